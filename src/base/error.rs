@@ -1,0 +1,418 @@
+//! The crate's one error type.
+
+use std::fmt::Debug;
+use std::sync::Arc;
+
+/// The result of a call that can fail with an [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call was refused.
+///
+/// The fields say where the fault is, and the message says what to do about it. Rows and columns
+/// count from 0, and a class appears as its `Debug` text. Match on variants and on the fields that
+/// locate the fault; the wording of messages and of explanatory fields may improve.
+///
+/// ```
+/// use counterweight::{Error, prevalence::Prevalence};
+///
+/// let error = Prevalence::from_labels_weighted(&["a", "b"], &[1.0, -1.0]).unwrap_err();
+/// assert!(matches!(error, Error::InvalidValue { argument: "weights", row: 1, .. }));
+/// ```
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// An input holds nothing.
+    #[error("`{argument}` is empty: give it at least one {unit}")]
+    #[non_exhaustive]
+    Empty {
+        /// The argument at fault.
+        argument: &'static str,
+        /// What it lacks, such as a row or a column.
+        unit: &'static str,
+    },
+
+    /// Two inputs that describe the same rows differ in length.
+    #[error("`{argument}` has {found} rows but `{reference}` has {expected}: give one for each")]
+    #[non_exhaustive]
+    LengthMismatch {
+        /// The argument at fault.
+        argument: &'static str,
+        /// Its length.
+        found: usize,
+        /// What it was compared with.
+        reference: &'static str,
+        /// The length of that.
+        expected: usize,
+    },
+
+    /// A matrix has the wrong number of columns.
+    #[error("`{argument}` has {found} columns: give it {expected}, one for each {unit}")]
+    #[non_exhaustive]
+    ColumnMismatch {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The columns that it has.
+        found: usize,
+        /// The columns that it needs.
+        expected: usize,
+        /// What a column stands for.
+        unit: &'static str,
+    },
+
+    /// One element of an array is not allowed.
+    #[error("`{argument}` has {value:?} at {}: expected {expected}", place(*.row, *.column))]
+    #[non_exhaustive]
+    InvalidValue {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The element's row.
+        row: usize,
+        /// The element's column, in a matrix.
+        column: Option<usize>,
+        /// The element.
+        value: f64,
+        /// What is allowed.
+        expected: &'static str,
+    },
+
+    /// An element that should be a probability is not one.
+    #[error(
+        "`{argument}` has {value:?} at {}, which is not a probability: {cause}",
+        place(*.row, *.column)
+    )]
+    #[non_exhaustive]
+    NotProbability {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The element's row.
+        row: usize,
+        /// The element's column, in a matrix.
+        column: Option<usize>,
+        /// The element.
+        value: f64,
+        /// The likely cause and its cure.
+        cause: &'static str,
+    },
+
+    /// Probabilities or shares are too far from summing to 1 for rounding to explain it.
+    #[error(
+        "`{argument}` sums to {sum:?}{}, not to 1 within {tolerance:.3}: include every class, \
+         and divide by the sum if these are counts or one-vs-rest scores",
+        .row.map(|row| format!(" in row {row}")).unwrap_or_default()
+    )]
+    #[non_exhaustive]
+    NotNormalized {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The row, in a matrix.
+        row: Option<usize>,
+        /// The sum.
+        sum: f64,
+        /// How far from 1 it may be.
+        tolerance: f64,
+    },
+
+    /// An option or a single value is not allowed.
+    #[error("`{argument}` is {value}{}: expected {expected}", for_class(.class))]
+    #[non_exhaustive]
+    InvalidParameter {
+        /// The argument or option at fault.
+        argument: &'static str,
+        /// The class that the value was given for, if any.
+        class: Option<String>,
+        /// The value.
+        value: String,
+        /// What is allowed.
+        expected: String,
+    },
+
+    /// A class was named that is not among the known ones.
+    #[error("`{argument}` names class {class}, which is not among the classes {known}")]
+    #[non_exhaustive]
+    UnknownClass {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The class.
+        class: String,
+        /// The first few known classes.
+        known: String,
+    },
+
+    /// A list of classes names one twice.
+    #[error("`{argument}` names class {class} twice: name each class once")]
+    #[non_exhaustive]
+    DuplicateClass {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The class.
+        class: String,
+    },
+
+    /// A class that the call needs is absent, or has no rows, weight or share.
+    #[error("`{argument}` has nothing for class {class}: {remedy}")]
+    #[non_exhaustive]
+    MissingClass {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The class.
+        class: String,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// There are too few or too many classes for the method.
+    #[error("the number of classes in `{argument}` is {found}: expected {expected}")]
+    #[non_exhaustive]
+    ClassCount {
+        /// The argument at fault.
+        argument: &'static str,
+        /// The classes that it has.
+        found: usize,
+        /// What is allowed.
+        expected: &'static str,
+    },
+
+    /// A class has too few rows for an option, such as the number of neighbours or folds.
+    #[error("class {class} has {size} rows, too few for `{argument}` = {value}: {remedy}")]
+    #[non_exhaustive]
+    ClassTooSmall {
+        /// The class.
+        class: String,
+        /// Its rows.
+        size: usize,
+        /// The option that asks for more.
+        argument: &'static str,
+        /// The option's value.
+        value: usize,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// A sampler cannot bring a class to the size asked for.
+    #[error("class {class} cannot go from {size} rows to {target}: {remedy}")]
+    #[non_exhaustive]
+    UnreachableTarget {
+        /// The class.
+        class: String,
+        /// Its rows.
+        size: usize,
+        /// The rows asked for.
+        target: usize,
+        /// Why, and what to do.
+        remedy: &'static str,
+    },
+
+    /// A sampler would remove every row of a class.
+    #[error("no row of class {class} would be left: {remedy}")]
+    #[non_exhaustive]
+    ClassEmptied {
+        /// The class.
+        class: String,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// An oversampler's rule selects no row of a class to grow from.
+    #[error("class {class} has no row to make new rows from: {cause}")]
+    #[non_exhaustive]
+    NoBaseRows {
+        /// The class.
+        class: String,
+        /// Why, and what to do.
+        cause: &'static str,
+    },
+
+    /// All of a row's probability is on classes that are ruled out.
+    #[error(
+        "row {row} has all its probability on classes whose share is 0: \
+         give those classes a small share, or leave the row out"
+    )]
+    #[non_exhaustive]
+    NoMass {
+        /// The row.
+        row: usize,
+    },
+
+    /// A quantity has no value on this input.
+    #[error("{quantity} is undefined{}: {cause}", for_class(.class))]
+    #[non_exhaustive]
+    Undefined {
+        /// The quantity.
+        quantity: &'static str,
+        /// The class for which it is undefined, if it is one class.
+        class: Option<String>,
+        /// Why, and what to do.
+        cause: &'static str,
+    },
+
+    /// No candidate meets a constraint.
+    #[error("no {candidate} meets the constraint: relax it")]
+    #[non_exhaustive]
+    Infeasible {
+        /// What was searched for.
+        candidate: &'static str,
+    },
+
+    /// The data fit many answers equally well.
+    #[error("{quantity} is not identifiable: {cause}")]
+    #[non_exhaustive]
+    NotIdentifiable {
+        /// What was to be estimated.
+        quantity: &'static str,
+        /// Why, and what to do.
+        cause: &'static str,
+    },
+
+    /// A solver stopped short of its tolerance.
+    #[error(
+        "{method} stopped after {iterations} iterations with a gap of {gap:e}, above its \
+         tolerance of {tolerance:e}: {remedy}"
+    )]
+    #[non_exhaustive]
+    NotConverged {
+        /// The method.
+        method: &'static str,
+        /// The iterations done.
+        iterations: usize,
+        /// The measure of distance from the optimum that was reached.
+        gap: f64,
+        /// The value that it had to reach.
+        tolerance: f64,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// The squared distance between two rows overflows, or underflows though they differ.
+    #[error(
+        "the squared distance between rows {row} and {other} is outside the range of f64: \
+         rescale the columns, or search with `standardize(true)`"
+    )]
+    #[non_exhaustive]
+    DistanceOutOfRange {
+        /// The row whose neighbours were sought.
+        row: usize,
+        /// The neighbour.
+        other: usize,
+    },
+
+    /// A value computed from valid input does not fit its number type.
+    #[error("{quantity} is outside the range of its number type: {remedy}")]
+    #[non_exhaustive]
+    OutOfRange {
+        /// The value.
+        quantity: &'static str,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// A result or a working array is too large to hold.
+    #[error("{what} would hold {elements} elements, which is too many: ask for less at a time")]
+    #[non_exhaustive]
+    TooLarge {
+        /// What was to be allocated.
+        what: &'static str,
+        /// Its size, saturating at `usize::MAX`.
+        elements: usize,
+    },
+
+    /// A progress callback asked to stop.
+    #[error("cancelled by the progress callback")]
+    Cancelled,
+
+    /// An error from code outside this crate, such as a sampler of your own. See [`Error::custom`].
+    #[error("{error}")]
+    #[non_exhaustive]
+    Custom {
+        /// The original error, which can be downcast.
+        error: Arc<dyn std::error::Error + Send + Sync>,
+    },
+}
+
+impl Error {
+    /// Wraps a message or an error of your own, for a sampler that you implement to return.
+    ///
+    /// ```
+    /// let error = counterweight::Error::custom("the generator is offline");
+    /// assert_eq!(error.to_string(), "the generator is offline");
+    /// ```
+    pub fn custom(error: impl Into<Box<dyn std::error::Error + Send + Sync>>) -> Self {
+        Self::Custom {
+            error: error.into().into(),
+        }
+    }
+
+    pub(crate) fn parameter(
+        argument: &'static str,
+        value: impl Debug,
+        expected: impl Into<String>,
+    ) -> Self {
+        Self::InvalidParameter {
+            argument,
+            class: None,
+            value: name(&value),
+            expected: expected.into(),
+        }
+    }
+
+    pub(crate) fn class_parameter(
+        argument: &'static str,
+        class: &(impl Debug + ?Sized),
+        value: impl Debug,
+        expected: impl Into<String>,
+    ) -> Self {
+        Self::InvalidParameter {
+            argument,
+            class: Some(name(class)),
+            value: name(&value),
+            expected: expected.into(),
+        }
+    }
+
+    pub(crate) fn unknown_class<L: Debug>(
+        argument: &'static str,
+        class: &(impl Debug + ?Sized),
+        known: &[L],
+    ) -> Self {
+        const SHOWN: usize = 8;
+        let mut shown: Vec<String> = known.iter().take(SHOWN).map(name).collect();
+        if known.len() > SHOWN {
+            shown.push("…".into());
+        }
+        Self::UnknownClass {
+            argument,
+            class: name(class),
+            known: format!("[{}]", shown.join(", ")),
+        }
+    }
+
+    pub(crate) fn missing_class(
+        argument: &'static str,
+        class: &(impl Debug + ?Sized),
+        remedy: &'static str,
+    ) -> Self {
+        Self::MissingClass {
+            argument,
+            class: name(class),
+            remedy,
+        }
+    }
+}
+
+/// How a class is written in errors and tables.
+pub(crate) fn name<T: Debug + ?Sized>(class: &T) -> String {
+    format!("{class:?}")
+}
+
+fn place(row: usize, column: Option<usize>) -> String {
+    match column {
+        Some(column) => format!("row {row}, column {column}"),
+        None => format!("row {row}"),
+    }
+}
+
+fn for_class(class: &Option<String>) -> String {
+    class
+        .as_ref()
+        .map(|class| format!(" for class {class}"))
+        .unwrap_or_default()
+}

@@ -1,0 +1,241 @@
+//! Class labels and their integer codes.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::fmt::Debug;
+
+use ndarray::ArrayView1;
+
+use super::error::{Error, Result, name};
+use super::weights::Weights;
+use super::{input, memory, parallel};
+
+/// A class label: an integer, `bool`, string or enum, or anything else with these bounds.
+///
+/// Classes are always listed in the order of `Ord`, and probability columns follow that order. An
+/// enum needs `#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]`.
+pub trait Label: Ord + Clone + Debug + Send + Sync {}
+
+impl<T: Ord + Clone + Debug + Send + Sync> Label for T {}
+
+/// The position of `class` among sorted `classes`.
+pub(crate) fn position<L: Borrow<Q>, Q: Ord + ?Sized>(classes: &[L], class: &Q) -> Option<usize> {
+    classes
+        .binary_search_by(|known| known.borrow().cmp(class))
+        .ok()
+}
+
+/// The position of `class` among sorted `classes`, which must hold it.
+pub(crate) fn require<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
+    argument: &'static str,
+    classes: &[L],
+    class: &Q,
+) -> Result<usize> {
+    position(classes, class).ok_or_else(|| Error::unknown_class(argument, class, classes))
+}
+
+/// Sorts a caller's non-empty list of classes with a value each, refusing a repeated class.
+pub(crate) fn sorted_pairs<L: Label, T>(
+    argument: &'static str,
+    pairs: impl IntoIterator<Item = (L, T)>,
+) -> Result<(Vec<L>, Vec<T>)> {
+    // Checking as the pairs arrive also ends an endless repetition.
+    let mut sorted = BTreeMap::new();
+    for (class, value) in pairs {
+        if sorted.contains_key(&class) {
+            return Err(Error::DuplicateClass {
+                argument,
+                class: name(&class),
+            });
+        }
+        sorted.insert(class, value);
+    }
+    if sorted.is_empty() {
+        return Err(Error::Empty {
+            argument,
+            unit: "class",
+        });
+    }
+    Ok(sorted.into_iter().unzip())
+}
+
+/// Sorts a caller's non-empty list of classes, refusing a repeated one.
+pub(crate) fn sorted_classes<L: Label>(
+    argument: &'static str,
+    classes: impl IntoIterator<Item = L>,
+) -> Result<Vec<L>> {
+    sorted_pairs(argument, classes.into_iter().map(|class| (class, ()))).map(|(classes, _)| classes)
+}
+
+/// Numbers labels in order of first appearance.
+#[derive(Debug)]
+pub(crate) struct Interner<'a, L> {
+    labels: Vec<&'a L>,
+    /// The first labels, sorted: a branch-free binary search beats a tree on few classes.
+    few: Vec<(&'a L, u32)>,
+    rest: BTreeMap<&'a L, u32>,
+}
+
+impl<'a, L: Ord> Interner<'a, L> {
+    const FEW: usize = 256;
+
+    pub(crate) fn new() -> Self {
+        Self {
+            labels: Vec::new(),
+            few: Vec::new(),
+            rest: BTreeMap::new(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn code(&mut self, label: &'a L) -> u32 {
+        match self.few.binary_search_by(|(known, _)| (*known).cmp(label)) {
+            Ok(at) => self.few[at].1,
+            Err(at) => self.uncommon_code(label, at),
+        }
+    }
+
+    #[cold]
+    fn uncommon_code(&mut self, label: &'a L, at: usize) -> u32 {
+        let next = self.labels.len() as u32;
+        let code = if self.few.len() < Self::FEW {
+            self.few.insert(at, (label, next));
+            next
+        } else {
+            *self.rest.entry(label).or_insert(next)
+        };
+        if code == next {
+            self.labels.push(label);
+        }
+        code
+    }
+
+    /// The labels seen, by code.
+    pub(crate) fn into_labels(self) -> Vec<&'a L> {
+        self.labels
+    }
+}
+
+/// Labels as positions in their sorted class list.
+#[derive(Debug, Clone)]
+pub(crate) struct Encoded<L> {
+    pub(crate) classes: Vec<L>,
+    /// For each row, the position of its class.
+    pub(crate) codes: Vec<u32>,
+    /// For each class, its number of rows.
+    pub(crate) counts: Vec<usize>,
+}
+
+impl<L: Label> Encoded<L> {
+    /// Encodes non-empty labels against the classes that occur in them.
+    pub(crate) fn new(argument: &'static str, labels: ArrayView1<'_, L>) -> Result<Self> {
+        if u32::try_from(labels.len()).is_err() {
+            return Err(Error::TooLarge {
+                what: "the label codes",
+                elements: labels.len(),
+            });
+        }
+        let labels = input::vector(argument, labels)?;
+        let mut codes = memory::filled("the label codes", labels.len(), 0_u32)?;
+        let seen = parallel::map_chunks_mut(&mut codes, parallel::CHUNK, |start, codes| {
+            let mut interner = Interner::new();
+            for (code, label) in codes.iter_mut().zip(&labels[start..]) {
+                *code = interner.code(label);
+            }
+            interner.into_labels()
+        });
+        let mut classes: Vec<&L> = seen.iter().flatten().copied().collect();
+        classes.sort_unstable();
+        classes.dedup();
+
+        let tallies = parallel::map_chunks_mut(&mut codes, parallel::CHUNK, |start, codes| {
+            let position = |label| classes.partition_point(|class| class < label);
+            let mut tally: Vec<_> = seen[start / parallel::CHUNK]
+                .iter()
+                .map(|label| (position(label), 0))
+                .collect();
+            for code in codes {
+                let (class, count) = &mut tally[*code as usize];
+                *count += 1;
+                *code = *class as u32;
+            }
+            tally
+        });
+        let mut counts = vec![0; classes.len()];
+        for (class, count) in tallies.into_iter().flatten() {
+            counts[class] += count;
+        }
+        Ok(Self {
+            classes: classes.into_iter().cloned().collect(),
+            codes,
+            counts,
+        })
+    }
+
+    /// Encodes non-empty labels against sorted `classes`, which must hold every one of them.
+    pub(crate) fn with_classes(
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        classes: &[L],
+    ) -> Result<Self> {
+        let Self {
+            classes: found,
+            mut codes,
+            counts: found_counts,
+        } = Self::new(argument, labels)?;
+        let positions: Vec<usize> = found
+            .iter()
+            .map(|class| require(argument, classes, class))
+            .collect::<Result<_>>()?;
+        codes
+            .iter_mut()
+            .for_each(|code| *code = positions[*code as usize] as u32);
+        let mut counts = vec![0; classes.len()];
+        for (&position, count) in positions.iter().zip(found_counts) {
+            counts[position] = count;
+        }
+        Ok(Self {
+            classes: classes.to_vec(),
+            codes,
+            counts,
+        })
+    }
+
+    /// The rows of each class, ascending.
+    pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
+        let mut rows: Vec<_> = self
+            .counts
+            .iter()
+            .map(|&count| Vec::with_capacity(count))
+            .collect();
+        for (row, &code) in self.codes.iter().enumerate() {
+            rows[code as usize].push(row);
+        }
+        rows
+    }
+
+    /// The total weight of each class.
+    pub(crate) fn masses(&self, weights: &Weights<'_>) -> Vec<f64> {
+        let Some(weights) = weights.values() else {
+            return self.counts.iter().map(|&count| count as f64).collect();
+        };
+        let mut masses = vec![0.0; self.classes.len()];
+        for (&code, weight) in self.codes.iter().zip(weights) {
+            masses[code as usize] += weight;
+        }
+        masses
+    }
+}
+
+/// For each of the non-empty labels, whether it is `positive`. The class need not occur.
+pub(crate) fn positives<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+    argument: &'static str,
+    labels: ArrayView1<'_, L>,
+    positive: &Q,
+) -> Result<Vec<bool>> {
+    let labels = input::vector(argument, labels)?;
+    memory::collect(
+        "the positive flags",
+        labels.iter().map(|label| label.borrow() == positive),
+    )
+}

@@ -1,0 +1,89 @@
+//! The one place that knows rayon.
+//!
+//! Results come back in task order and chunk sizes never depend on the thread count, so whatever
+//! is folded from them has the same bits on any pool, and without one.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+#[cfg(feature = "parallel")]
+use rayon::prelude::*;
+
+use super::error::Result;
+
+/// Elements of cheap work that repay the cost of a task.
+pub(crate) const CHUNK: usize = 1 << 16;
+
+/// How many rows of `columns` elements make a [`CHUNK`].
+pub(crate) fn rows_per_chunk(columns: usize) -> usize {
+    (CHUNK / columns.max(1)).max(1)
+}
+
+/// Runs `task` on every item.
+pub(crate) fn map<I: Send, T: Send>(
+    items: impl IntoIterator<Item = I>,
+    task: impl Fn(I) -> T + Sync,
+) -> Vec<T> {
+    let items: Vec<I> = items.into_iter().collect();
+    #[cfg(feature = "parallel")]
+    if items.len() > 1 {
+        // One instance of rayon's machinery for each pair of types, not for each closure.
+        let task: &(dyn Fn(I) -> T + Sync) = &task;
+        return items.into_par_iter().with_max_len(1).map(task).collect();
+    }
+    items.into_iter().map(task).collect()
+}
+
+/// Runs `task` on `0..len`, cut into ranges of `size`.
+pub(crate) fn map_ranges<T: Send>(
+    len: usize,
+    size: usize,
+    task: impl Fn(Range<usize>) -> T + Sync,
+) -> Vec<T> {
+    map(
+        (0..len)
+            .step_by(size)
+            .map(|start| start..start + size.min(len - start)),
+        task,
+    )
+}
+
+/// As [`map_ranges`], with the error of the earliest range that fails.
+pub(crate) fn try_map_ranges<T: Send>(
+    len: usize,
+    size: usize,
+    task: impl Fn(Range<usize>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    map_ranges(len, size, task).into_iter().collect()
+}
+
+/// Runs `task` on chunks of `size` values, each with the position of its first value.
+pub(crate) fn map_chunks_mut<V: Send, T: Send>(
+    values: &mut [V],
+    size: usize,
+    task: impl Fn(usize, &mut [V]) -> T + Sync,
+) -> Vec<T> {
+    map(values.chunks_mut(size).enumerate(), |(index, chunk)| {
+        task(index * size, chunk)
+    })
+}
+
+/// Runs two tasks, side by side if a thread is free.
+pub(crate) fn join<A: Send, B: Send>(
+    first: impl FnOnce() -> A + Send,
+    second: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    #[cfg(feature = "parallel")]
+    return rayon::join(first, second);
+    #[cfg(not(feature = "parallel"))]
+    (first(), second())
+}
+
+/// Sorts by an order under which equal values are interchangeable.
+pub(crate) fn sort_by<T: Send>(values: &mut [T], order: impl Fn(&T, &T) -> Ordering + Sync) {
+    #[cfg(feature = "parallel")]
+    if values.len() > CHUNK / 4 {
+        return values.par_sort_unstable_by(order);
+    }
+    values.sort_unstable_by(order);
+}

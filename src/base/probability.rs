@@ -1,0 +1,156 @@
+//! Reads probabilities as models emit them.
+
+use std::borrow::Cow;
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::error::{Error, Result};
+use super::float::Float;
+use super::input::{self, Matrix};
+use super::parallel;
+
+/// How far `f32` arithmetic may carry a probability outside [0, 1].
+const ROUNDING: f64 = 1e-6;
+
+/// How far from 1 a row may sum: what rounding to two decimals can do, and never past 0.05.
+fn sum_tolerance(classes: usize) -> f64 {
+    (0.005 * classes as f64).min(0.05) + ROUNDING
+}
+
+/// Checks that `sum`, over `classes` probabilities or shares, is 1 but for rounding.
+pub(crate) fn check_sum(
+    argument: &'static str,
+    row: Option<usize>,
+    sum: f64,
+    classes: usize,
+) -> Result<()> {
+    let tolerance = sum_tolerance(classes);
+    if (sum - 1.0).abs() <= tolerance {
+        Ok(())
+    } else {
+        Err(Error::NotNormalized {
+            argument,
+            row,
+            sum,
+            tolerance,
+        })
+    }
+}
+
+/// A checked vector of one class's probabilities.
+#[derive(Debug, Clone)]
+pub(crate) struct Probabilities<'a, F: Float>(Cow<'a, [F]>);
+
+impl<'a, F: Float> Probabilities<'a, F> {
+    pub(crate) fn new(argument: &'static str, view: ArrayView1<'a, F>) -> Result<Self> {
+        let values = input::vector(argument, view)?;
+        check_range(argument, &values, None)?;
+        Ok(Self(values))
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The probability of a row, within [0, 1].
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> f64 {
+        read(self.0[row])
+    }
+
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        self.0.iter().map(|&p| read(p))
+    }
+}
+
+/// A checked matrix with a row of class probabilities for each case.
+#[derive(Debug, Clone)]
+pub(crate) struct ProbabilityRows<'a, F: Float>(Matrix<'a, F>);
+
+impl<'a, F: Float> ProbabilityRows<'a, F> {
+    pub(crate) fn new(
+        argument: &'static str,
+        view: ArrayView2<'a, F>,
+        classes: usize,
+    ) -> Result<Self> {
+        input::column_per_class(argument, view.ncols(), classes)?;
+        let matrix = Matrix::new(argument, view)?;
+        check_range(argument, matrix.values(), Some(classes))?;
+        parallel::try_map_ranges(
+            matrix.nrows(),
+            parallel::rows_per_chunk(classes),
+            |mut rows| {
+                rows.try_for_each(|row| {
+                    check_sum(argument, Some(row), sum(matrix.row(row)), classes)
+                })
+            },
+        )?;
+        Ok(Self(matrix))
+    }
+
+    pub(crate) fn nrows(&self) -> usize {
+        self.0.nrows()
+    }
+
+    /// A row, renormalised to sum to 1.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        let sum = sum(self.0.row(row));
+        self.unnormalized(row).map(move |p| p / sum)
+    }
+
+    /// A row within [0, 1], for uses in which its scale cancels.
+    #[inline]
+    pub(crate) fn unnormalized(
+        &self,
+        row: usize,
+    ) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        self.0.row(row).iter().map(|&p| read(p))
+    }
+
+    /// The column of a row's largest probability; the first on a tie.
+    pub(crate) fn most_probable(&self, row: usize) -> usize {
+        let larger =
+            |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
+        self.unnormalized(row).enumerate().fold((0, 0.0), larger).0
+    }
+}
+
+/// A checked probability, with rounding beyond 0 or 1 removed.
+#[inline]
+pub(crate) fn read<F: Float>(p: F) -> f64 {
+    // Adding 0 turns −0 into 0.
+    p.to_f64().clamp(0.0, 1.0) + 0.0
+}
+
+#[inline]
+fn sum<F: Float>(row: &[F]) -> f64 {
+    row.iter().map(|&p| read(p)).sum()
+}
+
+fn check_range<F: Float>(
+    argument: &'static str,
+    values: &[F],
+    columns: Option<usize>,
+) -> Result<()> {
+    let allowed = |p: f64| (-ROUNDING..=1.0 + ROUNDING).contains(&p);
+    let Some((row, column, value)) = input::first_refused(values, columns, allowed) else {
+        return Ok(());
+    };
+    let cause = if value.is_nan() {
+        "the model may have diverged or been given a missing value"
+    } else if values.iter().any(|p| p.to_f64() < -ROUNDING) {
+        "these look like logits or log probabilities, so apply a sigmoid or softmax first"
+    } else if values.iter().all(|p| p.to_f64() <= 100.0) {
+        "these look like percentages (divide by 100) or raw scores (calibrate them)"
+    } else {
+        "these look like raw scores, so calibrate them first"
+    };
+    Err(Error::NotProbability {
+        argument,
+        row,
+        column,
+        value,
+        cause,
+    })
+}

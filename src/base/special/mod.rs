@@ -1,0 +1,3 @@
+//! Distribution functions.
+
+pub(crate) mod normal;

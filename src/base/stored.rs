@@ -1,0 +1,97 @@
+//! Pieces of the serialised format.
+//!
+//! Each stored type converts to and from a private struct whose first field is a [`Version`].
+//! Loading validates as the constructors do and keeps every number bit for bit.
+
+use serde::de::Error as _;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::error::{Error, Result};
+use super::input;
+use super::label::{self, Label};
+
+/// The format version, written as 1. Any other number is refused on loading.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Version;
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_u32(1)
+    }
+}
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u32::deserialize(deserializer)? {
+            1 => Ok(Self),
+            other => Err(D::Error::custom(format_args!(
+                "format version {other} is unknown to this release of counterweight: upgrade it"
+            ))),
+        }
+    }
+}
+
+/// A number that may be infinite. Text formats get `"inf"` and `"-inf"`, since JSON has neither.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Extended(pub(crate) f64);
+
+impl Serialize for Extended {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if self.0.is_infinite() && serializer.is_human_readable() {
+            serializer.serialize_str(if self.0 > 0.0 { "inf" } else { "-inf" })
+        } else {
+            serializer.serialize_f64(self.0)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Extended {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        const EXPECTED: &str = r#"expected a number, "inf" or "-inf""#;
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = r#"expected a number, "inf" or "-inf""#)]
+        enum Written {
+            Number(f64),
+            Word(String),
+        }
+        let written = if deserializer.is_human_readable() {
+            Written::deserialize(deserializer)?
+        } else {
+            Written::Number(f64::deserialize(deserializer)?)
+        };
+        match written {
+            Written::Number(value) if !value.is_nan() => Ok(Self(value)),
+            Written::Word(word) if word == "inf" => Ok(Self(f64::INFINITY)),
+            Written::Word(word) if word == "-inf" => Ok(Self(f64::NEG_INFINITY)),
+            _ => Err(D::Error::custom(EXPECTED)),
+        }
+    }
+}
+
+/// Checks that stored classes are distinct and in order.
+///
+/// They are not sorted on loading: if the label type's order has changed since they were saved,
+/// the model's probability columns no longer match it either.
+pub(crate) fn check_classes<L: Label>(classes: &[L]) -> Result<()> {
+    if label::sorted_classes("classes", classes.iter())?
+        .into_iter()
+        .eq(classes)
+    {
+        Ok(())
+    } else {
+        Err(Error::parameter(
+            "classes",
+            format_args!("unsorted"),
+            "the order of the label type",
+        ))
+    }
+}
+
+/// As [`check_classes`], and that `argument` has one value for each.
+pub(crate) fn check_per_class<L: Label>(
+    classes: &[L],
+    argument: (&'static str, usize),
+) -> Result<()> {
+    check_classes(classes)?;
+    input::same_length(argument, ("classes", classes.len()))
+}

@@ -1,0 +1,44 @@
+//! Puts a model's columns in class order.
+
+use ndarray::{Array2, AsArray, Ix2};
+
+use crate::base::input::Matrix;
+use crate::base::{label, memory};
+use crate::{Error, Float, Label, Result};
+
+/// Reorders the columns of a model's output into sorted class order, which this crate expects.
+///
+/// `classes` names the columns as they stand. The values can be probabilities, logits or scores.
+///
+/// ```
+/// use counterweight::{ndarray::array, prevalence::sort_columns};
+///
+/// let sorted = sort_columns(&array![[0.9, 0.1]], ["ok", "fraud"])?;
+/// assert_eq!(sorted, array![[0.1, 0.9]]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If `scores` is empty, a class is named twice, or there is not one class for each column.
+pub fn sort_columns<'a, F: Float, L: Label>(
+    scores: impl AsArray<'a, F, Ix2>,
+    classes: impl IntoIterator<Item = L>,
+) -> Result<Array2<F>> {
+    let scores = Matrix::new("scores", scores.into())?;
+    let (_, order) = label::sorted_pairs("classes", classes.into_iter().zip(0_usize..))?;
+    if order.len() != scores.ncols() {
+        let (found, expected) = (scores.ncols(), order.len());
+        return Err(Error::ColumnMismatch {
+            argument: "scores",
+            found,
+            expected,
+            unit: "class",
+        });
+    }
+    let mut sorted = memory::with_capacity("the result", scores.values().len())?;
+    for row in scores.rows() {
+        sorted.extend(order.iter().map(|&column| row[column]));
+    }
+    memory::matrix(scores.nrows(), scores.ncols(), sorted)
+}

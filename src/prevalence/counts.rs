@@ -1,0 +1,213 @@
+//! Rows per class.
+
+use std::borrow::Borrow;
+use std::collections::BTreeMap;
+use std::fmt;
+
+use ndarray::AsArray;
+
+use super::Prevalence;
+use crate::base::error::name;
+use crate::base::label::{self, Encoded};
+use crate::base::{float, table};
+use crate::{Error, Label, Result};
+
+/// How many rows each class has. There is always at least one row.
+///
+/// ```
+/// use counterweight::prevalence::ClassCounts;
+///
+/// let mut counts = ClassCounts::from_labels(&["ok", "ok", "fraud"])?;
+/// counts.merge(&ClassCounts::from_labels(&["ok", "ok"])?)?;
+/// assert_eq!(counts.get(&"ok"), 4);
+/// assert_eq!(counts.minority(), &"fraud");
+/// assert_eq!(counts.imbalance_ratio(), Some(4.0));
+/// println!("{counts}");
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::ClassCounts<L>", try_from = "stored::ClassCounts<L>")
+)]
+pub struct ClassCounts<L: Label> {
+    classes: Vec<L>,
+    counts: Vec<usize>,
+}
+
+impl<L: Label> ClassCounts<L> {
+    /// States the counts, in any order. A class may have 0 rows.
+    ///
+    /// # Errors
+    ///
+    /// If a class is named twice, or the total is 0 or overflows.
+    pub fn new(counts: impl IntoIterator<Item = (L, usize)>) -> Result<Self> {
+        let (classes, counts) = label::sorted_pairs("counts", counts)?;
+        Self::from_sorted(classes, counts)
+    }
+
+    /// Counts labels.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty.
+    pub fn from_labels<'a>(labels: impl AsArray<'a, L>) -> Result<Self>
+    where
+        L: 'a,
+    {
+        let Encoded {
+            classes, counts, ..
+        } = Encoded::new("labels", labels.into())?;
+        Ok(Self { classes, counts })
+    }
+
+    /// Checks the counts of classes that are already sorted and distinct.
+    pub(crate) fn from_sorted(classes: Vec<L>, counts: Vec<usize>) -> Result<Self> {
+        match counts
+            .iter()
+            .try_fold(0_usize, |total, &count| total.checked_add(count))
+        {
+            Some(0) => Err(Error::Empty {
+                argument: "counts",
+                unit: "row",
+            }),
+            Some(_) => Ok(Self { classes, counts }),
+            None => Err(TOTAL_OVERFLOWS),
+        }
+    }
+
+    /// Adds the counts of another chunk, which may have other classes.
+    ///
+    /// # Errors
+    ///
+    /// If the total overflows, in which case nothing changes.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        self.total()
+            .checked_add(other.total())
+            .ok_or(TOTAL_OVERFLOWS)?;
+        let mut merged = BTreeMap::new();
+        for (class, count) in self.iter().chain(other.iter()) {
+            *merged.entry(class.clone()).or_insert(0) += count;
+        }
+        (self.classes, self.counts) = merged.into_iter().unzip();
+        Ok(())
+    }
+
+    /// The classes, sorted.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// The counts, in the order of [`classes`](Self::classes).
+    pub fn counts(&self) -> &[usize] {
+        &self.counts
+    }
+
+    /// Each class with its count, in class order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, usize)> {
+        self.classes.iter().zip(self.counts.iter().copied())
+    }
+
+    /// The rows of a class: 0 for one that was never seen.
+    pub fn get<Q: Ord + ?Sized>(&self, class: &Q) -> usize
+    where
+        L: Borrow<Q>,
+    {
+        label::position(&self.classes, class).map_or(0, |at| self.counts[at])
+    }
+
+    /// The rows of all classes.
+    pub fn total(&self) -> usize {
+        self.counts.iter().sum()
+    }
+
+    /// The class with the fewest rows; on a tie, the first in class order.
+    pub fn minority(&self) -> &L {
+        &self.classes[self.extreme(|count, best| count < best)]
+    }
+
+    /// The class with the most rows; on a tie, the first in class order.
+    pub fn majority(&self) -> &L {
+        &self.classes[self.extreme(|count, best| count > best)]
+    }
+
+    /// The largest count over the smallest, or `None` if a class has no rows.
+    pub fn imbalance_ratio(&self) -> Option<f64> {
+        float::ratio(
+            self.get(self.majority()) as f64,
+            self.get(self.minority()) as f64,
+        )
+    }
+
+    /// Each class's share of the rows.
+    pub fn prevalence(&self) -> Prevalence<L> {
+        let masses = self.counts.iter().map(|&count| count as f64).collect();
+        Prevalence::from_masses(self.classes.clone(), masses)
+    }
+
+    fn extreme(&self, beats: impl Fn(usize, usize) -> bool) -> usize {
+        (1..self.counts.len()).fold(0, |best, at| {
+            if beats(self.counts[at], self.counts[best]) {
+                at
+            } else {
+                best
+            }
+        })
+    }
+}
+
+const TOTAL_OVERFLOWS: Error = Error::OutOfRange {
+    quantity: "the total count",
+    remedy: "check the counts",
+};
+
+impl<L: Label> fmt::Display for ClassCounts<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let total = self.total();
+        let mut rows = vec![["class", "rows", "share"].map(String::from).to_vec()];
+        for (class, count) in self.iter() {
+            let share = table::number(f, count as f64 / total as f64);
+            rows.push(vec![name(class), count.to_string(), share]);
+        }
+        rows.push(vec!["total".into(), total.to_string()]);
+        table::write(f, &rows)?;
+        match self.imbalance_ratio() {
+            Some(ratio) => write!(f, "\nimbalance ratio {ratio:.1} to 1"),
+            None => write!(f, "\nimbalance ratio undefined"),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::{Version, check_per_class};
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct ClassCounts<L> {
+        version: Version,
+        classes: Vec<L>,
+        counts: Vec<usize>,
+    }
+
+    impl<L: Label> From<super::ClassCounts<L>> for ClassCounts<L> {
+        fn from(value: super::ClassCounts<L>) -> Self {
+            Self {
+                version: Version,
+                classes: value.classes,
+                counts: value.counts,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<ClassCounts<L>> for super::ClassCounts<L> {
+        type Error = Error;
+
+        fn try_from(stored: ClassCounts<L>) -> Result<Self> {
+            check_per_class(&stored.classes, ("counts", stored.counts.len()))?;
+            Self::from_sorted(stored.classes, stored.counts)
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Each class's share of a population.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use ndarray::AsArray;
+
+use super::ClassCounts;
+use crate::base::label::{self, Encoded};
+use crate::base::weights::Weights;
+use crate::base::{probability, table};
+use crate::{Error, Float, Label, Result};
+
+/// Each class's share of a population. The shares sum to 1, and some may be 0.
+///
+/// A prevalence belongs to a population: training, validation and deployment each have their own.
+///
+/// ```
+/// use counterweight::prevalence::Prevalence;
+///
+/// let trained_at = Prevalence::from_labels(&["ok", "fraud", "ok", "ok"])?;
+/// assert_eq!(trained_at.get(&"fraud"), Some(0.25));
+///
+/// let deployed = Prevalence::new([("ok", 0.95), ("fraud", 0.05)])?;
+/// assert_eq!(deployed.classes(), ["fraud", "ok"]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Prevalence<L>", try_from = "stored::Prevalence<L>")
+)]
+pub struct Prevalence<L: Label> {
+    classes: Vec<L>,
+    shares: Vec<f64>,
+}
+
+impl<L: Label> Prevalence<L> {
+    /// States the shares, in any order. Rounded shares are renormalised, within the same
+    /// [tolerance](crate#probabilities) as a row of probabilities.
+    ///
+    /// # Errors
+    ///
+    /// If a class is named twice, a share is outside [0, 1], or the shares do not sum to 1.
+    pub fn new(shares: impl IntoIterator<Item = (L, f64)>) -> Result<Self> {
+        let (classes, shares) = label::sorted_pairs("shares", shares)?;
+        check(&classes, &shares)?;
+        Ok(Self::from_masses(classes, shares))
+    }
+
+    /// The same share for every class: the prevalence of balanced data.
+    ///
+    /// # Errors
+    ///
+    /// If there is no class, or one is named twice.
+    pub fn uniform(classes: impl IntoIterator<Item = L>) -> Result<Self> {
+        let classes = label::sorted_classes("classes", classes)?;
+        let masses = vec![1.0; classes.len()];
+        Ok(Self::from_masses(classes, masses))
+    }
+
+    /// Each class's share of the rows.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty.
+    pub fn from_labels<'a>(labels: impl AsArray<'a, L>) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Ok(ClassCounts::from_labels(labels)?.prevalence())
+    }
+
+    /// Each class's share of the weight. A class whose rows all weigh 0 has a share of 0.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty or the [weights](crate#sample-weights) are not valid.
+    pub fn from_labels_weighted<'a, 'w, W: Float>(
+        labels: impl AsArray<'a, L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        let labels = labels.into();
+        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        let encoded = Encoded::new("labels", labels)?;
+        let masses = encoded.masses(&weights);
+        Ok(Self::from_masses(encoded.classes, masses))
+    }
+
+    /// Normalises the masses of sorted classes. Their total must be finite and above 0.
+    pub(crate) fn from_masses(classes: Vec<L>, mut masses: Vec<f64>) -> Self {
+        let total: f64 = masses.iter().sum();
+        debug_assert!(total > 0.0 && total.is_finite() && classes.len() == masses.len());
+        // Adding 0 turns −0 into 0.
+        masses
+            .iter_mut()
+            .for_each(|mass| *mass = *mass / total + 0.0);
+        Self {
+            classes,
+            shares: masses,
+        }
+    }
+
+    /// The classes, sorted. Probability columns follow this order.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// The shares, in the order of [`classes`](Self::classes).
+    pub fn shares(&self) -> &[f64] {
+        &self.shares
+    }
+
+    /// Each class with its share, in class order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+        self.classes.iter().zip(self.shares.iter().copied())
+    }
+
+    /// The share of a class, or `None` if it is not listed.
+    pub fn get<Q: Ord + ?Sized>(&self, class: &Q) -> Option<f64>
+    where
+        L: Borrow<Q>,
+    {
+        label::position(&self.classes, class).map(|at| self.shares[at])
+    }
+}
+
+fn check<L: Label>(classes: &[L], shares: &[f64]) -> Result<()> {
+    if let Some(at) = shares.iter().position(|share| !(0.0..=1.0).contains(share)) {
+        let expected = "a share from 0 to 1 (for counts, use `ClassCounts`)";
+        return Err(Error::class_parameter(
+            "shares",
+            &classes[at],
+            shares[at],
+            expected,
+        ));
+    }
+    probability::check_sum("shares", None, shares.iter().sum(), shares.len())
+}
+
+impl<L: Label> fmt::Display for Prevalence<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        table::write_per_class(f, "share", self.iter())
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::{Version, check_per_class};
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Prevalence<L> {
+        version: Version,
+        classes: Vec<L>,
+        shares: Vec<f64>,
+    }
+
+    impl<L: Label> From<super::Prevalence<L>> for Prevalence<L> {
+        fn from(value: super::Prevalence<L>) -> Self {
+            Self {
+                version: Version,
+                classes: value.classes,
+                shares: value.shares,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<Prevalence<L>> for super::Prevalence<L> {
+        type Error = Error;
+
+        fn try_from(
+            Prevalence {
+                classes, shares, ..
+            }: Prevalence<L>,
+        ) -> Result<Self> {
+            check_per_class(&classes, ("shares", shares.len()))?;
+            super::check(&classes, &shares)?;
+            // Renormalising what was saved would change its last bits.
+            let rounding = 2.0 * f64::EPSILON * shares.len() as f64;
+            if (shares.iter().sum::<f64>() - 1.0).abs() <= rounding {
+                Ok(Self { classes, shares })
+            } else {
+                Ok(Self::from_masses(classes, shares))
+            }
+        }
+    }
+}

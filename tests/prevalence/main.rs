@@ -1,0 +1,4 @@
+//! Tests of `prevalence`.
+
+#[path = "../common/mod.rs"]
+mod common;
