@@ -1,0 +1,16 @@
+//! Every public entry point, given edge values: each returns a right answer or a clear error.
+
+#![allow(dead_code)]
+
+mod calibration;
+#[path = "../common/mod.rs"]
+mod common;
+mod cost;
+mod inputs;
+mod metrics;
+mod neighbors;
+mod oversampling;
+mod prevalence;
+mod undersampling;
+mod validation;
+mod weighting;
