@@ -1,1 +1,5 @@
 //! Small dense solvers.
+
+mod cholesky;
+
+pub(crate) use cholesky::Cholesky;
