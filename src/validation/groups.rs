@@ -1,0 +1,246 @@
+//! Deals whole groups into parts so that each class is spread as asked.
+//!
+//! With s(c, p) the share of class c's rows that are in part p, and t(p) the share asked for, the
+//! search lowers Σ (s(c, p) − t(p))² / t(p). Every class counts the same, however rare.
+
+use ndarray::ArrayView1;
+
+use super::split::TRAIN_ONLY;
+use super::strata::check_enough;
+use crate::base::error::name;
+use crate::base::label::Encoded;
+use crate::base::seed::Stream;
+use crate::base::{input, memory};
+use crate::{Error, Label, Result};
+
+/// The most passes over the groups in search of a better part for each.
+const PASSES: usize = 16;
+
+/// A group's rows of one class.
+#[derive(Debug, Clone, Copy)]
+struct Cell {
+    group: u32,
+    class: u32,
+    rows: u32,
+}
+
+/// What each group holds. Groups and classes are numbered by first row, so names play no part.
+#[derive(Debug)]
+pub(super) struct Groups<L> {
+    classes: Vec<L>,
+    class_sizes: Vec<usize>,
+    group_of_row: Vec<u32>,
+    group_count: usize,
+    /// The cells of the groups that may be tested, by group and then class.
+    cells: Vec<Cell>,
+}
+
+impl<L: Label> Groups<L> {
+    pub(super) fn new<G: Label>(
+        labels: ArrayView1<'_, L>,
+        groups: ArrayView1<'_, G>,
+        parts: usize,
+        train_on_singletons: bool,
+    ) -> Result<Self> {
+        input::same_length(("groups", groups.len()), ("labels", labels.len()))?;
+        let (class_of_row, first_rows) = number_by_first_row("labels", labels)?;
+        let (group_of_row, group_starts) = number_by_first_row("groups", groups)?;
+        let classes: Vec<L> = first_rows.iter().map(|&row| labels[row].clone()).collect();
+
+        let pairs = group_of_row.iter().copied().zip(class_of_row);
+        let mut pairs = memory::collect("the groups", pairs)?;
+        pairs.sort_unstable();
+        let mut cells: Vec<Cell> = pairs
+            .chunk_by(|a, b| a == b)
+            .map(|run| Cell {
+                group: run[0].0,
+                class: run[0].1,
+                rows: run.len() as u32,
+            })
+            .collect();
+
+        let mut class_sizes = vec![0; classes.len()];
+        cells
+            .iter()
+            .for_each(|cell| class_sizes[cell.class as usize] += cell.rows as usize);
+        let mut train_only = vec![false; group_starts.len()];
+        for cell in &cells {
+            if cell.rows as usize == class_sizes[cell.class as usize] {
+                if !train_on_singletons {
+                    return Err(untrained(
+                        &classes[cell.class as usize],
+                        "all its rows are in one group, so drop the class or keep that group in \
+                         training with `train_on_singletons(true)`",
+                    ));
+                }
+                train_only[cell.group as usize] = true;
+            }
+        }
+        cells.retain(|cell| !train_only[cell.group as usize]);
+        let testable = train_only.iter().filter(|&&kept| !kept).count();
+        check_enough("groups", testable, "groups", parts)?;
+        Ok(Self {
+            classes,
+            class_sizes,
+            group_of_row,
+            group_count: group_starts.len(),
+            cells,
+        })
+    }
+
+    /// The part of every row. Each part is to get its share of every class, and the first `tested`
+    /// parts must each leave some of every class to train on.
+    pub(super) fn deal(
+        &self,
+        shares: &[f64],
+        tested: usize,
+        seed: Option<u64>,
+    ) -> Result<Vec<u32>> {
+        let mut tally = Tally::new(&self.class_sizes, shares)?;
+        let order = self.largest_first(seed);
+        let mut part_of_group = vec![TRAIN_ONLY; self.group_count];
+        for group in &order {
+            let part = tally.best_part(group, 0, false);
+            tally.add(group, part);
+            part_of_group[group[0].group as usize] = part as u32;
+        }
+        for _ in 0..PASSES {
+            let mut moved = false;
+            // Smallest first, so that a gap is filled by the group that disturbs least.
+            for group in order.iter().rev() {
+                let part = &mut part_of_group[group[0].group as usize];
+                tally.remove(group, *part as usize);
+                let best = tally.best_part(group, *part as usize, true);
+                tally.add(group, best);
+                moved |= std::mem::replace(part, best as u32) != best as u32;
+            }
+            if !moved {
+                break;
+            }
+        }
+        for (class, &size) in self.class_sizes.iter().enumerate() {
+            if (0..tested).any(|part| tally.held(class as u32, part) as usize == size) {
+                return Err(untrained(
+                    &self.classes[class],
+                    "its few groups all fell in one test part, so try more folds or another seed",
+                ));
+            }
+        }
+        let parts = self.group_of_row.iter();
+        memory::collect("the split", parts.map(|&at| part_of_group[at as usize]))
+    }
+
+    /// The groups by their share of the classes. A seed blurs the sizes, or else groups of distinct
+    /// sizes would be dealt the same way in every repeat.
+    fn largest_first(&self, seed: Option<u64>) -> Vec<&[Cell]> {
+        let mut stream = seed.map(|seed| Stream::new(seed, &[]));
+        let mut sized: Vec<(f64, &[Cell])> = self
+            .cells
+            .chunk_by(|a, b| a.group == b.group)
+            .map(|group| {
+                let share = |cell: &Cell| {
+                    f64::from(cell.rows) / self.class_sizes[cell.class as usize] as f64
+                };
+                let blur = stream.as_mut().map_or(1.0, |stream| 0.5 + stream.unit());
+                (blur * group.iter().map(share).sum::<f64>(), group)
+            })
+            .collect();
+        sized.sort_by(|a, b| b.0.total_cmp(&a.0));
+        sized.into_iter().map(|(_, group)| group).collect()
+    }
+}
+
+/// The rows of each class that each part holds so far.
+struct Tally<'a> {
+    class_sizes: &'a [usize],
+    shares: &'a [f64],
+    /// Classes by parts.
+    held: Vec<u32>,
+    part_sizes: Vec<u32>,
+}
+
+impl<'a> Tally<'a> {
+    fn new(class_sizes: &'a [usize], shares: &'a [f64]) -> Result<Self> {
+        const WHAT: &str = "the table of classes by folds";
+        let cells = memory::area(WHAT, class_sizes.len(), shares.len())?;
+        Ok(Self {
+            class_sizes,
+            shares,
+            held: memory::filled(WHAT, cells, 0)?,
+            part_sizes: vec![0; shares.len()],
+        })
+    }
+
+    fn held(&self, class: u32, part: usize) -> u32 {
+        self.held[class as usize * self.shares.len() + part]
+    }
+
+    fn add(&mut self, group: &[Cell], part: usize) {
+        self.update(group, part, |held, rows| held + rows);
+    }
+
+    fn remove(&mut self, group: &[Cell], part: usize) {
+        self.update(group, part, |held, rows| held - rows);
+    }
+
+    fn update(&mut self, group: &[Cell], part: usize, change: impl Fn(u32, u32) -> u32) {
+        for cell in group {
+            let held = &mut self.held[cell.class as usize * self.shares.len() + part];
+            *held = change(*held, cell.rows);
+            self.part_sizes[part] = change(self.part_sizes[part], cell.rows);
+        }
+    }
+
+    /// Where a group that is in no part fits best: `current`, unless another part is better.
+    ///
+    /// With `fill_gaps`, an empty part comes first, and then one that lacks the group's classes.
+    fn best_part(&self, group: &[Cell], current: usize, fill_gaps: bool) -> usize {
+        let cost = |part: usize| {
+            let (mut present, mut growth) = (0, 0.0);
+            for cell in group {
+                let (held, rows) = (self.held(cell.class, part), f64::from(cell.rows));
+                let size = self.class_sizes[cell.class as usize] as f64;
+                present += usize::from(held > 0);
+                growth += rows * (2.0 * f64::from(held) + rows) / (size * size);
+            }
+            let (size, share) = (self.part_sizes[part], self.shares[part]);
+            let gaps = fill_gaps.then_some((size > 0, present));
+            (gaps, growth / share, f64::from(size) / share)
+        };
+        let mut best = (current, cost(current));
+        for part in 0..self.shares.len() {
+            let cost = cost(part);
+            if cost < best.1 {
+                best = (part, cost);
+            }
+        }
+        best.0
+    }
+}
+
+/// Each row's number, counting distinct values in order of appearance, and each value's first row.
+fn number_by_first_row<T: Label>(
+    argument: &'static str,
+    values: ArrayView1<'_, T>,
+) -> Result<(Vec<u32>, Vec<usize>)> {
+    let Encoded {
+        mut codes, counts, ..
+    } = Encoded::new(argument, values)?;
+    let mut numbers = vec![None; counts.len()];
+    let mut first_rows = Vec::new();
+    for (row, code) in codes.iter_mut().enumerate() {
+        *code = *numbers[*code as usize].get_or_insert_with(|| {
+            first_rows.push(row);
+            first_rows.len() as u32 - 1
+        });
+    }
+    Ok((codes, first_rows))
+}
+
+fn untrained<L: Label>(class: &L, cause: &'static str) -> Error {
+    Error::Undefined {
+        quantity: "a split that both trains and tests",
+        class: Some(name(class)),
+        cause,
+    }
+}

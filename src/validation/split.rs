@@ -1,0 +1,89 @@
+//! Rows to train on and rows to test on.
+
+use crate::base::{input, memory};
+use crate::{Error, Result};
+
+/// The part of a row that is never tested.
+pub(super) const TRAIN_ONLY: u32 = u32::MAX;
+
+/// The rows to train on and the rows to test on, as plain indices.
+///
+/// Both lists are ascending and non-empty, and no row is in both.
+///
+/// ```
+/// use counterweight::ndarray::{Axis, array};
+/// use counterweight::validation::Split;
+///
+/// // Train on the past and test on the future.
+/// let split = Split::new(vec![0, 1, 2], vec![3])?;
+/// let x = array![[1.0], [2.0], [3.0], [4.0]];
+/// assert_eq!(x.select(Axis(0), split.test()), array![[4.0]]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Split {
+    train: Vec<usize>,
+    test: Vec<usize>,
+}
+
+impl Split {
+    /// A split of your own, such as one by date. The rows may come in any order.
+    ///
+    /// # Errors
+    ///
+    /// If a part is empty, or a row is listed twice, whether in one part or in both.
+    pub fn new(mut train: Vec<usize>, mut test: Vec<usize>) -> Result<Self> {
+        let refuse = |argument, row: usize, expected| {
+            Err(Error::parameter(
+                argument,
+                format_args!("a list with row {row}"),
+                expected,
+            ))
+        };
+        for (argument, rows) in [("train", &mut train), ("test", &mut test)] {
+            input::non_empty(argument, rows.len())?;
+            rows.sort_unstable();
+            if let Some(pair) = rows.windows(2).find(|pair| pair[0] == pair[1]) {
+                return refuse(argument, pair[0], "that row only once");
+            }
+        }
+        match test.iter().find(|row| train.binary_search(row).is_ok()) {
+            Some(&row) => refuse("test", row, "no row that is also in `train`"),
+            None => Ok(Self { train, test }),
+        }
+    }
+
+    /// Tests on the rows of one part and trains on all others.
+    pub(super) fn holding_out(parts: &[u32], held_out: usize) -> Result<Self> {
+        let is_tested = |part: &u32| *part as usize == held_out;
+        let tested = parts.iter().filter(|part| is_tested(part)).count();
+        // Each row is written to both lists and kept in one, which avoids a branch on a random
+        // value. The last write needs one spare place.
+        let mut train = memory::filled("the split", parts.len() - tested + 1, 0)?;
+        let mut test = memory::filled("the split", tested + 1, 0)?;
+        let mut in_test = 0;
+        for (row, part) in parts.iter().enumerate() {
+            train[row - in_test] = row;
+            test[in_test] = row;
+            in_test += usize::from(is_tested(part));
+        }
+        train.pop();
+        test.pop();
+        Ok(Self { train, test })
+    }
+
+    /// The rows to train on, ascending.
+    pub fn train(&self) -> &[usize] {
+        &self.train
+    }
+
+    /// The rows to test on, ascending.
+    pub fn test(&self) -> &[usize] {
+        &self.test
+    }
+
+    /// The rows to train on, then the rows to test on.
+    pub fn into_parts(self) -> (Vec<usize>, Vec<usize>) {
+        (self.train, self.test)
+    }
+}
