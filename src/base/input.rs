@@ -86,6 +86,11 @@ impl<'a, T: Clone> Matrix<'a, T> {
         &self.values
     }
 
+    pub(crate) fn view(&self) -> ArrayView2<'_, T> {
+        ArrayView2::from_shape((self.nrows(), self.columns), &self.values)
+            .expect("the values are whole rows")
+    }
+
     #[inline]
     pub(crate) fn row(&self, row: usize) -> &[T] {
         &self.values[row * self.columns..][..self.columns]

@@ -1,1 +1,29 @@
-//! The `resampling` module.
+//! Oversampling, undersampling and cleaning, each with the correction that undoes its effect.
+
+mod change;
+mod clustering;
+mod context;
+mod gather;
+mod indices;
+mod input;
+mod origin;
+mod random;
+mod resampled;
+mod resampler;
+mod selection;
+mod target;
+mod under;
+
+#[allow(unused_imports)]
+pub use clustering::*;
+pub use context::Context;
+#[allow(unused_imports)]
+pub use indices::*;
+pub use origin::Origin;
+pub use random::{RandomOver, RandomUnder};
+pub use resampled::Resampled;
+pub use resampler::{Resample, Resampler};
+pub use selection::Selection;
+pub use target::Target;
+#[allow(unused_imports)]
+pub use under::*;

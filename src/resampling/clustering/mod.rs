@@ -1,0 +1,1 @@
+//! Samplers built on k-means.

@@ -1,0 +1,102 @@
+//! What one run of a sampler is given besides the data.
+
+use std::fmt;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
+use crate::base::seed;
+use crate::neighbors::{Progress, Report};
+use crate::{Error, Result};
+
+/// The seed of one run of a sampler, and a callback that follows its progress and can cancel it.
+///
+/// ```
+/// use std::ops::ControlFlow;
+/// use std::sync::atomic::{AtomicBool, Ordering};
+///
+/// use counterweight::resampling::{Context, Resample, Smote};
+/// use counterweight::{Error, ndarray::array};
+///
+/// let x = array![[0.0], [1.0], [2.0], [8.0], [9.0]];
+/// let y = ["ok", "ok", "ok", "fraud", "fraud"];
+///
+/// let stop = AtomicBool::new(false);
+/// let context = Context::new(42).on_progress(|progress| {
+///     eprint!("\r{:3.0}%", 100.0 * progress.fraction());
+///     if stop.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+/// });
+///
+/// let smote = Smote::new().neighbors(1);
+/// assert_eq!(smote.resample_with(&x, &y, &context)?.nrows(), 6);
+/// stop.store(true, Ordering::Relaxed);
+/// assert!(matches!(smote.resample_with(&x, &y, &context), Err(Error::Cancelled)));
+/// # Ok::<(), Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Context<'a> {
+    seed: u64,
+    callback: Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a>,
+}
+
+impl<'a> Context<'a> {
+    /// A run with this seed and no callback.
+    pub fn new(seed: u64) -> Self {
+        Self {
+            seed,
+            callback: Arc::new(|_| ControlFlow::Continue(())),
+        }
+    }
+
+    /// Sets the callback. Returning `Break` ends the run with [`Error::Cancelled`].
+    ///
+    /// A sampler calls it during each search, from any of its threads but from one at a time. It
+    /// has no effect on the result.
+    #[must_use]
+    pub fn on_progress(
+        mut self,
+        callback: impl Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a,
+    ) -> Self {
+        self.callback = Arc::new(callback);
+        self
+    }
+
+    /// The seed, from which a sampler must take all its randomness.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    /// The context for one numbered part of the run, such as a stage of a chain or a fold: the
+    /// same callback, and a seed of its own derived from this one.
+    #[must_use]
+    pub fn stage(&self, index: usize) -> Self {
+        Self {
+            seed: seed::derive(self.seed, &[index]),
+            callback: Arc::clone(&self.callback),
+        }
+    }
+
+    /// Passes the progress of a sampler of your own to the callback.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Cancelled`] if the callback asks to stop. Return it from the sampler.
+    pub fn report(&self, progress: Progress) -> Result<()> {
+        match (self.callback)(progress) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(Error::Cancelled),
+        }
+    }
+
+    /// The callback itself, to hand to [`Search::nearest_with`](crate::neighbors::Search::nearest_with).
+    pub fn callback(&self) -> Report<'_> {
+        &*self.callback
+    }
+}
+
+impl fmt::Debug for Context<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context")
+            .field("seed", &self.seed)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,1 @@
+//! Balanced streams and bags of row indices.

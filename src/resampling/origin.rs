@@ -1,0 +1,109 @@
+//! Where each resampled row came from.
+
+use crate::Result;
+use crate::base::memory;
+
+/// Where a resampled row came from. Indices are rows of the caller's input, through chains too.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{Origin, Resample, Smote};
+///
+/// let x = array![[0.0], [1.0], [2.0], [8.0], [9.0]];
+/// let out = Smote::new().neighbors(1).resample(&x, &[0, 0, 0, 1, 1], 42)?;
+/// for (row, origin) in out.x().rows().into_iter().zip(out.origins()) {
+///     let rebuilt = match origin {
+///         Origin::Interpolated { base, neighbor, step, .. } => {
+///             x[[base, 0]] + step * (x[[neighbor, 0]] - x[[base, 0]])
+///         }
+///         other => x[[other.source(), 0]],
+///     };
+///     assert_eq!(row[0], rebuilt);
+/// }
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// This input row, or a copy of it, bit for bit.
+    Row(usize),
+    /// A point between two input rows: each continuous column is
+    /// `base + step × (neighbor − base)`, computed in `f64`.
+    #[non_exhaustive]
+    Interpolated {
+        /// The row that it was grown from, which has its class.
+        base: usize,
+        /// The row that it lies toward.
+        neighbor: usize,
+        /// How far along it lies, from 0 at `base` to 1 at `neighbor`.
+        step: f64,
+    },
+    /// A row without two input parents: a centroid, a jittered row, a vote among categories, or a
+    /// child of synthetic rows.
+    #[non_exhaustive]
+    Derived {
+        /// The input row of the same class that stands for it.
+        source: usize,
+    },
+}
+
+impl Origin {
+    /// An [`Interpolated`](Self::Interpolated) origin, for a sampler of your own.
+    pub fn interpolated(base: usize, neighbor: usize, step: f64) -> Self {
+        Self::Interpolated {
+            base,
+            neighbor,
+            step,
+        }
+    }
+
+    /// A [`Derived`](Self::Derived) origin, for a sampler of your own.
+    pub fn derived(source: usize) -> Self {
+        Self::Derived { source }
+    }
+
+    /// The input row that stands for this one, whose weight, group or id it should take.
+    pub fn source(&self) -> usize {
+        match *self {
+            Self::Row(row)
+            | Self::Interpolated { base: row, .. }
+            | Self::Derived { source: row } => row,
+        }
+    }
+
+    /// Whether the row was made by the sampler, as opposed to kept or copied.
+    pub fn is_synthetic(&self) -> bool {
+        !matches!(self, Self::Row(_))
+    }
+}
+
+/// The origins of a result, in the most compact form that the sampler allows.
+#[derive(Debug, Clone)]
+pub(super) enum Origins {
+    Rows(Vec<usize>),
+    Listed(Vec<Origin>),
+}
+
+impl Origins {
+    pub(super) fn listed(origins: impl ExactSizeIterator<Item = Origin>) -> Result<Self> {
+        memory::collect("the origins", origins).map(Self::Listed)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Rows(rows) => rows.len(),
+            Self::Listed(origins) => origins.len(),
+        }
+    }
+
+    pub(super) fn get(&self, row: usize) -> Origin {
+        match self {
+            Self::Rows(rows) => Origin::Row(rows[row]),
+            Self::Listed(origins) => origins[row],
+        }
+    }
+
+    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = Origin> + Clone + Send + Sync {
+        (0..self.len()).map(|row| self.get(row))
+    }
+}

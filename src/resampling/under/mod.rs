@@ -1,0 +1,1 @@
+//! Undersamplers and cleaners that look at neighbours.
