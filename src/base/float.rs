@@ -111,3 +111,8 @@ pub(crate) fn softmax(values: &mut [f64]) -> f64 {
 pub(crate) fn max(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
+
+/// The largest normal power of two at or below `value`, which divides other numbers exactly.
+pub(crate) fn power_of_two_below(value: f64) -> f64 {
+    f64::from_bits(value.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
+}

@@ -43,6 +43,11 @@ impl<'a> Weights<'a> {
         self.0.as_ref().map_or(1.0, |values| values[row])
     }
 
+    /// The total weight of `rows` rows, which must be all of them.
+    pub(crate) fn total(&self, rows: usize) -> f64 {
+        self.values().map_or(rows as f64, |all| all.iter().sum())
+    }
+
     /// The weights, or `None` if every row counts once.
     pub(crate) fn values(&self) -> Option<&[f64]> {
         self.0.as_deref()

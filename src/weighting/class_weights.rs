@@ -1,0 +1,305 @@
+//! One weight for each class, and what follows from it.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use ndarray::{Array1, ArrayView1, AsArray};
+
+use crate::base::label::{self, Encoded};
+use crate::base::weights::Weights;
+use crate::base::{float, input, memory, table};
+use crate::prevalence::PriorShift;
+use crate::{Error, Float, Label, Result};
+
+/// A training weight for each class, finite and above 0.
+///
+/// Weights move odds. Where the true probability of class `k` is `p_k`, the model that minimises
+/// weighted log loss says
+///
+/// ```text
+/// q_k = w_k p_k / Σ_i w_i p_i
+/// ```
+///
+/// and [`correction`](Self::correction) turns `q` back into `p`.
+///
+/// ```
+/// use counterweight::weighting::ClassWeights;
+///
+/// let y = ["ok", "ok", "ok", "fraud"];
+/// let weights = ClassWeights::balanced(&y)?;
+/// assert_eq!(weights.get(&"fraud"), Some(2.0));
+///
+/// // The one fraud counts as much as the three other rows together.
+/// assert_eq!(weights.risk(&y, &[0.0, 0.0, 0.0, 1.0])?, 0.5);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::ClassWeights<L>", try_from = "stored::ClassWeights<L>")
+)]
+pub struct ClassWeights<L: Label> {
+    weights: Vec<f64>,
+    /// Built with the weights, so that asking for it cannot fail. It holds the classes.
+    correction: PriorShift<L>,
+}
+
+impl<L: Label> ClassWeights<L> {
+    /// States the weights, in any order. They are kept as given.
+    ///
+    /// Unlike a `class_weight` dictionary in scikit-learn, this must name every class: a label
+    /// that it lacks is an error on use, not a weight of 1.
+    ///
+    /// # Errors
+    ///
+    /// If there is no class, one is named twice, a weight is not finite and above 0, or two are
+    /// more than about 1e307 times apart.
+    pub fn new(weights: impl IntoIterator<Item = (L, f64)>) -> Result<Self> {
+        let (classes, weights) = label::sorted_pairs("weights", weights)?;
+        Self::from_sorted(classes, weights)
+    }
+
+    /// Checks the weights of classes that are already sorted and distinct.
+    pub(super) fn from_sorted(classes: Vec<L>, weights: Vec<f64>) -> Result<Self> {
+        if let Some(at) = weights.iter().position(|&w| !(w > 0.0 && w.is_finite())) {
+            return Err(Error::class_parameter(
+                "weights",
+                &classes[at],
+                weights[at],
+                "a finite number above 0",
+            ));
+        }
+        let smallest = weights.iter().copied().fold(f64::INFINITY, f64::min);
+        let factors: Vec<f64> = weights.iter().map(|weight| smallest / weight).collect();
+        if !factors.iter().all(|factor| factor.is_normal()) {
+            return Err(TOO_FAR_APART);
+        }
+        Ok(Self {
+            weights,
+            correction: PriorShift::from_sorted(classes, factors)?,
+        })
+    }
+
+    /// The classes, sorted.
+    pub fn classes(&self) -> &[L] {
+        self.correction.classes()
+    }
+
+    /// The weights, in the order of [`classes`](Self::classes).
+    pub fn weights(&self) -> &[f64] {
+        &self.weights
+    }
+
+    /// Each class with its weight, in class order.
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+        self.classes().iter().zip(self.weights.iter().copied())
+    }
+
+    /// The weight of a class, or `None` if it is not listed.
+    pub fn get<Q: Ord + ?Sized>(&self, class: &Q) -> Option<f64>
+    where
+        L: Borrow<Q>,
+    {
+        label::position(self.classes(), class).map(|at| self.weights[at])
+    }
+
+    /// The shift that takes the probabilities of a model trained with these weights back to those
+    /// of the unweighted training rows. It divides each class's probability by the class's weight.
+    ///
+    /// It is exact for a model that reaches the minimum of weighted log loss, or of another proper
+    /// scoring rule. A model that is strongly regularised, or that fits its training rows
+    /// perfectly, moves less than the weights ask: [calibrate](crate::calibration) that one.
+    pub fn correction(&self) -> PriorShift<L> {
+        self.correction.clone()
+    }
+
+    /// The weight of each row's class, for a model that takes sample weights.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty or holds a class that has no weight.
+    pub fn sample_weights<'a>(&self, labels: impl AsArray<'a, L>) -> Result<Array1<f64>>
+    where
+        L: 'a,
+    {
+        self.per_row(labels.into(), &Weights::UNIT)
+    }
+
+    /// As [`sample_weights`](Self::sample_weights), in the `f32` that linfa and most tensor
+    /// libraries take.
+    ///
+    /// # Errors
+    ///
+    /// As for [`sample_weights`](Self::sample_weights), and if a weight does not fit `f32`.
+    pub fn sample_weights_f32<'a>(&self, labels: impl AsArray<'a, L>) -> Result<Array1<f32>>
+    where
+        L: 'a,
+    {
+        self.per_row(labels.into(), &Weights::UNIT)
+    }
+
+    /// Each row's existing weight times the weight of its class, in the type of `weights`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`sample_weights`](Self::sample_weights), and if the
+    /// [weights](crate#sample-weights) are not valid or a product does not fit their type.
+    pub fn sample_weights_weighted<'a, 'w, W: Float>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Array1<W>>
+    where
+        L: 'a,
+    {
+        let labels = labels.into();
+        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        self.per_row(labels, &weights)
+    }
+
+    fn per_row<W: Float>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        weights: &Weights<'_>,
+    ) -> Result<Array1<W>> {
+        let codes = Encoded::with_classes("labels", labels, self.classes())?.codes;
+        let mut all_fit = true;
+        let products = codes.iter().enumerate().map(|(row, &code)| {
+            let existing = weights.get(row);
+            let product = W::from_f64(existing * self.weights[code as usize]);
+            all_fit &= product.to_f64().is_finite() & (product.to_f64() > 0.0 || existing == 0.0);
+            product
+        });
+        let products = memory::collect("the result", products)?;
+        if all_fit {
+            Ok(products.into())
+        } else {
+            Err(Error::OutOfRange {
+                quantity: "a row's weight",
+                remedy: "scale the weights to be nearer 1",
+            })
+        }
+    }
+
+    /// The weighted empirical risk: the mean of one loss for each row, weighted by its class.
+    ///
+    /// ```text
+    /// Σ_i w(y_i) loss_i / Σ_i w(y_i)
+    /// ```
+    ///
+    /// Equal weights give the plain mean, and balanced ones the mean of the classes' mean losses.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty or holds a class that has no weight, the lengths differ, or a loss is
+    /// not finite.
+    pub fn risk<'a, 'l, F: Float>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        losses: impl AsArray<'l, F>,
+    ) -> Result<f64>
+    where
+        L: 'a,
+    {
+        self.mean_loss(labels.into(), losses.into(), &Weights::UNIT)
+    }
+
+    /// As [`risk`](Self::risk), with each row's class weight multiplied by its own weight.
+    ///
+    /// # Errors
+    ///
+    /// As for [`risk`](Self::risk), and if the [weights](crate#sample-weights) are not valid.
+    pub fn risk_weighted<'a, 'l, 'w, F: Float, W: Float>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        losses: impl AsArray<'l, F>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<f64>
+    where
+        L: 'a,
+    {
+        let labels = labels.into();
+        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        self.mean_loss(labels, losses.into(), &weights)
+    }
+
+    fn mean_loss<F: Float>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        losses: ArrayView1<'_, F>,
+        weights: &Weights<'_>,
+    ) -> Result<f64> {
+        input::same_length(("losses", losses.len()), ("labels", labels.len()))?;
+        let encoded = Encoded::with_classes("labels", labels, self.classes())?;
+        let losses = input::finite_vector("losses", losses)?;
+
+        // Row and class weights are both brought near 1 first, so that no product leaves the
+        // range of f64 whatever their scale.
+        let masses = encoded.masses(weights);
+        let row_unit = float::power_of_two_below(masses.iter().sum());
+        let largest = float::max(&self.weights);
+        let (mut sums, mut total) = (vec![0.0; masses.len()], 0.0);
+        for (row, (&code, loss)) in encoded.codes.iter().zip(losses.iter()).enumerate() {
+            sums[code as usize] += weights.get(row) / row_unit * loss.to_f64();
+        }
+        let shares: Vec<f64> = self.weights.iter().map(|w| w / largest).collect();
+        for (share, mass) in shares.iter().zip(&masses) {
+            total += share * (mass / row_unit);
+        }
+        let terms = shares.iter().zip(&sums);
+        let risk: f64 = terms.map(|(share, sum)| share / total * sum).sum();
+        if risk.is_finite() {
+            Ok(risk)
+        } else {
+            Err(Error::OutOfRange {
+                quantity: "the weighted sum of the losses",
+                remedy: "scale the losses down",
+            })
+        }
+    }
+}
+
+pub(super) const TOO_FAR_APART: Error = Error::OutOfRange {
+    quantity: "the ratio between two classes' weights",
+    remedy: "choose weights that are less than 1e300 times apart",
+};
+
+impl<L: Label> fmt::Display for ClassWeights<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        table::write_per_class(f, "weight", self.iter())
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::{Version, check_per_class};
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct ClassWeights<L> {
+        version: Version,
+        classes: Vec<L>,
+        weights: Vec<f64>,
+    }
+
+    impl<L: Label> From<super::ClassWeights<L>> for ClassWeights<L> {
+        fn from(value: super::ClassWeights<L>) -> Self {
+            Self {
+                version: Version,
+                classes: value.classes().to_vec(),
+                weights: value.weights,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<ClassWeights<L>> for super::ClassWeights<L> {
+        type Error = Error;
+
+        fn try_from(stored: ClassWeights<L>) -> Result<Self> {
+            check_per_class(&stored.classes, ("weights", stored.weights.len()))?;
+            Self::from_sorted(stored.classes, stored.weights)
+        }
+    }
+}

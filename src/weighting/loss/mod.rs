@@ -1,0 +1,133 @@
+//! Log loss and focal loss, with their derivatives.
+
+mod evaluate;
+mod terms;
+
+pub use terms::LossTerms;
+
+use crate::base::input;
+use crate::{Error, Result};
+
+/// Far above any useful value, and low enough that γ² cannot overflow a derivative.
+const MAX_GAMMA: f64 = 100.0;
+
+/// A training loss on logits, with the gradient and Hessian that a training loop or a booster's
+/// custom objective needs.
+///
+/// Class weights, focal loss's α and per-row costs all enter as sample weights, through the
+/// `_weighted` methods. Values stay accurate where the probability itself would round to 0 or 1.
+///
+/// ```
+/// use counterweight::ndarray::Array1;
+/// use counterweight::weighting::{ClassWeights, Loss};
+///
+/// let y = [false, false, false, true];
+/// let weights = ClassWeights::new([(false, 1.0), (true, 6.0)])?;
+/// let per_row = weights.sample_weights(&y)?;
+///
+/// // Newton's method on one shared logit, as a booster fits a leaf.
+/// let mut logit = 0.0_f64;
+/// for _ in 0..6 {
+///     let logits = Array1::from_elem(y.len(), logit);
+///     let terms = Loss::log().evaluate_binary_weighted(&y, &logits, &true, &per_row)?;
+///     logit -= terms.gradient().sum() / terms.hessian().sum();
+/// }
+/// // The odds of 1 to 3 have been multiplied by 6.
+/// assert!((logit.exp() - 2.0).abs() < 1e-12);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Loss {
+    gamma: f64,
+    min_hessian: Option<f64>,
+}
+
+impl Loss {
+    /// Log loss, or cross-entropy: `−ln p`, where `p` is the probability of the row's own class.
+    ///
+    /// Its Hessian is never negative.
+    pub fn log() -> Self {
+        Self::focal(0.0)
+    }
+
+    /// Focal loss: `−(1 − p)^γ ln p`, which fades out the rows that are already easy. `gamma` runs
+    /// from 0, which is log loss, to 100; 2 is usual.
+    ///
+    /// **It is not convex.** For any γ above 0, the second derivative is negative on rows that the
+    /// model gets confidently wrong: for γ = 2, where `p` is below about 0.058. A Newton step on
+    /// such rows goes uphill, so give a booster a floor with [`min_hessian`](Self::min_hessian).
+    /// Gradient descent needs none.
+    ///
+    /// **It has no correction.** Focal loss draws probabilities towards the middle by an amount
+    /// that depends on the probability, which no [`PriorShift`](crate::prevalence::PriorShift)
+    /// undoes. Fit a [calibrator](crate::calibration) on held-out rows instead.
+    ///
+    /// From Lin, Goyal, Girshick, He and Dollár (2017), *Focal Loss for Dense Object Detection*.
+    pub fn focal(gamma: f64) -> Self {
+        Self {
+            gamma,
+            min_hessian: None,
+        }
+    }
+
+    /// Raises every second derivative to at least `floor`, a finite number from 0 up, before the
+    /// row's weight multiplies it. Losses and gradients do not change. By default the Hessian is
+    /// exact.
+    #[must_use]
+    pub fn min_hessian(mut self, floor: f64) -> Self {
+        self.min_hessian = Some(floor);
+        self
+    }
+
+    fn check(&self) -> Result<()> {
+        if !(0.0..=MAX_GAMMA).contains(&self.gamma) {
+            let expected = format!("a number from 0 to {MAX_GAMMA}");
+            return Err(Error::parameter("gamma", self.gamma, expected));
+        }
+        input::non_negative("min_hessian", self.min_hessian.unwrap_or(0.0)).map(drop)
+    }
+
+    /// The loss of a row whose own class has log odds `margin`, and its derivatives in `margin`.
+    #[inline]
+    fn at_margin(&self, margin: f64) -> Point {
+        // p, q = 1 − p and both their logarithms come from one exponential, with no cancellation.
+        let small = (-margin.abs()).exp();
+        let (likely, tail) = (1.0 / (1.0 + small), small.ln_1p());
+        let (p, q) = if margin >= 0.0 {
+            (likely, small * likely)
+        } else {
+            (small * likely, likely)
+        };
+        let (ln_p, ln_q) = (margin.min(0.0) - tail, -margin.max(0.0) - tail);
+        let gamma = self.gamma;
+        let fade = if gamma == 0.0 {
+            1.0
+        } else {
+            (gamma * ln_q).exp()
+        };
+        let focus = gamma * (p * ln_p);
+        Point {
+            loss: fade * -ln_p,
+            slope: fade * (focus - q),
+            curvature: fade * (focus * (q - gamma * p) + p * q * (2.0 * gamma + 1.0)),
+        }
+    }
+
+    #[inline]
+    fn floored(&self, curvature: f64) -> f64 {
+        self.min_hessian.map_or(curvature, |min| curvature.max(min))
+    }
+}
+
+impl Default for Loss {
+    /// Log loss.
+    fn default() -> Self {
+        Self::log()
+    }
+}
+
+struct Point {
+    loss: f64,
+    slope: f64,
+    curvature: f64,
+}

@@ -1,0 +1,188 @@
+//! Class weights fitted to the sizes of the classes.
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::class_weights::{ClassWeights, TOO_FAR_APART};
+use crate::base::label::Encoded;
+use crate::base::weights::Weights;
+use crate::base::{float, input};
+use crate::{Error, Float, Label, Result};
+
+/// Weights from the sizes of the classes: `n` rows, `K` classes and `n_k` rows in class `k`.
+///
+/// All are scaled so that the rows have a mean weight of 1, which keeps the meaning of a model's
+/// regularisation and minimum leaf weight. The `_weighted` forms take `n_k` to be the class's total
+/// sample weight. They also serve when you have only counts or shares: pass each class once, with
+/// its count or share as its weight.
+///
+/// ```
+/// use counterweight::weighting::ClassWeights;
+///
+/// let weights = ClassWeights::balanced_weighted(&["ok", "fraud"], &[9_900.0, 100.0])?;
+/// assert_eq!(weights.get(&"fraud"), Some(50.0));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+impl<L: Label> ClassWeights<L> {
+    /// `w_k = n / (K n_k)`, which gives every class the same total weight. This is scikit-learn's
+    /// `class_weight="balanced"`.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty.
+    pub fn balanced<'a>(labels: impl AsArray<'a, L>) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::new(labels.into(), &Weights::UNIT)?.balanced()
+    }
+
+    /// As [`balanced`](Self::balanced), for rows that already have weights. Combine the two with
+    /// [`sample_weights_weighted`](Self::sample_weights_weighted).
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty, the [weights](crate#sample-weights) are not valid, or all the rows of
+    /// a class weigh 0 (scikit-learn gives that class an infinite weight).
+    pub fn balanced_weighted<'a, 'w, W: Float>(
+        labels: impl AsArray<'a, L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::weighted(labels.into(), weights.into())?.balanced()
+    }
+
+    /// `w_k ∝ 1 / n_k^power`. A power of 0 gives equal weights and 1 gives balanced ones; 0.5 is
+    /// the usual compromise when balancing would let a few rows dominate.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty, or `power` is negative, not finite, or so large that the weights
+    /// leave the range of `f64`.
+    pub fn inverse_power<'a>(labels: impl AsArray<'a, L>, power: f64) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::new(labels.into(), &Weights::UNIT)?.inverse_power(power)
+    }
+
+    /// As [`inverse_power`](Self::inverse_power), for rows that already have weights.
+    ///
+    /// # Errors
+    ///
+    /// As for [`inverse_power`](Self::inverse_power) and
+    /// [`balanced_weighted`](Self::balanced_weighted).
+    pub fn inverse_power_weighted<'a, 'w, W: Float>(
+        labels: impl AsArray<'a, L>,
+        power: f64,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::weighted(labels.into(), weights.into())?.inverse_power(power)
+    }
+
+    /// `w_k ∝ (1 − β) / (1 − β^n_k)`, the reciprocal of the class's effective number of rows.
+    ///
+    /// Rows count fully up to about `1 / (1 − β)` of them and add little after that, so classes
+    /// well above that size get equal weights. A `beta` of 0 gives equal weights and 1 gives
+    /// balanced ones; 0.99 to 0.9999 are usual.
+    ///
+    /// From Cui, Jia, Lin, Song and Belongie (2019), *Class-Balanced Loss Based on Effective Number
+    /// of Samples*. The paper scales the weights to sum to `K`; their ratios are the same here.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` is empty or `beta` is outside [0, 1].
+    pub fn effective_number<'a>(labels: impl AsArray<'a, L>, beta: f64) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::new(labels.into(), &Weights::UNIT)?.effective_number(beta)
+    }
+
+    /// As [`effective_number`](Self::effective_number), for rows that already have weights. These
+    /// are read as numbers of rows, so their scale matters.
+    ///
+    /// # Errors
+    ///
+    /// As for [`effective_number`](Self::effective_number) and
+    /// [`balanced_weighted`](Self::balanced_weighted).
+    pub fn effective_number_weighted<'a, 'w, W: Float>(
+        labels: impl AsArray<'a, L>,
+        beta: f64,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Sizes::weighted(labels.into(), weights.into())?.effective_number(beta)
+    }
+
+    /// Scales `relative` weights so that rows in classes of these sizes have a mean weight of 1.
+    pub(crate) fn with_mean_one(classes: Vec<L>, sizes: &[f64], relative: &[f64]) -> Result<Self> {
+        let (rows, largest) = (sizes.iter().sum::<f64>(), float::max(relative));
+        let terms = sizes.iter().zip(relative);
+        let mean: f64 = terms.map(|(size, w)| size / rows * (w / largest)).sum();
+        Self::from_computed(classes, relative.iter().map(|w| w / largest / mean))
+    }
+
+    fn from_computed(classes: Vec<L>, weights: impl Iterator<Item = f64>) -> Result<Self> {
+        // The caller stated no weight, so one that is 0 or infinite can only be out of range.
+        Self::from_sorted(classes, weights.collect()).map_err(|_| TOO_FAR_APART)
+    }
+}
+
+/// The rows, or total weight, of each class; all above 0.
+struct Sizes<L> {
+    classes: Vec<L>,
+    sizes: Vec<f64>,
+}
+
+impl<L: Label> Sizes<L> {
+    fn new(labels: ArrayView1<'_, L>, weights: &Weights<'_>) -> Result<Self> {
+        let encoded = Encoded::new("labels", labels)?;
+        let (sizes, classes) = (encoded.masses(weights), encoded.classes);
+        match sizes.iter().position(|&size| size == 0.0) {
+            Some(at) => Err(Error::missing_class(
+                "weights",
+                &classes[at],
+                "all its rows weigh 0, so drop them or give one a weight",
+            )),
+            None => Ok(Self { classes, sizes }),
+        }
+    }
+
+    fn weighted<W: Float>(labels: ArrayView1<'_, L>, weights: ArrayView1<'_, W>) -> Result<Self> {
+        Self::new(labels, &Weights::new(weights, ("labels", labels.len()))?)
+    }
+
+    fn balanced(self) -> Result<ClassWeights<L>> {
+        let (rows, classes) = (self.sizes.iter().sum::<f64>(), self.sizes.len() as f64);
+        let weights = self.sizes.iter().map(|size| rows / (classes * size));
+        ClassWeights::from_computed(self.classes, weights)
+    }
+
+    fn inverse_power(self, power: f64) -> Result<ClassWeights<L>> {
+        input::non_negative("power", power)?;
+        self.relative(|size, smallest| (smallest / size).powf(power))
+    }
+
+    fn effective_number(self, beta: f64) -> Result<ClassWeights<L>> {
+        let rate = -input::unit_closed("beta", beta)?.ln();
+        // 1 − β^n is n × rate to the last bit when that is small, and the product may underflow.
+        if rate * float::max(&self.sizes) < f64::EPSILON {
+            return self.balanced();
+        }
+        self.relative(|size, smallest| (-rate * smallest).exp_m1() / (-rate * size).exp_m1())
+    }
+
+    /// `weight` is given a class's size and the smallest size, to keep its result within (0, 1].
+    fn relative(self, weight: impl Fn(f64, f64) -> f64) -> Result<ClassWeights<L>> {
+        let smallest = self.sizes.iter().copied().fold(f64::INFINITY, f64::min);
+        let relative: Vec<f64> = self.sizes.iter().map(|&n| weight(n, smallest)).collect();
+        ClassWeights::with_mean_one(self.classes, &self.sizes, &relative)
+    }
+}
