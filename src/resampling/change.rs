@@ -25,12 +25,22 @@ impl<L: Label> Change<L> {
                 remedy: "a sampler must keep at least one row of every class",
             });
         }
-        let sizes = labels.counts.iter().zip(&after);
+        let counts = |sizes| ClassCounts::from_sorted(labels.classes.clone(), sizes);
+        Self::between(counts(labels.counts.clone())?, counts(after)?, exact)
+    }
+
+    /// This change and then `next`, which starts from the sizes that this one leaves.
+    pub(super) fn then(self, next: Self) -> Result<Self> {
+        Self::between(self.before, next.after, self.exact && next.exact)
+    }
+
+    fn between(before: ClassCounts<L>, after: ClassCounts<L>, exact: bool) -> Result<Self> {
+        let sizes = before.counts().iter().zip(after.counts());
         let factors = sizes.map(|(&before, &after)| before as f64 / after as f64);
         Ok(Self {
-            correction: PriorShift::from_sorted(labels.classes.clone(), factors.collect())?,
-            before: ClassCounts::from_sorted(labels.classes.clone(), labels.counts.clone())?,
-            after: ClassCounts::from_sorted(labels.classes.clone(), after)?,
+            correction: PriorShift::from_sorted(before.classes().to_vec(), factors.collect())?,
+            before,
+            after,
             exact,
         })
     }

@@ -1,5 +1,6 @@
 //! Where each resampled row came from.
 
+use super::growth::Plan;
 use crate::Result;
 use crate::base::memory;
 
@@ -82,6 +83,11 @@ impl Origin {
 pub(super) enum Origins {
     Rows(Vec<usize>),
     Listed(Vec<Origin>),
+    /// The whole input, and then the new rows of a plan.
+    Grown {
+        kept: usize,
+        plan: Plan,
+    },
 }
 
 impl Origins {
@@ -93,6 +99,7 @@ impl Origins {
         match self {
             Self::Rows(rows) => rows.len(),
             Self::Listed(origins) => origins.len(),
+            Self::Grown { kept, plan } => kept + plan.len(),
         }
     }
 
@@ -100,6 +107,8 @@ impl Origins {
         match self {
             Self::Rows(rows) => Origin::Row(rows[row]),
             Self::Listed(origins) => origins[row],
+            Self::Grown { kept, .. } if row < *kept => Origin::Row(row),
+            Self::Grown { kept, plan } => plan.origin(row - kept),
         }
     }
 

@@ -1,0 +1,123 @@
+//! One sampler after another.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::input::check_shape;
+use super::origin::Origins;
+use super::{Context, Origin, Resampled, Resampler};
+use crate::base::input;
+use crate::{Error, Float, Label, Result};
+
+/// Runs one sampler, and then another on its result.
+///
+/// `Chain::new(Smote::new(), TomekLinks::new())` is imbalanced-learn's `SMOTETomek`, and with
+/// `EditedNeighbors` it is `SMOTEENN`. Origins, counts and the correction refer to the chain's own
+/// input, and so do the rows named in errors. A row made from synthetic rows is
+/// [`Derived`](Origin::Derived). The correction is exact if both samplers' are.
+///
+/// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
+/// applies to the sizes that the first leaves.
+///
+/// ```
+/// use counterweight::ndarray::Array2;
+/// use counterweight::resampling::{Chain, RandomUnder, Resample, Smote, Target};
+///
+/// let x = Array2::from_shape_fn((1010, 2), |(row, column)| (row * (column + 1)) as f64);
+/// let y: Vec<bool> = (0..1010).map(|row| row >= 1000).collect();
+///
+/// // Grow the rare class to a tenth of the common one, then shrink that to twice the rare one.
+/// let chain = Chain::new(
+///     Smote::new().target(Target::Ratio(0.1)),
+///     RandomUnder::new().target(Target::Ratio(0.5)),
+/// );
+/// let out = chain.resample(&x, &y, 42)?;
+/// assert_eq!(out.counts_before().counts(), [1000, 10]);
+/// assert_eq!(out.counts_after().counts(), [200, 100]);
+/// assert!(out.origins().all(|origin| origin.source() < 1010));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Chain<A, B> {
+    first: A,
+    second: B,
+}
+
+impl<A, B> Chain<A, B> {
+    /// Runs `first`, and then `second`.
+    pub fn new(first: A, second: B) -> Self {
+        Self { first, second }
+    }
+
+    /// Adds a sampler to the end.
+    #[must_use]
+    pub fn then<C>(self, next: C) -> Chain<Self, C> {
+        Chain::new(self, next)
+    }
+}
+
+impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L> for Chain<A, B> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        check_shape(&x, y.len())?;
+        let first = self.first.resample_views(x, y, &context.stage(0))?;
+        let described = ("the first sampler's input", first.counts_before().total());
+        input::same_length(described, ("y", y.len()))?;
+        let second = self
+            .second
+            .resample_views(first.x(), first.y(), &context.stage(1))
+            .map_err(|error| in_input_rows(error, &first))?;
+        if second.counts_before() != first.counts_after() {
+            return Err(Error::parameter(
+                "second",
+                &self.second,
+                "a sampler whose result describes the labels that it was given",
+            ));
+        }
+        drop((first.x, first.y));
+        let traced = second.origins().map(|origin| trace(origin, &first.origins));
+        Ok(Resampled {
+            origins: Origins::listed(traced)?,
+            change: first.change.then(second.change)?,
+            x: second.x,
+            y: second.y,
+        })
+    }
+}
+
+/// Restates an origin among the rows of an earlier result in terms of that result's input.
+fn trace(origin: Origin, earlier: &Origins) -> Origin {
+    match origin {
+        Origin::Row(row) => earlier.get(row),
+        Origin::Interpolated {
+            base,
+            neighbor,
+            step,
+        } => match (earlier.get(base), earlier.get(neighbor)) {
+            (Origin::Row(base), Origin::Row(neighbor)) => {
+                Origin::interpolated(base, neighbor, step)
+            }
+            (base, _) => Origin::derived(base.source()),
+        },
+        Origin::Derived { source } => Origin::derived(earlier.get(source).source()),
+    }
+}
+
+/// Makes an error about the rows of `earlier`, which the caller never sees, name their sources.
+fn in_input_rows<F: Float, L: Label>(mut error: Error, earlier: &Resampled<F, L>) -> Error {
+    let restate = |row: &mut usize| *row = earlier.origin(*row).map_or(*row, |o| o.source());
+    match &mut error {
+        Error::InvalidValue {
+            argument: "x", row, ..
+        } => restate(row),
+        Error::DistanceOutOfRange { row, other } => {
+            restate(row);
+            restate(other);
+        }
+        _ => {}
+    }
+    error
+}

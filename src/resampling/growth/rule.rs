@@ -1,0 +1,227 @@
+//! The new rows of one class or cluster: their base rows, and the rule that moves them.
+
+use super::quotas::{Turns, apportion};
+use super::votes::Votes;
+use crate::base::input::Matrix;
+use crate::base::memory;
+use crate::base::seed::{self, Stream};
+use crate::neighbors::Space;
+use crate::resampling::{Context, Origin};
+use crate::{Float, Result};
+
+/// How a new row's numeric columns differ from its base's.
+#[derive(Debug, Clone)]
+enum Rule {
+    Stay,
+    /// A step toward one of the base's `width` partners. The first `own` have its class; a step
+    /// toward any other goes at most halfway.
+    Step {
+        partners: Vec<usize>,
+        width: usize,
+        own: usize,
+    },
+    /// Normal noise with this standard deviation in each column.
+    Jitter(Vec<f64>),
+}
+
+/// New rows of one class. They are copies of their bases until a rule is set.
+#[derive(Debug, Clone)]
+pub(in crate::resampling) struct Growth {
+    class: usize,
+    seed: u64,
+    /// The rows that have a quota, ascending.
+    bases: Vec<usize>,
+    turns: Turns,
+    rule: Rule,
+    votes: Option<Votes>,
+}
+
+impl Growth {
+    /// `count` rows, spread evenly over the ascending, non-empty `pool`.
+    ///
+    /// The seed is the run's. The stream goes by the pool's first row, so pools must not overlap.
+    pub(in crate::resampling) fn even(
+        class: usize,
+        pool: &[usize],
+        count: usize,
+        seed: u64,
+    ) -> Self {
+        Self::weighted(class, pool, &vec![1; pool.len()], count, seed)
+    }
+
+    /// As [`even`](Self::even), but in proportion to `weights`, which are not all 0.
+    pub(in crate::resampling) fn weighted(
+        class: usize,
+        pool: &[usize],
+        weights: &[usize],
+        count: usize,
+        seed: u64,
+    ) -> Self {
+        let quotas = apportion(count, weights, &mut Stream::new(seed, &[pool[0], 0]));
+        let used = pool.iter().copied().zip(quotas).filter(|pair| pair.1 > 0);
+        let (bases, quotas): (Vec<usize>, Vec<usize>) = used.unzip();
+        Self {
+            class,
+            seed: seed::derive(seed, &[pool[0], 1]),
+            bases,
+            turns: Turns::new(&quotas),
+            rule: Rule::Stay,
+            votes: None,
+        }
+    }
+
+    /// Steps toward the `k` nearest of the ascending `members`, which include the bases. Only the
+    /// bases are searched. With `k` = 0 the rows stay copies.
+    pub(in crate::resampling) fn toward_nearest<F: Float>(
+        self,
+        space: &Space<'_, F>,
+        members: &[usize],
+        k: usize,
+        context: &Context<'_>,
+    ) -> Result<Self> {
+        if k == 0 {
+            return Ok(self);
+        }
+        let found = space.nearest(&self.bases, members, k, context.callback())?;
+        let partners = found.into_parts().0.into_raw_vec_and_offset().0;
+        Ok(self.toward(partners, k))
+    }
+
+    /// Steps toward `partners`, which holds `k` rows for each base.
+    pub(in crate::resampling) fn toward(mut self, partners: Vec<usize>, k: usize) -> Self {
+        self.rule = Rule::Step {
+            partners,
+            width: k,
+            own: k,
+        };
+        self
+    }
+
+    /// Gives each base one more partner, of another class.
+    pub(in crate::resampling) fn and_halfway_toward(
+        mut self,
+        rival: impl Fn(usize) -> usize,
+    ) -> Result<Self> {
+        let (before, own) = match &self.rule {
+            Rule::Step { partners, own, .. } => (&partners[..], *own),
+            _ => (&[][..], 0),
+        };
+        let mut partners = memory::with_capacity("the partners", before.len() + self.bases.len())?;
+        for (at, &base) in self.bases.iter().enumerate() {
+            partners.extend(&before[at * own..][..own]);
+            partners.push(rival(base));
+        }
+        self.rule = Rule::Step {
+            partners,
+            width: own + 1,
+            own,
+        };
+        Ok(self)
+    }
+
+    /// Adds normal noise with a standard deviation for each column.
+    pub(in crate::resampling) fn jittered(mut self, deviations: Vec<f64>) -> Self {
+        self.rule = Rule::Jitter(deviations);
+        self
+    }
+
+    /// Fills `columns` with the commonest value among each base's `width` rows of `voters`.
+    pub(in crate::resampling) fn voted<F: Float>(
+        mut self,
+        x: &Matrix<'_, F>,
+        columns: &[usize],
+        voters: &[usize],
+        width: usize,
+    ) -> Result<Self> {
+        self.votes = Some(Votes::count(x, columns, voters, width)?);
+        Ok(self)
+    }
+
+    pub(in crate::resampling) fn bases(&self) -> &[usize] {
+        &self.bases
+    }
+
+    pub(super) fn class(&self) -> usize {
+        self.class
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.turns.len()
+    }
+
+    pub(super) fn origin(&self, turn: usize) -> Origin {
+        self.draw(turn).1
+    }
+
+    /// A new row's position among the bases, its origin, and the rest of its random stream.
+    #[inline]
+    fn draw(&self, turn: usize) -> (usize, Origin, Stream) {
+        let at = self.turns.base(turn);
+        let base = self.bases[at];
+        let mut stream = Stream::new(self.seed, &[turn]);
+        let origin = match &self.rule {
+            Rule::Step {
+                partners,
+                width,
+                own,
+            } => {
+                let choice = stream.below(*width);
+                let reach = if choice < *own { 1.0 } else { 0.5 };
+                Origin::interpolated(base, partners[at * width + choice], reach * stream.unit())
+            }
+            Rule::Stay if self.votes.is_none() => Origin::Row(base),
+            _ => Origin::derived(base),
+        };
+        (at, origin, stream)
+    }
+
+    /// Writes one new row, rounding the `integer` columns.
+    #[inline]
+    pub(super) fn write<F: Float>(
+        &self,
+        turn: usize,
+        x: &Matrix<'_, F>,
+        integer: &[usize],
+        out: &mut [F],
+    ) {
+        let (at, origin, mut stream) = self.draw(turn);
+        let base = x.row(origin.source());
+        match origin {
+            Origin::Row(_) => return out.copy_from_slice(base),
+            Origin::Interpolated { neighbor, step, .. } => {
+                for ((cell, from), to) in out.iter_mut().zip(base).zip(x.row(neighbor)) {
+                    *cell = F::from_f64(from.to_f64() + step * (to.to_f64() - from.to_f64()));
+                }
+            }
+            Origin::Derived { .. } => out.copy_from_slice(base),
+        }
+        if let Rule::Jitter(deviations) = &self.rule {
+            for (cells, deviations) in out.chunks_mut(2).zip(deviations.chunks(2)) {
+                let noise = deviations.iter().zip(normal_pair(&mut stream));
+                for (cell, (deviation, z)) in cells.iter_mut().zip(noise) {
+                    *cell = F::from_f64(cell.to_f64() + deviation * z);
+                }
+            }
+        }
+        for &column in integer {
+            // Adding 0 turns −0 into 0.
+            out[column] = F::from_f64(out[column].to_f64().round_ties_even() + 0.0);
+        }
+        if let Some(votes) = &self.votes {
+            votes.write(at, &mut stream, out);
+        }
+    }
+}
+
+/// Two independent standard normal draws, by Marsaglia's polar method. `rand_distr`'s would take
+/// its logarithm from `std` or from `libm`, as other crates in the build decide.
+fn normal_pair(stream: &mut Stream) -> [f64; 2] {
+    loop {
+        let (u, v) = (2.0 * stream.unit() - 1.0, 2.0 * stream.unit() - 1.0);
+        let squared = u * u + v * v;
+        if squared > 0.0 && squared < 1.0 {
+            let factor = (-2.0 * squared.ln() / squared).sqrt();
+            return [u * factor, v * factor];
+        }
+    }
+}

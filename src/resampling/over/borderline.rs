@@ -1,0 +1,198 @@
+//! Borderline-SMOTE.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::surroundings::Surroundings;
+use crate::base::input::at_least;
+use crate::neighbors::{Search, Space};
+use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
+use crate::resampling::input::Input;
+use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::{Error, Float, Label, Result};
+
+/// Which rows a base of [`BorderlineSmote`] steps toward.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum BorderlineVersion {
+    /// Its k nearest rows of its own class.
+    #[default]
+    One,
+    /// Those k rows and its nearest row of another class, all equally likely. A step toward the
+    /// other class is uniform between 0 and 0.5, so the new row stays nearer to its base.
+    ///
+    /// imbalanced-learn instead takes the k nearest rows of any class, and multiplies two random
+    /// steps when the row is of another class.
+    Two,
+}
+
+/// SMOTE from only the rows on a class's border (Han, Wang and Mao, 2005).
+///
+/// A row is on the border, or "in danger", if at least half but not all of its m nearest rows are
+/// of other classes. With fewer it is safe, and with all it is noise. The rows on the border share
+/// the new rows evenly, and step toward neighbours as in [`Smote`](super::Smote).
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{BorderlineSmote, Resample};
+///
+/// let x = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0], [5.5], [7.0], [7.5], [8.0]];
+/// let y = [0, 0, 0, 0, 0, 0, 1, 1, 1, 1];
+/// let out = BorderlineSmote::new().neighbors(2).border_neighbors(3).resample(&x, &y, 42)?;
+/// // Only the row at 5.5 is on the border.
+/// assert!(out.origins().skip(10).all(|origin| origin.source() == 6));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling refuses what [`Smote`](super::Smote) does, an input with no more than m rows, and a
+/// class that must grow but has no row on its border ([`Error::NoBaseRows`]). imbalanced-learn
+/// leaves such a class as it is, without a word.
+#[derive(Debug, Clone, PartialEq)]
+pub struct BorderlineSmote<L: Label> {
+    options: Options<L>,
+    version: BorderlineVersion,
+    border_neighbors: usize,
+    fall_back: bool,
+}
+
+impl<L: Label> BorderlineSmote<L> {
+    /// Version 1, bringing every class up to the size of the largest, with k = 5 and m = 10.
+    pub fn new() -> Self {
+        Self {
+            options: Options::new(),
+            version: BorderlineVersion::One,
+            border_neighbors: 10,
+            fall_back: false,
+        }
+    }
+
+    /// Chooses between the paper's two versions.
+    #[must_use]
+    pub fn version(mut self, version: BorderlineVersion) -> Self {
+        self.version = version;
+        self
+    }
+
+    /// Sets the class sizes to reach.
+    #[must_use]
+    pub fn target(mut self, target: Target<L>) -> Self {
+        self.options.target = target;
+        self
+    }
+
+    /// Sets k, the number of nearest rows of its own class that a base row may step toward.
+    #[must_use]
+    pub fn neighbors(mut self, k: usize) -> Self {
+        self.options.neighbors = k;
+        self
+    }
+
+    /// Sets m, the number of nearest rows of any class that decide whether a row is on the border.
+    /// It must be 2 or more.
+    #[must_use]
+    pub fn border_neighbors(mut self, m: usize) -> Self {
+        self.border_neighbors = m;
+        self
+    }
+
+    /// Whether k shrinks to fit a small class, as in
+    /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors), and m to fit a small input.
+    #[must_use]
+    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
+        self.options.shrink_neighbors = shrink;
+        self
+    }
+
+    /// Whether a class with no row to grow from gets plain SMOTE instead of being refused.
+    #[must_use]
+    pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
+        self.fall_back = fall_back;
+        self
+    }
+
+    /// Sets how distance is measured. New rows are in the units of the input either way.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.options.search = search;
+        self
+    }
+
+    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
+    #[must_use]
+    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
+        self.options.columns.set_integer(columns);
+        self
+    }
+}
+
+impl<L: Label> Default for BorderlineSmote<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<L: Label> Grow<L> for BorderlineSmote<L> {
+    fn goal(&self) -> (&Target<L>, &Columns) {
+        (&self.options.target, &self.options.columns)
+    }
+
+    fn grow<F: Float>(
+        &self,
+        input: &Input<'_, F, L>,
+        needs: &[Need],
+        context: &Context<'_>,
+    ) -> Result<Vec<Growth>> {
+        let labels = &input.labels;
+        self.options.check(labels, needs)?;
+        let m = at_least("border_neighbors", self.border_neighbors, 2)?.min(labels.nrows() - 1);
+        if m < self.border_neighbors && !self.options.shrink_neighbors && !needs.is_empty() {
+            let expected = format!("at most {m}, the other rows, or `shrink_neighbors(true)`");
+            return Err(Error::parameter(
+                "border_neighbors",
+                self.border_neighbors,
+                expected,
+            ));
+        }
+        let space = Space::new(&self.options.search, &input.x)?;
+        let around = Surroundings::new(&space, labels, needs, m, context)?;
+        let grow = |&Need { class, count }: &Need| {
+            let members = &labels.rows[class];
+            let mut border = members.clone();
+            border.retain(|&row| (m.div_ceil(2)..m).contains(&around.rivals(row)));
+            if border.is_empty() && !self.fall_back {
+                return Err(Error::NoBaseRows {
+                    class: labels.name(class),
+                    cause: "none is on its border (at least half but not all of the nearest rows \
+                            of other classes), so change `border_neighbors` or set \
+                            `fall_back_to_smote(true)`",
+                });
+            }
+            let pool = if border.is_empty() { members } else { &border };
+            let k = self.options.neighbors_among(members.len());
+            let growth = Growth::even(class, pool, count, context.seed())
+                .toward_nearest(&space, members, k, context)?;
+            if self.version == BorderlineVersion::One || border.is_empty() {
+                return Ok(growth);
+            }
+            growth.and_halfway_toward(|base| {
+                let rival = around.nearest_rival(base);
+                rival.expect("a row on the border has a rival")
+            })
+        };
+        needs.iter().map(grow).collect()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for BorderlineSmote<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        growth::resample(self, x, y, context)
+    }
+}
+
+impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}

@@ -1,0 +1,141 @@
+//! SMOTE.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use crate::neighbors::{Search, Space};
+use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
+use crate::resampling::input::Input;
+use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::{Float, Label, Result};
+
+/// Makes new rows between neighbours of the same class (Chawla, Bowyer, Hall and Kegelmeyer, 2002).
+///
+/// A new row is `base + step × (neighbor − base)`, with one step uniform between 0 and 1 for the
+/// whole row, and the neighbour uniform among the k rows of the base's class that are nearest to
+/// it. Any number of classes can grow.
+///
+/// Every row of a class is a base equally often, and only the remainder is drawn at random, as in
+/// the paper. imbalanced-learn's `SMOTE` draws every base with replacement.
+///
+/// Distance is Euclidean, so a column in large units decides it alone: if the columns are not on
+/// one scale, pass a [standardising](Search::standardize) search. For category codes use
+/// [`SmoteNc`](super::SmoteNc) or [`SmoteN`](super::SmoteN). To make the rows in batches, see
+/// [`NewRows`](crate::resampling::NewRows).
+///
+/// ```
+/// use counterweight::ndarray::Array2;
+/// use counterweight::neighbors::Search;
+/// use counterweight::resampling::{Resample, Smote, Target};
+///
+/// // An age in years, and an amount.
+/// let x = Array2::from_shape_fn((110, 2), |(row, column)| match column {
+///     0 => (20 + row % 50) as f64,
+///     _ => 99.5 * row as f64,
+/// });
+/// let y: Vec<&str> = (0..110).map(|row| if row < 100 { "ok" } else { "fraud" }).collect();
+///
+/// let out = Smote::new()
+///     .target(Target::Ratio(0.5))
+///     .search(Search::new().standardize(true))
+///     .integer_columns(&[0])
+///     .resample(&x, &y, 42)?;
+/// assert_eq!(out.counts_after().get(&"fraud"), 50);
+/// assert!(out.x().column(0).iter().all(|age| age.fract() == 0.0));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling refuses a feature that is not finite, a class that must grow but has no more than k
+/// rows, a fraction in an integer column, and a distance outside the range of `f64`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Smote<L: Label> {
+    options: Options<L>,
+}
+
+impl<L: Label> Smote<L> {
+    /// Brings every class up to the size of the largest, with k = 5.
+    pub fn new() -> Self {
+        Self {
+            options: Options::new(),
+        }
+    }
+
+    /// Sets the class sizes to reach.
+    #[must_use]
+    pub fn target(mut self, target: Target<L>) -> Self {
+        self.options.target = target;
+        self
+    }
+
+    /// Sets k, the number of nearest rows of its own class that a base row may step toward.
+    #[must_use]
+    pub fn neighbors(mut self, k: usize) -> Self {
+        self.options.neighbors = k;
+        self
+    }
+
+    /// Whether a class with no more than k rows uses all its other rows instead of being refused.
+    /// A class of one row has none, and that row is repeated. Larger classes still use k.
+    #[must_use]
+    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
+        self.options.shrink_neighbors = shrink;
+        self
+    }
+
+    /// Sets how distance is measured. New rows are in the units of the input either way.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.options.search = search;
+        self
+    }
+
+    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
+    #[must_use]
+    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
+        self.options.columns.set_integer(columns);
+        self
+    }
+}
+
+impl<L: Label> Default for Smote<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<L: Label> Grow<L> for Smote<L> {
+    fn goal(&self) -> (&Target<L>, &Columns) {
+        (&self.options.target, &self.options.columns)
+    }
+
+    fn grow<F: Float>(
+        &self,
+        input: &Input<'_, F, L>,
+        needs: &[Need],
+        context: &Context<'_>,
+    ) -> Result<Vec<Growth>> {
+        self.options.check(&input.labels, needs)?;
+        let space = Space::new(&self.options.search, &input.x)?;
+        let grow = |&Need { class, count }: &Need| {
+            let members = &input.labels.rows[class];
+            let k = self.options.neighbors_among(members.len());
+            Growth::even(class, members, count, context.seed())
+                .toward_nearest(&space, members, k, context)
+        };
+        needs.iter().map(grow).collect()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for Smote<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        growth::resample(self, x, y, context)
+    }
+}
+
+impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}

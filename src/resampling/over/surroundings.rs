@@ -1,0 +1,58 @@
+//! How far each row of a growing class is surrounded by other classes.
+
+use crate::neighbors::Space;
+use crate::resampling::Context;
+use crate::resampling::growth::Need;
+use crate::resampling::input::Labels;
+use crate::{Float, Label, Result};
+
+/// For each row of the growing classes, the rows of other classes among its nearest: its rivals.
+#[derive(Debug)]
+pub(super) struct Surroundings {
+    /// The rows of the growing classes, ascending.
+    rows: Vec<usize>,
+    counts: Vec<usize>,
+    nearest: Vec<Option<usize>>,
+}
+
+impl Surroundings {
+    /// Looks at the `k` nearest rows of any class, in one search for all classes.
+    pub(super) fn new<F: Float, L: Label>(
+        space: &Space<'_, F>,
+        labels: &Labels<L>,
+        needs: &[Need],
+        k: usize,
+        context: &Context<'_>,
+    ) -> Result<Self> {
+        let members = needs.iter().flat_map(|need| &labels.rows[need.class]);
+        let mut rows: Vec<usize> = members.copied().collect();
+        rows.sort();
+        let (mut counts, mut nearest) = (vec![0; rows.len()], vec![None; rows.len()]);
+        if k > 0 && !rows.is_empty() {
+            let all: Vec<usize> = (0..labels.nrows()).collect();
+            let found = space.nearest(&rows, &all, k, context.callback())?;
+            for (at, near) in found.indices().rows().into_iter().enumerate() {
+                let is_rival = |&other: &usize| labels.class_of(other) != labels.class_of(rows[at]);
+                counts[at] = near.iter().copied().filter(is_rival).count();
+                nearest[at] = near.iter().copied().find(is_rival);
+            }
+        }
+        Ok(Self {
+            rows,
+            counts,
+            nearest,
+        })
+    }
+
+    pub(super) fn rivals(&self, row: usize) -> usize {
+        self.counts[self.position(row)]
+    }
+
+    pub(super) fn nearest_rival(&self, row: usize) -> Option<usize> {
+        self.nearest[self.position(row)]
+    }
+
+    fn position(&self, row: usize) -> usize {
+        self.rows.partition_point(|&other| other < row)
+    }
+}
