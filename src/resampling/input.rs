@@ -2,6 +2,7 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
+use super::gather;
 use crate::base::error::name;
 use crate::base::input::{self, Matrix};
 use crate::base::label::Encoded;
@@ -100,11 +101,21 @@ pub(super) struct Input<'a, F: Float, L> {
 
 impl<'a, F: Float, L: Label> Input<'a, F, L> {
     pub(super) fn new(x: ArrayView2<'a, F>, y: ArrayView1<'_, L>) -> Result<Self> {
-        check_shape(&x, y.len())?;
-        Ok(Self {
-            x: Matrix::finite("x", x)?,
-            labels: Labels::new(y)?,
-        })
+        Self::with_labels(x, Labels::of(&x, y)?)
+    }
+
+    /// Reads `x`, whose `labels` are known.
+    pub(super) fn with_labels(x: ArrayView2<'a, F>, labels: Labels<L>) -> Result<Self> {
+        if x.is_standard_layout() {
+            let x = Matrix::finite("x", x)?;
+            return Ok(Self { x, labels });
+        }
+        // Threads share this copy, which is most of the cost of a column-major input.
+        let mut values = gather::allocate(x.nrows(), x.ncols())?;
+        gather::copy_rows(x, |row| row, &mut values);
+        let x = Matrix::from_values(values, x.ncols());
+        Matrix::finite("x", x.view())?;
+        Ok(Self { x, labels })
     }
 }
 

@@ -8,7 +8,7 @@ use super::{Grow, Growth, Need};
 use crate::base::input::Matrix;
 use crate::base::{memory, parallel};
 use crate::resampling::change::Change;
-use crate::resampling::input::Input;
+use crate::resampling::input::{Input, Labels};
 use crate::resampling::origin::Origins;
 use crate::resampling::{Context, Origin, Resampled, gather};
 use crate::{Error, Float, Label, Result};
@@ -124,10 +124,10 @@ pub(in crate::resampling) fn resample<F: Float, L: Label>(
     let (kept, columns) = x.dim();
     // The class lists, and any row-major copy of `x`, are freed before the output is allocated.
     let (plan, change) = {
-        let input = Input::new(x, y)?;
-        let sizes = sampler.goal().0.over(&input.labels)?;
+        let labels = Labels::of(&x, y)?;
+        let sizes = sampler.goal().0.over(&labels)?;
         gather::check_room::<F, L>(sizes.iter().sum(), columns)?;
-        Plan::new(sampler, &input, sizes, context)?
+        Plan::new(sampler, &Input::with_labels(x, labels)?, sizes, context)?
     };
     let rows = kept + plan.len();
     let mut values = gather::allocate(rows, columns)?;

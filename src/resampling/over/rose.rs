@@ -1,0 +1,135 @@
+//! Smoothed random oversampling.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::spread::deviation;
+use crate::base::input::non_negative;
+use crate::resampling::growth::{self, Columns, Grow, Growth, Need};
+use crate::resampling::input::Input;
+use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::{Float, Label, Result};
+
+/// Repeats rows with normal noise added: the smoothed bootstrap of ROSE (Menardi and Torelli, 2014).
+///
+/// For a class of n rows with d numeric columns, the noise in a column has the standard deviation
+/// `shrinkage × (4 / ((d + 2) n))^(1 / (d + 4)) × σ`, where σ is the column's standard deviation
+/// within the class (dividing by n). A column that is constant within the class gets none, so a
+/// class of one row is only repeated.
+///
+/// No neighbours are searched for, so it is fast, needs no scaling and accepts a class of any size.
+/// Unlike SMOTE's, its new rows can leave the range of the input: an amount may turn negative.
+///
+/// The input rows are kept, and are bases equally often, as in
+/// [`RandomOver`](crate::resampling::RandomOver). In imbalanced-learn this is `RandomOverSampler`
+/// with `shrinkage`, which takes n from all classes together and so adds less noise.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{Resample, Rose};
+///
+/// let x = array![[0.0, 1.0], [1.0, 1.0], [2.0, 0.0], [3.0, 0.0], [8.0, 2.0], [9.0, 3.0]];
+/// let rose = Rose::new().shrinkage(0.5).categorical_columns(&[1]);
+/// let out = rose.resample(&x, &[0, 0, 0, 0, 1, 1], 42)?;
+/// assert_ne!(out.x()[[6, 0]], 8.0);
+/// assert_eq!(out.x()[[6, 1]], 2.0);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling refuses a feature that is not finite, a fraction in an integer or categorical
+/// column, and a new value that overflows the float type.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Rose<L: Label> {
+    target: Target<L>,
+    shrinkage: f64,
+    columns: Columns,
+}
+
+impl<L: Label> Rose<L> {
+    /// Brings every class up to the size of the largest, with a shrinkage of 1.
+    pub fn new() -> Self {
+        Self {
+            target: Target::Balance,
+            shrinkage: 1.0,
+            columns: Columns::default(),
+        }
+    }
+
+    /// Sets the class sizes to reach.
+    #[must_use]
+    pub fn target(mut self, target: Target<L>) -> Self {
+        self.target = target;
+        self
+    }
+
+    /// Multiplies the noise by a finite number, 0 or more. 1 suits a class that is normally
+    /// distributed; one with several clusters needs less.
+    #[must_use]
+    pub fn shrinkage(mut self, shrinkage: f64) -> Self {
+        self.shrinkage = shrinkage;
+        self
+    }
+
+    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
+    #[must_use]
+    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
+        self.columns.set_integer(columns);
+        self
+    }
+
+    /// Declares the columns that hold category codes, which a new row copies from its base.
+    #[must_use]
+    pub fn categorical_columns(mut self, columns: &[usize]) -> Self {
+        self.columns.set_categorical(columns);
+        self
+    }
+}
+
+impl<L: Label> Default for Rose<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<L: Label> Grow<L> for Rose<L> {
+    fn goal(&self) -> (&Target<L>, &Columns) {
+        (&self.target, &self.columns)
+    }
+
+    fn grow<F: Float>(
+        &self,
+        input: &Input<'_, F, L>,
+        needs: &[Need],
+        context: &Context<'_>,
+    ) -> Result<Vec<Growth>> {
+        let shrinkage = non_negative("shrinkage", self.shrinkage)?;
+        let d = (input.x.ncols() - self.columns.categorical.len()) as f64;
+        let grow = |&Need { class, count }: &Need| {
+            let members = &input.labels.rows[class];
+            let bandwidth = (4.0 / ((d + 2.0) * members.len() as f64)).powf(1.0 / (d + 4.0));
+            let noise = (0..input.x.ncols()).map(|column| {
+                if self.columns.is_categorical(column) {
+                    0.0
+                } else {
+                    shrinkage * bandwidth * deviation(&input.x, members, column)
+                }
+            });
+            Growth::even(class, members, count, context.seed()).jittered(noise.collect())
+        };
+        Ok(needs.iter().map(grow).collect())
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for Rose<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        growth::resample(self, x, y, context)
+    }
+}
+
+impl<F: Float, L: Label> Synthesize<F, L> for Rose<L> {}
