@@ -1,0 +1,132 @@
+//! The neighbourhood cleaning rule.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::cleaning::{self, Cleaning};
+use super::edited::OUTVOTED;
+use super::vote::Ballot;
+use super::{Clean, Vote};
+use crate::base::input;
+use crate::neighbors::Search;
+use crate::resampling::{Context, Resampled, Resampler};
+use crate::{Float, Label, Result};
+
+/// The neighbourhood cleaning rule (Laurikkala, 2001): edited neighbours, which also clears the
+/// ground around the rare rows.
+///
+/// Every row is put to a [majority vote](Vote::Majority) of its neighbours in the whole input. A
+/// row of a cleaned class that loses is removed. A protected row that loses stays, and its
+/// neighbours of the cleaned classes are removed instead. With no class protected it is the same
+/// as [`EditedNeighbors`](super::EditedNeighbors). The seed is not used.
+///
+/// imbalanced-learn's `NeighbourhoodCleaningRule` lets a protected row vote for itself, and so
+/// removes fewer rows.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{NeighborhoodCleaning, Resample};
+///
+/// // The fraud at 2.4 is outvoted, so the three rows around it go.
+/// let x = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0], [2.4], [20.0], [21.0], [22.0]];
+/// let y = ["ok", "ok", "ok", "ok", "ok", "ok", "fraud", "fraud", "fraud", "fraud"];
+/// let out = NeighborhoodCleaning::new().resample(&x, &y, 0)?;
+/// assert_eq!(out.x().column(0), array![0.0, 4.0, 5.0, 2.4, 20.0, 21.0, 22.0]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling fails if `x` is not finite or has no more rows than `neighbors`, `y` has one class,
+/// `min_size_ratio` is negative or not finite, or a class would lose every row.
+#[doc(alias("NCR", "NeighbourhoodCleaningRule"))]
+#[derive(Debug, Clone, PartialEq)]
+pub struct NeighborhoodCleaning<L: Label> {
+    neighbors: usize,
+    min_size_ratio: f64,
+    clean: Clean<L>,
+    search: Search,
+}
+
+impl<L: Label> NeighborhoodCleaning<L> {
+    /// Votes of 3 neighbours, with the smallest class protected.
+    pub fn new() -> Self {
+        Self {
+            neighbors: 3,
+            min_size_ratio: 0.5,
+            clean: Clean::default(),
+            search: Search::new(),
+        }
+    }
+
+    /// Sets how many neighbours vote.
+    #[must_use]
+    pub fn neighbors(mut self, neighbors: usize) -> Self {
+        self.neighbors = neighbors;
+        self
+    }
+
+    /// Spares small classes: an outvoted protected row removes a neighbour only if the neighbour's
+    /// class is at least this many times the size of its own. The default is the paper's 0.5.
+    #[must_use]
+    pub fn min_size_ratio(mut self, min_size_ratio: f64) -> Self {
+        self.min_size_ratio = min_size_ratio;
+        self
+    }
+
+    /// Sets the classes that may lose rows.
+    #[must_use]
+    pub fn clean(mut self, clean: Clean<L>) -> Self {
+        self.clean = clean;
+        self
+    }
+
+    /// Sets how distance is measured.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.search = search;
+        self
+    }
+}
+
+impl<L: Label> Default for NeighborhoodCleaning<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for NeighborhoodCleaning<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
+            self.apply(cleaning)
+        })
+    }
+}
+
+impl<L: Label> NeighborhoodCleaning<L> {
+    fn apply<F: Float>(&self, cleaning: &mut Cleaning<'_, F, L>) -> Result<()> {
+        let ratio = input::non_negative("min_size_ratio", self.min_size_ratio)?;
+        let labels = cleaning.labels;
+        let size = |row| labels.counts[labels.class_of(row)] as f64;
+        let mut ballot = Ballot::new(cleaning, Vote::Majority, false);
+        let mut marked = cleaning.flags();
+
+        let cleaned = cleaning.kept_where(|row| cleaning.is_cleaned(row));
+        for row in cleaning.voted_out(cleaned, self.neighbors, &mut ballot, |_, _| {})? {
+            marked[row] = true;
+        }
+        let protected = cleaning.kept_where(|row| !cleaning.is_cleaned(row));
+        cleaning.for_each_list(&protected, self.neighbors, |row, list| {
+            if ballot.rejects(row, list) {
+                for &other in list {
+                    marked[other] |= size(other) / size(row) >= ratio;
+                }
+            }
+        })?;
+        cleaning.remove(|row| marked[row], OUTVOTED)
+    }
+}

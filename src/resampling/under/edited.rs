@@ -1,0 +1,165 @@
+//! Edited nearest neighbours: once, repeated, and AllKNN.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::cleaning::{self, Cleaning};
+use super::vote::Ballot;
+use super::{Clean, Vote};
+use crate::base::memory;
+use crate::neighbors::Search;
+use crate::resampling::{Context, Resampled, Resampler};
+use crate::{Float, Label, Result};
+
+/// How often [`EditedNeighbors`] puts rows to the vote.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Editing {
+    /// One vote.
+    #[default]
+    Once,
+    /// Votes again among the rows left, until a vote removes none (Tomek, 1976).
+    ///
+    /// imbalanced-learn also stops after 100 passes, or when a class falls below the smallest.
+    Repeated,
+    /// A row must survive the votes of its nearest 1, 2, … k neighbours (Tomek, 1976).
+    ///
+    /// Every vote is taken on the whole input, as in the paper. imbalanced-learn's `AllKNN`
+    /// removes rows between one vote and the next.
+    AllKnn,
+}
+
+/// Removes the rows that their nearest neighbours vote against (Wilson, 1972).
+///
+/// All rows are judged before any is removed. The default is Wilson's majority vote of 3, where
+/// imbalanced-learn's `EditedNearestNeighbours` asks for [unanimity](Vote::Unanimous). The seed is
+/// not used. Chained after SMOTE, this is SMOTE + ENN.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{EditedNeighbors, Resample};
+///
+/// // One "ok" row lies among the frauds.
+/// let x = array![[0.0], [1.0], [2.0], [3.0], [8.0], [8.5], [9.0], [10.0]];
+/// let y = ["ok", "ok", "ok", "ok", "fraud", "ok", "fraud", "fraud"];
+/// let out = EditedNeighbors::new().resample(&x, &y, 0)?;
+/// assert_eq!(out.x().column(0), array![0.0, 1.0, 2.0, 3.0, 8.0, 9.0, 10.0]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling fails if `x` is not finite, `y` has one class, a pass starts with no more rows than
+/// `neighbors`, or a class would lose every row.
+#[doc(alias(
+    "ENN",
+    "EditedNearestNeighbours",
+    "RepeatedEditedNearestNeighbours",
+    "AllKNN"
+))]
+#[derive(Debug, Clone, PartialEq)]
+pub struct EditedNeighbors<L: Label> {
+    neighbors: usize,
+    vote: Vote,
+    editing: Editing,
+    clean: Clean<L>,
+    search: Search,
+}
+
+impl<L: Label> EditedNeighbors<L> {
+    /// One majority vote of 3 neighbours, on every class but the smallest.
+    pub fn new() -> Self {
+        Self {
+            neighbors: 3,
+            vote: Vote::Majority,
+            editing: Editing::Once,
+            clean: Clean::default(),
+            search: Search::new(),
+        }
+    }
+
+    /// Sets how many neighbours vote.
+    #[must_use]
+    pub fn neighbors(mut self, neighbors: usize) -> Self {
+        self.neighbors = neighbors;
+        self
+    }
+
+    /// Sets what a row needs from the vote in order to stay.
+    #[must_use]
+    pub fn vote(mut self, vote: Vote) -> Self {
+        self.vote = vote;
+        self
+    }
+
+    /// Sets how often rows are put to the vote.
+    #[must_use]
+    pub fn editing(mut self, editing: Editing) -> Self {
+        self.editing = editing;
+        self
+    }
+
+    /// Sets the classes that may lose rows.
+    #[must_use]
+    pub fn clean(mut self, clean: Clean<L>) -> Self {
+        self.clean = clean;
+        self
+    }
+
+    /// Sets how distance is measured.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.search = search;
+        self
+    }
+}
+
+impl<L: Label> Default for EditedNeighbors<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for EditedNeighbors<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
+            self.edit(cleaning)
+        })
+    }
+}
+
+pub(super) const OUTVOTED: &str =
+    "its neighbours vote out every row, so protect the class with `clean` or use a milder vote";
+
+impl<L: Label> EditedNeighbors<L> {
+    fn edit<F: Float>(&self, cleaning: &mut Cleaning<'_, F, L>) -> Result<()> {
+        const WHAT: &str = "the neighbour lists";
+        let k = self.neighbors;
+        cleaning.check_voters(k)?;
+        let repeats = self.editing == Editing::Repeated;
+        let width = if repeats { k } else { 0 };
+        let cells = memory::area(WHAT, cleaning.labels.nrows(), width)?;
+        let mut witnesses = memory::filled(WHAT, cells, 0)?;
+
+        let mut ballot = Ballot::new(cleaning, self.vote, self.editing == Editing::AllKnn);
+        let mut removed = cleaning.flags();
+        let mut queries = cleaning.kept_where(|row| cleaning.is_cleaned(row));
+        while !queries.is_empty() {
+            let rejected = cleaning.voted_out(queries, k, &mut ballot, |row, list| {
+                witnesses[row * width..][..width].copy_from_slice(&list[..width]);
+            })?;
+            rejected.into_iter().for_each(|row| removed[row] = true);
+            cleaning.remove(|row| removed[row], OUTVOTED)?;
+            // Only a row that lost one of its voters can get another verdict.
+            queries = cleaning.kept_where(|row| {
+                let voters = &witnesses[row * width..][..width];
+                cleaning.is_cleaned(row) && voters.iter().any(|&voter| removed[voter])
+            });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,124 @@
+//! NearMiss-3.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::Clean;
+use super::cleaning::{self, Cleaning};
+use crate::base::input;
+use crate::neighbors::Search;
+use crate::resampling::{Context, Resampled, Resampler};
+use crate::{Error, Float, Label, Result};
+
+/// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each rare row.
+///
+/// Each protected row keeps its `neighbors` nearest rows of every cleaned class, and the rest go.
+/// Rare rows share neighbours, so the sizes follow from the data and there is no target, unlike in
+/// [`NearMiss`](super::NearMiss). The seed is not used.
+///
+/// imbalanced-learn's `NearMiss(version=3, n_neighbors_ver3=k)` adds a second stage, which thins
+/// these rows toward a target and may fall short of it. To reach a size, chain an undersampler.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{NearMiss3, Resample};
+///
+/// let x = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0], [0.4], [4.6]];
+/// let y = ["ok", "ok", "ok", "ok", "ok", "ok", "fraud", "fraud"];
+/// let out = NearMiss3::new().neighbors(2).resample(&x, &y, 0)?;
+/// assert_eq!(out.x().column(0), array![0.0, 1.0, 4.0, 5.0, 0.4, 4.6]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling fails if `x` is not finite, no class is protected (as by default when all are of one
+/// size), or `neighbors` is 0 or more than a cleaned class has.
+#[derive(Debug, Clone, PartialEq)]
+pub struct NearMiss3<L: Label> {
+    neighbors: usize,
+    clean: Clean<L>,
+    search: Search,
+}
+
+impl<L: Label> NearMiss3<L> {
+    /// Keeps 3 rows of every other class around each row of the smallest.
+    pub fn new() -> Self {
+        Self {
+            neighbors: 3,
+            clean: Clean::default(),
+            search: Search::new(),
+        }
+    }
+
+    /// Sets how many rows of each cleaned class are kept around each protected row.
+    #[must_use]
+    pub fn neighbors(mut self, neighbors: usize) -> Self {
+        self.neighbors = neighbors;
+        self
+    }
+
+    /// Sets the classes that may lose rows.
+    #[must_use]
+    pub fn clean(mut self, clean: Clean<L>) -> Self {
+        self.clean = clean;
+        self
+    }
+
+    /// Sets how distance is measured.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.search = search;
+        self
+    }
+}
+
+impl<L: Label> Default for NearMiss3<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for NearMiss3<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
+            surround(cleaning, self.neighbors)
+        })
+    }
+}
+
+fn surround<F: Float, L: Label>(cleaning: &mut Cleaning<'_, F, L>, k: usize) -> Result<()> {
+    input::at_least("neighbors", k, 1)?;
+    let labels = cleaning.labels;
+    let protected = cleaning.kept_where(|row| !cleaning.is_cleaned(row));
+    if protected.is_empty() {
+        let expected = "a choice that protects a class to keep rows around, such as `Except`";
+        return Err(Error::parameter(
+            "clean",
+            format_args!("every class"),
+            expected,
+        ));
+    }
+    let cleaned = || (0..labels.classes.len()).filter(|&class| cleaning.cleaned[class]);
+    if let Some(class) = cleaned().find(|&class| labels.counts[class] < k) {
+        return Err(Error::ClassTooSmall {
+            class: labels.name(class),
+            size: labels.counts[class],
+            argument: "neighbors",
+            value: k,
+            remedy: "use fewer neighbours, or protect the class with `clean`",
+        });
+    }
+    let mut stays = cleaning.flags();
+    protected.iter().for_each(|&row| stays[row] = true);
+    for class in cleaned() {
+        let found = cleaning.nearest(&protected, &labels.rows[class], k)?;
+        found.indices().for_each(|&row| stays[row] = true);
+    }
+    cleaning.kept.retain(|&row| stays[row]);
+    Ok(())
+}

@@ -1,0 +1,70 @@
+//! A search that drops each query as soon as its verdict is known.
+//!
+//! Most rows of a large class are plainly safe: a small sample of their own class already gives
+//! them friendly neighbours, and the rest of it can only give them more. So the class is searched
+//! in samples that double in size, each only by the rows still in doubt.
+
+use super::cleaning::Cleaning;
+use crate::base::memory;
+use crate::{Float, Label, Result};
+
+/// The fewest candidates that repay the cost of starting a search.
+const SMALLEST_SAMPLE: usize = 128;
+
+/// A row's distance and index, which compare as the search orders them.
+type Near = (f64, usize);
+
+impl<F: Float, L: Label> Cleaning<'_, F, L> {
+    /// Finds the `k` nearest rows to each of `queries` among `rivals` and `friends`, for as long as
+    /// `in_doubt` holds of its list. The two are disjoint, and together have more than `k` rows.
+    ///
+    /// `in_doubt` is called on each list so far, nearest first. Every list covers all rivals, so a
+    /// row that it clears must be one that more friends could not bring back into doubt. The rows
+    /// still in doubt on their complete lists are returned.
+    pub(super) fn sift(
+        &self,
+        mut queries: Vec<usize>,
+        (rivals, friends): (&[usize], &[usize]),
+        k: usize,
+        mut in_doubt: impl FnMut(usize, &[usize]) -> bool,
+    ) -> Result<Vec<usize>> {
+        let least = rivals.len().max(k + 1).max(SMALLEST_SAMPLE);
+        let mut stride = 1 << (friends.len() / least).max(1).ilog2();
+        let mut sample: Vec<usize> = friends.iter().copied().step_by(stride).collect();
+        sample.extend(rivals);
+        // A stable sort merges the two ascending runs.
+        sample.sort();
+
+        // `k` entries for each query, once there has been a search.
+        let mut lists: Vec<Near> = Vec::new();
+        let (mut merged, mut rows) = (Vec::new(), Vec::new());
+        while !queries.is_empty() {
+            let (indices, squared) = self.nearest(&queries, &sample, k)?.into_parts();
+            let mut found = squared.iter().copied().zip(indices.iter().copied());
+            let mut earlier = lists.chunks_exact(k);
+            let mut next = memory::with_capacity("the neighbour lists", indices.len())?;
+            queries.retain(|&query| {
+                merged.clear();
+                merged.extend(found.by_ref().take(k));
+                merged.extend(earlier.next().unwrap_or_default());
+                merged.sort_by(|a: &Near, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+                merged.truncate(k);
+                rows.clear();
+                rows.extend(merged.iter().map(|near| near.1));
+                let stays = in_doubt(query, &rows);
+                if stays {
+                    next.extend(&merged);
+                }
+                stays
+            });
+            if stride == 1 {
+                break;
+            }
+            lists = next;
+            let midpoints = friends.iter().skip(stride / 2).step_by(stride);
+            sample = midpoints.copied().collect();
+            stride /= 2;
+        }
+        Ok(queries)
+    }
+}
