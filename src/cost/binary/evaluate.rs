@@ -1,0 +1,102 @@
+//! What decisions cost under [`BinaryCosts`].
+
+use std::borrow::Borrow;
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::BinaryCosts;
+use crate::base::weights::Weights;
+use crate::cost::CostSummary;
+use crate::cost::outcomes::{Outcomes, Stakes};
+use crate::{Float, Label, Result};
+
+impl BinaryCosts {
+    /// What `decisions` cost now that the labels are known. A decision of `true` flags the row.
+    ///
+    /// Every label other than `positive` is negative, and a batch need not hold both kinds.
+    ///
+    /// # Errors
+    ///
+    /// If `actual` is empty, the lengths differ, or the total does not fit `f64`.
+    pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, bool>,
+        positive: &Q,
+    ) -> Result<CostSummary> {
+        self.outcomes(decisions.into(), Weights::UNIT)
+            .realized(actual.into(), positive)
+    }
+
+    /// As [`realized_cost`](Self::realized_cost), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`realized_cost`](Self::realized_cost), and if the [weights](crate#sample-weights)
+    /// are not valid.
+    pub fn realized_cost_weighted<'a, 'd, 'w, L, Q: Ord + ?Sized, W: Float>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, bool>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CostSummary>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        self.outcomes(decisions.into(), weights)
+            .realized(actual, positive)
+    }
+
+    /// What `decisions` are expected to cost if the `probabilities` of being positive are true. It
+    /// needs no labels. A realised cost far from it is a sign that they are not calibrated.
+    ///
+    /// # Errors
+    ///
+    /// If `probabilities` is empty or holds something that is not a
+    /// [probability](crate#probabilities), the lengths differ, or the total does not fit `f64`.
+    pub fn expected_cost<'a, 'd, F: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F>,
+        decisions: impl AsArray<'d, bool>,
+    ) -> Result<CostSummary> {
+        self.outcomes(decisions.into(), Weights::UNIT)
+            .expected(probabilities.into())
+    }
+
+    /// As [`expected_cost`](Self::expected_cost), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`expected_cost`](Self::expected_cost), and if the [weights](crate#sample-weights)
+    /// are not valid.
+    pub fn expected_cost_weighted<'a, 'd, 'w, F: Float, W: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F>,
+        decisions: impl AsArray<'d, bool>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CostSummary> {
+        let p = probabilities.into();
+        let weights = Weights::new(weights.into(), ("probabilities", p.len()))?;
+        self.outcomes(decisions.into(), weights).expected(p)
+    }
+
+    fn stakes(&self) -> Stakes {
+        Stakes::of_errors(self.false_positive, self.false_negative)
+    }
+
+    fn outcomes<'d, 'w>(
+        &self,
+        decisions: ArrayView1<'d, bool>,
+        weights: Weights<'w>,
+    ) -> Outcomes<'d, 'w, impl Fn(usize) -> Stakes + Sync> {
+        let stakes = self.stakes();
+        Outcomes {
+            stakes: move |_| stakes,
+            decisions,
+            weights,
+        }
+    }
+}

@@ -1,0 +1,154 @@
+//! Moves the costs from the threshold into the training set.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::BinaryCosts;
+use crate::base::label::{self, Encoded};
+use crate::base::weights::Weights;
+use crate::resampling::Target;
+use crate::weighting::ClassWeights;
+use crate::{Error, Float, Label, Result};
+
+/// Training that builds the costs in, for a model that gives only labels or always cuts at 1/2.
+///
+/// Each of these multiplies the odds of `positive` by `c_FN / c_FP`. Cutting the model's output at
+/// 1/2 then makes the same decisions as cutting true probabilities at the
+/// [`threshold`](Self::threshold), but for rounding right at it. Every label other than `positive`
+/// is negative.
+///
+/// ```
+/// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+/// use counterweight::resampling::RandomOver;
+///
+/// let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(3.0))?;
+/// let y = ["fraud", "ok", "ok", "ok", "ok", "ok"];
+///
+/// let weights = costs.class_weights(&y, &"fraud")?;
+/// let p = weights.correction().apply_binary(&[0.5_f64], &"fraud")?;
+/// assert!((p[0] - costs.threshold()).abs() < 1e-15);
+///
+/// let target = costs.oversampling_target(&y, &"fraud")?;
+/// let chosen = RandomOver::new().target(target).indices(&y, 42)?;
+/// assert_eq!(chosen.counts_after().counts(), [3, 5]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+impl BinaryCosts {
+    /// Class weights in the ratio of the costs, scaled so that the rows have a mean weight of 1.
+    ///
+    /// # Errors
+    ///
+    /// If `labels` lacks `positive` or holds nothing else, a cost is 0, or the costs are more than
+    /// about 1e307 times apart.
+    pub fn class_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+    ) -> Result<ClassWeights<L>> {
+        self.weights_for(labels.into(), positive, &Weights::UNIT)
+    }
+
+    /// As [`class_weights`](Self::class_weights), for rows that already have weights. Their total
+    /// weight is kept.
+    ///
+    /// # Errors
+    ///
+    /// As for [`class_weights`](Self::class_weights), and if the [weights](crate#sample-weights)
+    /// are not valid.
+    pub fn class_weights_weighted<'a, 'w, L, Q: Ord + Debug + ?Sized, W: Float>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<ClassWeights<L>>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let labels = labels.into();
+        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        self.weights_for(labels, positive, &weights)
+    }
+
+    /// The target for an oversampler: the side whose error costs more is multiplied by the ratio
+    /// of the costs. It holds multipliers, so it serves for any fold of these labels.
+    ///
+    /// # Errors
+    ///
+    /// As for [`class_weights`](Self::class_weights).
+    pub fn oversampling_target<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+    ) -> Result<Target<L>> {
+        self.target(labels.into(), positive, f64::min)
+    }
+
+    /// The target for an undersampler: the side whose error costs less is divided by the ratio of
+    /// the costs. It holds multipliers, so it serves for any fold of these labels.
+    ///
+    /// # Errors
+    ///
+    /// As for [`class_weights`](Self::class_weights).
+    pub fn undersampling_target<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+    ) -> Result<Target<L>> {
+        self.target(labels.into(), positive, f64::max)
+    }
+
+    fn weights_for<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Result<ClassWeights<L>> {
+        let encoded = Encoded::new("labels", labels)?;
+        let costs = self.per_class(&encoded.classes, positive)?;
+        let sizes = encoded.masses(weights);
+        ClassWeights::with_mean_one(encoded.classes, &sizes, &costs)
+    }
+
+    /// `unchanged` picks, of the two costs, that of the side which keeps its size.
+    fn target<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        unchanged: fn(f64, f64) -> f64,
+    ) -> Result<Target<L>> {
+        let classes = Encoded::new("labels", labels)?.classes;
+        let unit = unchanged(self.false_positive, self.false_negative);
+        let costs = self.per_class(&classes, positive)?;
+        let multipliers = classes.into_iter().zip(costs);
+        let multipliers = multipliers.map(|(class, cost)| (class, cost / unit));
+        Ok(Target::Multipliers(multipliers.collect()))
+    }
+
+    /// The cost of an error on a row of each class.
+    fn per_class<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        &self,
+        classes: &[L],
+        positive: &Q,
+    ) -> Result<Vec<f64>> {
+        let at = label::require("positive", classes, positive)?;
+        if classes.len() < 2 {
+            return Err(Error::ClassCount {
+                argument: "labels",
+                found: classes.len(),
+                expected: "2 or more, to weigh one against another",
+            });
+        }
+        let (alarm, miss) = (self.false_positive, self.false_negative);
+        if !(alarm.min(miss) / alarm.max(miss)).is_normal() {
+            return Err(Error::OutOfRange {
+                quantity: "the ratio between the costs",
+                remedy: "give both errors a cost above 0, less than 1e300 times apart",
+            });
+        }
+        let mut costs = vec![alarm; classes.len()];
+        costs[at] = miss;
+        Ok(costs)
+    }
+}

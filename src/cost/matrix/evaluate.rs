@@ -1,0 +1,144 @@
+//! What decisions cost under a [`CostMatrix`].
+
+use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
+
+use super::CostMatrix;
+use crate::base::input;
+use crate::base::label::Encoded;
+use crate::base::weights::Weights;
+use crate::cost::summary::{CostSummary, Tally};
+use crate::{Float, Label, Result};
+
+impl<L: Label, A: Label> CostMatrix<L, A> {
+    /// What the actions in `decisions` cost now that the labels are known.
+    ///
+    /// # Errors
+    ///
+    /// If `actual` is empty, the lengths differ, a class or an action is not listed, or the total
+    /// does not fit `f64`.
+    pub fn realized_cost<'a, 'd>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, A>,
+    ) -> Result<CostSummary>
+    where
+        L: 'a,
+        A: 'd,
+    {
+        self.realized(actual.into(), decisions.into(), &Weights::UNIT)
+    }
+
+    /// As [`realized_cost`](Self::realized_cost), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`realized_cost`](Self::realized_cost), and if the [weights](crate#sample-weights)
+    /// are not valid.
+    pub fn realized_cost_weighted<'a, 'd, 'w, W: Float>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, A>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CostSummary>
+    where
+        L: 'a,
+        A: 'd,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        self.realized(actual, decisions.into(), &weights)
+    }
+
+    /// What the actions in `decisions` are expected to cost if the `probabilities` are true.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decide`](Self::decide), and if the lengths differ, an action is not listed, or the
+    /// total does not fit `f64`.
+    pub fn expected_cost<'a, 'd, F: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F, Ix2>,
+        decisions: impl AsArray<'d, A>,
+    ) -> Result<CostSummary>
+    where
+        A: 'd,
+    {
+        self.expected(probabilities.into(), decisions.into(), &Weights::UNIT)
+    }
+
+    /// As [`expected_cost`](Self::expected_cost), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`expected_cost`](Self::expected_cost), and if the [weights](crate#sample-weights)
+    /// are not valid.
+    pub fn expected_cost_weighted<'a, 'd, 'w, F: Float, W: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F, Ix2>,
+        decisions: impl AsArray<'d, A>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CostSummary>
+    where
+        A: 'd,
+    {
+        let p = probabilities.into();
+        let weights = Weights::new(weights.into(), ("probabilities", p.nrows()))?;
+        self.expected(p, decisions.into(), &weights)
+    }
+
+    fn realized(
+        &self,
+        actual: ArrayView1<'_, L>,
+        decisions: ArrayView1<'_, A>,
+        weights: &Weights<'_>,
+    ) -> Result<CostSummary> {
+        input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
+        let classes = Encoded::with_classes("actual", actual, &self.classes)?.codes;
+        self.price_rows(decisions, weights, |row| [(classes[row] as usize, 1.0)])
+    }
+
+    fn expected<F: Float>(
+        &self,
+        p: ArrayView2<'_, F>,
+        decisions: ArrayView1<'_, A>,
+        weights: &Weights<'_>,
+    ) -> Result<CostSummary> {
+        input::same_length(("decisions", decisions.len()), ("probabilities", p.nrows()))?;
+        let p = self.probabilities(p)?;
+        self.price_rows(decisions, weights, |row| p.row(row).enumerate())
+    }
+
+    /// `classes` gives the classes that a row may have, each with its probability.
+    fn price_rows<I: IntoIterator<Item = (usize, f64)>>(
+        &self,
+        decisions: ArrayView1<'_, A>,
+        weights: &Weights<'_>,
+        classes: impl Fn(usize) -> I,
+    ) -> Result<CostSummary> {
+        let actions = Encoded::with_classes("decisions", decisions, &self.actions)?.codes;
+        let cells = actions.iter().enumerate().flat_map(|(row, &action)| {
+            let (classes, weight) = (classes(row).into_iter(), weights.get(row));
+            classes.map(move |(class, p)| (class, action as usize, weight, p))
+        });
+        self.price(weights.total(actions.len()), cells)
+    }
+
+    /// Each cell is a class, an action, a weight and the share of that weight which has the class.
+    fn price(
+        &self,
+        total_weight: f64,
+        cells: impl Iterator<Item = (usize, usize, f64, f64)>,
+    ) -> Result<CostSummary> {
+        let mut tally = Tally::new(self.actions.len(), total_weight);
+        let mut masses = vec![0.0; self.classes.len()];
+        cells.for_each(|(class, action, weight, share)| {
+            let mass = tally.mass(weight) * share;
+            tally.add_decisions(mass, self.row(class)[action], self.least[class]);
+            masses[class] += mass;
+        });
+        for (class, mass) in masses.into_iter().enumerate() {
+            tally.add_cases(mass, self.row(class), self.least[class]);
+        }
+        tally.finish()
+    }
+}

@@ -1,0 +1,317 @@
+//! A cost for each action on each class.
+
+mod decide;
+mod evaluate;
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{ArrayView2, AsArray, Ix2};
+
+use super::decisions::{ANY_COST, is_cost};
+use crate::base::error::name;
+use crate::base::input::{self, Matrix};
+use crate::base::{label, memory, table};
+use crate::{Error, Float, Label, Result};
+
+/// The most cells in a matrix: 8,192 classes by as many actions.
+const MAX_CELLS: usize = 1 << 26;
+
+/// What each action costs on each class. Classes are rows, and actions are columns.
+///
+/// The actions are usually to predict a class, but can be anything, such as "send to review". A
+/// negative cost is a benefit. [`decide`](Self::decide) takes the action `a` with the least
+///
+/// ```text
+/// Σ_k p_k cost(k, a)
+/// ```
+///
+/// Classes and actions are kept sorted, whatever order they were given in, and probability columns
+/// follow [`classes`](Self::classes).
+///
+/// ```
+/// use counterweight::{cost::CostMatrix, ndarray::array};
+///
+/// let costs = CostMatrix::with_actions(
+///     ["ok", "fraud"],
+///     ["pay", "review", "block"],
+///     &array![[0.0, 2.0, 20.0], [100.0, 2.0, 0.0]],
+/// )?;
+///
+/// assert_eq!(costs.classes(), ["fraud", "ok"]);
+/// let actions = costs.decide(&array![[0.01, 0.99], [0.30, 0.70], [0.95, 0.05]])?;
+/// assert_eq!(actions, array!["pay", "review", "block"]);
+/// assert_eq!(costs.realized_cost(&["ok", "ok", "fraud"], &actions)?.total(), 2.0);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Ties
+///
+/// Of the actions with the same expected cost, the one named to [`prefer`](Self::prefer) is taken;
+/// then the one whose worst mistake is smallest, measured against the best action for each class;
+/// then the first in sorted order. With two classes the decisions are exactly those of
+/// [`BinaryCosts`](super::BinaryCosts), ties and rounding included, if a miss costs more than a
+/// false alarm or the positive class is preferred.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        into = "stored::CostMatrix<L, A>",
+        try_from = "stored::CostMatrix<L, A>"
+    )
+)]
+pub struct CostMatrix<L: Label, A: Label = L> {
+    classes: Vec<L>,
+    actions: Vec<A>,
+    /// Row-major.
+    costs: Vec<f64>,
+    /// For each class, the cost of its best action.
+    least: Vec<f64>,
+    preferred: Option<usize>,
+}
+
+impl<L: Label> CostMatrix<L> {
+    /// The cost of predicting each class (columns) for each actual class (rows), both in the order
+    /// in which `classes` are given here.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_actions`](Self::with_actions).
+    pub fn new<'a, F: Float>(
+        classes: impl IntoIterator<Item = L>,
+        costs: impl AsArray<'a, F, Ix2>,
+    ) -> Result<Self> {
+        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        Self::from_array(classes.clone(), classes, ("costs", costs.into()), 1.0)
+    }
+}
+
+impl<L: Label, A: Label> CostMatrix<L, A> {
+    /// The cost of each action (columns) on each class (rows), in the orders given here.
+    ///
+    /// # Errors
+    ///
+    /// If there is no class or no action, one is named twice, the shape does not match them, a cost
+    /// is not from −1e300 to 1e300, or there are more than 2²⁶ cells (8,192 by 8,192).
+    pub fn with_actions<'a, F: Float>(
+        classes: impl IntoIterator<Item = L>,
+        actions: impl IntoIterator<Item = A>,
+        costs: impl AsArray<'a, F, Ix2>,
+    ) -> Result<Self> {
+        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        let actions = label::sorted_pairs("actions", actions.into_iter().zip(0..))?;
+        Self::from_array(classes, actions, ("costs", costs.into()), 1.0)
+    }
+
+    /// As [`with_actions`](Self::with_actions), from what each action earns. The costs are the
+    /// benefits negated, so a profit is reported as a negative total.
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_actions`](Self::with_actions).
+    pub fn from_benefits<'a, F: Float>(
+        classes: impl IntoIterator<Item = L>,
+        actions: impl IntoIterator<Item = A>,
+        benefits: impl AsArray<'a, F, Ix2>,
+    ) -> Result<Self> {
+        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        let actions = label::sorted_pairs("actions", actions.into_iter().zip(0..))?;
+        Self::from_array(classes, actions, ("benefits", benefits.into()), -1.0)
+    }
+
+    /// Asks `cost` about each class and action.
+    ///
+    /// ```
+    /// use counterweight::{cost::CostMatrix, ndarray::array};
+    ///
+    /// // Under absolute error, the best grade is the median and not the most probable.
+    /// let costs = CostMatrix::from_fn(1..=3, 1..=3, |actual: &i32, given: &i32| {
+    ///     f64::from(actual.abs_diff(*given))
+    /// })?;
+    /// assert_eq!(costs.decide(&array![[0.4, 0.25, 0.35]])?[0], 2);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`with_actions`](Self::with_actions).
+    pub fn from_fn(
+        classes: impl IntoIterator<Item = L>,
+        actions: impl IntoIterator<Item = A>,
+        mut cost: impl FnMut(&L, &A) -> f64,
+    ) -> Result<Self> {
+        let classes = label::sorted_classes("classes", classes)?;
+        let actions = label::sorted_classes("actions", actions)?;
+        let mut costs = room(classes.len(), actions.len())?;
+        for class in &classes {
+            costs.extend(actions.iter().map(|action| cost(class, action)));
+        }
+        Self::from_sorted(classes, actions, costs)
+    }
+
+    /// Makes `action` win every tie that it is part of.
+    ///
+    /// # Errors
+    ///
+    /// If it is not one of the actions.
+    pub fn prefer<Q: Ord + Debug + ?Sized>(mut self, action: &Q) -> Result<Self>
+    where
+        A: Borrow<Q>,
+    {
+        self.preferred = Some(label::require("action", &self.actions, action)?);
+        Ok(self)
+    }
+
+    /// The classes, sorted. Probability columns follow this order.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// The actions, sorted.
+    pub fn actions(&self) -> &[A] {
+        &self.actions
+    }
+
+    /// The costs, with a row for each of [`classes`](Self::classes) and a column for each of
+    /// [`actions`](Self::actions).
+    pub fn costs(&self) -> ArrayView2<'_, f64> {
+        ArrayView2::from_shape((self.classes.len(), self.actions.len()), &self.costs)
+            .expect("there is a cost for each class and action")
+    }
+
+    /// The cost of an action on a class, or `None` if either is not listed.
+    pub fn get<Q: Ord + ?Sized, R: Ord + ?Sized>(&self, class: &Q, action: &R) -> Option<f64>
+    where
+        L: Borrow<Q>,
+        A: Borrow<R>,
+    {
+        let class = label::position(&self.classes, class)?;
+        Some(self.row(class)[label::position(&self.actions, action)?])
+    }
+
+    /// The classes and actions are sorted, each with its place in the caller's array.
+    fn from_array<F: Float>(
+        (classes, rows): (Vec<L>, Vec<usize>),
+        (actions, columns): (Vec<A>, Vec<usize>),
+        (argument, given): (&'static str, ArrayView2<'_, F>),
+        sign: f64,
+    ) -> Result<Self> {
+        input::same_length((argument, given.nrows()), ("classes", rows.len()))?;
+        check_columns(argument, given.ncols(), columns.len())?;
+        let mut costs = room(rows.len(), columns.len())?;
+        // Checked before sorting, so that an error names the caller's row and column.
+        let given = Matrix::new(argument, given)?;
+        let width = Some(columns.len());
+        input::check_each(argument, given.values(), width, ANY_COST, is_cost)?;
+        for row in rows.into_iter().map(|row| given.row(row)) {
+            // Adding 0 turns −0 into 0.
+            costs.extend(columns.iter().map(|&at| sign * row[at].to_f64() + 0.0));
+        }
+        Self::from_sorted(classes, actions, costs)
+    }
+
+    fn from_sorted(classes: Vec<L>, actions: Vec<A>, costs: Vec<f64>) -> Result<Self> {
+        input::check_each("costs", &costs, Some(actions.len()), ANY_COST, is_cost)?;
+        let least = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
+        Ok(Self {
+            least: costs.chunks(actions.len()).map(least).collect(),
+            classes,
+            actions,
+            costs,
+            preferred: None,
+        })
+    }
+
+    #[inline]
+    fn row(&self, class: usize) -> &[f64] {
+        &self.costs[class * self.actions.len()..][..self.actions.len()]
+    }
+}
+
+fn room(classes: usize, actions: usize) -> Result<Vec<f64>> {
+    const WHAT: &str = "the cost matrix";
+    match memory::area(WHAT, classes, actions)? {
+        cells @ ..=MAX_CELLS => memory::with_capacity(WHAT, cells),
+        elements => Err(Error::TooLarge {
+            what: WHAT,
+            elements,
+        }),
+    }
+}
+
+fn check_columns(argument: &'static str, found: usize, actions: usize) -> Result<()> {
+    if found == actions {
+        return Ok(());
+    }
+    Err(Error::ColumnMismatch {
+        argument,
+        found,
+        expected: actions,
+        unit: "action",
+    })
+}
+
+impl<L: Label, A: Label> fmt::Display for CostMatrix<L, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let heading = ["class \\ action".to_owned()].into_iter();
+        let mut rows = vec![heading.chain(self.actions.iter().map(name)).collect()];
+        for (at, class) in self.classes.iter().enumerate() {
+            let costs = self.row(at).iter().map(|&cost| table::number(f, cost));
+            rows.push([name(class)].into_iter().chain(costs).collect());
+        }
+        table::write(f, &rows)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::{Version, check_classes, check_per_class};
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct CostMatrix<L, A> {
+        version: Version,
+        classes: Vec<L>,
+        actions: Vec<A>,
+        costs: Vec<Vec<f64>>,
+        /// A position in `actions`: an action that is itself an `Option` could be written as null.
+        preferred: Option<usize>,
+    }
+
+    impl<L: Label, A: Label> From<super::CostMatrix<L, A>> for CostMatrix<L, A> {
+        fn from(value: super::CostMatrix<L, A>) -> Self {
+            let rows = value.costs.chunks(value.actions.len());
+            Self {
+                version: Version,
+                costs: rows.map(<[f64]>::to_vec).collect(),
+                classes: value.classes,
+                actions: value.actions,
+                preferred: value.preferred,
+            }
+        }
+    }
+
+    impl<L: Label, A: Label> TryFrom<CostMatrix<L, A>> for super::CostMatrix<L, A> {
+        type Error = Error;
+
+        fn try_from(stored: CostMatrix<L, A>) -> Result<Self> {
+            check_per_class(&stored.classes, ("costs", stored.costs.len()))?;
+            check_classes(&stored.actions)?;
+            let actions = stored.actions.len();
+            if let Some(at) = stored.preferred.filter(|&at| at >= actions) {
+                return Err(Error::parameter("preferred", at, "a position in `actions`"));
+            }
+            let mut costs = super::room(stored.classes.len(), actions)?;
+            for row in stored.costs {
+                super::check_columns("costs", row.len(), actions)?;
+                costs.extend(row);
+            }
+            Ok(Self {
+                preferred: stored.preferred,
+                ..Self::from_sorted(stored.classes, stored.actions, costs)?
+            })
+        }
+    }
+}

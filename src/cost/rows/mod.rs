@@ -1,0 +1,210 @@
+//! Costs that differ from row to row.
+
+mod evaluate;
+mod training;
+
+pub use training::TrainingWeights;
+
+use std::borrow::Cow;
+
+use ndarray::{Array1, ArrayView1, AsArray};
+
+use super::decisions::{ANY_COST, MAX_COST, break_even, for_each_row, is_cost, ration};
+use super::outcomes::Stakes;
+use super::{FalseNegative, FalsePositive};
+use crate::base::probability::Probabilities;
+use crate::base::{input, memory};
+use crate::{Error, Float, Result};
+
+/// What each decision costs on each row of one batch, as when a missed fraud costs its amount.
+///
+/// A row with probability `p` is flagged when that is expected to cost no more than leaving it:
+///
+/// ```text
+/// p (c_FN − c_TP) ≥ (1 − p) (c_FP − c_TN)
+/// ```
+///
+/// So every row has a threshold of its own. With the same costs on every row, the decisions are
+/// exactly those of [`BinaryCosts`](super::BinaryCosts). A negative cost is a benefit. The costs
+/// must be known when the decision is made, and must not depend on the row's label.
+///
+/// ```
+/// use counterweight::cost::RowCosts;
+///
+/// // Checking a payment costs 10, and a fraud that is not checked costs its amount.
+/// let costs = RowCosts::from_fee(10.0, &[5_000.0, 15.0, 400.0])?;
+///
+/// // The least likely fraud is worth a check, and the most likely is not.
+/// let flagged = costs.decide(&[0.01, 0.6, 0.2])?;
+/// assert_eq!(flagged.to_vec(), [true, false, true]);
+///
+/// let cost = costs.realized_cost(&["ok", "ok", "fraud"], &flagged, &"fraud")?;
+/// assert_eq!((cost.total(), cost.baseline()), (20.0, 30.0));
+/// assert_eq!(cost.savings(), Some(1.0 / 3.0));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct RowCosts {
+    stakes: Vec<Stakes>,
+}
+
+impl RowCosts {
+    /// States what each error costs on each row. Right decisions cost nothing, unless set with
+    /// [`with_true_positive`](Self::with_true_positive) and
+    /// [`with_true_negative`](Self::with_true_negative).
+    ///
+    /// ```
+    /// use counterweight::cost::{FalseNegative, FalsePositive, RowCosts};
+    ///
+    /// // Refusing a good loan loses its interest, and granting a bad one its principal.
+    /// let (interest, principal) = ([100.0, 900.0], [2_000.0, 3_000.0]);
+    /// let costs = RowCosts::new(FalsePositive(&interest), FalseNegative(&principal))?;
+    /// assert_eq!(costs.decide(&[0.1, 0.1])?.to_vec(), [true, false]);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no row, the lengths differ, or a cost is not from −1e300 to 1e300.
+    pub fn new<'a, 'b, F: Float, G: Float>(
+        false_positive: FalsePositive<impl AsArray<'a, F>>,
+        false_negative: FalseNegative<impl AsArray<'b, G>>,
+    ) -> Result<Self> {
+        let (alarms, misses) = (false_positive.0.into(), false_negative.0.into());
+        let rows = ("false_positive", alarms.len());
+        input::same_length(("false_negative", misses.len()), rows)?;
+        let alarms = checked("false_positive", alarms)?;
+        let misses = checked("false_negative", misses)?;
+        let pairs = alarms.iter().zip(misses.iter());
+        Self::collect(pairs.map(|(alarm, miss)| Stakes::of_errors(alarm.to_f64(), miss.to_f64())))
+    }
+
+    /// Flagging a row costs `fee` whatever its class, and a positive row that is not flagged costs
+    /// its amount. A row is flagged when `p × amount ≥ fee`.
+    ///
+    /// # Errors
+    ///
+    /// If `amounts` is empty, `fee` is not from 0 to 1e300, or an amount is not from −1e300 to
+    /// 1e300.
+    pub fn from_fee<'a, F: Float>(fee: f64, amounts: impl AsArray<'a, F>) -> Result<Self> {
+        if !(0.0..=MAX_COST).contains(&fee) {
+            return Err(Error::parameter("fee", fee, "a cost from 0 to 1e300"));
+        }
+        let amounts = checked("amounts", amounts.into())?;
+        Self::collect(amounts.iter().map(|amount| Stakes {
+            negative: [0.0, fee],
+            positive: [amount.to_f64(), fee],
+        }))
+    }
+
+    /// Sets what flagging each row costs if it is positive.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one cost for each row, or one is not from −1e300 to 1e300.
+    pub fn with_true_positive<'a, F: Float>(self, costs: impl AsArray<'a, F>) -> Result<Self> {
+        self.set(costs.into(), |stakes| &mut stakes.positive[1])
+    }
+
+    /// Sets what leaving each row costs if it is negative.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one cost for each row, or one is not from −1e300 to 1e300.
+    pub fn with_true_negative<'a, F: Float>(self, costs: impl AsArray<'a, F>) -> Result<Self> {
+        self.set(costs.into(), |stakes| &mut stakes.negative[0])
+    }
+
+    /// The number of rows, which is at least 1.
+    pub fn rows(&self) -> usize {
+        self.stakes.len()
+    }
+
+    /// Whether to flag each row, given its probability of being positive. A tie is flagged.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one [probability](crate#probabilities) for each row.
+    pub fn decide<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<bool>> {
+        self.select(probabilities, usize::MAX)
+    }
+
+    /// The best decisions when at most `limit` rows can be flagged: of those that
+    /// [`decide`](Self::decide) flags, the ones with the largest [`gains`](Self::gains), and the
+    /// earliest on a tie. These need not be the most probable.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decide`](Self::decide).
+    pub fn select<'a, F: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F>,
+        limit: usize,
+    ) -> Result<Array1<bool>> {
+        let p = self.probabilities(probabilities.into())?;
+        let worthwhile = |row| is_worth_flagging(&self.stakes[row], p.get(row));
+        let mut flagged = for_each_row(p.len(), 4, worthwhile)?;
+        let gain = |row| expected_gain(&self.stakes[row], p.get(row));
+        ration(&mut flagged, limit, gain)?;
+        Ok(flagged.into())
+    }
+
+    /// What flagging each row is expected to save over leaving it, in the unit of the costs. Sort
+    /// by it to order a queue.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decide`](Self::decide).
+    pub fn gains<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<f64>> {
+        let p = self.probabilities(probabilities.into())?;
+        let gain = |row| expected_gain(&self.stakes[row], p.get(row));
+        for_each_row(p.len(), 4, gain).map(Array1::from)
+    }
+
+    fn collect(stakes: impl ExactSizeIterator<Item = Stakes>) -> Result<Self> {
+        memory::collect("the costs", stakes).map(|stakes| Self { stakes })
+    }
+
+    fn set<F: Float>(
+        mut self,
+        costs: ArrayView1<'_, F>,
+        cell: impl Fn(&mut Stakes) -> &mut f64,
+    ) -> Result<Self> {
+        self.check_rows("costs", costs.len())?;
+        for (stakes, cost) in self.stakes.iter_mut().zip(&*checked("costs", costs)?) {
+            *cell(stakes) = cost.to_f64();
+        }
+        Ok(self)
+    }
+
+    fn check_rows(&self, argument: &'static str, rows: usize) -> Result<()> {
+        input::same_length((argument, rows), ("RowCosts", self.rows()))
+    }
+
+    fn probabilities<'a, F: Float>(&self, p: ArrayView1<'a, F>) -> Result<Probabilities<'a, F>> {
+        self.check_rows("probabilities", p.len())?;
+        Probabilities::new("probabilities", p)
+    }
+}
+
+fn checked<'a, F: Float>(argument: &'static str, costs: ArrayView1<'a, F>) -> Result<Cow<'a, [F]>> {
+    let costs = input::vector(argument, costs)?;
+    input::check_each(argument, &costs, None, ANY_COST, is_cost)?;
+    Ok(costs)
+}
+
+#[inline]
+fn expected_gain(stakes: &Stakes, p: f64) -> f64 {
+    p * stakes.gain(true) + (1.0 - p) * stakes.gain(false)
+}
+
+#[inline]
+fn is_worth_flagging(stakes: &Stakes, p: f64) -> bool {
+    let (alarm, miss) = (-stakes.gain(false), stakes.gain(true));
+    // The threshold is used where there is one, so as to round exactly as `BinaryCosts` does.
+    if alarm > 0.0 && miss > 0.0 {
+        p >= break_even(alarm, miss)
+    } else {
+        expected_gain(stakes, p) >= 0.0
+    }
+}

@@ -1,0 +1,124 @@
+//! Moves per-row costs into the training set.
+
+use std::borrow::Borrow;
+
+use ndarray::{Array1, ArrayView1, AsArray};
+
+use super::RowCosts;
+use crate::base::weights::Weights;
+use crate::base::{float, label, memory};
+use crate::{Error, Float, Label, Result};
+
+/// A training set in which weighted errors are costs, from [`RowCosts::training_weights`].
+///
+/// Train on the [`targets`](Self::targets) with the [`weights`](Self::weights), and flag the rows
+/// that the model gives 1/2 or more.
+///
+/// **There is no correction.** The weights move each row's odds by a different factor, which no
+/// [`PriorShift`](crate::prevalence::PriorShift) undoes. If you need probabilities, train without
+/// these weights, [calibrate](crate::calibration), and use [`RowCosts::decide`].
+///
+/// ```
+/// use counterweight::cost::RowCosts;
+///
+/// let costs = RowCosts::from_fee(10.0, &[80.0, 60.0, 6.0, 25.0])?;
+/// let training = costs.training_weights(&["ok", "fraud", "fraud", "ok"], &"fraud")?;
+///
+/// // The fraud of 6 is not worth a fee of 10, so the model learns to leave it.
+/// assert_eq!(training.targets().to_vec(), [false, true, false, false]);
+/// let weights = training.weights();
+/// assert!((weights[1] / weights[0] - 5.0).abs() < 1e-12);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct TrainingWeights {
+    targets: Array1<bool>,
+    weights: Array1<f64>,
+}
+
+impl TrainingWeights {
+    /// The cheaper decision for each row. It is `true` for the positive rows and `false` for the
+    /// others, except where the wrong decision costs less than the right one.
+    pub fn targets(&self) -> ArrayView1<'_, bool> {
+        self.targets.view()
+    }
+
+    /// How much more the other decision costs on each row, scaled to a mean weight of 1.
+    pub fn weights(&self) -> ArrayView1<'_, f64> {
+        self.weights.view()
+    }
+
+    /// The targets and the weights, without a copy.
+    pub fn into_parts(self) -> (Array1<bool>, Array1<f64>) {
+        (self.targets, self.weights)
+    }
+}
+
+impl RowCosts {
+    /// Targets and sample weights with which a model that minimises weighted errors minimises cost.
+    /// Every label other than `positive` is negative.
+    ///
+    /// # Errors
+    ///
+    /// If there is not one label for each row, or both decisions cost the same on every row.
+    pub fn training_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+    ) -> Result<TrainingWeights> {
+        self.training_set(labels.into(), positive, &Weights::UNIT)
+    }
+
+    /// As [`training_weights`](Self::training_weights), times the weights that the rows already
+    /// have. Their total weight is kept.
+    ///
+    /// # Errors
+    ///
+    /// As for [`training_weights`](Self::training_weights), and if the
+    /// [weights](crate#sample-weights) are not valid.
+    pub fn training_weights_weighted<'a, 'w, L, Q: Ord + ?Sized, W: Float>(
+        &self,
+        labels: impl AsArray<'a, L>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<TrainingWeights>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let weights = Weights::new(weights.into(), ("RowCosts", self.rows()))?;
+        self.training_set(labels.into(), positive, &weights)
+    }
+
+    fn training_set<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        existing: &Weights<'_>,
+    ) -> Result<TrainingWeights> {
+        self.check_rows("labels", labels.len())?;
+        let mut targets = label::positives("labels", labels, positive)?;
+        let total = existing.total(self.rows());
+        let unit = float::power_of_two_below(total);
+        let weights = targets.iter_mut().enumerate().map(|(row, target)| {
+            let gain = self.stakes[row].gain(*target);
+            if gain != 0.0 {
+                *target = gain > 0.0;
+            }
+            existing.get(row) / unit * gain.abs()
+        });
+        let mut weights = Array1::from(memory::collect("the result", weights)?);
+        let sum = weights.sum();
+        if sum == 0.0 {
+            return Err(Error::Undefined {
+                quantity: "the scale of the training weights",
+                class: None,
+                cause: "no row's cost depends on the decision, so check the costs",
+            });
+        }
+        weights.mapv_inplace(|weight| weight / sum * total);
+        Ok(TrainingWeights {
+            targets: targets.into(),
+            weights,
+        })
+    }
+}
