@@ -5,6 +5,7 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
+use std::sync::Mutex;
 
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
@@ -66,6 +67,20 @@ pub(crate) fn map_chunks_mut<V: Send, T: Send>(
     map(values.chunks_mut(size).enumerate(), |(index, chunk)| {
         task(index * size, chunk)
     })
+}
+
+/// Runs `task` on `0..len`, each thread taking the lowest number left, until one fails.
+pub(crate) fn try_in_order(len: u64, task: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
+    #[cfg(feature = "parallel")]
+    let threads = rayon::current_num_threads() as u64;
+    #[cfg(not(feature = "parallel"))]
+    let threads = 1;
+    let numbers = Mutex::new(0..len);
+    let next = || numbers.lock().ok()?.next();
+    let done = map(0..threads.min(len), |_| {
+        std::iter::from_fn(next).try_for_each(&task)
+    });
+    done.into_iter().collect()
 }
 
 /// Runs two tasks, side by side if a thread is free.

@@ -54,10 +54,10 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     /// Reports that a step of `total` units begins.
-    pub(crate) fn start(report: Report<'a>, total: usize) -> Result<Self> {
+    pub(crate) fn start(report: Report<'a>, total: impl TryInto<u64>) -> Result<Self> {
         let meter = Self {
             report,
-            total: total as u64,
+            total: total.try_into().unwrap_or(u64::MAX),
             done: Mutex::new(Some(0)),
         };
         meter.advance(0)?;
@@ -65,11 +65,18 @@ impl<'a> Meter<'a> {
     }
 
     /// Adds finished units. Once the callback has cancelled, this fails without calling it again.
-    pub(crate) fn advance(&self, units: usize) -> Result<()> {
+    pub(crate) fn advance(&self, units: impl TryInto<u64>) -> Result<()> {
+        let units = units.try_into().unwrap_or(u64::MAX);
         let mut state = self.done.lock().unwrap_or_else(PoisonError::into_inner);
         *state = state
-            .map(|done| done + units as u64)
+            .map(|done| done.saturating_add(units))
             .filter(|&done| (self.report)(Progress::new(done, self.total)).is_continue());
+        state.map(drop).ok_or(Error::Cancelled)
+    }
+
+    /// Fails once the callback has cancelled.
+    pub(crate) fn check(&self) -> Result<()> {
+        let state = self.done.lock().unwrap_or_else(PoisonError::into_inner);
         state.map(drop).ok_or(Error::Cancelled)
     }
 }

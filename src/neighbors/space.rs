@@ -1,8 +1,11 @@
 //! Rows together with the metric that compares them.
 
-use super::{Backend, Meter, Neighbors, Report, Search};
+use super::lanes::Level;
+use super::points::{self, Member, Points};
+use super::solve::Problem;
+use super::{Backend, Neighbors, Report, Search, scales};
 use crate::base::input::{self, Matrix};
-use crate::base::memory;
+use crate::base::{float, memory, parallel};
 use crate::{Error, Float, Result};
 
 /// Finite rows and the metric fitted to them. Samplers search subsets of one space.
@@ -16,19 +19,11 @@ pub(crate) struct Space<'a, F: Float> {
 impl<'a, F: Float> Space<'a, F> {
     /// Fits the metric to all rows of `x`, which must be finite.
     pub(crate) fn new(search: &Search, x: &'a Matrix<'a, F>) -> Result<Self> {
-        let n = x.nrows() as f64;
-        let scale = |column: usize| {
-            let values = || {
-                x.rows()
-                    .map(|row| row[column].to_f64() - x.row(0)[column].to_f64())
-            };
-            let mean = values().sum::<f64>() / n;
-            let spread = (values().map(|v| (v - mean) * (v - mean)).sum::<f64>() / n).sqrt();
-            if spread > 0.0 { 1.0 / spread } else { 0.0 }
+        let scales = if search.standardize {
+            scales::standardizing(x)?
+        } else {
+            vec![1.0; x.ncols()]
         };
-        let scales = (0..x.ncols())
-            .map(|c| if search.standardize { scale(c) } else { 1.0 })
-            .collect();
         Ok(Self {
             x,
             scales,
@@ -53,17 +48,9 @@ impl<'a, F: Float> Space<'a, F> {
 
     /// The deciding squared distance between two rows.
     pub(crate) fn squared_distance(&self, row: usize, other: usize) -> Result<f64> {
-        let pairs = || {
-            self.x
-                .row(row)
-                .iter()
-                .zip(self.x.row(other))
-                .zip(&self.scales)
-        };
-        let sum = pairs()
-            .map(|((a, b), s)| (a.to_f64() - b.to_f64()) * s)
-            .fold(0.0, |sum, d| sum + d * d);
-        if sum.is_normal() || pairs().all(|((a, b), _)| a == b) {
+        let (a, b) = (self.x.row(row), self.x.row(other));
+        let sum = points::deciding(a, b, &self.scales);
+        if points::in_range(sum, a, b) {
             Ok(sum)
         } else {
             Err(Error::DistanceOutOfRange { row, other })
@@ -81,36 +68,82 @@ impl<'a, F: Float> Space<'a, F> {
         k: usize,
         report: Report<'_>,
     ) -> Result<Neighbors> {
+        self.nearest_on(Level::best(), queries, candidates, k, report)
+    }
+
+    pub(super) fn nearest_on(
+        &self,
+        level: Level,
+        queries: &[usize],
+        candidates: &[usize],
+        k: usize,
+        report: Report<'_>,
+    ) -> Result<Neighbors> {
         input::at_least("k", k, 1)?;
-        let overlap = queries
-            .iter()
-            .any(|row| candidates.binary_search(row).is_ok());
+        let (names, members) = merge(queries, candidates)?;
+        let overlap = names.len() < queries.len() + candidates.len();
         let available = candidates.len() - usize::from(overlap);
         if k > available {
-            return Err(Error::parameter(
-                "k",
-                k,
-                format!("at most {available}, the rows to choose from"),
-            ));
+            let expected = format!("at most {available}, the rows to choose from");
+            return Err(Error::parameter("k", k, expected));
         }
-        let meter = Meter::start(report, queries.len())?;
-        let (mut indices, mut squared) = (Vec::new(), Vec::new());
-        for &query in queries {
-            let others = candidates.iter().filter(|&&row| row != query);
-            let mut all: Vec<_> = others
-                .map(|&row| Ok((self.squared_distance(query, row)?, row)))
-                .collect::<Result<_>>()?;
-            let order =
-                |a: &(f64, usize), b: &(f64, usize)| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1));
-            all.select_nth_unstable_by(k - 1, order);
-            all[..k].sort_by(order);
-            indices.extend(all[..k].iter().map(|pair| pair.1));
-            squared.extend(all[..k].iter().map(|pair| pair.0));
-            meter.advance(1)?;
-        }
-        Ok(Neighbors {
-            indices: memory::matrix(queries.len(), k, indices)?,
-            squared: memory::matrix(queries.len(), k, squared)?,
-        })
+        let x = self.widened(&names)?;
+        let problem = Problem {
+            points: Points {
+                x: &x,
+                scales: &self.scales,
+            },
+            names: &names,
+            members: &members,
+            k,
+        };
+        problem.solve(self.backend, level, report)
     }
+
+    /// The given rows in `f64`, so that the search itself is compiled once.
+    fn widened(&self, rows: &[usize]) -> Result<Matrix<'a, f64>> {
+        let columns = self.x.ncols();
+        if rows.len() == self.x.nrows() {
+            let values = float::widen(self.x.values().into())?;
+            return Ok(Matrix::from_values(values, columns));
+        }
+        let mut values = memory::filled("the rows to search", rows.len() * columns, 0.0)?;
+        let size = parallel::rows_per_chunk(columns) * columns;
+        parallel::map_chunks_mut(&mut values, size, |start, values| {
+            for (copy, &row) in values.chunks_mut(columns).zip(&rows[start / columns..]) {
+                for (copy, value) in copy.iter_mut().zip(self.x.row(row)) {
+                    *copy = value.to_f64();
+                }
+            }
+        });
+        Ok(Matrix::from_values(values, columns))
+    }
+}
+
+/// The rows that are in either ascending list, and the part that each plays.
+fn merge(queries: &[usize], candidates: &[usize]) -> Result<(Vec<usize>, Vec<Member>)> {
+    const WHAT: &str = "the rows to search";
+    let most = queries.len().max(candidates.len());
+    if most > i32::MAX as usize {
+        return Err(Error::TooLarge {
+            what: WHAT,
+            elements: most,
+        });
+    }
+    let mut names = memory::with_capacity(WHAT, most)?;
+    let mut members = memory::with_capacity(WHAT, most)?;
+    let (mut query, mut candidate) = (0, 0);
+    while query < queries.len() || candidate < candidates.len() {
+        let next = |rows: &[usize], at: usize| rows.get(at).copied().unwrap_or(usize::MAX);
+        let (a, b) = (next(queries, query), next(candidates, candidate));
+        members.push(Member {
+            row: names.len() as u32,
+            list: (a <= b).then_some(query as u32),
+            candidate: b <= a,
+        });
+        names.push(a.min(b));
+        query += usize::from(a <= b);
+        candidate += usize::from(b <= a);
+    }
+    Ok((names, members))
 }

@@ -1,0 +1,133 @@
+//! Finds clusters that are tiny beside the data around them. Only speed depends on the outcome.
+
+use crate::base::parallel;
+use crate::neighbors::points::{Member, Points};
+
+/// Rows that are compared with one another to find clusters, at most.
+const SAMPLE: usize = 128;
+/// A smaller cluster costs less to measure exactly than to search apart.
+const SMALLEST: usize = 64;
+/// Rows crowd each other when they are this many times closer than their group's radius.
+const CROWDED: f64 = 8.0;
+const MAX_DEPTH: usize = 24;
+/// Within this radius no squared distance between rows, or to a centre, overflows.
+const MAX_RADIUS: f64 = 1e153;
+
+/// A centre, and a radius that no row's true distance from it exceeds.
+#[derive(Debug)]
+pub(super) struct Ball {
+    pub(super) center: Vec<f64>,
+    pub(super) radius: f64,
+}
+
+impl Ball {
+    /// Whether a row in the ball may be within `reach` of a point whose computed distance from the
+    /// centre is `apart`.
+    pub(super) fn is_within(&self, points: Points<'_>, apart: f64, reach: f64) -> bool {
+        apart <= points.rounding().widen(self.radius + reach)
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::neighbors) struct Group {
+    pub(super) members: Vec<Member>,
+    pub(super) ball: Ball,
+}
+
+impl Group {
+    /// All members as one group, unless they lie too far apart for a grid.
+    pub(in crate::neighbors) fn whole(points: Points<'_>, members: &[Member]) -> Option<Self> {
+        Some(Self::new(points, members.to_vec())).filter(|all| all.ball.radius < MAX_RADIUS)
+    }
+
+    fn new(points: Points<'_>, members: Vec<Member>) -> Self {
+        let sample = sample(points, &members, SAMPLE.min(members.len()));
+        let mut center = sample[0].to_vec();
+        for row in &sample {
+            for ((center, value), first) in center.iter_mut().zip(*row).zip(sample[0]) {
+                *center += (value - first) / sample.len() as f64;
+            }
+        }
+        let size = parallel::rows_per_chunk(points.columns());
+        let farthest = parallel::map(members.chunks(size), |members| {
+            let distances = members
+                .iter()
+                .map(|m| points.rough(points.row(m.row), &center));
+            distances.fold(0.0, f64::max)
+        });
+        let radius = if center.iter().all(|value| value.is_finite()) {
+            (points.rounding()).widen(farthest.into_iter().fold(0.0, f64::max))
+        } else {
+            f64::INFINITY
+        };
+        Self {
+            members,
+            ball: Ball { center, radius },
+        }
+    }
+
+    /// Groups in which no large share of the rows is crowded.
+    pub(super) fn split(self, points: Points<'_>) -> Vec<Self> {
+        self.split_below(points, 0)
+    }
+
+    fn split_below(self, points: Points<'_>, depth: usize) -> Vec<Self> {
+        if depth == MAX_DEPTH || self.members.len() < 2 * SMALLEST {
+            return vec![self];
+        }
+        let pivots = self.pivots(points);
+        if pivots.is_empty() {
+            return vec![self];
+        }
+        let size = parallel::rows_per_chunk(points.columns() * pivots.len());
+        let homes = parallel::map(self.members.chunks(size), |members| {
+            let home = |member: &Member| {
+                let row = points.row(member.row);
+                (pivots.iter()).position(|&(pivot, radius)| points.rough(row, pivot) <= radius)
+            };
+            members.iter().map(home).collect::<Vec<_>>()
+        });
+        let mut parts = vec![Vec::new(); pivots.len() + 1];
+        for (member, home) in self.members.iter().zip(homes.into_iter().flatten()) {
+            parts[home.unwrap_or(pivots.len())].push(*member);
+        }
+        parts.retain(|part| !part.is_empty());
+        if parts.len() == 1 {
+            return vec![self];
+        }
+        let groups = parallel::map(parts, |part| {
+            Self::new(points, part).split_below(points, depth + 1)
+        });
+        groups.into_iter().flatten().collect()
+    }
+
+    /// Sampled rows that others crowd around, each with a radius that takes in most of its crowd.
+    fn pivots<'a>(&self, points: Points<'a>) -> Vec<(&'a [f64], f64)> {
+        let len = self.members.len();
+        let mut waiting = sample(points, &self.members, SAMPLE.min(len / 8));
+        let least = (SMALLEST * waiting.len()).div_ceil(len).max(2);
+        let mut pivots = Vec::new();
+        while let Some(pivot) = waiting.pop() {
+            let distances = waiting.iter().map(|row| points.rough(row, pivot));
+            let mut crowd: Vec<f64> =
+                (distances.filter(|&apart| apart * CROWDED < self.ball.radius)).collect();
+            if crowd.len() >= least {
+                // The median halves a crowd that spreads over many scales, which bounds the depth.
+                let middle = crowd.len() / 2;
+                let radius = 2.0 * *crowd.select_nth_unstable_by(middle, f64::total_cmp).1;
+                waiting.retain(|row| points.rough(row, pivot) > radius);
+                pivots.push((pivot, radius));
+            }
+        }
+        pivots
+    }
+}
+
+/// One row from each of `count` equal stretches, at offsets that no period in the data follows.
+fn sample<'a>(points: Points<'a>, members: &[Member], count: usize) -> Vec<&'a [f64]> {
+    let stretch = members.len() / count;
+    let offset = |i: usize| (i as u32).wrapping_mul(0x9e37_79b9) as usize / 256 % stretch;
+    (0..count)
+        .map(|i| points.row(members[i * stretch + offset(i)].row))
+        .collect()
+}

@@ -1,0 +1,123 @@
+//! Compares all pairs in 16-bit integers, and measures exactly only those that may be nearest.
+//!
+//! Sixteen bits cannot tell apart the rows of a cluster that is tiny beside the whole data, so such
+//! clusters become groups with a grid of their own. Each group is searched within itself, and then
+//! by the queries of other groups that can reach it.
+
+mod grid;
+mod groups;
+mod kernel;
+mod shortlist;
+mod sweep;
+
+pub(super) use groups::Group;
+
+use super::Meter;
+use super::lanes::Level;
+use super::lists::{self, Entry, Lists};
+use super::points::{Member, Points};
+use crate::Result;
+use crate::base::parallel;
+use groups::Ball;
+use sweep::{Query, Sweep};
+
+/// Visitors share a grid with those about as far away, so that one outlier does not coarsen it
+/// for all. Each band ends this many times farther out than the last.
+const BAND_RATIO: f64 = 4.0;
+const BANDS: usize = 4;
+
+pub(super) fn search(
+    level: Level,
+    points: Points<'_>,
+    whole: Group,
+    lists: &mut Lists,
+    meter: &Meter<'_>,
+) -> Result<()> {
+    let groups = whole.split(points);
+    let sweep = Sweep {
+        level,
+        points,
+        k: lists.k(),
+        meter,
+    };
+    let mut lists = lists.lend();
+    let mut queries: Vec<Vec<(Member, &mut [Entry])>> = (groups.iter())
+        .map(|group| {
+            let own = |m: &Member| Some((*m, std::mem::take(&mut lists[m.list? as usize])));
+            group.members.iter().filter_map(own).collect()
+        })
+        .collect();
+
+    let done = parallel::map(groups.iter().zip(&mut queries), |(group, queries)| {
+        let (mut mutual, mut visitors) = (Vec::new(), Vec::new());
+        for (member, list) in queries {
+            let side = if member.candidate {
+                &mut mutual
+            } else {
+                &mut visitors
+            };
+            side.push((member.row, &mut **list));
+        }
+        let passive = group.members.iter().filter(|m| m.list.is_none());
+        let passive: Vec<u32> = passive.map(|member| member.row).collect();
+        sweep.run(&group.ball, mutual, visitors, &passive)
+    });
+    done.into_iter().collect::<Result<()>>()?;
+
+    if groups.len() > 1 {
+        // No query of a group has to look farther than this from the group's centre.
+        let reaches: Vec<f64> = (groups.iter().zip(&queries))
+            .map(|(group, queries)| {
+                let limits = queries.iter().map(|(_, list)| lists::limit(list));
+                group.ball.radius + points.rounding().widen(limits.fold(0.0, f64::max).sqrt())
+            })
+            .collect();
+        for (host, group) in groups.iter().enumerate() {
+            let mut near = Vec::new();
+            let mut guests = 0;
+            for (other, queries) in queries.iter_mut().enumerate().filter(|q| q.0 != host) {
+                guests += queries.len();
+                let apart = points.rough(&group.ball.center, &groups[other].ball.center);
+                if group.ball.is_within(points, apart, reaches[other]) {
+                    near.push(queries.as_mut_slice());
+                }
+            }
+            visit(&sweep, group, near, guests)?;
+        }
+    }
+    Ok(())
+}
+
+/// Searches `host` for those of the `near` queries that can reach it, out of `guests` in all.
+fn visit(
+    sweep: &Sweep<'_>,
+    host: &Group,
+    near: Vec<&mut [(Member, &mut [Entry])]>,
+    guests: usize,
+) -> Result<()> {
+    let points = sweep.points;
+    let rounding = points.rounding();
+    let candidates = host.members.iter().filter(|member| member.candidate);
+    let candidates: Vec<u32> = candidates.map(|member| member.row).collect();
+    if candidates.is_empty() {
+        return Ok(());
+    }
+    let mut bands: [(f64, Vec<Query<'_>>); BANDS] =
+        std::array::from_fn(|_| (host.ball.radius, Vec::new()));
+    let mut skipped = guests as u64;
+    for (member, list) in near.into_iter().flatten() {
+        let apart = points.rough(points.row(member.row), &host.ball.center);
+        if (host.ball).is_within(points, apart, rounding.widen(lists::limit(list).sqrt())) {
+            let ends = (1..BANDS as i32).map(|band| host.ball.radius * BAND_RATIO.powi(band));
+            let (radius, visitors) = &mut bands[ends.filter(|&end| end < apart).count()];
+            *radius = radius.max(rounding.widen(apart));
+            visitors.push((member.row, list));
+            skipped -= 1;
+        }
+    }
+    for (radius, visitors) in bands.into_iter().filter(|band| !band.1.is_empty()) {
+        let center = host.ball.center.clone();
+        sweep.run(&Ball { center, radius }, Vec::new(), visitors, &candidates)?;
+    }
+    sweep.meter.advance(skipped * candidates.len() as u64)
+}

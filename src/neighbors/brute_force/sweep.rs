@@ -1,0 +1,130 @@
+//! Brings every block of queries together with every block of candidates, on one grid.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use super::grid::{Block, Grid, PANEL};
+use super::groups::Ball;
+use super::kernel::{BLOCK, Meeting};
+use super::shortlist::{Finish, Shortlists};
+use crate::Result;
+use crate::base::parallel;
+use crate::neighbors::Meter;
+use crate::neighbors::lanes::{Kernel, Lanes, Level};
+use crate::neighbors::lists::Entry;
+use crate::neighbors::points::Points;
+
+/// Few queries are cut into smaller blocks, to make about this many tasks.
+const TASKS: usize = 16;
+
+/// A row and its list.
+pub(super) type Query<'a> = (u32, &'a mut [Entry]);
+
+pub(super) struct Sweep<'a> {
+    pub(super) level: Level,
+    pub(super) points: Points<'a>,
+    pub(super) k: usize,
+    pub(super) meter: &'a Meter<'a>,
+}
+
+impl Sweep<'_> {
+    /// Searches rows that all lie in `ball`: `mutual` ones are queries and candidates, `visitors`
+    /// only queries, and `passive` ones only candidates.
+    pub(super) fn run<'a>(
+        &'a self,
+        ball: &Ball,
+        mutual: Vec<Query<'a>>,
+        visitors: Vec<Query<'a>>,
+        passive: &[u32],
+    ) -> Result<()> {
+        if mutual.is_empty() && (visitors.is_empty() || passive.is_empty()) {
+            return Ok(());
+        }
+        let mut queries = cut(mutual);
+        let mutual = queries.len();
+        queries.extend(cut(visitors));
+
+        let mut grid = Grid::new(self.points, ball);
+        let rows = queries.iter().map(|q| q.iter().map(|q| q.0).collect());
+        let rows = rows.chain(passive.chunks(BLOCK).map(<[u32]>::to_vec));
+        let blocks = parallel::map(rows, |rows: Vec<u32>| {
+            self.meter.check()?;
+            self.level.run(Round(&grid, self.points, ball, &rows))
+        });
+        let blocks: Vec<Block> = blocks.into_iter().collect::<Result<_>>()?;
+        blocks.iter().for_each(|block| grid.admit(block));
+        let passive = &blocks[queries.len()..];
+
+        let lists = parallel::map(queries.into_iter().enumerate(), |(at, queries)| {
+            let mut lists = Shortlists::new(self.points, grid, self.k, queries)?;
+            if at < mutual {
+                self.meet((&blocks[at], &mut lists), (&blocks[at], None))?;
+            }
+            Ok(Mutex::new(lists))
+        });
+        let lists: Vec<_> = lists.into_iter().collect::<Result<_>>()?;
+
+        // A round-robin tournament: pairs that are taken up together share no block, so a lock is
+        // seldom waited for, and no thread needs lists of its own.
+        let seats = mutual | 1;
+        parallel::try_in_order(seats as u64 * (seats / 2) as u64, |game| {
+            let (round, table) = (game / (seats / 2) as u64, game % (seats / 2) as u64);
+            let (round, apart) = (round as usize, table as usize + 1);
+            let (a, b) = ((round + apart) % seats, (round + seats - apart) % seats);
+            let (a, b) = (a.min(b), a.max(b));
+            if b == mutual {
+                return Ok(());
+            }
+            let (mut ours, mut theirs) = (lock(&lists[a]), lock(&lists[b]));
+            self.meet((&blocks[a], &mut ours), (&blocks[b], Some(&mut theirs)))
+        })?;
+
+        let done = parallel::map(lists.into_iter().enumerate(), |(at, lists)| {
+            let mut lists = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
+            let unmet = if at < mutual { &[] } else { &blocks[..mutual] };
+            for other in unmet.iter().chain(passive) {
+                self.meet((&blocks[at], &mut lists), (other, None))?;
+            }
+            self.level.run(Finish(lists));
+            Ok(())
+        });
+        done.into_iter().collect()
+    }
+
+    fn meet<'a, 'b>(
+        &self,
+        ours: (&'a Block, &'a mut Shortlists<'b>),
+        theirs: (&'a Block, Option<&'a mut Shortlists<'b>>),
+    ) -> Result<()> {
+        let directions = 1 + usize::from(theirs.1.is_some());
+        let pairs = directions * ours.0.rows.len() * theirs.0.rows.len();
+        self.level.run(Meeting { ours, theirs });
+        self.meter.advance(pairs)
+    }
+}
+
+struct Round<'a>(&'a Grid, Points<'a>, &'a Ball, &'a [u32]);
+
+impl Kernel for Round<'_> {
+    type Output = Result<Block>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, _: L) -> Result<Block> {
+        let Self(grid, points, ball, rows) = self;
+        grid.round(points, &ball.center, rows)
+    }
+}
+
+fn cut(queries: Vec<Query<'_>>) -> Vec<Vec<Query<'_>>> {
+    let size = (queries.len() / TASKS)
+        .next_multiple_of(PANEL)
+        .clamp(2 * PANEL, BLOCK);
+    let blocks = queries.len().div_ceil(size);
+    let mut queries = queries.into_iter();
+    (0..blocks)
+        .map(|_| queries.by_ref().take(size).collect())
+        .collect()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

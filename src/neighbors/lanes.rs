@@ -1,0 +1,242 @@
+//! The few vector operations that the kernels need, and the one place that knows `fearless_simd`.
+
+/// An instruction set. Every method is exact or correctly rounded, so all sets agree.
+pub(super) trait Lanes: Copy {
+    /// The number of `i32` in [`Ints`](Self::Ints): 4, 8 or 16.
+    const WIDTH: usize;
+    type Ints: Copy;
+    /// Eight `f64`.
+    type Reals: Copy;
+
+    fn splat(self, value: i32) -> Self::Ints;
+    /// The first [`WIDTH`](Self::WIDTH) values.
+    fn load(self, values: &[i32]) -> Self::Ints;
+    fn store(self, ints: Self::Ints, values: &mut [i32]);
+    /// `sum + a · b`, where each lane of `a` and `b` holds two `i16`.
+    fn add_dot(self, sum: Self::Ints, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    /// `a + b − c`.
+    fn add_sub(self, a: Self::Ints, b: Self::Ints, c: Self::Ints) -> Self::Ints;
+    /// A bit for each lane in which `value` is at most `a` or at most `b`.
+    fn within_either(self, value: Self::Ints, a: Self::Ints, b: Self::Ints) -> u64;
+
+    fn reals(self, values: &[f64; 8]) -> Self::Reals;
+    fn to_array(self, reals: Self::Reals) -> [f64; 8];
+    /// `values − origin`.
+    fn offset(self, values: Self::Reals, origin: f64) -> Self::Reals;
+    /// How far `point` lies outside each interval from `low` to `high`.
+    fn outside(self, low: Self::Reals, high: Self::Reals, point: f64) -> Self::Reals;
+    /// `sum + (difference × scale)²`, rounded after each operation.
+    fn add_square(self, sum: Self::Reals, difference: Self::Reals, scale: f64) -> Self::Reals;
+    /// A bit for each lane that is at most `limit`.
+    fn within(self, values: Self::Reals, limit: f64) -> u64;
+}
+
+/// Work that is compiled once for each instruction set. `run` and all that it calls in its loops
+/// must be `#[inline(always)]`, or they are compiled for the baseline.
+pub(super) trait Kernel {
+    type Output;
+
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}
+
+/// An instruction set that this processor has.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Level {
+    #[cfg(any(test, not(feature = "simd")))]
+    Portable,
+    #[cfg(feature = "simd")]
+    Detected(fearless_simd::Level),
+}
+
+impl Level {
+    pub(super) fn best() -> Self {
+        #[cfg(feature = "simd")]
+        return Self::Detected(fearless_simd::Level::new());
+        #[cfg(not(feature = "simd"))]
+        Self::Portable
+    }
+
+    #[cfg(test)]
+    pub(super) fn all() -> Vec<Self> {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        let lower = {
+            use fearless_simd::{Level, Simd};
+            let best = Level::new();
+            [
+                best.as_sse2().map(Simd::level),
+                best.as_sse4_2().map(Simd::level),
+                best.as_avx512().and(best.as_avx2()).map(Simd::level),
+            ]
+            .map(|level| level.map(Self::Detected))
+        };
+        #[cfg(not(all(feature = "simd", target_arch = "x86_64")))]
+        let lower: [Option<Self>; 0] = [];
+        let lower = lower.into_iter().flatten();
+        lower.chain([Self::Portable, Self::best()]).collect()
+    }
+
+    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self {
+            #[cfg(any(test, not(feature = "simd")))]
+            Self::Portable => kernel.run(portable::Portable),
+            #[cfg(feature = "simd")]
+            Self::Detected(level) => {
+                fearless_simd::dispatch!(level, simd => kernel.run(detected::Detected(simd)))
+            }
+        }
+    }
+}
+
+#[cfg(feature = "simd")]
+mod detected {
+    use fearless_simd::f64x8;
+    use fearless_simd::prelude::*;
+
+    #[derive(Clone, Copy)]
+    pub(super) struct Detected<S>(pub(super) S);
+
+    impl<S: Simd> super::Lanes for Detected<S> {
+        const WIDTH: usize = S::i32s::LEN;
+        type Ints = S::i32s;
+        type Reals = f64x8<S>;
+
+        #[inline(always)]
+        fn splat(self, value: i32) -> S::i32s {
+            S::i32s::splat(self.0, value)
+        }
+
+        #[inline(always)]
+        fn load(self, values: &[i32]) -> S::i32s {
+            S::i32s::from_slice(self.0, &values[..Self::WIDTH])
+        }
+
+        #[inline(always)]
+        fn store(self, ints: S::i32s, values: &mut [i32]) {
+            ints.store_slice(&mut values[..Self::WIDTH]);
+        }
+
+        #[inline(always)]
+        fn add_dot(self, sum: S::i32s, a: S::i32s, b: S::i32s) -> S::i32s {
+            let (a, b): (S::i16s, S::i16s) = (a.bitcast(), b.bitcast());
+            sum + a.pairwise_dot_product(b)
+        }
+
+        #[inline(always)]
+        fn add_sub(self, a: S::i32s, b: S::i32s, c: S::i32s) -> S::i32s {
+            a + b - c
+        }
+
+        #[inline(always)]
+        fn within_either(self, value: S::i32s, a: S::i32s, b: S::i32s) -> u64 {
+            value.simd_le(a.max(b)).to_bitmask()
+        }
+
+        #[inline(always)]
+        fn reals(self, values: &[f64; 8]) -> f64x8<S> {
+            f64x8::from_slice(self.0, values)
+        }
+
+        #[inline(always)]
+        fn to_array(self, reals: f64x8<S>) -> [f64; 8] {
+            reals.into()
+        }
+
+        #[inline(always)]
+        fn offset(self, values: f64x8<S>, origin: f64) -> f64x8<S> {
+            values - origin
+        }
+
+        #[inline(always)]
+        fn outside(self, low: f64x8<S>, high: f64x8<S>, point: f64) -> f64x8<S> {
+            low.max(high.min(point)) - point
+        }
+
+        #[inline(always)]
+        fn add_square(self, sum: f64x8<S>, difference: f64x8<S>, scale: f64) -> f64x8<S> {
+            let scaled = difference * scale;
+            sum + scaled * scaled
+        }
+
+        #[inline(always)]
+        fn within(self, values: f64x8<S>, limit: f64) -> u64 {
+            values.simd_le(limit).to_bitmask()
+        }
+    }
+}
+
+#[cfg(any(test, not(feature = "simd")))]
+mod portable {
+    use std::array::from_fn;
+
+    #[derive(Clone, Copy)]
+    pub(super) struct Portable;
+
+    impl super::Lanes for Portable {
+        const WIDTH: usize = 4;
+        type Ints = [i32; 4];
+        type Reals = [f64; 8];
+
+        #[inline(always)]
+        fn splat(self, value: i32) -> [i32; 4] {
+            [value; 4]
+        }
+
+        #[inline(always)]
+        fn load(self, values: &[i32]) -> [i32; 4] {
+            from_fn(|i| values[i])
+        }
+
+        #[inline(always)]
+        fn store(self, ints: [i32; 4], values: &mut [i32]) {
+            values[..4].copy_from_slice(&ints);
+        }
+
+        #[inline(always)]
+        fn add_dot(self, sum: [i32; 4], a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
+            let low = |pair: i32| i32::from(pair as i16);
+            from_fn(|i| sum[i] + low(a[i]) * low(b[i]) + (a[i] >> 16) * (b[i] >> 16))
+        }
+
+        #[inline(always)]
+        fn add_sub(self, a: [i32; 4], b: [i32; 4], c: [i32; 4]) -> [i32; 4] {
+            from_fn(|i| a[i] + b[i] - c[i])
+        }
+
+        #[inline(always)]
+        fn within_either(self, value: [i32; 4], a: [i32; 4], b: [i32; 4]) -> u64 {
+            (0..4).fold(0, |bits, i| {
+                bits | u64::from(value[i] <= a[i].max(b[i])) << i
+            })
+        }
+
+        #[inline(always)]
+        fn reals(self, values: &[f64; 8]) -> [f64; 8] {
+            *values
+        }
+
+        #[inline(always)]
+        fn to_array(self, reals: [f64; 8]) -> [f64; 8] {
+            reals
+        }
+
+        #[inline(always)]
+        fn offset(self, values: [f64; 8], origin: f64) -> [f64; 8] {
+            from_fn(|i| values[i] - origin)
+        }
+
+        #[inline(always)]
+        fn outside(self, low: [f64; 8], high: [f64; 8], point: f64) -> [f64; 8] {
+            from_fn(|i| low[i].max(high[i].min(point)) - point)
+        }
+
+        #[inline(always)]
+        fn add_square(self, sum: [f64; 8], difference: [f64; 8], scale: f64) -> [f64; 8] {
+            from_fn(|i| sum[i] + (difference[i] * scale) * (difference[i] * scale))
+        }
+
+        #[inline(always)]
+        fn within(self, values: [f64; 8], limit: f64) -> u64 {
+            (0..8).fold(0, |bits, i| bits | u64::from(values[i] <= limit) << i)
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! The rows that take part in one search, and the distance between them.
+
+use crate::Float;
+use crate::base::input::Matrix;
+
+/// The squared distance that decides: the terms are added from left to right, with no fused
+/// operation.
+#[inline]
+pub(super) fn deciding<F: Float>(a: &[F], b: &[F], scales: &[f64]) -> f64 {
+    let differences = a.iter().zip(b).map(|(a, b)| a.to_f64() - b.to_f64());
+    differences
+        .zip(scales)
+        .map(|(difference, scale)| difference * scale)
+        .fold(0.0, |sum, scaled| sum + scaled * scaled)
+}
+
+/// Whether a deciding distance neither overflowed nor underflowed.
+#[inline]
+pub(super) fn in_range<F: Float>(squared: f64, a: &[F], b: &[F]) -> bool {
+    squared.is_normal() || a == b
+}
+
+/// A row's part in a search.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    pub(super) row: u32,
+    /// Which list is its own, if it is a query.
+    pub(super) list: Option<u32>,
+    pub(super) candidate: bool,
+}
+
+/// Rows in `f64`, with the factor of each column.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Points<'a> {
+    pub(super) x: &'a Matrix<'a, f64>,
+    pub(super) scales: &'a [f64],
+}
+
+impl<'a> Points<'a> {
+    #[inline(always)]
+    pub(super) fn columns(&self) -> usize {
+        self.scales.len()
+    }
+
+    #[inline(always)]
+    pub(super) fn row(&self, row: u32) -> &'a [f64] {
+        self.x.row(row as usize)
+    }
+
+    /// [`deciding`] from one row to four, side by side to hide the latency of the additions.
+    #[inline(always)]
+    pub(super) fn deciding_four(&self, row: u32, others: [u32; 4]) -> [f64; 4] {
+        let columns = self.columns();
+        let row = &self.row(row)[..columns];
+        let others = others.map(|other| &self.row(other)[..columns]);
+        let mut sums = [0.0; 4];
+        for (column, (value, scale)) in row.iter().zip(self.scales).enumerate() {
+            for (sum, other) in sums.iter_mut().zip(others) {
+                let scaled = (value - other[column]) * scale;
+                *sum += scaled * scaled;
+            }
+        }
+        sums
+    }
+
+    /// The distance, not squared, with its terms added in a faster order.
+    #[inline]
+    pub(super) fn rough(&self, a: &[f64], b: &[f64]) -> f64 {
+        let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+        let (scales, scales_rest) = self.scales.as_chunks::<8>();
+        let mut sums = [0.0; 8];
+        for ((a, b), scales) in a.iter().zip(b).zip(scales) {
+            for lane in 0..8 {
+                let scaled = (a[lane] - b[lane]) * scales[lane];
+                sums[lane] += scaled * scaled;
+            }
+        }
+        (sums.iter().sum::<f64>() + deciding(a_rest, b_rest, scales_rest)).sqrt()
+    }
+
+    pub(super) fn rounding(&self) -> Rounding {
+        let terms = self.columns() as f64 + 16.0;
+        Rounding {
+            factor: 1.0 + terms * f64::EPSILON,
+            floor: terms.sqrt() * 1e-161,
+        }
+    }
+}
+
+/// How far a computed distance and the true one can be from each other.
+///
+/// With u = ε / 2, a term of the squared distance carries a relative error of at most 5u, and a
+/// sum of d terms, none negative, adds (d − 1)u in any order. The root halves that. `factor`
+/// allows four times as much, which leaves room for the few roundings in the bounds built on it.
+/// A term that underflows is off by at most 2⁻¹⁰⁷⁵ instead, so the root by √d × 1.6e-162.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Rounding {
+    factor: f64,
+    floor: f64,
+}
+
+impl Rounding {
+    /// An upper bound on the true distance given a computed one, or the reverse.
+    #[inline(always)]
+    pub(super) fn widen(self, distance: f64) -> f64 {
+        distance * self.factor + self.floor
+    }
+}

@@ -1,0 +1,71 @@
+//! A k-d tree with eight children to a node, so that one vector holds the distance to each.
+//!
+//! The distance to a box is the deciding formula applied to the box's nearest point. Rounding is
+//! monotone, so it never exceeds the deciding distance to a row inside: no error bound is needed.
+
+mod build;
+mod descend;
+
+use super::Meter;
+use super::lanes::Level;
+use super::lists::Lists;
+use super::points::{Member, Points};
+use crate::Result;
+use crate::base::parallel;
+
+const FAN: usize = 8;
+const LEAF: usize = 16;
+/// Enough levels for 2³² rows.
+const MAX_LEVELS: usize = 10;
+const QUERIES_PER_TASK: usize = 512;
+
+/// The extent in one column of each of a node's children.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+struct Extents {
+    low: [f64; FAN],
+    high: [f64; FAN],
+}
+
+/// One column of a leaf's rows.
+#[derive(Debug, Clone, Copy)]
+#[repr(align(64))]
+struct LeafColumn([f64; LEAF]);
+
+/// Node `i` of a level has the children `8i..8i + 8` in the level below, or among the leaves.
+/// Missing rows and children lie at infinity.
+#[derive(Debug)]
+struct Tree {
+    /// The candidates, leaf by leaf.
+    members: Vec<Member>,
+    leaves: Vec<LeafColumn>,
+    /// From the leaves' parents up to the root; in each, node by node and then column by column.
+    levels: Vec<Vec<Extents>>,
+}
+
+pub(super) fn search(
+    level: Level,
+    points: Points<'_>,
+    members: &[Member],
+    lists: &mut Lists,
+    meter: &Meter<'_>,
+) -> Result<()> {
+    let tree = Tree::new(points, members)?;
+    // In the tree's order, each query finds the nodes of the last one still in the cache.
+    let outsiders = members.iter().filter(|member| !member.candidate);
+    let mut lists = lists.lend();
+    let mut queries: Vec<_> = (tree.members.iter().chain(outsiders))
+        .filter_map(|m| Some((m.row, std::mem::take(&mut lists[m.list? as usize]))))
+        .collect();
+    let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
+        meter.check()?;
+        let pairs = queries.len() as u64 * tree.members.len() as u64;
+        level.run(descend::Descend {
+            tree: &tree,
+            points,
+            queries,
+        });
+        meter.advance(pairs)
+    });
+    done.into_iter().collect()
+}
