@@ -1,5 +1,7 @@
 //! Linear systems with a symmetric positive definite matrix.
 
+use super::dot;
+
 /// The factor L of A = L Lᵀ.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Cholesky {
@@ -48,10 +50,6 @@ impl Cholesky {
         }
         x
     }
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 #[cfg(test)]

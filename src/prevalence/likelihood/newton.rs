@@ -1,0 +1,143 @@
+//! Climbs the likelihood: two EM steps, then damped Newton steps on the simplex.
+
+use super::objective::{Derivatives, Objective};
+use crate::base::float;
+use crate::base::solve::{Face, Quadratic};
+use crate::{Error, Float, Result};
+
+/// EM steps cost half a Newton step and make most of the way when the classifier is strong.
+const EM_STEPS: usize = 2;
+
+/// The most by which an EM step divides a share, so that rounding cannot take one to 0.
+const EM_SHRINK: f64 = 1e6;
+
+/// The fraction of its likelihood that a row may lose in one step. Newton's method wins back a
+/// deeper fall only by doubling, one step at a time.
+const ALLOWED_LOSS: f64 = 0.9;
+
+/// A loss up to which a Newton step d is sure to climb: ln(1 + a) ≥ a − a² for a ≥ −1/2, so the
+/// gain is at least g · d − dᵀ H d, which is 0 or more for the step that maximises the quadratic.
+const SAFE_LOSS: f64 = 0.5;
+
+/// Relative differences in likelihood below this are taken for the rounding of `f32` input.
+const RESOLUTION: f64 = 1e-6;
+
+#[derive(Debug)]
+pub(super) struct Optimum {
+    pub(super) shares: Vec<f64>,
+    pub(super) derivatives: Derivatives,
+    pub(super) gap: f64,
+    pub(super) iterations: usize,
+}
+
+pub(super) fn maximize<F: Float>(
+    objective: &Objective<'_, F>,
+    classes: usize,
+    tolerance: f64,
+    max_iterations: usize,
+) -> Result<Optimum> {
+    let mut shares = vec![1.0 / classes as f64; classes];
+    for _ in 0..EM_STEPS {
+        let excess = objective.excess(&shares);
+        for (share, excess) in shares.iter_mut().zip(excess) {
+            *share *= (1.0 + excess).max(EM_SHRINK.recip());
+        }
+        normalize(&mut shares);
+    }
+    let mut derivatives = objective.derivatives(&shares);
+    let mut iterations = 0;
+    loop {
+        // Only a Newton step gives exact zeros, so one is taken even if the gap is already met.
+        let target = newton_target(&shares, &derivatives).ok_or(FLAT)?;
+        let fraction = step_fraction(objective, &shares, &target);
+        for (share, target) in shares.iter_mut().zip(target) {
+            *share = (1.0 - fraction) * *share + fraction * target;
+        }
+        normalize(&mut shares);
+        derivatives = objective.derivatives(&shares);
+        iterations += 1;
+
+        let finite = derivatives.information.iter().all(|x| x.is_finite());
+        let gap = float::max(&derivatives.excess).max(0.0);
+        if finite && gap <= tolerance {
+            check_unique(&shares, &derivatives)?;
+            return Ok(Optimum {
+                shares,
+                derivatives,
+                gap,
+                iterations,
+            });
+        }
+        if !finite || iterations == max_iterations {
+            return Err(Error::NotConverged {
+                method: "maximum likelihood",
+                iterations,
+                gap: if finite { gap } else { f64::INFINITY },
+                tolerance,
+                remedy: "raise `max_iterations` or `tolerance`",
+            });
+        }
+    }
+}
+
+/// The maximum on the simplex of the likelihood's quadratic approximation.
+fn newton_target(shares: &[f64], derivatives: &Derivatives) -> Option<Vec<f64>> {
+    // A little more curvature makes the step unique, and does not move the optimum.
+    let hessian = with_diagonal(&derivatives.information, |_, x| x * (1.0 + 1e-10) + 1e-20);
+    Quadratic {
+        hessian: &hessian,
+        pull: &derivatives.excess,
+        origin: shares,
+    }
+    .minimize_on_simplex()
+}
+
+/// How far to go towards `target` so that the likelihood rises and no row's falls too far.
+fn step_fraction<F: Float>(objective: &Objective<'_, F>, shares: &[f64], target: &[f64]) -> f64 {
+    let pairs = || shares.iter().zip(target);
+    // No row loses a larger fraction than the share that loses most, which saves a pass.
+    if pairs().all(|(from, to)| from - to <= SAFE_LOSS * from) {
+        return 1.0;
+    }
+    let step =
+        |fraction: f64| -> Vec<f64> { pairs().map(|(from, to)| fraction * (to - from)).collect() };
+    let loss = objective.largest_loss(shares, &step(1.0));
+    let fraction = ALLOWED_LOSS / loss.max(ALLOWED_LOSS);
+    if loss <= SAFE_LOSS || objective.gain(shares, &step(fraction)) > 0.0 {
+        fraction
+    } else {
+        SAFE_LOSS / loss
+    }
+}
+
+/// Refuses an optimum from which the likelihood is flat in some direction.
+fn check_unique(shares: &[f64], derivatives: &Derivatives) -> Result<()> {
+    // A class at 0 whose gradient points firmly outwards stays there, whatever the curvature.
+    let movable: Vec<bool> = shares
+        .iter()
+        .zip(&derivatives.excess)
+        .map(|(&share, &excess)| share > 0.0 || excess > -RESOLUTION)
+        .collect();
+    let noise = RESOLUTION * RESOLUTION;
+    let firm = with_diagonal(&derivatives.information, |_, x| x - noise * (1.0 + x));
+    Face::new(&firm, &movable).map(drop).ok_or(FLAT)
+}
+
+/// A square matrix with each diagonal entry replaced by `change` of its position and value.
+pub(super) fn with_diagonal(matrix: &[f64], change: impl Fn(usize, f64) -> f64) -> Vec<f64> {
+    let mut changed = matrix.to_vec();
+    let diagonal = changed.iter_mut().step_by(matrix.len().isqrt() + 1);
+    diagonal.enumerate().for_each(|(at, x)| *x = change(at, *x));
+    changed
+}
+
+fn normalize(shares: &mut [f64]) {
+    let total: f64 = shares.iter().sum();
+    shares.iter_mut().for_each(|share| *share /= total);
+}
+
+const FLAT: Error = Error::NotIdentifiable {
+    quantity: "the prevalence",
+    cause: "many class mixes are equally likely, so use a model that tells the classes apart, \
+            or merge the classes that it cannot",
+};

@@ -1,0 +1,167 @@
+//! The passes over the rows: the mean log likelihood's derivatives, and its change along a step.
+//!
+//! With L_ik = p_ik / prior_k, a row's likelihood at shares q is L_i · q. Rows are read in blocks
+//! with one array for each class, so that every loop runs along rows and vectorises.
+
+use std::ops::Range;
+
+use crate::Float;
+use crate::base::parallel;
+use crate::base::solve::dot;
+use crate::prevalence::sample::Sample;
+
+/// Rows in a block. Not a power of two, at which the classes' arrays would share cache sets.
+const BLOCK: usize = 200;
+
+type Column = [f64; BLOCK];
+
+/// The derivatives at shares q, in terms of e_ik = L_ik / (L_i · q) − 1.
+///
+/// Subtracting 1 changes nothing along steps that sum to 0, and keeps the digits that matter when
+/// the likelihood is nearly flat.
+#[derive(Debug)]
+pub(super) struct Derivatives {
+    /// The mean of e_i: the gradient less 1.
+    pub(super) excess: Vec<f64>,
+    /// The mean of e_i e_iᵀ, row-major: the observed information in one row.
+    pub(super) information: Vec<f64>,
+}
+
+#[derive(Debug)]
+pub(super) struct Objective<'a, F: Float> {
+    sample: &'a Sample<'a, F>,
+    inverse_prior: Vec<f64>,
+}
+
+impl<'a, F: Float> Objective<'a, F> {
+    pub(super) fn new(sample: &'a Sample<'a, F>, prior: &[f64]) -> Self {
+        Self {
+            sample,
+            inverse_prior: prior.iter().map(|share| share.recip()).collect(),
+        }
+    }
+
+    /// The gradient less 1.
+    pub(super) fn excess(&self, shares: &[f64]) -> Vec<f64> {
+        self.moments(shares, 0)
+    }
+
+    pub(super) fn derivatives(&self, shares: &[f64]) -> Derivatives {
+        let classes = shares.len();
+        let mut excess = self.moments(shares, classes);
+        let mut information = excess.split_off(classes);
+        for i in 0..classes {
+            for j in 0..i {
+                information[j * classes + i] = information[i * classes + j];
+            }
+        }
+        Derivatives {
+            excess,
+            information,
+        }
+    }
+
+    /// The means of e_i, then the lower triangle of the first `crossed` rows of e_i e_iᵀ.
+    fn moments(&self, shares: &[f64], crossed: usize) -> Vec<f64> {
+        let classes = shares.len();
+        self.sample.sum(classes * (1 + crossed), |rows, sums| {
+            let (first, second) = sums.split_at_mut(classes);
+            self.for_each_block(rows, |columns, roots| {
+                let mut scales = self.likelihoods(columns, shares);
+                for (scale, &root) in scales.iter_mut().zip(roots) {
+                    // A row without weight may have no likelihood either.
+                    *scale = if root > 0.0 { root / *scale } else { 0.0 };
+                }
+                for (column, inverse) in columns.iter_mut().zip(&self.inverse_prior) {
+                    for at in 0..BLOCK {
+                        column[at] = column[at] * inverse * scales[at] - roots[at];
+                    }
+                }
+                for (sum, column) in first.iter_mut().zip(&*columns) {
+                    *sum += dot(column, roots);
+                }
+                for (i, sums) in second.chunks_exact_mut(classes).enumerate() {
+                    for (sum, column) in sums.iter_mut().zip(&columns[..=i]) {
+                        *sum += dot(&columns[i], column);
+                    }
+                }
+            });
+        })
+    }
+
+    /// The largest fraction of its likelihood that any row loses in a step from `shares`.
+    pub(super) fn largest_loss(&self, shares: &[f64], step: &[f64]) -> f64 {
+        let chunk = parallel::rows_per_chunk(shares.len());
+        let losses = parallel::map_ranges(self.sample.rows, chunk, |rows| {
+            let mut largest = 0.0;
+            self.for_each_change(rows, shares, step, |_, change| {
+                if -change > largest {
+                    largest = -change;
+                }
+            });
+            largest
+        });
+        losses.into_iter().fold(0.0, f64::max)
+    }
+
+    /// What the mean log likelihood gains in a step from `shares`.
+    pub(super) fn gain(&self, shares: &[f64], step: &[f64]) -> f64 {
+        self.sample.sum(1, |rows, sum| {
+            let mut gain = 0.0;
+            self.for_each_change(rows, shares, step, |weight, change| {
+                gain += weight * change.ln_1p();
+            });
+            sum[0] = gain;
+        })[0]
+    }
+
+    /// Visits the weight, and the relative change in likelihood, of each row that has weight.
+    fn for_each_change(
+        &self,
+        rows: Range<usize>,
+        shares: &[f64],
+        step: &[f64],
+        mut visit: impl FnMut(f64, f64),
+    ) {
+        self.for_each_block(rows, |columns, roots| {
+            let before = self.likelihoods(columns, shares);
+            let change = self.likelihoods(columns, step);
+            for at in (0..BLOCK).filter(|&at| roots[at] > 0.0) {
+                visit(roots[at] * roots[at], change[at] / before[at]);
+            }
+        });
+    }
+
+    /// Visits blocks of probabilities with the square root of each row's share of the weight. The
+    /// last block is filled up with rows of no weight.
+    fn for_each_block(&self, rows: Range<usize>, mut visit: impl FnMut(&mut [Column], &Column)) {
+        let mut columns = vec![[0.0; BLOCK]; self.sample.classes];
+        let mut roots = [self.sample.size.recip().sqrt(); BLOCK];
+        for start in rows.clone().step_by(BLOCK) {
+            let block = start..rows.end.min(start + BLOCK);
+            if let Some(weights) = self.sample.weights.values() {
+                for (root, weight) in roots.iter_mut().zip(&weights[block.clone()]) {
+                    *root = (weight / self.sample.size).sqrt();
+                }
+            }
+            roots[block.len()..].fill(0.0);
+            for column in &mut columns {
+                column[block.len()..].fill(0.0);
+            }
+            self.sample.read_columns(block, &mut columns);
+            visit(&mut columns, &roots);
+        }
+    }
+
+    #[inline]
+    fn likelihoods(&self, columns: &[Column], shares: &[f64]) -> Column {
+        let mut sums = [0.0; BLOCK];
+        for ((column, share), inverse) in columns.iter().zip(shares).zip(&self.inverse_prior) {
+            let factor = share * inverse;
+            sums.iter_mut()
+                .zip(column)
+                .for_each(|(sum, p)| *sum += factor * p);
+        }
+        sums
+    }
+}
