@@ -1,0 +1,153 @@
+//! Log loss and focal loss, against their definitions and finite differences.
+
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use counterweight::Error;
+use counterweight::weighting::Loss;
+use ndarray::{Array2, array};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::common::{cases, gaussian, layouts, on_threads};
+use crate::minimize::softmax;
+
+fn by_definition(gamma: f64, logits: &[f64], class: usize) -> f64 {
+    let p = softmax(logits)[class];
+    -(1.0 - p).powf(gamma) * p.ln()
+}
+
+/// The first and second central differences of `f` at 0.
+fn differences(f: impl Fn(f64) -> f64) -> (f64, f64) {
+    let h = 1e-3;
+    let (below, above) = (f(-h), f(h));
+    (
+        (above - below) / (2.0 * h),
+        (above - 2.0 * f(0.0) + below) / (h * h),
+    )
+}
+
+fn gamma() -> impl Strategy<Value = f64> {
+    prop_oneof![Just(0.0), Just(2.0), 0.0..5.0]
+}
+
+proptest! {
+    #![proptest_config(cases(256))]
+
+    #[test]
+    fn binary_terms_match_finite_differences(
+        gamma in gamma(), logit in -8.0..8.0, class in 0..2_usize, weight in 0.1..3.0,
+    ) {
+        let terms = Loss::focal(gamma)
+            .evaluate_binary_weighted(&[class], &[logit], &1, &[weight])
+            .unwrap();
+        let loss = |h| weight * by_definition(gamma, &[0.0, logit + h], class);
+        let (slope, curvature) = differences(loss);
+        assert_abs_diff_eq!(terms.total(), loss(0.0), epsilon = 1e-12);
+        assert_abs_diff_eq!(terms.gradient()[0], slope, epsilon = 1e-5);
+        assert_abs_diff_eq!(terms.hessian()[0], curvature, epsilon = 1e-5);
+    }
+
+    #[test]
+    fn softmax_terms_match_finite_differences(
+        gamma in gamma(), logits in vec(-4.0..4.0, 2..7), class: usize, weight in 0.1..3.0,
+    ) {
+        let (classes, class) = (logits.len(), class % logits.len());
+        let row = Array2::from_shape_vec((1, classes), logits.clone()).unwrap();
+        let terms = Loss::focal(gamma)
+            .evaluate_weighted(&[class], &row, 0..classes, &[weight])
+            .unwrap();
+        for column in 0..classes {
+            let loss = |h| {
+                let mut moved = logits.clone();
+                moved[column] += h;
+                weight * by_definition(gamma, &moved, class)
+            };
+            let (slope, curvature) = differences(loss);
+            assert_abs_diff_eq!(terms.losses()[0], loss(0.0), epsilon = 1e-12);
+            assert_abs_diff_eq!(terms.gradient()[[0, column]], slope, epsilon = 1e-5);
+            assert_abs_diff_eq!(terms.hessian()[[0, column]], curvature, epsilon = 1e-5);
+        }
+    }
+
+    #[test]
+    fn integer_weights_equal_repeated_rows(
+        gamma in gamma(), rows in vec((any::<bool>(), -5.0..5.0, 1..4_usize), 1..20),
+    ) {
+        let (y, z): (Vec<bool>, Vec<f64>) = rows.iter().map(|row| (row.0, row.1)).unzip();
+        let w: Vec<f64> = rows.iter().map(|row| row.2 as f64).collect();
+        let (long_y, long_z): (Vec<bool>, Vec<f64>) =
+            rows.iter().flat_map(|&(y, z, n)| vec![(y, z); n]).unzip();
+        let short = Loss::focal(gamma).evaluate_binary_weighted(&y, &z, &true, &w).unwrap();
+        let long = Loss::focal(gamma).evaluate_binary(&long_y, &long_z, &true).unwrap();
+        assert_eq!(short.weight(), long.weight());
+        assert_relative_eq!(short.mean(), long.mean(), max_relative = 1e-12);
+        assert_abs_diff_eq!(short.gradient().sum(), long.gradient().sum(), epsilon = 1e-12);
+    }
+}
+
+#[test]
+fn the_focal_hessian_is_negative_below_the_documented_probability_unless_floored() {
+    let logits = [0.057_f64, 0.059].map(|p| (p / (1.0 - p)).ln());
+    let terms = |loss: Loss| {
+        loss.evaluate_binary_weighted(&[1, 1], &logits, &1, &[2.0, 2.0])
+            .unwrap()
+    };
+    let exact = terms(Loss::focal(2.0));
+    assert!(exact.hessian()[0] < 0.0 && exact.hessian()[1] > 0.0);
+
+    let floored = terms(Loss::focal(2.0).min_hessian(1e-6));
+    assert_eq!(floored.hessian(), array![2e-6, exact.hessian()[1]]);
+    assert_eq!(floored.gradient(), exact.gradient());
+}
+
+#[test]
+fn confident_rows_keep_their_precision() {
+    let terms = Loss::log()
+        .evaluate_binary(&[1, 1], &[50.0, -800.0], &1)
+        .unwrap();
+    let tiny = (-50.0_f64).exp();
+    assert_relative_eq!(terms.losses()[0] / tiny, 1.0, max_relative = 1e-14);
+    assert_relative_eq!(terms.gradient()[0] / tiny, -1.0, max_relative = 1e-14);
+    assert_eq!((terms.losses()[1], terms.gradient()[1]), (800.0, -1.0));
+}
+
+#[test]
+fn a_common_offset_changes_nothing() {
+    let logits = array![[0.5, -1.25, 2.0]];
+    let terms = |logits| Loss::focal(2.0).evaluate(&[1], &logits, 0..3).unwrap();
+    assert_eq!(terms(&logits + 1e12), terms(logits));
+}
+
+#[test]
+fn layouts_and_thread_counts_give_the_same_bits_in_the_right_rows() {
+    let logits = gaussian(9_000, 3, 1);
+    let y: Vec<usize> = (0..9_000).map(|row| row % 3).collect();
+    let terms = |logits: &Array2<f64>| Loss::focal(1.5).evaluate(&y, logits, 0..3).unwrap();
+    let first = on_threads(1, || terms(&logits));
+    for layout in layouts(&logits) {
+        assert_eq!(on_threads(3, || terms(&layout)), first);
+    }
+    for (row, logits) in logits.rows().into_iter().enumerate() {
+        let expected = by_definition(1.5, &logits.to_vec(), y[row]);
+        assert_abs_diff_eq!(first.losses()[row], expected, epsilon = 1e-12);
+    }
+    assert_relative_eq!(first.total(), first.losses().sum(), max_relative = 1e-12);
+}
+
+#[test]
+fn options_and_logits_are_checked() {
+    let refusal = |loss: Loss, logit: f32| {
+        loss.evaluate_binary_weighted(&[1], &[logit], &1, &[4.0])
+            .unwrap_err()
+    };
+    for (loss, option) in [
+        (Loss::focal(-1.0), "gamma"),
+        (Loss::log().min_hessian(f64::NAN), "min_hessian"),
+    ] {
+        let error = refusal(loss, 0.0);
+        assert!(matches!(error, Error::InvalidParameter { argument, .. } if argument == option));
+    }
+    let error = refusal(Loss::log(), f32::NAN);
+    assert!(matches!(error, Error::InvalidValue { row: 0, .. }));
+    let error = refusal(Loss::log(), f32::MIN);
+    assert!(matches!(error, Error::OutOfRange { .. }));
+}

@@ -1,0 +1,153 @@
+//! The schemes, per-row weights and weighted risk.
+
+use approx::assert_relative_eq;
+use counterweight::Error;
+use counterweight::weighting::ClassWeights;
+use ndarray::array;
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::common::{cases, vector_layouts};
+use crate::minimize::labels;
+
+proptest! {
+    #![proptest_config(cases(128))]
+
+    #[test]
+    fn balanced_weights_give_every_class_the_same_total(sizes in vec(1..50_usize, 1..8)) {
+        let y = labels(&sizes);
+        let per_row = ClassWeights::balanced(&y).unwrap().sample_weights(&y).unwrap();
+        for class in 0..sizes.len() {
+            let total: f64 = y.iter().zip(&per_row).filter(|r| *r.0 == class).map(|r| r.1).sum();
+            assert_relative_eq!(total, y.len() as f64 / sizes.len() as f64, max_relative = 1e-12);
+        }
+    }
+
+    #[test]
+    fn schemes_have_their_stated_ratios_and_a_mean_of_one(
+        sizes in vec(1..200_usize, 1..6), power in 0.0..3.0, beta in 0.0..0.9999_f64,
+    ) {
+        let y = labels(&sizes);
+        // The effective number by its definition: 1 + β + β² + …
+        let effective = |n| (0..n).map(|i| beta.powi(i as i32)).sum::<f64>();
+        let schemes: [(_, &dyn Fn(usize) -> f64); 2] = [
+            (ClassWeights::inverse_power(&y, power), &|n| (n as f64).powf(power)),
+            (ClassWeights::effective_number(&y, beta), &effective),
+        ];
+        for (weights, divisor) in schemes {
+            let weights = weights.unwrap();
+            let mean = weights.sample_weights(&y).unwrap().mean().unwrap();
+            assert_relative_eq!(mean, 1.0, max_relative = 1e-12);
+            let first = weights.weights()[0] * divisor(sizes[0]);
+            for (weight, &size) in weights.weights().iter().zip(&sizes) {
+                assert_relative_eq!(weight * divisor(size), first, max_relative = 1e-11);
+            }
+        }
+    }
+
+    #[test]
+    fn integer_weights_equal_repeated_rows(rows in vec((0..4_u8, 1..5_usize, 0.0..5.0), 1..30)) {
+        let y: Vec<u8> = rows.iter().map(|row| row.0).collect();
+        let w: Vec<f32> = rows.iter().map(|row| row.1 as f32).collect();
+        let losses: Vec<f64> = rows.iter().map(|row| row.2).collect();
+        let (long_y, long_losses): (Vec<u8>, Vec<f64>) =
+            rows.iter().flat_map(|&(class, n, loss)| vec![(class, loss); n]).unzip();
+
+        let balanced = ClassWeights::balanced(&long_y).unwrap();
+        assert_eq!(ClassWeights::balanced_weighted(&y, &w).unwrap(), balanced);
+        assert_eq!(
+            ClassWeights::inverse_power_weighted(&y, 0.5, &w).unwrap(),
+            ClassWeights::inverse_power(&long_y, 0.5).unwrap()
+        );
+        assert_eq!(
+            ClassWeights::effective_number_weighted(&y, 0.9, &w).unwrap(),
+            ClassWeights::effective_number(&long_y, 0.9).unwrap()
+        );
+        assert_relative_eq!(
+            balanced.risk_weighted(&y, &losses, &w).unwrap(),
+            balanced.risk(&long_y, &long_losses).unwrap(),
+            max_relative = 1e-12
+        );
+    }
+
+    #[test]
+    fn risk_is_the_weighted_mean_at_any_scale(
+        rows in vec((0..3_usize, 0.0..5.0), 1..40), w in vec(0.01..100.0, 3),
+    ) {
+        let (y, losses): (Vec<usize>, Vec<f64>) = rows.iter().copied().unzip();
+        let expected = rows.iter().map(|&(class, loss)| w[class] * loss).sum::<f64>()
+            / y.iter().map(|&class| w[class]).sum::<f64>();
+        for scale in [1e-290, 1.0, 1e290] {
+            let weights = ClassWeights::new((0..3).map(|k| (k, scale * w[k]))).unwrap();
+            let risk = weights.risk_weighted(&y, &losses, &vec![scale; y.len()]).unwrap();
+            assert_relative_eq!(risk, expected, max_relative = 1e-12);
+        }
+        let equal = ClassWeights::new((0..3).map(|k| (k, 7.0))).unwrap();
+        let mean = losses.iter().sum::<f64>() / y.len() as f64;
+        assert_relative_eq!(equal.risk(&y, &losses).unwrap(), mean, max_relative = 1e-12);
+    }
+}
+
+#[test]
+fn the_ends_of_each_scheme_are_equal_and_balanced_weights() {
+    let y = labels(&[6, 2]);
+    for (end, expected) in [(0.0, [1.0, 1.0]), (1.0, [2.0 / 3.0, 2.0])] {
+        for scheme in [ClassWeights::inverse_power, ClassWeights::effective_number] {
+            let weights = scheme(&y, end).unwrap();
+            assert_relative_eq!(weights.weights(), &expected[..], max_relative = 1e-15);
+        }
+    }
+}
+
+#[test]
+fn a_class_with_no_weight_is_named() {
+    let error = ClassWeights::balanced_weighted(&[0, 0, 0, 1], &[1.0, 2.0, 1.0, 0.0]).unwrap_err();
+    assert!(matches!(error, Error::MissingClass { class, .. } if class == "1"));
+}
+
+#[test]
+fn stated_weights_are_sorted_and_must_cover_every_label() {
+    let weights = ClassWeights::new([("ok".to_owned(), 1.0), ("fraud".into(), 9.0)]).unwrap();
+    assert_eq!(weights.weights(), [9.0, 1.0]);
+    assert_eq!((weights.get("fraud"), weights.get("x")), (Some(9.0), None));
+    assert_eq!(
+        weights.to_string(),
+        "class    weight\n\"fraud\"  9.0000\n\"ok\"     1.0000"
+    );
+    let error = weights.sample_weights(&["x".to_owned()]).unwrap_err();
+    assert!(matches!(error, Error::UnknownClass { .. }));
+    for weight in [0.0, -1.0, f64::NAN, f64::INFINITY] {
+        let error = ClassWeights::new([(0, 1.0), (1, weight)]).unwrap_err();
+        assert!(matches!(error, Error::InvalidParameter { class: Some(c), .. } if c == "1"));
+    }
+}
+
+#[test]
+fn row_weights_come_in_either_type_from_any_layout() {
+    let weights = ClassWeights::new([(0, 0.5), (1, 4.0)]).unwrap();
+    for y in vector_layouts(&[0, 1, 1]) {
+        let narrow = weights.sample_weights_f32(&y).unwrap();
+        assert_eq!(narrow, array![0.5, 4.0, 4.0]);
+        for existing in vector_layouts(&[2.0_f32, 0.0, 3.0]) {
+            let products = weights.sample_weights_weighted(&y, &existing).unwrap();
+            assert_eq!(products, array![1.0, 0.0, 12.0]);
+        }
+    }
+}
+
+#[test]
+fn a_weight_that_f32_cannot_hold_is_refused() {
+    for weight in [1e-60, 1e60] {
+        let weights = ClassWeights::new([(0, weight)]).unwrap();
+        let error = weights.sample_weights_f32(&[0]).unwrap_err();
+        assert!(matches!(error, Error::OutOfRange { .. }));
+    }
+}
+
+#[test]
+fn a_hundred_thousand_classes_are_weighed() {
+    let y: Vec<u32> = (0..100_000).chain(0..50_000).collect();
+    let weights = ClassWeights::balanced(&y).unwrap();
+    let per_row = weights.sample_weights(&y).unwrap();
+    assert_eq!((per_row[0], per_row[99_999]), (0.75, 1.5));
+}
