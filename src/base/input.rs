@@ -203,6 +203,12 @@ pub(crate) fn column_per_class(argument: &'static str, found: usize, classes: us
     }
 }
 
+/// Checks a value that must be finite.
+#[cfg(feature = "serde")]
+pub(crate) fn finite(argument: &'static str, value: f64) -> Result<f64> {
+    require(argument, value, value.is_finite(), "a finite number")
+}
+
 /// Checks an option that must be finite and above 0.
 pub(crate) fn positive(argument: &'static str, value: f64) -> Result<f64> {
     require(

@@ -1,1 +1,74 @@
-//! The `calibration` module.
+//! Turns a model's scores into probabilities that can be taken at their word.
+//!
+//! Costs and prior shifts assume that, of the cases given 0.2, one in five is positive. A
+//! calibrator learns the map that makes this so, from rows that the model was not trained on and
+//! that were never resampled: a validation set, or [out-of-fold](crate::validation) predictions.
+//!
+//! ```
+//! use counterweight::calibration::Platt;
+//!
+//! // On held-out rows, a model trained after SMOTE says 0.5 on average. The truth is 1 in 4.
+//! let actual = ["ok", "ok", "ok", "ok", "fraud", "ok", "ok", "fraud"];
+//! let said = [0.1_f64, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9];
+//! let platt = Platt::fit(&actual, &said, &"fraud")?;
+//!
+//! let calibrated = platt.apply(&said)?;
+//! assert!((calibrated.sum() / 8.0 - 0.25).abs() < 0.05);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! # Which one
+//!
+//! | Calibrator | Classes | Takes | Fits | Choose it when |
+//! |---|---|---|---|---|
+//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | there are few positive rows |
+//! | [`Beta`] | one against the rest | probabilities | 3 numbers | the two ends are wrong in different ways |
+//! | [`Isotonic`] | one against the rest | any scores | any rising curve | there are many positive rows |
+//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number | the model is too sure, or not sure enough |
+//! | the same, [bias-corrected](TemperatureScaling::bias_corrected) | any number | probabilities or logits | 1 for each class | the class mix is off too, as after rebalancing |
+//!
+//! The result is calibrated at the class mix of the rows that it was fitted on, after any weights.
+//! A [`PriorShift`](crate::prevalence::PriorShift) moves it from there to another. A calibrator
+//! also undoes rebalancing, so do not apply a sampler's `correction()` after it.
+//!
+//! A fitted calibrator is plain data, and is serialisable with the `serde` feature.
+//!
+//! # Exact 0 and 1
+//!
+//! All but [`Isotonic`] take logarithms, so they first clamp probabilities to a range that is
+//! fixed when they are fitted. It runs from 1e-15 to 1 − 1e-15, unless the fitting rows hold an
+//! exact 0. Then it starts at half their smallest probability above 0, kept between 1e-15 and 0.1.
+//! An exact 1 moves the upper end in the same way, for [`Platt`] and [`Beta`].
+//!
+//! A forest of 100 trees that says 0 means "under 1 in 100". Reading that as 1e-15 would put those
+//! rows so far out that they alone would decide the fit.
+
+mod beta;
+mod isotonic;
+mod limits;
+mod logistic;
+mod newton;
+mod outcomes;
+mod platt;
+mod temperature;
+
+pub use beta::Beta;
+pub use isotonic::Isotonic;
+pub use platt::Platt;
+pub use temperature::{Temperature, TemperatureScaling};
+
+use ndarray::Array1;
+
+use crate::base::{memory, parallel};
+use crate::{Float, Result};
+
+/// The calibrated probability of each of `rows` rows.
+fn map_rows<F: Float>(rows: usize, probability: impl Fn(usize) -> f64 + Sync) -> Result<Array1<F>> {
+    let mut result = memory::filled("the result", rows, F::default())?;
+    parallel::map_chunks_mut(&mut result, parallel::CHUNK, |start, chunk| {
+        for (row, value) in (start..).zip(chunk) {
+            *value = F::from_f64(probability(row));
+        }
+    });
+    Ok(result.into())
+}

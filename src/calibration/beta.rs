@@ -1,0 +1,226 @@
+//! Beta calibration.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{Array1, ArrayView1, AsArray};
+
+use super::limits::Limits;
+use super::logistic::{self, Feature, Fit};
+use super::map_rows;
+use super::outcomes::Outcomes;
+use crate::base::float::sigmoid;
+use crate::base::probability::Probabilities;
+use crate::base::table;
+use crate::base::weights::Weights;
+use crate::{Float, Label, Result};
+
+const METHOD: &str = "beta calibration";
+
+/// Beta calibration: like [`Platt`](super::Platt) on probabilities, with a slope for each end.
+///
+/// ```text
+/// calibrated = 1 / (1 + exp(−(a ln p − b ln(1 − p) + c))),   a ≥ 0, b ≥ 0
+/// ```
+///
+/// p is [clamped](super#exact-0-and-1) first. a = b = 1 with c = 0 changes nothing. The map is
+/// exact when each class's probabilities follow a beta distribution, and it never reverses the
+/// order of two rows.
+///
+/// It minimises log loss under the constraints, against the same smoothed targets as
+/// [`Platt`](super::Platt), and reads sample weights in the same way. The smoothing is an addition
+/// to the method of Kull, Silva Filho and Flach, and keeps it finite on separable data.
+///
+/// ```
+/// use counterweight::calibration::Beta;
+///
+/// let actual = [0, 0, 0, 1, 0, 0, 1, 1];
+/// let beta = Beta::fit(&actual, &[0.0, 0.0, 0.2, 0.4, 0.6, 0.8, 0.9, 1.0], &1)?;
+///
+/// let p = beta.apply(&[0.0, 0.5, 1.0])?;
+/// assert!(0.0 < p[0] && p[0] < p[1] && p[1] < p[2] && p[2] < 1.0);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Beta", try_from = "stored::Beta")
+)]
+pub struct Beta {
+    a: f64,
+    b: f64,
+    c: f64,
+    limits: Limits,
+}
+
+impl Beta {
+    /// Fits to the [probabilities](crate#probabilities) of the `positive` class. Every other class
+    /// is negative.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities, or
+    /// there is no positive or no negative row.
+    pub fn fit<'a, 'p, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<Self> {
+        Self::fit_views(actual.into(), probabilities.into(), positive, Weights::UNIT)
+    }
+
+    /// As [`fit`](Self::fit), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), counting only rows with a weight above 0, and if a weight is
+    /// negative or not finite.
+    pub fn fit_weighted<'a, 'p, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::fit_views(actual, probabilities.into(), positive, weights)
+    }
+
+    fn fit_views<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        probabilities: ArrayView1<'_, F>,
+        positive: &Q,
+        weights: Weights<'_>,
+    ) -> Result<Self> {
+        let p = Probabilities::new("probabilities", probabilities)?;
+        let outcomes = Outcomes::new(actual, ("probabilities", p.len()), positive, weights)?;
+        let limits = Limits::of(outcomes.rows().map(|row| p.get(row)));
+        let low = Feature::new(&outcomes, |row| low_end(limits.clamp(p.get(row))))?;
+        let high = Feature::new(&outcomes, |row| high_end(limits.clamp(p.get(row))))?;
+        let fit = rising_fit(&outcomes, &low, &high)?;
+        Ok(Self {
+            a: fit.slopes[0],
+            b: fit.slopes[1],
+            c: fit.intercept,
+            limits,
+        })
+    }
+
+    /// The calibrated probabilities of the positive class.
+    ///
+    /// # Errors
+    ///
+    /// If `probabilities` is empty or does not hold probabilities.
+    pub fn apply<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<F>> {
+        let p = Probabilities::new("probabilities", probabilities.into())?;
+        map_rows(p.len(), |row| {
+            let p = self.limits.clamp(p.get(row));
+            sigmoid(self.a * low_end(p) + self.b * high_end(p) + self.c)
+        })
+    }
+
+    /// The slope near 0: the factor of ln p.
+    pub fn a(&self) -> f64 {
+        self.a
+    }
+
+    /// The slope near 1: the factor of −ln(1 − p).
+    pub fn b(&self) -> f64 {
+        self.b
+    }
+
+    /// The intercept.
+    pub fn c(&self) -> f64 {
+        self.c
+    }
+
+    /// The ends of the range that probabilities are [clamped](super#exact-0-and-1) to.
+    pub fn limits(&self) -> [f64; 2] {
+        self.limits.into()
+    }
+}
+
+fn low_end(p: f64) -> f64 {
+    p.ln()
+}
+
+fn high_end(p: f64) -> f64 {
+    -(-p).ln_1p()
+}
+
+/// The best fit with no slope below 0. The loss is convex, so if the free optimum breaks a
+/// constraint, the answer is the best allowed optimum with one or both slopes held at 0.
+fn rising_fit(outcomes: &Outcomes<'_>, low: &Feature, high: &Feature) -> Result<Fit<2>> {
+    let free = logistic::fit(METHOD, outcomes, [low, high])?;
+    if free.slopes.iter().all(|&slope| slope >= 0.0) {
+        return Ok(free);
+    }
+    let flat = logistic::fit(METHOD, outcomes, [])?;
+    let mut best = Fit {
+        slopes: [0.0; 2],
+        intercept: flat.intercept,
+        loss: flat.loss,
+    };
+    for (at, feature) in [low, high].into_iter().enumerate() {
+        let fit = logistic::fit(METHOD, outcomes, [feature])?;
+        if fit.slopes[0] > 0.0 && fit.loss < best.loss {
+            (best.slopes, best.intercept, best.loss) = ([0.0; 2], fit.intercept, fit.loss);
+            best.slopes[at] = fit.slopes[0];
+        }
+    }
+    Ok(best)
+}
+
+impl fmt::Display for Beta {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [a, b, c] = [self.a, self.b, self.c].map(|v| table::number(f, v));
+        write!(f, "beta calibration: a {a}, b {b}, c {c}")
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::Limits;
+    use crate::base::input;
+    use crate::base::stored::Version;
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Beta {
+        version: Version,
+        limits: Limits,
+        a: f64,
+        b: f64,
+        c: f64,
+    }
+
+    impl From<super::Beta> for Beta {
+        fn from(super::Beta { a, b, c, limits }: super::Beta) -> Self {
+            Self {
+                version: Version,
+                limits,
+                a,
+                b,
+                c,
+            }
+        }
+    }
+
+    impl TryFrom<Beta> for super::Beta {
+        type Error = Error;
+
+        fn try_from(stored: Beta) -> Result<Self> {
+            Ok(Self {
+                a: input::non_negative("a", stored.a)?,
+                b: input::non_negative("b", stored.b)?,
+                c: input::finite("c", stored.c)?,
+                limits: stored.limits,
+            })
+        }
+    }
+}

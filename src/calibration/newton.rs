@@ -1,0 +1,111 @@
+//! Minimises a convex mean log loss by damped Newton steps.
+
+use crate::base::solve::Cholesky;
+use crate::{Error, Result};
+
+const MAX_STEPS: usize = 200;
+const MAX_HALVINGS: usize = 60;
+
+/// A loss with its first two derivatives at one point.
+#[derive(Debug, Clone)]
+pub(super) struct Expansion {
+    pub(super) loss: f64,
+    pub(super) gradient: Vec<f64>,
+    /// Row-major. Only the lower triangle is read.
+    pub(super) hessian: Vec<f64>,
+}
+
+impl Expansion {
+    pub(super) fn zero(size: usize) -> Self {
+        Self {
+            loss: 0.0,
+            gradient: vec![0.0; size],
+            hessian: vec![0.0; size * size],
+        }
+    }
+
+    /// The total over parts of the rows, added in order.
+    pub(super) fn sum(size: usize, parts: Vec<Self>) -> Self {
+        let mut total = Self::zero(size);
+        for part in parts {
+            total.loss += part.loss;
+            let sums = total.gradient.iter_mut().chain(&mut total.hessian);
+            sums.zip(part.gradient.iter().chain(&part.hessian))
+                .for_each(|(sum, term)| *sum += term);
+        }
+        total
+    }
+
+    /// The Newton step. A slight ridge settles the directions that the data leave free.
+    fn step(&self) -> Option<Vec<f64>> {
+        let size = self.gradient.len();
+        let downhill: Vec<f64> = self.gradient.iter().map(|slope| -slope).collect();
+        [1e-11, 1e-7, 1e-3, 1.0].into_iter().find_map(|ridge| {
+            let mut matrix = self.hessian.clone();
+            for diagonal in matrix.iter_mut().step_by(size + 1) {
+                *diagonal = (*diagonal * (1.0 + ridge)).max(1e-100);
+            }
+            Some(Cholesky::new(matrix, size)?.solve(&downhill))
+        })
+    }
+
+    pub(super) fn slope_along(&self, step: &[f64]) -> f64 {
+        self.gradient.iter().zip(step).map(|(g, s)| g * s).sum()
+    }
+}
+
+/// The minimum and its loss, or the first point on the way whose loss is below `low_enough`.
+///
+/// The parameters should multiply values of size 1 at most.
+pub(super) fn minimize(
+    method: &'static str,
+    mut point: Vec<f64>,
+    low_enough: f64,
+    expand: impl Fn(&[f64]) -> Expansion,
+) -> Result<(Vec<f64>, f64)> {
+    let mut here = expand(&point);
+    let (mut iterations, mut gap, mut tolerance) = (0, f64::INFINITY, 0.0);
+    while iterations < MAX_STEPS {
+        if here.loss < low_enough {
+            return Ok((point, here.loss));
+        }
+        let Some(step) = here.step() else { break };
+        // Half of this, the Newton decrement, estimates how far the loss is above its minimum.
+        gap = -here.slope_along(&step);
+        tolerance = 1e-12 * here.loss + 1e-16;
+        let moved = |length: f64| -> Vec<f64> {
+            let pairs = point.iter().zip(&step);
+            pairs.map(|(at, step)| at + length * step).collect()
+        };
+        // Where the loss is nearly straight, a full step would overshoot by any amount.
+        let longest = (10.0 * (1.0 + largest(&point)) / largest(&step)).min(1.0);
+        if gap <= tolerance {
+            // One more step doubles the digits, unless it only follows rounding noise.
+            let last = moved(longest);
+            let helps = expand(&last).loss <= here.loss + tolerance;
+            return Ok((if helps { last } else { point }, here.loss));
+        }
+        let accepted = (0..MAX_HALVINGS).find_map(|halvings| {
+            let length = longest / (1_u64 << halvings) as f64;
+            let next = moved(length);
+            let there = expand(&next);
+            // A convex loss that is still falling has fallen, even if rounding hides it.
+            let fell = there.loss <= here.loss - 0.1 * length * gap;
+            (fell || there.slope_along(&step) <= 0.0).then_some((next, there))
+        });
+        let Some(accepted) = accepted else { break };
+        (point, here) = accepted;
+        iterations += 1;
+    }
+    Err(Error::NotConverged {
+        method,
+        iterations,
+        gap,
+        tolerance,
+        remedy: "look for scores or weights that are many orders of magnitude from the rest",
+    })
+}
+
+fn largest(values: &[f64]) -> f64 {
+    values.iter().fold(0.0, |most, value| value.abs().max(most))
+}

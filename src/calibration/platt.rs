@@ -1,0 +1,267 @@
+//! Platt scaling.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{Array1, ArrayView1, AsArray};
+
+use super::limits::Limits;
+use super::logistic::{self, Feature};
+use super::map_rows;
+use super::outcomes::Outcomes;
+use crate::base::float::{logit, sigmoid};
+use crate::base::probability::Probabilities;
+use crate::base::weights::Weights;
+use crate::base::{input, table};
+use crate::{Float, Label, Result};
+
+/// Platt scaling: a straight line from a score to the log odds of the positive class.
+///
+/// ```text
+/// calibrated = 1 / (1 + exp(−(slope × s + intercept)))
+/// ```
+///
+/// With [`fit`](Self::fit), s is the logit ln(p / (1 − p)) of a [clamped](super#exact-0-and-1)
+/// probability, so calibrated input stays calibrated and any prior shift can be undone. With
+/// [`fit_scores`](Self::fit_scores), s is the score itself.
+///
+/// The line minimises log loss against Platt's targets, which keep it finite on separable data:
+/// (P + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones.
+/// Sample weights count as rows in P and N. If those of either outcome average less than 1, all
+/// are first scaled up until they do not, so weights that sum to 1 are not taken for one row.
+///
+/// [`fit_scores`](Self::fit_scores) is scikit-learn's `method="sigmoid"`, whose `a_` and `b_` have
+/// the opposite signs. scikit-learn never scales the weights, and fits probabilities without taking
+/// their logit, which distorts a model that was calibrated already.
+///
+/// ```
+/// use counterweight::calibration::Platt;
+///
+/// // The margins of a support vector machine on held-out rows.
+/// let actual = [false, false, false, true, false, true];
+/// let platt = Platt::fit_scores(&actual, &[-3.0, -2.0, -1.0, 0.0, 1.0, 2.0], &true)?;
+///
+/// let p = platt.apply(&[-3.0, 2.0])?;
+/// assert!(p[0] < 0.15 && p[1] > 0.6);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Platt", try_from = "stored::Platt")
+)]
+pub struct Platt {
+    slope: f64,
+    intercept: f64,
+    /// `None` if it takes scores.
+    limits: Option<Limits>,
+}
+
+impl Platt {
+    /// Fits to the [probabilities](crate#probabilities) of the `positive` class. Every other class
+    /// is negative.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities, or
+    /// there is no positive or no negative row.
+    pub fn fit<'a, 'p, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<Self> {
+        Self::on_probabilities(actual.into(), probabilities.into(), positive, Weights::UNIT)
+    }
+
+    /// As [`fit`](Self::fit), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), counting only rows with a weight above 0, and if a weight is
+    /// negative or not finite.
+    pub fn fit_weighted<'a, 'p, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::on_probabilities(actual, probabilities.into(), positive, weights)
+    }
+
+    /// Fits to any finite scores, such as logits or margins.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, a score is not finite, there is no positive or
+    /// no negative row, or the scores lie so close together that the slope overflows.
+    pub fn fit_scores<'a, 's, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+    ) -> Result<Self> {
+        Self::on_scores(actual.into(), scores.into(), positive, Weights::UNIT)
+    }
+
+    /// As [`fit_scores`](Self::fit_scores), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit_scores`](Self::fit_scores), counting only rows with a weight above 0, and if a
+    /// weight is negative or not finite.
+    pub fn fit_scores_weighted<'a, 's, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::on_scores(actual, scores.into(), positive, weights)
+    }
+
+    fn on_probabilities<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        probabilities: ArrayView1<'_, F>,
+        positive: &Q,
+        weights: Weights<'_>,
+    ) -> Result<Self> {
+        let p = Probabilities::new("probabilities", probabilities)?;
+        let outcomes = Outcomes::new(actual, ("probabilities", p.len()), positive, weights)?;
+        let limits = Limits::of(outcomes.rows().map(|row| p.get(row)));
+        let logits = Feature::new(&outcomes, |row| logit(limits.clamp(p.get(row))))?;
+        Self::on_feature(&outcomes, &logits, Some(limits))
+    }
+
+    fn on_scores<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        scores: ArrayView1<'_, F>,
+        positive: &Q,
+        weights: Weights<'_>,
+    ) -> Result<Self> {
+        let scores = input::finite_vector("scores", scores)?;
+        let outcomes = Outcomes::new(actual, ("scores", scores.len()), positive, weights)?;
+        let scores = Feature::new(&outcomes, |row| scores[row].to_f64())?;
+        Self::on_feature(&outcomes, &scores, None)
+    }
+
+    fn on_feature(outcomes: &Outcomes<'_>, x: &Feature, limits: Option<Limits>) -> Result<Self> {
+        let fit = logistic::fit("Platt scaling", outcomes, [x])?;
+        Ok(Self {
+            slope: fit.slopes[0],
+            intercept: fit.intercept,
+            limits,
+        })
+    }
+
+    /// The calibrated probabilities of the positive class.
+    ///
+    /// `scores` are of the kind that it was fitted on: probabilities after [`fit`](Self::fit), and
+    /// raw scores after [`fit_scores`](Self::fit_scores).
+    ///
+    /// # Errors
+    ///
+    /// If `scores` is empty, is not finite, or should hold probabilities and does not.
+    pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F>) -> Result<Array1<F>> {
+        let calibrated = |s: f64| sigmoid(self.slope * s + self.intercept);
+        match self.limits {
+            Some(limits) => {
+                let p = Probabilities::new("scores", scores.into())?;
+                map_rows(p.len(), |row| calibrated(logit(limits.clamp(p.get(row)))))
+            }
+            None => {
+                let scores = input::finite_vector("scores", scores.into())?;
+                map_rows(scores.len(), |row| calibrated(scores[row].to_f64()))
+            }
+        }
+    }
+
+    /// The slope. On probabilities, below 1 means that the model was too sure. Below 0 means that
+    /// it ranked the rows backwards, and constant scores give 0.
+    pub fn slope(&self) -> f64 {
+        self.slope
+    }
+
+    /// The calibrated log odds at a score of 0, or a probability of 0.5.
+    pub fn intercept(&self) -> f64 {
+        self.intercept
+    }
+
+    /// The ends of the range that probabilities are [clamped](super#exact-0-and-1) to, or `None`
+    /// if it takes raw scores.
+    pub fn limits(&self) -> Option<[f64; 2]> {
+        self.limits.map(Into::into)
+    }
+}
+
+impl fmt::Display for Platt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [slope, intercept] = [self.slope, self.intercept].map(|v| table::number(f, v));
+        let input = self.limits.map_or("scores", |_| "probabilities");
+        write!(
+            f,
+            "Platt scaling of {input}: slope {slope}, intercept {intercept}"
+        )
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::Limits;
+    use crate::base::input;
+    use crate::base::stored::Version;
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Platt {
+        version: Version,
+        input: Input,
+        slope: f64,
+        intercept: f64,
+    }
+
+    /// Not an `Option`, which would load a missing field as scores.
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(rename_all = "snake_case", deny_unknown_fields)]
+    enum Input {
+        Scores,
+        Probabilities { limits: Limits },
+    }
+
+    impl From<super::Platt> for Platt {
+        fn from(value: super::Platt) -> Self {
+            Self {
+                version: Version,
+                input: value
+                    .limits
+                    .map_or(Input::Scores, |limits| Input::Probabilities { limits }),
+                slope: value.slope,
+                intercept: value.intercept,
+            }
+        }
+    }
+
+    impl TryFrom<Platt> for super::Platt {
+        type Error = Error;
+
+        fn try_from(stored: Platt) -> Result<Self> {
+            Ok(Self {
+                slope: input::finite("slope", stored.slope)?,
+                intercept: input::finite("intercept", stored.intercept)?,
+                limits: match stored.input {
+                    Input::Scores => None,
+                    Input::Probabilities { limits } => Some(limits),
+                },
+            })
+        }
+    }
+}

@@ -1,0 +1,157 @@
+//! Finds the temperature and the biases with the lowest log loss.
+
+use std::ops::Range;
+
+use super::gaps::Rows;
+use crate::base::label::Encoded;
+use crate::base::weights::Weights;
+use crate::base::{float, memory, parallel};
+use crate::calibration::newton::{self, Expansion};
+use crate::{Error, Float, Label, Result};
+
+/// The least that the widest gap between two logits is shrunk to.
+const FLATTEST: f64 = 1e-9;
+/// A probability below this adds nothing that matters between two classes' biases. Leaving it out
+/// of the Hessian changes the path and not the optimum, and spares most of the K² work of a row.
+const NEGLIGIBLE: f64 = 1e-6;
+
+/// The mean log loss as a function of a point: the inverse temperature, then any biases.
+struct Likelihood {
+    /// Row-major, within [−1, 0].
+    gaps: Vec<f64>,
+    /// Each row's class, and its part of the total weight.
+    rows: Vec<(usize, f64)>,
+    classes: usize,
+}
+
+/// The temperature, and a bias for each class.
+pub(super) fn fit<F: Float, L: Label>(
+    actual: &Encoded<L>,
+    scores: &Rows<'_, F>,
+    kept: &[usize],
+    weights: &Weights<'_>,
+    bias_corrected: bool,
+) -> Result<(f64, Vec<f64>)> {
+    let classes = actual.classes.len();
+    let masses = actual.masses(weights);
+    let total: f64 = masses.iter().sum();
+    let mut start = vec![0.0];
+    if bias_corrected {
+        if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
+            let remedy = "its bias cannot be fitted, so include rows of it or fit without biases";
+            let class = &actual.classes[class];
+            return Err(Error::missing_class("actual", class, remedy));
+        }
+        let heaviest = float::max(&masses).ln();
+        start.extend(masses.iter().map(|mass| mass.ln() - heaviest));
+    }
+
+    let mut gaps = scores.gaps(kept, classes)?;
+    let widest = gaps.iter().fold(0.0, |widest: f64, gap| widest.max(-gap));
+    if widest > 0.0 {
+        gaps.iter_mut().for_each(|gap| *gap /= widest);
+    }
+    let row = |&row: &usize| (actual.codes[row] as usize, weights.get(row) / total);
+    let likelihood = Likelihood {
+        gaps,
+        rows: memory::collect("the fitting rows", kept.iter().map(row))?,
+        classes,
+    };
+
+    // One row whose class is not the most probable costs ln 2 or more, so only separable rows can
+    // bring the total down to a half.
+    let one_row = kept
+        .iter()
+        .fold(1.0, |w: f64, &row| w.min(weights.get(row)));
+    let least_loss = (0.5 * (one_row / total)).max(1e-12);
+    let expand = |point: &[f64]| likelihood.expand(point);
+    let (mut point, loss) =
+        newton::minimize("temperature scaling", start.clone(), least_loss, expand)?;
+    if point[0] < FLATTEST {
+        point = start;
+        point[0] = FLATTEST;
+    } else if loss < least_loss {
+        point = likelihood.soften(&point, least_loss);
+    }
+
+    let temperature = if widest > 0.0 { widest / point[0] } else { 1.0 };
+    if !temperature.is_normal() {
+        return Err(Error::OutOfRange {
+            quantity: "the fitted temperature",
+            remedy: "multiply the logits by a constant that brings their range near 1",
+        });
+    }
+    let mut biases = point.split_off(1);
+    biases.resize(classes, 0.0);
+    let mean = biases.iter().sum::<f64>() / classes as f64;
+    biases.iter_mut().for_each(|bias| *bias -= mean);
+    Ok((temperature, biases))
+}
+
+impl Likelihood {
+    /// Shrinks `point` toward 0, where every class is equally likely, until its loss is `loss`.
+    fn soften(&self, point: &[f64], loss: f64) -> Vec<f64> {
+        let shrunk = |factor: f64| point.iter().map(|at| at * factor).collect::<Vec<_>>();
+        // Along this line the loss is convex and falling, so Newton's method never overshoots.
+        let mut factor = 0.0;
+        for _ in 0..100 {
+            let here = self.expand(&shrunk(factor));
+            let slope = here.slope_along(point);
+            if here.loss <= loss * (1.0 + 1e-10) || slope >= 0.0 {
+                break;
+            }
+            factor -= (here.loss - loss) / slope;
+        }
+        shrunk(factor)
+    }
+
+    fn expand(&self, point: &[f64]) -> Expansion {
+        let size = point.len();
+        // Each task has a Hessian of its own, so it gets rows enough to outweigh that.
+        let rows_per_task = parallel::rows_per_chunk(4 * self.classes).max(4 * size);
+        let parts = parallel::map_ranges(self.rows.len(), rows_per_task, |rows| {
+            self.expand_rows(point, rows)
+        });
+        Expansion::sum(size, parts)
+    }
+
+    fn expand_rows(&self, point: &[f64], rows: Range<usize>) -> Expansion {
+        let (size, biases) = (point.len(), &point[1..]);
+        let mut sum = Expansion::zero(size);
+        let mut p = vec![0.0; self.classes];
+        let mut likely = Vec::new();
+        for row in rows {
+            let (actual, share) = self.rows[row];
+            let gaps = &self.gaps[row * self.classes..][..self.classes];
+            for (class, logit) in p.iter_mut().enumerate() {
+                *logit = point[0] * gaps[class] + biases.get(class).unwrap_or(&0.0);
+            }
+            let own_logit = p[actual];
+            sum.loss += share * (float::softmax(&mut p) - own_logit);
+
+            let pairs = || p.iter().zip(gaps);
+            let mean: f64 = pairs().map(|(p, gap)| p * gap).sum();
+            let spread = |(p, gap): (&f64, &f64)| p * (gap - mean) * (gap - mean);
+            sum.gradient[0] += share * (mean - gaps[actual]);
+            sum.hessian[0] += share * pairs().map(spread).sum::<f64>();
+            if biases.is_empty() {
+                continue;
+            }
+
+            likely.clear();
+            for (class, (&p, gap)) in pairs().enumerate() {
+                let line = &mut sum.hessian[(class + 1) * size..][..size];
+                sum.gradient[class + 1] += share * (p - f64::from(class == actual));
+                line[0] += share * p * (gap - mean);
+                line[class + 1] += share * p * (1.0 - p);
+                if p > NEGLIGIBLE {
+                    for &(earlier, q) in &likely {
+                        line[earlier + 1] -= share * p * q;
+                    }
+                    likely.push((class, p));
+                }
+            }
+        }
+        sum
+    }
+}

@@ -1,0 +1,169 @@
+//! Temperature scaling, with or without a bias for each class.
+
+mod gaps;
+mod likelihood;
+mod scaling;
+
+use std::fmt;
+
+use ndarray::{Array2, AsArray, Ix2};
+
+use self::gaps::Rows;
+pub use self::scaling::TemperatureScaling;
+use crate::base::probability::ProbabilityRows;
+use crate::base::{float, memory, parallel, table};
+use crate::{Float, Label, Result};
+
+/// A temperature and a bias for each class, as [`TemperatureScaling`] fits them.
+///
+/// ```text
+/// calibrated_k = exp(z_k / temperature + bias_k) / Σ_i exp(z_i / temperature + bias_i)
+/// ```
+///
+/// z is a logit, or the logarithm of a probability that has been raised to the
+/// [`floor`](Self::floor). A logit more than 1e9 below the largest of its row, −∞ included, is read
+/// as 1e9 below it. Without biases, no two classes of a row change places.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Temperature<L>", try_from = "stored::Temperature<L>")
+)]
+pub struct Temperature<L: Label> {
+    classes: Vec<L>,
+    temperature: f64,
+    biases: Vec<f64>,
+    /// `None` if it takes logits.
+    floor: Option<f64>,
+}
+
+impl<L: Label> Temperature<L> {
+    /// The calibrated probabilities, with one column for each class.
+    ///
+    /// `scores` are of the kind that it was fitted on: probabilities after
+    /// [`fit`](TemperatureScaling::fit), and logits after
+    /// [`fit_logits`](TemperatureScaling::fit_logits).
+    ///
+    /// # Errors
+    ///
+    /// If `scores` is empty or has the wrong number of columns; if it should hold probabilities and
+    /// does not; or if it should hold logits and has NaN, +∞ or a whole row of −∞.
+    pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F, Ix2>) -> Result<Array2<F>> {
+        let classes = self.classes.len();
+        let scores = match self.floor {
+            Some(floor) => Rows::Probabilities {
+                rows: ProbabilityRows::new("scores", scores.into(), classes)?,
+                floor,
+            },
+            None => Rows::logits("scores", scores.into(), classes)?,
+        };
+        let mut result = memory::filled("the result", scores.nrows() * classes, F::default())?;
+        let size = parallel::rows_per_chunk(classes) * classes;
+        parallel::map_chunks_mut(&mut result, size, |start, chunk| {
+            let mut values = vec![0.0; classes];
+            for (row, cells) in (start / classes..).zip(chunk.chunks_exact_mut(classes)) {
+                scores.write_gaps(row, &mut values);
+                for (value, bias) in values.iter_mut().zip(&self.biases) {
+                    *value = *value / self.temperature + bias;
+                }
+                float::softmax(&mut values);
+                for (cell, &p) in cells.iter_mut().zip(&values) {
+                    *cell = F::from_f64(p);
+                }
+            }
+        });
+        memory::matrix(scores.nrows(), classes, result)
+    }
+
+    /// The classes, sorted. Columns follow this order.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// The temperature, finite and above 0. Above 1 means that the model was too sure.
+    pub fn temperature(&self) -> f64 {
+        self.temperature
+    }
+
+    /// The biases, in the order of [`classes`](Self::classes). They sum to 0, and are all 0 unless
+    /// the fit was [bias-corrected](TemperatureScaling::bias_corrected).
+    pub fn biases(&self) -> &[f64] {
+        &self.biases
+    }
+
+    /// The value that smaller probabilities are [raised to](super#exact-0-and-1), or `None` if it
+    /// takes logits.
+    pub fn floor(&self) -> Option<f64> {
+        self.floor
+    }
+}
+
+impl<L: Label> fmt::Display for Temperature<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "temperature {}", table::number(f, self.temperature))?;
+        if self.biases.iter().all(|&bias| bias == 0.0) {
+            return Ok(());
+        }
+        writeln!(f)?;
+        let biases = self.classes.iter().zip(self.biases.iter().copied());
+        table::write_per_class(f, "bias", biases)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::input;
+    use crate::base::stored::{Version, check_per_class};
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Temperature<L> {
+        version: Version,
+        input: Input,
+        classes: Vec<L>,
+        temperature: f64,
+        biases: Vec<f64>,
+    }
+
+    /// Not an `Option`, which would load a missing field as logits.
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(rename_all = "snake_case", deny_unknown_fields)]
+    enum Input {
+        Logits,
+        Probabilities { floor: f64 },
+    }
+
+    impl<L: Label> From<super::Temperature<L>> for Temperature<L> {
+        fn from(value: super::Temperature<L>) -> Self {
+            Self {
+                version: Version,
+                input: value
+                    .floor
+                    .map_or(Input::Logits, |floor| Input::Probabilities { floor }),
+                classes: value.classes,
+                temperature: value.temperature,
+                biases: value.biases,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<Temperature<L>> for super::Temperature<L> {
+        type Error = Error;
+
+        fn try_from(stored: Temperature<L>) -> Result<Self> {
+            check_per_class(&stored.classes, ("biases", stored.biases.len()))?;
+            input::at_least("classes", stored.classes.len(), 2)?;
+            input::finite_vector("biases", (&stored.biases).into())?;
+            Ok(Self {
+                classes: stored.classes,
+                temperature: input::positive("temperature", stored.temperature)?,
+                biases: stored.biases,
+                floor: match stored.input {
+                    Input::Logits => None,
+                    Input::Probabilities { floor } => Some(input::unit_open("floor", floor)?),
+                },
+            })
+        }
+    }
+}
