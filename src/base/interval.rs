@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::error::Result;
-use super::special::normal;
+use super::special::{binomial, normal};
 use super::{input, table};
 
 /// An estimate with a two-sided confidence interval.
@@ -55,6 +55,17 @@ impl Interval {
             upper.clamp(rate, 1.0),
             level,
         ))
+    }
+
+    /// The exact interval of Clopper and Pearson for a rate, from counts that are not both 0.
+    pub(crate) fn clopper_pearson(hits: usize, misses: usize, level: f64) -> Result<Self> {
+        let level = input::unit_open("level", level)?;
+        let (hits, misses) = (hits as f64, misses as f64);
+        let rate = hits / (hits + misses);
+        let odds = binomial::lowest_odds(hits, misses, level);
+        let odds_against = binomial::lowest_odds(misses, hits, level);
+        let (lower, upper) = (odds / (1.0 + odds), 1.0 / (1.0 + odds_against));
+        Ok(Self::new(rate, lower.min(rate), upper.max(rate), level))
     }
 
     /// The point estimate.

@@ -2,7 +2,7 @@
 
 use std::borrow::Borrow;
 use std::collections::BTreeMap;
-use std::fmt;
+use std::fmt::{self, Debug};
 
 use ndarray::AsArray;
 
@@ -10,7 +10,7 @@ use super::Prevalence;
 use crate::base::error::name;
 use crate::base::label::{self, Encoded};
 use crate::base::{float, table};
-use crate::{Error, Label, Result};
+use crate::{Error, Interval, Label, Result};
 
 /// How many rows each class has. There is always at least one row.
 ///
@@ -144,6 +144,56 @@ impl<L: Label> ClassCounts<L> {
     pub fn prevalence(&self) -> Prevalence<L> {
         let masses = self.counts.iter().map(|&count| count as f64).collect();
         Prevalence::from_masses(self.classes.clone(), masses)
+    }
+
+    /// Wilson's score interval for a class's share of the population that the rows were drawn
+    /// from. Its coverage is close to `level` on average, but can fall short at a handful of rows.
+    ///
+    /// It assumes independent rows, drawn without regard to their class.
+    ///
+    /// ```
+    /// use counterweight::prevalence::ClassCounts;
+    ///
+    /// let counts = ClassCounts::new([("fraud", 5), ("ok", 95)])?;
+    /// let wilson = counts.wilson_interval(&"fraud", 0.95)?;
+    /// assert_eq!(wilson.to_string(), "0.0500 (95% interval 0.0215 to 0.1118)");
+    /// let exact = counts.exact_interval(&"fraud", 0.95)?;
+    /// assert_eq!(exact.to_string(), "0.0500 (95% interval 0.0164 to 0.1128)");
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `class` is not listed (list one that was never seen with a count of 0), or `level` is not
+    /// between 0 and 1.
+    pub fn wilson_interval<Q: Ord + Debug + ?Sized>(
+        &self,
+        class: &Q,
+        level: f64,
+    ) -> Result<Interval>
+    where
+        L: Borrow<Q>,
+    {
+        let count = self.counts[label::require("class", &self.classes, class)?];
+        let total = self.total() as f64;
+        Interval::wilson(count as f64 / total, total, level)
+    }
+
+    /// The exact interval of Clopper and Pearson for a class's share: each end is the share at
+    /// which a count as extreme as this one has probability `(1 − level) / 2`. Its coverage is never
+    /// below `level`.
+    ///
+    /// It assumes independent rows, drawn without regard to their class.
+    ///
+    /// # Errors
+    ///
+    /// As for [`wilson_interval`](Self::wilson_interval).
+    pub fn exact_interval<Q: Ord + Debug + ?Sized>(&self, class: &Q, level: f64) -> Result<Interval>
+    where
+        L: Borrow<Q>,
+    {
+        let count = self.counts[label::require("class", &self.classes, class)?];
+        Interval::clopper_pearson(count, self.total() - count, level)
     }
 
     fn extreme(&self, beats: impl Fn(usize, usize) -> bool) -> usize {

@@ -1,15 +1,63 @@
 //! How common each class is, and how to move probabilities from one class mix to another.
+//!
+//! A model's probabilities hold only at the class mix that they were calibrated at. When the mix
+//! in production is another, state it or estimate it, and shift them:
+//!
+//! ```
+//! use counterweight::prevalence::{MaximumLikelihood, Prevalence, PriorShift};
+//!
+//! // The model was trained on balanced rows. These are its probabilities of fraud in production.
+//! let calibrated_at = Prevalence::uniform(["fraud", "ok"])?;
+//! let p = [vec![0.9_f64; 14], vec![0.1; 86]].concat();
+//!
+//! // If the prevalence there is known:
+//! let deployed = Prevalence::new([("fraud", 0.05), ("ok", 0.95)])?;
+//! let stated = PriorShift::new(&calibrated_at, &deployed)?.apply_binary(&p, &"fraud")?;
+//! assert!((stated[0] - 0.3214).abs() < 1e-4);
+//!
+//! // If not, the probabilities themselves give it away:
+//! let estimate = MaximumLikelihood::new().estimate_binary(&p, &calibrated_at, &"fraud")?;
+//! let estimated = estimate.shift().apply_binary(&p, &"fraud")?;
+//! assert!((estimated[0] - stated[0]).abs() < 1e-9);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! # With labels
+//!
+//! - [`ClassCounts`]: rows in each class, mergeable across chunks, with intervals for the shares.
+//! - [`Prevalence`]: each class's share of a population.
+//! - [`PriorShift`]: moves probabilities or logits from one prevalence to another.
+//! - [`sort_columns`]: puts a model's columns in the sorted class order that this crate expects.
+//!
+//! # Without labels
+//!
+//! | Estimator | Needs | Choose it when |
+//! |---|---|---|
+//! | [`MaximumLikelihood`] | calibrated probabilities | the calibration is sound: it is the most precise |
+//! | [`SoftAdjustedCount`] | any probabilities, and validation rows | the calibration is in doubt |
+//! | [`AdjustedCount`] | predicted labels, and validation rows | there are only decisions |
+//! | [`ClassifyAndCount`] | probabilities | you want a baseline: it is biased |
+//!
+//! The first three give intervals that include the noise of the labelled rows, which is usually
+//! the larger part. All assume that each class looks as it did and only the mix has changed.
+//! [`MixtureTest`] checks that.
 
+mod adjusted;
+mod baseline;
 mod columns;
 mod counts;
 mod likelihood;
+mod mixture;
 mod sample;
 mod shares;
 mod shift;
 mod uncertainty;
 
+pub use adjusted::{AdjustedCount, CountEstimate, SoftAdjustedCount};
+pub use baseline::ClassifyAndCount;
 pub use columns::sort_columns;
 pub use counts::ClassCounts;
 pub use likelihood::{LikelihoodEstimate, MaximumLikelihood};
+pub use mixture::{GoodnessOfFit, MixtureTest};
 pub use shares::Prevalence;
 pub use shift::PriorShift;

@@ -7,9 +7,9 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2};
 
 use crate::base::label::{self, Encoded};
-use crate::base::parallel;
 use crate::base::probability::{Probabilities, ProbabilityRows};
 use crate::base::weights::Weights;
+use crate::base::{input, parallel};
 use crate::{Error, Float, Label, Result};
 
 /// The most classes that an estimator takes, since each holds a class-by-class matrix.
@@ -44,6 +44,14 @@ pub(super) fn class_sizes<L: Label>(
     }
 }
 
+/// The position of the largest value; the first on a tie.
+pub(super) fn first_largest(values: &[f64]) -> usize {
+    (1..values.len()).fold(
+        0,
+        |best, at| if values[at] > values[best] { at } else { best },
+    )
+}
+
 #[derive(Debug)]
 enum Form<'a, F: Float> {
     Matrix(ProbabilityRows<'a, F>),
@@ -55,7 +63,7 @@ enum Form<'a, F: Float> {
 #[derive(Debug)]
 pub(super) struct Sample<'a, F: Float> {
     form: Form<'a, F>,
-    pub(super) argument: &'static str,
+    argument: &'static str,
     pub(super) rows: usize,
     pub(super) classes: usize,
     pub(super) weights: Weights<'a>,
@@ -178,17 +186,76 @@ impl<'a, F: Float> Sample<'a, F> {
             }
         })
     }
+}
 
-    /// The mean row of each actual class, one after another.
-    pub(super) fn class_means(&self, codes: &[u32], sizes: &[f64]) -> Vec<f64> {
-        self.sum(self.classes * self.classes, |rows, sums| {
-            let mut values = vec![0.0; self.classes];
+/// Rows of class probabilities with their actual classes, each of which has some weight.
+#[derive(Debug)]
+pub(super) struct Validation<'a, F: Float, L> {
+    pub(super) sample: Sample<'a, F>,
+    pub(super) actual: Encoded<L>,
+    /// The total weight of each class.
+    pub(super) sizes: Vec<f64>,
+}
+
+impl<'a, F: Float, L: Label> Validation<'a, F, L> {
+    pub(super) fn matrix(
+        actual: ArrayView1<'_, L>,
+        argument: &'static str,
+        view: ArrayView2<'a, F>,
+    ) -> Result<Self> {
+        let actual = Self::encode(actual, (argument, view.nrows()))?;
+        Self::new(
+            Sample::matrix(argument, view, actual.classes.len())?,
+            actual,
+        )
+    }
+
+    pub(super) fn binary<Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        argument: &'static str,
+        view: ArrayView1<'a, F>,
+        positive: &Q,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q>,
+    {
+        let actual = Self::encode(actual, (argument, view.len()))?;
+        let sample = Sample::binary(argument, view, ("actual", &actual.classes), positive)?;
+        Self::new(sample, actual)
+    }
+
+    pub(super) fn weighted<'w: 'a, W: Float>(self, weights: ArrayView1<'w, W>) -> Result<Self> {
+        Self::new(self.sample.weighted(weights)?, self.actual)
+    }
+
+    fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {
+        input::same_length(rows, ("actual", actual.len()))?;
+        let actual = Encoded::new("actual", actual)?;
+        check_class_count("actual", actual.classes.len())?;
+        Ok(actual)
+    }
+
+    fn new(sample: Sample<'a, F>, actual: Encoded<L>) -> Result<Self> {
+        Ok(Self {
+            sizes: class_sizes(&actual, &sample.weights)?,
+            sample,
+            actual,
+        })
+    }
+
+    /// For each actual class in turn, the mean of what `value` writes, one number for each class,
+    /// given a row's actual class and probabilities.
+    pub(super) fn class_means(&self, value: impl Fn(usize, &[f64], &mut [f64]) + Sync) -> Vec<f64> {
+        let classes = self.sample.classes;
+        self.sample.sum(classes * classes, |rows, sums| {
+            let (mut output, mut values) = (vec![0.0; classes], vec![0.0; classes]);
             for row in rows {
-                self.read_row(row, &mut values);
-                let class = codes[row] as usize;
-                let share = self.weights.get(row) / sizes[class];
-                for (sum, p) in sums[class * self.classes..].iter_mut().zip(&values) {
-                    *sum += share * p;
+                let actual = self.actual.codes[row] as usize;
+                self.sample.read_row(row, &mut output);
+                value(actual, &output, &mut values);
+                let share = self.sample.weights.get(row) / self.sizes[actual];
+                for (sum, value) in sums[actual * classes..].iter_mut().zip(&values) {
+                    *sum += share * value;
                 }
             }
         })

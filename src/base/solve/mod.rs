@@ -2,10 +2,12 @@
 
 mod cholesky;
 mod inverse;
+mod mixture;
 mod simplex;
 
 pub(crate) use cholesky::Cholesky;
 pub(crate) use inverse::inverse;
+pub(crate) use mixture::nearest_mixture;
 pub(crate) use simplex::{Face, Quadratic};
 
 /// The dot product, in eight fixed lanes so that it vectorises to the same bits everywhere.
@@ -37,4 +39,12 @@ pub(crate) fn bisect(low: f64, high: f64, holds: impl Fn(f64) -> bool) -> f64 {
         }
     }
     f64::from_bits(low)
+}
+
+/// A square matrix with each diagonal entry replaced by `change` of its position and value.
+pub(crate) fn with_diagonal(matrix: &[f64], change: impl Fn(usize, f64) -> f64) -> Vec<f64> {
+    let mut changed = matrix.to_vec();
+    let diagonal = changed.iter_mut().step_by(matrix.len().isqrt() + 1);
+    diagonal.enumerate().for_each(|(at, x)| *x = change(at, *x));
+    changed
 }

@@ -1,3 +1,5 @@
 //! Distribution functions.
 
+pub(crate) mod binomial;
+pub(crate) mod chi_squared;
 pub(crate) mod normal;

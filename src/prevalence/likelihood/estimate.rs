@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use super::newton::{Optimum, with_diagonal};
+use super::newton::Optimum;
 use crate::base::label;
-use crate::base::solve::Face;
+use crate::base::solve::{Face, with_diagonal};
 use crate::prevalence::{ClassCounts, Prevalence, PriorShift, uncertainty};
 use crate::{Error, Interval, Label, Result};
 

@@ -2,7 +2,7 @@
 
 use super::objective::{Derivatives, Objective};
 use crate::base::float;
-use crate::base::solve::{Face, Quadratic};
+use crate::base::solve::{Face, Quadratic, with_diagonal};
 use crate::{Error, Float, Result};
 
 /// EM steps cost half a Newton step and make most of the way when the classifier is strong.
@@ -121,14 +121,6 @@ fn check_unique(shares: &[f64], derivatives: &Derivatives) -> Result<()> {
     let noise = RESOLUTION * RESOLUTION;
     let firm = with_diagonal(&derivatives.information, |_, x| x - noise * (1.0 + x));
     Face::new(&firm, &movable).map(drop).ok_or(FLAT)
-}
-
-/// A square matrix with each diagonal entry replaced by `change` of its position and value.
-pub(super) fn with_diagonal(matrix: &[f64], change: impl Fn(usize, f64) -> f64) -> Vec<f64> {
-    let mut changed = matrix.to_vec();
-    let diagonal = changed.iter_mut().step_by(matrix.len().isqrt() + 1);
-    diagonal.enumerate().for_each(|(at, x)| *x = change(at, *x));
-    changed
 }
 
 fn normalize(shares: &mut [f64]) {

@@ -1,0 +1,133 @@
+//! What an adjusted count found.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use super::response::Response;
+use crate::base::label;
+use crate::prevalence::{Prevalence, PriorShift, uncertainty};
+use crate::{Interval, Label, Result};
+
+/// How much the validation rows' votes for one class scatter.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Scatter {
+    /// The variance within each actual class.
+    pub(super) variances: Vec<f64>,
+    /// The squared error in the vote of a row that is mistaken for another class.
+    pub(super) mistake: f64,
+}
+
+/// The prevalence that an [`AdjustedCount`](super::AdjustedCount) or a
+/// [`SoftAdjustedCount`](super::SoftAdjustedCount) found.
+///
+/// To keep it, store its [`prevalence`](Self::prevalence) or its [`shift`](Self::shift).
+#[derive(Debug, Clone, PartialEq)]
+pub struct CountEstimate<L: Label> {
+    prevalence: Prevalence<L>,
+    unconstrained: Vec<f64>,
+    scatter: Vec<Scatter>,
+    validation_sizes: Vec<f64>,
+    /// The total weight of the new rows.
+    size: f64,
+}
+
+impl<L: Label> CountEstimate<L> {
+    /// `observed` is the mean output for the new rows.
+    pub(super) fn new(
+        classes: &[L],
+        response: &Response,
+        scatter: &[Scatter],
+        observed: &[f64],
+        size: f64,
+    ) -> Result<Self> {
+        let unconstrained = response.invert(observed);
+        let shares = response.constrain(observed, &unconstrained)?;
+        Ok(Self {
+            prevalence: Prevalence::from_masses(classes.to_vec(), shares),
+            unconstrained,
+            scatter: scatter.to_vec(),
+            validation_sizes: response.sizes.clone(),
+            size,
+        })
+    }
+
+    /// The estimated share of each class. A share can be exactly 0.
+    pub fn prevalence(&self) -> &Prevalence<L> {
+        &self.prevalence
+    }
+
+    /// The shift to the estimate from the prior that a model's probabilities are calibrated at.
+    ///
+    /// It rules out any class whose estimate is 0. Where that is too strong, build a
+    /// [`PriorShift`] to a small share from within the class's [`interval`](Self::interval).
+    ///
+    /// # Errors
+    ///
+    /// As for [`PriorShift::new`].
+    pub fn shift(&self, calibrated_at: &Prevalence<L>) -> Result<PriorShift<L>> {
+        PriorShift::new(calibrated_at, &self.prevalence)
+    }
+
+    /// An approximate interval for a class's share, with the noise of the validation rows as well
+    /// as that of the new rows.
+    ///
+    /// Before it is confined to the simplex, the estimate is the mean of a linear function of the
+    /// model's output. With `m` new rows, `n_k` validation rows in class `k`, and `v_k` that
+    /// function's variance over them, the delta method gives the estimate a variance of
+    ///
+    /// ```text
+    /// (q (1 − q) + Σ_k q_k v_k) / m  +  Σ_k q_k² v_k / n_k
+    /// ```
+    ///
+    /// The interval holds each share `q` that a z-test with this variance would not reject, as
+    /// Fieller's does, so it widens to all of [0, 1] when the model tells the classes apart no
+    /// better than chance might. Each `v_k` allows for `z² / 2` mistakes more than were seen (about
+    /// 2 at 95%), so a validation set without mistakes is not taken for a perfect model.
+    ///
+    /// It assumes independent rows, validation rows that played no part in choosing the model or its
+    /// threshold, and classes that look the same in both populations. It needs no calibration. It
+    /// is for one class at a time, and for the population that the new rows were drawn from. A
+    /// weight counts as that many rows.
+    ///
+    /// # Errors
+    ///
+    /// If `class` is unknown or `level` is not between 0 and 1.
+    pub fn interval<Q: Ord + Debug + ?Sized>(&self, class: &Q, level: f64) -> Result<Interval>
+    where
+        L: Borrow<Q>,
+    {
+        let at = label::require("class", self.prevalence.classes(), class)?;
+        let estimate = self.prevalence.shares()[at];
+        let others = self.mix_of_others(at);
+        let Scatter { variances, mistake } = &self.scatter[at];
+        uncertainty::interval(estimate, self.unconstrained[at], level, |t, z| {
+            let within = self.validation_sizes.iter().enumerate().map(|(k, rows)| {
+                let share = if k == at { t } else { (1.0 - t) * others[k] };
+                let variance = variances[k] + z * z / 2.0 * mistake / rows;
+                share * variance * (1.0 / self.size + share / rows)
+            });
+            t * (1.0 - t) / self.size + within.sum::<f64>()
+        })
+    }
+
+    /// The shares among the rows of all classes but one; equal, if there seem to be no such rows.
+    fn mix_of_others(&self, class: usize) -> Vec<f64> {
+        let mut shares = self.prevalence.shares().to_vec();
+        shares[class] = 0.0;
+        let (total, others) = (shares.iter().sum::<f64>(), (shares.len() - 1) as f64);
+        for share in &mut shares {
+            *share = if total > 0.0 {
+                *share / total
+            } else {
+                1.0 / others
+            };
+        }
+        shares
+    }
+}
+
+impl<L: Label> fmt::Display for CountEstimate<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.prevalence, f)
+    }
+}

@@ -1,0 +1,225 @@
+//! The adjusted count of predicted labels.
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::estimate::{CountEstimate, Scatter};
+use super::response::Response;
+use crate::base::label::Encoded;
+use crate::base::weights::Weights;
+use crate::base::{float, input};
+use crate::prevalence::sample;
+use crate::{Float, Label, Result};
+
+/// Estimates the prevalence among unlabelled rows from their predicted labels, by undoing the
+/// mistakes that the model made on validation rows.
+///
+/// With `M_kj` the rate at which class `k` is predicted as `j`, and `t_j` the share of new rows
+/// predicted as `j`, it finds the shares `q`, each 0 or more with a sum of 1, that minimise
+///
+/// ```text
+/// Σ_j (t_j − Σ_k q_k M_kj)²
+/// ```
+///
+/// For two classes that is `(t − FPR) / (TPR − FPR)`, kept within [0, 1]. For more, the minimum is
+/// found exactly, which inverting `M` and clipping the result does not do. The method is known as
+/// ACC, as black-box shift estimation, and as the Rogan-Gladen estimator.
+///
+/// The validation rows may have any class mix, but the model must not have been fitted on them, and
+/// each class must be predicted sometimes: for a rare class, lower the threshold. Where the model
+/// gives probabilities, [`SoftAdjustedCount`](super::SoftAdjustedCount) is usually more precise.
+///
+/// ```
+/// use counterweight::prevalence::AdjustedCount;
+///
+/// // The model catches 80% of the fraud, and flags 10% of the rest.
+/// let actual = [vec!["fraud"; 500], vec!["ok"; 500]].concat();
+/// let predicted = [vec!["fraud"; 400], vec!["ok"; 550], vec!["fraud"; 50]].concat();
+/// let count = AdjustedCount::fit(&actual, &predicted)?;
+///
+/// // It flags 17% of the new rows.
+/// let estimate = count.estimate(&[vec!["fraud"; 1700], vec!["ok"; 8300]].concat())?;
+/// let fraud = estimate.interval(&"fraud", 0.95)?;
+/// assert_eq!(format!("{fraud:.2}"), "0.10 (95% interval 0.06 to 0.13)");
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        into = "stored::AdjustedCount<L>",
+        try_from = "stored::AdjustedCount<L>"
+    )
+)]
+pub struct AdjustedCount<L: Label> {
+    classes: Vec<L>,
+    response: Response,
+    scatter: Vec<Scatter>,
+}
+
+impl<L: Label> AdjustedCount<L> {
+    /// Measures the model's mistakes on validation rows.
+    ///
+    /// # Errors
+    ///
+    /// - If the labels are empty or differ in length, `actual` has fewer than 2 or more than 2,000
+    ///   classes, or `predicted` has a class that `actual` lacks.
+    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
+    ///   give the same predictions, as when TPR equals FPR or a class is never predicted.
+    pub fn fit<'a, 'p>(actual: impl AsArray<'a, L>, predicted: impl AsArray<'p, L>) -> Result<Self>
+    where
+        L: 'a + 'p,
+    {
+        Self::measure(actual.into(), predicted.into(), &Weights::UNIT)
+    }
+
+    /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
+    /// as that many rows.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), or if the weights are not valid or leave a class with none.
+    pub fn fit_weighted<'a, 'p, 'w, W: Float>(
+        actual: impl AsArray<'a, L>,
+        predicted: impl AsArray<'p, L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a + 'p,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::measure(actual, predicted.into(), &weights)
+    }
+
+    /// The classes, sorted.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// Estimates from the labels that the same model, at the same threshold, gives to new rows.
+    ///
+    /// # Errors
+    ///
+    /// If `predicted` is empty or has a class that the validation rows lacked, or the validation
+    /// classes were so nearly alike that the least squares cannot be solved.
+    pub fn estimate<'p>(&self, predicted: impl AsArray<'p, L>) -> Result<CountEstimate<L>>
+    where
+        L: 'p,
+    {
+        self.count(predicted.into(), &Weights::UNIT)
+    }
+
+    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights). To estimate
+    /// from a tally, give each class once with its count as the weight.
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
+    pub fn estimate_weighted<'p, 'w, W: Float>(
+        &self,
+        predicted: impl AsArray<'p, L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CountEstimate<L>>
+    where
+        L: 'p,
+    {
+        let predicted = predicted.into();
+        let weights = Weights::new(weights.into(), ("predicted", predicted.len()))?;
+        self.count(predicted, &weights)
+    }
+
+    fn measure(
+        actual: ArrayView1<'_, L>,
+        predicted: ArrayView1<'_, L>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        input::same_length(("predicted", predicted.len()), ("actual", actual.len()))?;
+        let actual = Encoded::new("actual", actual)?;
+        let classes = actual.classes.len();
+        sample::check_class_count("actual", classes)?;
+        let predicted = Encoded::with_classes("predicted", predicted, &actual.classes)?;
+        let sizes = sample::class_sizes(&actual, weights)?;
+        let mut rates = vec![0.0; classes * classes];
+        for (row, (&actual, &predicted)) in actual.codes.iter().zip(&predicted.codes).enumerate() {
+            rates[actual as usize * classes + predicted as usize] += weights.get(row);
+        }
+        for (rates, size) in rates.chunks_exact_mut(classes).zip(&sizes) {
+            rates.iter_mut().for_each(|rate| *rate /= size);
+        }
+        Ok(Self::from_response(
+            actual.classes,
+            Response::new(sizes, rates)?,
+        ))
+    }
+
+    fn from_response(classes: Vec<L>, response: Response) -> Self {
+        let scatter_of = |(class, votes): (usize, &[f64])| {
+            let variances = response.means().enumerate().map(|(actual, rates)| {
+                let mean = f64::from(actual == class);
+                let squares = votes.iter().map(|vote| (vote - mean).powi(2));
+                squares.zip(rates).map(|(square, rate)| square * rate).sum()
+            });
+            let least = votes.iter().copied().fold(f64::INFINITY, f64::min);
+            Scatter {
+                variances: variances.collect(),
+                mistake: (float::max(votes) - least).powi(2),
+            }
+        };
+        let scatter = response.votes().enumerate().map(scatter_of).collect();
+        Self {
+            classes,
+            response,
+            scatter,
+        }
+    }
+
+    fn count(
+        &self,
+        predicted: ArrayView1<'_, L>,
+        weights: &Weights<'_>,
+    ) -> Result<CountEstimate<L>> {
+        let mut shares =
+            Encoded::with_classes("predicted", predicted, &self.classes)?.masses(weights);
+        let size: f64 = shares.iter().sum();
+        shares.iter_mut().for_each(|share| *share /= size);
+        CountEstimate::new(&self.classes, &self.response, &self.scatter, &shares, size)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::super::response::stored::{response, rows};
+    use crate::base::stored::Version;
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct AdjustedCount<L> {
+        version: Version,
+        classes: Vec<L>,
+        sizes: Vec<f64>,
+        /// For each actual class, the rate at which each class is predicted.
+        rates: Vec<Vec<f64>>,
+    }
+
+    impl<L: Label> From<super::AdjustedCount<L>> for AdjustedCount<L> {
+        fn from(value: super::AdjustedCount<L>) -> Self {
+            Self {
+                version: Version,
+                classes: value.classes,
+                rates: rows(&value.response.means),
+                sizes: value.response.sizes,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<AdjustedCount<L>> for super::AdjustedCount<L> {
+        type Error = Error;
+
+        fn try_from(stored: AdjustedCount<L>) -> Result<Self> {
+            let response = response(&stored.classes, stored.sizes, ("rates", &stored.rates))?;
+            Ok(Self::from_response(stored.classes, response))
+        }
+    }
+}

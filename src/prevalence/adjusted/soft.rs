@@ -1,0 +1,312 @@
+//! The adjusted count of probabilities.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::{AsArray, Ix2};
+
+use super::estimate::{CountEstimate, Scatter};
+use super::response::Response;
+use crate::base::float;
+use crate::base::solve::dot;
+use crate::prevalence::sample::{Sample, Validation};
+use crate::{Float, Label, Result};
+
+/// Estimates the prevalence among unlabelled rows from their mean probabilities, by comparing them
+/// with each class's mean on validation rows. The probabilities need not be calibrated.
+///
+/// With `M_kj` the mean probability of class `j` over the validation rows of class `k`, and `t_j`
+/// its mean over the new rows, it finds the shares `q`, each 0 or more with a sum of 1, that
+/// minimise
+///
+/// ```text
+/// Σ_j (t_j − Σ_k q_k M_kj)²
+/// ```
+///
+/// The minimum is found exactly. The method is known as PACC, and as soft black-box shift
+/// estimation. The validation rows may have any class mix, but the model must not have been fitted
+/// on them.
+///
+/// ```
+/// use counterweight::prevalence::SoftAdjustedCount;
+///
+/// let actual = ["fraud", "fraud", "ok", "ok"];
+/// let count = SoftAdjustedCount::fit_binary(&actual, &[0.9, 0.5, 0.3, 0.1], &"fraud")?;
+///
+/// // A mean of 0.25 lies a tenth of the way from 0.2 to 0.7.
+/// let estimate = count.estimate_binary(&[0.1, 0.1, 0.2, 0.6], &"fraud")?;
+/// let fraud = estimate.interval(&"fraud", 0.95)?;
+/// assert!((fraud.estimate() - 0.1).abs() < 1e-12);
+/// assert_eq!((fraud.lower(), fraud.upper()), (0.0, 1.0)); // Four rows prove nothing.
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(
+        into = "stored::SoftAdjustedCount<L>",
+        try_from = "stored::SoftAdjustedCount<L>"
+    )
+)]
+pub struct SoftAdjustedCount<L: Label> {
+    classes: Vec<L>,
+    response: Response,
+    scatter: Vec<Scatter>,
+}
+
+impl<L: Label> SoftAdjustedCount<L> {
+    /// Measures the model on validation rows, from [probabilities](crate#probabilities) with one
+    /// column for each class of `actual`.
+    ///
+    /// # Errors
+    ///
+    /// - If the inputs are empty or differ in length, `actual` has fewer than 2 or more than 2,000
+    ///   classes, or `probabilities` has the wrong number of columns or does not hold probabilities.
+    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
+    ///   give the same mean probabilities, as when two classes have the same mean.
+    pub fn fit<'a, 'p, F: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F, Ix2>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        Self::measure(Validation::matrix(
+            actual.into(),
+            "probabilities",
+            probabilities.into(),
+        )?)
+    }
+
+    /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
+    /// as that many rows.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), or if the weights are not valid or leave a class with none.
+    pub fn fit_weighted<'a, 'p, 'w, F: Float, W: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F, Ix2>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        let rows = Validation::matrix(actual.into(), "probabilities", probabilities.into())?;
+        Self::measure(rows.weighted(weights.into())?)
+    }
+
+    /// As [`fit`](Self::fit), from the probabilities of the `positive` one of two classes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), or if `actual` does not have two classes with `positive` among
+    /// them.
+    pub fn fit_binary<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        Self::measure(Validation::binary(
+            actual.into(),
+            "probabilities",
+            probabilities.into(),
+            positive,
+        )?)
+    }
+
+    /// As [`fit_binary`](Self::fit_binary), with [sample weights](crate#sample-weights).
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit_binary`](Self::fit_binary), or if the weights are not valid or leave a class
+    /// with none.
+    pub fn fit_binary_weighted<'a, 'p, 'w, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        let rows = Validation::binary(
+            actual.into(),
+            "probabilities",
+            probabilities.into(),
+            positive,
+        )?;
+        Self::measure(rows.weighted(weights.into())?)
+    }
+
+    /// The classes, sorted. Probability columns follow this order.
+    pub fn classes(&self) -> &[L] {
+        &self.classes
+    }
+
+    /// Estimates from the probabilities that the same model gives to new rows.
+    ///
+    /// # Errors
+    ///
+    /// If `probabilities` is empty, has the wrong number of columns or does not hold probabilities,
+    /// or the validation classes were so nearly alike that the least squares cannot be solved.
+    pub fn estimate<'p, F: Float>(
+        &self,
+        probabilities: impl AsArray<'p, F, Ix2>,
+    ) -> Result<CountEstimate<L>> {
+        self.count(&Sample::matrix(
+            "probabilities",
+            probabilities.into(),
+            self.classes.len(),
+        )?)
+    }
+
+    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
+    pub fn estimate_weighted<'p, 'w, F: Float, W: Float>(
+        &self,
+        probabilities: impl AsArray<'p, F, Ix2>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CountEstimate<L>> {
+        let sample = Sample::matrix("probabilities", probabilities.into(), self.classes.len())?;
+        self.count(&sample.weighted(weights.into())?)
+    }
+
+    /// As [`estimate`](Self::estimate), from the probabilities of the `positive` one of two
+    /// classes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate`](Self::estimate), or if there are not two classes with `positive` among
+    /// them.
+    pub fn estimate_binary<'p, F: Float, Q: Ord + Debug + ?Sized>(
+        &self,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<CountEstimate<L>>
+    where
+        L: Borrow<Q>,
+    {
+        let classes = ("self", self.classes());
+        self.count(&Sample::binary(
+            "probabilities",
+            probabilities.into(),
+            classes,
+            positive,
+        )?)
+    }
+
+    /// As [`estimate_binary`](Self::estimate_binary), with [sample weights](crate#sample-weights).
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate_binary`](Self::estimate_binary), or if the weights are not valid.
+    pub fn estimate_binary_weighted<'p, 'w, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
+        &self,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<CountEstimate<L>>
+    where
+        L: Borrow<Q>,
+    {
+        let classes = ("self", self.classes());
+        let sample = Sample::binary("probabilities", probabilities.into(), classes, positive)?;
+        self.count(&sample.weighted(weights.into())?)
+    }
+
+    fn measure<F: Float>(rows: Validation<'_, F, L>) -> Result<Self> {
+        let response = Response::new(
+            rows.sizes.clone(),
+            rows.class_means(|_, output, into| {
+                into.copy_from_slice(output);
+            }),
+        )?;
+        let variances = rows.class_means(|actual, output, into| {
+            for (class, (square, votes)) in into.iter_mut().zip(response.votes()).enumerate() {
+                *square = (dot(votes, output) - f64::from(class == actual)).powi(2);
+            }
+        });
+        Ok(Self::from_parts(rows.actual.classes, response, &variances))
+    }
+
+    /// `variances` has a row for each actual class and a column for each class voted for.
+    fn from_parts(classes: Vec<L>, response: Response, variances: &[f64]) -> Self {
+        let scatter_of = |class: usize| {
+            let variances: Vec<f64> = variances[class..]
+                .iter()
+                .step_by(classes.len())
+                .copied()
+                .collect();
+            // The classes' mean votes are 1 apart.
+            let mistake = 1.0 + float::max(&variances);
+            Scatter { variances, mistake }
+        };
+        Self {
+            scatter: (0..classes.len()).map(scatter_of).collect(),
+            classes,
+            response,
+        }
+    }
+
+    fn count<F: Float>(&self, sample: &Sample<'_, F>) -> Result<CountEstimate<L>> {
+        let mean = sample.mean();
+        CountEstimate::new(
+            &self.classes,
+            &self.response,
+            &self.scatter,
+            &mean,
+            sample.size,
+        )
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::super::response::stored::{matrix, response, rows};
+    use crate::base::stored::Version;
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct SoftAdjustedCount<L> {
+        version: Version,
+        classes: Vec<L>,
+        sizes: Vec<f64>,
+        /// For each actual class, the mean probabilities.
+        means: Vec<Vec<f64>>,
+        /// For each actual class, the variances of the probabilities times the inverse of `means`.
+        variances: Vec<Vec<f64>>,
+    }
+
+    impl<L: Label> From<super::SoftAdjustedCount<L>> for SoftAdjustedCount<L> {
+        fn from(value: super::SoftAdjustedCount<L>) -> Self {
+            let within =
+                |actual: usize| value.scatter.iter().map(|s| s.variances[actual]).collect();
+            Self {
+                version: Version,
+                variances: (0..value.classes.len()).map(within).collect(),
+                means: rows(&value.response.means),
+                classes: value.classes,
+                sizes: value.response.sizes,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<SoftAdjustedCount<L>> for super::SoftAdjustedCount<L> {
+        type Error = Error;
+
+        fn try_from(stored: SoftAdjustedCount<L>) -> Result<Self> {
+            let response = response(&stored.classes, stored.sizes, ("means", &stored.means))?;
+            let variances = matrix("variances", &stored.variances, stored.classes.len())?;
+            Ok(Self::from_parts(stored.classes, response, &variances))
+        }
+    }
+}

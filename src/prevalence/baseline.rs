@@ -1,0 +1,96 @@
+//! Counts of predictions with no adjustment.
+
+use ndarray::{ArrayView2, AsArray, Ix2};
+
+use super::Prevalence;
+use super::sample::{Sample, first_largest};
+use crate::base::label;
+use crate::{Float, Label, Result};
+
+/// Counts a model's predictions as if they were the truth: the baseline that the other estimators
+/// improve on.
+///
+/// The result is biased towards the class mix that the model was trained on. A model that flags 10%
+/// of the negatives reports at least 10% positives, however few there are. For labels that are
+/// already predicted, [`Prevalence::from_labels`] is the hard count.
+///
+/// ```
+/// use counterweight::{ndarray::array, prevalence::ClassifyAndCount};
+///
+/// let probabilities = array![[0.75, 0.25], [0.25, 0.75], [0.25, 0.75], [0.25, 0.75]];
+/// let hard = ClassifyAndCount::hard().estimate(&probabilities, ["fraud", "ok"])?;
+/// assert_eq!(hard.get(&"fraud"), Some(0.25));
+/// let soft = ClassifyAndCount::soft().estimate(&probabilities, ["fraud", "ok"])?;
+/// assert_eq!(soft.get(&"fraud"), Some(0.375));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct ClassifyAndCount {
+    soft: bool,
+}
+
+impl ClassifyAndCount {
+    /// Counts each row for its most probable class; on a tie, the first in class order. Known as CC.
+    pub fn hard() -> Self {
+        Self { soft: false }
+    }
+
+    /// Takes the mean of each class's probability. Known as PCC.
+    pub fn soft() -> Self {
+        Self { soft: true }
+    }
+
+    /// Counts [probabilities](crate#probabilities) whose columns are in sorted class order,
+    /// whatever order `classes` is given in.
+    ///
+    /// # Errors
+    ///
+    /// If a class is named twice, or `probabilities` is empty, has the wrong number of columns or
+    /// does not hold probabilities.
+    pub fn estimate<'a, F: Float, L: Label>(
+        &self,
+        probabilities: impl AsArray<'a, F, Ix2>,
+        classes: impl IntoIterator<Item = L>,
+    ) -> Result<Prevalence<L>> {
+        let (sample, classes) = read(probabilities.into(), classes)?;
+        Ok(Prevalence::from_masses(classes, self.count(&sample)))
+    }
+
+    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
+    ///
+    /// # Errors
+    ///
+    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
+    pub fn estimate_weighted<'a, 'w, F: Float, L: Label, W: Float>(
+        &self,
+        probabilities: impl AsArray<'a, F, Ix2>,
+        classes: impl IntoIterator<Item = L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Prevalence<L>> {
+        let (sample, classes) = read(probabilities.into(), classes)?;
+        let masses = self.count(&sample.weighted(weights.into())?);
+        Ok(Prevalence::from_masses(classes, masses))
+    }
+
+    fn count<F: Float>(&self, sample: &Sample<'_, F>) -> Vec<f64> {
+        if self.soft {
+            return sample.mean();
+        }
+        sample.sum(sample.classes, |rows, masses| {
+            let mut values = vec![0.0; sample.classes];
+            for row in rows {
+                sample.read_row(row, &mut values);
+                masses[first_largest(&values)] += sample.weights.get(row);
+            }
+        })
+    }
+}
+
+fn read<F: Float, L: Label>(
+    probabilities: ArrayView2<'_, F>,
+    classes: impl IntoIterator<Item = L>,
+) -> Result<(Sample<'_, F>, Vec<L>)> {
+    let classes = label::sorted_classes("classes", classes)?;
+    let sample = Sample::matrix("probabilities", probabilities, classes.len())?;
+    Ok((sample, classes))
+}

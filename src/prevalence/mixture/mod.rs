@@ -1,0 +1,287 @@
+//! A test of the assumption behind every estimate: that only the prevalence has changed.
+
+mod bins;
+mod statistic;
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{AsArray, Ix2};
+
+use self::bins::Bins;
+use self::statistic::Histograms;
+use super::sample::{Sample, Validation};
+use crate::base::special::chi_squared;
+use crate::base::table;
+use crate::{Error, Float, Label, Result};
+
+const BINS_PER_CLASS: usize = 5;
+const MAX_BINS: usize = 10_000;
+
+/// The fewest rows that a default bin holds on average, for the chi-squared law to apply.
+const ROWS_PER_BIN: f64 = 10.0;
+
+/// Tests whether new rows' scores could be a mixture of the validation classes' scores.
+///
+/// Every estimator here, and [`PriorShift`](super::PriorShift), assumes that each class looks as it
+/// did and only the class mix has changed. A small p-value says that more has changed, so neither
+/// an estimate nor a correction should be trusted until there are fresh labels. A large one does
+/// not prove the assumption: a change within a class can look just like a change of prevalence, and
+/// one within a rare class barely moves the scores at all.
+///
+/// The scores are put into bins that hold about equally many new rows. With `t_b` the share of the
+/// new rows in bin `b`, and `M_kb` the share of class `k`'s validation rows, the statistic is
+///
+/// ```text
+/// Σ_b (t_b − Σ_k q_k M_kb)² / v_b
+/// ```
+///
+/// at the shares `q` that fit best, where the variance `v_b` includes the noise of both sets of
+/// rows. It is compared with a chi-squared law whose degrees of freedom are the bins less the
+/// classes in that mixture. The rows must be independent, and the model must not have been fitted on
+/// the validation rows. The probabilities need not be calibrated.
+///
+/// ```
+/// use counterweight::prevalence::MixtureTest;
+///
+/// let scores = |low, middle, high| [vec![0.1; low], vec![0.5; middle], vec![0.9; high]].concat();
+/// let actual = [vec!["ok"; 100], vec!["fraud"; 100]].concat();
+/// let validation = [scores(70, 20, 10), scores(10, 20, 70)].concat();
+///
+/// // Any mix of these classes has a fifth of its scores in the middle.
+/// let test = MixtureTest::new();
+/// let fewer_frauds = test.test_binary(&actual, &validation, &scores(640, 200, 160), &"fraud")?;
+/// assert!(fewer_frauds.p_value() > 0.5);
+/// let drifted = test.test_binary(&actual, &validation, &scores(400, 500, 100), &"fraud")?;
+/// assert!(drifted.p_value() < 0.001);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct MixtureTest {
+    bins: Option<usize>,
+}
+
+impl MixtureTest {
+    /// The test with its default options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// About how many bins to use: more than there are classes, and at most 10,000. Tied scores can
+    /// leave fewer.
+    ///
+    /// The default is 5 for each class, or fewer if a bin would hold less than 10 rows of either
+    /// set, but at least 2 for each class. With sparser bins the p-value is rough.
+    #[must_use]
+    pub fn bins(mut self, bins: usize) -> Self {
+        self.bins = Some(bins);
+        self
+    }
+
+    /// Tests the `new` rows against `validation` rows of classes `actual`. Both hold the same
+    /// model's [probabilities](crate#probabilities), with one column for each class.
+    ///
+    /// # Errors
+    ///
+    /// - If an input is empty, `actual` and `validation` differ in length, `actual` has fewer than 2
+    ///   or more than 2,000 classes, a matrix has the wrong number of columns or does not hold
+    ///   probabilities, or the number of bins is out of range.
+    /// - [`Error::Undefined`] if the scores fill no more bins than there are classes, as hard
+    ///   predictions do.
+    pub fn test<'a, 'v, 'n, F: Float, L: Label + 'a>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        validation: impl AsArray<'v, F, Ix2>,
+        new: impl AsArray<'n, F, Ix2>,
+    ) -> Result<GoodnessOfFit> {
+        let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
+        let new = Sample::matrix("new", new.into(), validation.sample.classes)?;
+        self.compare(&validation, &new)
+    }
+
+    /// As [`test`](Self::test), with [sample weights](crate#sample-weights) for both sets of rows. A
+    /// weight counts as that many rows.
+    ///
+    /// # Errors
+    ///
+    /// As for [`test`](Self::test), or if the weights are not valid or leave a class with none.
+    pub fn test_weighted<'a, 'v, 'n, 'w, 'x, F: Float, L: Label + 'a, W: Float>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        validation: impl AsArray<'v, F, Ix2>,
+        new: impl AsArray<'n, F, Ix2>,
+        validation_weights: impl AsArray<'w, W>,
+        new_weights: impl AsArray<'x, W>,
+    ) -> Result<GoodnessOfFit> {
+        let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
+        let new = Sample::matrix("new", new.into(), validation.sample.classes)?;
+        self.compare(
+            &validation.weighted(validation_weights.into())?,
+            &new.weighted(new_weights.into())?,
+        )
+    }
+
+    /// As [`test`](Self::test), from the probabilities of the `positive` one of two classes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`test`](Self::test), or if `actual` does not have two classes with `positive` among
+    /// them.
+    pub fn test_binary<'a, 'v, 'n, F: Float, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        validation: impl AsArray<'v, F>,
+        new: impl AsArray<'n, F>,
+        positive: &Q,
+    ) -> Result<GoodnessOfFit> {
+        let validation =
+            Validation::binary(actual.into(), "validation", validation.into(), positive)?;
+        let new = Sample::binary(
+            "new",
+            new.into(),
+            ("actual", &validation.actual.classes),
+            positive,
+        )?;
+        self.compare(&validation, &new)
+    }
+
+    /// As [`test_binary`](Self::test_binary), with weights as for
+    /// [`test_weighted`](Self::test_weighted).
+    ///
+    /// # Errors
+    ///
+    /// As for those two.
+    pub fn test_binary_weighted<'a, 'v, 'n, 'w, 'x, F, L, Q, W>(
+        &self,
+        actual: impl AsArray<'a, L>,
+        validation: impl AsArray<'v, F>,
+        new: impl AsArray<'n, F>,
+        positive: &Q,
+        validation_weights: impl AsArray<'w, W>,
+        new_weights: impl AsArray<'x, W>,
+    ) -> Result<GoodnessOfFit>
+    where
+        F: Float,
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + Debug + ?Sized,
+        W: Float,
+    {
+        let validation =
+            Validation::binary(actual.into(), "validation", validation.into(), positive)?;
+        let new = Sample::binary(
+            "new",
+            new.into(),
+            ("actual", &validation.actual.classes),
+            positive,
+        )?;
+        self.compare(
+            &validation.weighted(validation_weights.into())?,
+            &new.weighted(new_weights.into())?,
+        )
+    }
+
+    fn compare<F: Float, L: Label>(
+        &self,
+        validation: &Validation<'_, F, L>,
+        new: &Sample<'_, F>,
+    ) -> Result<GoodnessOfFit> {
+        let wanted = self.wanted_bins(new.classes, new.size.min(validation.sample.size))?;
+        let histograms = histograms(validation, new, wanted);
+        let bins = histograms.new.len();
+        if bins <= new.classes {
+            return Err(Error::Undefined {
+                quantity: "the mixture test",
+                class: None,
+                cause: "the scores fill no more bins than there are classes, so give probabilities \
+                        rather than decisions, or ask for more bins",
+            });
+        }
+        let (statistic, present) = histograms
+            .distance()
+            .filter(|(statistic, _)| statistic.is_finite())
+            .ok_or(Error::OutOfRange {
+                quantity: "the mixture test's statistic",
+                remedy: "scale the weights so that each counts a number of rows",
+            })?;
+        Ok(GoodnessOfFit {
+            statistic,
+            degrees_of_freedom: bins - present,
+        })
+    }
+
+    fn wanted_bins(&self, classes: usize, rows: f64) -> Result<usize> {
+        match self.bins {
+            None => {
+                Ok(((rows / ROWS_PER_BIN) as usize).clamp(2 * classes, BINS_PER_CLASS * classes))
+            }
+            Some(bins) if bins > classes && bins <= MAX_BINS => Ok(bins),
+            Some(bins) => {
+                let expected = format!("more than the {classes} classes, and at most {MAX_BINS}");
+                Err(Error::parameter("bins", bins, expected))
+            }
+        }
+    }
+}
+
+fn histograms<'a, F: Float, L: Label>(
+    validation: &'a Validation<'_, F, L>,
+    new: &Sample<'_, F>,
+    wanted: usize,
+) -> Histograms<'a> {
+    let classes = new.classes;
+    let means = validation.class_means(|_, output, into| into.copy_from_slice(output));
+    let usual = (0..classes).map(|class| means[class..].iter().step_by(classes).sum());
+    let bins = Bins::new(new, usual.collect(), wanted);
+
+    let mut shares = vec![(vec![0.0; classes], 0.0); bins.len()];
+    bins.for_each(&validation.sample, |row, bin| {
+        let class = validation.actual.codes[row] as usize;
+        shares[bin].0[class] += validation.sample.weights.get(row) / validation.sizes[class];
+    });
+    bins.for_each(new, |row, bin| {
+        shares[bin].1 += new.weights.get(row) / new.size
+    });
+    shares.retain(|(by_class, new)| *new > 0.0 || by_class.iter().any(|&share| share > 0.0));
+    let (by_class, new_shares) = shares.into_iter().unzip();
+    Histograms {
+        validation: by_class,
+        validation_sizes: &validation.sizes,
+        new: new_shares,
+        new_size: new.size,
+    }
+}
+
+/// The outcome of a [`MixtureTest`].
+#[derive(Debug, Clone, PartialEq)]
+pub struct GoodnessOfFit {
+    statistic: f64,
+    degrees_of_freedom: usize,
+}
+
+impl GoodnessOfFit {
+    /// The chance of a fit this poor, or poorer, if only the prevalence has changed.
+    pub fn p_value(&self) -> f64 {
+        chi_squared::upper_tail(self.statistic, self.degrees_of_freedom)
+    }
+
+    /// The chi-squared statistic.
+    pub fn statistic(&self) -> f64 {
+        self.statistic
+    }
+
+    /// The degrees of freedom, which is about what the statistic comes to when the fit is good.
+    pub fn degrees_of_freedom(&self) -> usize {
+        self.degrees_of_freedom
+    }
+}
+
+impl fmt::Display for GoodnessOfFit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let p = table::number(f, self.p_value());
+        let (statistic, freedom) = (self.statistic, self.degrees_of_freedom);
+        write!(
+            f,
+            "chi-squared {statistic:.1} on {freedom} degrees of freedom, p = {p}"
+        )
+    }
+}
