@@ -76,7 +76,7 @@ pub(crate) struct Interner<'a, L> {
     rest: BTreeMap<&'a L, u32>,
 }
 
-impl<'a, L: Ord> Interner<'a, L> {
+impl<'a, L: Ord + Clone> Interner<'a, L> {
     const FEW: usize = 256;
 
     pub(crate) fn new() -> Self {
@@ -85,6 +85,50 @@ impl<'a, L: Ord> Interner<'a, L> {
             few: Vec::new(),
             rest: BTreeMap::new(),
         }
+    }
+
+    /// Writes the code of each label.
+    pub(crate) fn encode(&mut self, labels: &'a [L], codes: &mut [u32]) {
+        let mut done = 0;
+        while done < labels.len() && self.few.len() <= 16 {
+            let (rest, out) = (&labels[done..], &mut codes[done..]);
+            done += match self.few.len() {
+                0 => 0,
+                1..=2 => self.encode_known::<2>(rest, out),
+                3..=4 => self.encode_known::<4>(rest, out),
+                5..=8 => self.encode_known::<8>(rest, out),
+                _ => self.encode_known::<16>(rest, out),
+            };
+            if let Some(label) = labels.get(done) {
+                codes[done] = self.code(label);
+                done += 1;
+            }
+        }
+        for (code, label) in codes[done..].iter_mut().zip(&labels[done..]) {
+            *code = self.code(label);
+        }
+    }
+
+    /// Encodes labels up to the first new one, and returns how many that is.
+    ///
+    /// A table of `N` labels by value, `N` a power of two, lets the search unroll into a few
+    /// compares with no branch, pointer or bounds check.
+    fn encode_known<const N: usize>(&self, labels: &[L], codes: &mut [u32]) -> usize {
+        let entry = |at: usize| self.few[at.min(self.few.len() - 1)];
+        let known: [L; N] = std::array::from_fn(|at| entry(at).0.clone());
+        let known_codes: [u32; N] = std::array::from_fn(|at| entry(at).1);
+        for (row, (label, code)) in labels.iter().zip(codes).enumerate() {
+            let mut at = 0;
+            for level in (0..N.ilog2()).rev() {
+                let next = at + (1 << level);
+                at = std::hint::select_unpredictable(known[next] <= *label, next, at);
+            }
+            if known[at] != *label {
+                return row;
+            }
+            *code = known_codes[at];
+        }
+        labels.len()
     }
 
     #[inline]
@@ -139,9 +183,7 @@ impl<L: Label> Encoded<L> {
         let mut codes = memory::filled("the label codes", labels.len(), 0_u32)?;
         let seen = parallel::map_chunks_mut(&mut codes, parallel::CHUNK, |start, codes| {
             let mut interner = Interner::new();
-            for (code, label) in codes.iter_mut().zip(&labels[start..]) {
-                *code = interner.code(label);
-            }
+            interner.encode(&labels[start..][..codes.len()], codes);
             interner.into_labels()
         });
         let mut classes: Vec<&L> = seen.iter().flatten().copied().collect();

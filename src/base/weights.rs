@@ -56,11 +56,16 @@ impl<'a> Weights<'a> {
 
 /// Checks a sum of weights.
 pub(crate) fn check_total(total: f64) -> Result<()> {
+    check_total_of("weights", total)
+}
+
+/// Checks a sum of weights that came as `argument`.
+pub(crate) fn check_total_of(argument: &'static str, total: f64) -> Result<()> {
     if total > 0.0 && total <= MAX_TOTAL {
         Ok(())
     } else {
         Err(Error::parameter(
-            "weights",
+            argument,
             format_args!("{total:?} in total"),
             "a total above 0 and at most 1e300",
         ))

@@ -1,0 +1,94 @@
+//! ROC AUC that sorts only the smaller class.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::placement::Placements;
+use super::scale;
+use super::scored::{self, Sides};
+use crate::base::parallel;
+use crate::base::weights::Weights;
+use crate::{Float, Label, Result};
+
+/// The area under the ROC curve: the chance that a row of class `positive` outscores a row of
+/// another class, with a tie counting half.
+///
+/// Any finite scores will do. The result is that of [`Ranking::roc_auc`](super::Ranking::roc_auc),
+/// found faster by sorting only the smaller side.
+///
+/// ```
+/// use counterweight::metrics::roc_auc;
+///
+/// assert_eq!(roc_auc(&[0, 0, 1, 1], &[-2.0, 0.4, 0.3, 1.5], &1)?, 0.75);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// If the inputs are empty or differ in length, a score is not finite, or there are no positive or
+/// no negative rows.
+#[doc(alias = "roc_auc_score")]
+pub fn roc_auc<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
+    actual: impl AsArray<'a, L>,
+    scores: impl AsArray<'s, F>,
+    positive: &Q,
+) -> Result<f64> {
+    of_rows(actual.into(), scores.into(), positive, &Weights::UNIT)
+}
+
+/// As [`roc_auc`], with a weight for each row. A pair of rows counts as their weights' product.
+///
+/// # Errors
+///
+/// Also if the [weights](crate#sample-weights) are not valid, or one side has none.
+pub fn roc_auc_weighted<'a, 's, 'w, L, Q, F, W>(
+    actual: impl AsArray<'a, L>,
+    scores: impl AsArray<'s, F>,
+    positive: &Q,
+    weights: impl AsArray<'w, W>,
+) -> Result<f64>
+where
+    L: Label + Borrow<Q> + 'a,
+    Q: Ord + Debug + ?Sized,
+    F: Float,
+    W: Float,
+{
+    let actual = actual.into();
+    let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+    of_rows(actual, scores.into(), positive, &weights)
+}
+
+fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
+    actual: ArrayView1<'_, L>,
+    scores: ArrayView1<'_, F>,
+    positive: &Q,
+    weights: &Weights<'_>,
+) -> Result<f64> {
+    let scores = scored::read_scores("scores", scores, actual.len())?;
+    of_sides(&Sides::new(actual, positive, weights)?, &scores, weights)
+}
+
+fn of_sides<F: Float>(sides: &Sides, scores: &[F], weights: &Weights<'_>) -> Result<f64> {
+    let larger = sides.positive_rows > scores.len() / 2;
+    let placements = Placements::new(&sides.ties(!larger, scores, weights)?, larger)?;
+    // Every row is looked up, since skipping the smaller side's would cost a branch.
+    let weight = |row: usize| f64::from(sides.is_positive[row] == larger) * weights.get(row);
+    let per_unit = match weights.values() {
+        Some(_) => scale::unit((0..scores.len()).map(weight).sum()).recip(),
+        None => 1.0,
+    };
+    let sums = parallel::map_ranges(scores.len(), parallel::CHUNK, |rows| {
+        let (mut ordered, mut all) = (0.0, 0.0);
+        let score = |row: usize| scores[row].to_f64();
+        placements.for_each(rows, score, |row, placement| {
+            let weight = weight(row) * per_unit;
+            ordered += weight * placement;
+            all += weight * placements.total();
+        });
+        (ordered, all)
+    });
+    let ordered: f64 = sums.iter().map(|sums| sums.0).sum();
+    Ok(ordered / sums.iter().map(|sums| sums.1).sum::<f64>())
+}

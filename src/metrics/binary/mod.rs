@@ -1,0 +1,379 @@
+//! The four counts of a yes-or-no decision.
+
+mod interval;
+mod rates;
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use ndarray::{ArrayView1, AsArray};
+
+pub use self::interval::Rate;
+use super::{report, scale};
+use crate::base::weights::Weights;
+use crate::base::{input, table};
+use crate::{Error, Float, Label, Result};
+
+/// Room for the summed counts of millions of classes, and for doubling them.
+const MAX_TOTAL: f64 = 1e307;
+
+/// True and false positives and negatives, with every metric that is a function of them.
+///
+/// The counts are sums of sample weights, so they are `f64`. Their total is above 0. A metric whose
+/// denominator is empty is `None`. Formulas write the counts as TP, FP, FN and TN.
+///
+/// ```
+/// use counterweight::metrics::BinaryCounts;
+///
+/// let actual = ["fraud", "fraud", "ok", "ok", "ok", "ok"];
+/// let scores = [0.9, 0.2, 0.7, 0.1, 0.1, 0.3];
+/// let counts = BinaryCounts::from_scores(&actual, &scores, &"fraud", 0.5)?;
+/// assert_eq!(counts.recall(), Some(0.5));
+/// assert_eq!(counts.precision(), Some(0.5));
+///
+/// // The same classifier where 1 case in 100 is a fraud.
+/// assert!(counts.at_prevalence(0.01)?.precision() < Some(0.02));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::BinaryCounts", try_from = "stored::BinaryCounts")
+)]
+pub struct BinaryCounts {
+    true_positives: f64,
+    false_positives: f64,
+    false_negatives: f64,
+    true_negatives: f64,
+}
+
+impl BinaryCounts {
+    /// States the counts.
+    ///
+    /// # Errors
+    ///
+    /// If a count is negative or not finite, or the total is 0 or above 1e307.
+    pub fn new(
+        true_positives: f64,
+        false_positives: f64,
+        false_negatives: f64,
+        true_negatives: f64,
+    ) -> Result<Self> {
+        // Adding 0 turns −0 into 0.
+        let counts = Self::from_cells([
+            input::non_negative("true_positives", true_positives)? + 0.0,
+            input::non_negative("false_positives", false_positives)? + 0.0,
+            input::non_negative("false_negatives", false_negatives)? + 0.0,
+            input::non_negative("true_negatives", true_negatives)? + 0.0,
+        ]);
+        let total = counts.total();
+        if total > 0.0 && total <= MAX_TOTAL {
+            Ok(counts)
+        } else {
+            Err(Error::parameter(
+                "counts",
+                format_args!("{total:?} in total"),
+                "a total above 0 and at most 1e307",
+            ))
+        }
+    }
+
+    /// Counts decisions, `true` for a flagged row.
+    ///
+    /// Every class but `positive` is negative. The positive class need not occur, as in a small
+    /// batch; recall is then `None`.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length.
+    pub fn from_decisions<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, bool>,
+        positive: &Q,
+    ) -> Result<Self> {
+        Self::of_decisions(actual.into(), decisions.into(), positive, &Weights::UNIT)
+    }
+
+    /// As [`from_decisions`](Self::from_decisions), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn from_decisions_weighted<'a, 'd, 'w, L, Q, W>(
+        actual: impl AsArray<'a, L>,
+        decisions: impl AsArray<'d, bool>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + ?Sized,
+        W: Float,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::of_decisions(actual, decisions.into(), positive, &weights)
+    }
+
+    /// Counts the decisions made by flagging each score at or above `threshold`.
+    ///
+    /// Classes are read as in [`from_decisions`](Self::from_decisions). A threshold of +∞ flags
+    /// nothing. Scores are compared as `f64`, where `0.7_f32` is just below `0.7`.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, a score is not finite, or `threshold` is NaN.
+    pub fn from_scores<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+        threshold: f64,
+    ) -> Result<Self> {
+        let (actual, scores) = (actual.into(), scores.into());
+        Self::of_scores(actual, scores, positive, threshold, &Weights::UNIT)
+    }
+
+    /// As [`from_scores`](Self::from_scores), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn from_scores_weighted<'a, 's, 'w, L, Q, F, W>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+        threshold: f64,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + ?Sized,
+        F: Float,
+        W: Float,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::of_scores(actual, scores.into(), positive, threshold, &weights)
+    }
+
+    fn of_decisions<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        decisions: ArrayView1<'_, bool>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
+        let actual = input::vector("actual", actual)?;
+        let decisions = input::vector("decisions", decisions)?;
+        let decisions = decisions.iter().copied();
+        Ok(Self::tally(&actual, decisions, positive, weights))
+    }
+
+    fn of_scores<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
+        actual: ArrayView1<'_, L>,
+        scores: ArrayView1<'_, F>,
+        positive: &Q,
+        threshold: f64,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        check_threshold(threshold)?;
+        input::same_length(("scores", scores.len()), ("actual", actual.len()))?;
+        let actual = input::vector("actual", actual)?;
+        let scores = input::finite_vector("scores", scores)?;
+        let decisions = scores.iter().map(|score| score.to_f64() >= threshold);
+        Ok(Self::tally(&actual, decisions, positive, weights))
+    }
+
+    fn tally<L: Borrow<Q>, Q: Ord + ?Sized>(
+        actual: &[L],
+        decisions: impl Iterator<Item = bool>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Self {
+        let mut cells = [0.0; 4];
+        for (row, (label, flagged)) in actual.iter().zip(decisions).enumerate() {
+            let negative = label.borrow() != positive;
+            cells[2 * usize::from(!flagged) + usize::from(negative)] += weights.get(row);
+        }
+        Self::from_cells(cells)
+    }
+
+    /// Wraps valid counts in the order TP, FP, FN, TN.
+    #[inline]
+    pub(crate) fn from_cells([tp, fp, fn_, tn]: [f64; 4]) -> Self {
+        Self {
+            true_positives: tp,
+            false_positives: fp,
+            false_negatives: fn_,
+            true_negatives: tn,
+        }
+    }
+
+    /// The counts in the order TP, FP, FN, TN.
+    #[inline]
+    pub(crate) fn cells(&self) -> [f64; 4] {
+        [
+            self.true_positives,
+            self.false_positives,
+            self.false_negatives,
+            self.true_negatives,
+        ]
+    }
+
+    pub(super) fn plus(self, other: &Self) -> Self {
+        let (ours, theirs) = (self.cells(), other.cells());
+        Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
+    }
+
+    /// Adds the counts of another batch.
+    ///
+    /// # Errors
+    ///
+    /// If the total would pass 1e307, in which case nothing changes.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        let [tp, fp, fn_, tn] = self.plus(other).cells();
+        *self = Self::new(tp, fp, fn_, tn)?;
+        Ok(())
+    }
+
+    /// The counts to expect where positives make up `share` of the cases.
+    ///
+    /// Recall, specificity and the total stay as they are; precision, NPV, F1 and accuracy move.
+    /// This assumes that only the class mix changes, not the cases within a class.
+    ///
+    /// # Errors
+    ///
+    /// If `share` is outside [0, 1], or gives weight to a side that has no rows here.
+    pub fn at_prevalence(&self, share: f64) -> Result<Self> {
+        let share = input::unit_closed("share", share)? + 0.0;
+        let restate = |right: f64, wrong: f64, share: f64| {
+            let (from, to) = (right + wrong, scale::restated(share, self.total())?);
+            if to == 0.0 {
+                Ok([0.0; 2])
+            } else if from > 0.0 {
+                Ok([right / from * to, wrong / from * to])
+            } else {
+                Err(Error::Undefined {
+                    quantity: "the outcome at another prevalence",
+                    class: None,
+                    cause: "it needs both positive and negative rows",
+                })
+            }
+        };
+        let [tp, fn_] = restate(self.true_positives, self.false_negatives, share)?;
+        let [tn, fp] = restate(self.true_negatives, self.false_positives, 1.0 - share)?;
+        Ok(Self::from_cells([tp, fp, fn_, tn]))
+    }
+
+    /// Positive rows that were flagged: TP.
+    #[inline]
+    pub fn true_positives(&self) -> f64 {
+        self.true_positives
+    }
+
+    /// Negative rows that were flagged: FP.
+    #[inline]
+    pub fn false_positives(&self) -> f64 {
+        self.false_positives
+    }
+
+    /// Positive rows that were missed: FN.
+    #[inline]
+    pub fn false_negatives(&self) -> f64 {
+        self.false_negatives
+    }
+
+    /// Negative rows that were not flagged: TN.
+    #[inline]
+    pub fn true_negatives(&self) -> f64 {
+        self.true_negatives
+    }
+
+    /// The actual positives, TP + FN.
+    #[doc(alias = "support")]
+    #[inline]
+    pub fn positives(&self) -> f64 {
+        self.true_positives + self.false_negatives
+    }
+
+    /// The actual negatives, FP + TN.
+    #[inline]
+    pub fn negatives(&self) -> f64 {
+        self.false_positives + self.true_negatives
+    }
+
+    /// The rows predicted positive, TP + FP.
+    #[inline]
+    pub fn flagged(&self) -> f64 {
+        self.true_positives + self.false_positives
+    }
+
+    /// All rows.
+    #[inline]
+    pub fn total(&self) -> f64 {
+        self.positives() + self.negatives()
+    }
+}
+
+pub(super) fn check_threshold(threshold: f64) -> Result<()> {
+    if threshold.is_nan() {
+        let expected = "a number, or infinity to flag nothing";
+        Err(Error::parameter("threshold", threshold, expected))
+    } else {
+        Ok(())
+    }
+}
+
+impl fmt::Display for BinaryCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [tp, fp, fn_, tn] = self.cells().map(|count| report::count(f, count));
+        let rows = [
+            ["actual", "flagged", "not flagged"].map(String::from),
+            ["positive".into(), tp, fn_],
+            ["negative".into(), fp, tn],
+        ];
+        table::write(f, &rows.map(Vec::from))
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::Version;
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct BinaryCounts {
+        version: Version,
+        true_positives: f64,
+        false_positives: f64,
+        false_negatives: f64,
+        true_negatives: f64,
+    }
+
+    impl From<super::BinaryCounts> for BinaryCounts {
+        fn from(value: super::BinaryCounts) -> Self {
+            Self {
+                version: Version,
+                true_positives: value.true_positives,
+                false_positives: value.false_positives,
+                false_negatives: value.false_negatives,
+                true_negatives: value.true_negatives,
+            }
+        }
+    }
+
+    impl TryFrom<BinaryCounts> for super::BinaryCounts {
+        type Error = Error;
+
+        fn try_from(stored: BinaryCounts) -> Result<Self> {
+            Self::new(
+                stored.true_positives,
+                stored.false_positives,
+                stored.false_negatives,
+                stored.true_negatives,
+            )
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! Areas under the ROC and precision-recall curves.
+
+use super::Ranking;
+use crate::metrics::scale;
+use crate::{Error, Result};
+
+impl Ranking {
+    /// The area under the ROC curve: the chance that a positive row outscores a negative one, with
+    /// a tie counting half. Chance is 1/2 at any prevalence.
+    ///
+    /// If this is all you need, [`roc_auc`](crate::metrics::roc_auc) is faster than a `Ranking`.
+    pub fn roc_auc(&self) -> f64 {
+        let [positive_unit, negative_unit] = [self.positives, self.negatives].map(scale::unit);
+        let (mut above, mut pairs) = (0.0, 0.0);
+        for level in &self.levels {
+            let tied = level.positives / positive_unit;
+            pairs += level.negatives / negative_unit * (above + tied / 2.0);
+            above += tied;
+        }
+        // With all pairs summed in the same way as the ordered ones, a perfect ranking gets
+        // exactly 1, whatever the weights.
+        let negatives = self.levels.iter().map(|l| l.negatives / negative_unit);
+        pairs / negatives.map(|negatives| negatives * above).sum::<f64>()
+    }
+
+    /// The area under the ROC curve up to a false positive rate of `max_fpr`, from 0 to `max_fpr`.
+    ///
+    /// # Errors
+    ///
+    /// If `max_fpr` is not above 0 and at most 1.
+    pub fn partial_roc_auc(&self, max_fpr: f64) -> Result<f64> {
+        Ok(self.mean_recall(max_fpr)? * max_fpr)
+    }
+
+    /// The [partial area](Self::partial_roc_auc) A rescaled so that chance scores 1/2 and
+    /// perfection 1 (McClish's correction): with m = `max_fpr`, (1 + (A − m²/2) / (m − m²/2)) / 2.
+    ///
+    /// This is what scikit-learn's `roc_auc_score` returns when given `max_fpr`.
+    ///
+    /// # Errors
+    ///
+    /// If `max_fpr` is not above 0 and at most 1.
+    pub fn standardized_partial_roc_auc(&self, max_fpr: f64) -> Result<f64> {
+        let chance = max_fpr / 2.0;
+        Ok((1.0 + (self.mean_recall(max_fpr)? - chance) / (1.0 - chance)) / 2.0)
+    }
+
+    /// The mean height of the ROC curve over false positive rates up to `max_fpr`.
+    fn mean_recall(&self, max_fpr: f64) -> Result<f64> {
+        if !(max_fpr > 0.0 && max_fpr <= 1.0) {
+            let expected = "a false positive rate above 0 and at most 1";
+            return Err(Error::parameter("max_fpr", max_fpr, expected));
+        }
+        let (mut mean, mut fpr, mut recall) = (0.0, 0.0, 0.0);
+        for (level, [tp, fp]) in self.descent() {
+            let width = level.negatives / self.negatives;
+            if width > 0.0 {
+                let covered = width.min(max_fpr - fpr);
+                let rise = level.positives / self.positives * (covered / width);
+                mean += covered / max_fpr * (recall + rise / 2.0);
+            }
+            (fpr, recall) = (fp / self.negatives, tp / self.positives);
+            if fpr >= max_fpr {
+                break;
+            }
+        }
+        Ok(mean.min(1.0))
+    }
+
+    /// The mean, over the positive rows, of the precision at each one's score:
+    /// Σ (R_t − R_(t−1)) P_t over the thresholds t, with recall R and precision P.
+    ///
+    /// It is the area under the precision-recall curve drawn as steps; joining the points with
+    /// lines would flatter it. Constant scores give the prevalence, so compare models only at the
+    /// [same prevalence](Self::at_prevalence).
+    #[doc(alias = "average_precision_score", alias = "pr_auc")]
+    pub fn average_precision(&self) -> f64 {
+        let unit = scale::unit(self.positives);
+        let steps = self.descent().filter(|(level, _)| level.positives > 0.0);
+        let areas = steps.map(|(level, [tp, fp])| level.positives / unit * (tp / (tp + fp)));
+        areas.sum::<f64>() / (self.positives / unit)
+    }
+}

@@ -1,0 +1,69 @@
+//! The outcome of acting on a fixed number of the highest scores.
+
+use super::{Ranking, outcome, totals};
+use crate::base::input;
+use crate::metrics::BinaryCounts;
+use crate::{Error, Result};
+
+/// How far rounding may leave a sum of weights short of the whole number that it stands for.
+const ROUNDING: f64 = 1e-9;
+
+impl Ranking {
+    /// The outcome of flagging the `k` highest scores, which gives precision, recall and lift at k.
+    ///
+    /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it
+    /// at random. With sample weights, `k` is an amount of weight.
+    ///
+    /// ```
+    /// use counterweight::metrics::Ranking;
+    ///
+    /// let ranking = Ranking::new(&[1, 1, 0, 0], &[0.9, 0.5, 0.5, 0.1], &1)?;
+    /// let top = ranking.top_k(2)?;
+    /// assert_eq!((top.precision(), top.lift()), (Some(0.75), Some(1.5)));
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `k` is more than the [total](Self::total).
+    #[doc(alias = "precision_at_k", alias = "recall_at_k", alias = "lift_at_k")]
+    pub fn top_k(&self, k: usize) -> Result<BinaryCounts> {
+        if k as f64 > self.total() * (1.0 + ROUNDING) {
+            let expected = format!("at most the {:?} rows that are ranked", self.total());
+            return Err(Error::parameter("k", k, expected));
+        }
+        Ok(self.top(k as f64))
+    }
+
+    /// As [`top_k`](Self::top_k), for a share of the rows such as the top 1%.
+    ///
+    /// # Errors
+    ///
+    /// If `share` is outside [0, 1].
+    pub fn top_share(&self, share: f64) -> Result<BinaryCounts> {
+        Ok(self.top(input::unit_closed("share", share)? * self.total()))
+    }
+
+    fn top(&self, amount: f64) -> BinaryCounts {
+        let whole = if amount >= self.total() {
+            self.levels.len()
+        } else {
+            let fitting = self.descent().take_while(|(_, [tp, fp])| tp + fp <= amount);
+            fitting.count()
+        };
+        let [tp, fp] = totals(self.levels[..whole].iter());
+        let Some((cut, below)) = self.levels[whole..].split_first() else {
+            return outcome([tp, fp], [0.0; 2]);
+        };
+        let [fn_, tn] = totals(below.iter().rev());
+        let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
+        let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
+        outcome(
+            [tp + positives, fp + negatives],
+            [
+                fn_ + (cut.positives - positives),
+                tn + (cut.negatives - negatives),
+            ],
+        )
+    }
+}
