@@ -1,0 +1,146 @@
+//! What a model is given in one round of cross-validation.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+
+use super::Split;
+use crate::base::{memory, seed};
+use crate::prevalence::PriorShift;
+use crate::resampling::{Resample, Resampler};
+use crate::{Error, Float, Label, Result};
+
+/// The rows that a model is to train on and to predict in one round of
+/// [`CrossValidation`](super::CrossValidation). The test rows' labels are not among them.
+#[derive(Debug, Clone)]
+pub struct Fold<'a, F: Float, L: Label> {
+    x_train: Array2<F>,
+    y_train: Array1<L>,
+    x_test: Array2<F>,
+    train_rows: Array1<usize>,
+    split: &'a Split,
+    classes: &'a [L],
+    correction: Option<PriorShift<L>>,
+    index: usize,
+    seed: u64,
+}
+
+impl<'a, F: Float, L: Label> Fold<'a, F, L> {
+    /// The split's rows must lie within `x` and `y`.
+    pub(super) fn new(
+        (x, y): (ArrayView2<'_, F>, ArrayView1<'_, L>),
+        classes: &'a [L],
+        (index, split): (usize, &'a Split),
+        sampler: Option<&dyn Resampler<F, L>>,
+        seed: u64,
+    ) -> Result<Self> {
+        let mut fold = Self {
+            x_train: gather(x, split.train())?,
+            y_train: y.select(Axis(0), split.train()),
+            x_test: gather(x, split.test())?,
+            train_rows: split.train().to_vec().into(),
+            split,
+            classes,
+            correction: None,
+            index,
+            seed: seed::derive(seed, &[index, 0]),
+        };
+        if let Some(sampler) = sampler {
+            fold.resample(sampler, seed::derive(seed, &[index, 1]))?;
+        }
+        Ok(fold)
+    }
+
+    fn resample(&mut self, sampler: &dyn Resampler<F, L>, seed: u64) -> Result<()> {
+        let resampled = sampler
+            .resample(&self.x_train, &self.y_train, seed)
+            .map_err(|error| self.in_input_rows(error))?;
+        let correction = resampled.correction();
+        if correction.classes() != self.classes {
+            let found = format_args!("one that returns other classes than it was given");
+            return Err(Error::parameter("sampler", found, "the same classes"));
+        }
+        self.train_rows = resampled.carry(self.split.train())?;
+        self.correction = Some(correction);
+        (self.x_train, self.y_train) = resampled.into_parts();
+        Ok(())
+    }
+
+    /// A sampler counts rows within what it was given, but the caller knows only the whole input.
+    fn in_input_rows(&self, mut error: Error) -> Error {
+        if let Error::InvalidValue {
+            argument: "x",
+            row,
+            column: Some(column),
+            value,
+            ..
+        } = &mut error
+            && *column < self.x_train.ncols()
+        {
+            // Sought by value, since a later stage of a chain has yet another numbering.
+            let is_it = |v: &F| v.to_f64() == *value || (v.to_f64().is_nan() && value.is_nan());
+            if let Some(at) = self.x_train.column(*column).iter().position(is_it) {
+                *row = self.split.train()[at];
+            }
+        }
+        error
+    }
+
+    /// The features to train on, after any resampling, row-major.
+    pub fn x_train(&self) -> ArrayView2<'_, F> {
+        self.x_train.view()
+    }
+
+    /// The labels to train on, after any resampling. Every class is among them.
+    pub fn y_train(&self) -> ArrayView1<'_, L> {
+        self.y_train.view()
+    }
+
+    /// The features to predict, untouched, row-major.
+    pub fn x_test(&self) -> ArrayView2<'_, F> {
+        self.x_test.view()
+    }
+
+    /// For each row of [`x_train`](Self::x_train), the input row that it is or that
+    /// [stands for it](crate::resampling::Origin::source). Look up weights or ids with these.
+    pub fn train_rows(&self) -> &[usize] {
+        self.train_rows
+            .as_slice()
+            .expect("the rows were collected in order")
+    }
+
+    /// The input rows of this round, before resampling. Fit any scaling on its training rows.
+    pub fn split(&self) -> &Split {
+        self.split
+    }
+
+    /// The classes, sorted. The model's probability columns must follow this order.
+    pub fn classes(&self) -> &[L] {
+        self.classes
+    }
+
+    /// The position of this round's split among the splits.
+    pub fn index(&self) -> usize {
+        self.index
+    }
+
+    /// A seed for the model, different in every round and independent of the sampler's.
+    pub fn seed(&self) -> u64 {
+        self.seed
+    }
+
+    pub(super) fn correction(&self) -> Option<&PriorShift<L>> {
+        self.correction.as_ref()
+    }
+}
+
+/// The `rows` of `x`, row-major whatever the layout of `x`.
+fn gather<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Result<Array2<F>> {
+    const WHAT: &str = "the rows of a fold";
+    let mut values = memory::with_capacity(WHAT, memory::area(WHAT, rows.len(), x.ncols())?)?;
+    for row in rows.iter().map(|&row| x.row(row)) {
+        match row.as_slice() {
+            Some(cells) => values.extend_from_slice(cells),
+            None => values.extend(row.iter().copied()),
+        }
+    }
+    memory::matrix(rows.len(), x.ncols(), values)
+}

@@ -1,0 +1,177 @@
+use approx::{assert_abs_diff_eq, assert_relative_eq};
+use counterweight::Error;
+use counterweight::calibration::TemperatureScaling;
+use ndarray::{Array1, Array2, Axis, arr1, array};
+use rand::RngExt;
+
+use crate::common;
+
+fn softmax(logits: &Array2<f64>) -> Array2<f64> {
+    let e = logits.mapv(f64::exp);
+    &e / &e.sum_axis(Axis(1)).insert_axis(Axis(1))
+}
+
+/// Logits, and classes drawn at a temperature of 2 with these biases.
+fn sample(rows: usize, biases: &[f64]) -> (Vec<usize>, Array2<f64>) {
+    let logits = 3.0 * common::gaussian(rows, biases.len(), 1);
+    let truth = softmax(&(&logits / 2.0 + arr1(biases)));
+    let mut rng = common::rng(2);
+    let draw = |row: ndarray::ArrayView1<f64>| {
+        let mut left: f64 = rng.random();
+        let is_drawn = |p: &f64| {
+            left -= p;
+            left < 0.0
+        };
+        row.iter().position(is_drawn).unwrap()
+    };
+    (truth.rows().into_iter().map(draw).collect(), logits)
+}
+
+fn both() -> [TemperatureScaling<usize>; 2] {
+    [false, true].map(|biases| TemperatureScaling::new().bias_corrected(biases))
+}
+
+#[test]
+fn a_known_distortion_is_recovered() {
+    let biases = [2.0, 0.0, -2.0];
+    let (y, z) = sample(40_000, &biases);
+    let fitted = both()[1].fit_logits(&y, &z).unwrap();
+    assert_abs_diff_eq!(fitted.temperature(), 2.0, epsilon = 0.05);
+    assert_abs_diff_eq!(fitted.biases(), &biases[..], epsilon = 0.05);
+}
+
+#[test]
+fn biases_match_every_class_share() {
+    let biases: Vec<f64> = (0..40).map(|class| f64::from(class) / 10.0).collect();
+    let (y, z) = sample(4000, &biases);
+    let z = z * 10.0;
+    let p = both()[1].fit_logits(&y, &z).unwrap().apply(&z).unwrap();
+    let counts = Array1::from_shape_fn(40, |k| y.iter().filter(|&&y| y == k).count() as f64);
+    assert_abs_diff_eq!(p.sum_axis(Axis(0)), counts, epsilon = 1e-5);
+}
+
+#[test]
+fn probabilities_and_rescaled_logits_give_the_same_answer() {
+    let (y, z) = sample(300, &[1.0, 0.0, 0.0]);
+    for scaling in both() {
+        let expected = scaling.fit_logits(&y, &z).unwrap().apply(&z).unwrap();
+        let p = softmax(&z);
+        let found = scaling.fit(&y, &p).unwrap().apply(&p).unwrap();
+        assert_abs_diff_eq!(found, expected, epsilon = 1e-10);
+        for z in [&z * 1e-200, &z * 1e6, &z + 1e4] {
+            let found = scaling.fit_logits(&y, &z).unwrap().apply(&z).unwrap();
+            assert_abs_diff_eq!(found, expected, epsilon = 1e-10);
+        }
+    }
+}
+
+#[test]
+fn integer_weights_equal_repeated_rows() {
+    let (y, z) = sample(90, &[1.0, 0.0, 0.0]);
+    let separable: Vec<usize> = (z.rows().into_iter())
+        .map(|row| (0..3).max_by(|&a, &b| row[a].total_cmp(&row[b])).unwrap())
+        .collect();
+    let w: Vec<f64> = (0..90).map(|row| f64::from(row % 4)).collect();
+    let rows: Vec<usize> = (0..90).flat_map(|row| vec![row; row % 4]).collect();
+    let p = softmax(&z);
+    for (y, scaling) in [y, separable].iter().flat_map(|y| both().map(|s| (y, s))) {
+        let y_repeated = arr1(y).select(Axis(0), &rows);
+        let repeated = scaling.fit(&y_repeated, &p.select(Axis(0), &rows)).unwrap();
+        let weighted = scaling.fit_weighted(y, &p, &w).unwrap();
+        let (found, expected) = (weighted.apply(&p).unwrap(), repeated.apply(&p).unwrap());
+        assert_abs_diff_eq!(found, expected, epsilon = 1e-8);
+    }
+}
+
+#[test]
+fn separable_rows_keep_half_a_row_of_doubt() {
+    let y = [0, 0, 0, 1, 2];
+    let p = Array2::from_shape_fn((5, 3), |(row, class)| f64::from(y[row] == class));
+    for scaling in both() {
+        for weight in [1.0, 0.2] {
+            let fitted = scaling.fit_weighted(&y, &p, &[weight; 5]).unwrap();
+            let calibrated = fitted.apply(&p).unwrap();
+            let loss: f64 = (0..5).map(|row| -calibrated[[row, y[row]]].ln()).sum();
+            assert_abs_diff_eq!(loss, 0.5, epsilon = 1e-8);
+        }
+    }
+}
+
+#[test]
+fn an_exact_zero_for_the_actual_class_is_finite() {
+    let p = array![
+        [0.0_f64, 1.0],
+        [0.96, 0.04],
+        [0.9, 0.1],
+        [0.04, 0.96],
+        [0.1, 0.9]
+    ];
+    for scaling in both() {
+        let fitted = scaling.fit(&[0, 0, 0, 1, 1], &p).unwrap();
+        assert_eq!(fitted.floor(), Some(0.02));
+        assert!((0.05..0.5).contains(&fitted.apply(&p).unwrap()[[0, 0]]));
+    }
+}
+
+#[test]
+fn masked_logits_do_not_disturb_the_fit() {
+    let (y, z) = sample(500, &[0.0; 3]);
+    let masked = |mask: f64| {
+        let mut z = z.clone();
+        (0..5).for_each(|row| z[[row, (y[row] + 1) % 3]] = mask);
+        z
+    };
+    for scaling in both() {
+        let expected = scaling.fit_logits(&y, &masked(-200.0)).unwrap();
+        for mask in [f64::NEG_INFINITY, f64::from(f32::MIN), -1e9] {
+            let fitted = scaling.fit_logits(&y, &masked(mask)).unwrap();
+            assert_relative_eq!(fitted.temperature(), expected.temperature(), epsilon = 1e-8);
+            assert_eq!(
+                fitted.apply(&masked(mask)).unwrap()[[0, (y[0] + 1) % 3]],
+                0.0
+            );
+        }
+    }
+}
+
+#[test]
+fn a_useless_model_is_flattened() {
+    let y = [0, 0, 0, 1];
+    let backwards = array![[0.2, 0.8], [0.3, 0.7], [0.4, 0.6], [0.9, 0.1]];
+    for p in [backwards, Array2::from_elem((4, 2), 0.5)] {
+        for (scaling, expected) in both().iter().zip([0.5, 0.75]) {
+            let calibrated = scaling.fit(&y, &p).unwrap().apply(&p).unwrap();
+            assert_abs_diff_eq!(calibrated.column(0), arr1(&[expected; 4]), epsilon = 1e-8);
+        }
+    }
+}
+
+#[test]
+fn a_class_without_rows_must_be_declared() {
+    let (y, p) = ([0, 2], array![[0.5, 0.3, 0.2], [0.4, 0.3, 0.3]]);
+    let [plain, biased] = both();
+    let error = plain.fit(&y, &p).unwrap_err();
+    assert!(error.to_string().contains("`classes`"));
+    let fitted = plain.classes([2, 1, 0]).fit(&y, &p).unwrap();
+    assert_eq!(fitted.classes(), [0, 1, 2]);
+    let error = biased.classes(0..3).fit(&y, &p).unwrap_err();
+    assert!(matches!(error, Error::MissingClass { class, .. } if class == "1"));
+}
+
+#[test]
+fn layout_and_threads_change_nothing() {
+    let (y, z) = sample(20_000, &[1.0, 0.0, 0.0]);
+    let run = |z: &Array2<f64>| both()[1].fit_logits(&y, z).unwrap().apply(z).unwrap();
+    let expected = common::on_threads(1, || run(&z));
+    for z in common::layouts(&z) {
+        assert_eq!(common::on_threads(3, || run(&z)), expected);
+    }
+}
+
+#[test]
+fn biases_are_printed_when_there_are_any() {
+    let (y, z) = ([0, 0, 0, 1], Array2::<f32>::zeros((4, 2)));
+    let printed = both().map(|scaling| format!("{:.2}", scaling.fit_logits(&y, &z).unwrap()));
+    let table = "temperature 1.00\nclass   bias\n0       0.55\n1      -0.55";
+    assert_eq!(printed, ["temperature 1.00", table]);
+}
