@@ -27,8 +27,10 @@ pub(super) trait Lanes: Copy {
     fn outside(self, low: Self::Reals, high: Self::Reals, point: f64) -> Self::Reals;
     /// `sum + (difference × scale)²`, rounded after each operation.
     fn add_square(self, sum: Self::Reals, difference: Self::Reals, scale: f64) -> Self::Reals;
-    /// A bit for each lane that is at most `limit`.
-    fn within(self, values: Self::Reals, limit: f64) -> u64;
+    /// The high half of each value's bits, with its position in place of the lowest four.
+    fn keys(self, values: [Self::Reals; 2]) -> [u32; 16];
+    /// The least of `key − floor`, which wraps for a key below `floor`.
+    fn least_above(self, keys: &[u32; 16], floor: u32) -> u32;
 }
 
 /// Work that is compiled once for each instruction set. `run` and all that it calls in its loops
@@ -89,8 +91,8 @@ impl Level {
 
 #[cfg(feature = "simd")]
 mod detected {
-    use fearless_simd::f64x8;
     use fearless_simd::prelude::*;
+    use fearless_simd::{f64x8, u32x16};
 
     #[derive(Clone, Copy)]
     pub(super) struct Detected<S>(pub(super) S);
@@ -158,8 +160,20 @@ mod detected {
         }
 
         #[inline(always)]
-        fn within(self, values: f64x8<S>, limit: f64) -> u64 {
-            values.simd_le(limit).to_bitmask()
+        fn keys(self, values: [f64x8<S>; 2]) -> [u32; 16] {
+            let (a, b): (u32x16<S>, u32x16<S>) = (values[0].bitcast(), values[1].bitcast());
+            let high = if cfg!(target_endian = "little") {
+                a.unzip_high(b)
+            } else {
+                a.unzip_low(b)
+            };
+            let positions = u32x16::from_fn(self.0, |lane| lane as u32);
+            (high & !15 | positions).into()
+        }
+
+        #[inline(always)]
+        fn least_above(self, keys: &[u32; 16], floor: u32) -> u32 {
+            (u32x16::from_slice(self.0, keys) - floor).reduce_min()
         }
     }
 }
@@ -235,8 +249,15 @@ mod portable {
         }
 
         #[inline(always)]
-        fn within(self, values: [f64; 8], limit: f64) -> u64 {
-            (0..8).fold(0, |bits, i| bits | u64::from(values[i] <= limit) << i)
+        fn keys(self, values: [[f64; 8]; 2]) -> [u32; 16] {
+            from_fn(|i| (values.as_flattened()[i].to_bits() >> 32) as u32 & !15 | i as u32)
+        }
+
+        #[inline(always)]
+        fn least_above(self, keys: &[u32; 16], floor: u32) -> u32 {
+            keys.iter()
+                .map(|key| key.wrapping_sub(floor))
+                .fold(u32::MAX, u32::min)
         }
     }
 }

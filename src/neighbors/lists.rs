@@ -1,5 +1,6 @@
 //! The nearest rows found so far.
 
+use super::points::Member;
 use crate::Result;
 use crate::base::memory;
 
@@ -40,10 +41,9 @@ pub(super) fn limit(list: &[Entry]) -> f64 {
 pub(super) fn offer(list: &mut [Entry], entry: Entry) {
     if list.len() <= 12 {
         // A short heap is kept in descending order, which needs no branch.
-        let mut carried = entry.min(list[0]);
+        let mut carried = ordered(entry, list[0]).0;
         for at in 1..list.len() {
-            list[at - 1] = carried.max(list[at]);
-            carried = carried.min(list[at]);
+            (carried, list[at - 1]) = ordered(carried, list[at]);
         }
         list[list.len() - 1] = carried;
     } else if entry < list[0] {
@@ -60,6 +60,15 @@ pub(super) fn offer(list: &mut [Entry], entry: Entry) {
         list[at] = entry;
     }
 }
+
+#[inline(always)]
+fn ordered(a: Entry, b: Entry) -> (Entry, Entry) {
+    let lesser = std::hint::select_unpredictable(a.0 < b.0, a.0, b.0);
+    (Entry(lesser), Entry(a.0 ^ b.0 ^ lesser))
+}
+
+/// A row and its list.
+pub(super) type Query<'a> = (u32, &'a mut [Entry]);
 
 /// A list of `k` entries for each query.
 #[derive(Debug)]
@@ -80,19 +89,19 @@ impl Lists {
         self.k
     }
 
-    #[inline(always)]
-    pub(super) fn get(&self, list: usize) -> &[Entry] {
-        &self.entries[list * self.k..][..self.k]
-    }
-
-    #[inline(always)]
     pub(super) fn get_mut(&mut self, list: usize) -> &mut [Entry] {
         &mut self.entries[list * self.k..][..self.k]
     }
 
-    /// Every list by its number, for tasks to take theirs from in any order.
-    pub(super) fn lend(&mut self) -> Vec<&mut [Entry]> {
-        self.entries.chunks_exact_mut(self.k).collect()
+    /// For each of `rows` rows, its list if it is a query among `members`, which are in row order.
+    pub(super) fn by_row(&mut self, members: &[Member], rows: usize) -> Vec<Option<&mut [Entry]>> {
+        let mut by_row: Vec<_> = std::iter::repeat_with(|| None).take(rows).collect();
+        let mut lists = (0..).zip(self.entries.chunks_exact_mut(self.k));
+        for member in members.iter().filter(|member| member.list.is_some()) {
+            let own = lists.find(|&(list, _)| Some(list) == member.list);
+            by_row[member.row as usize] = own.map(|(_, list)| list);
+        }
+        by_row
     }
 
     pub(super) fn entries_mut(&mut self) -> &mut [Entry] {

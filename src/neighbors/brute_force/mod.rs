@@ -14,12 +14,12 @@ pub(super) use groups::Group;
 
 use super::Meter;
 use super::lanes::Level;
-use super::lists::{self, Entry, Lists};
+use super::lists::{self, Entry, Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
 use crate::base::parallel;
 use groups::Ball;
-use sweep::{Query, Sweep};
+use sweep::Sweep;
 
 /// Visitors share a grid with those about as far away, so that one outlier does not coarsen it
 /// for all. Each band ends this many times farther out than the last.
@@ -33,17 +33,17 @@ pub(super) fn search(
     lists: &mut Lists,
     meter: &Meter<'_>,
 ) -> Result<()> {
-    let groups = whole.split(points);
     let sweep = Sweep {
         level,
         points,
         k: lists.k(),
         meter,
     };
-    let mut lists = lists.lend();
+    let mut by_row = lists.by_row(&whole.members, points.x.nrows());
+    let groups = whole.split(points);
     let mut queries: Vec<Vec<(Member, &mut [Entry])>> = (groups.iter())
         .map(|group| {
-            let own = |m: &Member| Some((*m, std::mem::take(&mut lists[m.list? as usize])));
+            let own = |m: &Member| Some((*m, by_row[m.row as usize].take()?));
             group.members.iter().filter_map(own).collect()
         })
         .collect();

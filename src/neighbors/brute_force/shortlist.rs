@@ -3,11 +3,10 @@
 //! Most are pushed out by nearer ones, so a query measures little more than its `k` neighbours.
 
 use super::grid::{Grid, OPEN, PANEL, Strip};
-use super::sweep::Query;
 use crate::Result;
 use crate::base::memory;
 use crate::neighbors::lanes::{Kernel, Lanes};
-use crate::neighbors::lists::{self, Entry};
+use crate::neighbors::lists::{self, Entry, Query};
 use crate::neighbors::points::Points;
 
 /// The room of the shortest shortlist, which one vector ranks.
@@ -82,7 +81,8 @@ impl<'a> Shortlists<'a> {
     pub(super) fn offer(&mut self, query: usize, gap: i32, row: u32) {
         let len = self.lens[query] as usize;
         let passes = gap <= *self.gate(query);
-        // Writing a refused row to a slot that is already in the cache is cheaper than a branch.
+        // Writing a refused row to a slot that is in the cache is cheaper than a branch. A last slot
+        // is free, since a shortlist that fills is narrowed at once.
         let at =
             std::hint::select_unpredictable(passes, query * 2 * self.room + len, self.room - 1);
         self.slots[at] = gap;

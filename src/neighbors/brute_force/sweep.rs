@@ -10,14 +10,11 @@ use crate::Result;
 use crate::base::parallel;
 use crate::neighbors::Meter;
 use crate::neighbors::lanes::{Kernel, Lanes, Level};
-use crate::neighbors::lists::Entry;
+use crate::neighbors::lists::Query;
 use crate::neighbors::points::Points;
 
 /// Few queries are cut into smaller blocks, to make about this many tasks.
 const TASKS: usize = 16;
-
-/// A row and its list.
-pub(super) type Query<'a> = (u32, &'a mut [Entry]);
 
 pub(super) struct Sweep<'a> {
     pub(super) level: Level,

@@ -1,6 +1,6 @@
 //! Orders the rows so that every aligned run of 16 × 2ʲ is a cell of a k-d tree, and boxes the cells.
 
-use super::{Extents, FAN, LEAF, LeafColumn, Tree};
+use super::{Extents, FAN, LeafColumn, Tree};
 use crate::Result;
 use crate::base::{memory, parallel};
 use crate::neighbors::points::{Member, Points};
@@ -15,21 +15,17 @@ impl Tree {
         let candidates = members.iter().filter(|member| member.candidate);
         let mut keys: Vec<u64> = candidates.map(|member| member.row.into()).collect();
         split(points, &mut keys);
-        let mut by_row = vec![members[0]; points.x.nrows()];
-        for member in members {
-            by_row[member.row as usize] = *member;
-        }
-        let members: Vec<Member> = keys.iter().map(|&key| by_row[row(key) as usize]).collect();
+        let rows: Vec<u32> = keys.into_iter().map(row).collect();
 
         let columns = points.columns();
-        let len = memory::area(WHAT, members.len().div_ceil(LEAF), columns)?;
-        let mut leaves = memory::filled(WHAT, len, LeafColumn([f64::INFINITY; LEAF]))?;
-        let size = ROWS_PER_TASK / LEAF * columns;
+        let len = memory::area(WHAT, rows.len().div_ceil(FAN), columns)?;
+        let mut leaves = memory::filled(WHAT, len, LeafColumn([f64::INFINITY; FAN]))?;
+        let size = ROWS_PER_TASK / FAN * columns;
         parallel::map_chunks_mut(&mut leaves, size, |start, leaves| {
-            let rows = members[start / columns * LEAF..].chunks(LEAF);
+            let rows = rows[start / columns * FAN..].chunks(FAN);
             for (leaf, rows) in leaves.chunks_mut(columns).zip(rows) {
-                for (lane, member) in rows.iter().enumerate() {
-                    for (column, &value) in leaf.iter_mut().zip(points.row(member.row)) {
+                for (lane, &row) in rows.iter().enumerate() {
+                    for (column, &value) in leaf.iter_mut().zip(points.row(row)) {
                         column.0[lane] = value;
                     }
                 }
@@ -41,7 +37,7 @@ impl Tree {
             levels.push(parents(top, columns, |node| (&node.low, &node.high))?);
         }
         Ok(Self {
-            members,
+            rows,
             leaves,
             levels,
         })
@@ -54,7 +50,7 @@ fn row(key: u64) -> u32 {
 }
 
 fn split(points: Points<'_>, keys: &mut [u64]) {
-    if keys.len() <= LEAF {
+    if keys.len() <= FAN {
         return;
     }
     let column = widest(points, keys);

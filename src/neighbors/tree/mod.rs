@@ -1,4 +1,4 @@
-//! A k-d tree with eight children to a node, so that one vector holds the distance to each.
+//! A k-d tree with sixteen children to a node and rows to a leaf, all measured side by side.
 //!
 //! The distance to a box is the deciding formula applied to the box's nearest point. Rounding is
 //! monotone, so it never exceeds the deciding distance to a row inside: no error bound is needed.
@@ -8,15 +8,14 @@ mod descend;
 
 use super::Meter;
 use super::lanes::Level;
-use super::lists::Lists;
+use super::lists::{Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
 use crate::base::parallel;
 
-const FAN: usize = 8;
-const LEAF: usize = 16;
+const FAN: usize = 16;
 /// Enough levels for 2³² rows.
-const MAX_LEVELS: usize = 10;
+const MAX_LEVELS: usize = 7;
 const QUERIES_PER_TASK: usize = 512;
 
 /// The extent in one column of each of a node's children.
@@ -30,14 +29,14 @@ struct Extents {
 /// One column of a leaf's rows.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
-struct LeafColumn([f64; LEAF]);
+struct LeafColumn([f64; FAN]);
 
-/// Node `i` of a level has the children `8i..8i + 8` in the level below, or among the leaves.
+/// Node `i` of a level has the children `16i..16i + 16` in the level below, or among the leaves.
 /// Missing rows and children lie at infinity.
 #[derive(Debug)]
 struct Tree {
     /// The candidates, leaf by leaf.
-    members: Vec<Member>,
+    rows: Vec<u32>,
     leaves: Vec<LeafColumn>,
     /// From the leaves' parents up to the root; in each, node by node and then column by column.
     levels: Vec<Vec<Extents>>,
@@ -52,14 +51,14 @@ pub(super) fn search(
 ) -> Result<()> {
     let tree = Tree::new(points, members)?;
     // In the tree's order, each query finds the nodes of the last one still in the cache.
-    let outsiders = members.iter().filter(|member| !member.candidate);
-    let mut lists = lists.lend();
-    let mut queries: Vec<_> = (tree.members.iter().chain(outsiders))
-        .filter_map(|m| Some((m.row, std::mem::take(&mut lists[m.list? as usize]))))
+    let mut by_row = lists.by_row(members, points.x.nrows());
+    let outsiders = members.iter().filter(|m| !m.candidate).map(|m| &m.row);
+    let mut queries: Vec<Query<'_>> = (tree.rows.iter().chain(outsiders))
+        .filter_map(|&row| Some((row, by_row[row as usize].take()?)))
         .collect();
     let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
         meter.check()?;
-        let pairs = queries.len() as u64 * tree.members.len() as u64;
+        let pairs = queries.len() as u64 * tree.rows.len() as u64;
         level.run(descend::Descend {
             tree: &tree,
             points,
