@@ -1,1 +1,9 @@
 //! Samplers built on k-means.
+
+mod centroids;
+mod k_means;
+mod seeding;
+mod smote;
+
+pub use centroids::ClusterCentroids;
+pub use smote::KMeansSmote;

@@ -17,6 +17,7 @@ pub(super) use columns::Columns;
 pub use new_rows::NewRows;
 pub(super) use options::Options;
 pub(super) use plan::{Plan, resample};
+pub(super) use quotas::apportion;
 pub(super) use rule::Growth;
 pub use synthesize::Synthesize;
 pub(super) use synthesize::{Grow, Need};

@@ -7,7 +7,11 @@ use crate::resampling::input::subset;
 
 /// Splits `total` in proportion to `weights`, which are not all 0, by largest remainder. Equal
 /// remainders are drawn among at random.
-pub(super) fn apportion(total: usize, weights: &[usize], stream: &mut Stream) -> Vec<usize> {
+pub(in crate::resampling) fn apportion(
+    total: usize,
+    weights: &[usize],
+    stream: &mut Stream,
+) -> Vec<usize> {
     let sum: u128 = weights.iter().map(|&weight| weight as u128).sum();
     let split = |&weight: &usize| {
         let share = weight as u128 * total as u128;

@@ -1,0 +1,141 @@
+//! Undersampling by cluster centroids.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use super::k_means::{Clusters, MAX_ITERATIONS};
+use crate::base::input;
+use crate::neighbors::{Search, Space};
+use crate::resampling::input::{Input, subset};
+use crate::resampling::{Context, Resampled, Resampler, Target};
+use crate::{Float, Label, Result};
+
+/// Replaces each class that must shrink with the centroids of a k-means clustering of it.
+///
+/// Input rows that are kept come first, then the centroids. Each is
+/// [`Derived`](crate::resampling::Origin::Derived) from the row of its cluster that is nearest to
+/// it. Centroids cover a class more evenly than its rows do and vary less, so the correction is
+/// approximate.
+///
+/// The clustering starts from k-means++ and takes Lloyd's steps until no row moves, the sum of
+/// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. A class
+/// with fewer distinct rows than its target gets each of those once, and a random sample of its
+/// other rows to make up the number.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{ClusterCentroids, Resample};
+///
+/// let x = array![[0.0], [1.0], [5.0], [100.0], [104.0], [50.0], [51.0]];
+/// let y = ["ok", "ok", "ok", "ok", "ok", "fraud", "fraud"];
+/// let out = ClusterCentroids::new().resample(&x, &y, 42)?;
+/// assert_eq!(out.x().column(0), array![50.0, 51.0, 2.0, 102.0]);
+///
+/// let out = ClusterCentroids::new().nearest_rows(true).resample(&x, &y, 42)?;
+/// assert_eq!(out.x().column(0), array![1.0, 100.0, 50.0, 51.0]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling fails if `x` is not finite, the target is not valid, or `max_iterations` is 0.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ClusterCentroids<L: Label> {
+    target: Target<L>,
+    nearest_rows: bool,
+    max_iterations: usize,
+    search: Search,
+}
+
+impl<L: Label> ClusterCentroids<L> {
+    /// Brings every class down to the size of the smallest.
+    pub fn new() -> Self {
+        Self {
+            target: Target::Balance,
+            nearest_rows: false,
+            max_iterations: MAX_ITERATIONS,
+            search: Search::new(),
+        }
+    }
+
+    /// Sets the class sizes to reach.
+    #[must_use]
+    pub fn target(mut self, target: Target<L>) -> Self {
+        self.target = target;
+        self
+    }
+
+    /// Whether to keep each cluster's row nearest to its centroid, instead of the centroid. Use it
+    /// for columns that cannot be averaged. No row is kept twice, as it can be by
+    /// imbalanced-learn's `voting="hard"`.
+    #[must_use]
+    pub fn nearest_rows(mut self, nearest_rows: bool) -> Self {
+        self.nearest_rows = nearest_rows;
+        self
+    }
+
+    /// Sets the most steps that k-means takes, 100 by default. Reaching it is not an error.
+    #[must_use]
+    pub fn max_iterations(mut self, max_iterations: usize) -> Self {
+        self.max_iterations = max_iterations;
+        self
+    }
+
+    /// Sets how distance is measured. Centroids are in the units of the input either way.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.search = search;
+        self
+    }
+}
+
+impl<L: Label> Default for ClusterCentroids<L> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<F: Float, L: Label> Resampler<F, L> for ClusterCentroids<L> {
+    fn resample_views(
+        &self,
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        let steps = input::at_least("max_iterations", self.max_iterations, 1)?;
+        let input = Input::new(x, y)?;
+        let labels = &input.labels;
+        let sizes = self.target.under(labels)?;
+        let space = Space::new(&self.search, &input.x)?;
+
+        let (mut kept, mut centroids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+        for class in labels.by_first_row() {
+            let (rows, size) = (&labels.rows[class], sizes[class]);
+            if size == rows.len() {
+                kept.extend(rows);
+                continue;
+            }
+            let mut stream = labels.stream(class, context.seed());
+            let (data, report) = ((&input.x, &space), context.callback());
+            let clusters = Clusters::fit(data, rows, size, steps, &mut stream, report)?;
+            let mut chosen = clusters.representatives(&space)?;
+            chosen.sort_unstable();
+
+            let is_spare = |at: &usize| chosen.binary_search(at).is_err();
+            let spare: Vec<usize> = (0..rows.len()).filter(is_spare).collect();
+            let extra = subset(spare.len(), size - chosen.len(), &mut stream);
+            kept.extend(extra.into_iter().map(|at| rows[spare[at]]));
+
+            for at in chosen {
+                if self.nearest_rows {
+                    kept.push(rows[at]);
+                } else {
+                    let center = clusters.center(clusters.assigned[at]);
+                    centroids.extend(center.iter().map(|&value| F::from_f64(value)));
+                    sources.push(rows[at]);
+                }
+            }
+        }
+        kept.sort();
+        input.keep_and_derive(kept, &centroids, &sources)
+    }
+}
