@@ -70,7 +70,11 @@ fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
     of_sides(&Sides::new(actual, positive, weights)?, &scores, weights)
 }
 
-fn of_sides<F: Float>(sides: &Sides, scores: &[F], weights: &Weights<'_>) -> Result<f64> {
+pub(super) fn of_sides<F: Float>(
+    sides: &Sides,
+    scores: &[F],
+    weights: &Weights<'_>,
+) -> Result<f64> {
     let larger = sides.positive_rows > scores.len() / 2;
     let placements = Placements::new(&sides.ties(!larger, scores, weights)?, larger)?;
     // Every row is looked up, since skipping the smaller side's would cost a branch.

@@ -1,12 +1,78 @@
 //! Measures a classifier in ways that a rare class cannot hide from.
+//!
+//! Where 1 case in 100 is a fraud, flagging nothing is 99% accurate. Start from what the model
+//! gives you:
+//!
+//! | You have | Use | For |
+//! |---|---|---|
+//! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
+//! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, Wilson intervals |
+//! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
+//! | scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
+//! | two models' scores | [`AucComparison`] | DeLong's paired test |
+//! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
+//!
+//! ```
+//! use counterweight::metrics::{BinaryCounts, Ranking, Rate};
+//!
+//! let actual = ["ok", "ok", "ok", "fraud", "ok", "ok", "fraud", "fraud"];
+//! let scores = [0.02, 0.05, 0.10, 0.15, 0.20, 0.40, 0.60, 0.90];
+//! let ranking = Ranking::new(&actual, &scores, &"fraud")?;
+//! println!("AUC {}", ranking.roc_auc_interval(0.95)?);
+//!
+//! // Catch at least 9 frauds in 10, with as few false alarms as that allows.
+//! let best = ranking.best_threshold_where(BinaryCounts::precision, |counts| {
+//!     counts.recall() >= Some(0.9)
+//! })?;
+//! assert_eq!((best.threshold(), best.value()), (0.15, 0.6));
+//!
+//! // In production only 1 case in 100 is a fraud, and the same threshold is far less precise.
+//! let deployed = best.counts().at_prevalence(0.01)?;
+//! assert!(deployed.precision() < Some(0.03));
+//!
+//! // Three frauds caught out of three prove little.
+//! assert!(best.counts().interval(Rate::Recall, 0.95)?.lower() < 0.5);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! # Conventions
+//!
+//! - Actual classes come before predictions, and are the rows of a matrix.
+//! - The caller names the positive class, and every other class is negative.
+//! - A score at or above the threshold is flagged.
+//! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
+//!   what to do about that with [`Undefined`].
+//! - Whatever reads rows has a form with [sample weights](crate#sample-weights). Scaling all
+//!   weights changes no rate. Intervals and tests read weights as numbers of rows, and
+//!   [`Ranking::top_k`] counts in weight.
+//!
+//! # Differences from scikit-learn and imbalanced-learn
+//!
+//! | Case | There | Here |
+//! |---|---|---|
+//! | undefined precision, recall, F1 or MCC | 0 | `None` |
+//! | a class missing from the class list | its rows are dropped | an error |
+//! | balanced accuracy with one actual class | that class's recall | `None` |
+//! | AUC with one actual class | NaN and a warning | an error |
+//! | probability 0 for the actual class | clipped | infinite, or [clipped](Losses::clipped_log_loss) on request |
+//! | ROC curve | drops collinear points by default | keeps every threshold |
+//! | precision-recall curve | ascending thresholds, and a last point (0, 1) | descending, with no added point |
+//! | AUC limited by `max_fpr` | standardised | [raw](Ranking::partial_roc_auc) or [standardised](Ranking::standardized_partial_roc_auc) |
+//! | one-vs-one AUC with weights | refused | computed |
+//! | averaged G-mean | the root of mean recall times mean specificity | the mean of each class's G-mean |
 
 mod agreement;
 mod auc;
 mod binary;
 mod columns;
 mod confusion;
+mod delong;
+mod loss;
+mod moments;
+mod multiclass;
 mod placement;
 mod ranking;
+mod reliability;
 mod report;
 mod scale;
 mod scored;
@@ -15,6 +81,10 @@ mod value;
 pub use auc::{roc_auc, roc_auc_weighted};
 pub use binary::{BinaryCounts, Rate};
 pub use confusion::{ConfusionMatrix, Undefined};
+pub use delong::AucComparison;
+pub use loss::Losses;
+pub use multiclass::{ClassAucs, MulticlassAuc};
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
+pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
 pub use value::MetricValue;

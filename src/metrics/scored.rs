@@ -46,6 +46,13 @@ impl Sides {
         })
     }
 
+    /// The positive or the negative rows, ascending.
+    pub(super) fn rows(&self, positive: bool) -> Result<Vec<usize>> {
+        let mut rows = memory::with_capacity("the rows of a class", self.size(positive))?;
+        rows.extend(self.side(positive));
+        Ok(rows)
+    }
+
     /// The distinct scores of the positive or of the negative rows.
     pub(super) fn ties<F: Float>(
         &self,
@@ -53,12 +60,21 @@ impl Sides {
         scores: &[F],
         weights: &Weights<'_>,
     ) -> Result<Vec<Tie>> {
-        let negative_rows = self.is_positive.len() - self.positive_rows;
-        let size = [negative_rows, self.positive_rows][usize::from(positive)];
+        let rows = self.side(positive).map(|row| (row, scores[row].to_f64()));
+        ties(rows, self.size(positive), weights)
+    }
+
+    fn side(&self, positive: bool) -> impl Iterator<Item = usize> + '_ {
         let rows = self.is_positive.iter().enumerate();
-        let rows = rows.filter(|&(_, &flag)| flag == positive);
-        let rows = rows.map(|(row, _)| (row, scores[row].to_f64()));
-        ties(rows, size, weights)
+        rows.filter_map(move |(row, &flag)| (flag == positive).then_some(row))
+    }
+
+    fn size(&self, positive: bool) -> usize {
+        if positive {
+            self.positive_rows
+        } else {
+            self.is_positive.len() - self.positive_rows
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod area;
 mod curves;
 mod hull;
+mod interval;
 mod threshold;
 mod top;
 

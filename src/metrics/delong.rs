@@ -1,0 +1,220 @@
+//! DeLong's variance of ROC AUC, and the paired comparison of two models.
+//!
+//! DeLong, DeLong and Clarke-Pearson (1988). A row's placement is the share of the other side that
+//! it is rightly ordered against. Each side's placements average to the AUC, and the AUC's variance
+//! is the sum of the variances of those two means.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{ArrayView1, AsArray};
+
+use super::auc;
+use super::moments::Moments;
+use super::placement::Placements;
+use super::scored::{self, Sides};
+use crate::base::interval::critical_value;
+use crate::base::special::normal;
+use crate::base::weights::Weights;
+use crate::base::{float, memory, parallel, table};
+use crate::{Error, Float, Interval, Label, Result};
+
+/// The variance of the mean placement of a side with `size` rows.
+pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
+    // Weights that stand for two rows may sum to a little less.
+    if size >= 2.0 - 1e-9 {
+        Ok(variance / (size - 1.0))
+    } else {
+        Err(Error::Undefined {
+            quantity: "the variance of the AUC",
+            class: None,
+            cause: "it needs two positive and two negative rows, and reads weights as row counts",
+        })
+    }
+}
+
+/// DeLong's paired test of whether two models differ in ROC AUC on the same rows.
+///
+/// Two models tend to find the same rows hard, so this detects differences that overlapping
+/// [intervals](super::Ranking::roc_auc_interval) would hide. It assumes independent rows that
+/// neither model was fitted on, and rests on a normal approximation that is rough below a few dozen
+/// positive rows.
+///
+/// ```
+/// use counterweight::metrics::AucComparison;
+///
+/// let actual = [0, 0, 0, 0, 1, 1, 1];
+/// let new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.8, 0.9];
+/// let old = [0.4, 0.2, 0.7, 0.6, 0.3, 0.5, 0.9];
+/// let comparison = AucComparison::new(&actual, &new, &old, &1)?;
+/// assert!(comparison.difference() > 0.3);
+/// // Seven rows are too few to tell.
+/// assert!(comparison.p_value() > Some(0.05));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[doc(alias = "delong")]
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct AucComparison {
+    aucs: [f64; 2],
+    standard_error: f64,
+}
+
+impl AucComparison {
+    /// Compares two models' scores for the same rows.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs differ in length, a score is not finite, or there are fewer than two positive
+    /// or two negative rows.
+    pub fn new<'a, 'f, 's, L, Q, F, S>(
+        actual: impl AsArray<'a, L>,
+        first: impl AsArray<'f, F>,
+        second: impl AsArray<'s, S>,
+        positive: &Q,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + Debug + ?Sized,
+        F: Float,
+        S: Float,
+    {
+        let (first, second) = (first.into(), second.into());
+        Self::of_rows(actual.into(), first, second, positive, &Weights::UNIT)
+    }
+
+    /// As [`new`](Self::new), reading each weight as a number of identical independent rows. The
+    /// test does not hold for importance weights.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn weighted<'a, 'f, 's, 'w, L, Q, F, S, W>(
+        actual: impl AsArray<'a, L>,
+        first: impl AsArray<'f, F>,
+        second: impl AsArray<'s, S>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + Debug + ?Sized,
+        F: Float,
+        S: Float,
+        W: Float,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::of_rows(actual, first.into(), second.into(), positive, &weights)
+    }
+
+    fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float, S: Float>(
+        actual: ArrayView1<'_, L>,
+        first: ArrayView1<'_, F>,
+        second: ArrayView1<'_, S>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let first = scored::read_scores("first", first, actual.len())?;
+        let second = scored::read_scores("second", second, actual.len())?;
+        let sides = Sides::new(actual, positive, weights)?;
+        let mut variance = 0.0;
+        for side in [true, false] {
+            let rows = sides.rows(side)?;
+            let (first, total) = placements(&sides, side, &rows, &first, weights)?;
+            let (second, second_total) = placements(&sides, side, &rows, &second, weights)?;
+            // The totals are one sum taken in two orders. Without weights they are equal, and
+            // the differences are exact.
+            let differences = first.iter().zip(&second);
+            let differences = differences.map(|(a, b)| (a - b * (total / second_total)) / total);
+            let moments = Moments::of(differences.zip(rows.iter().map(|&row| weights.get(row))));
+            variance += variance_of_mean(moments.variance, moments.mass)?;
+        }
+        Ok(Self {
+            aucs: [
+                auc::of_sides(&sides, &first, weights)?,
+                auc::of_sides(&sides, &second, weights)?,
+            ],
+            standard_error: variance.sqrt(),
+        })
+    }
+
+    /// The first model's AUC.
+    pub fn first(&self) -> f64 {
+        self.aucs[0]
+    }
+
+    /// The second model's AUC.
+    pub fn second(&self) -> f64 {
+        self.aucs[1]
+    }
+
+    /// The first AUC minus the second.
+    pub fn difference(&self) -> f64 {
+        self.first() - self.second()
+    }
+
+    /// The standard error of the difference.
+    pub fn standard_error(&self) -> f64 {
+        self.standard_error
+    }
+
+    /// The difference over its standard error.
+    ///
+    /// `None` if the standard error is 0, as when both models put the rows in the same order.
+    pub fn z(&self) -> Option<f64> {
+        float::ratio(self.difference(), self.standard_error)
+    }
+
+    /// The two-sided p-value for equal AUCs. `None` where [`z`](Self::z) is.
+    pub fn p_value(&self) -> Option<f64> {
+        self.z().map(|z| 2.0 * normal::upper_tail(z.abs()))
+    }
+
+    /// The normal interval for the difference, cut to [−1, 1].
+    ///
+    /// # Errors
+    ///
+    /// If `level` is outside (0, 1), or the standard error is 0.
+    pub fn interval(&self, level: f64) -> Result<Interval> {
+        let reach = critical_value(level)? * self.standard_error;
+        if self.standard_error == 0.0 {
+            return Err(Error::Undefined {
+                quantity: "the interval of the difference",
+                class: None,
+                cause: "the models differ by the same amount on every row, so measure on more rows",
+            });
+        }
+        let difference = self.difference();
+        let (lower, upper) = (
+            (difference - reach).max(-1.0),
+            (difference + reach).min(1.0),
+        );
+        Ok(Interval::new(difference, lower, upper, level))
+    }
+}
+
+/// The placements of `rows`, all on one side, among the other side, and their upper limit.
+fn placements<F: Float>(
+    sides: &Sides,
+    side: bool,
+    rows: &[usize],
+    scores: &[F],
+    weights: &Weights<'_>,
+) -> Result<(Vec<f64>, f64)> {
+    let others = Placements::new(&sides.ties(!side, scores, weights)?, side)?;
+    let mut placed = memory::filled("the placements", rows.len(), 0.0)?;
+    parallel::map_chunks_mut(&mut placed, parallel::CHUNK, |start, placed| {
+        let score = |at: usize| scores[rows[start + at]].to_f64();
+        others.for_each(0..placed.len(), score, |at, value| placed[at] = value);
+    });
+    Ok((placed, others.total()))
+}
+
+impl fmt::Display for AucComparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [first, second] = self.aucs.map(|auc| table::number(f, auc));
+        let p_value = self.p_value();
+        let p_value = p_value.map_or("undefined".into(), |p| table::number(f, p));
+        write!(f, "AUC {first} against {second} (p-value {p_value})")
+    }
+}

@@ -1,0 +1,219 @@
+//! Log loss and the Brier score.
+
+use std::borrow::Borrow;
+use std::fmt;
+
+use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
+
+use super::columns;
+use super::moments::Moments;
+use crate::base::table;
+use crate::base::weights::Weights;
+use crate::{Float, Label, Result};
+
+/// −ln of the machine epsilon, 2⁻⁵².
+const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
+
+/// The log loss and Brier score of predicted probabilities. Lower is better.
+///
+/// Both are least in expectation for the true probabilities, so unlike AUC they notice a model
+/// that rebalancing has distorted. With a rare class even a constant scores near 0: compare against
+/// predicting the prevalence for every row.
+///
+/// ```
+/// use counterweight::metrics::Losses;
+///
+/// let actual = ["ok", "ok", "ok", "fraud"];
+/// let losses = Losses::binary(&actual, &[0.0, 0.0, 0.0, 0.5], &"fraud")?;
+/// assert_eq!(losses.brier_score(), 0.0625);
+/// assert!((losses.log_loss() - 2_f64.ln() / 4.0).abs() < 1e-15);
+/// assert_eq!(losses.balanced().map(|b| b.brier_score()), Some(0.125));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct Losses {
+    per_class: Vec<ClassLoss>,
+}
+
+/// The mean losses of one class's rows.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+struct ClassLoss {
+    mass: f64,
+    /// Whether a row was given no chance of its class. `log` leaves those out.
+    ruled_out: bool,
+    log: Moments,
+    clipped_log: Moments,
+    squared: Moments,
+}
+
+impl ClassLoss {
+    #[inline]
+    fn add(&mut self, log_loss: f64, squared_error: f64, weight: f64) {
+        self.mass += weight;
+        if log_loss.is_finite() {
+            self.log.add(log_loss, weight);
+        } else {
+            self.ruled_out |= weight > 0.0;
+        }
+        self.clipped_log.add(log_loss.min(CLIPPED_LOSS), weight);
+        self.squared.add(squared_error, weight);
+    }
+}
+
+impl Losses {
+    /// Measures a matrix whose columns are `classes` in sorted order.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, a row is not
+    /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
+    pub fn new<'a, 'p, L: Label + 'a, F: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F, Ix2>,
+        classes: impl IntoIterator<Item = L>,
+    ) -> Result<Self> {
+        Self::of_matrix(actual.into(), probabilities.into(), classes, &Weights::UNIT)
+    }
+
+    /// As [`new`](Self::new), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn weighted<'a, 'p, 'w, L: Label + 'a, F: Float, W: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F, Ix2>,
+        classes: impl IntoIterator<Item = L>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self> {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::of_matrix(actual, probabilities.into(), classes, &weights)
+    }
+
+    /// Measures the probabilities of class `positive`, which need not occur, against the rest.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, or a value is not a
+    /// [probability](crate#probabilities).
+    pub fn binary<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<Self> {
+        let (actual, probabilities) = (actual.into(), probabilities.into());
+        Self::of_vector(actual, probabilities, positive, &Weights::UNIT)
+    }
+
+    /// As [`binary`](Self::binary), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn binary_weighted<'a, 'p, 'w, L, Q, F, W>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self>
+    where
+        L: Label + Borrow<Q> + 'a,
+        Q: Ord + ?Sized,
+        F: Float,
+        W: Float,
+    {
+        let actual = actual.into();
+        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        Self::of_vector(actual, probabilities.into(), positive, &weights)
+    }
+
+    fn of_matrix<L: Label, F: Float>(
+        actual: ArrayView1<'_, L>,
+        probabilities: ArrayView2<'_, F>,
+        classes: impl IntoIterator<Item = L>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;
+        let mut per_class = vec![ClassLoss::default(); actual.classes.len()];
+        let scale = if per_class.len() == 2 { 0.5 } else { 1.0 };
+        for (row, &class) in actual.codes.iter().enumerate() {
+            let (class, mut log_loss, mut squared) = (class as usize, 0.0, 0.0);
+            for (column, p) in probabilities.row(row).enumerate() {
+                if column == class {
+                    log_loss -= p.ln();
+                }
+                squared += (p - f64::from(column == class)).powi(2);
+            }
+            per_class[class].add(log_loss, scale * squared, weights.get(row));
+        }
+        Ok(Self { per_class })
+    }
+
+    fn of_vector<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
+        actual: ArrayView1<'_, L>,
+        probabilities: ArrayView1<'_, F>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let (is_positive, probabilities) = columns::read_binary(actual, probabilities, positive)?;
+        let mut per_class = vec![ClassLoss::default(); 2];
+        for (row, (&positive, p)) in is_positive.iter().zip(probabilities.iter()).enumerate() {
+            let log = if positive { p.ln() } else { (-p).ln_1p() };
+            let squared = (p - f64::from(positive)).powi(2);
+            per_class[usize::from(positive)].add(0.0 - log, squared, weights.get(row));
+        }
+        Ok(Self { per_class })
+    }
+
+    /// The same losses with every class counting equally, however many rows it has.
+    ///
+    /// These are least for probabilities that are calibrated at a uniform prevalence, so they suit
+    /// a model trained on balanced data, before its correction. `None` if a class has no rows.
+    pub fn balanced(&self) -> Option<Self> {
+        let equal =
+            |&class: &ClassLoss| (class.mass > 0.0).then_some(ClassLoss { mass: 1.0, ..class });
+        let per_class = self.per_class.iter().map(equal).collect::<Option<_>>()?;
+        Some(Self { per_class })
+    }
+
+    /// The mean of −ln p, where p is the probability given to the actual class.
+    ///
+    /// It is infinite if any p is 0. See [`clipped_log_loss`](Self::clipped_log_loss).
+    #[doc(alias = "cross_entropy")]
+    pub fn log_loss(&self) -> f64 {
+        if self.per_class.iter().any(|class| class.ruled_out) {
+            f64::INFINITY
+        } else {
+            self.mean(|class| class.log.mean)
+        }
+    }
+
+    /// The log loss with each p raised to at least 2⁻⁵², so that no row costs more than 36.04.
+    ///
+    /// This is scikit-learn's `log_loss` on `f64`. It stays finite for models that emit exact
+    /// zeros, such as forests, but its size then depends on that arbitrary floor.
+    pub fn clipped_log_loss(&self) -> f64 {
+        self.mean(|class| class.clipped_log.mean)
+    }
+
+    /// The mean squared error of the probabilities.
+    ///
+    /// With two classes it is the mean of (p − y)², from 0 to 1, whether they came as a vector or a
+    /// matrix. With more it is the mean of Σ_k (p_k − y_k)², from 0 to 2. scikit-learn does the same.
+    #[doc(alias = "brier_score_loss")]
+    pub fn brier_score(&self) -> f64 {
+        self.mean(|class| class.squared.mean)
+    }
+
+    fn mean(&self, loss: fn(&ClassLoss) -> f64) -> f64 {
+        Moments::of(self.per_class.iter().map(|class| (loss(class), class.mass))).mean
+    }
+}
+
+impl fmt::Display for Losses {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [log, brier] = [self.log_loss(), self.brier_score()].map(|v| table::number(f, v));
+        write!(f, "log loss {log}, Brier score {brier}")
+    }
+}
