@@ -26,20 +26,24 @@
 //! | room to act on only some cases | `select` on any of the three |
 //! | scores that are not calibrated probabilities | [`BinaryCosts::cheapest_threshold`] |
 //! | a model that gives only labels | [`BinaryCosts::class_weights`] |
-//! | costs or a prevalence that are not known yet | [`CostCurve`], [`NetBenefit`] |
+//! | costs or a prevalence that are not known yet | [`CostCurve`], [`NetBenefitCurve`] |
 //!
 //! The decisions are the best possible if the probabilities are true for the population that is
 //! decided on. After weighting or resampling, apply the `correction()` first. Use the costs once:
 //! in training or at the threshold, not in both.
 
 mod binary;
+mod curve;
 mod decisions;
 mod matrix;
+mod net_benefit;
 mod outcomes;
 mod rows;
 mod summary;
 
 pub use binary::{BinaryCosts, FalseNegative, FalsePositive};
+pub use curve::CostCurve;
 pub use matrix::CostMatrix;
+pub use net_benefit::{NetBenefit, NetBenefitCurve};
 pub use rows::{RowCosts, TrainingWeights};
 pub use summary::CostSummary;

@@ -6,8 +6,9 @@ use ndarray::{ArrayView1, AsArray};
 
 use super::BinaryCosts;
 use crate::base::weights::Weights;
-use crate::cost::CostSummary;
 use crate::cost::outcomes::{Outcomes, Stakes};
+use crate::cost::summary::{CostSummary, Tally};
+use crate::metrics::BinaryCounts;
 use crate::{Float, Label, Result};
 
 impl BinaryCosts {
@@ -81,6 +82,25 @@ impl BinaryCosts {
         let p = probabilities.into();
         let weights = Weights::new(weights.into(), ("probabilities", p.len()))?;
         self.outcomes(decisions.into(), weights).expected(p)
+    }
+
+    /// What counted decisions cost: those merged over batches, say, or
+    /// [restated](BinaryCounts::at_prevalence) at the prevalence of deployment.
+    ///
+    /// # Errors
+    ///
+    /// If the total does not fit `f64`.
+    pub fn cost_of(&self, counts: &BinaryCounts) -> Result<CostSummary> {
+        let (stakes, mut tally) = (self.stakes(), Tally::new(2, counts.total()));
+        for (count, costs, flagged) in [
+            (counts.true_positives(), stakes.positive, true),
+            (counts.false_negatives(), stakes.positive, false),
+            (counts.false_positives(), stakes.negative, true),
+            (counts.true_negatives(), stakes.negative, false),
+        ] {
+            tally.add_binary(tally.mass(count), costs, flagged);
+        }
+        tally.finish()
     }
 
     fn stakes(&self) -> Stakes {

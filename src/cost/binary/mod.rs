@@ -1,6 +1,7 @@
 //! One cost for each of the two errors.
 
 mod evaluate;
+mod threshold;
 mod training;
 
 use std::fmt;

@@ -4,10 +4,30 @@ use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::CostMatrix;
 use crate::base::input;
-use crate::base::label::Encoded;
+use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
 use crate::cost::summary::{CostSummary, Tally};
+use crate::metrics::ConfusionMatrix;
 use crate::{Float, Label, Result};
+
+impl<L: Label> CostMatrix<L> {
+    /// What counted predictions cost: those merged over batches, say, or
+    /// [restated](ConfusionMatrix::at_prevalence) at the prevalence of deployment.
+    ///
+    /// # Errors
+    ///
+    /// If a counted row has a class or a prediction that is not listed, or the total does not fit
+    /// `f64`.
+    pub fn cost_of(&self, counts: &ConfusionMatrix<L>) -> Result<CostSummary> {
+        let cells = counts.cells().map(|(actual, predicted, count)| {
+            let class = label::require("counts", &self.classes, actual)?;
+            let action = label::require("counts", &self.actions, predicted)?;
+            Ok((class, action, count, 1.0))
+        });
+        let cells: Vec<_> = cells.collect::<Result<_>>()?;
+        self.price(counts.total(), cells.into_iter())
+    }
+}
 
 impl<L: Label, A: Label> CostMatrix<L, A> {
     /// What the actions in `decisions` cost now that the labels are known.

@@ -82,7 +82,7 @@ impl RowCosts {
         self.outcomes(decisions.into(), weights)?.expected(p)
     }
 
-    fn outcomes<'d, 'w>(
+    pub(super) fn outcomes<'d, 'w>(
         &self,
         decisions: ArrayView1<'d, bool>,
         weights: Weights<'w>,

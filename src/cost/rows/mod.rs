@@ -1,11 +1,13 @@
 //! Costs that differ from row to row.
 
 mod evaluate;
+mod threshold;
 mod training;
 
 pub use training::TrainingWeights;
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
+use std::fmt::Debug;
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
@@ -13,8 +15,8 @@ use super::decisions::{ANY_COST, MAX_COST, break_even, for_each_row, is_cost, ra
 use super::outcomes::Stakes;
 use super::{FalseNegative, FalsePositive};
 use crate::base::probability::Probabilities;
-use crate::base::{input, memory};
-use crate::{Error, Float, Result};
+use crate::base::{input, label, memory};
+use crate::{Error, Float, Label, Result};
 
 /// What each decision costs on each row of one batch, as when a missed fraud costs its amount.
 ///
@@ -179,6 +181,22 @@ impl RowCosts {
 
     fn check_rows(&self, argument: &'static str, rows: usize) -> Result<()> {
         input::same_length((argument, rows), ("RowCosts", self.rows()))
+    }
+
+    /// Which rows are positive, for fitting: there a misspelt class must not pass for a rare one.
+    fn positives<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        &self,
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+    ) -> Result<Vec<bool>> {
+        self.check_rows(argument, labels.len())?;
+        let positives = label::positives(argument, labels, positive)?;
+        if positives.contains(&true) {
+            return Ok(positives);
+        }
+        let remedy = "check the name of the positive class, and include rows of it";
+        Err(Error::missing_class(argument, positive, remedy))
     }
 
     fn probabilities<'a, F: Float>(&self, p: ArrayView1<'a, F>) -> Result<Probabilities<'a, F>> {

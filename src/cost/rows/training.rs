@@ -1,12 +1,13 @@
 //! Moves per-row costs into the training set.
 
 use std::borrow::Borrow;
+use std::fmt::Debug;
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
 use super::RowCosts;
 use crate::base::weights::Weights;
-use crate::base::{float, label, memory};
+use crate::base::{float, memory};
 use crate::{Error, Float, Label, Result};
 
 /// A training set in which weighted errors are costs, from [`RowCosts::training_weights`].
@@ -60,8 +61,9 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there is not one label for each row, or both decisions cost the same on every row.
-    pub fn training_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+    /// If there is not one label for each row, `positive` does not occur, or both decisions cost
+    /// the same on every row.
+    pub fn training_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
         labels: impl AsArray<'a, L>,
         positive: &Q,
@@ -76,7 +78,7 @@ impl RowCosts {
     ///
     /// As for [`training_weights`](Self::training_weights), and if the
     /// [weights](crate#sample-weights) are not valid.
-    pub fn training_weights_weighted<'a, 'w, L, Q: Ord + ?Sized, W: Float>(
+    pub fn training_weights_weighted<'a, 'w, L, Q: Ord + Debug + ?Sized, W: Float>(
         &self,
         labels: impl AsArray<'a, L>,
         positive: &Q,
@@ -89,14 +91,13 @@ impl RowCosts {
         self.training_set(labels.into(), positive, &weights)
     }
 
-    fn training_set<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+    fn training_set<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         labels: ArrayView1<'_, L>,
         positive: &Q,
         existing: &Weights<'_>,
     ) -> Result<TrainingWeights> {
-        self.check_rows("labels", labels.len())?;
-        let mut targets = label::positives("labels", labels, positive)?;
+        let mut targets = self.positives("labels", labels, positive)?;
         let total = existing.total(self.rows());
         let unit = float::power_of_two_below(total);
         let weights = targets.iter_mut().enumerate().map(|(row, target)| {
