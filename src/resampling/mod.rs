@@ -1,4 +1,68 @@
-//! Oversampling, undersampling and cleaning, each with the correction that undoes its effect.
+//! Change the class mix of training rows, and get the correction that undoes its effect on a
+//! model's probabilities.
+//!
+//! ```
+//! use counterweight::ndarray::Array2;
+//! use counterweight::resampling::{Resample, Smote, Target};
+//!
+//! // The training rows only: 950 are fine and 50 are fraud.
+//! let x = Array2::from_shape_fn((1000, 3), |(row, column)| ((row * (column + 7)) % 101) as f64);
+//! let y: Vec<&str> = (0..1000).map(|row| if row % 20 == 0 { "fraud" } else { "ok" }).collect();
+//!
+//! let out = Smote::new().resample(&x, &y, 42)?;
+//! assert_eq!(out.counts_after().counts(), [950, 950]);
+//!
+//! // A model trained on `out.x()` and `out.y()` believes that half of all cases are fraud.
+//! // Where it says 0.7, the chance at the true 5% is about 0.11.
+//! let corrected = out.correction().apply_binary(&[0.7], &"fraud")?;
+//! assert!((corrected[0] - 0.109375).abs() < 1e-12);
+//!
+//! // Balance is only the default.
+//! let out = Smote::new().target(Target::Ratio(0.2)).resample(&x, &y, 42)?;
+//! assert_eq!(out.counts_after().counts(), [190, 950]);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! **Split first.** Resample only the rows that a model is trained on, never those that it is
+//! judged or calibrated on: a new row carries information from two old ones. The
+//! [`validation`](crate::validation) module does this inside each fold.
+//!
+//! Resampling is not always needed. A [cost threshold](crate::cost) on good probabilities, or
+//! [class weights](crate::weighting), aim at the same decisions and leave the data alone.
+//!
+//! # Samplers
+//!
+//! | To | Use |
+//! |---|---|
+//! | repeat or drop rows at random | [`RandomOver`], [`RandomUnder`] |
+//! | add rows between neighbours | [`Smote`] |
+//! | … mostly where classes meet | [`BorderlineSmote`], [`Adasyn`] |
+//! | … only in clusters that the class holds | [`KMeansSmote`] |
+//! | … with some or all columns categorical | [`SmoteNc`], [`SmoteN`] |
+//! | add noisy copies | [`Rose`] |
+//! | remove rows that lie among another class | [`TomekLinks`], [`EditedNeighbors`], [`NeighborhoodCleaning`] |
+//! | remove rows that add little | [`CondensedNeighbors`], [`OneSidedSelection`] |
+//! | shrink a class to a size, by its features | [`NearMiss`], [`NearMiss3`], [`ClusterCentroids`] |
+//! | run one sampler after another | [`Chain`] |
+//! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
+//! | make new rows in batches, without holding them all | [`Synthesize`] |
+//! | write a sampler of your own | [`Resampler`] |
+//!
+//! # What the samplers have in common
+//!
+//! - [`Resample::resample`] takes `f32` or `f64` features in any memory layout, labels of any
+//!   ordered type, and a seed. The same input and seed give the same bits for any layout, thread
+//!   count and feature set, and whatever the classes are called.
+//! - A [`Target`] is met exactly, or there is an error that names the class and says what to do. No
+//!   class is ever emptied.
+//! - The result, [`Resampled`], has the kept rows first, in input order and bit for bit, and then
+//!   the new ones. Each has an [`Origin`], by which weights, groups and ids
+//!   [follow the rows](Resampled::carry).
+//! - The [correction](Resampled::correction) is exact after random sampling. Other samplers reshape
+//!   a class as well as resizing it, so theirs is [approximate](Resampled::correction_is_exact).
+//! - Neighbours are exact, with ties going to the earlier row. A
+//!   [`Search`](crate::neighbors::Search) can standardise the columns, and a [`Context`] follows a
+//!   long search and can cancel it.
 
 mod chain;
 mod change;

@@ -112,7 +112,7 @@ impl<L: Label> Grow<L> for Rose<L> {
                 if self.columns.is_categorical(column) {
                     0.0
                 } else {
-                    shrinkage * bandwidth * deviation(&input.x, members, column)
+                    deviation(&input.x, members, column) * bandwidth * shrinkage
                 }
             });
             Growth::even(class, members, count, context.seed()).jittered(noise.collect())

@@ -1,0 +1,91 @@
+//! The oversamplers' peak memory. It has a process to itself, as it counts every allocation.
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use counterweight::resampling::*;
+use ndarray::Array2;
+
+struct Counting;
+
+static HELD: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+// SAFETY: every call goes to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counting {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        PEAK.fetch_max(
+            HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
+            Relaxed,
+        );
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.fetch_sub(layout.size(), Relaxed);
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Counting = Counting;
+
+/// The most bytes that `task` holds at once.
+fn peak<T>(task: impl FnOnce() -> T) -> usize {
+    let before = HELD.load(Relaxed);
+    PEAK.store(before, Relaxed);
+    drop(task());
+    PEAK.load(Relaxed) - before
+}
+
+fn smote_holds_little_more_than_its_output() {
+    let x = common::gaussian(200_000, 8, 0).mapv(|value| value as f32);
+    let y: Vec<bool> = (0..200_000).map(|row| row % 200 == 0).collect();
+    let output = 398_000 * (8 * 4 + 1);
+    for x in common::layouts(&x) {
+        let held = peak(|| Smote::new().resample(&x, &y, 0).unwrap());
+        assert!(
+            (output..output * 5 / 4).contains(&held),
+            "{held} for {output}"
+        );
+    }
+}
+
+fn batches_never_hold_the_whole() {
+    let x = common::gaussian(2000, 8, 0);
+    let y: Vec<bool> = (0..2000).map(|row| row % 4 == 0).collect();
+    let smote = Smote::new().target(Target::Counts(vec![(true, 1_000_000)]));
+    let held = peak(|| {
+        let new = smote.new_rows(&x, &y, 0).unwrap();
+        new.batches(1000)
+            .unwrap()
+            .for_each(|batch| drop(batch.unwrap()));
+    });
+    assert!(held < 2 << 20, "{held}");
+}
+
+fn many_levels_cost_no_memory() {
+    let x = Array2::from_shape_fn((60_000, 2), |(row, column)| {
+        (row % [50_000, 7][column]) as f64
+    });
+    let samplers: [&dyn Resampler<f64, usize>; 2] = [&SmoteNc::new(&[0]), &SmoteN::new()];
+    for sampler in samplers {
+        for rare_classes in [1, 2] {
+            let class = |row: usize| (1 + row % 61) * usize::from(row % 61 < rare_classes);
+            let y: Vec<usize> = (0..60_000).map(class).collect();
+            let held = peak(|| sampler.resample(&x, &y, 0).unwrap());
+            assert!(held < 16 << 20, "{held} for {sampler:?}");
+        }
+    }
+}
+
+#[test]
+fn peak_memory_is_bounded() {
+    common::on_threads(4, || {
+        smote_holds_little_more_than_its_output();
+        batches_never_hold_the_whole();
+        many_levels_cost_no_memory();
+    });
+}
