@@ -81,12 +81,10 @@ mod selection;
 mod target;
 mod under;
 
-#[allow(unused_imports)]
-pub use clustering::*;
 pub use chain::Chain;
+pub use clustering::*;
 pub use context::Context;
 pub use growth::{NewRows, Synthesize};
-#[allow(unused_imports)]
 pub use indices::*;
 pub use origin::Origin;
 pub use over::*;
@@ -95,5 +93,4 @@ pub use resampled::Resampled;
 pub use resampler::{Resample, Resampler};
 pub use selection::Selection;
 pub use target::Target;
-#[allow(unused_imports)]
 pub use under::*;
