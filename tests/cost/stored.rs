@@ -1,0 +1,41 @@
+//! The saved form of costs.
+
+use counterweight::cost::{BinaryCosts, CostMatrix};
+use ndarray::array;
+use serde_json::json;
+
+use crate::common::{assert_stored, refusal};
+use crate::naive::costs;
+
+#[test]
+fn binary_costs_are_pinned_and_validated() {
+    assert_stored("binary_costs", &costs(1.0, 9.0));
+    for (field, value, reason) in [
+        ("false_positive", json!(-1.0), "from 0"),
+        ("true_positive", json!(1.0), "unknown field"),
+        ("version", json!(2), "upgrade"),
+    ] {
+        let message = refusal::<BinaryCosts>("binary_costs", field, value);
+        assert!(message.contains(reason), "{message}");
+    }
+}
+
+#[test]
+fn a_cost_matrix_is_pinned_and_validated() {
+    let actions = ["pay", "review", "block"].map(String::from);
+    let costs = array![[-1.0, 2.0, 20.0], [100.0, 2.0, 0.0]];
+    let matrix = CostMatrix::with_actions([false, true], actions, &costs).unwrap();
+    assert_stored("cost_matrix", &matrix.prefer("review").unwrap());
+    for (field, value, reason) in [
+        ("costs", json!([[0, 1, 2]]), "one for each"),
+        ("costs", json!([[0, 1, 2, 3], [0, 1]]), "columns"),
+        ("costs", json!([[0, 1, 2], [0, 1, 1e301]]), "1e300"),
+        ("actions", json!(["pay", "review", "block"]), "unsorted"),
+        ("actions", json!([]), "empty"),
+        ("classes", json!([true, true]), "twice"),
+        ("preferred", json!(3), "position"),
+    ] {
+        let message = refusal::<CostMatrix<bool, String>>("cost_matrix", field, value);
+        assert!(message.contains(reason), "{message}");
+    }
+}
