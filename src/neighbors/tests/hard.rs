@@ -88,3 +88,16 @@ pub fn features(path: &std::path::Path) -> Array2<f64> {
     let (cells, rows): (Vec<f64>, _) = (cells.collect(), rows.count());
     Array2::from_shape_vec((rows, cells.len() / rows), cells).unwrap()
 }
+
+/// The CSV files in a folder, by name. There must be one.
+pub fn data_files(folder: &std::ffi::OsStr) -> Vec<std::path::PathBuf> {
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut paths: Vec<_> = paths
+        .filter(|path| path.extension() == Some("csv".as_ref()))
+        .collect();
+    assert!(!paths.is_empty());
+    paths.sort();
+    paths
+}

@@ -115,14 +115,7 @@ fn clusters_so_far_apart_that_only_distances_within_them_are_finite() {
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn real_data() {
     let folder = std::env::var_os("COUNTERWEIGHT_DATA").expect("set COUNTERWEIGHT_DATA");
-    let paths = std::fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let paths: Vec<_> = paths
-        .filter(|path| path.extension() == Some("csv".as_ref()))
-        .collect();
-    assert!(!paths.is_empty());
-    for path in paths {
+    for path in hard::data_files(&folder) {
         check_all_rows(&path.to_string_lossy(), &hard::features(&path), 5);
     }
 }

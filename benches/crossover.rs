@@ -1,0 +1,29 @@
+//! The tree's time over brute force's, from which `Backend::Auto` takes its rule.
+
+mod support;
+
+use counterweight::neighbors::{Backend, Search};
+use support::{grouped, hard, head, time};
+
+fn main() {
+    head(&["Rows", "k", "3 columns", "4", "5", "6", "7", "8", "9", "10"]);
+    for (rows, k) in [
+        (500, 5),
+        (5_000, 5),
+        (50_000, 1),
+        (50_000, 5),
+        (50_000, 50),
+        (250_000, 5),
+    ] {
+        print!("| {} | {k} |", grouped(rows));
+        for columns in 3..=10 {
+            let x = hard::gaussian(rows, columns, 1);
+            let seconds = |backend| time(|| Search::new().backend(backend).nearest(&x, k)).0;
+            print!(
+                " {:.2} |",
+                seconds(Backend::Tree) / seconds(Backend::BruteForce)
+            );
+        }
+        println!();
+    }
+}

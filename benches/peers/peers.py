@@ -1,0 +1,107 @@
+"""Times one Python peer on the arrays that the Rust driver saved, and saves its answer.
+
+Usage: peers.py JOB FOLDER. The time in seconds goes to standard output.
+"""
+
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import faiss
+import numpy as np
+from imblearn.combine import SMOTEENN
+from imblearn.over_sampling import SMOTE
+from imblearn.under_sampling import EditedNearestNeighbours, TomekLinks
+from numpy.typing import NDArray
+from quapy.method.aggregative import EMQ
+from scipy.spatial import KDTree
+from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.neighbors import NearestNeighbors
+
+Array = NDArray[Any]
+K = 5
+
+
+def timed(work: Callable[[], Any]) -> Any:
+    """Prints the least time over 7 runs, or as many as start within 3 seconds."""
+    first, least = time.perf_counter(), float("inf")
+    for _ in range(7):
+        answer = None  # Freed outside the timing, as on the Rust side.
+        start = time.perf_counter()
+        answer = work()
+        least = min(least, time.perf_counter() - start)
+        if time.perf_counter() - first >= 3:
+            break
+    print(least)
+    return answer
+
+
+def faiss_neighbours(x: Array) -> Any:
+    single = x.astype(np.float32)
+    return timed(lambda: faiss.knn(single, single, K + 1)[1])[:, 1:]
+
+
+def searcher(k: int) -> Any:
+    """imbalanced-learn's search on all cores; it counts the row itself."""
+    return NearestNeighbors(n_neighbors=k + 1, n_jobs=-1)
+
+
+def smote() -> Any:
+    return SMOTE(k_neighbors=searcher(K), random_state=1)
+
+
+def edited(classes: str) -> Any:
+    return EditedNearestNeighbours(
+        sampling_strategy=classes, n_neighbors=K, kind_sel="mode", n_jobs=-1
+    )
+
+
+def kept(sampler: Any, x: Array, y: Array) -> Any:
+    timed(lambda: sampler.fit_resample(x, y))
+    return np.sort(sampler.sample_indices_)
+
+
+def summary(sampler: Any, x: Array, y: Array) -> Any:
+    """The class sizes, and the mean and mean square of the rare class's first column."""
+    new_x, new_y = timed(lambda: sampler.fit_resample(x, y))
+    column = new_x[new_y == 1, 0]
+    return [*np.bincount(new_y), column.mean(), (column**2).mean()]
+
+
+def prevalence(proba: Array) -> Any:
+    prior = np.full(proba.shape[1], 1 / proba.shape[1])
+    return timed(lambda: EMQ.EM(prior, proba)[0])
+
+
+def multiply(x: Array) -> Any:
+    single = x.astype(np.float32)
+    return timed(lambda: single @ single)[0, 0]
+
+
+JOBS: dict[str, Callable[[Array, Array], Any]] = {
+    "faiss": lambda x, _: faiss_neighbours(x),
+    "scipy": lambda x, _: timed(lambda: KDTree(x).query(x, K + 1, workers=-1)[1])[:, 1:],
+    "scikit-learn": lambda x, _: timed(lambda: searcher(K).fit(x).kneighbors(x)[1])[:, 1:],
+    "smote": lambda x, y: summary(smote(), x, y),
+    "tomek": lambda x, y: kept(TomekLinks(n_jobs=-1), x, y),
+    "edited": lambda x, y: kept(edited("auto"), x, y),
+    "smote-edited": lambda x, y: summary(SMOTEENN(smote=smote(), enn=edited("all")), x, y),
+    "auc": lambda x, y: timed(lambda: roc_auc_score(y, x[:, 0])),
+    "confusion": lambda _, y: timed(lambda: confusion_matrix(*y.reshape(2, -1))),
+    "prevalence": lambda x, _: prevalence(x),
+    "multiply": lambda x, _: multiply(x),
+}
+
+
+def main() -> None:
+    job, folder = sys.argv[1], Path(sys.argv[2])
+    columns = int((folder / "columns").read_text())
+    x = np.fromfile(folder / "x", np.float64).reshape(-1, columns)
+    y = np.fromfile(folder / "y", np.int64)
+    np.asarray(JOBS[job](x, y), np.float64).tofile(folder / "answer")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,100 @@
+//! Samplers against imbalanced-learn and imbalance-rs.
+
+use counterweight::resampling::{Chain, EditedNeighbors, Resample, Resampler, Smote, TomekLinks};
+use imbalance_rs::Sampler;
+use ndarray::{Array1, Array2};
+
+use crate::python;
+use crate::support::{K, imbalanced, time};
+use crate::table::Row;
+
+pub fn smote(rows: usize, columns: usize, rare: usize) -> Row {
+    let (x, y) = imbalanced(rows, columns, rare);
+    let (mut row, expected) = random(&Smote::new(), "smote", &x, &y, 0.0);
+    let x = ndarray016::Array2::from_shape_vec(x.dim(), x.into_iter().collect()).unwrap();
+    let y = ndarray016::Array1::from_iter(y);
+    let sampler = imbalance_rs::Smote::new().k_neighbors(K).random_state(1);
+    let (seconds, (x, y)) = time(|| sampler.fit_resample(&x, &y).unwrap());
+    assert_alike(&summary(x.column(0).iter().zip(&y)), &expected, 0.0);
+    row.peers.push(("imbalance-rs", seconds));
+    row
+}
+
+pub fn tomek() -> Row {
+    cleaner(&TomekLinks::new(), "tomek")
+}
+
+pub fn edited() -> Row {
+    cleaner(&EditedNeighbors::new().neighbors(K), "edited")
+}
+
+pub fn smote_edited() -> Row {
+    let (x, y) = to_clean();
+    let chain = Chain::new(Smote::new(), EditedNeighbors::new().neighbors(K));
+    random(&chain, "smote-edited", &x, &y, 0.02).0
+}
+
+fn to_clean() -> (Array2<f64>, Array1<i64>) {
+    imbalanced(50_000, 30, 2_500)
+}
+
+fn cleaner(sampler: &dyn Resampler<f64, i64>, job: &str) -> Row {
+    let (x, y) = to_clean();
+    let (ours, out) = time(|| sampler.resample(&x, &y, 1).unwrap());
+    let (peer, kept) = python::run(job, x.view(), y.as_slice().unwrap());
+    assert!(
+        out.origins().map(|origin| origin.source() as f64).eq(kept),
+        "{job} disagrees"
+    );
+    Row {
+        ours,
+        peers: vec![("imbalanced-learn", peer)],
+        agreement: "same rows".into(),
+    }
+}
+
+/// Different random draws allow only summaries to be compared.
+fn random(
+    sampler: &dyn Resampler<f64, i64>,
+    job: &str,
+    x: &Array2<f64>,
+    y: &Array1<i64>,
+    size_tolerance: f64,
+) -> (Row, [f64; 4]) {
+    let (ours, out) = time(|| sampler.resample(x, y, 1).unwrap());
+    let expected = summary(out.x().column(0).iter().zip(out.y()));
+    drop(out);
+    let (peer, found) = python::run(job, x.view(), y.as_slice().unwrap());
+    assert_alike(&found, &expected, size_tolerance);
+    let sizes = match size_tolerance {
+        0.0 => "same counts".into(),
+        _ => format!("counts within {}%", 100.0 * size_tolerance),
+    };
+    let row = Row {
+        ours,
+        peers: vec![("imbalanced-learn", peer)],
+        agreement: format!("{sizes}; moments within 2%"),
+    };
+    (row, expected)
+}
+
+/// The class sizes, and the mean and mean square of the rare class's first column.
+fn summary<'a>(rows: impl Iterator<Item = (&'a f64, &'a i64)>) -> [f64; 4] {
+    let (mut sizes, mut sum, mut squares) = ([0.0; 2], 0.0, 0.0);
+    for (value, &class) in rows {
+        sizes[class as usize] += 1.0;
+        sum += class as f64 * value;
+        squares += class as f64 * value * value;
+    }
+    [sizes[0], sizes[1], sum / sizes[1], squares / sizes[1]]
+}
+
+fn assert_alike(found: &[f64], expected: &[f64; 4], size_tolerance: f64) {
+    for (at, tolerance) in [size_tolerance, size_tolerance, 0.02, 0.02]
+        .into_iter()
+        .enumerate()
+    {
+        let difference = (found[at] / expected[at] - 1.0).abs();
+        assert!(difference <= tolerance, "{found:?} against {expected:?}");
+    }
+}
