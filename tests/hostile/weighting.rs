@@ -1,1 +1,116 @@
 //! Edge values for weighting.
+
+use counterweight::prevalence::Prevalence;
+use counterweight::weighting::{ClassWeights, LogitAdjustment, Loss, LossTerms};
+use ndarray::{Dimension, aview0};
+use proptest::prelude::*;
+
+use crate::common::cases;
+use crate::inputs::{Inputs, answer, float, inputs};
+
+fn check_weights(weights: &ClassWeights<u8>, input: &Inputs) {
+    let (y, w, losses) = (&input.y, &input.weights, &input.q);
+    assert!(weights.iter().all(|(_, w)| w > 0.0 && w.is_finite()));
+    assert!(weights.correction().inverse().is_ok());
+    assert_eq!(
+        weights.to_string().lines().count(),
+        weights.classes().len() + 1
+    );
+
+    if let Some(rows) = answer(weights.sample_weights(y)) {
+        assert!(y.iter().map(|class| weights.get(class).unwrap()).eq(rows));
+    }
+    if let Some(rows) = answer(weights.sample_weights_f32(y)) {
+        assert!(rows.iter().all(|w| *w > 0.0 && w.is_finite()));
+    }
+    if let Some(rows) = answer(weights.sample_weights_weighted(y, w)) {
+        assert!(
+            rows.iter()
+                .zip(w)
+                .all(|(new, old)| new.is_finite() && (*new > 0.0) == (*old > 0.0))
+        );
+    }
+    let risks = [weights.risk(y, losses), weights.risk_weighted(y, losses, w)];
+    for risk in risks.into_iter().filter_map(answer) {
+        // A mean lies among its terms.
+        let slack = 1e-9 * risk.abs() + 1e-300;
+        assert!(losses.iter().any(|&loss| loss <= risk + slack), "{risk}");
+        assert!(losses.iter().any(|&loss| loss >= risk - slack), "{risk}");
+    }
+}
+
+fn check_terms<D: Dimension>(terms: LossTerms<f64, D>) {
+    let totals = [terms.total(), terms.mean(), terms.weight()];
+    assert!(
+        totals
+            .iter()
+            .chain(terms.losses())
+            .all(|v| *v >= 0.0 && v.is_finite())
+    );
+    assert!(
+        terms
+            .gradient()
+            .iter()
+            .chain(terms.hessian())
+            .all(|v| v.is_finite())
+    );
+}
+
+proptest! {
+    #![proptest_config(cases(2_000))]
+
+    #[test]
+    fn class_weights(input in inputs(), option in float(), stated in [float(), float(), float()]) {
+        let (y, w) = (&input.y, &input.weights);
+        let all = [
+            ClassWeights::new((0..input.classes as u8).zip(stated)),
+            ClassWeights::balanced(y),
+            ClassWeights::balanced_weighted(y, w),
+            ClassWeights::inverse_power(y, option),
+            ClassWeights::inverse_power_weighted(y, option, w),
+            ClassWeights::effective_number(y, option),
+            ClassWeights::effective_number_weighted(y, option, w),
+        ];
+        for weights in all.into_iter().filter_map(answer) {
+            check_weights(&weights, &input);
+        }
+    }
+
+    #[test]
+    fn logit_adjustment(input in inputs(), tau in float()) {
+        let prevalence = Prevalence::from_labels_weighted(&input.y, &input.weights);
+        if let Some(adjustment) = answer(prevalence.and_then(|p| LogitAdjustment::new(&p, tau))) {
+            assert!(adjustment.iter().all(|(_, offset)| offset <= 0.0 && offset.is_finite()));
+            assert!(adjustment.correction().inverse().is_ok());
+            assert!(answer(adjustment.offset_binary(&1)).is_none_or(f64::is_finite));
+        }
+    }
+
+    #[test]
+    fn losses(input in inputs(), gamma in float(), floor in float(), scale in float()) {
+        let (y, w, classes) = (&input.y, &input.weights, 0..input.classes as u8);
+        let (one, many) = (&input.p * scale, &input.proba * scale);
+        for loss in [Loss::log(), Loss::focal(gamma), Loss::focal(2.0).min_hessian(floor)] {
+            let binary = [
+                loss.evaluate_binary(y, &one, &1),
+                loss.evaluate_binary_weighted(y, &one, &1, w),
+            ];
+            binary.into_iter().filter_map(answer).for_each(check_terms);
+            let softmax = [
+                loss.evaluate(y, &many, classes.clone()),
+                loss.evaluate_weighted(y, &many, classes.clone(), w),
+            ];
+            softmax.into_iter().filter_map(answer).for_each(check_terms);
+        }
+    }
+}
+
+#[test]
+fn broadcast_inputs_too_large_to_hold_are_refused() {
+    let (label, number) = (aview0(&1_u8), aview0(&0.5));
+    let y = label.broadcast(1_usize << 60).unwrap();
+    let values = number.broadcast(1_usize << 60).unwrap();
+    assert!(answer(ClassWeights::balanced(y)).is_none());
+    assert!(answer(ClassWeights::balanced_weighted(y, values)).is_none());
+    assert!(answer(Loss::log().evaluate_binary(y, values, &1)).is_none());
+}
