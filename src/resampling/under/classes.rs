@@ -64,8 +64,8 @@ impl<L: Label> Clean<L> {
 
 fn by_name<L: Label>(labels: &Labels<L>, named: &[L], is_cleaned: bool) -> Result<Vec<bool>> {
     let mut cleaned = vec![!is_cleaned; labels.classes.len()];
-    for class in label::sorted_pairs("clean", named.iter().map(|l| (l.clone(), ())))?.0 {
-        cleaned[label::require("clean", &labels.classes, &class)?] = is_cleaned;
+    for class in named {
+        cleaned[label::require("clean", &labels.classes, class)?] = is_cleaned;
     }
     Ok(cleaned)
 }
