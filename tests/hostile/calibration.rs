@@ -1,1 +1,97 @@
-//! Edge values for calibration.
+use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
+use counterweight::{Error, Result};
+use ndarray::{Array1, Array2, arr0};
+use proptest::prelude::*;
+
+use crate::common;
+use crate::inputs::{Inputs, answer, float, inputs};
+
+/// A fit of a convex loss has no excuse for stopping short.
+#[track_caller]
+fn fitted<T: std::fmt::Debug + std::fmt::Display>(result: Result<T>) -> Option<T> {
+    assert!(
+        !matches!(result, Err(Error::NotConverged { .. })),
+        "{result:?}"
+    );
+    answer(result).inspect(|fit| assert!(!fit.to_string().contains("inf"), "{fit}"))
+}
+
+#[track_caller]
+fn check_probabilities(result: Result<Array1<f64>>) {
+    let mut values = answer(result).into_iter().flatten();
+    assert!(values.all(|p| (0.0..=1.0).contains(&p)));
+}
+
+proptest! {
+    #![proptest_config(common::cases(3000))]
+
+    #[test]
+    fn one_class_against_the_rest(inputs in inputs(), edge in float(), positive in 0..3_u8) {
+        let Inputs { y, p, q, weights, .. } = inputs;
+        let new = [q, Array1::from_elem(1, edge)];
+        for platt in [
+            Platt::fit(&y, &p, &positive),
+            Platt::fit_weighted(&y, &p, &positive, &weights),
+            Platt::fit_scores(&y, &p, &positive),
+            Platt::fit_scores_weighted(&y, &p, &positive, &weights),
+        ].into_iter().filter_map(fitted) {
+            new.iter().for_each(|new| check_probabilities(platt.apply(new)));
+        }
+        for beta in [
+            Beta::fit(&y, &p, &positive),
+            Beta::fit_weighted(&y, &p, &positive, &weights),
+        ].into_iter().filter_map(fitted) {
+            prop_assert!(beta.a() >= 0.0 && beta.b() >= 0.0);
+            new.iter().for_each(|new| check_probabilities(beta.apply(new)));
+        }
+        for isotonic in [
+            Isotonic::fit(&y, &p, &positive),
+            Isotonic::fit_weighted(&y, &p, &positive, &weights),
+        ].into_iter().filter_map(fitted) {
+            prop_assert!(isotonic.scores().is_sorted() && isotonic.probabilities().is_sorted());
+            new.iter().for_each(|new| check_probabilities(isotonic.apply(new)));
+        }
+    }
+
+    #[test]
+    fn temperatures(inputs in inputs(), edge in float(), biases: bool, declared: bool) {
+        let Inputs { y, classes, proba, weights, x, .. } = inputs;
+        let mut scaling = TemperatureScaling::new().bias_corrected(biases);
+        if declared {
+            scaling = scaling.classes(0..classes as u8);
+        }
+        for temperature in [
+            scaling.fit(&y, &proba),
+            scaling.fit_weighted(&y, &proba, &weights),
+            scaling.fit_logits(&y, &proba),
+            scaling.fit_logits_weighted(&y, &proba.mapv(f64::ln), &weights),
+        ].into_iter().filter_map(fitted) {
+            prop_assert!(temperature.temperature() > 0.0);
+            let new = [&proba, &x, &(&proba * edge)].map(|new| temperature.apply(new));
+            for calibrated in new.into_iter().filter_map(answer) {
+                prop_assert!(calibrated.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 1e-12));
+            }
+        }
+    }
+}
+
+#[test]
+fn input_too_large_to_copy_is_refused() {
+    let (label, half) = (arr0(1), arr0(0.5));
+    let (y, p) = (
+        label.broadcast(1 << 60).unwrap(),
+        half.broadcast(1 << 60).unwrap(),
+    );
+    let rows = half.broadcast((1 << 60, 2)).unwrap();
+    let scaling = TemperatureScaling::new();
+    let small = scaling.fit(&[0, 1], &Array2::<f64>::eye(2)).unwrap();
+    for error in [
+        Platt::fit(y, p, &1).unwrap_err(),
+        Beta::fit_weighted(y, p, &1, p).unwrap_err(),
+        Isotonic::fit(y, p, &1).unwrap_err(),
+        scaling.fit(y, rows).unwrap_err(),
+        small.apply(rows).unwrap_err(),
+    ] {
+        assert!(matches!(error, Error::TooLarge { .. }), "{error}");
+    }
+}

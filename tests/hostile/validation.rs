@@ -1,1 +1,111 @@
-//! Edge values for validation.
+use counterweight::Error;
+use counterweight::resampling::{RandomUnder, Smote};
+use counterweight::validation::{
+    Bootstrap, CrossValidation, Fold, Split, StratifiedKFold, StratifiedSplit,
+};
+use ndarray::{Array2, Axis, arr0};
+use proptest::collection::vec;
+use proptest::prelude::*;
+
+use crate::common;
+use crate::inputs::{Inputs, answer, count, float, inputs};
+
+#[track_caller]
+fn check_split(y: &[u8], split: &Split) {
+    let (train, test) = split.clone().into_parts();
+    assert_eq!(&Split::new(train, test).unwrap(), split);
+    assert_eq!(split.train().len() + split.test().len(), y.len());
+    assert!(
+        y.iter()
+            .all(|class| split.train().iter().any(|&row| y[row] == *class))
+    );
+}
+
+proptest! {
+    #![proptest_config(common::cases(2000))]
+
+    #[test]
+    fn splits(
+        inputs in inputs(),
+        (share, folds, repeats) in (float(), count(), count()),
+        (shuffle, singletons, seed) in any::<(bool, bool, u64)>(),
+    ) {
+        let Inputs { y, p, .. } = inputs;
+        let groups = p.mapv(|p| (p * 8.0) as u8);
+        let holdout = StratifiedSplit::new().test_share(share).train_on_singletons(singletons);
+        let made = [holdout.split(&y, seed), holdout.split_groups(&y, &groups, seed)];
+        made.into_iter().filter_map(answer).for_each(|split| check_split(&y, &split));
+
+        let k_fold = StratifiedKFold::new().folds(folds).repeats(repeats).shuffle(shuffle);
+        let k_fold = k_fold.train_on_singletons(singletons);
+        let made = [k_fold.split(&y, seed), k_fold.split_groups(&y, &groups, seed)];
+        for splits in made.into_iter().filter_map(answer) {
+            prop_assert_eq!(splits.len(), folds * repeats);
+            splits.iter().for_each(|split| check_split(&y, split));
+        }
+    }
+
+    #[test]
+    fn cross_validation(
+        inputs in inputs(),
+        (train, test) in (vec(count(), 0..4), vec(count(), 0..3)),
+        (neighbors, positive) in (count(), 0..3_u8),
+    ) {
+        let Inputs { y, x, p, proba, .. } = inputs;
+        let mut splits = StratifiedKFold::new().folds(2).split(&y, 0).unwrap_or_default();
+        splits.extend(answer(Split::new(train, test)));
+        let tested = |fold: &Fold<f64, u8>, rows: usize| -> Vec<usize> {
+            fold.split().test().iter().copied().filter(|&row| row < rows).collect()
+        };
+        let matrix = |fold: &Fold<_, _>| Ok(proba.select(Axis(0), &tested(fold, proba.nrows())));
+        let vector = |fold: &Fold<_, _>| Ok(p.select(Axis(0), &tested(fold, p.len())));
+        let plain = CrossValidation::new(&splits);
+        for validation in [
+            plain.clone().sampler(Smote::new().neighbors(neighbors)),
+            plain.clone().sampler(RandomUnder::new()),
+            plain,
+        ] {
+            for predicted in [
+                validation.predict(&x, &y, matrix, 0),
+                validation.predict_binary(&x, &y, &positive, vector, 0),
+            ].into_iter().filter_map(answer) {
+                let rows = predicted.probabilities();
+                prop_assert!(rows.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 0.02));
+                answer(predicted.probabilities_of(&positive));
+            }
+        }
+    }
+
+    #[test]
+    fn bootstrap(inputs in inputs(), level in float(), resamples in count()) {
+        let Inputs { y, predicted: groups, p, .. } = inputs;
+        let bootstrap = Bootstrap::new().level(level).resamples(resamples.saturating_mul(9));
+        let metric = |rows: &[usize]| Ok(p.get(rows[0]).copied());
+        let made = [bootstrap.interval(&y, metric, 0), bootstrap.interval_groups(&y, &groups, metric, 0)];
+        for interval in made.into_iter().filter_map(answer) {
+            prop_assert!(interval.lower() <= interval.upper());
+            prop_assert!(interval.lower().is_finite() && interval.upper().is_finite());
+        }
+    }
+}
+
+#[test]
+fn input_too_large_to_copy_is_refused() {
+    let (label, cell) = (arr0(1), arr0(0.5));
+    let (y, wide) = (
+        label.broadcast(1 << 60).unwrap(),
+        cell.broadcast((2, 1 << 60)).unwrap(),
+    );
+    let splits = [Split::new(vec![0], vec![1]).unwrap()];
+    let model = |_: &Fold<f64, i32>| Ok(Array2::<f64>::ones((1, 1)));
+    for error in [
+        StratifiedSplit::new().split(y, 0).unwrap_err(),
+        StratifiedKFold::new().split_groups(y, y, 0).unwrap_err(),
+        Bootstrap::new().interval(y, |_| Ok(0.0), 0).unwrap_err(),
+        CrossValidation::new(&splits)
+            .predict(wide, &[1, 1], model, 0)
+            .unwrap_err(),
+    ] {
+        assert!(matches!(error, Error::TooLarge { .. }), "{error}");
+    }
+}

@@ -11,9 +11,6 @@ use crate::{Error, Float, Label, Result};
 
 /// The least that the widest gap between two logits is shrunk to.
 const FLATTEST: f64 = 1e-9;
-/// A probability below this adds nothing that matters between two classes' biases. Leaving it out
-/// of the Hessian changes the path and not the optimum, and spares most of the K² work of a row.
-const NEGLIGIBLE: f64 = 1e-6;
 
 /// The mean log loss as a function of a point: the inverse temperature, then any biases.
 struct Likelihood {
@@ -64,15 +61,7 @@ pub(super) fn fit<F: Float, L: Label>(
         .iter()
         .fold(1.0, |w: f64, &row| w.min(weights.get(row)));
     let least_loss = (0.5 * (one_row / total)).max(1e-12);
-    let expand = |point: &[f64]| likelihood.expand(point);
-    let (mut point, loss) =
-        newton::minimize("temperature scaling", start.clone(), least_loss, expand)?;
-    if point[0] < FLATTEST {
-        point = start;
-        point[0] = FLATTEST;
-    } else if loss < least_loss {
-        point = likelihood.soften(&point, least_loss);
-    }
+    let mut point = likelihood.best_point(start, least_loss)?;
 
     let temperature = if widest > 0.0 { widest / point[0] } else { 1.0 };
     if !temperature.is_normal() {
@@ -89,6 +78,23 @@ pub(super) fn fit<F: Float, L: Label>(
 }
 
 impl Likelihood {
+    /// `flat` is the best point among those that ignore the logits.
+    fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<Vec<f64>> {
+        // The loss is convex, so the logits help at some temperature only if they do from the start.
+        if self.expand(&flat).gradient[0] < 0.0 {
+            let expand = |point: &[f64]| self.expand(point);
+            let (point, loss) =
+                newton::minimize("temperature scaling", flat.clone(), least_loss, expand)?;
+            if point[0] > FLATTEST && loss < least_loss {
+                return Ok(self.soften(&point, least_loss));
+            } else if point[0] > FLATTEST {
+                return Ok(point);
+            }
+        }
+        flat[0] = FLATTEST;
+        Ok(flat)
+    }
+
     /// Shrinks `point` toward 0, where every class is equally likely, until its loss is `loss`.
     fn soften(&self, point: &[f64], loss: f64) -> Vec<f64> {
         let shrunk = |factor: f64| point.iter().map(|at| at * factor).collect::<Vec<_>>();
@@ -119,7 +125,6 @@ impl Likelihood {
         let (size, biases) = (point.len(), &point[1..]);
         let mut sum = Expansion::zero(size);
         let mut p = vec![0.0; self.classes];
-        let mut likely = Vec::new();
         for row in rows {
             let (actual, share) = self.rows[row];
             let gaps = &self.gaps[row * self.classes..][..self.classes];
@@ -138,18 +143,22 @@ impl Likelihood {
                 continue;
             }
 
-            likely.clear();
-            for (class, (&p, gap)) in pairs().enumerate() {
+            for (class, (&own, gap)) in pairs().enumerate() {
                 let line = &mut sum.hessian[(class + 1) * size..][..size];
-                sum.gradient[class + 1] += share * (p - f64::from(class == actual));
-                line[0] += share * p * (gap - mean);
-                line[class + 1] += share * p * (1.0 - p);
-                if p > NEGLIGIBLE {
-                    for &(earlier, q) in &likely {
-                        line[earlier + 1] -= share * p * q;
-                    }
-                    likely.push((class, p));
+                sum.gradient[class + 1] += share * (own - f64::from(class == actual));
+                line[0] += share * own * (gap - mean);
+                for (cell, earlier) in line[1..].iter_mut().zip(&p[..class]) {
+                    *cell -= share * own * earlier;
                 }
+            }
+        }
+        // A row's probabilities sum to 1, so each line of the biases' block sums to 0. Taking the
+        // diagonal from that keeps the digits that p (1 − p) would lose near 1.
+        for class in 1..size {
+            for earlier in 1..class {
+                let cell = sum.hessian[class * size + earlier];
+                sum.hessian[class * (size + 1)] -= cell;
+                sum.hessian[earlier * (size + 1)] -= cell;
             }
         }
         sum

@@ -66,7 +66,7 @@ impl<L: Label> TemperatureScaling<L> {
     ///
     /// Biases make each class's mean probability equal its share of the fitting rows. Use them
     /// after any rebalancing, which a temperature alone cannot undo, and before estimating
-    /// prevalence. Fitting them takes time of up to rows × classes².
+    /// prevalence. Fitting them takes time in proportion to rows × classes².
     #[must_use]
     pub fn bias_corrected(mut self, bias_corrected: bool) -> Self {
         self.bias_corrected = bias_corrected;

@@ -1,0 +1,61 @@
+use std::collections::BTreeSet;
+
+use counterweight::prevalence::Prevalence;
+use counterweight::resampling::RandomOver;
+use counterweight::validation::{CrossValidation, StratifiedKFold, StratifiedSplit};
+use ndarray::Axis;
+
+use crate::cross_validation::class_mix;
+use crate::{assert_each_row_tested_once, assert_partition, common, count};
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn every_data_set_is_split_and_corrected() {
+    for data in common::data_sets() {
+        let (y, prevalence) = (data.y.to_vec(), Prevalence::from_labels(&data.y).unwrap());
+        let holdout = StratifiedSplit::new().split(&y, 0).unwrap();
+        assert_partition(&y, &holdout);
+        assert!(
+            prevalence
+                .classes()
+                .iter()
+                .all(|class| count(&y, holdout.test(), class) > 0)
+        );
+
+        let splits = StratifiedKFold::new().split(&y, 0).unwrap();
+        let validation = CrossValidation::new(&splits).sampler(RandomOver::new());
+        let predicted = validation.predict(&data.x, &y, class_mix, 0).unwrap();
+        assert_eq!(predicted.actual(), data.y);
+        let means = predicted.probabilities().mean_axis(Axis(0)).unwrap();
+        for (mean, share) in means.iter().zip(prevalence.shares()) {
+            assert!((mean / share - 1.0).abs() < 0.01, "{}", data.name);
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn identical_rows_can_be_kept_together() {
+    let data = common::data_set("mammography");
+    let bits = |row: ndarray::ArrayView1<f64>| row.mapv(f64::to_bits).to_vec();
+    let groups: Vec<Vec<u64>> = data.x.rows().into_iter().map(bits).collect();
+    let splits = StratifiedKFold::new()
+        .split_groups(&data.y, &groups, 0)
+        .unwrap();
+    assert_each_row_tested_once(groups.len(), &splits);
+    let (y, prevalence) = (data.y.to_vec(), Prevalence::from_labels(&data.y).unwrap());
+    for split in &splits {
+        let tested: BTreeSet<_> = split.test().iter().map(|&row| &groups[row]).collect();
+        assert!(
+            split
+                .train()
+                .iter()
+                .all(|&row| !tested.contains(&groups[row]))
+        );
+        let sizes = prevalence
+            .classes()
+            .iter()
+            .map(|class| count(&y, split.test(), class));
+        assert_eq!(sizes.min(), Some(52));
+    }
+}
