@@ -23,6 +23,7 @@ fn samplers() -> Vec<Box<dyn Resampler<f64, usize>>> {
         Box::new(Adasyn::new()),
         Box::new(TomekLinks::new()),
         Box::new(NearMiss::new()),
+        Box::new(ClusterCentroids::new()),
         Box::new(Chain::new(Smote::new(), EditedNeighbors::new())),
     ]
 }

@@ -1,0 +1,93 @@
+//! Does resampling beat moving the threshold? Cross-validates both on the wine data.
+//!
+//! ```sh
+//! cargo run --release --example compare
+//! ```
+
+mod models;
+mod wine;
+
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::metrics::Ranking;
+use counterweight::ndarray::{Array1, Axis};
+use counterweight::neighbors::Search;
+use counterweight::resampling::*;
+use counterweight::validation::{Bootstrap, CrossValidation, StratifiedKFold};
+use models::Model;
+use wine::{GOOD, Result, Wines};
+
+type Sampler = Box<dyn Resampler<f64, bool>>;
+
+fn samplers() -> Vec<(&'static str, Sampler)> {
+    // The columns differ in scale, and this scales them on each training part alone.
+    let scaled = || Search::new().standardize(true);
+    let smote = || Smote::new().search(scaled());
+    let edited = || EditedNeighbors::new().search(scaled());
+    vec![
+        ("random over", Box::new(RandomOver::new())),
+        ("random under", Box::new(RandomUnder::new())),
+        ("SMOTE", Box::new(smote())),
+        ("ADASYN", Box::new(Adasyn::new().search(scaled()))),
+        ("Tomek links", Box::new(TomekLinks::new().search(scaled()))),
+        ("NearMiss", Box::new(NearMiss::new().search(scaled()))),
+        ("SMOTE + ENN", Box::new(Chain::new(smote(), edited()))),
+    ]
+}
+
+fn main() -> Result<()> {
+    let Wines { x, y } = Wines::load();
+    let y = y.mapv(|class| class == GOOD);
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(5.0))?;
+
+    // Some wines are listed more than once. As a group, the copies stay on one side of each split.
+    let groups = x.map_axis(Axis(1), |row| row.mapv(f64::to_bits).to_vec());
+    let k_fold = StratifiedKFold::new().repeats(3);
+    let splits = k_fold.split_groups(&y, &groups, 1)?;
+
+    for model in Model::ALL {
+        let predict = |validation: &CrossValidation<f64, bool>| {
+            validation.predict_binary(&x, &y, &true, |fold| model.predict_fold(fold), 2)
+        };
+        let plain = predict(&CrossValidation::new(&splits))?;
+        let (actual, groups) = (plain.actual(), groups.select(Axis(0), plain.rows()));
+        let cost = |flagged: &Array1<bool>, rows: &[usize]| {
+            let (actual, flagged) = (actual.select(Axis(0), rows), flagged.select(Axis(0), rows));
+            let summary = costs.realized_cost(&actual, &flagged, &true);
+            summary.map(|summary| 100.0 * summary.mean())
+        };
+        let all: Vec<usize> = (0..actual.len()).collect();
+        let threshold_alone = costs.decide(plain.probabilities_of(&true)?)?;
+
+        let mut results = vec![("none", plain.clone(), plain.clone())];
+        for (name, sampler) in samplers() {
+            let validation = CrossValidation::new(&splits).sampler(sampler);
+            let corrected = predict(&validation)?;
+            results.push((name, predict(&validation.correct(false))?, corrected));
+        }
+
+        println!(
+            "{model:?}: cost for every 100 wines, and its excess over the cost threshold alone"
+        );
+        println!(
+            "{:13}{:>6}{:>29}{:>29}",
+            "sampler", "AP", "raw, cut at 1/2", "corrected, cut at 1/6"
+        );
+        for (name, raw, corrected) in results {
+            let p = corrected.probabilities_of(&true)?;
+            let precision = Ranking::new(actual, p, &true)?.average_precision();
+            print!("{name:13}{precision:6.3}");
+            let at_half = raw.probabilities_of(&true)?.mapv(|p| p >= 0.5);
+            for flagged in [at_half, costs.decide(p)?] {
+                let excess = |rows: &[usize]| -> counterweight::Result<f64> {
+                    Ok(cost(&flagged, rows)? - cost(&threshold_alone, rows)?)
+                };
+                let excess = Bootstrap::new().interval_groups(actual, &groups, excess, 3)?;
+                let (cost, lower, upper) = (cost(&flagged, &all)?, excess.lower(), excess.upper());
+                print!("{cost:12.1} ({lower:+5.1} to {upper:+5.1})");
+            }
+            println!();
+        }
+        println!();
+    }
+    Ok(())
+}
