@@ -1,4 +1,27 @@
-//! Exact nearest-neighbour search.
+//! Find each row's nearest rows, exactly. Every sampler that measures distance uses this search.
+//!
+//! ```
+//! use counterweight::ndarray::array;
+//! use counterweight::neighbors::Search;
+//!
+//! let x = array![[0.0, 0.0], [3.0, 4.0], [0.0, 1.0], [0.0, -1.0]];
+//! let near = Search::new().nearest(&x, 2)?;
+//! assert_eq!(near.indices().row(0), array![2, 3]); // a tie goes to the lower index
+//! assert_eq!(near.distances().row(2), array![1.0, 2.0]);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! One formula decides the order. It is evaluated in `f64`, from the first column to the last:
+//!
+//! ```text
+//! squared distance = Σⱼ ((aⱼ − bⱼ) × sⱼ)²
+//! ```
+//!
+//! Here sⱼ is 1, or the reciprocal of the column's standard deviation if the search
+//! [standardises](Search::standardize). The fast paths only discard rows that provably cannot be
+//! among the nearest, so the result has the same bits for any [`Backend`], processor, thread count
+//! and memory layout. Memory is linear in the input and the output, and so is the cost of a mass of
+//! identical rows.
 
 mod brute_force;
 mod copies;

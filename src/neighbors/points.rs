@@ -1,7 +1,9 @@
 //! The rows that take part in one search, and the distance between them.
 
+use super::lanes::{Kernel, Lanes, Level};
 use crate::Float;
 use crate::base::input::Matrix;
+use crate::base::parallel;
 
 /// The squared distance that decides: the terms are added from left to right, with no fused
 /// operation.
@@ -29,11 +31,12 @@ pub(super) struct Member {
     pub(super) candidate: bool,
 }
 
-/// Rows in `f64`, with the factor of each column.
+/// Rows in `f64`, the factor of each column, and the instructions to measure them with.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Points<'a> {
     pub(super) x: &'a Matrix<'a, f64>,
     pub(super) scales: &'a [f64],
+    pub(super) level: Level,
 }
 
 impl<'a> Points<'a> {
@@ -64,7 +67,7 @@ impl<'a> Points<'a> {
     }
 
     /// The distance, not squared, with its terms added in a faster order.
-    #[inline]
+    #[inline(always)]
     pub(super) fn rough(&self, a: &[f64], b: &[f64]) -> f64 {
         let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
         let (scales, scales_rest) = self.scales.as_chunks::<8>();
@@ -78,12 +81,34 @@ impl<'a> Points<'a> {
         (sums.iter().sum::<f64>() + deciding(a_rest, b_rest, scales_rest)).sqrt()
     }
 
+    /// The [`rough`](Self::rough) distance from each of `rows` to `point`.
+    pub(super) fn distances(&self, rows: &[u32], point: &[f64]) -> Vec<f64> {
+        let chunks = rows.chunks(parallel::rows_per_chunk(self.columns()));
+        parallel::map(chunks, |rows| self.level.run(Distances(self, rows, point))).concat()
+    }
+
     pub(super) fn rounding(&self) -> Rounding {
         let terms = self.columns() as f64 + 16.0;
         Rounding {
             factor: 1.0 + terms * f64::EPSILON,
             floor: terms.sqrt() * 1e-161,
         }
+    }
+}
+
+struct Distances<'a>(&'a Points<'a>, &'a [u32], &'a [f64]);
+
+impl Kernel for Distances<'_> {
+    type Output = Vec<f64>;
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, _: L) -> Vec<f64> {
+        let Self(points, rows, point) = self;
+        let mut distances = Vec::with_capacity(rows.len());
+        for &row in rows {
+            distances.push(points.rough(points.row(row), point));
+        }
+        distances
     }
 }
 

@@ -12,16 +12,29 @@ use crate::{Float, Result};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Chooses from the shape of the data.
+    /// Chooses from the numbers of rows and columns: the tree up to about 6 columns for ten
+    /// thousand rows, and up to about 9 for a quarter of a million.
     #[default]
     Auto,
     /// A k-d tree, for few columns.
     Tree,
-    /// A vectorised pass over pairs of rows, for many columns.
+    /// A vectorised pass over all pairs of rows, for many columns. Data that spans more than 1e153
+    /// goes to the tree instead.
     BruteForce,
 }
 
-/// An exact search by Euclidean distance.
+/// An exact search by Euclidean distance, and the options of every sampler that measures distance.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::neighbors::Search;
+///
+/// // Income in dollars drowns out age in years, until the columns are standardised.
+/// let x = array![[25.0, 50_000.0], [70.0, 50_100.0], [26.0, 52_000.0], [45.0, 90_000.0]];
+/// assert_eq!(Search::new().nearest(&x, 1)?.indices()[[0, 0]], 1);
+/// assert_eq!(Search::new().standardize(true).nearest(&x, 1)?.indices()[[0, 0]], 2);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Search {
     pub(super) standardize: bool,
@@ -35,6 +48,9 @@ impl Search {
     }
 
     /// Whether to measure each column in units of its standard deviation.
+    ///
+    /// The deviations are those of the rows given, with divisor n. A constant column is ignored.
+    /// A sampler's output stays in the original units.
     #[must_use]
     pub fn standardize(mut self, standardize: bool) -> Self {
         self.standardize = standardize;
@@ -48,11 +64,13 @@ impl Search {
         self
     }
 
-    /// Each row's `k` nearest other rows.
+    /// Each row's `k` nearest other rows. A copy of a row counts as another row, at distance 0.
     ///
     /// # Errors
     ///
-    /// If `x` is not finite or has no more than `k` rows.
+    /// If `x` is not finite, `k` is 0 or not below the number of rows, or the result is too large
+    /// to allocate. [`DistanceOutOfRange`](crate::Error::DistanceOutOfRange) if the squared distance
+    /// to one of the neighbours overflows, or underflows although the rows differ.
     pub fn nearest<'a, F: Float>(
         &self,
         x: impl AsArray<'a, F, Ix2>,
@@ -63,9 +81,13 @@ impl Search {
 
     /// As [`nearest`](Self::nearest), reporting to a callback that can cancel.
     ///
+    /// It is called often, from any thread of the search but from one at a time, and the others may
+    /// wait for it. Keep it short, and start no parallel work in it.
+    ///
     /// # Errors
     ///
-    /// As for [`nearest`](Self::nearest).
+    /// As for [`nearest`](Self::nearest), and [`Cancelled`](crate::Error::Cancelled) once the
+    /// callback returns `Break`.
     pub fn nearest_with<'a, F: Float>(
         &self,
         x: impl AsArray<'a, F, Ix2>,

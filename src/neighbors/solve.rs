@@ -1,7 +1,6 @@
 //! One search from start to finish: copies, a backend, and the check of the result.
 
 use super::brute_force::{self, Group};
-use super::lanes::Level;
 use super::lists::{self, Entry, Lists};
 use super::points::{self, Member, Points};
 use super::{Backend, Meter, Neighbors, Report, copies, tree};
@@ -19,12 +18,7 @@ pub(super) struct Problem<'a> {
 
 impl Problem<'_> {
     /// Needs a query, and `k` candidates for each.
-    pub(super) fn solve(
-        &self,
-        backend: Backend,
-        level: Level,
-        report: Report<'_>,
-    ) -> Result<Neighbors> {
+    pub(super) fn solve(&self, backend: Backend, report: Report<'_>) -> Result<Neighbors> {
         const WHAT: &str = "the neighbour lists";
         let (points, k) = (self.points, self.k);
         let queries = self.members.iter().filter(|member| member.list.is_some());
@@ -59,8 +53,8 @@ impl Problem<'_> {
                 .then(|| Group::whole(points, &members))
                 .flatten()
             {
-                Some(whole) => brute_force::search(level, points, whole, &mut lists, &meter)?,
-                None => tree::search(level, points, &members, &mut lists, &meter)?,
+                Some(whole) => brute_force::search(points, whole, &mut lists, &meter)?,
+                None => tree::search(points, &members, &mut lists, &meter)?,
             }
         }
 
@@ -135,6 +129,13 @@ impl Problem<'_> {
     }
 }
 
-fn tree_is_faster(_members: &[Member], columns: usize) -> bool {
-    columns <= 5
+/// A rule fitted to the table that the `crossover` benchmark prints.
+fn tree_is_faster(members: &[Member], columns: usize) -> bool {
+    let count = |part: fn(&Member) -> bool| members.iter().filter(|m| part(m)).count() as f64;
+    let (queries, candidates) = (count(|m| m.list.is_some()), count(|m| m.candidate));
+    let mutual = count(|m| m.list.is_some() && m.candidate);
+    // Both in the time that brute force takes for one pair.
+    let brute_force = queries * (candidates + 2000.0) - mutual * mutual / 2.0;
+    let tree = 400.0 * candidates + queries * 2_f64.powf(1.2 * columns as f64 + 5.6);
+    tree < brute_force
 }

@@ -92,12 +92,13 @@ impl<'a, F: Float> Space<'a, F> {
             points: Points {
                 x: &x,
                 scales: &self.scales,
+                level,
             },
             names: &names,
             members: &members,
             k,
         };
-        problem.solve(self.backend, level, report)
+        problem.solve(self.backend, report)
     }
 
     /// The given rows in `f64`, so that the search itself is compiled once.

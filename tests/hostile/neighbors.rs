@@ -1,1 +1,36 @@
-//! Edge values for neighbors.
+//! The search.
+
+use counterweight::neighbors::{Backend, Progress, Search};
+use proptest::prelude::*;
+
+use crate::common::cases;
+use crate::inputs::{answer, count, inputs};
+
+proptest! {
+    #![proptest_config(cases(2000))]
+
+    #[test]
+    fn search(input in inputs(), k in count(), standardize: bool) {
+        let on = |backend| {
+            Search::new().standardize(standardize).backend(backend).nearest(&input.x, k)
+        };
+        let (tree, brute_force) = (on(Backend::Tree), on(Backend::BruteForce));
+        prop_assert_eq!(format!("{tree:?}"), format!("{brute_force:?}"));
+        if let Some(found) = answer(tree) {
+            prop_assert_eq!(found.indices().dim(), (input.x.nrows(), k));
+            for ((row, rank), &other) in found.indices().indexed_iter() {
+                prop_assert_ne!(row, other);
+                let distances = found.squared_distances();
+                let copy = input.x.row(row) == input.x.row(other);
+                prop_assert_eq!(distances[[row, rank]].is_normal(), !copy);
+                prop_assert!(distances[[row, rank]] >= distances[[row, rank.saturating_sub(1)]]);
+            }
+        }
+    }
+
+    #[test]
+    fn progress(done in count(), total in count()) {
+        let fraction = Progress::new(done as u64, total as u64).fraction();
+        prop_assert!((0.0..=1.0).contains(&fraction));
+    }
+}

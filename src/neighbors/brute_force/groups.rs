@@ -41,22 +41,17 @@ impl Group {
     }
 
     fn new(points: Points<'_>, members: Vec<Member>) -> Self {
-        let sample = sample(points, &members, SAMPLE.min(members.len()));
+        let sample = sample(&members, SAMPLE.min(members.len()));
+        let sample: Vec<&[f64]> = sample.into_iter().map(|row| points.row(row)).collect();
         let mut center = sample[0].to_vec();
         for row in &sample {
             for ((center, value), first) in center.iter_mut().zip(*row).zip(sample[0]) {
                 *center += (value - first) / sample.len() as f64;
             }
         }
-        let size = parallel::rows_per_chunk(points.columns());
-        let farthest = parallel::map(members.chunks(size), |members| {
-            let distances = members
-                .iter()
-                .map(|m| points.rough(points.row(m.row), &center));
-            distances.fold(0.0, f64::max)
-        });
+        let distances = points.distances(&rows(&members), &center);
         let radius = if center.iter().all(|value| value.is_finite()) {
-            (points.rounding()).widen(farthest.into_iter().fold(0.0, f64::max))
+            (points.rounding()).widen(distances.into_iter().fold(0.0, f64::max))
         } else {
             f64::INFINITY
         };
@@ -79,18 +74,14 @@ impl Group {
         if pivots.is_empty() {
             return vec![self];
         }
-        let size = parallel::rows_per_chunk(points.columns() * pivots.len());
-        let homes = parallel::map(self.members.chunks(size), |members| {
-            let home = |member: &Member| {
-                let row = points.row(member.row);
-                (pivots.iter()).position(|&(pivot, radius)| points.rough(row, pivot) <= radius)
-            };
-            members.iter().map(home).collect::<Vec<_>>()
-        });
-        let mut parts = vec![Vec::new(); pivots.len() + 1];
-        for (member, home) in self.members.iter().zip(homes.into_iter().flatten()) {
-            parts[home.unwrap_or(pivots.len())].push(*member);
+        let mut rest = self.members.clone();
+        let mut parts = Vec::new();
+        for (pivot, radius) in pivots {
+            let mut distances = points.distances(&rows(&rest), pivot).into_iter();
+            let near = |_: &mut Member| distances.next().is_some_and(|apart| apart <= radius);
+            parts.push(rest.extract_if(.., near).collect::<Vec<_>>());
         }
+        parts.push(rest);
         parts.retain(|part| !part.is_empty());
         if parts.len() == 1 {
             return vec![self];
@@ -104,30 +95,38 @@ impl Group {
     /// Sampled rows that others crowd around, each with a radius that takes in most of its crowd.
     fn pivots<'a>(&self, points: Points<'a>) -> Vec<(&'a [f64], f64)> {
         let len = self.members.len();
-        let mut waiting = sample(points, &self.members, SAMPLE.min(len / 8));
+        let mut waiting = sample(&self.members, SAMPLE.min(len / 8));
         let least = (SMALLEST * waiting.len()).div_ceil(len).max(2);
         let mut pivots = Vec::new();
         while let Some(pivot) = waiting.pop() {
-            let distances = waiting.iter().map(|row| points.rough(row, pivot));
-            let mut crowd: Vec<f64> =
-                (distances.filter(|&apart| apart * CROWDED < self.ball.radius)).collect();
+            let distances = points.distances(&waiting, points.row(pivot));
+            let mut crowd = distances.clone();
+            crowd.retain(|&apart| apart * CROWDED < self.ball.radius);
             if crowd.len() >= least {
                 // The median halves a crowd that spreads over many scales, which bounds the depth.
                 let middle = crowd.len() / 2;
                 let radius = 2.0 * *crowd.select_nth_unstable_by(middle, f64::total_cmp).1;
-                waiting.retain(|row| points.rough(row, pivot) > radius);
-                pivots.push((pivot, radius));
+                let left = waiting
+                    .into_iter()
+                    .zip(distances)
+                    .filter(|row| row.1 > radius);
+                waiting = left.map(|(row, _)| row).collect();
+                pivots.push((points.row(pivot), radius));
             }
         }
         pivots
     }
 }
 
+fn rows(members: &[Member]) -> Vec<u32> {
+    members.iter().map(|member| member.row).collect()
+}
+
 /// One row from each of `count` equal stretches, at offsets that no period in the data follows.
-fn sample<'a>(points: Points<'a>, members: &[Member], count: usize) -> Vec<&'a [f64]> {
+fn sample(members: &[Member], count: usize) -> Vec<u32> {
     let stretch = members.len() / count;
     let offset = |i: usize| (i as u32).wrapping_mul(0x9e37_79b9) as usize / 256 % stretch;
     (0..count)
-        .map(|i| points.row(members[i * stretch + offset(i)].row))
+        .map(|i| members[i * stretch + offset(i)].row)
         .collect()
 }

@@ -13,7 +13,6 @@ mod sweep;
 pub(super) use groups::Group;
 
 use super::Meter;
-use super::lanes::Level;
 use super::lists::{self, Entry, Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
@@ -24,23 +23,23 @@ use sweep::Sweep;
 /// Visitors share a grid with those about as far away, so that one outlier does not coarsen it
 /// for all. Each band ends this many times farther out than the last.
 const BAND_RATIO: f64 = 4.0;
-const BANDS: usize = 4;
+const BANDS: usize = 6;
 
 pub(super) fn search(
-    level: Level,
     points: Points<'_>,
     whole: Group,
     lists: &mut Lists,
     meter: &Meter<'_>,
 ) -> Result<()> {
     let sweep = Sweep {
-        level,
         points,
         k: lists.k(),
         meter,
     };
     let mut by_row = lists.by_row(&whole.members, points.x.nrows());
-    let groups = whole.split(points);
+    let mut groups = whole.split(points);
+    // Seen from afar the rows of a small group all but tie, so it is best ruled out by the others.
+    groups.sort_by(|a, b| b.ball.radius.total_cmp(&a.ball.radius));
     let mut queries: Vec<Vec<(Member, &mut [Entry])>> = (groups.iter())
         .map(|group| {
             let own = |m: &Member| Some((*m, by_row[m.row as usize].take()?));
@@ -105,8 +104,13 @@ fn visit(
     let mut bands: [(f64, Vec<Query<'_>>); BANDS] =
         std::array::from_fn(|_| (host.ball.radius, Vec::new()));
     let mut skipped = guests as u64;
-    for (member, list) in near.into_iter().flatten() {
-        let apart = points.rough(points.row(member.row), &host.ball.center);
+    let rows: Vec<u32> = near
+        .iter()
+        .flat_map(|q| q.iter())
+        .map(|q| q.0.row)
+        .collect();
+    let distances = points.distances(&rows, &host.ball.center);
+    for ((member, list), apart) in near.into_iter().flatten().zip(distances) {
         if (host.ball).is_within(points, apart, rounding.widen(lists::limit(list).sqrt())) {
             let ends = (1..BANDS as i32).map(|band| host.ball.radius * BAND_RATIO.powi(band));
             let (radius, visitors) = &mut bands[ends.filter(|&end| end < apart).count()];

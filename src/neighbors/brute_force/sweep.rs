@@ -9,7 +9,7 @@ use super::shortlist::{Finish, Shortlists};
 use crate::Result;
 use crate::base::parallel;
 use crate::neighbors::Meter;
-use crate::neighbors::lanes::{Kernel, Lanes, Level};
+use crate::neighbors::lanes::{Kernel, Lanes};
 use crate::neighbors::lists::Query;
 use crate::neighbors::points::Points;
 
@@ -17,7 +17,6 @@ use crate::neighbors::points::Points;
 const TASKS: usize = 16;
 
 pub(super) struct Sweep<'a> {
-    pub(super) level: Level,
     pub(super) points: Points<'a>,
     pub(super) k: usize,
     pub(super) meter: &'a Meter<'a>,
@@ -45,7 +44,9 @@ impl Sweep<'_> {
         let rows = rows.chain(passive.chunks(BLOCK).map(<[u32]>::to_vec));
         let blocks = parallel::map(rows, |rows: Vec<u32>| {
             self.meter.check()?;
-            self.level.run(Round(&grid, self.points, ball, &rows))
+            self.points
+                .level
+                .run(Round(&grid, self.points, ball, &rows))
         });
         let blocks: Vec<Block> = blocks.into_iter().collect::<Result<_>>()?;
         blocks.iter().for_each(|block| grid.admit(block));
@@ -81,7 +82,7 @@ impl Sweep<'_> {
             for other in unmet.iter().chain(passive) {
                 self.meet((&blocks[at], &mut lists), (other, None))?;
             }
-            self.level.run(Finish(lists));
+            self.points.level.run(Finish(lists));
             Ok(())
         });
         done.into_iter().collect()
@@ -94,7 +95,7 @@ impl Sweep<'_> {
     ) -> Result<()> {
         let directions = 1 + usize::from(theirs.1.is_some());
         let pairs = directions * ours.0.rows.len() * theirs.0.rows.len();
-        self.level.run(Meeting { ours, theirs });
+        self.points.level.run(Meeting { ours, theirs });
         self.meter.advance(pairs)
     }
 }

@@ -7,7 +7,6 @@ mod build;
 mod descend;
 
 use super::Meter;
-use super::lanes::Level;
 use super::lists::{Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
@@ -43,7 +42,6 @@ struct Tree {
 }
 
 pub(super) fn search(
-    level: Level,
     points: Points<'_>,
     members: &[Member],
     lists: &mut Lists,
@@ -59,7 +57,7 @@ pub(super) fn search(
     let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
         meter.check()?;
         let pairs = queries.len() as u64 * tree.rows.len() as u64;
-        level.run(descend::Descend {
+        points.level.run(descend::Descend {
             tree: &tree,
             points,
             queries,
