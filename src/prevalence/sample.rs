@@ -243,6 +243,11 @@ impl<'a, F: Float, L: Label> Validation<'a, F, L> {
         })
     }
 
+    /// A row's share of its class's weight.
+    pub(super) fn share_of_class(&self, row: usize) -> f64 {
+        self.sample.weights.get(row) / self.sizes[self.actual.codes[row] as usize]
+    }
+
     /// For each actual class in turn, the mean of what `value` writes, one number for each class,
     /// given a row's actual class and probabilities.
     pub(super) fn class_means(&self, value: impl Fn(usize, &[f64], &mut [f64]) + Sync) -> Vec<f64> {
@@ -253,7 +258,7 @@ impl<'a, F: Float, L: Label> Validation<'a, F, L> {
                 let actual = self.actual.codes[row] as usize;
                 self.sample.read_row(row, &mut output);
                 value(actual, &output, &mut values);
-                let share = self.sample.weights.get(row) / self.sizes[actual];
+                let share = self.share_of_class(row);
                 for (sum, value) in sums[actual * classes..].iter_mut().zip(&values) {
                     *sum += share * value;
                 }

@@ -10,7 +10,6 @@ use std::fmt::Debug;
 use ndarray::{AsArray, Ix2};
 
 pub use self::estimate::LikelihoodEstimate;
-use self::objective::Objective;
 use super::Prevalence;
 use super::sample::{self, Sample};
 use crate::base::input;
@@ -190,10 +189,9 @@ impl MaximumLikelihood {
                 expected,
             ));
         }
-        let objective = Objective::new(sample, calibrated_at.shares());
         let optimum = newton::maximize(
-            &objective,
-            sample.classes,
+            sample,
+            calibrated_at.shares(),
             self.tolerance,
             self.max_iterations,
         )?;

@@ -1,9 +1,18 @@
-//! Climbs the likelihood: two EM steps, then damped Newton steps on the simplex.
+//! Climbs the likelihood: a rough start, EM steps, then damped Newton steps on the simplex.
+
+use ndarray::ArrayView1;
 
 use super::objective::{Derivatives, Objective};
-use crate::base::float;
 use crate::base::solve::{Face, Quadratic, with_diagonal};
+use crate::base::{float, memory};
+use crate::prevalence::sample::Sample;
 use crate::{Error, Float, Result};
+
+/// From this many rows on, the search starts from the optimum for every [`THINNING`]th of them.
+const MANY_ROWS: usize = 100_000;
+
+/// A prime, so that rows which repeat in a cycle are unlikely to be in step with it.
+const THINNING: usize = 31;
 
 /// EM steps cost half a Newton step and make most of the way when the classifier is strong.
 const EM_STEPS: usize = 2;
@@ -31,13 +40,18 @@ pub(super) struct Optimum {
 }
 
 pub(super) fn maximize<F: Float>(
-    objective: &Objective<'_, F>,
-    classes: usize,
+    sample: &Sample<'_, F>,
+    prior: &[f64],
     tolerance: f64,
     max_iterations: usize,
 ) -> Result<Optimum> {
-    let mut shares = vec![1.0 / classes as f64; classes];
-    for _ in 0..EM_STEPS {
+    let objective = &Objective::new(sample, prior);
+    let (mut shares, em_steps) = match rough_optimum(sample, prior) {
+        // One step is enough to restore a class whose rows were all passed over.
+        Some(shares) => (shares, 1),
+        None => (vec![1.0 / prior.len() as f64; prior.len()], EM_STEPS),
+    };
+    for _ in 0..em_steps {
         let excess = objective.excess(&shares);
         for (share, excess) in shares.iter_mut().zip(excess) {
             *share *= (1.0 + excess).max(EM_SHRINK.recip());
@@ -78,6 +92,30 @@ pub(super) fn maximize<F: Float>(
             });
         }
     }
+}
+
+/// The optimum for a thinned copy of a large sample, with every share above 0.
+fn rough_optimum<F: Float>(sample: &Sample<'_, F>, prior: &[f64]) -> Option<Vec<f64>> {
+    if sample.rows < MANY_ROWS {
+        return None;
+    }
+    let rows = (0..sample.rows).step_by(THINNING);
+    let weights: Vec<f64> = rows.clone().map(|row| sample.weights.get(row)).collect();
+    let mut values = memory::filled("a thinned copy", weights.len() * prior.len(), 0.0).ok()?;
+    for (row, into) in rows.zip(values.chunks_exact_mut(prior.len())) {
+        sample.read_row(row, into);
+    }
+    let values = memory::matrix(weights.len(), prior.len(), values).ok()?;
+    let thinned = Sample::matrix("probabilities", values.view(), prior.len())
+        .and_then(|thinned| thinned.weighted(ArrayView1::from(&weights)))
+        .ok()?;
+    let mut shares = maximize(&thinned, prior, 1e-6, 20).ok()?.shares;
+    let one_row = 1.0 / weights.len() as f64;
+    shares
+        .iter_mut()
+        .for_each(|share| *share = share.max(one_row));
+    normalize(&mut shares);
+    Some(shares)
 }
 
 /// The maximum on the simplex of the likelihood's quadratic approximation.

@@ -1,6 +1,6 @@
 //! A test of the assumption behind every estimate: that only the prevalence has changed.
 
-mod bins;
+mod binning;
 mod statistic;
 
 use std::borrow::Borrow;
@@ -8,8 +8,8 @@ use std::fmt::{self, Debug};
 
 use ndarray::{AsArray, Ix2};
 
-use self::bins::Bins;
-use self::statistic::Histograms;
+use self::binning::Binning;
+use self::statistic::{Bin, Histograms};
 use super::sample::{Sample, Validation};
 use crate::base::special::chi_squared;
 use crate::base::table;
@@ -29,14 +29,15 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// not prove the assumption: a change within a class can look just like a change of prevalence, and
 /// one within a rare class barely moves the scores at all.
 ///
-/// The scores are put into bins that hold about equally many new rows. With `t_b` the share of the
-/// new rows in bin `b`, and `M_kb` the share of class `k`'s validation rows, the statistic is
+/// The scores are put into bins of about equal mass, half of which comes from the new rows and half
+/// from the validation classes in equal parts. With `t_b` the share of the new rows in bin `b`, and
+/// `M_kb` the share of class `k`'s validation rows, the statistic is Pearson's
 ///
 /// ```text
 /// Σ_b (t_b − Σ_k q_k M_kb)² / v_b
 /// ```
 ///
-/// at the shares `q` that fit best, where the variance `v_b` includes the noise of both sets of
+/// at the most likely shares `q`, where the variance `v_b` includes the noise of both sets of
 /// rows. It is compared with a chi-squared law whose degrees of freedom are the bins less the
 /// classes in that mixture. The rows must be independent, and the model must not have been fitted on
 /// the validation rows. The probabilities need not be calibrated.
@@ -187,7 +188,7 @@ impl MixtureTest {
     ) -> Result<GoodnessOfFit> {
         let wanted = self.wanted_bins(new.classes, new.size.min(validation.sample.size))?;
         let histograms = histograms(validation, new, wanted);
-        let bins = histograms.new.len();
+        let bins = histograms.bins.len();
         if bins <= new.classes {
             return Err(Error::Undefined {
                 quantity: "the mixture test",
@@ -228,25 +229,23 @@ fn histograms<'a, F: Float, L: Label>(
     new: &Sample<'_, F>,
     wanted: usize,
 ) -> Histograms<'a> {
-    let classes = new.classes;
-    let means = validation.class_means(|_, output, into| into.copy_from_slice(output));
-    let usual = (0..classes).map(|class| means[class..].iter().step_by(classes).sum());
-    let bins = Bins::new(new, usual.collect(), wanted);
-
-    let mut shares = vec![(vec![0.0; classes], 0.0); bins.len()];
-    bins.for_each(&validation.sample, |row, bin| {
+    let binning = Binning::new(validation, new, wanted);
+    let empty = Bin {
+        by_class: vec![0.0; new.classes],
+        new: 0.0,
+    };
+    let mut bins = vec![empty; binning.len()];
+    binning.for_each(&validation.sample, |row, bin| {
         let class = validation.actual.codes[row] as usize;
-        shares[bin].0[class] += validation.sample.weights.get(row) / validation.sizes[class];
+        bins[bin].by_class[class] += validation.share_of_class(row);
     });
-    bins.for_each(new, |row, bin| {
-        shares[bin].1 += new.weights.get(row) / new.size
+    binning.for_each(new, |row, bin| {
+        bins[bin].new += new.weights.get(row) / new.size
     });
-    shares.retain(|(by_class, new)| *new > 0.0 || by_class.iter().any(|&share| share > 0.0));
-    let (by_class, new_shares) = shares.into_iter().unzip();
+    bins.retain(|bin| bin.new > 0.0 || bin.by_class.iter().any(|&share| share > 0.0));
     Histograms {
-        validation: by_class,
+        bins,
         validation_sizes: &validation.sizes,
-        new: new_shares,
         new_size: new.size,
     }
 }

@@ -1,18 +1,35 @@
-//! The chi-squared distance from the new rows' histogram to the nearest mixture of the classes'.
+//! Pearson's distance from the new rows' histogram to the nearest mixture of the classes'.
 
-use crate::base::solve::{dot, nearest_mixture};
+use crate::base::solve::{bisect, dot, nearest_mixture};
+use crate::prevalence::sample::first_largest;
 
 /// The variances depend on the shares, so the weighted fit is repeated until they settle.
 const MAX_ROUNDS: usize = 50;
 
-/// Histograms that each sum to 1, over bins that all hold some row.
+/// What falls in one bin.
+#[derive(Debug, Clone)]
+pub(super) struct Bin {
+    /// The share of each validation class's rows.
+    pub(super) by_class: Vec<f64>,
+    /// The share of the new rows.
+    pub(super) new: f64,
+}
+
+/// A bin as it would be if the new rows were a given mixture.
+#[derive(Debug)]
+struct Expected {
+    by_class: Vec<f64>,
+    /// The new rows' share less the mixture of the validation rows' shares.
+    residual: f64,
+    /// The residual's standard deviation. The covariances between bins lie along the classes'
+    /// histograms, which the fit removes, so they can be left out.
+    deviation: f64,
+}
+
 #[derive(Debug)]
 pub(super) struct Histograms<'a> {
-    /// For each bin, the share of each validation class's rows in it.
-    pub(super) validation: Vec<Vec<f64>>,
+    pub(super) bins: Vec<Bin>,
     pub(super) validation_sizes: &'a [f64],
-    /// For each bin, the share of the new rows in it.
-    pub(super) new: Vec<f64>,
     pub(super) new_size: f64,
 }
 
@@ -22,73 +39,81 @@ impl Histograms<'_> {
         let classes = self.validation_sizes.len();
         let mut shares = vec![1.0 / classes as f64; classes];
         for _ in 0..MAX_ROUNDS {
-            let next = self.fit(&self.precisions(&shares))?;
+            let next = self.refit(&shares)?;
             let settled = next.iter().zip(&shares).all(|(a, b)| (a - b).abs() < 1e-9);
             shares = next;
             if settled {
                 break;
             }
         }
-        let residuals = self.validation.iter().zip(&self.new);
-        let squares = residuals
-            .zip(self.precisions(&shares))
-            .map(|((bin, new), precision)| (new - dot(bin, &shares)).powi(2) * precision);
+        let squares = self
+            .expected(&shares)
+            .into_iter()
+            .map(|bin| (bin.residual / bin.deviation).powi(2));
         let present = shares.iter().filter(|&&share| share > 0.0).count();
         Some((squares.sum(), present))
     }
 
-    /// For each bin, 1 / the variance of the difference between the new rows and the mixture.
-    ///
-    /// The covariances between bins lie along the classes' histograms, which the fit removes, so
-    /// they can be left out.
-    fn precisions(&self, shares: &[f64]) -> Vec<f64> {
-        let noises: Vec<f64> = shares
-            .iter()
-            .zip(self.validation_sizes)
-            .map(|(share, size)| share * share / size)
-            .collect();
-        let new_noise = self.new_size.recip();
-        let precision = |(bin, &new): (&Vec<f64>, &f64)| {
-            let mixed = dot(bin, shares);
-            // The reciprocal of the number of validation rows that the mixture is worth here.
-            let noise = if mixed > 0.0 {
-                dot(bin, &noises) / mixed
-            } else {
-                noises.iter().sum()
-            };
-            // As in Pearson's test of two samples, the variance is that of their pooled share.
-            let variance = new * noise + mixed * new_noise;
-            if variance > 0.0 {
-                variance.recip()
-            } else {
-                0.0
-            }
-        };
-        self.validation
-            .iter()
-            .zip(&self.new)
-            .map(precision)
-            .collect()
-    }
-
-    fn fit(&self, precisions: &[f64]) -> Option<Vec<f64>> {
-        let largest = precisions.iter().copied().fold(0.0, f64::max);
-        let scales: Vec<f64> = precisions.iter().map(|p| (p / largest).sqrt()).collect();
-        let components: Vec<f64> = (0..self.validation_sizes.len())
+    /// One Gauss-Newton step towards the shares under which both samples are most likely.
+    fn refit(&self, shares: &[f64]) -> Option<Vec<f64>> {
+        let bins = self.expected(shares);
+        let components: Vec<f64> = (0..shares.len())
             .flat_map(|class| {
-                self.validation
-                    .iter()
-                    .zip(&scales)
-                    .map(move |(bin, scale)| bin[class] * scale)
+                bins.iter()
+                    .map(move |bin| bin.by_class[class] / bin.deviation)
             })
             .collect();
-        let observed: Vec<f64> = self
-            .new
+        let observed: Vec<f64> = bins
             .iter()
-            .zip(&scales)
-            .map(|(new, scale)| new * scale)
+            .map(|bin| (bin.residual + dot(&bin.by_class, shares)) / bin.deviation)
             .collect();
         // Classes with the same histogram leave the shares open, but not the distance.
         nearest_mixture(&components, &observed, 1e-10)
+    }
+
+    /// The most likely bins given both samples and the `shares`.
+    ///
+    /// Variances from the validation rows alone would be 0 wherever a common class happens to have
+    /// no row, and raise false alarms in the tails.
+    fn expected(&self, shares: &[f64]) -> Vec<Expected> {
+        // What one validation row of each class stands for in the mixture.
+        let leverages: Vec<f64> = shares
+            .iter()
+            .zip(self.validation_sizes)
+            .map(|(q, n)| q / n)
+            .collect();
+        let loosest = first_largest(&leverages);
+        let expect = |bin: &Bin| {
+            // If the bin's true share of new rows is `pooled`, the likelihood is stationary at these.
+            let by_class = |pooled: f64| {
+                let pull = self.new_size * (bin.new / pooled - 1.0);
+                let pairs = bin.by_class.iter().zip(&leverages);
+                pairs.map(move |(share, leverage)| match 1.0 - pull * leverage {
+                    room if room > 0.0 => share / room,
+                    _ => f64::INFINITY,
+                })
+            };
+            let mixed = dot(&bin.by_class, shares);
+            let pooled = bisect(mixed.min(bin.new), mixed.max(bin.new), |pooled| {
+                pooled < by_class(pooled).zip(shares).map(|(m, q)| m * q).sum()
+            })
+            .next_up();
+            // The class that is cheapest to move takes up the rest, even if it has no row here.
+            let mut by_class: Vec<f64> = by_class(pooled).collect();
+            by_class[loosest] = 0.0;
+            by_class[loosest] = (pooled - dot(&by_class, shares)).max(0.0) / shares[loosest];
+
+            let validation: f64 = (0..shares.len())
+                .map(|k| by_class[k] * shares[k] * leverages[k])
+                .sum();
+            // A bin that only absent classes reach still allows for half a new row.
+            let new = pooled.max(0.5 / self.new_size) / self.new_size;
+            Expected {
+                by_class,
+                residual: bin.new - mixed,
+                deviation: (new + validation).sqrt(),
+            }
+        };
+        self.bins.iter().map(expect).collect()
     }
 }

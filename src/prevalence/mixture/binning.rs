@@ -1,13 +1,16 @@
-//! Cuts the space of probabilities into bins that hold about equally many new rows.
+//! Cuts the space of probabilities into bins of about equal mass.
 
-use crate::Float;
 use crate::base::parallel;
-use crate::prevalence::sample::{Sample, first_largest};
+use crate::prevalence::sample::{Sample, Validation, first_largest};
+use crate::{Float, Label};
+
+/// Keeps a quantile that falls exactly on a row from depending on how the masses were rounded.
+const SLACK: f64 = 1e-9;
 
 /// One region for each class, holding the rows that point to it most, cut by how strongly they do.
 /// With two classes the bins are ranges of the score.
 #[derive(Debug)]
-pub(super) struct Bins {
+pub(super) struct Binning {
     /// Each class's usual probability. Rows are compared with it, so that a rare class has a region
     /// though it is never the most probable.
     usual: Vec<f64>,
@@ -17,17 +20,30 @@ pub(super) struct Bins {
     starts: Vec<usize>,
 }
 
-impl Bins {
+impl Binning {
     /// About `wanted` bins, and at least one in each region. Tied rows are never parted.
-    pub(super) fn new<F: Float>(new: &Sample<'_, F>, usual: Vec<f64>, wanted: usize) -> Self {
-        let mut regions = vec![Vec::new(); new.classes];
-        for_each_place(new, &usual, |row, region, doubt| {
-            regions[region].push((doubt, new.weights.get(row)));
-        });
-        let cuts: Vec<Vec<f64>> = regions
-            .into_iter()
-            .map(|rows| cuts(rows, new.size, wanted))
+    ///
+    /// Half the mass is the validation classes', in equal parts: by the new rows alone, a rare class
+    /// would lie in a single bin, where no change in its shape could be seen.
+    pub(super) fn new<F: Float, L: Label>(
+        validation: &Validation<'_, F, L>,
+        new: &Sample<'_, F>,
+        wanted: usize,
+    ) -> Self {
+        let classes = new.classes;
+        let means = validation.class_means(|_, output, into| into.copy_from_slice(output));
+        let usual: Vec<f64> = (0..classes)
+            .map(|class| means[class..].iter().step_by(classes).sum())
             .collect();
+
+        let mut regions = vec![Vec::new(); classes];
+        for_each_place(new, &usual, |row, region, doubt| {
+            regions[region].push((doubt, new.weights.get(row) / new.size / 2.0));
+        });
+        for_each_place(&validation.sample, &usual, |row, region, doubt| {
+            regions[region].push((doubt, validation.share_of_class(row) / classes as f64 / 2.0));
+        });
+        let cuts: Vec<Vec<f64>> = regions.into_iter().map(|rows| cuts(rows, wanted)).collect();
         let mut starts = vec![0];
         for (region, cuts) in cuts.iter().enumerate() {
             starts.push(starts[region] + cuts.len() + 1);
@@ -75,16 +91,16 @@ fn for_each_place<F: Float>(
 }
 
 /// Weighted quantiles that give a region its part of the `wanted` bins.
-fn cuts(mut rows: Vec<(f64, f64)>, total: f64, wanted: usize) -> Vec<f64> {
+fn cuts(mut rows: Vec<(f64, f64)>, wanted: usize) -> Vec<f64> {
     parallel::sort_by(&mut rows, |a, b| {
         a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
     });
     let mass: f64 = rows.iter().map(|row| row.1).sum();
-    let bins = (mass / total * wanted as f64).round();
+    let bins = (mass * wanted as f64 + SLACK).round();
     let (mut cuts, mut below, mut filled) = (Vec::new(), 0.0, 0.0);
     for pair in rows.windows(2) {
         below += pair[0].1;
-        let reached = (below / mass * bins).floor();
+        let reached = (below / mass * bins + SLACK).floor().min(bins - 1.0);
         if pair[0].0 < pair[1].0 && reached > filled {
             // Halfway, so that a score which was rounded differently falls in the same bin.
             cuts.push(pair[0].0.midpoint(pair[1].0));
