@@ -67,6 +67,9 @@ pub(crate) fn sorted_classes<L: Label>(
     sorted_pairs(argument, classes.into_iter().map(|class| (class, ()))).map(|(classes, _)| classes)
 }
 
+/// Labels that are looked up side by side.
+const BLOCK: usize = 4;
+
 /// Numbers labels in order of first appearance.
 #[derive(Debug)]
 pub(crate) struct Interner<'a, L> {
@@ -99,7 +102,7 @@ impl<'a, L: Ord + Clone> Interner<'a, L> {
                 5..=8 => self.encode_known::<8>(rest, out),
                 _ => self.encode_known::<16>(rest, out),
             };
-            if let Some(label) = labels.get(done) {
+            for label in labels[done..].iter().take(BLOCK) {
                 codes[done] = self.code(label);
                 done += 1;
             }
@@ -109,30 +112,39 @@ impl<'a, L: Ord + Clone> Interner<'a, L> {
         }
     }
 
-    /// Encodes labels up to the first new one, and returns how many that is.
+    /// Encodes whole blocks up to the first with a new label, and returns how many labels that is.
     ///
-    /// A table of `N` labels by value, `N` a power of two, lets the search unroll into a few
-    /// compares with no branch, pointer or bounds check.
+    /// A table of `N` labels by value, `N` a power of two, lets a search unroll into a few compares
+    /// with no branch, pointer or bounds check. The searches of a block overlap their waits.
     fn encode_known<const N: usize>(&self, labels: &[L], codes: &mut [u32]) -> usize {
         let entry = |at: usize| self.few[at.min(self.few.len() - 1)];
         let known: [L; N] = std::array::from_fn(|at| entry(at).0.clone());
         let known_codes: [u32; N] = std::array::from_fn(|at| entry(at).1);
-        for (row, (label, code)) in labels.iter().zip(codes).enumerate() {
-            let mut at = 0;
+        let mut done = 0;
+        let (blocks, _) = labels.as_chunks::<BLOCK>();
+        for (labels, codes) in blocks.iter().zip(codes.as_chunks_mut::<BLOCK>().0) {
+            let mut at = [0; BLOCK];
             for level in (0..N.ilog2()).rev() {
-                let next = at + (1 << level);
-                at = std::hint::select_unpredictable(known[next] <= *label, next, at);
+                for (at, label) in at.iter_mut().zip(labels) {
+                    let next = *at + (1 << level);
+                    *at = std::hint::select_unpredictable(known[next] <= *label, next, *at);
+                }
             }
-            if known[at] != *label {
-                return row;
+            if at
+                .iter()
+                .zip(labels)
+                .any(|(&at, label)| known[at] != *label)
+            {
+                break;
             }
-            *code = known_codes[at];
+            *codes = at.map(|at| known_codes[at]);
+            done += BLOCK;
         }
-        labels.len()
+        done
     }
 
     #[inline]
-    pub(crate) fn code(&mut self, label: &'a L) -> u32 {
+    fn code(&mut self, label: &'a L) -> u32 {
         match self.few.binary_search_by(|(known, _)| (*known).cmp(label)) {
             Ok(at) => self.few[at].1,
             Err(at) => self.uncommon_code(label, at),
@@ -276,8 +288,14 @@ pub(crate) fn positives<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
     positive: &Q,
 ) -> Result<Vec<bool>> {
     let labels = input::vector(argument, labels)?;
-    memory::collect(
-        "the positive flags",
-        labels.iter().map(|label| label.borrow() == positive),
-    )
+    let mut flags = memory::filled("the positive flags", labels.len(), false)?;
+    // `Q` need not be `Sync`, so the threads compare against a label that equals it.
+    if let Some(positive) = labels.iter().find(|&label| label.borrow() == positive) {
+        parallel::map_chunks_mut(&mut flags, parallel::CHUNK, |start, flags| {
+            for (flag, label) in flags.iter_mut().zip(&labels[start..]) {
+                *flag = label == positive;
+            }
+        });
+    }
+    Ok(flags)
 }

@@ -1,25 +1,29 @@
 //! Where a score stands among the scores of one class.
 
 use std::hint::select_unpredictable;
+use std::ops::Range;
 
 use super::scale;
-use super::scored::{Tie, to_key};
+use super::scored::Tie;
 use crate::Result;
 use crate::base::memory;
 
 /// Searches that advance together. One binary search waits on memory at every step; these do not
 /// depend on one another, so their waits overlap.
-const LANES: usize = 8;
+const LANES: usize = 64;
+
+const WHAT: &str = "the sorted scores";
 
 /// For any score, the weight of a class's rows that it beats, with a tie counting half.
 ///
 /// Weights are in the class's own [`scale::unit`], so placements among whole rows are exact.
 #[derive(Debug)]
 pub(super) struct Placements {
-    /// The distinct scores as ascending keys, then one key above them all.
-    keys: Vec<i64>,
-    /// For each key, the placement of a score just below it, and of one equal to it.
-    placements: Vec<[f64; 2]>,
+    /// The distinct scores, ascending, and then +∞.
+    scores: Vec<f64>,
+    buckets: Buckets,
+    /// For each of the scores, the placement of a score just below it.
+    placements: Vec<f64>,
     total: f64,
 }
 
@@ -27,23 +31,22 @@ impl Placements {
     /// Placements among `ties`, which are not empty. To beat a row is to be higher if `upward`,
     /// and else lower.
     pub(super) fn new(ties: &[Tie], upward: bool) -> Result<Self> {
-        const WHAT: &str = "the sorted scores";
-        let mut keys = memory::with_capacity(WHAT, ties.len() + 1)?;
-        keys.extend(ties.iter().map(|tie| to_key(tie.score)));
-        keys.push(i64::MAX);
+        let mut scores = memory::with_capacity(WHAT, ties.len() + 1)?;
+        scores.extend(ties.iter().map(|tie| tie.score));
+        let buckets = Buckets::new(&scores)?;
+        scores.push(f64::INFINITY);
 
         let unit = scale::unit(ties.iter().map(|tie| tie.mass).sum());
-        let mut placements = memory::filled(WHAT, keys.len(), [0.0; 2])?;
+        let mut placements = memory::filled(WHAT, scores.len(), 0.0)?;
         let mut total = 0.0;
         for step in 0..ties.len() {
             let at = if upward { step } else { ties.len() - 1 - step };
-            let mass = ties[at].mass / unit;
-            placements[at][1] = total + mass / 2.0;
-            total += mass;
-            placements[at + usize::from(upward)][0] = total;
+            total += ties[at].mass / unit;
+            placements[at + usize::from(upward)] = total;
         }
         Ok(Self {
-            keys,
+            scores,
+            buckets,
             placements,
             total,
         })
@@ -58,33 +61,93 @@ impl Placements {
     #[inline]
     pub(super) fn for_each(
         &self,
-        rows: std::ops::Range<usize>,
+        rows: Range<usize>,
         score: impl Fn(usize) -> f64,
         mut visit: impl FnMut(usize, f64),
     ) {
+        let (mut values, mut at) = ([0.0; LANES], [0; LANES]);
         for start in rows.clone().step_by(LANES) {
-            let keys = std::array::from_fn(|lane| to_key(score((start + lane).min(rows.end - 1))));
-            for (row, placement) in (start..rows.end).zip(self.search(keys)) {
+            let values = &mut values[..LANES.min(rows.end - start)];
+            for (value, row) in values.iter_mut().zip(start..) {
+                *value = score(row);
+            }
+            self.search(values, &mut at[..values.len()]);
+            for (value, &at) in values.iter_mut().zip(&at) {
+                let past_tie = at + usize::from(self.scores[at] == *value);
+                *value = (self.placements[at] + self.placements[past_tie]) / 2.0;
+            }
+            for (&placement, row) in values.iter().zip(start..) {
                 visit(row, placement);
             }
         }
     }
 
-    #[inline]
-    fn search(&self, sought: [i64; LANES]) -> [f64; LANES] {
-        // Each lane's first key that is not below the sought one lies in `at..at + size`.
-        let (mut at, mut size) = ([0; LANES], self.keys.len());
+    /// Finds the first score that is not below each sought one.
+    fn search(&self, sought: &[f64], at: &mut [usize]) {
+        // Each answer lies in `at..at + size`.
+        let mut size = 1;
+        for (at, &sought) in at.iter_mut().zip(sought) {
+            let bucket = self.buckets.around(sought);
+            (*at, size) = (bucket.start, size.max(bucket.end - bucket.start + 1));
+        }
+        for at in at.iter_mut() {
+            *at = (*at).min(self.scores.len() - size);
+        }
         while size > 1 {
             let half = size / 2;
-            let probes = &self.keys[half - 1..];
-            for (at, &sought) in at.iter_mut().zip(&sought) {
+            let probes = &self.scores[half - 1..];
+            for (at, &sought) in at.iter_mut().zip(sought) {
                 *at = select_unpredictable(probes[*at] < sought, *at + half, *at);
             }
             size -= half;
         }
-        std::array::from_fn(|lane| {
-            let tied = self.keys[at[lane]] == sought[lane];
-            self.placements[at[lane]][usize::from(tied)]
-        })
+    }
+}
+
+/// Buckets of equal width over sorted scores, which spare a search its first steps.
+///
+/// However the arithmetic rounds or overflows, a higher score never gets a lower bucket, and that
+/// is all that the search relies on. Where scores crowd into one bucket it is a plain binary search.
+#[derive(Debug)]
+struct Buckets {
+    lowest: f64,
+    per_width: f64,
+    last: f64,
+    /// For each bucket and one more, how many scores lie in the buckets before it.
+    starts: Vec<usize>,
+}
+
+impl Buckets {
+    fn new(sorted: &[f64]) -> Result<Self> {
+        // More would no longer stay in the cache.
+        let count = sorted.len().min(1 << 15);
+        let mut buckets = Self {
+            lowest: sorted[0],
+            per_width: count as f64 / (sorted[sorted.len() - 1] - sorted[0]),
+            last: (count - 1) as f64,
+            starts: memory::filled(WHAT, count + 1, 0)?,
+        };
+        for &score in sorted {
+            let bucket = buckets.index(score);
+            buckets.starts[bucket + 1] += 1;
+        }
+        for bucket in 0..count {
+            buckets.starts[bucket + 1] += buckets.starts[bucket];
+        }
+        Ok(buckets)
+    }
+
+    #[inline]
+    fn index(&self, score: f64) -> usize {
+        // The cast takes a negative number, and the NaN of 0 × ∞, to 0.
+        let index = (score - self.lowest) * self.per_width;
+        (if index > self.last { self.last } else { index }) as u16 as usize
+    }
+
+    /// The positions of the scores in the same bucket as `score`.
+    #[inline]
+    fn around(&self, score: f64) -> Range<usize> {
+        let bucket = self.index(score);
+        self.starts[bucket]..self.starts[bucket + 1]
     }
 }

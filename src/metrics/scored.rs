@@ -129,7 +129,7 @@ pub(super) fn ties(
 
 /// An integer that orders as the score does, and compares faster. −0 and 0 get the same one.
 #[inline]
-pub(super) fn to_key(score: f64) -> i64 {
+fn to_key(score: f64) -> i64 {
     flip_negative((score + 0.0).to_bits() as i64)
 }
 

@@ -1,1 +1,248 @@
-//! Edge values for metrics.
+use counterweight::metrics::*;
+use counterweight::prevalence::Prevalence;
+use counterweight::{Interval, Result};
+use ndarray::{ArrayView1, ShapeBuilder};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+
+use crate::common::cases;
+use crate::inputs::{FLOATS, Inputs, answer, count, float, inputs};
+
+#[track_caller]
+fn within(lowest: f64, highest: f64, values: impl IntoIterator<Item = impl Into<Option<f64>>>) {
+    for value in values.into_iter().filter_map(Into::into) {
+        let inside = (lowest..=highest).contains(&value);
+        assert!(inside, "{value} is outside [{lowest}, {highest}]");
+    }
+}
+
+#[track_caller]
+fn check_interval(interval: Result<Interval>, lowest: f64) {
+    if let Some(interval) = answer(interval) {
+        within(lowest, interval.estimate(), [interval.lower()]);
+        within(interval.estimate(), 1.0, [interval.upper()]);
+    }
+}
+
+fn check_counts(c: &BinaryCounts, parameter: f64) {
+    let (tp, fp) = (c.true_positives(), c.false_positives());
+    assert!(BinaryCounts::new(tp, fp, c.false_negatives(), c.true_negatives()).is_ok());
+    within(0.0, 1.0, [c.accuracy(), c.prevalence(), c.flagged_rate()]);
+    within(
+        0.0,
+        1.0,
+        [c.recall(), c.specificity(), c.precision(), c.npv()],
+    );
+    within(0.0, 1.0, [c.false_positive_rate(), c.false_negative_rate()]);
+    within(0.0, 1.0, [c.f1(), c.balanced_accuracy(), c.g_mean()]);
+    within(0.0, 1.0, answer(c.f_beta(parameter)));
+    within(0.0, 1.0, answer(c.index_balanced_accuracy(parameter)));
+    within(
+        -1.0,
+        1.0,
+        [c.mcc(), c.kappa(), c.adjusted_balanced_accuracy()],
+    );
+    within(0.0, f64::INFINITY, [c.lift()]);
+    for rate in [Rate::Recall, Rate::Precision, Rate::Accuracy] {
+        check_interval(c.interval(rate, parameter), 0.0);
+    }
+    assert!(!c.to_string().contains("NaN"));
+}
+
+fn check_matrix(m: &ConfusionMatrix<u8>, parameter: f64) {
+    within(
+        0.0,
+        1.0,
+        [Some(m.accuracy()), m.balanced_accuracy(), m.g_mean()],
+    );
+    within(
+        -1.0,
+        1.0,
+        [m.mcc(), m.kappa(), m.adjusted_balanced_accuracy()],
+    );
+    check_interval(m.accuracy_interval(parameter), 0.0);
+    check_counts(&m.micro(), parameter);
+    m.per_class().for_each(|(_, c)| check_counts(&c, parameter));
+    for undefined in [
+        Undefined::Zero,
+        Undefined::One,
+        Undefined::Skip,
+        Undefined::Error,
+    ] {
+        let metric = |counts: &BinaryCounts| counts.f_beta(parameter);
+        within(0.0, 1.0, answer(m.macro_average(metric, undefined)));
+        within(0.0, 1.0, answer(m.weighted_average(metric, undefined)));
+        answer(m.macro_average(|_| parameter, undefined));
+    }
+    answer(m.class(&1));
+    answer(m.count(&0, &2));
+    answer(m.to_array());
+    assert!(!format!("{m}{:.300}", m.report()).contains("NaN"));
+}
+
+fn check_ranking(r: &Ranking, parameter: f64, k: usize) {
+    within(
+        0.0,
+        1.0,
+        [r.roc_auc(), r.average_precision(), r.prevalence()],
+    );
+    within(0.0, 1.0, answer(r.partial_roc_auc(parameter)));
+    within(0.0, 1.0, answer(r.standardized_partial_roc_auc(parameter)));
+    within(0.0, 1.0, answer(r.roc_auc_variance()));
+    check_interval(r.roc_auc_interval(parameter), 0.0);
+    let (roc, curve) = (r.roc_curve(), r.precision_recall_curve());
+    within(
+        0.0,
+        1.0,
+        roc.points()
+            .chain(curve.points())
+            .flat_map(<[f64; 2]>::from),
+    );
+    let chosen = [
+        r.top_k(k),
+        r.top_share(parameter),
+        r.at_threshold(parameter),
+    ];
+    let all = r.thresholds().map(|(_, counts)| counts);
+    for counts in chosen.into_iter().filter_map(answer).chain(all) {
+        check_counts(&counts, parameter);
+    }
+    answer(r.best_threshold(|_| parameter));
+    let allowed = |counts: &BinaryCounts| counts.recall() >= Some(parameter);
+    if let Some(best) = answer(r.best_threshold_where(BinaryCounts::mcc, allowed)) {
+        answer(best.decide(&[parameter]));
+    }
+}
+
+/// The shared inputs, half of the time with weights that mix every valid magnitude.
+fn extreme_inputs() -> impl Strategy<Value = Inputs> {
+    let weights = vec(
+        select(&[0.0, 5e-324, 1e-160, 0.1, 3.0, 1e160, 1e298][..]),
+        32,
+    );
+    (inputs(), weights, any::<bool>()).prop_map(|(mut inputs, weights, replace)| {
+        if replace {
+            inputs.weights = weights[..inputs.y.len()].iter().copied().collect();
+        }
+        inputs
+    })
+}
+
+#[test]
+fn a_broadcast_view_too_long_to_hold_is_refused() {
+    let shape = (usize::MAX / 16,).strides((0,));
+    let labels = ArrayView1::from_shape(shape, &[1_u8]).unwrap();
+    let scores = ArrayView1::from_shape(shape, &[0.5]).unwrap();
+    assert!(ConfusionMatrix::new(labels, labels).is_err());
+    assert!(BinaryCounts::from_scores(labels, scores, &1, 0.5).is_err());
+    assert!(roc_auc(labels, scores, &1).is_err());
+    assert!(Ranking::weighted(labels, scores, &1, scores).is_err());
+    assert!(Losses::binary(labels, scores, &1).is_err());
+}
+
+proptest! {
+    #![proptest_config(cases(1500))]
+
+    #[test]
+    fn counts(i in extreme_inputs(), stated in vec(select(&FLOATS[..]), 4), a in float(), b in float()) {
+        let flags: Vec<bool> = i.predicted.iter().map(|&class| class == 1).collect();
+        for mut counts in [
+            BinaryCounts::new(stated[0], stated[1], stated[2], stated[3]),
+            BinaryCounts::from_decisions(&i.y, &flags, &1),
+            BinaryCounts::from_decisions_weighted(&i.y, &flags, &1, &i.weights),
+            BinaryCounts::from_scores(&i.y, &i.p, &1, a),
+            BinaryCounts::from_scores_weighted(&i.y, &i.p, &1, a, &i.weights),
+        ].into_iter().filter_map(answer) {
+            check_counts(&counts, b);
+            answer(counts.at_prevalence(a)).inspect(|restated| check_counts(restated, b));
+            answer(counts.merge(&{ counts }));
+        }
+    }
+
+    #[test]
+    fn confusion_matrices(i in extreme_inputs(), a in float(), b in float()) {
+        let classes = || 0..i.classes as u8;
+        let square = ndarray::array![[a, b], [b, 0.0]];
+        for mut matrix in [
+            ConfusionMatrix::new(&i.y, &i.predicted),
+            ConfusionMatrix::weighted(&i.y, &i.predicted, &i.weights),
+            ConfusionMatrix::from_probabilities(&i.y, &i.proba, classes()),
+            ConfusionMatrix::from_probabilities_weighted(&i.y, &i.proba, classes(), &i.weights),
+            ConfusionMatrix::from_counts(&i.x, classes()),
+            ConfusionMatrix::from_counts(&square, classes()),
+        ].into_iter().filter_map(answer) {
+            check_matrix(&matrix, b);
+            let restated = Prevalence::new([(0, a), (1, 1.0 - a)]).and_then(|p| matrix.at_prevalence(&p));
+            answer(restated).inspect(|restated| check_matrix(restated, b));
+            answer(matrix.clone().with_classes(0..2));
+            answer(matrix.merge(&matrix.clone()));
+        }
+    }
+
+    #[test]
+    fn rankings(i in extreme_inputs(), a in float(), b in float(), k in count()) {
+        for (ranking, auc) in [
+            (Ranking::new(&i.y, &i.p, &1), roc_auc(&i.y, &i.p, &1)),
+            (Ranking::weighted(&i.y, &i.p, &1, &i.weights), roc_auc_weighted(&i.y, &i.p, &1, &i.weights)),
+        ] {
+            assert_eq!(ranking.is_ok(), auc.is_ok());
+            let Some(ranking) = answer(ranking) else { continue };
+            within(-1e-12, 1e-12, [auc? - ranking.roc_auc()]);
+            within(ranking.roc_auc() - 1e-12, 1.0, [ranking.convex_hull().roc_auc()]);
+            check_ranking(&ranking, b, k);
+            answer(ranking.at_prevalence(a)).inspect(|restated| check_ranking(restated, b, k));
+        }
+    }
+
+    #[test]
+    fn other_aucs(i in extreme_inputs(), level in float()) {
+        for comparison in [
+            AucComparison::new(&i.y, &i.p, &i.q, &1),
+            AucComparison::weighted(&i.y, &i.p, &i.q, &1, &i.weights),
+        ].into_iter().filter_map(answer) {
+            within(0.0, 1.0, [Some(comparison.first()), comparison.p_value()]);
+            check_interval(comparison.interval(level), -1.0);
+        }
+        for auc in [
+            MulticlassAuc::new(&i.y, &i.x, 0..i.classes as u8),
+            MulticlassAuc::weighted(&i.y, &i.proba, 0..i.classes as u8, &i.weights),
+        ].into_iter().filter_map(answer) {
+            for aucs in [auc.one_vs_rest(), auc.one_vs_one()] {
+                within(0.0, 1.0, aucs.values().iter().copied());
+                within(0.0, 1.0, [aucs.macro_average(), aucs.weighted_average()]);
+            }
+        }
+    }
+
+    #[test]
+    fn probabilities(i in extreme_inputs(), bins in count(), edges in vec(float(), 0..3), level in float()) {
+        let classes = || 0..i.classes as u8;
+        for losses in [
+            Losses::new(&i.y, &i.proba, classes()),
+            Losses::weighted(&i.y, &i.proba, classes(), &i.weights),
+            Losses::binary(&i.y, &i.p, &1),
+            Losses::binary_weighted(&i.y, &i.p, &1, &i.weights),
+        ].into_iter().filter_map(answer) {
+            for losses in losses.balanced().iter().chain([&losses]) {
+                within(0.0, 2.0, [losses.brier_score()]);
+                within(0.0, 36.1, [losses.clipped_log_loss()]);
+                within(0.0, f64::INFINITY, [losses.log_loss()]);
+            }
+        }
+        for binning in [Binning::Uniform(bins), Binning::Quantile(bins), Binning::Edges(edges)] {
+            for reliability in [
+                Reliability::new(&i.y, &i.p, &1, binning.clone()),
+                Reliability::weighted(&i.y, &i.p, &1, binning.clone(), &i.weights),
+                Reliability::top_class(&i.y, &i.proba, classes(), binning.clone()),
+                Reliability::top_class_weighted(&i.y, &i.proba, classes(), binning, &i.weights),
+            ].into_iter().filter_map(answer) {
+                within(0.0, 1.0, [reliability.expected_calibration_error()]);
+                for bin in reliability.bins() {
+                    within(bin.lower(), bin.upper(), [bin.predicted()]);
+                    check_interval(bin.interval(level), 0.0);
+                }
+            }
+        }
+    }
+}

@@ -70,18 +70,40 @@ pub(super) fn of_labels<L: Label>(
             }
             None => of_codes(actual_codes, predicted_codes, rows.map(|_| 1.0), seen.len()),
         };
-        (seen, cells)
+        sort_classes(&seen, cells)
     });
 
-    let mut classes: Vec<&L> = chunks.iter().flat_map(|(seen, _)| seen).copied().collect();
-    parallel::sort_by(&mut classes, Ord::cmp);
+    // Each chunk's classes are sorted, and a stable sort merges such runs.
+    let mut classes: Vec<&L> = chunks.iter().flat_map(|(seen, _)| seen).collect();
+    classes.sort();
     classes.dedup();
-    let mut all = memory::with_capacity(CELLS, chunks.iter().map(|(_, cells)| cells.len()).sum())?;
-    for (seen, cells) in chunks {
-        let positions = positions(&seen, &classes);
-        all.extend(cells.iter().map(|cell| cell.renumbered(&positions)));
+    let classes: Vec<L> = classes.into_iter().cloned().collect();
+    let chunks = parallel::map(chunks, |(seen, mut cells)| {
+        renumber(&mut cells, &positions(&seen, &classes));
+        cells
+    });
+    let mut all = memory::with_capacity(CELLS, chunks.iter().map(Vec::len).sum())?;
+    all.extend(chunks.into_iter().flatten());
+    Ok((classes, all))
+}
+
+/// Sorts classes that are numbered in order of appearance, and their cells with them.
+fn sort_classes<L: Label>(seen: &[&L], mut cells: Vec<Cell>) -> (Vec<L>, Vec<Cell>) {
+    let mut sorted: Vec<(L, usize)> = seen.iter().copied().cloned().zip(0..).collect();
+    sorted.sort_unstable();
+    let mut positions = vec![0; seen.len()];
+    for (position, &(_, code)) in (0..).zip(&sorted) {
+        positions[code] = position;
     }
-    Ok((classes.into_iter().cloned().collect(), all))
+    renumber(&mut cells, &positions);
+    let classes = sorted.into_iter().map(|(class, _)| class);
+    (classes.collect(), compact(cells))
+}
+
+fn renumber(cells: &mut [Cell], positions: &[u32]) {
+    for cell in cells {
+        *cell = cell.renumbered(positions);
+    }
 }
 
 /// Where each of `some` stands in `sorted`, which holds them all.
@@ -91,7 +113,7 @@ pub(super) fn positions<T: Ord>(some: &[T], sorted: &[T]) -> Vec<u32> {
         .collect()
 }
 
-/// The occupied cells of rows whose classes are numbered below `classes`.
+/// The cells, not yet compacted, of rows whose classes are numbered below `classes`.
 pub(super) fn of_codes(
     actual: &[u32],
     predicted: &[u32],
@@ -108,7 +130,7 @@ pub(super) fn of_codes(
             predicted,
             count,
         });
-        return compact(cells.collect());
+        return cells.collect();
     }
     let mut table = vec![[0.0; COPIES]; classes * classes];
     for (row, ((&actual, &predicted), weight)) in rows.enumerate() {

@@ -1,0 +1,119 @@
+use counterweight::Error;
+use counterweight::metrics::{AucComparison, BinaryCounts, Ranking, Rate};
+use proptest::prelude::*;
+
+use crate::common::{cases, gaussian};
+use crate::sample::{all_close, close, credit, pairwise_auc, sample, side};
+
+/// DeLong's covariance of two models' AUCs, from every pair of rows.
+fn covariance(actual: &[bool], first: &[f64], second: &[f64]) -> f64 {
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let of_side = |positive: bool| {
+        let centered = |scores: &[f64]| {
+            let others = side(actual, scores, !positive);
+            let place = |own| {
+                mean(&Vec::from_iter(
+                    others.iter().map(|&other| credit(own, other)),
+                ))
+            };
+            let placed = Vec::from_iter(side(actual, scores, positive).into_iter().map(place));
+            Vec::from_iter(placed.iter().map(|placement| placement - mean(&placed)))
+        };
+        let (a, b) = (centered(first), centered(second));
+        a.iter().zip(&b).map(|(a, b)| a * b).sum::<f64>() / (a.len() * (a.len() - 1)) as f64
+    };
+    of_side(true) + of_side(false)
+}
+
+#[test]
+fn delong_with_ties_matches_proc() -> Result<(), Error> {
+    let actual = [0, 0, 0, 0, 0, 0, 1, 1, 1, 1];
+    let scores = [0.1, 0.2, 0.3, 0.4, 0.4, 0.7, 0.4, 0.6, 0.8, 0.9];
+    let (ranking, variance) = (Ranking::new(&actual, &scores, &1)?, 0.01261574074_f64);
+    assert_eq!(ranking.roc_auc(), 0.875);
+    close(ranking.roc_auc_variance()?, variance);
+
+    let z = 1.959963984540054;
+    let factor = (z * variance.sqrt() / (0.875 * 0.125)).exp();
+    let ends = [7.0 / factor, 7.0 * factor].map(|odds| odds / (1.0 + odds));
+    let interval = ranking.roc_auc_interval(0.95)?;
+    all_close(&[interval.lower(), interval.upper()], &ends);
+
+    // A constant model has no variance, so the difference has that of the other.
+    let comparison = AucComparison::new(&actual, &scores, &[0.0_f32; 10], &1)?;
+    close(comparison.z(), 0.375 / variance.sqrt());
+    let interval = comparison.interval(0.95)?;
+    let ends = [-z, z].map(|z| 0.375 + z * variance.sqrt());
+    all_close(&[interval.lower(), interval.upper()], &ends);
+    // The p-value is the level at which the interval just reaches 0.
+    close(
+        comparison
+            .interval(1.0 - comparison.p_value().unwrap())?
+            .lower(),
+        0.0,
+    );
+    Ok(())
+}
+
+#[test]
+fn no_interval_claims_certainty() -> Result<(), Error> {
+    let actual = [0, 0, 0, 1, 1];
+    let undefined = |result| matches!(result, Err(Error::Undefined { .. }));
+    for scores in [[1., 2., 3., 4., 5.], [5., 4., 3., 2., 1.], [1.; 5]] {
+        assert!(undefined(
+            Ranking::new(&actual, &scores, &1)?.roc_auc_interval(0.95)
+        ));
+    }
+    assert!(undefined(
+        Ranking::new(&[0, 1, 0], &[1., 2., 3.], &1)?.roc_auc_interval(0.95)
+    ));
+    assert!(undefined(
+        BinaryCounts::new(0., 0., 1., 1.)?.interval(Rate::Precision, 0.95)
+    ));
+
+    let same = AucComparison::new(&actual, &[1., 4., 2., 3., 5.], &[0., 8., 1., 2., 9.], &1)?;
+    assert_eq!((same.difference(), same.p_value()), (0.0, None));
+    assert!(undefined(same.interval(0.95)));
+    Ok(())
+}
+
+#[test]
+fn intervals_cover_and_the_test_keeps_its_size() -> Result<(), Error> {
+    // Unit normals one apart have an AUC of Φ(1 / √2).
+    let (truth, runs) = (0.7602499389065233, 2000);
+    let actual: Vec<bool> = (0..330).map(|row| row < 30).collect();
+    let shift: ndarray::Array1<f64> = actual.iter().map(|&y| f64::from(y)).collect();
+    let (mut covered, mut rejected) = (0, 0);
+    for seed in 0..runs {
+        let noise = gaussian(actual.len(), 3, seed);
+        let model = |own| 0.8 * &noise.column(0) + 0.6 * &noise.column(own) + &shift;
+        let interval = Ranking::new(&actual, &model(1), &true)?.roc_auc_interval(0.95)?;
+        covered += u32::from(interval.contains(truth));
+        let comparison = AucComparison::new(&actual, &model(1), &model(2), &true)?;
+        rejected += u32::from(comparison.p_value().unwrap() < 0.05);
+    }
+    assert!((1860..=1940).contains(&covered), "{covered} covered");
+    assert!((60..=140).contains(&rejected), "{rejected} rejected");
+    Ok(())
+}
+
+proptest! {
+    #![proptest_config(cases(128))]
+
+    #[test]
+    fn delong_matches_its_definition_on_repeated_rows(s in sample()) {
+        let r = s.repeated();
+        let covariance = |first, second| covariance(&r.actual, first, second);
+        close(s.ranking().roc_auc_variance()?, covariance(&r.p, &r.p));
+
+        let variance = covariance(&r.p, &r.p) + covariance(&r.q, &r.q) - 2.0 * covariance(&r.p, &r.q);
+        for comparison in [
+            AucComparison::weighted(&s.actual, &s.p, &s.q, &true, &s.weights)?,
+            AucComparison::new(&r.actual, &r.p, &r.q, &true)?,
+        ] {
+            close(comparison.standard_error().powi(2), variance);
+            close(comparison.first(), pairwise_auc(&r.actual, &r.p));
+            close(comparison.second(), pairwise_auc(&r.actual, &r.q));
+        }
+    }
+}
