@@ -88,11 +88,11 @@ impl Plan {
         let finite = parallel::map_chunks_mut(out, size, |start, chunk| {
             let start = first + start / columns;
             let spans = self.spans(start..start + chunk.len() / columns);
-            let mut rows = chunk.chunks_exact_mut(columns);
+            let mut done = 0;
             for (growth, turns) in spans {
-                for (turn, cells) in turns.zip(&mut rows) {
-                    growth.write(turn, x, &self.integer, cells);
-                }
+                let cells = &mut chunk[done..][..turns.len() * columns];
+                done += cells.len();
+                growth.write(turns, x, &self.integer, cells);
             }
             let cells = chunk.iter().map(|cell| cell.to_f64());
             cells.fold(true, |all, cell| all & cell.is_finite())

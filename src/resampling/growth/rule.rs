@@ -1,5 +1,8 @@
 //! The new rows of one class or cluster: their base rows, and the rule that moves them.
 
+use std::hint::black_box;
+use std::ops::Range;
+
 use super::quotas::{Turns, apportion};
 use super::votes::Votes;
 use crate::base::input::Matrix;
@@ -8,6 +11,9 @@ use crate::base::seed::{self, Stream};
 use crate::neighbors::Space;
 use crate::resampling::{Context, Origin};
 use crate::{Float, Result};
+
+/// A new row's position among the bases, its origin, and the rest of its random stream.
+type Draw = (usize, Origin, Stream);
 
 /// How a new row's numeric columns differ from its base's.
 #[derive(Debug, Clone)]
@@ -153,9 +159,8 @@ impl Growth {
         self.draw(turn).1
     }
 
-    /// A new row's position among the bases, its origin, and the rest of its random stream.
     #[inline]
-    fn draw(&self, turn: usize) -> (usize, Origin, Stream) {
+    fn draw(&self, turn: usize) -> Draw {
         let at = self.turns.base(turn);
         let base = self.bases[at];
         let mut stream = Stream::new(self.seed, &[turn]);
@@ -175,16 +180,39 @@ impl Growth {
         (at, origin, stream)
     }
 
-    /// Writes one new row, rounding the `integer` columns.
-    #[inline]
+    /// Writes the new rows of these turns, rounding the `integer` columns.
     pub(super) fn write<F: Float>(
         &self,
-        turn: usize,
+        mut turns: Range<usize>,
         x: &Matrix<'_, F>,
         integer: &[usize],
         out: &mut [F],
     ) {
-        let (at, origin, mut stream) = self.draw(turn);
+        const AHEAD: usize = 32;
+        let columns = x.ncols();
+        let mut draws = Vec::with_capacity(AHEAD);
+        for block in out.chunks_mut(AHEAD.saturating_mul(columns)) {
+            draws.extend(turns.by_ref().take(AHEAD).map(|turn| self.draw(turn)));
+            // Parents lie all over the input. Reading their ends first overlaps the cache misses.
+            for (_, origin, _) in &draws {
+                if let Origin::Interpolated { base, neighbor, .. } = *origin {
+                    black_box([base, neighbor].map(|row| (x.row(row)[0], x.row(row)[columns - 1])));
+                }
+            }
+            for (draw, cells) in draws.drain(..).zip(block.chunks_exact_mut(columns)) {
+                self.write_row(draw, x, integer, cells);
+            }
+        }
+    }
+
+    #[inline]
+    fn write_row<F: Float>(
+        &self,
+        (at, origin, mut stream): Draw,
+        x: &Matrix<'_, F>,
+        integer: &[usize],
+        out: &mut [F],
+    ) {
         let base = x.row(origin.source());
         match origin {
             Origin::Row(_) => return out.copy_from_slice(base),
