@@ -12,7 +12,7 @@ use crate::resampling::input::Input;
 use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
-/// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002, section 6.1).
+/// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002).
 ///
 /// A categorical column holds whole-number codes, whose order means nothing. They are never
 /// expanded to one-hot columns, so the number of levels costs neither time nor memory.

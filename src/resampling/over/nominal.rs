@@ -9,7 +9,7 @@ use crate::resampling::input::Input;
 use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
 use crate::{Float, Label, Result};
 
-/// SMOTE for rows whose columns are all categorical (Chawla et al., 2002, section 6.2).
+/// SMOTE for rows whose columns are all categorical (Chawla et al., 2002).
 ///
 /// Every column holds whole-number codes, whose order means nothing. Two codes a and b are as far
 /// apart as the classes that they predict: δ = Σ over the classes c of |P(c | a) − P(c | b)|, with
