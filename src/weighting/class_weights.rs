@@ -234,21 +234,20 @@ impl<L: Label> ClassWeights<L> {
         let encoded = Encoded::with_classes("labels", labels, self.classes())?;
         let losses = input::finite_vector("losses", losses)?;
 
-        // Row and class weights are both brought near 1 first, so that no product leaves the
-        // range of f64 whatever their scale.
+        // Each class's mean is taken first, and every weight is brought near 1 before it is used,
+        // so that no product leaves the range of f64 whatever their scale.
         let masses = encoded.masses(weights);
-        let row_unit = float::power_of_two_below(masses.iter().sum());
-        let largest = float::max(&self.weights);
-        let (mut sums, mut total) = (vec![0.0; masses.len()], 0.0);
+        let mut sums = vec![0.0; masses.len()];
         for (row, (&code, loss)) in encoded.codes.iter().zip(losses.iter()).enumerate() {
-            sums[code as usize] += weights.get(row) / row_unit * loss.to_f64();
+            let unit = float::power_of_two_below(masses[code as usize]);
+            sums[code as usize] += weights.get(row) / unit * loss.to_f64();
         }
-        let shares: Vec<f64> = self.weights.iter().map(|w| w / largest).collect();
-        for (share, mass) in shares.iter().zip(&masses) {
-            total += share * (mass / row_unit);
-        }
-        let terms = shares.iter().zip(&sums);
-        let risk: f64 = terms.map(|(share, sum)| share / total * sum).sum();
+        let mean = |k: usize| sums[k] / (masses[k] / float::power_of_two_below(masses[k]));
+        let (all_rows, largest) = (masses.iter().sum::<f64>(), float::max(&self.weights));
+        let share = |k: usize| self.weights[k] / largest * (masses[k] / all_rows);
+        let present = (0..masses.len()).filter(|&k| masses[k] > 0.0);
+        let total: f64 = present.clone().map(share).sum();
+        let risk: f64 = present.map(|k| share(k) / total * mean(k)).sum();
         if risk.is_finite() {
             Ok(risk)
         } else {

@@ -54,14 +54,16 @@ proptest! {
     #[test]
     fn net_benefit_matches_its_definition(rows in scored(25), steps in vec(1..16, 1..6)) {
         let thresholds: Vec<f64> = steps.iter().map(|&step| f64::from(step) / 16.0).collect();
-        let curve = NetBenefitCurve::weighted(&rows.y, &rows.p, &true, &thresholds, &rows.w).unwrap();
+        let curve =
+            NetBenefitCurve::weighted(&rows.y, &rows.p, &true, &thresholds, &rows.w).unwrap();
         let long = rows.repeated();
         assert_eq!(NetBenefitCurve::new(&long.y, &long.p, &true, &thresholds).unwrap(), curve);
         assert!(curve.points().map(|point| point.0).eq(thresholds));
         for at in curve.values() {
             let odds = at.threshold() / (1.0 - at.threshold());
             let worth = |row: usize, flag| f64::from(flag) * if rows.y[row] { 1.0 } else { -odds };
-            let [model, all] = [at.threshold(), 0.0].map(|t| rows.total_at(t, worth) / rows.weight());
+            let [model, all] =
+                [at.threshold(), 0.0].map(|t| rows.total_at(t, worth) / rows.weight());
             let prevalence = sizes(&rows)[1] / rows.weight();
             assert_abs_diff_eq!(at.model(), model, epsilon = 1e-12);
             assert_abs_diff_eq!(at.flag_all(), all, epsilon = 1e-12);

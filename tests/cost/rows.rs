@@ -74,8 +74,8 @@ proptest! {
         let best = row_costs(&table, rows.p.len())
             .cheapest_threshold_weighted(&rows.y, &rows.p, &true, &rows.w)
             .unwrap();
-        let (threshold, total) =
-            rows.cheapest(|row, flagged| table[row][usize::from(rows.y[row])][usize::from(flagged)]);
+        let cost = |row: usize, flag| table[row][usize::from(rows.y[row])][usize::from(flag)];
+        let (threshold, total) = rows.cheapest(cost);
         assert_eq!((best.threshold(), best.value()), (threshold, total / rows.weight()));
         assert_eq!(best.counts().flagged(), rows.total_at(threshold, |_, flag| f64::from(flag)));
     }

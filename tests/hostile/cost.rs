@@ -48,7 +48,9 @@ proptest! {
     #![proptest_config(cases(2_000))]
 
     #[test]
-    fn binary_costs(input in inputs(), stated in [cost(), cost()], share in float(), limit in count()) {
+    fn binary_costs(
+        input in inputs(), stated in [cost(), cost()], share in float(), limit in count(),
+    ) {
         let costs = BinaryCosts::new(FalsePositive(stated[0]), FalseNegative(stated[1]));
         let Some(costs) = answer(costs) else { return Ok(()) };
         let (y, p, w, flags) = (&input.y, &input.p, &input.weights, &flags(&input.predicted));
@@ -68,7 +70,8 @@ proptest! {
         answer(costs.undersampling_target(y, &1));
         if let Some(ranking) = answer(Ranking::weighted(y, p, &1, w)) {
             let least = costs.cheapest_threshold(&ranking).value();
-            assert!(costs.cost_by_threshold(&ranking).all(|(_, mean)| mean.is_finite() && mean >= least));
+            let mut curve = costs.cost_by_threshold(&ranking);
+            assert!(curve.all(|(_, mean)| mean.is_finite() && mean >= least));
         }
     }
 
@@ -89,7 +92,8 @@ proptest! {
         ];
         for matrix in all.into_iter().filter_map(answer) {
             assert_eq!(matrix.to_string().lines().count(), input.classes + 1);
-            assert!(answer(matrix.action_costs(p)).is_none_or(|all| all.iter().all(|c| c.is_finite())));
+            let expected = answer(matrix.action_costs(p));
+            assert!(expected.is_none_or(|all| all.iter().all(|c| c.is_finite())));
             let (all, some) = (matrix.decide(p), matrix.select(p, &1, limit));
             if actions > 1 {
                 let given = |actions: Array1<u8>| actions.mapv(|action| action == 1);

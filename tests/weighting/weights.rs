@@ -100,6 +100,14 @@ fn the_ends_of_each_scheme_are_equal_and_balanced_weights() {
 }
 
 #[test]
+fn a_light_class_keeps_its_half_of_the_balanced_risk() {
+    let (y, w) = ([0, 1], [1e-300, 1.0]);
+    let weights = ClassWeights::balanced_weighted(&y, &w).unwrap();
+    let risk = weights.risk_weighted(&y, &[3e-100, 1e-100], &w).unwrap();
+    assert_relative_eq!(risk / 2e-100, 1.0, max_relative = 1e-12);
+}
+
+#[test]
 fn a_class_with_no_weight_is_named() {
     let error = ClassWeights::balanced_weighted(&[0, 0, 0, 1], &[1.0, 2.0, 1.0, 0.0]).unwrap_err();
     assert!(matches!(error, Error::MissingClass { class, .. } if class == "1"));
