@@ -126,3 +126,16 @@ fn refusals_name_their_cause() {
     let one_class = TomekLinks::new().resample(&x, &[0; 12], 0);
     assert!(matches!(one_class, Err(Error::ClassCount { found: 1, .. })));
 }
+
+#[test]
+fn a_hundred_thousand_classes() {
+    // Each class has two rows side by side. Class 0 has a third, in a link with class 1.
+    let position = |row: usize| (10 * (row / 2) + row % 2) as f64;
+    let values: Vec<f64> = (0..200_000).map(position).chain([9.9]).collect();
+    let y: Vec<usize> = (0..200_000).map(|row| row / 2).chain([0]).collect();
+    let x = column(&values);
+    let expected: Vec<usize> = (0..200_000).collect();
+    assert!(kept(TomekLinks::new(), &x, &y).unwrap() == expected);
+    assert!(kept(EditedNeighbors::new().neighbors(1), &x, &y).unwrap() == expected);
+    assert_eq!(kept(NearMiss::new(), &x, &y).unwrap().len(), 200_000);
+}
