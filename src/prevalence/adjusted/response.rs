@@ -64,7 +64,8 @@ impl Response {
         if inverted.iter().all(|&share| share >= 0.0) {
             return Ok(inverted.to_vec());
         }
-        solve::nearest_mixture(&self.means, observed, 0.0).ok_or(INSEPARABLE)
+        let equal = vec![1.0 / observed.len() as f64; observed.len()];
+        solve::nearest_mixture(&self.means, observed, &equal, 0.0).ok_or(INSEPARABLE)
     }
 }
 

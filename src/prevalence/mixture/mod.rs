@@ -18,6 +18,9 @@ use crate::{Error, Float, Label, Result};
 const BINS_PER_CLASS: usize = 5;
 const MAX_BINS: usize = 10_000;
 
+/// The statistic multiplies rounding errors by the number of rows.
+const MAX_ROWS: f64 = 1e13;
+
 /// The fewest rows that a default bin holds on average, for the chi-squared law to apply.
 const ROWS_PER_BIN: f64 = 10.0;
 
@@ -30,17 +33,18 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// one within a rare class barely moves the scores at all.
 ///
 /// The scores are put into bins of about equal mass, half of which comes from the new rows and half
-/// from the validation classes in equal parts. With `t_b` the share of the new rows in bin `b`, and
-/// `M_kb` the share of class `k`'s validation rows, the statistic is Pearson's
+/// from the validation classes in equal parts. Under the hypothesis, class `k` falls in bin `b` with
+/// some probability `M_kb`, and a new row with probability `Σ_k q_k M_kb`. Both `M` and `q` are
+/// fitted by maximum likelihood, so the noise of both sets of rows is allowed for. The statistic is
 ///
 /// ```text
-/// Σ_b (t_b − Σ_k q_k M_kb)² / v_b
+/// G = 2 Σ observed ln(observed / expected)
 /// ```
 ///
-/// at the most likely shares `q`, where the variance `v_b` includes the noise of both sets of
-/// rows. It is compared with a chi-squared law whose degrees of freedom are the bins less the
-/// classes in that mixture. The rows must be independent, and the model must not have been fitted on
-/// the validation rows. The probabilities need not be calibrated.
+/// over the bins of the new rows and of each validation class. It is compared with a chi-squared law
+/// whose degrees of freedom are the bins less the classes with `q_k` above 0. The rows must be
+/// independent, and the model must not have been fitted on the validation rows. The probabilities
+/// need not be calibrated.
 ///
 /// ```
 /// use counterweight::prevalence::MixtureTest;
@@ -105,7 +109,8 @@ impl MixtureTest {
     ///
     /// # Errors
     ///
-    /// As for [`test`](Self::test), or if the weights are not valid or leave a class with none.
+    /// As for [`test`](Self::test), or if the weights are not valid, leave a class with none, or add
+    /// up to more than 1e13.
     pub fn test_weighted<'a, 'v, 'n, 'w, 'x, F: Float, L: Label + 'a, W: Float>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -198,8 +203,10 @@ impl MixtureTest {
             });
         }
         let (statistic, present) = histograms
-            .distance()
-            .filter(|(statistic, _)| statistic.is_finite())
+            .deviance()
+            .filter(|(statistic, _)| {
+                statistic.is_finite() && new.size.max(validation.sample.size) <= MAX_ROWS
+            })
             .ok_or(Error::OutOfRange {
                 quantity: "the mixture test's statistic",
                 remedy: "scale the weights so that each counts a number of rows",
@@ -263,7 +270,7 @@ impl GoodnessOfFit {
         chi_squared::upper_tail(self.statistic, self.degrees_of_freedom)
     }
 
-    /// The chi-squared statistic.
+    /// The likelihood-ratio statistic G.
     pub fn statistic(&self) -> f64 {
         self.statistic
     }
@@ -280,7 +287,7 @@ impl fmt::Display for GoodnessOfFit {
         let (statistic, freedom) = (self.statistic, self.degrees_of_freedom);
         write!(
             f,
-            "chi-squared {statistic:.1} on {freedom} degrees of freedom, p = {p}"
+            "G = {statistic:.1} on {freedom} degrees of freedom, p = {p}"
         )
     }
 }

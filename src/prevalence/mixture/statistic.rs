@@ -1,4 +1,6 @@
-//! Pearson's distance from the new rows' histogram to the nearest mixture of the classes'.
+//! The deviance of the new rows' histogram from the likeliest mixture of the classes'.
+//!
+//! Pearson's statistic is simpler, but raises many false alarms when a class has few rows.
 
 use crate::base::solve::{bisect, dot, nearest_mixture};
 use crate::prevalence::sample::first_largest;
@@ -19,6 +21,7 @@ pub(super) struct Bin {
 #[derive(Debug)]
 struct Expected {
     by_class: Vec<f64>,
+    new: f64,
     /// The new rows' share less the mixture of the validation rows' shares.
     residual: f64,
     /// The residual's standard deviation. The covariances between bins lie along the classes'
@@ -35,7 +38,7 @@ pub(super) struct Histograms<'a> {
 
 impl Histograms<'_> {
     /// The statistic, and the number of classes in the mixture that attains it.
-    pub(super) fn distance(&self) -> Option<(f64, usize)> {
+    pub(super) fn deviance(&self) -> Option<(f64, usize)> {
         let classes = self.validation_sizes.len();
         let mut shares = vec![1.0 / classes as f64; classes];
         for _ in 0..MAX_ROUNDS {
@@ -46,12 +49,25 @@ impl Histograms<'_> {
                 break;
             }
         }
-        let squares = self
-            .expected(&shares)
-            .into_iter()
-            .map(|bin| (bin.residual / bin.deviation).powi(2));
+        let in_bin = |(bin, expected): (&Bin, Expected)| {
+            let classes = bin
+                .by_class
+                .iter()
+                .zip(expected.by_class)
+                .zip(self.validation_sizes);
+            let validation: f64 = classes
+                .map(|((&seen, due), size)| size * deviance(seen, due))
+                .sum();
+            validation + self.new_size * deviance(bin.new, expected.new)
+        };
+        let statistic = self
+            .bins
+            .iter()
+            .zip(self.expected(&shares))
+            .map(in_bin)
+            .sum();
         let present = shares.iter().filter(|&&share| share > 0.0).count();
-        Some((squares.sum(), present))
+        Some((statistic, present))
     }
 
     /// One Gauss-Newton step towards the shares under which both samples are most likely.
@@ -67,14 +83,13 @@ impl Histograms<'_> {
             .iter()
             .map(|bin| (bin.residual + dot(&bin.by_class, shares)) / bin.deviation)
             .collect();
-        // Classes with the same histogram leave the shares open, but not the distance.
-        nearest_mixture(&components, &observed, 1e-10)
+        // Classes with the same histogram leave the shares open, but not the deviance.
+        nearest_mixture(&components, &observed, shares, 1e-10)
     }
 
     /// The most likely bins given both samples and the `shares`.
     ///
-    /// Variances from the validation rows alone would be 0 wherever a common class happens to have
-    /// no row, and raise false alarms in the tails.
+    /// Counts are taken as Poisson, which parts the bins and leaves the maximum where it is.
     fn expected(&self, shares: &[f64]) -> Vec<Expected> {
         // What one validation row of each class stands for in the mixture.
         let leverages: Vec<f64> = shares
@@ -110,10 +125,23 @@ impl Histograms<'_> {
             let new = pooled.max(0.5 / self.new_size) / self.new_size;
             Expected {
                 by_class,
+                new: pooled,
                 residual: bin.new - mixed,
                 deviation: (new + validation).sqrt(),
             }
         };
         self.bins.iter().map(expect).collect()
     }
+}
+
+/// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
+fn deviance(seen: f64, due: f64) -> f64 {
+    // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
+    let due = due.max(seen * f64::EPSILON);
+    let gained = if seen > 0.0 {
+        seen * ((seen - due) / due).max(f64::EPSILON - 1.0).ln_1p()
+    } else {
+        0.0
+    };
+    2.0 * (gained - (seen - due)).max(0.0)
 }

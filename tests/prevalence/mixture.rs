@@ -1,0 +1,140 @@
+//! The test of whether only the prevalence has changed.
+
+use counterweight::Error;
+use counterweight::prevalence::{GoodnessOfFit, MixtureTest};
+use ndarray::{Axis, array};
+
+use crate::gaussian::{self, USUAL, new_rows};
+use crate::{assert_close, common, repeats};
+
+/// Tests histograms over the scores 0.1, 0.4, 0.6 and 0.9.
+fn on_histograms(
+    negative: [f64; 4],
+    positive: [f64; 4],
+    new: [f64; 4],
+) -> Result<GoodnessOfFit, Error> {
+    let scores = [0.1, 0.4, 0.6, 0.9];
+    let actual = [[false; 4], [true; 4]].concat();
+    let (validation, weights) = ([scores; 2].concat(), [negative, positive].concat());
+    let test = MixtureTest::new().bins(1_000);
+    test.test_binary_weighted(&actual, &validation, &scores, &true, &weights, &new)
+}
+
+#[test]
+fn an_exact_mixture_fits_perfectly() {
+    let fit = on_histograms(
+        [50.0, 30.0, 20.0, 0.0],
+        [0.0, 10.0, 30.0, 60.0],
+        [400.0, 260.0, 220.0, 120.0],
+    )
+    .unwrap();
+    assert!(fit.statistic() < 1e-9);
+    assert_eq!(
+        fit.to_string(),
+        "G = 0.0 on 2 degrees of freedom, p = 1.0000"
+    );
+}
+
+#[test]
+fn classes_that_never_overlap_give_g_tests_of_two_samples() {
+    let g = |[a, b, c, d]: [f64; 4]| {
+        let entropy = |counts: &[f64]| counts.iter().map(|n| n * n.ln()).sum::<f64>();
+        2.0 * (entropy(&[a, b, c, d, a + b + c + d]) - entropy(&[a + b, c + d, a + c, b + d]))
+    };
+    let fit = on_histograms(
+        [60.0, 40.0, 0.0, 0.0],
+        [0.0, 0.0, 30.0, 20.0],
+        [400.0, 400.0, 150.0, 50.0],
+    )
+    .unwrap();
+    let expected = g([60.0, 40.0, 400.0, 400.0]) + g([30.0, 20.0, 150.0, 50.0]);
+    assert_close(
+        &[fit.statistic(), fit.p_value()],
+        &[expected, (-expected / 2.0).exp()],
+        1e-6,
+    );
+}
+
+#[test]
+fn an_absent_class_takes_no_degree_of_freedom() {
+    let fit = on_histograms(
+        [50.0, 30.0, 15.0, 5.0],
+        [5.0, 15.0, 30.0, 50.0],
+        [550.0, 300.0, 120.0, 30.0],
+    )
+    .unwrap();
+    assert_eq!(fit.degrees_of_freedom(), 3);
+}
+
+#[test]
+fn scores_that_no_validation_row_had_are_rejected() {
+    let fit = on_histograms(
+        [80.0, 0.0, 0.0, 20.0],
+        [20.0, 0.0, 0.0, 80.0],
+        [300.0, 200.0, 200.0, 300.0],
+    )
+    .unwrap();
+    assert!(fit.p_value() < 1e-10);
+}
+
+#[test]
+fn decisions_alone_cannot_be_tested() {
+    let error = on_histograms(
+        [80.0, 0.0, 0.0, 20.0],
+        [20.0, 0.0, 0.0, 80.0],
+        [700.0, 0.0, 0.0, 300.0],
+    );
+    assert!(matches!(error, Err(Error::Undefined { .. })));
+}
+
+#[test]
+fn every_form_layout_and_class_order_agrees() {
+    let (actual, validation) = gaussian::validation(2, 300, USUAL, 1);
+    let new = new_rows(&[0.3, 0.7], 300, USUAL, 1);
+    let (w, rows) = repeats(300);
+    let long_actual: Vec<usize> = rows.iter().map(|&row| actual[row]).collect();
+    let (long_validation, long_new) = (
+        validation.select(Axis(0), &rows),
+        new.select(Axis(0), &rows),
+    );
+    let renamed: Vec<usize> = long_actual.iter().map(|class| 1 - class).collect();
+
+    let test = MixtureTest::new();
+    let expected = test
+        .test(&long_actual, &long_validation, &long_new)
+        .unwrap();
+    for found in [
+        test.test_weighted(&actual, &validation, &new, &w, &w),
+        test.test_binary(
+            &long_actual,
+            long_validation.column(0),
+            long_new.column(0),
+            &0,
+        ),
+        test.test_binary(&renamed, long_validation.column(0), long_new.column(0), &1),
+        test.test_binary_weighted(&actual, validation.column(1), new.column(1), &1, &w, &w),
+    ] {
+        assert_close(&[found.unwrap().p_value()], &[expected.p_value()], 1e-7);
+    }
+    for layout in common::layouts(&long_new) {
+        assert_eq!(
+            test.test(&long_actual, &long_validation, &layout).unwrap(),
+            expected
+        );
+    }
+}
+
+#[test]
+fn an_absent_class_beside_a_billion_new_rows_raises_no_alarm() {
+    let scores = array![
+        [1.0, 0.0, 0.0],
+        [0.0, 0.9, 0.1],
+        [0.0, 0.6, 0.4],
+        [0.0, 0.1, 0.9]
+    ];
+    let validation = scores.select(Axis(0), &[0, 1, 2, 2, 3]);
+    let (actual, counts) = ([0, 1, 1, 2, 2], [100.0, 80.0, 20.0, 20.0, 80.0]);
+    let new_counts = [0.0, 0.72e9, 0.2e9, 0.08e9];
+    let fit = MixtureTest::new().test_weighted(&actual, &validation, &scores, &counts, &new_counts);
+    assert!(fit.unwrap().statistic() < 1e-3);
+}
