@@ -6,17 +6,20 @@ use std::fmt::Debug;
 use ndarray::{ArrayView1, AsArray};
 
 use super::placement::Placements;
-use super::scale;
 use super::scored::{self, Sides};
+use super::{Ranking, scale};
 use crate::base::parallel;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
 
+/// Past this many rows on the smaller side, lookups miss the cache and sorting both sides wins.
+const MAX_SEARCHED_ROWS: usize = 1 << 20;
+
 /// The area under the ROC curve: the chance that a row of class `positive` outscores a row of
 /// another class, with a tie counting half.
 ///
-/// Any finite scores will do. The result is that of [`Ranking::roc_auc`](super::Ranking::roc_auc),
-/// found faster by sorting only the smaller side.
+/// Any finite scores will do. The result is that of [`Ranking::roc_auc`],
+/// found several times faster when one side is rare by sorting only that side.
 ///
 /// ```
 /// use counterweight::metrics::roc_auc;
@@ -75,7 +78,10 @@ pub(super) fn of_sides<F: Float>(
     scores: &[F],
     weights: &Weights<'_>,
 ) -> Result<f64> {
-    let larger = sides.positive_rows > scores.len() / 2;
+    let larger = sides.size(true) > sides.size(false);
+    if sides.size(!larger) > MAX_SEARCHED_ROWS {
+        return Ok(Ranking::of_sides(sides, scores, weights)?.roc_auc());
+    }
     let placements = Placements::new(&sides.ties(!larger, scores, weights)?, larger)?;
     // Every row is looked up, since skipping the smaller side's would cost a branch.
     let weight = |row: usize| f64::from(sides.is_positive[row] == larger) * weights.get(row);

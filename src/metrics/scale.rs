@@ -2,7 +2,7 @@
 
 use crate::{Error, Result};
 
-/// The power of two at or below a total above 0.
+/// The power of two at or below `total`, and no less than the smallest normal number.
 ///
 /// Dividing counts by it is exact and brings them near 1. Their products then neither overflow
 /// nor vanish, and those of whole numbers stay exact, so that equal fractions give equal bits.

@@ -13,7 +13,7 @@ use crate::{Error, Float, Label, Result};
 #[derive(Debug)]
 pub(super) struct Sides {
     pub(super) is_positive: Vec<bool>,
-    pub(super) positive_rows: usize,
+    positive_rows: usize,
 }
 
 impl Sides {
@@ -49,7 +49,7 @@ impl Sides {
     /// The positive or the negative rows, ascending.
     pub(super) fn rows(&self, positive: bool) -> Result<Vec<usize>> {
         let mut rows = memory::with_capacity("the rows of a class", self.size(positive))?;
-        rows.extend(self.side(positive));
+        self.side(positive).for_each(|row| rows.push(row));
         Ok(rows)
     }
 
@@ -65,11 +65,17 @@ impl Sides {
     }
 
     fn side(&self, positive: bool) -> impl Iterator<Item = usize> + '_ {
-        let rows = self.is_positive.iter().enumerate();
-        rows.filter_map(move |(row, &flag)| (flag == positive).then_some(row))
+        // One wide compare passes over a block that holds no row of a rare side.
+        const BLOCK: usize = 16;
+        let blocks = self.is_positive.chunks(BLOCK).zip((0..).step_by(BLOCK));
+        blocks
+            .filter(move |(flags, _)| **flags != [!positive; BLOCK])
+            .flat_map(|(flags, start)| flags.iter().zip(start..))
+            .filter_map(move |(&flag, row)| (flag == positive).then_some(row))
     }
 
-    fn size(&self, positive: bool) -> usize {
+    /// The number of positive or of negative rows.
+    pub(super) fn size(&self, positive: bool) -> usize {
         if positive {
             self.positive_rows
         } else {

@@ -111,6 +111,26 @@ fn the_fast_auc_is_exact_however_scores_are_spread() -> Result<(), Error> {
 }
 
 #[test]
+fn auc_of_two_large_sides() -> Result<(), Error> {
+    // The i-th of n positives beats i negatives, for i from 1.
+    let n = 1_100_000;
+    let (actual, scores): (Vec<_>, Vec<_>) = (0..2 * n).map(|row| (row % 2, row as f32)).unzip();
+    assert_eq!(
+        roc_auc(&actual, &scores, &1)?,
+        f64::from(n + 1) / f64::from(2 * n)
+    );
+    Ok(())
+}
+
+#[test]
+fn the_hull_ignores_the_scale_of_each_side() -> Result<(), Error> {
+    let weights = [1e-300, 1e200, 1e-300, 1e200];
+    let ranking = Ranking::weighted(&[1, 0, 1, 0], &[4.0, 3.0, 2.0, 1.0], &1, &weights)?;
+    close(ranking.convex_hull().roc_auc(), 0.875);
+    Ok(())
+}
+
+#[test]
 fn multiclass_weights_equal_repeated_rows() -> Result<(), Error> {
     let (scores, mut rng) = (gaussian(40, 3, 4).mapv(f64::round), rng(5));
     let actual: Vec<usize> = (0..40).map(|row| row % 3).collect();

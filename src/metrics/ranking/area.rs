@@ -8,7 +8,7 @@ impl Ranking {
     /// The area under the ROC curve: the chance that a positive row outscores a negative one, with
     /// a tie counting half. Chance is 1/2 at any prevalence.
     ///
-    /// If this is all you need, [`roc_auc`](crate::metrics::roc_auc) is faster than a `Ranking`.
+    /// If this is all you need, [`roc_auc`](crate::metrics::roc_auc) is faster on a rare class.
     pub fn roc_auc(&self) -> f64 {
         let [positive_unit, negative_unit] = [self.positives, self.negatives].map(scale::unit);
         let (mut above, mut pairs) = (0.0, 0.0);

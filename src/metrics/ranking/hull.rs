@@ -21,14 +21,6 @@ impl Ranking {
     /// ```
     #[must_use]
     pub fn convex_hull(&self) -> Self {
-        let direction = |level: &Level| {
-            let unit = scale::unit(level.positives + level.negatives);
-            (level.positives / unit, level.negatives / unit)
-        };
-        let is_steeper = |first: &Level, second: &Level| {
-            let ((rise, run), (next_rise, next_run)) = (direction(first), direction(second));
-            rise * next_run > next_rise * run
-        };
         let mut edges: Vec<Level> = Vec::new();
         for mut edge in self.levels.iter().copied() {
             while let Some(last) = edges.pop_if(|last| !is_steeper(last, &edge)) {
@@ -39,4 +31,13 @@ impl Ranking {
         }
         Self::from_levels(edges, self.sample_sizes)
     }
+}
+
+/// Whether the ROC curve rises more steeply across `first` than across `second`.
+fn is_steeper(first: &Level, second: &Level) -> bool {
+    // Each side has its own unit, since their weights may differ by more than `f64` can span.
+    let scaled = |a: f64, b: f64| [a, b].map(|mass| mass / scale::unit(a + b));
+    let [rise, next_rise] = scaled(first.positives, second.positives);
+    let [run, next_run] = scaled(first.negatives, second.negatives);
+    rise * next_run > next_rise * run
 }

@@ -104,10 +104,17 @@ impl Ranking {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let scores = scored::read_scores("scores", scores, actual.len())?;
-        let sides = Sides::new(actual, positive, weights)?;
+        Self::of_sides(&Sides::new(actual, positive, weights)?, &scores, weights)
+    }
+
+    pub(super) fn of_sides<F: Float>(
+        sides: &Sides,
+        scores: &[F],
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
         let levels = interleave(
-            sides.ties(true, &scores, weights)?,
-            sides.ties(false, &scores, weights)?,
+            sides.ties(true, scores, weights)?,
+            sides.ties(false, scores, weights)?,
         )?;
         let sample_sizes = totals(levels.iter());
         Ok(Self::from_levels(levels, sample_sizes))
@@ -168,7 +175,8 @@ impl Ranking {
 
     /// The outcome of flagging every score at or above `threshold`.
     ///
-    /// For many thresholds, [`thresholds`](Self::thresholds) gives them all in the same time.
+    /// Each call is a pass over the scores. [`thresholds`](Self::thresholds) gives every outcome in
+    /// one pass.
     ///
     /// # Errors
     ///

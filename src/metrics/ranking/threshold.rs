@@ -39,7 +39,8 @@ impl BestThreshold {
         self.threshold
     }
 
-    /// The value of the metric at the threshold.
+    /// The value at the threshold of what was optimised: the metric, or for a cheapest threshold
+    /// the mean cost.
     pub fn value(&self) -> f64 {
         self.value
     }
