@@ -52,11 +52,11 @@ fn main() -> Result<()> {
         println!("{}: {positives} of {} rows", task.name, task.y.len());
         println!(
             "{:22}{:>21}{:>30}{:>21}",
-            "", "mean / prevalence", "Brier skill, %", "Platt less"
+            "", "mean / prevalence", "Brier skill, %", "Platt - corr."
         );
         println!(
             "{:22}{:>7}{:>7}{:>7}{:>9}{:>7}{:>7}{:>7}{:>21}",
-            "", "raw", "corr.", "Platt", "raw", "corr.", "Platt", "isot.", "corrected"
+            "", "raw", "corr.", "Platt", "raw", "corr.", "Platt", "isot.", "95% interval"
         );
         for model in Model::ALL {
             for (name, sampler) in samplers() {

@@ -19,13 +19,13 @@
 //!
 //! # Which one
 //!
-//! | Calibrator | Classes | Takes | Fits | Choose it when |
+//! | Calibrator | Classes | Takes | Fits | Choose it |
 //! |---|---|---|---|---|
-//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | there are few positive rows |
-//! | [`Beta`] | one against the rest | probabilities | 3 numbers | the two ends are wrong in different ways |
-//! | [`Isotonic`] | one against the rest | any scores | any rising curve | there are many positive rows |
-//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number | the model is too sure, or not sure enough |
-//! | the same, [bias-corrected](TemperatureScaling::bias_corrected) | any number | probabilities or logits | 1 for each class | the class mix is off too, as after rebalancing |
+//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | in doubt, or with few positive rows |
+//! | [`Beta`] | one against the rest | probabilities | 3 numbers | when the two ends are wrong in different ways |
+//! | [`Isotonic`] | one against the rest | any scores | any rising curve | when the error has no simple shape |
+//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number | when the model is too sure, or not sure enough |
+//! | the same, [bias-corrected](TemperatureScaling::bias_corrected) | any number | probabilities or logits | 1 for each class | when the class mix is off too, as after rebalancing |
 //!
 //! The result is calibrated at the class mix of the rows that it was fitted on, after any weights.
 //! A [`PriorShift`](crate::prevalence::PriorShift) moves it from there to another. A calibrator

@@ -79,6 +79,10 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     /// Whether to apply the sampler's [correction](crate::resampling::Resampled::correction), as by
     /// default. Turn it off to see what the model itself says, or if the model calibrates itself on
     /// untouched rows.
+    ///
+    /// The correction assumes that the model took on the resampled class mix in full. One that can
+    /// memorise rows, such as a forest, does not after oversampling, and is then corrected too far.
+    /// [Calibrate](crate::calibration) its out-of-fold predictions instead.
     #[must_use]
     pub fn correct(mut self, correct: bool) -> Self {
         self.correct = correct;

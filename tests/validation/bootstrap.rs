@@ -2,7 +2,7 @@ use std::sync::Mutex;
 
 use approx::assert_abs_diff_eq;
 use counterweight::validation::Bootstrap;
-use counterweight::{Error, Result};
+use counterweight::{Error, Result, metrics};
 
 use crate::{blocks, common, count};
 
@@ -120,4 +120,29 @@ fn no_resample_is_skipped() {
         .interval(&y, sometimes, 0)
         .unwrap_err();
     assert!(error.to_string().contains("40 or more"));
+}
+
+/// Prints the coverage that the documentation reports.
+#[test]
+#[ignore = "a simulation of some seconds"]
+fn coverage_of_auc_grows_with_the_rare_class() {
+    // Unit normal scores whose means are √2 apart have an AUC of Φ(1).
+    const TRUTH: f64 = 0.841_344_746;
+    let coverage = [5, 20, 100].map(|positives| {
+        let y = blocks(&[200, positives]);
+        let covers = |&seed: &u64| {
+            let noise = noise(y.len(), seed);
+            let auc = |rows: &[usize]| {
+                let row = |&i: &usize| (y[i], noise[i] + y[i] as f64 * std::f64::consts::SQRT_2);
+                let (actual, scores): (Vec<_>, Vec<_>) = rows.iter().map(row).unzip();
+                metrics::roc_auc(&actual, &scores, &1)
+            };
+            let interval = Bootstrap::new().resamples(400).interval(&y, auc, seed);
+            interval.unwrap().contains(TRUTH)
+        };
+        let covered = (0..1000).filter(covers).count();
+        println!("{positives} positive rows: covered {covered} times in 1000");
+        covered
+    });
+    assert!(coverage[0] < coverage[1] && (925..=970).contains(&coverage[2]));
 }
