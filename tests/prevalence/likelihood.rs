@@ -264,3 +264,14 @@ fn the_interval_of_a_perfect_model_is_wilsons() {
     let error = estimate(&p).interval(&0, &one_class, 0.95);
     assert!(matches!(error, Err(Error::MissingClass { .. })));
 }
+
+#[test]
+fn classes_with_next_to_no_weight_do_not_make_it_flat() {
+    let (p, weights) = (Array2::<f64>::eye(3), [1.0, 1e-200, 1e-200]);
+    let found = MaximumLikelihood::new().estimate_weighted(&p, &uniform(3), &weights);
+    assert_close(
+        found.unwrap().prevalence().shares(),
+        &[1.0, 0.0, 0.0],
+        1e-10,
+    );
+}

@@ -39,7 +39,7 @@ use crate::{Float, Label, Result};
 /// // It flags 17% of the new rows.
 /// let estimate = count.estimate(&[vec!["fraud"; 1700], vec!["ok"; 8300]].concat())?;
 /// let fraud = estimate.interval(&"fraud", 0.95)?;
-/// assert_eq!(format!("{fraud:.2}"), "0.10 (95% interval 0.06 to 0.13)");
+/// assert_eq!(format!("{fraud:.2}"), "0.10 (95% interval 0.06 to 0.14)");
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]

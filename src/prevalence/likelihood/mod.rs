@@ -25,9 +25,9 @@ use crate::{Error, Float, Label, Result};
 ///
 /// This is the point that the EM iteration of Saerens, Latinne and Decaestecker tends to. The
 /// function is concave, so `max_k g_k − 1` bounds how far it is below its maximum. The search takes
-/// Newton steps until that bound is met and [reports it](LikelihoodEstimate::gap). It never stops
-/// because a step is small, as QuaPy's `EMQ` does: when a class is rare, EM's steps are small long
-/// before it arrives.
+/// Newton steps until that bound is met and [reports it](LikelihoodEstimate::gap). QuaPy's `EMQ`
+/// stops at a small step instead, but when a class is rare EM's steps are small long before it
+/// arrives.
 ///
 /// `calibrated_at` is the prior that the probabilities are calibrated at. After resampling or class
 /// weights that is not the prevalence of the training labels, and after a calibrator it is the

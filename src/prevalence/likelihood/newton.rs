@@ -150,11 +150,11 @@ fn step_fraction<F: Float>(objective: &Objective<'_, F>, shares: &[f64], target:
 
 /// Refuses an optimum from which the likelihood is flat in some direction.
 fn check_unique(shares: &[f64], derivatives: &Derivatives) -> Result<()> {
-    // A class at 0 whose gradient points firmly outwards stays there, whatever the curvature.
+    // A class near 0 whose gradient points firmly outwards stays there, whatever the curvature.
     let movable: Vec<bool> = shares
         .iter()
         .zip(&derivatives.excess)
-        .map(|(&share, &excess)| share > 0.0 || excess > -RESOLUTION)
+        .map(|(&share, &excess)| share > RESOLUTION || excess > -RESOLUTION)
         .collect();
     let noise = RESOLUTION * RESOLUTION;
     let firm = with_diagonal(&derivatives.information, |_, x| x - noise * (1.0 + x));

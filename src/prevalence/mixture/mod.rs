@@ -46,6 +46,9 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// independent, and the model must not have been fitted on the validation rows. The probabilities
 /// need not be calibrated.
 ///
+/// With many classes the test loses power, and its time grows with the cube of their number. To
+/// watch one class, merge all the others and test two.
+///
 /// ```
 /// use counterweight::prevalence::MixtureTest;
 ///
