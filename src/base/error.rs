@@ -127,7 +127,9 @@ pub enum Error {
     },
 
     /// A class was named that is not among the known ones.
-    #[error("`{argument}` names class {class}, which is not among the classes {known}: name one of those")]
+    #[error(
+        "`{argument}` names class {class}, which is not among the classes {known}: name one of those"
+    )]
     #[non_exhaustive]
     UnknownClass {
         /// The argument at fault.

@@ -89,12 +89,6 @@ pub(crate) fn logit(p: f64) -> f64 {
     (p / (1.0 - p)).ln()
 }
 
-/// ln(1 + e^z), without overflow.
-#[inline]
-pub(crate) fn softplus(z: f64) -> f64 {
-    z.max(0.0) + (-z.abs()).exp().ln_1p()
-}
-
 /// Turns logits, the largest of them finite, into probabilities. Returns ln Σ e^z.
 pub(crate) fn softmax(values: &mut [f64]) -> f64 {
     let largest = max(values);
@@ -112,7 +106,11 @@ pub(crate) fn max(values: &[f64]) -> f64 {
     values.iter().copied().fold(f64::NEG_INFINITY, f64::max)
 }
 
-/// The largest normal power of two at or below `value`, which divides other numbers exactly.
+/// The power of two at or below `value`, and no less than the smallest normal number.
+///
+/// Dividing counts by it is exact and brings them near 1. Their products then neither overflow
+/// nor vanish, and those of whole numbers stay exact, so that equal fractions give equal bits.
+#[inline]
 pub(crate) fn power_of_two_below(value: f64) -> f64 {
     f64::from_bits(value.to_bits() & f64::INFINITY.to_bits()).max(f64::MIN_POSITIVE)
 }

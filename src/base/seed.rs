@@ -35,12 +35,6 @@ impl Stream {
         (self.0.next_u64() >> 11) as f64 / (1_u64 << 53) as f64
     }
 
-    /// A draw from one of `rand_distr`'s distributions.
-    #[inline]
-    pub(crate) fn sample<T>(&mut self, distribution: impl rand_distr::Distribution<T>) -> T {
-        distribution.sample(&mut self.0)
-    }
-
     /// Moves a uniform sample of `count` values to the front, in random order, and returns it.
     pub(crate) fn choose<'a, T>(&mut self, values: &'a mut [T], count: usize) -> &'a mut [T] {
         for at in 0..count {

@@ -3,7 +3,8 @@
 //! The textbook forms subtract products of totals, which loses a rare class to rounding. Written
 //! over each class's counts against the rest, every denominator is a sum of positive terms.
 
-use super::{BinaryCounts, scale};
+use super::BinaryCounts;
+use crate::base::float::power_of_two_below;
 use crate::base::float::ratio;
 
 /// Sums over the classes, in units of a squared count.
@@ -17,7 +18,7 @@ pub(super) struct Agreement {
 
 impl Agreement {
     pub(super) fn new(per_class: &[BinaryCounts]) -> Self {
-        let unit = scale::unit(per_class[0].total());
+        let unit = power_of_two_below(per_class[0].total());
         let mut sums = Self::default();
         for counts in per_class {
             let [tp, fp, fn_, tn] = counts.cells().map(|count| count / unit);

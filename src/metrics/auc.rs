@@ -5,9 +5,10 @@ use std::fmt::Debug;
 
 use ndarray::{ArrayView1, AsArray};
 
+use super::Ranking;
 use super::placement::Placements;
 use super::scored::{self, Sides};
-use super::{Ranking, scale};
+use crate::base::float::power_of_two_below;
 use crate::base::parallel;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
@@ -86,7 +87,7 @@ pub(super) fn of_sides<F: Float>(
     // Every row is looked up, since skipping the smaller side's would cost a branch.
     let weight = |row: usize| f64::from(sides.is_positive[row] == larger) * weights.get(row);
     let per_unit = match weights.values() {
-        Some(_) => scale::unit((0..scores.len()).map(weight).sum()).recip(),
+        Some(_) => power_of_two_below((0..scores.len()).map(weight).sum()).recip(),
         None => 1.0,
     };
     let sums = parallel::map_ranges(scores.len(), parallel::CHUNK, |rows| {

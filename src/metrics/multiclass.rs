@@ -7,7 +7,8 @@ use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::moments::Moments;
 use super::placement::Placements;
-use super::{columns, scale, scored};
+use super::{columns, scored};
+use crate::base::float::power_of_two_below;
 use crate::base::input::Matrix;
 use crate::base::weights::Weights;
 use crate::base::{label, parallel, table};
@@ -97,7 +98,10 @@ impl<L: Label> MulticlassAuc<L> {
             ));
         }
 
-        let per_unit: Vec<f64> = masses.iter().map(|&m| scale::unit(m).recip()).collect();
+        let per_unit: Vec<f64> = masses
+            .iter()
+            .map(|&m| power_of_two_below(m).recip())
+            .collect();
         let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
             let score = |row: usize| scores.row(row)[class].to_f64();
             let own = rows.iter().map(|&row| (row, score(row)));

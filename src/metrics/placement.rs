@@ -3,9 +3,9 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::scale;
 use super::scored::Tie;
 use crate::Result;
+use crate::base::float::power_of_two_below;
 use crate::base::memory;
 
 /// Searches that advance together. One binary search waits on memory at every step; these do not
@@ -16,7 +16,7 @@ const WHAT: &str = "the sorted scores";
 
 /// For any score, the weight of a class's rows that it beats, with a tie counting half.
 ///
-/// Weights are in the class's own [`scale::unit`], so placements among whole rows are exact.
+/// Weights are in the class's own power of two, so placements among whole rows are exact.
 #[derive(Debug)]
 pub(super) struct Placements {
     /// The distinct scores, ascending, and then +∞.
@@ -36,7 +36,7 @@ impl Placements {
         let buckets = Buckets::new(&scores)?;
         scores.push(f64::INFINITY);
 
-        let unit = scale::unit(ties.iter().map(|tie| tie.mass).sum());
+        let unit = power_of_two_below(ties.iter().map(|tie| tie.mass).sum());
         let mut placements = memory::filled(WHAT, scores.len(), 0.0)?;
         let mut total = 0.0;
         for step in 0..ties.len() {

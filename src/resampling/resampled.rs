@@ -197,6 +197,9 @@ impl<F: Float, L: Label> Resampled<F, L> {
     /// That holds after random over- and undersampling, and when nothing changed. Synthetic rows
     /// and cleaning reshape a class as well as resizing it, so the correction is then an
     /// approximation: check it, or [calibrate](crate::calibration), on untouched rows.
+    ///
+    /// This speaks of the rows, not of your model. One that memorises repeated rows, as a forest
+    /// does, takes on only part of the new prior, and even an exact correction then overshoots.
     pub fn correction_is_exact(&self) -> bool {
         self.change.exact
     }

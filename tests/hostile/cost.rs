@@ -133,7 +133,7 @@ proptest! {
             let sets = [costs.training_weights(y, &1), costs.training_weights_weighted(y, &1, w)];
             for set in sets.into_iter().filter_map(answer) {
                 assert!(set.weights().iter().all(|w| *w >= 0.0 && w.is_finite()));
-                assert_eq!(set.targets().len(), costs.rows());
+                assert_eq!(set.targets().len(), costs.nrows());
             }
             let found = [
                 costs.cheapest_threshold(y, p, &1),

@@ -1,7 +1,5 @@
 //! Every public entry point, given edge values: each returns a right answer or a clear error.
 
-#![allow(dead_code)]
-
 mod calibration;
 #[path = "../common/mod.rs"]
 mod common;

@@ -118,7 +118,7 @@ impl RowCosts {
     }
 
     /// The number of rows, which is at least 1.
-    pub fn rows(&self) -> usize {
+    pub fn nrows(&self) -> usize {
         self.stakes.len()
     }
 
@@ -180,7 +180,7 @@ impl RowCosts {
     }
 
     fn check_rows(&self, argument: &'static str, rows: usize) -> Result<()> {
-        input::same_length((argument, rows), ("RowCosts", self.rows()))
+        input::same_length((argument, rows), ("RowCosts", self.nrows()))
     }
 
     /// Which rows are positive, for fitting: there a misspelt class must not pass for a rare one.

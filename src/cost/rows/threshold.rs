@@ -69,7 +69,7 @@ impl RowCosts {
     ) -> Result<BestThreshold> {
         self.check_rows("scores", scores.len())?;
         let scores = input::finite_vector("scores", scores)?;
-        let unit = float::power_of_two_below(weights.total(self.rows()));
+        let unit = float::power_of_two_below(weights.total(self.nrows()));
         let gains = scores.iter().enumerate().map(|(row, score)| {
             let gain = self.stakes[row].gain(positives[row]);
             // Adding 0 turns −0 into 0.
@@ -77,7 +77,7 @@ impl RowCosts {
         });
         let threshold = most_gainful(memory::collect("the ranking", gains)?);
 
-        let flagged = for_each_row(self.rows(), 1, |row| scores[row].to_f64() >= threshold)?;
+        let flagged = for_each_row(self.nrows(), 1, |row| scores[row].to_f64() >= threshold)?;
         let (positives, flagged) = (aview1(positives), aview1(&flagged));
         let counts = match weights.values() {
             Some(all) => BinaryCounts::from_decisions_weighted(positives, flagged, &true, all),

@@ -87,7 +87,7 @@ impl RowCosts {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let weights = Weights::new(weights.into(), ("RowCosts", self.rows()))?;
+        let weights = Weights::new(weights.into(), ("RowCosts", self.nrows()))?;
         self.training_set(labels.into(), positive, &weights)
     }
 
@@ -98,7 +98,7 @@ impl RowCosts {
         existing: &Weights<'_>,
     ) -> Result<TrainingWeights> {
         let mut targets = self.positives("labels", labels, positive)?;
-        let total = existing.total(self.rows());
+        let total = existing.total(self.nrows());
         let unit = float::power_of_two_below(total);
         let weights = targets.iter_mut().enumerate().map(|(row, target)| {
             let gain = self.stakes[row].gain(*target);

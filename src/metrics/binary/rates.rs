@@ -5,10 +5,10 @@
 
 use super::BinaryCounts;
 use crate::Result;
+use crate::base::float::power_of_two_below;
 use crate::base::float::ratio;
 use crate::base::input;
 use crate::metrics::agreement::Agreement;
-use crate::metrics::scale;
 
 impl BinaryCounts {
     /// The share of rows that are positive.
@@ -98,7 +98,7 @@ impl BinaryCounts {
         if self.true_positives == 0.0 {
             return Ok(self.f1());
         }
-        let unit = scale::unit(self.flagged() + self.false_negatives);
+        let unit = power_of_two_below(self.flagged() + self.false_negatives);
         let [tp, fp, fn_, _] = self.cells().map(|count| count / unit);
         // Dividing through by the larger of 1 and β² keeps every term finite.
         let (fp_weight, fn_weight) = (square.recip().min(1.0), square.min(1.0));
@@ -171,7 +171,7 @@ impl BinaryCounts {
     #[inline]
     fn scaled_by_class(&self) -> [f64; 4] {
         let [tp, fp, fn_, tn] = self.cells();
-        let [positive, negative] = [self.positives(), self.negatives()].map(scale::unit);
+        let [positive, negative] = [self.positives(), self.negatives()].map(power_of_two_below);
         [tp / positive, fp / negative, fn_ / positive, tn / negative]
     }
 }

@@ -2,7 +2,8 @@
 
 use super::ConfusionMatrix;
 use crate::base::error::name;
-use crate::metrics::{BinaryCounts, MetricValue, scale, value};
+use crate::base::float::power_of_two_below;
+use crate::metrics::{BinaryCounts, MetricValue, value};
 use crate::{Error, Label, Result};
 
 /// What an average does with a class whose value is undefined, such as the precision of a class
@@ -100,7 +101,7 @@ impl<L: Label> ConfusionMatrix<L> {
         }
         let total: f64 = terms.iter().map(|&(_, weight)| weight).sum();
         // Weights that sum to less than 1 keep the sum of finite values finite.
-        let unit = 2.0 * scale::unit(total);
+        let unit = 2.0 * power_of_two_below(total);
         let products = terms.iter().map(|(value, weight)| value * (weight / unit));
         value::read(products.sum::<f64>() / (total / unit))?.ok_or(Error::Undefined {
             quantity: "the average",

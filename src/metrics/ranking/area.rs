@@ -1,7 +1,7 @@
 //! Areas under the ROC and precision-recall curves.
 
 use super::Ranking;
-use crate::metrics::scale;
+use crate::base::float::power_of_two_below;
 use crate::{Error, Result};
 
 impl Ranking {
@@ -10,7 +10,8 @@ impl Ranking {
     ///
     /// If this is all you need, [`roc_auc`](crate::metrics::roc_auc) is faster on a rare class.
     pub fn roc_auc(&self) -> f64 {
-        let [positive_unit, negative_unit] = [self.positives, self.negatives].map(scale::unit);
+        let [positive_unit, negative_unit] =
+            [self.positives, self.negatives].map(power_of_two_below);
         let (mut above, mut pairs) = (0.0, 0.0);
         for level in &self.levels {
             let tied = level.positives / positive_unit;
@@ -75,7 +76,7 @@ impl Ranking {
     /// [same prevalence](Self::at_prevalence).
     #[doc(alias = "average_precision_score", alias = "pr_auc")]
     pub fn average_precision(&self) -> f64 {
-        let unit = scale::unit(self.positives);
+        let unit = power_of_two_below(self.positives);
         let steps = self.descent().filter(|(level, _)| level.positives > 0.0);
         let areas = steps.map(|(level, [tp, fp])| level.positives / unit * (tp / (tp + fp)));
         areas.sum::<f64>() / (self.positives / unit)

@@ -1,7 +1,7 @@
 //! The convex hull of the ROC curve.
 
 use super::{Level, Ranking};
-use crate::metrics::scale;
+use crate::base::float::power_of_two_below;
 
 impl Ranking {
     /// The ranking whose ROC curve is the convex hull of this one's.
@@ -36,7 +36,7 @@ impl Ranking {
 /// Whether the ROC curve rises more steeply across `first` than across `second`.
 fn is_steeper(first: &Level, second: &Level) -> bool {
     // Each side has its own unit, since their weights may differ by more than `f64` can span.
-    let scaled = |a: f64, b: f64| [a, b].map(|mass| mass / scale::unit(a + b));
+    let scaled = |a: f64, b: f64| [a, b].map(|mass| mass / power_of_two_below(a + b));
     let [rise, next_rise] = scaled(first.positives, second.positives);
     let [run, next_run] = scaled(first.negatives, second.negatives);
     rise * next_run > next_rise * run

@@ -12,7 +12,8 @@ use crate::{Float, Label, Result};
 /// Every row of a class is repeated equally often, and only the remainder is drawn at random,
 /// without replacement. imbalanced-learn's `RandomOverSampler` draws every copy with replacement,
 /// which adds noise and no information. Each class keeps its own distribution, so the correction
-/// is exact. Only the labels are read: NaN passes through.
+/// is [exact](Resampled::correction_is_exact) for a model that does not memorise the copies. Only
+/// the labels are read: NaN passes through.
 ///
 /// ```
 /// use counterweight::ndarray::array;
