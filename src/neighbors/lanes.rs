@@ -14,10 +14,18 @@ pub(super) trait Lanes: Copy {
     fn store(self, ints: Self::Ints, values: &mut [i32]);
     /// `sum + a · b`, where each lane of `a` and `b` holds two `i16`.
     fn add_dot(self, sum: Self::Ints, a: Self::Ints, b: Self::Ints) -> Self::Ints;
-    /// `a + b − c`.
-    fn add_sub(self, a: Self::Ints, b: Self::Ints, c: Self::Ints) -> Self::Ints;
-    /// A bit for each lane in which `value` is at most `a` or at most `b`.
-    fn within_either(self, value: Self::Ints, a: Self::Ints, b: Self::Ints) -> u64;
+    fn add(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn shift_left(self, ints: Self::Ints, bits: u32) -> Self::Ints;
+    /// `marks` with `bit` set in each lane where `value` reaches either of the `floors`.
+    fn mark(
+        self,
+        marks: Self::Ints,
+        bit: i32,
+        value: Self::Ints,
+        floors: [Self::Ints; 2],
+    ) -> Self::Ints;
+    /// A bit for each lane that is not 0.
+    fn nonzero(self, ints: Self::Ints) -> u64;
 
     fn reals(self, values: &[f64; 8]) -> Self::Reals;
     fn to_array(self, reals: Self::Reals) -> [f64; 8];
@@ -124,13 +132,23 @@ mod detected {
         }
 
         #[inline(always)]
-        fn add_sub(self, a: S::i32s, b: S::i32s, c: S::i32s) -> S::i32s {
-            a + b - c
+        fn add(self, a: S::i32s, b: S::i32s) -> S::i32s {
+            a + b
         }
 
         #[inline(always)]
-        fn within_either(self, value: S::i32s, a: S::i32s, b: S::i32s) -> u64 {
-            value.simd_le(a.max(b)).to_bitmask()
+        fn shift_left(self, ints: S::i32s, bits: u32) -> S::i32s {
+            ints << bits
+        }
+
+        #[inline(always)]
+        fn mark(self, marks: S::i32s, bit: i32, value: S::i32s, [a, b]: [S::i32s; 2]) -> S::i32s {
+            a.min(b).simd_gt(value).select(marks, marks | bit)
+        }
+
+        #[inline(always)]
+        fn nonzero(self, ints: S::i32s) -> u64 {
+            (!ints.simd_eq(0)).to_bitmask()
         }
 
         #[inline(always)]
@@ -212,15 +230,29 @@ mod portable {
         }
 
         #[inline(always)]
-        fn add_sub(self, a: [i32; 4], b: [i32; 4], c: [i32; 4]) -> [i32; 4] {
-            from_fn(|i| a[i] + b[i] - c[i])
+        fn add(self, a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
+            from_fn(|i| a[i] + b[i])
         }
 
         #[inline(always)]
-        fn within_either(self, value: [i32; 4], a: [i32; 4], b: [i32; 4]) -> u64 {
-            (0..4).fold(0, |bits, i| {
-                bits | u64::from(value[i] <= a[i].max(b[i])) << i
-            })
+        fn shift_left(self, ints: [i32; 4], bits: u32) -> [i32; 4] {
+            from_fn(|i| ints[i] << bits)
+        }
+
+        #[inline(always)]
+        fn mark(
+            self,
+            marks: [i32; 4],
+            bit: i32,
+            value: [i32; 4],
+            [a, b]: [[i32; 4]; 2],
+        ) -> [i32; 4] {
+            from_fn(|i| marks[i] | bit & -i32::from((value[i] >= a[i]) | (value[i] >= b[i])))
+        }
+
+        #[inline(always)]
+        fn nonzero(self, ints: [i32; 4]) -> u64 {
+            (0..4).fold(0, |bits, i| bits | u64::from(ints[i] != 0) << i)
         }
 
         #[inline(always)]

@@ -46,13 +46,14 @@ pub fn prevalence(classes: usize) -> Row {
     let (peer, found) = python::run("prevalence", proba.view(), &[]);
     let found = Array1::from(found);
 
-    // QuaPy stops early, so the check is that ours is the optimum and theirs is close to it.
+    // QuaPy stops early, so the check is that ours is the optimum and theirs is no better.
     let gradient = proba.t().dot(&proba.dot(&shares).recip()) / proba.nrows() as f64;
     assert!(
         gradient.iter().all(|&slope| slope < 1.0 + 1e-9),
         "not the optimum"
     );
-    assert!((&found - &shares).iter().all(|apart| apart.abs() < 0.01));
+    let likelihood = |shares: &Array1<f64>| proba.dot(shares).ln().sum();
+    assert!(likelihood(&shares) >= likelihood(&found), "QuaPy's is likelier");
     let (rare, peer_rare) = (100.0 * shares[classes - 1], 100.0 * found[classes - 1]);
     Row {
         ours,

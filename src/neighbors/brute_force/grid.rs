@@ -12,7 +12,7 @@
 //! true distance ‖u − u′‖ to the deciding one.
 //!
 //! No ‖q‖ exceeds 23,000. So each coordinate fits an `i16`, each partial sum of q · q′ is at most
-//! 23,000² by Cauchy–Schwarz, and no gap exceeds 2 × 23,000² + 1, which is below [`OPEN`].
+//! 23,000² in size by Cauchy–Schwarz, and no gap exceeds 2 × 23,000² + 1, which is below [`OPEN`].
 
 use super::groups::Ball;
 use crate::Result;
@@ -36,7 +36,7 @@ pub(super) struct Strip(pub(super) [i32; PANEL]);
 #[derive(Debug)]
 pub(super) struct Block {
     pub(super) rows: Vec<u32>,
-    /// For each panel, the rows' h and then their coordinates, two columns to a strip.
+    /// For each panel, the rows' −h and then their coordinates, two columns to a strip.
     strips: Vec<Strip>,
     strips_per_panel: usize,
     residual: f64,
@@ -80,7 +80,7 @@ impl Grid {
         let mut errors = vec![0_f32; points.columns().next_multiple_of(8)];
         let mut largest = 0_f32;
         for (panel, rows) in strips.chunks_mut(pairs + 1).zip(rows.chunks(PANEL)) {
-            panel[0] = Strip([PADDING; PANEL]);
+            panel[0] = Strip([-PADDING; PANEL]);
             for (lane, &row) in rows.iter().enumerate() {
                 let inputs = points.row(row).iter().zip(center).zip(points.scales);
                 let outputs = rounded.iter_mut().zip(&mut errors);
@@ -90,7 +90,7 @@ impl Grid {
                     *error = (steps - (steps + SHIFT - SHIFT)) as f32;
                 }
                 let norm: i32 = rounded.iter().map(|&q| i32::from(q) * i32::from(q)).sum();
-                panel[0].0[lane] = (norm + 1) / 2;
+                panel[0].0[lane] = -((norm + 1) / 2);
                 for (strip, [low, high]) in panel[1..].iter_mut().zip(rounded.as_chunks().0) {
                     strip.0[lane] = i32::from(*high) << 16 | i32::from(*low as u16);
                 }

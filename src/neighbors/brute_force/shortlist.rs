@@ -2,6 +2,8 @@
 //!
 //! Most are pushed out by nearer ones, so a query measures little more than its `k` neighbours.
 
+use std::ops::Range;
+
 use super::grid::{Grid, OPEN, PANEL, Strip};
 use crate::Result;
 use crate::base::memory;
@@ -12,14 +14,18 @@ use crate::neighbors::points::Points;
 /// The room of the shortest shortlist, which one vector ranks.
 const SHORT: usize = 16;
 
+/// The floors of rows that want no neighbours.
+pub(super) const SHUT: Strip = Strip([1; PANEL]);
+
 /// The shortlists of one block's queries.
 pub(super) struct Shortlists<'a> {
     points: Points<'a>,
     grid: Grid,
     k: usize,
     queries: Vec<Query<'a>>,
-    /// No row with a larger gap is among the query's nearest.
-    gates: Vec<Strip>,
+    /// Minus each query's gate, as the kernel needs it. No row with a gap above the gate is among
+    /// the query's nearest.
+    floors: Vec<Strip>,
     lens: Vec<u32>,
     room: usize,
     /// For each query, `room` gaps and then as many rows.
@@ -36,15 +42,15 @@ impl<'a> Shortlists<'a> {
     ) -> Result<Self> {
         const WHAT: &str = "the neighbour shortlists";
         let room = (2 * k + 4).next_multiple_of(SHORT);
-        let mut gates = vec![Strip([-1; PANEL]); queries.len().div_ceil(PANEL)];
+        let mut floors = vec![SHUT; queries.len().div_ceil(PANEL)];
         for (at, (_, list)) in queries.iter().enumerate() {
-            gates[at / PANEL].0[at % PANEL] = grid.gate_at_limit(lists::limit(list));
+            floors[at / PANEL].0[at % PANEL] = -grid.gate_at_limit(lists::limit(list));
         }
         Ok(Self {
             points,
             grid,
             k,
-            gates,
+            floors,
             lens: vec![0; queries.len()],
             room,
             slots: memory::filled(WHAT, memory::area(WHAT, queries.len(), 2 * room)?, 0)?,
@@ -54,33 +60,43 @@ impl<'a> Shortlists<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn gates(&self) -> &[Strip] {
-        &self.gates
+    pub(super) fn floors(&self) -> &[Strip] {
+        &self.floors
     }
 
     #[inline(always)]
-    fn gate(&mut self, query: usize) -> &mut i32 {
-        &mut self.gates[query / PANEL].0[query % PANEL]
+    fn gate(&self, query: usize) -> i32 {
+        -self.floors[query / PANEL].0[query % PANEL]
     }
 
-    /// The query's gate. One that is still open is first narrowed by the `gaps` about to be offered.
     #[inline(always)]
-    pub(super) fn gate_for(&mut self, query: usize, gaps: &[Strip]) -> i32 {
-        if *self.gate(query) == OPEN && self.k < SHORT {
-            let mut least = [i32::MAX; SHORT];
-            for gaps in gaps.iter().flat_map(|strip| strip.0.as_chunks::<SHORT>().0) {
-                least = std::array::from_fn(|lane| least[lane].min(gaps[lane]));
-            }
-            // One of these rows may be the query itself.
-            *self.gate(query) = self.grid.gate_at_gap(ranked(&least, self.k + 1));
+    fn narrow_to(&mut self, query: usize, gate: i32) {
+        self.floors[query / PANEL].0[query % PANEL] = -gate.min(self.gate(query));
+    }
+
+    /// Whether [`narrow_open`](Self::narrow_open) has work among queries of one panel.
+    #[inline(always)]
+    pub(super) fn any_open(&self, queries: Range<usize>) -> bool {
+        let floors = &self.floors[queries.start / PANEL].0[queries.start % PANEL..];
+        self.k < SHORT && floors[..queries.len()].contains(&-OPEN)
+    }
+
+    /// Narrows a query's gate by the rows that are about to be offered, given minus their gaps.
+    #[inline(always)]
+    pub(super) fn narrow_open<'s>(&mut self, query: usize, sums: impl Iterator<Item = &'s Strip>) {
+        let mut least = [i32::MAX; SHORT];
+        for sums in sums.flat_map(|strip| strip.0.as_chunks::<SHORT>().0) {
+            least = std::array::from_fn(|lane| least[lane].min(-sums[lane]));
         }
-        *self.gate(query)
+        // One of these rows may be the query itself.
+        let gate = self.grid.gate_at_gap(ranked(&least, self.k + 1));
+        self.narrow_to(query, gate);
     }
 
     #[inline(always)]
     pub(super) fn offer(&mut self, query: usize, gap: i32, row: u32) {
         let len = self.lens[query] as usize;
-        let passes = gap <= *self.gate(query);
+        let passes = gap <= self.gate(query);
         // Writing a refused row to a slot that is in the cache is cheaper than a branch. A last slot
         // is free, since a shortlist that fills is narrowed at once.
         let at =
@@ -100,7 +116,7 @@ impl<'a> Shortlists<'a> {
     /// Narrows the gate to the `k`-th gap, and drops the rows that no longer pass.
     #[inline(always)]
     fn narrow(&mut self, query: usize) {
-        let (len, mut gate) = (self.lens[query] as usize, *self.gate(query));
+        let (len, mut gate) = (self.lens[query] as usize, self.gate(query));
         let slots = &mut self.slots[query * 2 * self.room..][..2 * self.room];
         let (gaps, rows) = slots.split_at_mut(self.room);
         if len >= self.k {
@@ -121,7 +137,7 @@ impl<'a> Shortlists<'a> {
             kept += usize::from(gap <= gate);
         }
         self.lens[query] = kept as u32;
-        *self.gate(query) = gate;
+        self.narrow_to(query, gate);
     }
 
     /// Empties the shortlist into the query's list, by the deciding distance.
@@ -137,7 +153,7 @@ impl<'a> Shortlists<'a> {
             }
         }
         let gate = self.grid.gate_at_limit(lists::limit(list));
-        *self.gate(query) = gate.min(*self.gate(query));
+        self.narrow_to(query, gate);
     }
 }
 
