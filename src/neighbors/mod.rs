@@ -24,6 +24,7 @@
 //! identical rows.
 
 mod brute_force;
+mod cells;
 mod copies;
 mod found;
 mod lanes;

@@ -12,8 +12,8 @@ use crate::{Float, Result};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Chooses from the numbers of rows and columns: the tree up to about 6 columns for ten
-    /// thousand rows, and up to about 9 for a quarter of a million.
+    /// Chooses from the numbers of rows and columns: the tree up to about 5 columns for ten
+    /// thousand rows, and up to about 8 for a quarter of a million.
     #[default]
     Auto,
     /// A k-d tree, for few columns.

@@ -136,6 +136,6 @@ fn tree_is_faster(members: &[Member], columns: usize) -> bool {
     let mutual = count(|m| m.list.is_some() && m.candidate);
     // Both in the time that brute force takes for one pair.
     let brute_force = queries * (candidates + 2000.0) - mutual * mutual / 2.0;
-    let tree = 400.0 * candidates + queries * 2_f64.powf(1.2 * columns as f64 + 5.6);
+    let tree = 400.0 * candidates + queries * 2_f64.powf(1.2 * columns as f64 + 6.8);
     tree < brute_force
 }

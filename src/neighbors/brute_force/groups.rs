@@ -7,8 +7,6 @@ use crate::neighbors::points::{Member, Points};
 const SAMPLE: usize = 128;
 /// A smaller cluster costs less to measure exactly than to search apart.
 const SMALLEST: usize = 64;
-/// Rows crowd each other when they are this many times closer than their group's radius.
-const CROWDED: f64 = 8.0;
 const MAX_DEPTH: usize = 24;
 /// Within this radius no squared distance between rows, or to a centre, overflows.
 const MAX_RADIUS: f64 = 1e153;
@@ -61,6 +59,10 @@ impl Group {
         }
     }
 
+    pub(super) fn rows(&self, part: fn(&Member) -> bool) -> impl Iterator<Item = u32> {
+        self.members.iter().filter(move |m| part(m)).map(|m| m.row)
+    }
+
     /// Groups in which no large share of the rows is crowded.
     pub(super) fn split(self, points: Points<'_>) -> Vec<Self> {
         self.split_below(points, 0)
@@ -97,11 +99,13 @@ impl Group {
         let len = self.members.len();
         let mut waiting = sample(&self.members, SAMPLE.min(len / 8));
         let least = (SMALLEST * waiting.len()).div_ceil(len).max(2);
+        // With more columns the grid's margin grows and distances differ less, so crowds start wider.
+        let crowded = self.ball.radius / (1024 / points.columns()).clamp(8, 32) as f64;
         let mut pivots = Vec::new();
         while let Some(pivot) = waiting.pop() {
             let distances = points.distances(&waiting, points.row(pivot));
             let mut crowd = distances.clone();
-            crowd.retain(|&apart| apart * CROWDED < self.ball.radius);
+            crowd.retain(|&apart| apart < crowded);
             if crowd.len() >= least {
                 // The median halves a crowd that spreads over many scales, which bounds the depth.
                 let middle = crowd.len() / 2;

@@ -12,9 +12,9 @@ mod sweep;
 
 pub(super) use groups::Group;
 
-use super::Meter;
-use super::lists::{self, Entry, Lists, Query};
-use super::points::{Member, Points};
+use super::lists::{self, Lists, Query};
+use super::points::Points;
+use super::{Meter, cells};
 use crate::Result;
 use crate::base::parallel;
 use groups::Ball;
@@ -24,6 +24,8 @@ use sweep::Sweep;
 /// for all. Each band ends this many times farther out than the last.
 const BAND_RATIO: f64 = 4.0;
 const BANDS: usize = 6;
+/// Up to this many columns, blocks of near rows narrow the gates early enough to repay the sorting.
+const ORDERED_COLUMNS: usize = 16;
 
 pub(super) fn search(
     points: Points<'_>,
@@ -40,26 +42,30 @@ pub(super) fn search(
     let mut groups = whole.split(points);
     // Seen from afar the rows of a small group all but tie, so it is best ruled out by the others.
     groups.sort_by(|a, b| b.ball.radius.total_cmp(&a.ball.radius));
-    let mut queries: Vec<Vec<(Member, &mut [Entry])>> = (groups.iter())
-        .map(|group| {
-            let own = |m: &Member| Some((*m, by_row[m.row as usize].take()?));
-            group.members.iter().filter_map(own).collect()
+    let mutual = parallel::map(&groups, |group| {
+        let rows = group.rows(|member| member.candidate && member.list.is_some());
+        match points.columns() {
+            ..=ORDERED_COLUMNS => cells::order(points, rows),
+            _ => rows.collect(),
+        }
+    });
+    let mut queries: Vec<Vec<Query<'_>>> = (groups.iter().zip(&mutual))
+        .map(|(group, mutual)| {
+            let rows = mutual
+                .iter()
+                .copied()
+                .chain(group.rows(|member| !member.candidate));
+            rows.filter_map(|row| Some((row, by_row[row as usize].take()?)))
+                .collect()
         })
         .collect();
 
-    let done = parallel::map(groups.iter().zip(&mut queries), |(group, queries)| {
-        let (mut mutual, mut visitors) = (Vec::new(), Vec::new());
-        for (member, list) in queries {
-            let side = if member.candidate {
-                &mut mutual
-            } else {
-                &mut visitors
-            };
-            side.push((member.row, &mut **list));
-        }
-        let passive = group.members.iter().filter(|m| m.list.is_none());
-        let passive: Vec<u32> = passive.map(|member| member.row).collect();
-        sweep.run(&group.ball, mutual, visitors, &passive)
+    let tasks = groups.iter().zip(&mutual).zip(&mut queries);
+    let done = parallel::map(tasks, |((group, mutual), queries)| {
+        let mut queries = queries.iter_mut().map(|(row, list)| (*row, &mut **list));
+        let mutual = queries.by_ref().take(mutual.len()).collect();
+        let passive: Vec<u32> = group.rows(|member| member.list.is_none()).collect();
+        sweep.run(&group.ball, mutual, queries.collect(), &passive)
     });
     done.into_iter().collect::<Result<()>>()?;
 
@@ -91,31 +97,26 @@ pub(super) fn search(
 fn visit(
     sweep: &Sweep<'_>,
     host: &Group,
-    near: Vec<&mut [(Member, &mut [Entry])]>,
+    near: Vec<&mut [Query<'_>]>,
     guests: usize,
 ) -> Result<()> {
     let points = sweep.points;
     let rounding = points.rounding();
-    let candidates = host.members.iter().filter(|member| member.candidate);
-    let candidates: Vec<u32> = candidates.map(|member| member.row).collect();
+    let candidates: Vec<u32> = host.rows(|member| member.candidate).collect();
     if candidates.is_empty() {
         return Ok(());
     }
     let mut bands: [(f64, Vec<Query<'_>>); BANDS] =
         std::array::from_fn(|_| (host.ball.radius, Vec::new()));
     let mut skipped = guests as u64;
-    let rows: Vec<u32> = near
-        .iter()
-        .flat_map(|q| q.iter())
-        .map(|q| q.0.row)
-        .collect();
+    let rows: Vec<u32> = near.iter().flat_map(|q| q.iter()).map(|q| q.0).collect();
     let distances = points.distances(&rows, &host.ball.center);
-    for ((member, list), apart) in near.into_iter().flatten().zip(distances) {
+    for ((row, list), apart) in near.into_iter().flatten().zip(distances) {
         if (host.ball).is_within(points, apart, rounding.widen(lists::limit(list).sqrt())) {
             let ends = (1..BANDS as i32).map(|band| host.ball.radius * BAND_RATIO.powi(band));
             let (radius, visitors) = &mut bands[ends.filter(|&end| end < apart).count()];
             *radius = radius.max(rounding.widen(apart));
-            visitors.push((member.row, list));
+            visitors.push((*row, list));
             skipped -= 1;
         }
     }
