@@ -58,6 +58,12 @@
 //! sorted order, and a matrix of probabilities has its columns in that order;
 //! [`sort_columns`](prevalence::sort_columns) converts from another. You always name the positive
 //! class, by reference: `&"fraud"` for `&str` labels, and `"fraud"` for `String` labels.
+//! Floats are not ordered, so convert labels such as 0.0 and 1.0 to integers first.
+//!
+//! Beside actual labels, a list of classes may hold values or references, so any `classes()` fits
+//! as it is. A call that has only the list, such as
+//! [`Prevalence::uniform`](prevalence::Prevalence::uniform), takes its label type from it: pass
+//! `classes().to_vec()`, or the labels will be references.
 //!
 //! # Probabilities
 //!

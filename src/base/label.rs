@@ -67,6 +67,16 @@ pub(crate) fn sorted_classes<L: Label>(
     sorted_pairs(argument, classes.into_iter().map(|class| (class, ()))).map(|(classes, _)| classes)
 }
 
+/// As [`sorted_classes`], from classes or references to them. Only for calls in which another
+/// argument fixes `L`, which cannot be inferred from these.
+pub(crate) fn sorted_copies<L: Label>(
+    argument: &'static str,
+    classes: impl IntoIterator<Item: Borrow<L>>,
+) -> Result<Vec<L>> {
+    let copies = classes.into_iter().map(|class| L::clone(class.borrow()));
+    sorted_classes(argument, copies)
+}
+
 /// Labels that are looked up side by side.
 const BLOCK: usize = 4;
 

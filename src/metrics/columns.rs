@@ -27,7 +27,7 @@ pub(super) fn read_binary<'p, L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
 pub(super) fn read_probabilities<'p, L: Label, F: Float>(
     actual: ArrayView1<'_, L>,
     probabilities: ArrayView2<'p, F>,
-    classes: impl IntoIterator<Item = L>,
+    classes: impl IntoIterator<Item: Borrow<L>>,
 ) -> Result<(Encoded<L>, ProbabilityRows<'p, F>)> {
     let actual = read_actual(actual, ("probabilities", probabilities.dim()), classes)?;
     let rows = ProbabilityRows::new("probabilities", probabilities, actual.classes.len())?;
@@ -38,10 +38,10 @@ pub(super) fn read_probabilities<'p, L: Label, F: Float>(
 pub(super) fn read_actual<L: Label>(
     actual: ArrayView1<'_, L>,
     (matrix, (rows, columns)): (&'static str, (usize, usize)),
-    classes: impl IntoIterator<Item = L>,
+    classes: impl IntoIterator<Item: Borrow<L>>,
 ) -> Result<Encoded<L>> {
     input::same_length((matrix, rows), ("actual", actual.len()))?;
-    let classes = label::sorted_classes("classes", classes)?;
+    let classes = label::sorted_copies("classes", classes)?;
     input::column_per_class(matrix, columns, classes.len())?;
     Encoded::with_classes("actual", actual, &classes)
 }

@@ -70,7 +70,7 @@ impl Losses {
     pub fn new<'a, 'p, L: Label + 'a, F: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self> {
         Self::of_matrix(actual.into(), probabilities.into(), classes, &Weights::UNIT)
     }
@@ -83,7 +83,7 @@ impl Losses {
     pub fn weighted<'a, 'p, 'w, L: Label + 'a, F: Float, W: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self> {
         let actual = actual.into();
@@ -131,7 +131,7 @@ impl Losses {
     fn of_matrix<L: Label, F: Float>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;

@@ -46,7 +46,7 @@ impl<L: Label> MulticlassAuc<L> {
     pub fn new<'a, 's, F: Float>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self>
     where
         L: 'a,
@@ -62,7 +62,7 @@ impl<L: Label> MulticlassAuc<L> {
     pub fn weighted<'a, 's, 'w, F: Float, W: Float>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self>
     where
@@ -76,7 +76,7 @@ impl<L: Label> MulticlassAuc<L> {
     fn of_rows<F: Float>(
         actual: ArrayView1<'_, L>,
         scores: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let actual = columns::read_actual(actual, ("scores", scores.dim()), classes)?;

@@ -1,5 +1,7 @@
 //! The options of temperature scaling, and the ways to fit it.
 
+use std::borrow::Borrow;
+
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::gaps::Rows;
@@ -76,8 +78,9 @@ impl<L: Label> TemperatureScaling<L> {
     /// The model's classes, for when the fitting rows lack some. However they are listed here, the
     /// columns are in sorted class order.
     #[must_use]
-    pub fn classes(mut self, classes: impl IntoIterator<Item = L>) -> Self {
-        self.classes = Some(classes.into_iter().collect());
+    pub fn classes(mut self, classes: impl IntoIterator<Item: Borrow<L>>) -> Self {
+        let copies = classes.into_iter().map(|class| L::clone(class.borrow()));
+        self.classes = Some(copies.collect());
         self
     }
 

@@ -102,7 +102,7 @@ impl<L: Label> ConfusionMatrix<L> {
     pub fn from_probabilities<'a, 'p, F: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self>
     where
         L: 'a,
@@ -118,7 +118,7 @@ impl<L: Label> ConfusionMatrix<L> {
     pub fn from_probabilities_weighted<'a, 'p, 'w, F: Float, W: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self>
     where
@@ -172,7 +172,7 @@ impl<L: Label> ConfusionMatrix<L> {
     fn of_probabilities<F: Float>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;
@@ -212,8 +212,8 @@ impl<L: Label> ConfusionMatrix<L> {
     /// # Errors
     ///
     /// If `classes` names a class twice, or lacks one of the matrix's. No row is ever dropped.
-    pub fn with_classes(self, classes: impl IntoIterator<Item = L>) -> Result<Self> {
-        let classes = label::sorted_classes("classes", classes)?;
+    pub fn with_classes(self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
+        let classes = label::sorted_copies("classes", classes)?;
         let absent = |class: &&L| label::position(&classes, *class).is_none();
         if let Some(class) = self.classes.iter().find(absent) {
             let remedy = "list every class that is actual or predicted";

@@ -92,7 +92,7 @@ impl Reliability {
     pub fn top_class<'a, 'p, L: Label + 'a, F: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         binning: Binning,
     ) -> Result<Self> {
         let (actual, probabilities) = (actual.into(), probabilities.into());
@@ -107,7 +107,7 @@ impl Reliability {
     pub fn top_class_weighted<'a, 'p, 'w, L: Label + 'a, F: Float, W: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         binning: Binning,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self> {
@@ -119,7 +119,7 @@ impl Reliability {
     fn of_matrix<L: Label, F: Float>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         binning: Binning,
         weights: &Weights<'_>,
     ) -> Result<Self> {

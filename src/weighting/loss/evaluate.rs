@@ -26,9 +26,9 @@ impl Loss {
         &self,
         actual: impl AsArray<'a, L>,
         logits: impl AsArray<'z, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<LossTerms<F, Ix2>> {
-        let classes = label::sorted_classes("classes", classes)?;
+        let classes = label::sorted_copies("classes", classes)?;
         self.softmax(actual.into(), logits.into(), &classes, &Weights::UNIT)
     }
 
@@ -42,10 +42,10 @@ impl Loss {
         &self,
         actual: impl AsArray<'a, L>,
         logits: impl AsArray<'z, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
+        classes: impl IntoIterator<Item: Borrow<L>>,
         weights: impl AsArray<'w, W>,
     ) -> Result<LossTerms<F, Ix2>> {
-        let (actual, classes) = (actual.into(), label::sorted_classes("classes", classes)?);
+        let (actual, classes) = (actual.into(), label::sorted_copies("classes", classes)?);
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
         self.softmax(actual, logits.into(), &classes, &weights)
     }
