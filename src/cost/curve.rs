@@ -81,7 +81,7 @@ impl CostCurve {
 
     /// The corners of the curve as (probability cost, cost), from (0, 0) to (1, 0). It is straight
     /// between them.
-    pub fn points(&self) -> impl Iterator<Item = (f64, f64)> + '_ {
+    pub fn points(&self) -> impl Iterator<Item = (f64, f64)> + Clone {
         let mut previous = 0.0;
         let corners = self.lines.iter().zip(&self.ends).filter(move |&(_, &end)| {
             let is_new = previous < end && end < 1.0;

@@ -100,7 +100,9 @@ impl NetBenefitCurve {
     }
 
     /// The model's curve as (threshold, net benefit).
-    pub fn points(&self) -> impl ExactSizeIterator<Item = (f64, f64)> + '_ {
+    pub fn points(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone {
         self.values.iter().map(|at| (at.threshold, at.model()))
     }
 

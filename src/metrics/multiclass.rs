@@ -170,7 +170,7 @@ impl<L: Label> ClassAucs<L> {
     }
 
     /// Each class with its AUC, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.values.iter().copied())
     }
 

@@ -105,7 +105,7 @@ impl<L: Label> ClassCounts<L> {
     }
 
     /// Each class with its count, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, usize)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, usize)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.counts.iter().copied())
     }
 

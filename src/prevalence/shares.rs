@@ -116,7 +116,7 @@ impl<L: Label> Prevalence<L> {
     }
 
     /// Each class with its share, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.shares.iter().copied())
     }
 

@@ -112,7 +112,9 @@ impl Origins {
         }
     }
 
-    pub(super) fn iter(&self) -> impl ExactSizeIterator<Item = Origin> + Clone + Send + Sync {
+    pub(super) fn iter(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
         (0..self.len()).map(|row| self.get(row))
     }
 }

@@ -166,7 +166,9 @@ impl<F: Float, L: Label> Resampled<F, L> {
     }
 
     /// Where each row came from, in order.
-    pub fn origins(&self) -> impl ExactSizeIterator<Item = Origin> + Clone + Send + Sync {
+    pub fn origins(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
         self.origins.iter()
     }
 

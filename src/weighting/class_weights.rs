@@ -92,7 +92,7 @@ impl<L: Label> ClassWeights<L> {
     }
 
     /// Each class with its weight, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
         self.classes().iter().zip(self.weights.iter().copied())
     }
 

@@ -97,7 +97,7 @@ impl<L: Label> LogitAdjustment<L> {
     }
 
     /// Each class with its offset, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
         self.classes().iter().zip(self.offsets.iter().copied())
     }
 

@@ -42,7 +42,7 @@ impl BinaryCosts {
     pub fn cost_by_threshold<'r>(
         &self,
         ranking: &'r Ranking,
-    ) -> impl ExactSizeIterator<Item = (f64, f64)> + use<'r> {
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + Clone + use<'r> {
         let (costs, unit) = (*self, float::power_of_two_below(ranking.total()));
         let mean = move |counts| costs.total_in(unit, &counts) / (ranking.total() / unit);
         let points = ranking.thresholds();

@@ -315,7 +315,9 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// The actual class, predicted class and count of each cell that is not 0, row by row.
-    pub fn cells(&self) -> impl ExactSizeIterator<Item = (&L, &L, f64)> {
+    pub fn cells(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&L, &L, f64)> + DoubleEndedIterator + Clone {
         let class = |code: u32| &self.classes[code as usize];
         self.cells
             .iter()
@@ -358,7 +360,9 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// Each class with its counts against the rest, in class order.
-    pub fn per_class(&self) -> impl ExactSizeIterator<Item = (&L, BinaryCounts)> {
+    pub fn per_class(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (&L, BinaryCounts)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.per_class.iter().copied())
     }
 }

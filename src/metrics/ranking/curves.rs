@@ -30,7 +30,9 @@ impl RocCurve {
     }
 
     /// The points to plot, as (false positive rate, recall).
-    pub fn points(&self) -> impl ExactSizeIterator<Item = (f64, f64)> + '_ {
+    pub fn points(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone {
         pairs(&self.false_positive_rates, &self.recalls)
     }
 }
@@ -64,12 +66,17 @@ impl PrecisionRecallCurve {
     }
 
     /// The points to plot, as (recall, precision).
-    pub fn points(&self) -> impl ExactSizeIterator<Item = (f64, f64)> + '_ {
+    pub fn points(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone {
         pairs(&self.recalls, &self.precisions)
     }
 }
 
-fn pairs<'a>(x: &'a [f64], y: &'a [f64]) -> impl ExactSizeIterator<Item = (f64, f64)> + 'a {
+fn pairs<'a>(
+    x: &'a [f64],
+    y: &'a [f64],
+) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone + 'a {
     x.iter().copied().zip(y.iter().copied())
 }
 

@@ -204,7 +204,7 @@ impl Ranking {
     /// assert_eq!(gains, [(0.0, 0.0), (0.25, 0.5), (0.75, 1.0), (1.0, 1.0)]);
     /// # Ok::<(), counterweight::Error>(())
     /// ```
-    pub fn thresholds(&self) -> impl ExactSizeIterator<Item = (f64, BinaryCounts)> + '_ {
+    pub fn thresholds(&self) -> impl ExactSizeIterator<Item = (f64, BinaryCounts)> + Clone {
         // What lies below a threshold is summed from the bottom. Taken from the total instead, a
         // light row beneath a heavy one would vanish.
         let mut below = vec![[0.0; 2]; self.levels.len() + 1];

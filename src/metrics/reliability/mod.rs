@@ -169,7 +169,9 @@ impl Reliability {
     }
 
     /// The points to plot, as (predicted, observed).
-    pub fn points(&self) -> impl ExactSizeIterator<Item = (f64, f64)> + '_ {
+    pub fn points(
+        &self,
+    ) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone {
         self.bins.iter().map(|bin| (bin.predicted, bin.observed))
     }
 

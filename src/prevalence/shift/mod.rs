@@ -134,7 +134,7 @@ impl<L: Label> PriorShift<L> {
     }
 
     /// Each class with its factor, in class order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.factors.iter().copied())
     }
 

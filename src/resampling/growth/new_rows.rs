@@ -104,7 +104,9 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
     }
 
     /// Where each new row comes from, in order.
-    pub fn origins(&self) -> impl ExactSizeIterator<Item = Origin> + Clone + Send + Sync {
+    pub fn origins(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
         (0..self.nrows()).map(|row| self.plan.origin(row))
     }
 

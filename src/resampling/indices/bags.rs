@@ -135,7 +135,10 @@ impl<L: Label> Bags<L> {
     }
 
     /// Every bag, in order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = Selection<L>> + Clone + Send + Sync {
+    pub fn iter(
+        &self,
+    ) -> impl ExactSizeIterator<Item = Selection<L>> + DoubleEndedIterator + Clone + Send + Sync
+    {
         (0..self.len).map(|bag| self.selection(bag))
     }
 
