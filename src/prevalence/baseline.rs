@@ -24,7 +24,7 @@ use crate::{Float, Label, Result};
 /// assert_eq!(soft.get(&"fraud"), Some(0.375));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct ClassifyAndCount {
     soft: bool,
 }

@@ -64,7 +64,7 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// assert!(drifted.p_value() < 0.001);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct MixtureTest {
     bins: Option<usize>,
 }

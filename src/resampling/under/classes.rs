@@ -20,7 +20,7 @@ use crate::{Error, Label, Result};
 /// assert_eq!(left(Clean::All)?.x(), array![[0.0], [1.0], [9.0]]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Clean<L: Label> {
     /// Every class but those of the smallest size. If all sizes are equal, as after balancing with
