@@ -32,7 +32,10 @@ pub enum Error {
     },
 
     /// Two inputs that describe the same rows differ in length.
-    #[error("`{argument}` has {found} rows but `{reference}` has {expected}: give one for each")]
+    #[error(
+        "`{argument}` has {} but `{reference}` has {expected}: give one for each",
+        counted(*.found, "row")
+    )]
     #[non_exhaustive]
     LengthMismatch {
         /// The argument at fault.
@@ -46,7 +49,10 @@ pub enum Error {
     },
 
     /// A matrix has the wrong number of columns.
-    #[error("`{argument}` has {found} columns: give it {expected}, one for each {unit}")]
+    #[error(
+        "`{argument}` has {}: give it {expected}, one for each {unit}",
+        counted(*.found, "column")
+    )]
     #[non_exhaustive]
     ColumnMismatch {
         /// The argument at fault.
@@ -175,7 +181,10 @@ pub enum Error {
     },
 
     /// A class has too few rows for an option, such as the number of neighbours or folds.
-    #[error("class {class} has {size} rows, too few for `{argument}` = {value}: {remedy}")]
+    #[error(
+        "class {class} has {}, too few for `{argument}` = {value}: {remedy}",
+        counted(*.size, "row")
+    )]
     #[non_exhaustive]
     ClassTooSmall {
         /// The class.
@@ -191,7 +200,7 @@ pub enum Error {
     },
 
     /// A sampler cannot bring a class to the size asked for.
-    #[error("class {class} cannot go from {size} rows to {target}: {remedy}")]
+    #[error("class {class} cannot go from {} to {target}: {remedy}", counted(*.size, "row"))]
     #[non_exhaustive]
     UnreachableTarget {
         /// The class.
@@ -403,6 +412,10 @@ impl Error {
 /// How a class is written in errors and tables.
 pub(crate) fn name<T: Debug + ?Sized>(class: &T) -> String {
     format!("{class:?}")
+}
+
+fn counted(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
 fn place(row: usize, column: Option<usize>) -> String {

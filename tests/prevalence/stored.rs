@@ -62,14 +62,14 @@ fn adjusted_counts_are_pinned() {
         ("sizes", json!([8, 0]), "above 0"),
         ("rates", json!([[0.5, 0.5], [0.5, 0.5]]), "not identifiable"),
         ("rates", json!([[7, 1], [1, 3]]), "sum to 1"),
-        ("rates", json!([[1, 0], [1]]), "1 columns"),
+        ("rates", json!([[1, 0], [1]]), "1 column"),
     ];
     check("adjusted_count", &hard.unwrap(), &faults);
 
     let soft = SoftAdjustedCount::fit_binary(&actual, &[0.0, 0.0, 0.25, 0.75], &true);
     let faults = [
         ("means", json!([[1.5, -0.5], [0, 1]]), "0 or more"),
-        ("variances", json!([[0, 0]]), "1 rows"),
+        ("variances", json!([[0, 0]]), "1 row"),
         ("variances", json!([[0, 0], [0, -1]]), "0 or more"),
     ];
     check("soft_adjusted_count", &soft.unwrap(), &faults);

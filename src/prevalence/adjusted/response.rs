@@ -10,7 +10,8 @@ const MAX_MAGNIFICATION: f64 = 1e7;
 const INSEPARABLE: Error = Error::NotIdentifiable {
     quantity: "the prevalence",
     cause: "on the validation rows the model treats one class just as it treats another, or a mix \
-            of others, so use a model or threshold that tells them apart, or merge them",
+            of others, or never predicts it, so use a model or threshold that tells them apart, or \
+            merge them",
 };
 
 /// A model's mean output for each actual class. A hard prediction is an output of one 1 among 0s.
