@@ -57,6 +57,9 @@ pub struct Report<'a, L: Label> {
 
 impl<L: Label> ConfusionMatrix<L> {
     /// The main metrics of each class and of the whole, to print.
+    ///
+    /// If a class is never predicted, its precision prints as `-`, and so does the average.
+    /// [`Report::undefined`] chooses another convention, such as scikit-learn's 0.
     pub fn report(&self) -> Report<'_, L> {
         Report {
             matrix: self,

@@ -86,6 +86,9 @@ impl Bootstrap {
     /// the rows out of whatever it needs: predictions, weights, costs. To compare two models,
     /// return the difference between them on the same rows.
     ///
+    /// A closure must name its error type, as in `Ok::<_, counterweight::Error>(value)`. The error
+    /// crosses threads, so a boxed one is `Box<dyn std::error::Error + Send + Sync>`.
+    ///
     /// # Errors
     ///
     /// The earliest error from `metric`, as it is. Converted to that type: if `labels` is empty, the

@@ -69,7 +69,7 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     /// The sampler for each training part, or a reference to it.
     ///
     /// An error that it returns is passed on. A value of `x` that it refuses is reported by its
-    /// input row; any other row number counts within the training part.
+    /// input row; any other row number, and the size of a class, counts within the training part.
     #[must_use]
     pub fn sampler(mut self, sampler: impl Resampler<F, L> + 'a) -> Self {
         self.sampler = Some(Arc::new(sampler));
@@ -94,6 +94,9 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     /// `model` trains on a [`Fold`] and returns the [probabilities](crate#probabilities) of its test
     /// rows, with one column for each class in sorted order. `x` is only copied, so it may hold NaN
     /// if the sampler and the model allow that.
+    ///
+    /// A closure must name its error type, even if it never fails: end it with
+    /// `Ok::<_, counterweight::Error>(probabilities)`, or with any error that is `From` that one.
     ///
     /// # Errors
     ///
