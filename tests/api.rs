@@ -1,0 +1,231 @@
+//! What callers may rely on in the public types. Most of it is checked by compiling.
+
+use std::fmt::{Debug, Display};
+use std::hash::Hash;
+use std::iter::FusedIterator;
+use std::sync::Arc;
+
+use counterweight::calibration::*;
+use counterweight::cost::*;
+use counterweight::metrics::*;
+use counterweight::ndarray::{Ix2, array};
+use counterweight::neighbors::*;
+use counterweight::prevalence::*;
+use counterweight::resampling::*;
+use counterweight::validation::*;
+use counterweight::weighting::*;
+use counterweight::{Error, Interval, Result};
+
+/// A label with nothing but the bounds of `Label`, to catch a derive that asks for more.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+enum L {
+    Common,
+    Rare,
+}
+
+/// Compiles only if every type has the bounds, and those that all public types share.
+macro_rules! assert_traits {
+    ([$($bounds:tt)*] $($name:ty),+ $(,)?) => {
+        const _: () = {
+            const fn has<T: Debug + Clone + Send + Sync + Unpin + $($bounds)*>() {}
+            $(has::<$name>();)+
+        };
+    };
+}
+
+assert_traits! { [std::error::Error + 'static] Error }
+
+// Results that a person reads.
+assert_traits! { [PartialEq + Display]
+    ClassAucs<L>, Losses, Reliability, Report<'_, L>, NetBenefitCurve, CountEstimate<L>,
+    LikelihoodEstimate<L>, GoodnessOfFit, Resampled<f32, L>, Selection<L>, ClassCounts<L>,
+    Prevalence<L>, PriorShift<L>, ConfusionMatrix<L>, ClassWeights<L>, LogitAdjustment<L>,
+    CostMatrix<L>, CostMatrix<L, String>, Platt, Beta, Isotonic, Temperature<L>,
+}
+assert_traits! { [PartialEq + Display + Copy]
+    Interval, AucComparison, BestThreshold, BinaryCounts, BinaryCosts, CostSummary,
+}
+assert_traits! { [Display] Bags<L>, NewRows<'_, f32, L> }
+
+// Other data.
+assert_traits! { [PartialEq]
+    Binning, MulticlassAuc<L>, PrecisionRecallCurve, Ranking, RocCurve, CostCurve, RowCosts,
+    TrainingWeights, LossTerms<f32, Ix2>, AdjustedCount<L>, SoftAdjustedCount<L>, ClassifyAndCount,
+    BalancedSampler<L>, OutOfFold<f32, L>, Neighbors,
+}
+assert_traits! { [PartialEq + Copy]
+    ReliabilityBin, NetBenefit, FalsePositive, FalseNegative, Origin, Loss,
+}
+assert_traits! { [Eq] ClassCounts<L>, Split, Progress }
+assert_traits! { [] Context<'_>, CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
+assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
+
+// Options.
+assert_traits! { [PartialEq + Default]
+    MaximumLikelihood, MixtureTest, TemperatureScaling<L>, Loss, Search, Target<L>, Clean<L>,
+    BalancedBags<L>, Bootstrap, StratifiedKFold, StratifiedSplit,
+}
+assert_traits! { [Copy + Eq + Hash] Rate, Undefined }
+assert_traits! { [Copy + Eq + Hash + Default] Backend, BorderlineVersion, Editing, Vote }
+
+// Samplers.
+assert_traits! { [PartialEq + Default + Resample<f32, L> + Resample<f64, L>]
+    RandomOver<L>, RandomUnder<L>, TomekLinks<L>, EditedNeighbors<L>, NeighborhoodCleaning<L>,
+    CondensedNeighbors<L>, OneSidedSelection<L>, NearMiss<L>, NearMiss3<L>, ClusterCentroids<L>,
+    Chain<Smote<L>, TomekLinks<L>>,
+}
+assert_traits! { [PartialEq + Default + Synthesize<f32, L> + Synthesize<f64, L>]
+    Smote<L>, BorderlineSmote<L>, Adasyn<L>, KMeansSmote<L>, SmoteN<L>, Rose<L>,
+}
+assert_traits! { [PartialEq + Synthesize<f32, L> + Synthesize<f64, L>] SmoteNc<L> }
+assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f32, L>> }
+
+#[cfg(feature = "serde")]
+assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
+    ClassCounts<String>, Prevalence<String>, PriorShift<String>, AdjustedCount<String>,
+    SoftAdjustedCount<String>, BinaryCounts, ConfusionMatrix<String>, BestThreshold,
+    ClassWeights<String>, LogitAdjustment<String>, BinaryCosts, CostMatrix<String, u8>, Platt, Beta,
+    Isotonic, Temperature<String>,
+}
+
+const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];
+const P: [f64; 4] = [0.1, 0.6, 0.4, 0.9];
+
+/// Checks that a clone yields the same items, and gives them.
+fn replayed<I>(items: I) -> Vec<I::Item>
+where
+    I: Iterator<Item: PartialEq + Debug> + Clone + Send + Sync,
+{
+    let all: Vec<_> = items.clone().collect();
+    assert_eq!(items.collect::<Vec<_>>(), all);
+    all
+}
+
+fn assert_reversible<I>(items: I)
+where
+    I: ExactSizeIterator<Item: PartialEq + Debug> + DoubleEndedIterator + Clone + Send + Sync,
+{
+    let mut backwards = replayed(items.clone().rev());
+    backwards.reverse();
+    assert_eq!(backwards.len(), items.len());
+    assert_eq!(backwards, replayed(items));
+}
+
+#[test]
+fn iterators_can_be_cloned_and_most_reversed() -> Result<()> {
+    let (counts, weights) = (ClassCounts::from_labels(&Y)?, ClassWeights::balanced(&Y)?);
+    assert_reversible(counts.iter());
+    assert_reversible(counts.prevalence().iter());
+    assert_reversible(weights.iter());
+    assert_reversible(weights.correction().iter());
+    assert_reversible(LogitAdjustment::new(&counts.prevalence(), 1.0)?.iter());
+
+    let x = array![[0.9, 0.1], [0.4, 0.6], [0.6, 0.4], [0.1, 0.9]];
+    let matrix = ConfusionMatrix::from_probabilities(&Y, &x, counts.classes())?;
+    assert_reversible(matrix.cells());
+    assert_reversible(matrix.per_class());
+    let auc = MulticlassAuc::new(&Y, &x, counts.classes())?;
+    assert_reversible(auc.one_vs_rest().iter());
+
+    let ranking = Ranking::new(&Y, &P, &L::Rare)?;
+    assert_reversible(ranking.roc_curve().points());
+    assert_reversible(ranking.precision_recall_curve().points());
+    assert_reversible(Reliability::new(&Y, &P, &L::Rare, Binning::Uniform(2))?.points());
+    assert_reversible(NetBenefitCurve::new(&Y, &P, &L::Rare, &[0.2, 0.5])?.points());
+    replayed(ranking.thresholds());
+    replayed(CostCurve::new(&ranking).points());
+
+    let target = Target::Counts(vec![(L::Rare, 5)]);
+    let smote = Smote::new().neighbors(1).target(target);
+    assert_reversible(smote.resample(&x, &Y, 1)?.origins());
+    assert_reversible(smote.new_rows(&x, &Y, 1)?.origins());
+    assert_reversible(BalancedBags::new().bootstrap(true).draw(&Y, 1)?.iter());
+    Ok(())
+}
+
+#[test]
+fn results_outlive_what_they_do_not_need() -> Result<()> {
+    let (x, ranking) = (array![[0.0], [1.0], [2.0]], Ranking::new(&Y, &P, &L::Rare)?);
+    let (costs, rows, new) = {
+        let y = vec![L::Common, L::Common, L::Rare];
+        let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(2.0))?;
+        let (sampler, rose) = (BalancedSampler::new(&y)?, Rose::new());
+        let new = rose.new_rows(&x, &y, 1)?;
+        (costs.cost_by_threshold(&ranking), sampler.rows(1), new)
+    };
+    assert_eq!(replayed(costs).len(), 5);
+    assert!(rows.take(10).all(|row| row < 3));
+    assert_eq!(new.nrows(), 1);
+    Ok(())
+}
+
+#[test]
+fn classes_beside_labels_may_be_borrowed() -> Result<()> {
+    let y = ["a", "a", "b", "b"].map(String::from);
+    let p = array![[0.9, 0.1], [0.4, 0.6], [0.6, 0.4], [0.1, 0.9]];
+    let (counts, w) = (ClassCounts::from_labels(&y)?, [1.0, 2.0, 3.0, 4.0]);
+    let matrix = ConfusionMatrix::new(&y, &y)?;
+    macro_rules! assert_alike {
+        (|$classes:ident| $($call:expr),+ $(,)?) => {$(
+            let $classes = counts.classes();
+            let borrowed = $call?;
+            let $classes = ["b", "a"].map(String::from);
+            assert_eq!($call?, borrowed);
+        )+};
+    }
+    assert_alike! { |classes|
+        ConfusionMatrix::from_probabilities(&y, &p, classes),
+        ConfusionMatrix::from_probabilities_weighted(&y, &p, classes, &w),
+        matrix.clone().with_classes(classes),
+        Losses::new(&y, &p, classes),
+        Losses::weighted(&y, &p, classes, &w),
+        MulticlassAuc::new(&y, &p, classes),
+        MulticlassAuc::weighted(&y, &p, classes, &w),
+        Reliability::top_class(&y, &p, classes, Binning::Uniform(2)),
+        Reliability::top_class_weighted(&y, &p, classes, Binning::Uniform(2), &w),
+        Loss::log().evaluate(&y, &p, classes),
+        Loss::log().evaluate_weighted(&y, &p, classes, &w),
+        TemperatureScaling::new().classes(classes).fit(&y, &p),
+    }
+
+    // Literals still take their type from the labels.
+    Losses::new(&[0_u8, 0, 1, 1], &p, 0..2)?;
+    Losses::new(&[0, 0, 1, 1], &p, [0, 1])?;
+    Losses::new(&["a", "a", "b", "b"], &p, ["a", "b"])?;
+    TemperatureScaling::new()
+        .classes(0..2)
+        .fit(&[0_u8, 0, 1, 1], &p)?;
+    Ok(())
+}
+
+#[test]
+fn closures_name_their_error_as_documented() -> Result<(), Box<dyn std::error::Error>> {
+    let (x, splits) = (
+        array![[0.1], [0.6], [0.4], [0.9]],
+        [Split::new(vec![0, 2], vec![1, 3])?],
+    );
+    let predicted = CrossValidation::new(&splits).predict_binary(
+        &x,
+        &Y,
+        &L::Rare,
+        |fold| Ok::<_, Error>(fold.x_test().column(0).to_vec()),
+        1,
+    )?;
+    assert_eq!(predicted.probabilities_of(&L::Rare)?, array![0.6, 0.9]);
+
+    type Boxed = Box<dyn std::error::Error + Send + Sync>;
+    let size = |rows: &[usize]| Ok::<_, Boxed>(rows.len() as f64);
+    let interval = Bootstrap::new().interval(&Y, size, 1);
+    assert_eq!(interval.ok().map(|size| size.upper()), Some(4.0));
+    Ok(())
+}
+
+#[test]
+fn messages_count_in_the_singular() {
+    let short = roc_auc(&Y, &[0.5], &L::Rare).unwrap_err().to_string();
+    assert!(short.starts_with("`scores` has 1 row but"), "{short}");
+    let narrow = Losses::new(&[0], &array![[1.0]], 0..2).unwrap_err();
+    assert!(narrow.to_string().contains("has 1 column:"), "{narrow}");
+    let small = StratifiedKFold::new().folds(2).split(&Y[..3], 1);
+    assert!(small.unwrap_err().to_string().contains("Rare has 1 row,"));
+}
