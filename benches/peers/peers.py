@@ -38,9 +38,14 @@ def timed(work: Callable[[], Any]) -> Any:
     return answer
 
 
+def neighbours(search: Callable[[], Any]) -> Any:
+    """Times a search that gives distances and rows, and drops each row from its own list."""
+    return timed(search)[1][:, 1:]
+
+
 def faiss_neighbours(x: Array) -> Any:
     single = x.astype(np.float32)
-    return timed(lambda: faiss.knn(single, single, K + 1)[1])[:, 1:]
+    return neighbours(lambda: faiss.knn(single, single, K + 1))
 
 
 def searcher(k: int) -> Any:
@@ -82,12 +87,14 @@ def multiply(x: Array) -> Any:
 
 JOBS: dict[str, Callable[[Array, Array], Any]] = {
     "faiss": lambda x, _: faiss_neighbours(x),
-    "scipy": lambda x, _: timed(lambda: KDTree(x).query(x, K + 1, workers=-1)[1])[:, 1:],
-    "scikit-learn": lambda x, _: timed(lambda: searcher(K).fit(x).kneighbors(x)[1])[:, 1:],
+    "scipy": lambda x, _: neighbours(lambda: KDTree(x).query(x, K + 1, workers=-1)),
+    "scikit-learn": lambda x, _: neighbours(lambda: searcher(K).fit(x).kneighbors(x)),
     "smote": lambda x, y: summary(smote(), x, y),
     "tomek": lambda x, y: kept(TomekLinks(n_jobs=-1), x, y),
     "edited": lambda x, y: kept(edited("auto"), x, y),
-    "smote-edited": lambda x, y: summary(SMOTEENN(smote=smote(), enn=edited("all")), x, y),
+    "smote-edited": lambda x, y: summary(
+        SMOTEENN(smote=smote(), enn=edited("all")), x, y
+    ),
     "auc": lambda x, y: timed(lambda: roc_auc_score(y, x[:, 0])),
     "confusion": lambda _, y: timed(lambda: confusion_matrix(*y.reshape(2, -1))),
     "prevalence": lambda x, _: prevalence(x),

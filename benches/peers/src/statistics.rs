@@ -53,7 +53,10 @@ pub fn prevalence(classes: usize) -> Row {
         "not the optimum"
     );
     let likelihood = |shares: &Array1<f64>| proba.dot(shares).ln().sum();
-    assert!(likelihood(&shares) >= likelihood(&found), "QuaPy's is likelier");
+    assert!(
+        likelihood(&shares) >= likelihood(&found),
+        "QuaPy's is likelier"
+    );
     let (rare, peer_rare) = (100.0 * shares[classes - 1], 100.0 * found[classes - 1]);
     Row {
         ours,
