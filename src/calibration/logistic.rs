@@ -137,3 +137,43 @@ fn expand<const N: usize>(
         hessian: lines.copied().collect(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+    use ndarray::aview1;
+
+    use super::*;
+    use crate::base::weights::Weights;
+
+    const ACTUAL: [bool; 4] = [true, false, true, false];
+    const WEIGHTS: [f64; 4] = [1.0, 4.0, 2.0, 3.0];
+
+    fn outcomes() -> Outcomes<'static> {
+        let weights = Weights::new(aview1(&WEIGHTS), ("actual", 4)).unwrap();
+        Outcomes::new(aview1(&ACTUAL), ("scores", 4), &true, weights).unwrap()
+    }
+
+    #[test]
+    fn a_feature_is_centered_on_its_mean_and_divided_by_its_range() {
+        let feature = Feature::new(&outcomes(), |row| [12.0, 2.0, 5.0, 10.0][row]).unwrap();
+        assert_relative_eq!(feature.values[..], [0.6, -0.4, -0.1, 0.4], epsilon = 1e-12);
+    }
+
+    #[test]
+    fn the_loss_is_the_cross_entropy_with_its_derivatives() {
+        let outcomes = outcomes();
+        let [u, v] = [[3.0, -1.0, 0.5, 2.0], [0.0, 5.0, 4.0, 1.0]]
+            .map(|values| Feature::new(&outcomes, |row| values[row]).unwrap());
+        let at = |point: &[f64]| expand(&outcomes, [&u, &v], [0.1, 0.2], point, 0..4);
+        let point = [2.0, -0.7, 0.3];
+        let loss = |row: usize| {
+            let log_odds = point[0] * u.values[row] + point[1] * v.values[row] + point[2];
+            let p = 1.0 / (1.0 + (-log_odds).exp());
+            let target = if ACTUAL[row] { 0.8 } else { 0.1 };
+            -WEIGHTS[row] / 10.0 * (target * p.ln() + (1.0 - target) * (1.0 - p).ln())
+        };
+        assert_relative_eq!(at(&point).loss, (0..4).map(loss).sum(), epsilon = 1e-12);
+        newton::assert_derivatives(&point, at);
+    }
+}

@@ -109,3 +109,61 @@ pub(super) fn minimize(
 fn largest(values: &[f64]) -> f64 {
     values.iter().fold(0.0, |most, value| value.abs().max(most))
 }
+
+/// Checks the derivatives against central differences. A wrong loss or Hessian seldom shows in a
+/// fit, since the steps still end where the gradient is 0.
+#[cfg(test)]
+pub(super) fn assert_derivatives(point: &[f64], expand: impl Fn(&[f64]) -> Expansion) {
+    use approx::assert_abs_diff_eq;
+
+    const STEP: f64 = 1e-5;
+    let here = expand(point);
+    for i in 0..point.len() {
+        let [below, above] = [-STEP, STEP].map(|step| {
+            let mut moved = point.to_vec();
+            moved[i] += step;
+            expand(&moved)
+        });
+        let slope = (above.loss - below.loss) / (2.0 * STEP);
+        assert_abs_diff_eq!(here.gradient[i], slope, epsilon = 1e-8);
+        for j in 0..=i {
+            let curvature = (above.gradient[j] - below.gradient[j]) / (2.0 * STEP);
+            assert_abs_diff_eq!(here.hessian[i * point.len() + j], curvature, epsilon = 1e-8);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn expansion(loss: f64, slope: f64, curvature: f64) -> Expansion {
+        Expansion {
+            loss,
+            gradient: vec![slope],
+            hessian: vec![curvature],
+        }
+    }
+
+    /// On √(1 + x²) a full step goes from x to −x³.
+    #[test]
+    fn converges_where_full_steps_diverge() {
+        for start in [1.0, -1.5, 3.0, 1e3, 1e30] {
+            let (point, loss) = minimize("test", vec![start], 0.0, |x| {
+                let root = x[0].hypot(1.0);
+                expansion(root, x[0] / root, root.powi(-3))
+            })
+            .unwrap();
+            assert!(point[0].abs() < 1e-12 && loss < 1.0 + 1e-11, "{start}");
+        }
+    }
+
+    #[test]
+    fn gives_up_on_a_loss_with_no_minimum() {
+        let falling = |x: &[f64]| expansion(-x[0], -1.0, 0.0);
+        match minimize("test", vec![0.0], f64::NEG_INFINITY, falling) {
+            Err(Error::NotConverged { iterations, .. }) => assert_eq!(iterations, MAX_STEPS),
+            other => panic!("{other:?}"),
+        }
+    }
+}

@@ -164,3 +164,20 @@ impl Likelihood {
         sum
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_derivatives_are_those_of_the_loss() {
+        let likelihood = Likelihood {
+            gaps: vec![0.0, -0.3, -1.0, -0.6, 0.0, -0.2, -0.9, -0.4, 0.0],
+            rows: vec![(0, 0.5), (2, 0.3), (1, 0.2)],
+            classes: 3,
+        };
+        for point in [&[1.7][..], &[1.7, 0.4, -0.8, 0.1]] {
+            newton::assert_derivatives(point, |point| likelihood.expand(point));
+        }
+    }
+}

@@ -136,3 +136,95 @@ impl Grid {
         (steps * steps / 2.0 + 2.0).min(OPEN.into()) as i32
     }
 }
+
+// A bound that is a little too tight spoils a search only on rare data, so each is checked here.
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::base::input::Matrix;
+    use crate::base::seed::Stream;
+    use crate::neighbors::lanes::Level;
+    use crate::neighbors::points::deciding;
+
+    const ROWS: usize = 40;
+
+    /// A row's h and q.
+    fn unpack(block: &Block, row: usize) -> (i64, Vec<i64>) {
+        let panel = block.panels().nth(row / PANEL).unwrap();
+        let pairs = panel[1..].iter().map(|strip| strip.0[row % PANEL]);
+        let q = pairs.flat_map(|pair| [i64::from(pair as i16), i64::from(pair >> 16)]);
+        (-i64::from(panel[0].0[row % PANEL]), q.collect())
+    }
+
+    fn dot(a: &[i64], b: &[i64]) -> i64 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+
+    /// Checks the module's claims on a ball `slack` times as wide as the rows need.
+    fn check(columns: usize, slack: f64) {
+        let mut stream = Stream::new(columns as u64, &[]);
+        let x = Array2::from_shape_simple_fn((ROWS, columns), || stream.unit());
+        let scales: Vec<f64> = (0..columns).map(|_| 0.5 + 3.0 * stream.unit()).collect();
+        let points = Points {
+            x: &Matrix::finite("x", x.view()).unwrap(),
+            scales: &scales,
+            level: Level::all().into_iter().next().unwrap(),
+        };
+        let rows: Vec<u32> = (0..ROWS as u32).collect();
+        let center = vec![0.5; columns];
+        let from_center = |&row: &u32| deciding(points.row(row), &center, &scales).sqrt();
+        let radius = slack * rows.iter().map(from_center).fold(0.0, f64::max);
+        let ball = Ball { center, radius };
+        let mut grid = Grid::new(points, &ball);
+        let block = grid.round(points, &ball.center, &rows).unwrap();
+        grid.admit(&block);
+        assert!((22_900.0..23_000.0).contains(&(grid.steps_per_unit * radius)));
+        assert_eq!(unpack(&block, ROWS).0, i64::from(PADDING));
+
+        let (mut residual, mut pairs) = (0.0_f64, Vec::new());
+        for a in 0..ROWS {
+            let (h, q) = unpack(&block, a);
+            assert!(dot(&q, &q) <= 23_000 * 23_000);
+            assert!((0..=1).contains(&(2 * h - dot(&q, &q))));
+            let u = |j: usize| (x[[a, j]] - 0.5) * scales[j] * grid.steps_per_unit;
+            let errors = (0..columns).map(|j| u(j) - q[j] as f64);
+            assert!(errors.clone().all(|error| error.abs() <= 0.5));
+            residual = residual.max(errors.fold(0.0, f64::hypot));
+            for b in 0..a {
+                let (other_h, other_q) = unpack(&block, b);
+                let squared = deciding(points.row(rows[a]), points.row(rows[b]), &scales);
+                pairs.push((squared, (h + other_h - dot(&q, &other_q)) as i32));
+            }
+        }
+        assert!((1e-7..1e-4).contains(&(grid.margin - 2.0 * residual)));
+
+        pairs.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut largest_gap = 0;
+        for (squared, gap) in pairs {
+            largest_gap = gap.max(largest_gap);
+            assert!(largest_gap <= grid.gate_at_limit(squared));
+            assert!(largest_gap <= grid.gate_at_gap(gap));
+            // The gates must also allow for the worst rounding, which these rows need not have.
+            let allows = |gate: i32, steps: f64| {
+                let worst = ((steps * steps / 2.0 + 1.0) as i32).min(OPEN);
+                (worst..=worst + 2).contains(&gate)
+            };
+            let steps = squared.sqrt() * grid.steps_per_unit;
+            assert!(allows(grid.gate_at_limit(squared), steps + grid.margin));
+            let steps = (2.0 * f64::from(gap)).sqrt() + grid.margin;
+            assert!(allows(grid.gate_at_gap(gap), steps + grid.margin));
+        }
+        assert_eq!(grid.gate_at_limit(f64::INFINITY), OPEN);
+    }
+
+    #[test]
+    fn the_bounds_hold_on_fine_and_coarse_grids() {
+        for columns in [1, 2, 3, 9, 40] {
+            for slack in [1.0, 100.0, 5000.0] {
+                check(columns, slack);
+            }
+        }
+    }
+}

@@ -171,3 +171,48 @@ const FLAT: Error = Error::NotIdentifiable {
     cause: "many class mixes are equally likely, so use a model that tells the classes apart, \
             or merge the classes that it cannot",
 };
+
+#[cfg(test)]
+mod tests {
+    use ndarray::Array2;
+
+    use super::*;
+    use crate::base::seed::Stream;
+
+    #[test]
+    fn every_step_climbs_and_spares_every_row() {
+        let mut stream = Stream::new(1, &[]);
+        for case in 0..300 {
+            let mut uneven = || {
+                let mut shares = [(); 3].map(|()| stream.unit().powi(4) + 1e-9);
+                let total: f64 = shares.iter().sum();
+                shares.iter_mut().for_each(|share| *share /= total);
+                shares
+            };
+            let shares = uneven();
+            let p = Array2::from(Vec::from_iter((0..8).map(|_| uneven())));
+            let sample = Sample::matrix("probabilities", p.view(), 3).unwrap();
+            let objective = Objective::new(&sample, &[1.0 / 3.0; 3]);
+            let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
+            let fraction = step_fraction(&objective, &shares, &target);
+            assert!((SAFE_LOSS..=1.0).contains(&fraction), "{case}");
+
+            let moved = [0, 1, 2].map(|k| shares[k] + fraction * (target[k] - shares[k]));
+            let ratios = p.dot(&ndarray::arr1(&moved)) / p.dot(&ndarray::arr1(&shares));
+            assert!(ratios.ln().sum() > 0.0, "{case}");
+            let spared = |&ratio: &f64| 1.0 - ratio <= ALLOWED_LOSS + 1e-9;
+            assert!(ratios.iter().all(spared), "{case}");
+        }
+    }
+
+    /// One row in 100 is certain of the first class, and Newton's step from 2% goes nearly to 0.
+    #[test]
+    fn a_step_that_would_fall_is_cut_to_the_safe_loss() {
+        let p = Array2::from_shape_fn((100, 2), |(row, k)| f64::from(k == row.min(1)));
+        let sample = Sample::matrix("probabilities", p.view(), 2).unwrap();
+        let (objective, shares) = (Objective::new(&sample, &[0.5; 2]), [0.02, 0.98]);
+        let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
+        let step = step_fraction(&objective, &shares, &target) * (target[0] - shares[0]);
+        assert!((step + SAFE_LOSS * shares[0]).abs() < 1e-12, "{step}");
+    }
+}

@@ -165,3 +165,52 @@ impl<'a, F: Float> Objective<'a, F> {
         sums
     }
 }
+
+// The search recovers from many a wrong value here, so its result does not vouch for them.
+#[cfg(test)]
+mod tests {
+    use approx::assert_abs_diff_eq;
+    use ndarray::{Array1, Array2};
+
+    use super::*;
+    use crate::base::seed::Stream;
+
+    #[test]
+    fn every_pass_follows_its_definition() {
+        const ROWS: usize = 2 * BLOCK + 7;
+        let mut stream = Stream::new(1, &[]);
+        let mut p = Array2::from_shape_simple_fn((ROWS, 3), || stream.unit());
+        for mut row in p.rows_mut() {
+            row /= row.sum();
+        }
+        let mut weights = Array1::from_shape_fn(ROWS, |row| (row % 4) as f64);
+        // This row would lose the most, had it any weight.
+        p.row_mut(0).assign(&ndarray::array![1.0, 0.0, 0.0]);
+        let sample = Sample::matrix("probabilities", p.view(), 3).unwrap();
+        let given = weights.clone();
+        let sample = sample.weighted(given.view()).unwrap();
+        weights /= given.sum();
+
+        let (prior, shares, step) = ([0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [-0.5, 0.3, 0.2]);
+        let objective = Objective::new(&sample, &prior);
+        let mix = |i: usize, q: [f64; 3]| (0..3).map(|k| q[k] * p[[i, k]] / prior[k]).sum::<f64>();
+        let e = |i: usize, k: usize| p[[i, k]] / prior[k] / mix(i, shares) - 1.0;
+        let mean = |f: &dyn Fn(usize) -> f64| (0..ROWS).map(|i| weights[i] * f(i)).sum::<f64>();
+        let close = |a: f64, b: f64| assert_abs_diff_eq!(a, b, epsilon = 1e-12);
+
+        let derivatives = objective.derivatives(&shares);
+        assert_eq!(objective.excess(&shares), derivatives.excess);
+        for j in 0..3 {
+            close(derivatives.excess[j], mean(&|i| e(i, j)));
+            for k in 0..3 {
+                let expected = mean(&|i| e(i, j) * e(i, k));
+                close(derivatives.information[3 * j + k], expected);
+            }
+        }
+        let change = |i: usize| mix(i, step) / mix(i, shares);
+        close(objective.gain(&shares, &step), mean(&|i| change(i).ln_1p()));
+        let losses = (0..ROWS).filter(|&i| weights[i] > 0.0).map(|i| -change(i));
+        let largest = losses.fold(0.0, f64::max);
+        close(objective.largest_loss(&shares, &step), largest);
+    }
+}
