@@ -223,3 +223,47 @@ fn faults_in_the_classes_are_named() {
         Err(Error::ClassCount { .. })
     ));
 }
+
+#[test]
+fn the_ends_of_a_small_samples_interval_are_just_rejected() {
+    let rates = [[0.7, 0.1, 0.2], [0.2, 0.6, 0.2], [0.05, 0.15, 0.8]];
+    let sizes = [200.0, 300.0, 500.0];
+    // What each prediction counts toward class 0: a mean of 1 in that class and 0 in the others.
+    let votes = [1.5, -0.5, 0.0];
+    let variances = [0, 1, 2].map(|k| {
+        let square: f64 = (0..3).map(|j| rates[k][j] * votes[j] * votes[j]).sum();
+        square - f64::from(k == 0)
+    });
+    let matrix = [0, 1, 2].map(|k| rates[k].map(|rate| rate * sizes[k]));
+    let hard = from_matrix(matrix).unwrap();
+    let actual: Vec<usize> = (0..9).map(|cell| cell / 3).collect();
+    let outputs = Array2::from_shape_fn((9, 3), |(cell, j)| f64::from(cell % 3 == j));
+    let soft = SoftAdjustedCount::fit_weighted(&actual, &outputs, matrix.as_flattened()).unwrap();
+
+    let z2 = 1.959963984540054_f64.powi(2);
+    // The shares 0.3, 0.2 and 0.5; then a count past the top, which leaves the others' mix open.
+    for (tally, unconstrained, second) in [
+        ([110.0, 90.0, 200.0], 0.3_f64, 2.0 / 7.0),
+        ([320.0, 20.0, 60.0], 1.175, 0.5),
+    ] {
+        let softly = soft.estimate_weighted(&Array2::<f64>::eye(3), &tally);
+        for (found, mistake) in [
+            (from_tally(&hard, &tally), 4.0),
+            (softly.unwrap(), 1.0 + variances[0].max(variances[1])),
+        ] {
+            let interval = found.interval(&0, 0.95).unwrap();
+            assert_eq!(interval.upper() == 1.0, unconstrained > 1.0);
+            for t in [interval.lower(), interval.upper()] {
+                let q = [t, (1.0 - t) * second, (1.0 - t) * (1.0 - second)];
+                let v = |k: usize| variances[k] + z2 / 2.0 * mistake / sizes[k];
+                let new = t * (1.0 - t) + (0..3).map(|k| q[k] * v(k)).sum::<f64>();
+                let validation: f64 = (0..3).map(|k| q[k] * q[k] * v(k) / sizes[k]).sum();
+                let misfit = |t: f64| (t - unconstrained).powi(2);
+                let worse = misfit(t) - misfit(unconstrained.min(1.0));
+                if t < 1.0 {
+                    assert_close(&[worse], &[z2 * (new / 400.0 + validation)], 1e-12);
+                }
+            }
+        }
+    }
+}

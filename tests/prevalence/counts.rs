@@ -165,3 +165,32 @@ fn weighted_baselines_equal_repeated_rows() {
         );
     }
 }
+
+#[test]
+fn an_interval_contains_its_ends_and_nothing_beyond() {
+    let counts = ClassCounts::new([(0, 20), (1, 80)]).unwrap();
+    let interval = counts.wilson_interval(&0, 0.95).unwrap();
+    let (lower, upper) = (interval.lower(), interval.upper());
+    let values = [lower.next_down(), lower, upper, upper.next_up(), f64::NAN];
+    let found = values.map(|value| interval.contains(value));
+    assert_eq!(found, [false, true, true, false, false]);
+}
+
+#[test]
+fn wilsons_upper_end_keeps_its_digits_for_a_very_rare_class() {
+    let counts = ClassCounts::new([(0, 1), (1, 999_999_999)]).unwrap();
+    let (z, rows) = (1.959963984540054_f64, 1e9);
+    let reach = z * (1.0 - 1.0 / rows + z * z / 4.0).sqrt();
+    let expected = (1.0 + z * z / 2.0 + reach) / (rows + z * z);
+    let upper = counts.wilson_interval(&0, 0.95).unwrap().upper();
+    assert_close(&[upper / expected], &[1.0], 1e-12);
+}
+
+#[test]
+fn the_exact_lower_end_without_misses_is_a_root_of_the_tail() {
+    let counts = ClassCounts::new([(0, 10), (1, 0)]).unwrap();
+    for level in [0.01, 0.5, 0.95] {
+        let lower = counts.exact_interval(&0, level).unwrap().lower();
+        assert_close(&[lower.powi(10)], &[(1.0 - level) / 2.0], 1e-12);
+    }
+}

@@ -275,3 +275,38 @@ fn classes_with_next_to_no_weight_do_not_make_it_flat() {
         1e-10,
     );
 }
+
+#[test]
+fn the_upper_end_of_the_interval_follows_the_documented_variance() {
+    let calibrated_on = ClassCounts::new([(0, 40), (1, 500)]).unwrap();
+    // Of 400 rows, `high` have a probability of 0.8 and the rest 0.2.
+    for (high, q) in [(140.0, 0.25_f64), (60.0, 0.0)] {
+        let found = MaximumLikelihood::new()
+            .estimate_binary_weighted(&[0.8, 0.2], &uniform(2), &0, &[high, 400.0 - high])
+            .unwrap();
+        let noise = 1.0 / 400.0 + f64::max(q / 40.0, (1.0 - q) / 500.0);
+        let scores = [0.6 / (0.2 + 0.6 * q), -0.6 / (0.8 - 0.6 * q)];
+        let moment = |n| (high * scores[0].powi(n) + (400.0 - high) * scores[1].powi(n)) / 400.0;
+        // The mean score is 0 unless the estimate is held at 0.
+        let in_one_row = 1.0 / (moment(2) + moment(1).powi(2) / noise);
+        let t = found.interval(&0, &calibrated_on, 0.95).unwrap().upper();
+        let variance = t * (1.0 - t) / 400.0 + (in_one_row - q * (1.0 - q)) * noise;
+        assert_close(&[t], &[q + 1.959963984540054 * variance.sqrt()], 1e-9);
+    }
+}
+
+#[test]
+fn a_weak_model_is_not_taken_for_a_useless_one() {
+    let (p, weights) = ([0.5001, 0.4999], [0.49995, 0.50005]);
+    let found = MaximumLikelihood::new().estimate_binary_weighted(&p, &uniform(2), &0, &weights);
+    assert_close(found.unwrap().prevalence().shares(), &[0.25, 0.75], 1e-3);
+}
+
+#[test]
+fn the_most_iterations_allowed_are_ten_thousand() {
+    let within = |steps| {
+        let method = MaximumLikelihood::new().max_iterations(steps);
+        method.estimate_binary(&[0.8, 0.3], &uniform(2), &0)
+    };
+    assert!(within(10_000).is_ok() && within(10_001).is_err());
+}

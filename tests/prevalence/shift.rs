@@ -169,3 +169,50 @@ fn rounded_rows_pass_and_other_scores_are_refused() {
         );
     }
 }
+
+#[test]
+fn log_odds_move_by_the_odds_ratio_whichever_class_is_positive() {
+    // The odds of class 0 fall from 1 to 1/9.
+    let shift = shift(&[1.0, 1.0], &[1.0, 9.0]);
+    for (positive, offset) in [(0, -9_f64.ln()), (1, 9_f64.ln())] {
+        let moved = shift.apply_binary_logits(&[0.5, f64::INFINITY], &positive);
+        let moved = moved.unwrap();
+        assert_abs_diff_eq!(moved[0], 0.5 + offset, epsilon = 1e-14);
+        assert_eq!(moved[1], f64::INFINITY);
+    }
+}
+
+#[test]
+fn logits_with_no_mass_left_or_of_infinity_are_refused() {
+    let rules_out = shift(&[1.0, 1.0], &[0.0, 1.0]);
+    let error = rules_out.apply_binary_logits(&[0.0, f64::INFINITY], &0);
+    assert!(matches!(error, Err(Error::NoMass { row: 1, .. })));
+    let error = rules_out.apply_logits(&array![[0.0, f64::INFINITY]]);
+    assert!(matches!(error, Err(Error::InvalidValue { .. })));
+}
+
+#[test]
+fn the_next_shift_may_lack_only_classes_that_are_ruled_out() {
+    let next = PriorShift::from_factors([(1, 1.0), (2, 4.0)]).unwrap();
+    let first = |factor| PriorShift::from_factors([(0, factor), (1, 2.0), (2, 1.0)]).unwrap();
+    let both = first(0.0).then(&next).unwrap();
+    let moved = both.apply(&array![[0.5, 0.25, 0.25]]).unwrap();
+    assert_abs_diff_eq!(moved, array![[0.0, 1.0, 2.0]] / 3.0, epsilon = 1e-15);
+    let error = first(1.0).then(&next);
+    assert!(matches!(error, Err(Error::MissingClass { .. })));
+}
+
+#[test]
+fn every_one_of_many_rows_is_moved_in_its_place() {
+    let p = Array2::from_shape_fn((30_000, 3), |(row, class)| (1 + row * class) as f64);
+    let p = normalized(p);
+    let moved = shift(&[1.0; 3], &[1.0, 2.0, 5.0]).apply(&p).unwrap();
+    let expected = normalized(p * array![1.0, 2.0, 5.0]);
+    assert!(moved.abs_diff_eq(&expected, 1e-14));
+}
+
+#[test]
+fn a_factor_is_not_silently_rounded_to_zero() {
+    let error = PriorShift::from_factors([(0, 1e-200), (1, 1e200)]);
+    assert!(matches!(error, Err(Error::OutOfRange { .. })));
+}
