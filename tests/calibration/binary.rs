@@ -242,3 +242,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn isotonic_lists_the_ends_of_each_pooled_run() {
+    let fitted = Isotonic::fit(&[0, 1, 0, 0, 1], &[1.0, 2.0, 3.0, 4.0, 5.0], &1).unwrap();
+    assert_eq!(fitted.scores(), [1.0, 2.0, 4.0, 5.0]);
+    assert_eq!(fitted.probabilities(), [0.0, 1.0 / 3.0, 1.0 / 3.0, 1.0]);
+}

@@ -175,3 +175,14 @@ fn biases_are_printed_when_there_are_any() {
     let table = "temperature 1.00\nclass   bias\n0       0.55\n1      -0.55";
     assert_eq!(printed, ["temperature 1.00", table]);
 }
+
+#[test]
+fn every_one_of_many_rows_is_scaled_in_its_place() {
+    let (y, z) = sample(100, &[1.0, 0.0, 0.0]);
+    let fitted = both()[1].fit_logits(&y, &z).unwrap();
+    let z = common::gaussian(25_000, 3, 3);
+    let expected = softmax(&(&z / fitted.temperature() + arr1(fitted.biases())));
+    assert!(fitted.apply(&z).unwrap().abs_diff_eq(&expected, 1e-14));
+    let error = fitted.apply(&array![[0.0, f64::INFINITY, 0.0]]);
+    assert!(matches!(error, Err(Error::InvalidValue { .. })));
+}

@@ -204,3 +204,22 @@ fn faults_are_named() {
     let error = costs(1e300, 1.0).realized_cost_weighted(&[0], &[true], &1, &[1e300]);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
 }
+
+#[test]
+fn the_probability_cost_is_the_same_in_any_unit() {
+    for unit in [5e-324, 1e-200, 1.0, 1e299] {
+        let costs = costs(unit, 3.0 * unit);
+        assert_eq!(costs.false_positive(), unit);
+        assert_eq!(costs.false_negative(), 3.0 * unit);
+        assert_relative_eq!(costs.probability_cost(0.1).unwrap(), 0.25);
+    }
+}
+
+#[test]
+fn class_weights_need_only_the_ratio_of_the_costs_to_be_in_range() {
+    let weights = |alarm, miss| costs(alarm, miss).class_weights(&[0, 1], &1);
+    let tiny = weights(1e-200, 3e-200).unwrap();
+    let per_row = tiny.sample_weights(&[0, 1]).unwrap();
+    assert_relative_eq!(per_row, array![0.5, 1.5], epsilon = 1e-14);
+    assert!(weights(1e-200, 1e200).is_err());
+}

@@ -189,3 +189,11 @@ fn a_hundred_thousand_classes_can_share_a_few_actions() {
     let cost = matrix.unwrap().realized_cost(&y, &vec![0; y.len()]);
     assert_eq!(cost.unwrap().mean(), 0.5);
 }
+
+#[test]
+fn the_safest_action_is_judged_by_regret_and_not_by_cost() {
+    // Both are expected to cost 8.25. At worst "a" costs 3 more than need be, and "b" only 1.
+    let costs = array![[10.0, 11.0], [3.0, 0.0]];
+    let matrix = CostMatrix::with_actions([0, 1], ["a", "b"], &costs).unwrap();
+    assert_eq!(matrix.decide(&array![[0.75, 0.25]]).unwrap()[0], "b");
+}

@@ -117,3 +117,10 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_interval_keeps_its_level() -> Result<(), Error> {
+    let ranking = Ranking::new(&[1, 0, 1, 0], &[0.9, 0.8, 0.7, 0.1], &1)?;
+    assert_eq!(ranking.roc_auc_interval(0.8)?.level(), 0.8);
+    Ok(())
+}

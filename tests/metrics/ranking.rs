@@ -272,3 +272,32 @@ proptest! {
         close(hull.best_threshold(profit)?.value(), ranking.best_threshold(profit)?.value());
     }
 }
+
+#[test]
+fn a_partial_area_needs_a_rate_above_zero_and_at_most_one() -> Result<(), Error> {
+    let ranking = Ranking::new(&[1, 0, 1, 0], &[0.9, 0.8, 0.7, 0.1], &1)?;
+    for max_fpr in [-0.5, 0.0, 1.5, f64::NAN] {
+        assert!(ranking.partial_roc_auc(max_fpr).is_err(), "{max_fpr}");
+    }
+    close(ranking.partial_roc_auc(1.0)?, 0.75);
+    Ok(())
+}
+
+#[test]
+fn the_curves_give_their_columns() -> Result<(), Error> {
+    let ranking = Ranking::new(&[1, 0, 1, 0], &[0.9, 0.8, 0.7, 0.7], &1)?;
+    let roc = ranking.roc_curve();
+    assert_eq!(roc.false_positive_rates(), [0.0, 0.0, 0.5, 1.0]);
+    assert_eq!(roc.recalls(), [0.0, 0.5, 0.5, 1.0]);
+    assert_eq!(ranking.precision_recall_curve().recalls(), [0.5, 0.5, 1.0]);
+    Ok(())
+}
+
+#[test]
+fn a_score_whose_weight_underflows_at_a_new_prevalence_is_dropped() -> Result<(), Error> {
+    let ranking = Ranking::weighted(&[1, 1, 0], &[0.9, 0.8, 0.1], &1, &[1e-300, 1.0, 1.0])?;
+    let curve = ranking.at_prevalence(1e-100)?.precision_recall_curve();
+    assert_eq!(curve.thresholds(), [0.8, 0.1]);
+    assert_eq!(curve.precisions()[0], 1.0);
+    Ok(())
+}

@@ -148,3 +148,22 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_multiplied_size_is_rounded_to_the_nearest_and_never_to_nothing() {
+    let times = |first, second| {
+        under(
+            &[50, 50],
+            Target::Multipliers(vec![(0, first), (1, second)]),
+        )
+    };
+    // 14.5, which is a little less in floating point, and 10.45.
+    assert_eq!(times(0.29, 0.209).unwrap(), [15, 10]);
+    let message = times(0.001, 1.0).unwrap_err().to_string();
+    assert!(message.contains("at least one row in the target"));
+}
+
+#[test]
+fn a_class_without_rows_may_be_given_a_share_of_zero() {
+    assert_eq!(over(&[6, 2], shares(&[0.5, 0.5, 0.0])).unwrap(), [6, 6]);
+}

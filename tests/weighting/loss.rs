@@ -151,3 +151,26 @@ fn options_and_logits_are_checked() {
     let error = refusal(Loss::log(), f32::MIN);
     assert!(matches!(error, Error::OutOfRange { .. }));
 }
+
+#[test]
+fn each_row_has_its_own_weighted_derivatives() {
+    let (actual, weights) = ([2, 0, 1, 0], [1.0, 0.5, 3.0, 2.0]);
+    let logits = gaussian(4, 3, 1);
+    let terms = Loss::log().evaluate_weighted(&actual, &logits, 0..3, &weights);
+    let terms = terms.unwrap();
+    assert_eq!(terms.weight(), 6.5);
+    let (gradient, hessian) = terms.into_derivatives();
+    assert_eq!((gradient.dim(), hessian.dim()), ((4, 3), (4, 3)));
+    for ((row, class), &slope) in gradient.indexed_iter() {
+        let (p, w) = (softmax(&logits.row(row).to_vec())[class], weights[row]);
+        let target = f64::from(class == actual[row]);
+        assert_abs_diff_eq!(slope, w * (p - target), epsilon = 1e-14);
+        assert_abs_diff_eq!(hessian[[row, class]], w * p * (1.0 - p), epsilon = 1e-14);
+    }
+}
+
+#[test]
+fn a_total_that_overflows_is_refused_though_each_row_fits() {
+    let error = Loss::log().evaluate_binary_weighted(&[1, 1], &[-1e9; 2], &1, &[1e299; 2]);
+    assert!(matches!(error, Err(Error::OutOfRange { .. })));
+}
