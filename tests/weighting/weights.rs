@@ -159,3 +159,11 @@ fn a_hundred_thousand_classes_are_weighed() {
     let per_row = weights.sample_weights(&y).unwrap();
     assert_eq!((per_row[0], per_row[99_999]), (0.75, 1.5));
 }
+
+#[test]
+fn huge_classes_have_the_same_effective_number() {
+    // Both sizes are far past 1 / (1 − β), where the effective number levels off.
+    let weights = ClassWeights::effective_number_weighted(&[0, 1], 1.0 - 1e-7, &[1e10, 1e12]);
+    let per_row = weights.unwrap().sample_weights(&[0, 1]).unwrap();
+    assert_relative_eq!(per_row, array![1.0, 1.0], epsilon = 1e-12);
+}
