@@ -119,3 +119,12 @@ fn real_data() {
         check_all_rows(&path.to_string_lossy(), &hard::features(&path), 5);
     }
 }
+
+/// The first row and its 15 nearest fill the 16 lanes that the first gate is taken from.
+#[test]
+fn evenly_spaced_rows_with_lists_about_a_vector_long() {
+    let x = Array2::from_shape_fn((64, 1), |(row, _)| row as f64);
+    for k in 14..=17 {
+        check_all_rows("evenly spaced", &x, k);
+    }
+}
