@@ -10,11 +10,11 @@
 //! use counterweight::resampling::{Resample, Smote};
 //!
 //! // Training rows, of which 1 in 20 is a fraud.
-//! let x = Array2::from_shape_fn((1000, 3), |(row, column)| ((row * (column + 7)) % 101) as f64);
-//! let y: Vec<&str> = (0..1000).map(|row| if row % 20 == 0 { "fraud" } else { "ok" }).collect();
+//! let x = Array2::from_shape_fn((1000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
+//! let y = [vec!["fraud"; 50], vec!["ok"; 950]].concat();
 //! let balanced = Smote::new().resample(&x, &y, 42)?;
 //!
-//! // Your model learns from `balanced.x()` and `balanced.y()`, and so overstates fraud.
+//! // A model trained on `balanced.x()` and `balanced.y()` overstates fraud.
 //! let said = [0.20_f64, 0.55, 0.70, 0.95];
 //! let p = balanced.correction().apply_binary(&said, &"fraud")?;
 //! assert!((p[2] - 0.109375).abs() < 1e-12);
@@ -23,7 +23,8 @@
 //! let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
 //! let flagged = costs.decide(&p)?;
 //!
-//! let outcome = BinaryCounts::from_decisions(&["ok", "ok", "ok", "fraud"], &flagged, &"fraud")?;
+//! let actual = ["ok", "ok", "ok", "fraud"];
+//! let outcome = BinaryCounts::from_decisions(&actual, &flagged, &"fraud")?;
 //! assert_eq!((outcome.recall(), outcome.precision()), (Some(1.0), Some(0.5)));
 //! # Ok::<(), counterweight::Error>(())
 //! ```
