@@ -14,7 +14,7 @@
 //!
 //! // A model trained on `out.x()` and `out.y()` believes that half of all cases are fraud.
 //! // Where it says 0.7, the chance at the true 5% is about 0.11.
-//! let corrected = out.correction().apply_binary(&[0.7], &"fraud")?;
+//! let corrected = out.correction().apply_binary(&[0.7_f64], &"fraud")?;
 //! assert!((corrected[0] - 0.109375).abs() < 1e-12);
 //!
 //! // Balance is only the default.
