@@ -3,6 +3,7 @@
 mod calibration;
 #[path = "../common/mod.rs"]
 mod common;
+mod context;
 mod cost;
 mod inputs;
 mod metrics;

@@ -1,0 +1,37 @@
+//! What a sampler of your own, or a progress callback, can hand to the crate.
+
+use std::ops::ControlFlow;
+
+use counterweight::Error;
+use counterweight::neighbors::Search;
+use counterweight::resampling::{Context, Origin, Resample, Resampled, Smote};
+use ndarray::array;
+use proptest::prelude::*;
+
+use crate::common::cases;
+use crate::inputs::{answer, count, inputs};
+
+proptest! {
+    #![proptest_config(cases(500))]
+
+    #[test]
+    fn a_callback_that_cancels_at_once(input in inputs(), k in count(), stage in count()) {
+        let found = Search::new().nearest_with(&input.x, k, |_| ControlFlow::Break(()));
+        prop_assert!(found.is_err());
+
+        let context = Context::new(u64::MAX).on_progress(|_| ControlFlow::Break(())).stage(stage);
+        match Smote::new().neighbors(k).resample_with(&input.x, &input.y, &context) {
+            Err(Error::Cancelled) => {}
+            // Only a run with nothing to search can finish.
+            other => prop_assert!(answer(other).is_none_or(|out| out.nrows() == input.y.len())),
+        }
+    }
+
+    #[test]
+    fn a_derived_row_needs_a_source_in_the_input(source in count(), exact: bool) {
+        let origins = vec![Origin::Row(0), Origin::derived(source)];
+        let out = answer(Resampled::new(array![[0.0], [1.0]], array![7, 7], origins, &[7, 7, 7]));
+        let stated = out.map(|out| out.with_exact_correction(exact).correction_is_exact());
+        prop_assert_eq!(stated, (source < 3).then_some(exact));
+    }
+}
