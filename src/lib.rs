@@ -107,6 +107,9 @@ pub mod cost;
 pub mod manual;
 pub mod metrics;
 pub mod neighbors;
+pub mod pipeline;
+#[cfg(feature = "plot")]
+pub mod plot;
 pub mod prevalence;
 pub mod resampling;
 pub mod validation;

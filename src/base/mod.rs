@@ -1,5 +1,6 @@
 //! Layer 0: what every module shares.
 
+pub(crate) mod context;
 pub(crate) mod error;
 pub(crate) mod float;
 pub(crate) mod input;
@@ -8,6 +9,7 @@ pub(crate) mod label;
 pub(crate) mod memory;
 pub(crate) mod parallel;
 pub(crate) mod probability;
+pub(crate) mod progress;
 pub(crate) mod seed;
 pub(crate) mod solve;
 pub(crate) mod special;

@@ -10,20 +10,22 @@ use super::error::{Error, Result};
 use super::input;
 use super::label::{self, Label};
 
-/// The format version, written as 1. Any other number is refused on loading.
+/// The format version of one stored type, written as `NUMBER`. Any other is refused on loading.
+///
+/// Each type names its own, so a new format for one leaves the others readable by older releases.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Version;
+pub(crate) struct Version<const NUMBER: u32>;
 
-impl Serialize for Version {
+impl<const NUMBER: u32> Serialize for Version<NUMBER> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(1)
+        serializer.serialize_u32(NUMBER)
     }
 }
 
-impl<'de> Deserialize<'de> for Version {
+impl<'de, const NUMBER: u32> Deserialize<'de> for Version<NUMBER> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
-            1 => Ok(Self),
+            found if found == NUMBER => Ok(Self),
             other => Err(D::Error::custom(format_args!(
                 "format version {other} is unknown to this release of counterweight: upgrade it"
             ))),

@@ -192,7 +192,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct Beta {
-        version: Version,
+        version: Version<1>,
         limits: Limits,
         a: f64,
         b: f64,

@@ -200,7 +200,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct Isotonic {
-        version: Version,
+        version: Version<1>,
         scores: Vec<f64>,
         probabilities: Vec<f64>,
     }

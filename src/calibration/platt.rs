@@ -223,7 +223,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct Platt {
-        version: Version,
+        version: Version<1>,
         input: Input,
         slope: f64,
         intercept: f64,

@@ -30,7 +30,6 @@ mod found;
 mod lanes;
 mod lists;
 mod points;
-mod progress;
 mod scales;
 mod search;
 mod solve;
@@ -39,8 +38,7 @@ mod space;
 mod tests;
 mod tree;
 
+pub use crate::base::progress::Progress;
 pub use found::Neighbors;
-pub use progress::Progress;
-pub(crate) use progress::{Meter, Report};
 pub use search::{Backend, Search};
 pub(crate) use space::Space;

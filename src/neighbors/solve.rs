@@ -3,7 +3,8 @@
 use super::brute_force::{self, Group};
 use super::lists::{self, Entry, Lists};
 use super::points::{self, Member, Points};
-use super::{Backend, Meter, Neighbors, Report, copies, tree};
+use super::{Backend, Neighbors, copies, tree};
+use crate::base::progress::{Callback, Meter};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
@@ -18,7 +19,7 @@ pub(super) struct Problem<'a> {
 
 impl Problem<'_> {
     /// Needs a query, and `k` candidates for each.
-    pub(super) fn solve(&self, backend: Backend, report: Report<'_>) -> Result<Neighbors> {
+    pub(super) fn solve(&self, backend: Backend, report: Callback<'_>) -> Result<Neighbors> {
         const WHAT: &str = "the neighbour lists";
         let (points, k) = (self.points, self.k);
         let queries = self.members.iter().filter(|member| member.list.is_some());

@@ -3,8 +3,9 @@
 use super::lanes::Level;
 use super::points::{self, Member, Points};
 use super::solve::Problem;
-use super::{Backend, Neighbors, Report, Search, scales};
+use super::{Backend, Neighbors, Search, scales};
 use crate::base::input::{self, Matrix};
+use crate::base::progress::Callback;
 use crate::base::{float, memory, parallel};
 use crate::{Error, Float, Result};
 
@@ -66,7 +67,7 @@ impl<'a, F: Float> Space<'a, F> {
         queries: &[usize],
         candidates: &[usize],
         k: usize,
-        report: Report<'_>,
+        report: Callback<'_>,
     ) -> Result<Neighbors> {
         self.nearest_on(Level::best(), queries, candidates, k, report)
     }
@@ -77,7 +78,7 @@ impl<'a, F: Float> Space<'a, F> {
         queries: &[usize],
         candidates: &[usize],
         k: usize,
-        report: Report<'_>,
+        report: Callback<'_>,
     ) -> Result<Neighbors> {
         input::at_least("k", k, 1)?;
         let (names, members) = merge(queries, candidates)?;

@@ -237,7 +237,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct ClassCounts<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         counts: Vec<usize>,
     }

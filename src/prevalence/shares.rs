@@ -156,7 +156,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct Prevalence<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         shares: Vec<f64>,
     }

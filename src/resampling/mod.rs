@@ -67,7 +67,6 @@
 mod chain;
 mod change;
 mod clustering;
-mod context;
 mod gather;
 mod growth;
 mod indices;
@@ -81,9 +80,9 @@ mod selection;
 mod target;
 mod under;
 
+pub use crate::base::context::Context;
 pub use chain::Chain;
 pub use clustering::*;
-pub use context::Context;
 pub use growth::{NewRows, Synthesize};
 pub use indices::*;
 pub use origin::Origin;

@@ -278,7 +278,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct ClassWeights<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         weights: Vec<f64>,
     }

@@ -151,7 +151,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct LogitAdjustment<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         offsets: Vec<f64>,
     }

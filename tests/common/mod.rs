@@ -1,6 +1,6 @@
 //! What the test suites share: seeded data, layouts, thread pools and the real data sets.
 
-// Each suite uses its own part of this module.
+// Each test executable uses its own part of this module.
 #![allow(dead_code)]
 
 use std::path::PathBuf;
@@ -79,7 +79,6 @@ pub fn fixture(name: &str) -> serde_json::Value {
 
 /// Checks that `value` is saved exactly as the fixture `stored/v1/<name>.json`, that the fixture
 /// loads as `value`, and that a format without field names carries it too.
-#[cfg(feature = "serde")]
 pub fn assert_stored<T>(name: &str, value: &T)
 where
     T: serde::Serialize + serde::de::DeserializeOwned + PartialEq + std::fmt::Debug,
@@ -97,7 +96,6 @@ where
 }
 
 /// The message with which loading refuses the fixture `name` once `field` is replaced.
-#[cfg(feature = "serde")]
 pub fn refusal<T>(name: &str, field: &str, replacement: serde_json::Value) -> String
 where
     T: serde::de::DeserializeOwned + std::fmt::Debug,

@@ -9,8 +9,8 @@ use ndarray::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::naive::{Problem, costs, indices, scored, side};
 use crate::common::{cases, gaussian, on_threads, vector_layouts};
-use crate::naive::{Problem, costs, indices, scored, side};
 
 proptest! {
     #![proptest_config(cases(256))]

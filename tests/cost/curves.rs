@@ -7,8 +7,8 @@ use counterweight::metrics::Ranking;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::naive::{Scored, costs, scored};
 use crate::common::cases;
-use crate::naive::{Scored, costs, scored};
 
 /// The weight of the negative and of the positive rows.
 fn sizes(rows: &Scored) -> [f64; 2] {

@@ -8,8 +8,8 @@ use ndarray::{Array2, Axis, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::naive::{Problem, costs, side};
 use crate::common::{cases, gaussian, layouts, on_threads};
-use crate::naive::{Problem, costs, side};
 
 /// Costs and benefits by class and action, and rows of probabilities.
 fn problems() -> impl Strategy<Value = (Array2<f64>, Array2<f64>)> {

@@ -8,8 +8,8 @@ use counterweight::metrics::{ConfusionMatrix, Ranking};
 use counterweight::prevalence::ClassCounts;
 use ndarray::{Array1, Array2};
 
+use super::naive::{Scored, costs};
 use crate::common::{DataSet, data_set, data_sets};
-use crate::naive::{Scored, costs};
 
 /// Each row's class shares among the rows with the same rounded first column. They are calibrated
 /// on these rows by construction.

@@ -7,8 +7,8 @@ use ndarray::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::naive::{Problem, costs, indices, scored, side};
 use crate::common::cases;
-use crate::naive::{Problem, costs, indices, scored, side};
 
 /// For each row, whole costs and benefits by class and decision.
 type Table = Vec<[[f64; 2]; 2]>;

@@ -4,8 +4,8 @@ use counterweight::cost::{BinaryCosts, CostMatrix};
 use ndarray::array;
 use serde_json::json;
 
+use super::naive::costs;
 use crate::common::{assert_stored, refusal};
-use crate::naive::costs;
 
 #[test]
 fn binary_costs_are_pinned_and_validated() {

@@ -3,8 +3,8 @@ use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, arr0};
 use proptest::prelude::*;
 
+use super::inputs::{Inputs, answer, float, inputs};
 use crate::common;
-use crate::inputs::{Inputs, answer, float, inputs};
 
 /// A fit of a convex loss has no excuse for stopping short.
 #[track_caller]

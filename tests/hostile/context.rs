@@ -8,8 +8,8 @@ use counterweight::resampling::{Context, Origin, Resample, Resampled, Smote};
 use ndarray::array;
 use proptest::prelude::*;
 
+use super::inputs::{answer, count, inputs};
 use crate::common::cases;
-use crate::inputs::{answer, count, inputs};
 
 proptest! {
     #![proptest_config(cases(500))]

@@ -10,8 +10,8 @@ use ndarray::{Array1, Array2, aview0};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::inputs::{answer, count, float, inputs};
 use crate::common::cases;
-use crate::inputs::{answer, count, float, inputs};
 
 fn check_summaries(all: impl IntoIterator<Item = Result<CostSummary>>) {
     for cost in all.into_iter().filter_map(answer) {

@@ -6,8 +6,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::inputs::{FLOATS, Inputs, answer, count, float, inputs};
 use crate::common::cases;
-use crate::inputs::{FLOATS, Inputs, answer, count, float, inputs};
 
 #[track_caller]
 fn within(lowest: f64, highest: f64, values: impl IntoIterator<Item = impl Into<Option<f64>>>) {

@@ -3,8 +3,8 @@
 use counterweight::neighbors::{Backend, Progress, Search};
 use proptest::prelude::*;
 
+use super::inputs::{answer, count, inputs};
 use crate::common::cases;
-use crate::inputs::{answer, count, inputs};
 
 proptest! {
     #![proptest_config(cases(2000))]

@@ -8,8 +8,8 @@ use ndarray::{Array1, Array2, arr0};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::inputs::{Inputs, answer, count, float, inputs};
 use crate::common;
-use crate::inputs::{Inputs, answer, count, float, inputs};
 
 fn target() -> impl Strategy<Value = Target<u8>> {
     let shares = |p: f64| Prevalence::new([(0, p), (1, 1.0 - p)]).ok();

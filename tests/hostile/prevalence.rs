@@ -9,8 +9,8 @@ use ndarray::{Array2, Axis, arr1};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::inputs::{Inputs, answer, count, float, inputs};
 use crate::common;
-use crate::inputs::{Inputs, answer, count, float, inputs};
 
 #[track_caller]
 fn check_shares(prevalence: &Prevalence<u8>) {

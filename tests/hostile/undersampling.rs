@@ -8,8 +8,8 @@ use ndarray::{Array2, aview1};
 use proptest::prelude::*;
 use proptest::sample::select;
 
+use super::inputs::{FLOATS, answer, count, float, inputs};
 use crate::common;
-use crate::inputs::{FLOATS, answer, count, float, inputs};
 
 fn target() -> impl Strategy<Value = Target<u8>> {
     prop_oneof![

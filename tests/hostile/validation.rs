@@ -7,8 +7,8 @@ use ndarray::{Array2, Axis, arr0};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::inputs::{Inputs, answer, count, float, inputs};
 use crate::common;
-use crate::inputs::{Inputs, answer, count, float, inputs};
 
 #[track_caller]
 fn check_split(y: &[u8], split: &Split) {

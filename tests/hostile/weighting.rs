@@ -5,8 +5,8 @@ use counterweight::weighting::{ClassWeights, LogitAdjustment, Loss, LossTerms};
 use ndarray::{Dimension, aview0};
 use proptest::prelude::*;
 
+use super::inputs::{Inputs, answer, float, inputs};
 use crate::common::cases;
-use crate::inputs::{Inputs, answer, float, inputs};
 
 fn check_weights(weights: &ClassWeights<u8>, input: &Inputs) {
     let (y, w, losses) = (&input.y, &input.weights, &input.q);

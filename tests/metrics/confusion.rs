@@ -8,8 +8,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::RngExt;
 
+use super::sample::{cells, close, repeat};
 use crate::common::{cases, on_threads, rng, vector_layouts};
-use crate::sample::{cells, close, repeat};
 
 #[test]
 fn weighted_specificity() -> Result<(), Error> {

@@ -2,8 +2,8 @@ use counterweight::Error;
 use counterweight::metrics::{BinaryCounts, ConfusionMatrix};
 use proptest::prelude::*;
 
+use super::sample::{all_close, cells, close, sample};
 use crate::common::cases;
-use crate::sample::{all_close, cells, close, sample};
 
 fn counts([tp, fp, fn_, tn]: [f64; 4]) -> BinaryCounts {
     BinaryCounts::new(tp, fp, fn_, tn).unwrap()

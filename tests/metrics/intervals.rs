@@ -2,8 +2,8 @@ use counterweight::Error;
 use counterweight::metrics::{AucComparison, BinaryCounts, Ranking, Rate};
 use proptest::prelude::*;
 
+use super::sample::{all_close, close, credit, pairwise_auc, sample, side};
 use crate::common::{cases, gaussian};
-use crate::sample::{all_close, close, credit, pairwise_auc, sample, side};
 
 /// DeLong's covariance of two models' AUCs, from every pair of rows.
 fn covariance(actual: &[bool], first: &[f64], second: &[f64]) -> f64 {

@@ -4,8 +4,8 @@ use counterweight::metrics::*;
 use ndarray::Array2;
 use serde_json::Value;
 
+use super::sample::{all_close, cells, close};
 use crate::common::fixture;
-use crate::sample::{all_close, cells, close};
 
 fn cases(kind: &str) -> Vec<Value> {
     let cases = fixture("metrics.json")[kind].as_array().unwrap().clone();

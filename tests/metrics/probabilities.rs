@@ -3,8 +3,8 @@ use counterweight::metrics::{Binning, Losses, Reliability};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
 
+use super::sample::{all_close, close, sample};
 use crate::common::{cases, layouts};
-use crate::sample::{all_close, close, sample};
 
 /// The edges, mean probability and observed share of each bin.
 fn summary(reliability: &Reliability) -> Vec<f64> {

@@ -4,8 +4,8 @@ use ndarray::{Array2, array};
 use proptest::prelude::*;
 use rand::RngExt;
 
+use super::sample::{all_close, cells, close, pairwise_auc, repeat, sample};
 use crate::common::{cases, gaussian, layouts, on_threads, rng, vector_layouts};
-use crate::sample::{all_close, cells, close, pairwise_auc, repeat, sample};
 
 #[test]
 fn tied_scores() -> Result<(), Error> {

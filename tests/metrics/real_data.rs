@@ -3,8 +3,8 @@ use counterweight::metrics::*;
 use counterweight::prevalence::ClassCounts;
 use ndarray::Array2;
 
+use super::sample::{close, pairwise_auc};
 use crate::common::data_sets;
-use crate::sample::{close, pairwise_auc};
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]

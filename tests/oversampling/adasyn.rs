@@ -2,8 +2,8 @@ use counterweight::Error;
 use counterweight::resampling::*;
 use proptest::prelude::*;
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 proptest! {
     #![proptest_config(common::cases(100))]

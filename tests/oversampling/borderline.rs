@@ -4,8 +4,8 @@ use counterweight::Error;
 use counterweight::resampling::*;
 use ndarray::s;
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 #[test]
 fn both_versions_follow_the_definition() {

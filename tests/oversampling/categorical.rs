@@ -5,8 +5,8 @@ use counterweight::neighbors::Search;
 use counterweight::resampling::*;
 use ndarray::{Array2, Axis, array, s};
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 fn modes(x: &Array2<f64>, voters: &[usize], column: usize) -> BTreeSet<i64> {
     let votes = |code| {

@@ -1,7 +1,7 @@
 use counterweight::Error;
 use counterweight::resampling::*;
 
-use crate::naive::*;
+use super::naive::*;
 
 #[test]
 fn a_chain_equals_its_stages_run_by_hand() {

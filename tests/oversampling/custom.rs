@@ -8,8 +8,8 @@ use counterweight::resampling::*;
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, Array3, ArrayView1, ArrayView2, array};
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 /// Adds the midpoint of the first two rows of class 1.
 #[derive(Debug)]

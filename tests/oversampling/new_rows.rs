@@ -4,8 +4,8 @@ use counterweight::Error;
 use counterweight::resampling::*;
 use ndarray::s;
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 fn assert_batches_equal_the_whole(sampler: impl Synthesize<f64, usize>) {
     // Enough new rows for several tasks, whose bounds fall inside classes.

@@ -4,7 +4,7 @@ use approx::assert_relative_eq;
 use counterweight::resampling::*;
 use ndarray::Array2;
 
-use crate::naive::*;
+use super::naive::*;
 
 #[test]
 fn oversampling_repeats_every_row_equally_often() {

@@ -3,8 +3,8 @@ use std::collections::BTreeSet;
 use counterweight::Error;
 use counterweight::resampling::*;
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]

@@ -3,7 +3,7 @@ use counterweight::Error;
 use counterweight::resampling::*;
 use ndarray::{Array2, Axis, array, s};
 
-use crate::naive::*;
+use super::naive::*;
 
 /// Each new row less its base.
 fn noise(x: &Array2<f64>, out: &Resampled<f64, usize>) -> Array2<f64> {

@@ -8,8 +8,8 @@ use counterweight::resampling::*;
 use ndarray::{Array2, Axis, array, s};
 use proptest::prelude::*;
 
+use super::naive::*;
 use crate::common;
-use crate::naive::*;
 
 proptest! {
     #![proptest_config(common::cases(100))]

@@ -3,8 +3,8 @@ use counterweight::resampling::*;
 use counterweight::{Error, Result};
 use proptest::prelude::*;
 
+use super::naive::{labels, members};
 use crate::common;
-use crate::naive::{labels, members};
 
 fn sizes(y: &[usize], chosen: Selection<usize>) -> Vec<usize> {
     let kept = chosen.carry(y).unwrap().to_vec();

@@ -6,8 +6,9 @@ use counterweight::prevalence::{
 };
 use ndarray::{Array2, Axis, array};
 
-use crate::gaussian::{self, USUAL, most_probable, new_rows};
-use crate::{assert_close, common, ends, repeats};
+use super::gaussian::{self, USUAL, most_probable, new_rows};
+use super::{assert_close, ends, repeats};
+use crate::common;
 
 /// A count fitted to a confusion matrix, with actual classes as rows.
 fn from_matrix<const K: usize>(matrix: [[f64; K]; K]) -> Result<AdjustedCount<usize>, Error> {

@@ -6,7 +6,8 @@ use ndarray::{Axis, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::{assert_close, common, gaussian, repeats};
+use super::{assert_close, gaussian, repeats};
+use crate::common;
 
 proptest! {
     #![proptest_config(common::cases(128))]

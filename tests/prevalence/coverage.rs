@@ -6,7 +6,7 @@ use counterweight::prevalence::{
 };
 use rayon::prelude::*;
 
-use crate::gaussian::{USUAL, most_probable, new_rows, one_rare, posteriors, validation};
+use super::gaussian::{USUAL, most_probable, new_rows, one_rare, posteriors, validation};
 
 /// The percentage of seeds for which each outcome holds.
 fn percentages<const N: usize>(runs: u64, outcomes: impl Fn(u64) -> [bool; N] + Sync) -> [f64; N] {

@@ -7,8 +7,9 @@ use counterweight::prevalence::{
 use ndarray::{Array1, Array2, Axis, array};
 use rand::RngExt;
 
-use crate::gaussian::{self, USUAL, new_rows, one_rare};
-use crate::{assert_close, common, ends, repeats};
+use super::gaussian::{self, USUAL, new_rows, one_rare};
+use super::{assert_close, ends, repeats};
+use crate::common;
 
 fn uniform(classes: usize) -> Prevalence<usize> {
     Prevalence::uniform(0..classes).unwrap()

@@ -4,8 +4,9 @@ use counterweight::Error;
 use counterweight::prevalence::{GoodnessOfFit, MixtureTest};
 use ndarray::{Axis, array};
 
-use crate::gaussian::{self, USUAL, new_rows};
-use crate::{assert_close, common, repeats};
+use super::gaussian::{self, USUAL, new_rows};
+use super::{assert_close, repeats};
+use crate::common;
 
 /// Tests histograms over the scores 0.1, 0.4, 0.6 and 0.9.
 fn on_histograms(

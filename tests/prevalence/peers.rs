@@ -7,8 +7,9 @@ use counterweight::prevalence::{
 use ndarray::{Array2, Axis};
 use serde_json::{Value, from_value};
 
-use crate::gaussian::most_probable;
-use crate::{assert_close, common};
+use super::assert_close;
+use super::gaussian::most_probable;
+use crate::common;
 
 fn numbers(value: &Value) -> Vec<f64> {
     from_value(value.clone()).unwrap()

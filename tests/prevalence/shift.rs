@@ -7,7 +7,8 @@ use ndarray::{Array2, Axis, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::{assert_close, common, gaussian};
+use super::{assert_close, gaussian};
+use crate::common;
 
 fn prior(masses: &[f64]) -> Prevalence<usize> {
     let total: f64 = masses.iter().sum();

@@ -7,8 +7,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::gaussian;
 use crate::common::{assert_stored, refusal};
-use crate::gaussian;
 
 /// Pins `value`, and checks that loading refuses each fault with a message that holds its word.
 fn check<T>(name: &str, value: &T, faults: &[(&str, Value, &str)])

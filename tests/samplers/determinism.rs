@@ -3,8 +3,9 @@
 use counterweight::neighbors::{Backend, Search};
 use counterweight::resampling::Resample;
 
-use crate::table::{self, Has, Setup};
-use crate::{common, contents, data};
+use super::table::{self, Has, Setup};
+use super::{contents, data};
+use crate::common;
 
 #[test]
 fn any_layout() {

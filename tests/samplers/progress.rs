@@ -7,8 +7,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use counterweight::Error;
 use counterweight::resampling::{Context, Resample};
 
-use crate::data;
-use crate::table::{self, Has};
+use super::data;
+use super::table::{self, Has};
 
 #[test]
 fn each_step_rises_to_one_and_changes_nothing() {

@@ -6,8 +6,9 @@ use counterweight::{Error, Float, Label};
 use ndarray::{Array2, ArrayView1};
 use proptest::prelude::*;
 
-use crate::table::{self, Entry, Has, Setup, Sizes};
-use crate::{CATEGORY, bits, common, data};
+use super::table::{self, Entry, Has, Setup, Sizes};
+use super::{CATEGORY, bits, data};
+use crate::common;
 
 /// Checks one result against its input.
 pub fn check<F: Float, L: Label>(

@@ -3,8 +3,9 @@
 use counterweight::neighbors::Search;
 use counterweight::resampling::Resample;
 
-use crate::table::{Has, Setup, Sizes};
-use crate::{common, promises};
+use super::promises;
+use super::table::{Has, Setup, Sizes};
+use crate::common;
 
 /// The samplers that refuse each data set, with their messages.
 fn refusals(lenient: bool) -> Vec<(&'static str, &'static str, String)> {

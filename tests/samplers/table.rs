@@ -65,7 +65,7 @@ impl<L: Label> Default for Setup<L> {
         Self {
             target: Target::Balance,
             search: Search::new(),
-            categorical: vec![crate::CATEGORY],
+            categorical: vec![super::CATEGORY],
             lenient: false,
         }
     }

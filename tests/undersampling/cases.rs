@@ -3,7 +3,8 @@
 use counterweight::Error;
 use counterweight::resampling::*;
 
-use crate::{column, common, kept, runs};
+use super::{column, kept, runs};
+use crate::common;
 
 #[test]
 fn duplicates_across_classes_form_a_link() {

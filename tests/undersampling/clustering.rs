@@ -5,7 +5,8 @@ use counterweight::resampling::*;
 use ndarray::{Array1, Array2, ArrayView1, Axis, array, s};
 use proptest::prelude::*;
 
-use crate::{column, common, kept, runs};
+use super::{column, kept, runs};
+use crate::common;
 
 fn squared(a: ArrayView1<'_, f64>, b: ArrayView1<'_, f64>) -> f64 {
     (&a - &b).mapv(|d| d * d).sum()

@@ -8,8 +8,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::seq::SliceRandom;
 
-use crate::naive::Naive;
-use crate::{SEED, common, kept, runs};
+use super::naive::Naive;
+use super::{SEED, kept, runs};
+use crate::common;
 
 /// Shuffled classes `gap` apart. On a `grid`, many distances tie and many rows are identical.
 fn blobs(sizes: &[usize], columns: usize, gap: f64, grid: bool, seed: u64) -> Data {

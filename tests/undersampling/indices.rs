@@ -4,7 +4,7 @@ use counterweight::Error;
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::*;
 
-use crate::runs;
+use super::runs;
 
 fn tally(items: impl IntoIterator<Item = usize>, len: usize) -> Vec<f64> {
     let mut counts = vec![0.0; len];

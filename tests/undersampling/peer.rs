@@ -4,7 +4,8 @@ use counterweight::resampling::*;
 use ndarray::Array2;
 use serde_json::{Value, from_value};
 
-use crate::{common, kept};
+use super::kept;
+use crate::common;
 
 struct Case {
     x: Array2<f64>,

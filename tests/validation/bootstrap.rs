@@ -4,7 +4,8 @@ use approx::assert_abs_diff_eq;
 use counterweight::validation::Bootstrap;
 use counterweight::{Error, Result, metrics};
 
-use crate::{blocks, common, count};
+use super::{blocks, count};
+use crate::common;
 
 fn mean(values: &[f64]) -> impl Fn(&[usize]) -> Result<f64> + Sync {
     |rows| Ok(rows.iter().map(|&row| values[row]).sum::<f64>() / rows.len() as f64)

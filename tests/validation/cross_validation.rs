@@ -4,7 +4,8 @@ use counterweight::validation::{CrossValidation, Fold, Split, StratifiedKFold};
 use counterweight::{Error, Label, Result};
 use ndarray::{Array1, Array2, Axis, array};
 
-use crate::{blocks, common};
+use super::blocks;
+use crate::common;
 
 /// A model that learns only the class mix of its training rows.
 pub fn class_mix<L: Label>(fold: &Fold<f64, L>) -> Result<Array2<f64>> {

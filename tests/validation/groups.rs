@@ -5,7 +5,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::RngExt;
 
-use crate::{assert_each_row_tested_once, assert_partition, common, count};
+use super::{assert_each_row_tested_once, assert_partition, count};
+use crate::common;
 
 #[track_caller]
 fn assert_groups_whole(groups: &[u8], split: &Split) {

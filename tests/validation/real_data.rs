@@ -5,8 +5,9 @@ use counterweight::resampling::RandomOver;
 use counterweight::validation::{CrossValidation, StratifiedKFold, StratifiedSplit};
 use ndarray::Axis;
 
-use crate::cross_validation::class_mix;
-use crate::{assert_each_row_tested_once, assert_partition, common, count};
+use super::cross_validation::class_mix;
+use super::{assert_each_row_tested_once, assert_partition, count};
+use crate::common;
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]

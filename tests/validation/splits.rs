@@ -3,7 +3,8 @@ use counterweight::validation::{Split, StratifiedKFold, StratifiedSplit};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use crate::{assert_each_row_tested_once, assert_partition, blocks, common, count};
+use super::{assert_each_row_tested_once, assert_partition, blocks, count};
+use crate::common;
 
 #[test]
 fn unshuffled_folds_are_scikit_learns() {

@@ -6,7 +6,7 @@ use counterweight::prevalence::Prevalence;
 use counterweight::weighting::{LogitAdjustment, Loss};
 use ndarray::{Axis, aview1};
 
-use crate::minimize::{best_logits, labels, softmax};
+use super::minimize::{best_logits, labels, softmax};
 
 #[test]
 fn training_with_offsets_learns_what_the_correction_undoes() {

@@ -7,8 +7,8 @@ use ndarray::{Array2, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::minimize::softmax;
 use crate::common::{cases, gaussian, layouts, on_threads};
-use crate::minimize::softmax;
 
 fn by_definition(gamma: f64, logits: &[f64], class: usize) -> f64 {
     let p = softmax(logits)[class];

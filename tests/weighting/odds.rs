@@ -6,8 +6,8 @@ use ndarray::{Axis, aview1, aview2};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::minimize::{best_logits, labels, least_between, softmax};
 use crate::common::cases;
-use crate::minimize::{best_logits, labels, least_between, softmax};
 
 /// The constant probabilities with the least weighted log loss.
 fn fit(y: &[usize], weights: &ClassWeights<usize>) -> Vec<f64> {

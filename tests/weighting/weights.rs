@@ -7,8 +7,8 @@ use ndarray::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
+use super::minimize::labels;
 use crate::common::{cases, vector_layouts};
-use crate::minimize::labels;
 
 proptest! {
     #![proptest_config(cases(128))]

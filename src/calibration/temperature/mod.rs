@@ -119,7 +119,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct Temperature<L> {
-        version: Version,
+        version: Version<1>,
         input: Input,
         classes: Vec<L>,
         temperature: f64,

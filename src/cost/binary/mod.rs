@@ -169,7 +169,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct BinaryCosts {
-        version: Version,
+        version: Version<1>,
         false_positive: f64,
         false_negative: f64,
     }

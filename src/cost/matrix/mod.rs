@@ -272,7 +272,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct CostMatrix<L, A> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         actions: Vec<A>,
         costs: Vec<Vec<f64>>,

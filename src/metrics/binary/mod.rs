@@ -345,7 +345,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct BinaryCounts {
-        version: Version,
+        version: Version<1>,
         true_positives: f64,
         false_positives: f64,
         false_negatives: f64,

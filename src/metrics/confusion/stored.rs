@@ -8,7 +8,7 @@ use crate::{Error, Label, Result};
 #[derive(serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct ConfusionMatrix<L> {
-    version: Version,
+    version: Version<1>,
     classes: Vec<L>,
     declared: Vec<bool>,
     /// The position of the actual class, that of the predicted class, and the count.

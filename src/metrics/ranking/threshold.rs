@@ -157,7 +157,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct BestThreshold {
-        version: Version,
+        version: Version<1>,
         threshold: Extended,
         value: Extended,
         counts: BinaryCounts,

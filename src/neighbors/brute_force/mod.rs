@@ -12,11 +12,12 @@ mod sweep;
 
 pub(super) use groups::Group;
 
+use super::cells;
 use super::lists::{self, Lists, Query};
 use super::points::Points;
-use super::{Meter, cells};
 use crate::Result;
 use crate::base::parallel;
+use crate::base::progress::Meter;
 use groups::Ball;
 use sweep::Sweep;
 

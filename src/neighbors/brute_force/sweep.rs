@@ -8,7 +8,7 @@ use super::kernel::{BLOCK, Meeting};
 use super::shortlist::{Finish, Shortlists};
 use crate::Result;
 use crate::base::parallel;
-use crate::neighbors::Meter;
+use crate::base::progress::Meter;
 use crate::neighbors::lanes::{Kernel, Lanes};
 use crate::neighbors::lists::Query;
 use crate::neighbors::points::Points;

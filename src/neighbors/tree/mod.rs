@@ -6,11 +6,11 @@
 mod build;
 mod descend;
 
-use super::Meter;
 use super::lists::{Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
 use crate::base::parallel;
+use crate::base::progress::Meter;
 
 const FAN: usize = 16;
 /// Enough levels for 2³² rows.

@@ -196,7 +196,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct AdjustedCount<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         sizes: Vec<f64>,
         /// For each actual class, the rate at which each class is predicted.

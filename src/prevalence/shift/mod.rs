@@ -207,7 +207,7 @@ mod stored {
     #[derive(serde::Serialize, serde::Deserialize)]
     #[serde(deny_unknown_fields)]
     pub(super) struct PriorShift<L> {
-        version: Version,
+        version: Version<1>,
         classes: Vec<L>,
         factors: Vec<f64>,
     }

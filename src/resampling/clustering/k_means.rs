@@ -5,8 +5,9 @@ use std::ops::ControlFlow::{Break, Continue};
 use super::seeding;
 use crate::base::input::Matrix;
 use crate::base::memory;
+use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
-use crate::neighbors::{Meter, Report, Space};
+use crate::neighbors::Space;
 use crate::{Error, Float, Result};
 
 pub(super) const MAX_ITERATIONS: usize = 100;
@@ -40,7 +41,7 @@ impl Clusters {
         count: usize,
         max_iterations: usize,
         stream: &mut Stream,
-        report: Report<'_>,
+        report: Callback<'_>,
     ) -> Result<Self> {
         let (mut assigned, count) = seeding::assign(space, rows, count, stream, report)?;
         let columns = x.ncols();

@@ -9,8 +9,9 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use crate::base::float;
+use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
-use crate::neighbors::{Meter, Report, Space};
+use crate::neighbors::Space;
 use crate::{Float, Result};
 
 /// The most seeds that a proposal is measured against one by one.
@@ -23,7 +24,7 @@ pub(super) fn assign<F: Float>(
     rows: &[usize],
     count: usize,
     stream: &mut Stream,
-    report: Report<'_>,
+    report: Callback<'_>,
 ) -> Result<(Vec<usize>, usize)> {
     let count = count.min(rows.len());
     let meter = Meter::start(report, count)?;

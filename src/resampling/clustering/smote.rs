@@ -3,9 +3,10 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
+use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
 use crate::base::{float, input, parallel};
-use crate::neighbors::{Meter, Report, Search, Space};
+use crate::neighbors::{Search, Space};
 use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options, apportion};
 use crate::resampling::input::{Input, Labels};
 use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
@@ -176,7 +177,7 @@ fn weights<F: Float>(
     space: &Space<'_, F>,
     pools: &[Vec<usize>],
     exponent: f64,
-    report: Report<'_>,
+    report: Callback<'_>,
 ) -> Result<Vec<usize>> {
     const RESOLUTION: f64 = u32::MAX as f64;
     if pools.len() == 1 {

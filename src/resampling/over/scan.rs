@@ -3,8 +3,8 @@
 use std::collections::BinaryHeap;
 
 use crate::Result;
+use crate::base::progress::Meter;
 use crate::base::{memory, parallel};
-use crate::neighbors::Meter;
 use crate::resampling::Context;
 
 /// Candidates measured at a time, and the queries that share them while they are in the cache.

@@ -3,7 +3,8 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::Clean;
-use crate::neighbors::{Neighbors, Report, Search, Space};
+use crate::base::progress::Callback;
+use crate::neighbors::{Neighbors, Search, Space};
 use crate::resampling::input::{Input, Labels};
 use crate::resampling::{Context, Resampled};
 use crate::{Error, Float, Label, Result};
@@ -12,7 +13,7 @@ use crate::{Error, Float, Label, Result};
 pub(super) struct Cleaning<'a, F: Float, L> {
     pub(super) labels: &'a Labels<L>,
     pub(super) space: Space<'a, F>,
-    pub(super) report: Report<'a>,
+    pub(super) report: Callback<'a>,
     /// For each class, whether it may lose rows.
     pub(super) cleaned: Vec<bool>,
     /// The rows still kept. Every class has one.

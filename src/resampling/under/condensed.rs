@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use super::Clean;
 use super::cleaning::{self, Cleaning};
 use crate::base::input;
-use crate::neighbors::Meter;
+use crate::base::progress::Meter;
 use crate::neighbors::Search;
 use crate::resampling::{Context, Resampled, Resampler};
 use crate::{Error, Float, Label, Result};

@@ -10,8 +10,9 @@
 use ndarray::Array2;
 
 use crate::base::input::Matrix;
+use crate::base::progress::{Callback, Meter};
 use crate::base::{memory, parallel};
-use crate::neighbors::{Meter, Neighbors, Report, Search, Space};
+use crate::neighbors::{Neighbors, Search, Space};
 use crate::{Error, Float, Result};
 
 const WHAT: &str = "the distances to the farthest rows";
@@ -27,7 +28,7 @@ pub(super) fn squared_distances<F: Float>(
     space: &Space<'_, F>,
     (queries, candidates): (&[usize], &[usize]),
     k: usize,
-    report: Report<'_>,
+    report: Callback<'_>,
 ) -> Result<Array2<f64>> {
     let mut farthest = memory::filled(WHAT, memory::area(WHAT, queries.len(), k)?, 0.0)?;
     let shortlists = Shortlists::new(x, space, (queries, candidates), k + SPARE, report)?;
@@ -92,7 +93,7 @@ impl Shortlists {
         space: &Space<'_, F>,
         (queries, candidates): (&[usize], &[usize]),
         len: usize,
-        report: Report<'_>,
+        report: Callback<'_>,
     ) -> Result<Option<Self>> {
         if candidates.len() <= 4 * len {
             return Ok(None);

@@ -4,7 +4,8 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::farthest;
 use crate::base::input;
-use crate::neighbors::{Report, Search, Space};
+use crate::base::progress::Callback;
+use crate::neighbors::{Search, Space};
 use crate::resampling::input::{Input, Labels};
 use crate::resampling::{Context, Resampled, Resampler, Target};
 use crate::{Error, Float, Label, Result};
@@ -110,7 +111,7 @@ impl<L: Label> NearMiss<L> {
         &self,
         input: &Input<'_, F, L>,
         queries: &[usize],
-        report: Report<'_>,
+        report: Callback<'_>,
     ) -> Result<Vec<f64>> {
         let (rare, k) = (self.rare_rows(&input.labels, queries)?, self.neighbors);
         let space = Space::new(&self.search, &input.x)?;

@@ -2,8 +2,6 @@
 
 mod cases;
 mod clustering;
-#[path = "../common/mod.rs"]
-mod common;
 mod definitions;
 mod indices;
 mod naive;

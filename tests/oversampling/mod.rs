@@ -4,8 +4,6 @@ mod adasyn;
 mod borderline;
 mod categorical;
 mod chain;
-#[path = "../common/mod.rs"]
-mod common;
 mod custom;
 mod naive;
 mod new_rows;

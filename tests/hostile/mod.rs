@@ -1,8 +1,6 @@
 //! Every public entry point, given edge values: each returns a right answer or a clear error.
 
 mod calibration;
-#[path = "../common/mod.rs"]
-mod common;
 mod context;
 mod cost;
 mod inputs;

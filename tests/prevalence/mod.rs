@@ -1,8 +1,6 @@
 //! Tests of `prevalence`.
 
 mod adjusted;
-#[path = "../common/mod.rs"]
-mod common;
 mod counts;
 mod coverage;
 mod gaussian;
@@ -11,7 +9,6 @@ mod mixture;
 mod peers;
 mod real_data;
 mod shift;
-#[cfg(feature = "serde")]
 mod stored;
 
 /// Asserts that two lists of numbers differ by at most `tolerance` in every place.

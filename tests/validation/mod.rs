@@ -1,8 +1,6 @@
 //! Splits, out-of-fold prediction and the bootstrap.
 
 mod bootstrap;
-#[path = "../common/mod.rs"]
-mod common;
 mod cross_validation;
 mod groups;
 mod real_data;

@@ -1,7 +1,5 @@
 //! One table of properties, run over every sampler.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod determinism;
 mod progress;
 mod promises;
@@ -19,7 +17,7 @@ const CATEGORY: usize = 1;
 
 /// Shuffled, overlapping classes, the same on every platform. Some values are −0.
 fn data(sizes: &[usize], columns: usize, seed: u64) -> (Array2<f64>, Vec<u8>) {
-    let mut rng = common::rng(seed);
+    let mut rng = crate::common::rng(seed);
     let runs = (0..).zip(sizes).map(|(class, &size)| vec![class; size]);
     let mut y: Vec<u8> = runs.flatten().collect();
     y.shuffle(&mut rng);

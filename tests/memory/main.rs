@@ -1,5 +1,6 @@
 //! The oversamplers' peak memory. It has a process to itself, as it counts every allocation.
 
+#[path = "../common/mod.rs"]
 mod common;
 
 use std::alloc::{GlobalAlloc, Layout, System};

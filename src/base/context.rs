@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use crate::base::progress::{Callback, Progress};
 use crate::base::seed;
-use crate::neighbors::{Progress, Report};
 use crate::{Error, Result};
 
 /// The seed of one run of a sampler, and a callback that follows its progress and can cancel it.
@@ -88,7 +88,7 @@ impl<'a> Context<'a> {
     }
 
     /// The callback itself, to hand to [`Search::nearest_with`](crate::neighbors::Search::nearest_with).
-    pub fn callback(&self) -> Report<'_> {
+    pub fn callback(&self) -> Callback<'_> {
         &*self.callback
     }
 }

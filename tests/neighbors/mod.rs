@@ -1,15 +1,13 @@
 //! The public face of the search. Its backends meet hard data in the crate's own unit tests.
 
-#[path = "../common/mod.rs"]
-mod common;
 #[path = "../../src/neighbors/tests/naive.rs"]
 mod naive;
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
+use crate::common::{cases, gaussian, layouts, on_threads};
 use approx::assert_relative_eq;
-use common::{cases, gaussian, layouts, on_threads};
 use counterweight::Error;
 use counterweight::neighbors::{Backend, Neighbors, Search};
 use ndarray::{Array2, Axis, array};

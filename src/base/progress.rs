@@ -42,11 +42,11 @@ impl Progress {
 }
 
 /// A caller's progress callback.
-pub(crate) type Report<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+pub(crate) type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// Counts the work of one step across threads, and calls the callback from one at a time.
 pub(crate) struct Meter<'a> {
-    report: Report<'a>,
+    report: Callback<'a>,
     total: u64,
     /// The units done, or `None` once cancelled.
     done: Mutex<Option<u64>>,
@@ -54,7 +54,7 @@ pub(crate) struct Meter<'a> {
 
 impl<'a> Meter<'a> {
     /// Reports that a step of `total` units begins.
-    pub(crate) fn start(report: Report<'a>, total: impl TryInto<u64>) -> Result<Self> {
+    pub(crate) fn start(report: Callback<'a>, total: impl TryInto<u64>) -> Result<Self> {
         let meter = Self {
             report,
             total: total.try_into().unwrap_or(u64::MAX),

@@ -1,7 +1,5 @@
 //! The `metrics` module, against definitions, worked examples and scikit-learn.
 
-#[path = "../common/mod.rs"]
-mod common;
 mod confusion;
 mod counts;
 mod intervals;
@@ -10,5 +8,4 @@ mod probabilities;
 mod ranking;
 mod real_data;
 mod sample;
-#[cfg(feature = "serde")]
 mod stored;

@@ -1,0 +1,1 @@
+//! Thresholds and sets that keep a promise on new rows.

@@ -1,0 +1,1 @@
+//! Pictures of how a model ranks, is calibrated and costs.

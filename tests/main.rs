@@ -1,0 +1,21 @@
+//! The integration tests, in one executable so that generic code is compiled once.
+
+mod api;
+mod calibration;
+mod common;
+mod cost;
+mod fixed_names;
+mod hostile;
+mod metrics;
+mod neighbors;
+mod oversampling;
+mod pipeline;
+#[cfg(feature = "plot")]
+mod plot;
+mod prevalence;
+mod promises;
+mod released;
+mod samplers;
+mod undersampling;
+mod validation;
+mod weighting;

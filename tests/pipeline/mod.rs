@@ -1,0 +1,3 @@
+//! Policies, pipelines and the built-in learner.
+
+mod logistic;

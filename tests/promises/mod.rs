@@ -1,0 +1,1 @@
+//! Guaranteed thresholds and prediction sets.

@@ -1,0 +1,1 @@
+//! Seeded output of the released crate, which must stay bit for bit.
