@@ -330,17 +330,33 @@ pub enum Error {
     #[error("cancelled by the progress callback")]
     Cancelled,
 
-    /// An error from code outside this crate, such as a sampler of your own. See [`Error::custom`].
+    /// An error from code outside this crate, such as your own learner. See [`Error::custom`].
     #[error("{error}")]
     #[non_exhaustive]
     Custom {
         /// The original error, which can be downcast.
         error: Arc<dyn std::error::Error + Send + Sync>,
     },
+
+    /// There are too few rows to keep a promise.
+    #[error(
+        "{promise} needs at least {needed} {rows}, not {found}: label more rows, or promise less"
+    )]
+    #[non_exhaustive]
+    TooFewRows {
+        /// What was to be promised.
+        promise: String,
+        /// Which rows count, such as the positive ones.
+        rows: &'static str,
+        /// How many there are.
+        found: usize,
+        /// The fewest that can do.
+        needed: usize,
+    },
 }
 
 impl Error {
-    /// Wraps a message or an error of your own, for a sampler that you implement to return.
+    /// Wraps a message or an error of your own, for a sampler or learner of yours to return.
     ///
     /// ```
     /// let error = counterweight::Error::custom("the generator is offline");

@@ -1,0 +1,121 @@
+//! What a pipeline needs from a model and from a preparation step.
+
+use ndarray::{Array2, ArrayView2};
+
+use super::Training;
+use crate::{Float, Label, Result};
+
+/// A way to train a model. [`Logistic`](super::Logistic) is one, and so is any closure from
+/// `&Training` to a model.
+///
+/// ```
+/// use counterweight::Result;
+/// use counterweight::ndarray::{Array2, ArrayView2};
+/// use counterweight::pipeline::{Classifier, Learner, Training};
+///
+/// /// Learns only how common the rare class is.
+/// struct BaseRate;
+/// struct Share(f64);
+///
+/// impl Learner<f64, bool> for BaseRate {
+///     type Model = Share;
+///
+///     fn fit(&self, rows: &Training<'_, f64, bool>) -> Result<Share> {
+///         let rare = rows.y().iter().filter(|&&label| label).count();
+///         Ok(Share(rare as f64 / rows.y().len() as f64))
+///     }
+/// }
+///
+/// impl Classifier<f64> for Share {
+///     fn probabilities(&self, x: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
+///         Ok(Array2::from_shape_fn((x.nrows(), 2), |(_, class)| [1.0 - self.0, self.0][class]))
+///     }
+/// }
+///
+/// let (x, y) = (Array2::zeros((4, 1)), [false, false, false, true]);
+/// let model = BaseRate.fit(&Training::new(&x, &y)?)?;
+/// assert_eq!(model.probabilities(x.view())?[[0, 1]], 0.25);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+pub trait Learner<F: Float, L: Label>: Send + Sync {
+    /// What it trains.
+    type Model: Classifier<F> + Send;
+
+    /// Trains a model on `rows`, taking any randomness from their [seed](Training::seed).
+    ///
+    /// # Errors
+    ///
+    /// Whatever the learner refuses. [`Error::custom`](crate::Error::custom) wraps an error of your
+    /// own.
+    fn fit(&self, rows: &Training<'_, F, L>) -> Result<Self::Model>;
+
+    /// Whether [`fit`](Self::fit) honours [`Training::weights`]. Unless it says so, a pipeline
+    /// refuses to give it any, since weights that are ignored make the correction wrong.
+    fn supports_weights(&self) -> bool {
+        false
+    }
+}
+
+/// A trained model. Any closure from an `ArrayView2` to probabilities is one.
+pub trait Classifier<F: Float> {
+    /// The [probabilities](crate#probabilities) of the rows `x`, with one column for each of the
+    /// [classes](Training::classes) that it was trained on, in sorted order.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the model refuses.
+    fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>>;
+}
+
+/// A fitted preparation of the features, such as imputing or scaling. Any closure from an
+/// `ArrayView2` to an `Array2` is one, and `()` changes nothing.
+pub trait Transform<F: Float> {
+    /// One prepared row for each row of `x`, in order. The number of columns may change.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the step refuses.
+    fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>>;
+}
+
+impl<F: Float, L: Label, M, C> Learner<F, L> for C
+where
+    C: Fn(&Training<'_, F, L>) -> Result<M> + Send + Sync,
+    M: Classifier<F> + Send,
+{
+    type Model = M;
+
+    fn fit(&self, rows: &Training<'_, F, L>) -> Result<M> {
+        self(rows)
+    }
+}
+
+impl<F: Float, C: Fn(ArrayView2<'_, F>) -> Result<Array2<f64>>> Classifier<F> for C {
+    fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
+        self(x)
+    }
+}
+
+impl<F: Float> Classifier<F> for Box<dyn Classifier<F> + Send + Sync + '_> {
+    fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
+        (**self).probabilities(x)
+    }
+}
+
+impl<F: Float, C: Fn(ArrayView2<'_, F>) -> Result<Array2<F>>> Transform<F> for C {
+    fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>> {
+        self(x)
+    }
+}
+
+impl<F: Float> Transform<F> for Box<dyn Transform<F> + Send + Sync + '_> {
+    fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>> {
+        (**self).transform(x)
+    }
+}
+
+impl<F: Float> Transform<F> for () {
+    fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>> {
+        Ok(x.to_owned())
+    }
+}
