@@ -1,6 +1,6 @@
 //! Masses of identical rows, which tie everywhere and would make any search quadratic.
 
-use super::lists::{self, Entry, Lists};
+use super::lists::{self, Lists};
 use super::points::{Member, Points};
 use crate::base::parallel;
 
@@ -20,17 +20,19 @@ pub(super) fn settle(points: Points<'_>, members: &mut Vec<Member>, lists: &mut 
             .filter(|&at| points.row(members[at].row) == first)
             .collect();
         let candidates = copies.iter().map(|&at| members[at]).filter(|m| m.candidate);
-        let nearest: Vec<u32> = candidates.take(k + 1).map(|m| m.row).collect();
+        let rank = |row: u32| points.entry(0.0, row);
+        let mut nearest: Vec<u32> = candidates.map(|m| m.row).collect();
         if nearest.len() <= k {
             continue;
         }
+        nearest.select_nth_unstable_by_key(k, |&row| rank(row));
         for at in copies {
             let member = &mut members[at];
-            member.candidate &= member.row < nearest[k];
+            member.candidate &= rank(member.row) < rank(nearest[k]);
             if let Some(list) = member.list.take() {
                 let others = nearest.iter().filter(|&&row| row != member.row);
                 for &row in others.take(k) {
-                    lists::offer(lists.get_mut(list as usize), Entry::new(0.0, row));
+                    lists::offer(lists.get_mut(list as usize), rank(row));
                 }
             }
         }

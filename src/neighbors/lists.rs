@@ -12,11 +12,11 @@ pub(super) struct Entry(u128);
 
 impl Entry {
     /// After every finite distance and before every one that overflowed, which is thus never kept.
-    pub(super) const VACANT: Self = Self::new(f64::MAX, u32::MAX);
+    pub(super) const VACANT: Self = Self::new(f64::MAX, u32::MAX, u32::MAX);
 
     #[inline(always)]
-    pub(super) const fn new(squared: f64, row: u32) -> Self {
-        Self((squared.to_bits() as u128) << 64 | row as u128)
+    pub(super) const fn new(squared: f64, rank: u32, row: u32) -> Self {
+        Self((squared.to_bits() as u128) << 64 | (rank as u128) << 32 | row as u128)
     }
 
     #[inline(always)]

@@ -25,20 +25,29 @@
 
 mod brute_force;
 mod cells;
+mod centers;
 mod copies;
+mod distances;
+mod farthest;
 mod found;
 mod lanes;
 mod lists;
+mod mixed;
 mod points;
+mod rows;
 mod scales;
+mod scan;
 mod search;
 mod solve;
 mod space;
 #[cfg(test)]
 mod tests;
+mod ties;
 mod tree;
+mod value_difference;
 
 pub use crate::base::progress::Progress;
 pub use found::Neighbors;
 pub use search::{Backend, Search};
 pub(crate) use space::Space;
+pub(crate) use {centers::Centers, distances::Distances, rows::Rows, ties::Ties};

@@ -1,6 +1,7 @@
 //! The rows that take part in one search, and the distance between them.
 
 use super::lanes::{Kernel, Lanes, Level};
+use super::lists::Entry;
 use crate::Float;
 use crate::base::input::Matrix;
 use crate::base::parallel;
@@ -37,6 +38,8 @@ pub(super) struct Points<'a> {
     pub(super) x: &'a Matrix<'a, f64>,
     pub(super) scales: &'a [f64],
     pub(super) level: Level,
+    /// Of rows at one distance, that of lower rank is nearer.
+    pub(super) ranks: &'a [u32],
 }
 
 impl<'a> Points<'a> {
@@ -48,6 +51,11 @@ impl<'a> Points<'a> {
     #[inline(always)]
     pub(super) fn row(&self, row: u32) -> &'a [f64] {
         self.x.row(row as usize)
+    }
+
+    #[inline(always)]
+    pub(super) fn entry(&self, squared: f64, row: u32) -> Entry {
+        Entry::new(squared, self.ranks[row as usize], row)
     }
 
     /// [`deciding`] from one row to four, side by side to hide the latency of the additions.

@@ -1,11 +1,11 @@
 //! The factors that put columns in units of their standard deviation.
 
-use crate::base::input::Matrix;
+use super::Rows;
 use crate::base::parallel;
-use crate::{Error, Float, Result};
+use crate::{Error, Result};
 
 /// The reciprocal of each column's standard deviation, or 0 for a constant column.
-pub(super) fn standardizing<F: Float>(x: &Matrix<'_, F>) -> Result<Vec<f64>> {
+pub(super) fn standardizing(x: Rows<'_>) -> Result<Vec<f64>> {
     // Offsets from the first row, as shares of the largest, neither cancel nor leave the range of
     // `f64` when they are squared.
     let n = x.nrows() as f64;
@@ -27,18 +27,21 @@ pub(super) fn standardizing<F: Float>(x: &Matrix<'_, F>) -> Result<Vec<f64>> {
 }
 
 /// For each column, `term` of every row's offset from the first row, combined from 0.
-fn fold_offsets<F: Float>(
-    x: &Matrix<'_, F>,
+fn fold_offsets(
+    x: Rows<'_>,
     term: impl Fn(usize, f64) -> f64 + Sync,
     combine: impl Fn(f64, f64) -> f64 + Sync,
 ) -> Vec<f64> {
     let size = parallel::rows_per_chunk(x.ncols()).max(64);
     let parts = parallel::map_ranges(x.nrows(), size, |rows| {
         let mut totals = vec![0.0; x.ncols()];
+        let (mut first, mut values) = (totals.clone(), totals.clone());
+        x.read(0, &mut first);
         for row in rows {
-            let cells = x.row(row).iter().zip(x.row(0)).enumerate();
+            x.read(row, &mut values);
+            let cells = values.iter().zip(&first).enumerate();
             for (total, (column, (value, first))) in totals.iter_mut().zip(cells) {
-                *total = combine(*total, term(column, value.to_f64() - first.to_f64()));
+                *total = combine(*total, term(column, value - first));
             }
         }
         totals

@@ -4,9 +4,11 @@ use std::ops::ControlFlow;
 
 use ndarray::{AsArray, Ix2};
 
-use super::{Neighbors, Progress, Space};
+use super::{Distances, Neighbors, Progress, Rows, Ties};
 use crate::base::input::Matrix;
-use crate::{Float, Result};
+use crate::base::parallel;
+use crate::base::progress::Callback;
+use crate::{Error, Float, Result};
 
 /// How candidates are narrowed down. Every backend gives the same result, bit for bit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -94,8 +96,35 @@ impl Search {
         k: usize,
         progress: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Neighbors> {
-        let x = Matrix::finite("x", x.into())?;
+        self.nearest_of_all(Rows::dense(&Matrix::new("x", x.into())?), k, &progress)
+    }
+
+    fn nearest_of_all(&self, x: Rows<'_>, k: usize, report: Callback<'_>) -> Result<Neighbors> {
+        self.check(x)?;
         let rows: Vec<usize> = (0..x.nrows()).collect();
-        Space::new(self, &x)?.nearest(&rows, &rows, k, &progress)
+        Distances::new(self, x)?.nearest(&rows, &rows, k, Ties::ByRow, report)
+    }
+
+    /// Refuses the first value that this search cannot measure.
+    pub(crate) fn check(&self, x: Rows<'_>) -> Result<()> {
+        let columns = x.ncols();
+        let size = parallel::rows_per_chunk(columns);
+        let checked = parallel::try_map_ranges(x.nrows(), size, |rows| {
+            let mut values = vec![0.0; rows.len() * columns];
+            x.read(rows.start, &mut values);
+            values
+                .iter()
+                .position(|value| !value.is_finite())
+                .map_or(Ok(()), |at| {
+                    Err(Error::InvalidValue {
+                        argument: "x",
+                        row: rows.start + at / columns,
+                        column: Some(at % columns),
+                        value: values[at],
+                        expected: "a finite number (impute or drop missing values first)",
+                    })
+                })
+        });
+        checked.map(drop)
     }
 }

@@ -109,7 +109,7 @@ impl Problem<'_> {
 
     /// Scans all candidates, and names the nearest of the query's neighbours that is out of range.
     fn check_slowly(&self, query: u32) -> Result<()> {
-        let mut list = vec![Entry::new(f64::INFINITY, u32::MAX); self.k];
+        let mut list = vec![Entry::new(f64::INFINITY, u32::MAX, u32::MAX); self.k];
         for other in self
             .members
             .iter()
@@ -117,7 +117,8 @@ impl Problem<'_> {
         {
             lists::offer(
                 &mut list,
-                Entry::new(self.deciding(query, other.row), other.row),
+                self.points
+                    .entry(self.deciding(query, other.row), other.row),
             );
         }
         list.sort_unstable();

@@ -170,6 +170,7 @@ mod tests {
         let points = Points {
             x: &Matrix::finite("x", x.view()).unwrap(),
             scales: &scales,
+            ranks: &[],
             level: Level::all().into_iter().next().unwrap(),
         };
         let rows: Vec<u32> = (0..ROWS as u32).collect();

@@ -8,7 +8,7 @@ use super::grid::{Grid, OPEN, PANEL, Strip};
 use crate::Result;
 use crate::base::memory;
 use crate::neighbors::lanes::{Kernel, Lanes};
-use crate::neighbors::lists::{self, Entry, Query};
+use crate::neighbors::lists::{self, Query};
 use crate::neighbors::points::Points;
 
 /// The room of the shortest shortlist, which one vector ranks.
@@ -149,7 +149,7 @@ impl<'a> Shortlists<'a> {
             let four = std::array::from_fn(|at| others[at.min(others.len() - 1)] as u32);
             let distances = self.points.deciding_four(*row, four);
             for (squared, other) in distances.into_iter().zip(four).take(others.len()) {
-                lists::offer(list, Entry::new(squared, other));
+                lists::offer(list, self.points.entry(squared, other));
             }
         }
         let gate = self.grid.gate_at_limit(lists::limit(list));

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use ndarray::Array2;
 
 use super::lanes::Level;
-use super::{Backend, Progress, Search, Space};
+use super::{Backend, Distances, Progress, Rows, Search, Ties};
 use crate::base::input::Matrix;
 
 #[track_caller]
@@ -24,8 +24,9 @@ fn check(name: &str, x: &Array2<f64>, queries: &[usize], candidates: &[usize], k
                 *last.lock().unwrap() = progress;
                 ControlFlow::Continue(())
             };
-            let space = Space::new(&Search::new().backend(backend), &matrix).unwrap();
-            let found = space.nearest_on(level, queries, candidates, k, &report);
+            let space =
+                Distances::new(&Search::new().backend(backend), Rows::dense(&matrix)).unwrap();
+            let found = space.nearest_on(level, queries, candidates, k, Ties::ByRow, &report);
             let (rows, squared) = found.expect(&case).into_parts();
             assert_eq!(rows.dim(), (queries.len(), k));
             let mut pairs = squared.into_iter().zip(rows).zip(&expected);

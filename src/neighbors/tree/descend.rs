@@ -32,6 +32,7 @@ impl Kernel for Descend<'_, '_> {
                 row: *row,
                 values,
                 scales: self.points.scales,
+                ranks: self.points.ranks,
             };
             list.fill(Entry::VACANT);
             walk.fill(&mut list, &mut path);
@@ -73,6 +74,7 @@ struct Walk<'a, L> {
     row: u32,
     values: &'a [f64],
     scales: &'a [f64],
+    ranks: &'a [u32],
 }
 
 impl<L: Lanes> Walk<'_, L> {
@@ -129,7 +131,14 @@ impl<L: Lanes> Walk<'_, L> {
         while let Some(lane) = turns.next(lanes, list) {
             let row = self.tree.rows[leaf * FAN + lane];
             if row != self.row {
-                lists::offer(list, Entry::new(distances.as_flattened()[lane], row));
+                lists::offer(
+                    list,
+                    Entry::new(
+                        distances.as_flattened()[lane],
+                        self.ranks[row as usize],
+                        row,
+                    ),
+                );
             }
         }
     }

@@ -1,0 +1,149 @@
+//! The value difference metric: two categories are close if they predict the classes alike.
+
+use super::{Distances, Neighbors, Rows, Search, Ties, scan};
+use crate::Result;
+use crate::base::input::Matrix;
+use crate::base::progress::Callback;
+use crate::base::{memory, parallel};
+
+/// A class and its share of a level's rows.
+type Share = (u32, f64);
+
+/// The metric fitted to all rows. Its memory is linear in the input, for any number of levels and
+/// classes, as it lists only the pairs of them that occur.
+#[derive(Debug)]
+pub(super) struct ValueDifference {
+    columns: Vec<Column>,
+    classes: usize,
+}
+
+#[derive(Debug)]
+struct Column {
+    /// For each row, its level.
+    levels: Vec<u32>,
+    /// Where each level's shares begin, and last where they all end.
+    starts: Vec<usize>,
+    shares: Vec<Share>,
+}
+
+impl ValueDifference {
+    pub(super) fn new(x: Rows<'_>, classes: &[u32]) -> Result<Self> {
+        let columns = parallel::map(0..x.ncols(), |column| {
+            let cells = classes.iter().enumerate().map(|(row, &class)| {
+                // Adding 0 turns −0 into 0. Rows fit in 32 bits, as label codes do.
+                let code = (x.value(row, column) + 0.0).to_bits();
+                (code, class, row as u32)
+            });
+            Column::new(memory::collect("the category codes", cells)?)
+        });
+        Ok(Self {
+            columns: columns.into_iter().collect::<Result<_>>()?,
+            classes: classes.iter().max().map_or(0, |&last| last as usize + 1),
+        })
+    }
+
+    /// For each of `bases`, its `k` nearest other `members`. Both lists are ascending.
+    pub(super) fn nearest(
+        &self,
+        bases: &[usize],
+        members: &[usize],
+        k: usize,
+        report: Callback<'_>,
+    ) -> Result<Neighbors> {
+        if self.classes <= 2 {
+            return self.nearest_of_two_classes(bases, members, k, report);
+        }
+        let present: Vec<_> = self.columns.iter().map(|c| c.present(members)).collect();
+        let present = &present;
+        let from = |query: usize| {
+            let table = |(column, (levels, _)): (&Column, &(Vec<u32>, _))| {
+                let own = column.profile(column.levels[members[query]]);
+                let squared = |&level: &u32| squared_difference(own, column.profile(level));
+                levels.iter().map(squared).collect()
+            };
+            let tables: Vec<Vec<f64>> = self.columns.iter().zip(present).map(table).collect();
+            move |start: usize, sums: &mut [f64]| {
+                for (table, (_, positions)) in tables.iter().zip(present) {
+                    for (sum, &position) in sums.iter_mut().zip(&positions[start..]) {
+                        *sum += table[position as usize];
+                    }
+                }
+            }
+        };
+        scan::nearest(bases, members, k, from, report)
+    }
+
+    /// With two classes δ is twice the difference in either's share, so the order is that of the
+    /// Euclidean distance between shares, and the fast search applies.
+    fn nearest_of_two_classes(
+        &self,
+        bases: &[usize],
+        members: &[usize],
+        k: usize,
+        report: Callback<'_>,
+    ) -> Result<Neighbors> {
+        let width = self.columns.len();
+        let mut shares = memory::with_capacity("the rows of a class", members.len() * width)?;
+        for &row in members {
+            shares.extend(self.columns.iter().map(|column| {
+                let (class, share) = column.profile(column.levels[row])[0];
+                if class == 0 { share } else { 0.0 }
+            }));
+        }
+        let position = |base: &usize| members.partition_point(|row| row < base);
+        let queries: Vec<usize> = bases.iter().map(position).collect();
+        let all: Vec<usize> = (0..members.len()).collect();
+        let shares = Matrix::from_values(shares, width);
+        let distances = Distances::new(&Search::new(), Rows::dense(&shares))?;
+        let mut found = distances.nearest(&queries, &all, k, Ties::ByRow, report)?;
+        found.indices.mapv_inplace(|at| members[at]);
+        Ok(found)
+    }
+}
+
+impl Column {
+    /// Tallies each row's code, class and index.
+    fn new(mut cells: Vec<(u64, u32, u32)>) -> Result<Self> {
+        cells.sort_unstable_by_key(|&(code, class, _)| (code, class));
+        let mut levels = memory::filled("the category codes", cells.len(), 0)?;
+        let (mut starts, mut shares) = (vec![0], Vec::new());
+        for (level, rows) in (0..).zip(cells.chunk_by(|a, b| a.0 == b.0)) {
+            rows.iter().for_each(|cell| levels[cell.2 as usize] = level);
+            let classes = rows.chunk_by(|a, b| a.1 == b.1);
+            shares.extend(classes.map(|same| (same[0].1, same.len() as f64 / rows.len() as f64)));
+            starts.push(shares.len());
+        }
+        Ok(Self {
+            levels,
+            starts,
+            shares,
+        })
+    }
+
+    /// The shares of the classes that have this level, by class.
+    fn profile(&self, level: u32) -> &[Share] {
+        &self.shares[self.starts[level as usize]..self.starts[level as usize + 1]]
+    }
+
+    /// The levels that `members` have, and each member's position among those.
+    fn present(&self, members: &[usize]) -> (Vec<u32>, Vec<u32>) {
+        let each = || members.iter().map(|&row| self.levels[row]);
+        let mut levels: Vec<u32> = each().collect();
+        levels.sort_unstable();
+        levels.dedup();
+        let positions = each().map(|own| levels.partition_point(|&level| level < own) as u32);
+        let positions = positions.collect();
+        (levels, positions)
+    }
+}
+
+/// δ², where δ sums the absolute differences of two levels' shares over the classes.
+fn squared_difference(a: &[Share], b: &[Share]) -> f64 {
+    let (mut a, mut b) = (a.iter().peekable(), b.iter().peekable());
+    let mut sum = 0.0;
+    while let Some(class) = a.peek().into_iter().chain(b.peek()).map(|s| s.0).min() {
+        let share = |next: Option<&Share>| next.map_or(0.0, |&(_, share)| share);
+        sum += (share(a.next_if(|s| s.0 == class)) - share(b.next_if(|s| s.0 == class))).abs();
+    }
+    sum * sum
+}
