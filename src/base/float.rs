@@ -17,21 +17,66 @@ pub trait Float:
     fn from_f64(value: f64) -> Self;
 }
 
+pub(crate) use sealed::FloatView;
+
 mod sealed {
+    use ndarray::{ArrayView, Dimension};
+
+    use crate::Result;
+    use crate::base::floats::{self, WriteRows};
+
+    /// A view of either float type.
+    #[derive(Debug)]
+    pub enum FloatView<'a, D: Dimension> {
+        Single(ArrayView<'a, f32, D>),
+        Double(ArrayView<'a, f64, D>),
+    }
+
+    impl<D: Dimension> FloatView<'_, D> {
+        pub(crate) fn shape(&self) -> &[usize] {
+            match self {
+                Self::Single(view) => view.shape(),
+                Self::Double(view) => view.shape(),
+            }
+        }
+    }
+
     pub trait Sealed: Sized {
         /// The slice itself, if it is already `f64`.
         fn as_f64_slice(values: &[Self]) -> Option<&[f64]>;
+
+        /// Hands a view to code that is compiled once.
+        fn erase<D: Dimension>(view: ArrayView<'_, Self, D>) -> FloatView<'_, D>;
+
+        /// See [`floats::collect`].
+        fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<Self>>;
     }
 
     impl Sealed for f32 {
         fn as_f64_slice(_: &[f32]) -> Option<&[f64]> {
             None
         }
+
+        fn erase<D: Dimension>(view: ArrayView<'_, f32, D>) -> FloatView<'_, D> {
+            FloatView::Single(view)
+        }
+
+        fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f32>> {
+            floats::collect_single(rows, columns, write)
+        }
     }
 
     impl Sealed for f64 {
         fn as_f64_slice(values: &[f64]) -> Option<&[f64]> {
             Some(values)
+        }
+
+        fn erase<D: Dimension>(view: ArrayView<'_, f64, D>) -> FloatView<'_, D> {
+            FloatView::Double(view)
+        }
+
+        fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f64>> {
+            floats::collect_double(rows, columns, write)
         }
     }
 }
@@ -57,6 +102,49 @@ impl Float for f64 {
     #[inline]
     fn from_f64(value: f64) -> Self {
         value
+    }
+}
+
+/// The float type that some values were given in, which decides how they meet an `f64` cut.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Precision {
+    Single,
+    Double,
+}
+
+impl Precision {
+    #[inline]
+    pub(crate) fn of<F: Float>() -> Self {
+        if size_of::<F>() == size_of::<f32>() {
+            Self::Single
+        } else {
+            Self::Double
+        }
+    }
+
+    /// What values of this type are compared with, as `f64`, in place of a threshold or bin edge.
+    ///
+    /// `0.7_f32` stands for 0.7 but lies below it, so for `f32` the cut is rounded in the same way.
+    /// It stays as it is where rounding would lose its meaning: beyond the range of `f32`, and one
+    /// step from an `f32`, which is how `next_up` says "above".
+    #[inline]
+    pub(crate) fn cut(self, cut: f64) -> f64 {
+        if self == Self::Double {
+            return cut;
+        }
+        let rounded = f64::from(cut as f32);
+        let is_one_step = rounded.to_bits().abs_diff(cut.to_bits()) == 1;
+        if rounded == 0.0 || rounded.is_infinite() || is_one_step {
+            cut
+        } else {
+            rounded
+        }
+    }
+
+    /// Whether a score of this type is at or above `threshold`. Nothing reaches +∞.
+    #[inline]
+    pub(crate) fn reaches(self, score: f64, threshold: f64) -> bool {
+        score >= self.cut(threshold) && threshold < f64::INFINITY
     }
 }
 

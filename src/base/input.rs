@@ -6,9 +6,26 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::error::{Error, Result};
 use super::float::Float;
+use super::floats::{Allowed, Floats};
 use super::{memory, parallel};
 
-const COPY: &str = "a contiguous copy of the input";
+pub(super) const COPY: &str = "a contiguous copy of the input";
+
+/// What a reader does with no rows. A statistic needs some; a call that works row by row does not.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Empty {
+    Refuse,
+    Allow,
+}
+
+impl Empty {
+    pub(crate) fn check(self, argument: &'static str, rows: usize) -> Result<()> {
+        match self {
+            Self::Refuse => non_empty(argument, rows),
+            Self::Allow => Ok(()),
+        }
+    }
+}
 
 /// The elements of a non-empty vector, copied only if they are not contiguous.
 pub(crate) fn vector<'a, T: Clone>(
@@ -16,12 +33,17 @@ pub(crate) fn vector<'a, T: Clone>(
     view: ArrayView1<'a, T>,
 ) -> Result<Cow<'a, [T]>> {
     non_empty(argument, view.len())?;
+    contiguous(view)
+}
+
+/// The elements of a vector, which may have none, copied only if they are not contiguous.
+pub(crate) fn contiguous<T: Clone>(view: ArrayView1<'_, T>) -> Result<Cow<'_, [T]>> {
     match view.to_slice() {
         Some(values) => Ok(Cow::Borrowed(values)),
         None => {
             // A broadcast view of a zero-sized type would otherwise pass at any length.
             memory::probe::<u8>(COPY, view.len())?;
-            memory::collect(COPY, view.iter().cloned()).map(Cow::Owned)
+            memory::collect(COPY, (0..view.len()).map(|at| view[at].clone())).map(Cow::Owned)
         }
     }
 }
@@ -47,12 +69,7 @@ impl<'a, T: Clone> Matrix<'a, T> {
     /// Copies only if the view is not row-major.
     pub(crate) fn new(argument: &'static str, view: ArrayView2<'a, T>) -> Result<Self> {
         non_empty(argument, view.nrows())?;
-        if view.ncols() == 0 {
-            return Err(Error::Empty {
-                argument,
-                unit: "column",
-            });
-        }
+        has_columns(argument, view.ncols())?;
         let values = match view.to_slice() {
             Some(values) => Cow::Borrowed(values),
             None => {
@@ -105,14 +122,11 @@ impl<'a, F: Float> Matrix<'a, F> {
     /// A matrix of finite values.
     pub(crate) fn finite(argument: &'static str, view: ArrayView2<'a, F>) -> Result<Self> {
         let matrix = Self::new(argument, view)?;
-        let expected = "a finite number (impute or drop missing values first)";
-        check_each(
-            argument,
-            matrix.values(),
-            Some(matrix.columns),
-            expected,
-            f64::is_finite,
-        )?;
+        let allowed = Allowed {
+            expected: "a finite number (impute or drop missing values first)",
+            ..Allowed::FINITE
+        };
+        Floats::matrix(argument, matrix.view(), allowed, Empty::Refuse)?;
         Ok(matrix)
     }
 }
@@ -166,6 +180,17 @@ pub(crate) fn non_empty(argument: &'static str, rows: usize) -> Result<()> {
         Err(Error::Empty {
             argument,
             unit: "row",
+        })
+    } else {
+        Ok(())
+    }
+}
+
+pub(super) fn has_columns(argument: &'static str, columns: usize) -> Result<()> {
+    if columns == 0 {
+        Err(Error::Empty {
+            argument,
+            unit: "column",
         })
     } else {
         Ok(())

@@ -6,9 +6,11 @@ use std::fmt::Debug;
 
 use ndarray::ArrayView1;
 
+use super::encode;
 use super::error::{Error, Result, name};
+use super::input::{self, Empty};
+use super::sides::Sides;
 use super::weights::Weights;
-use super::{input, memory, parallel};
 
 /// A class label: an integer, `bool`, string or enum, or anything else with these bounds.
 ///
@@ -32,6 +34,24 @@ pub(crate) fn require<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     class: &Q,
 ) -> Result<usize> {
     position(classes, class).ok_or_else(|| Error::unknown_class(argument, class, classes))
+}
+
+/// The position of `positive` among `classes`, which came with `argument` and must be two.
+/// `expected` says what to do with more.
+pub(crate) fn positive_of_two<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
+    argument: &'static str,
+    classes: &[L],
+    positive: &Q,
+    expected: &'static str,
+) -> Result<usize> {
+    if classes.len() != 2 {
+        return Err(Error::ClassCount {
+            argument,
+            found: classes.len(),
+            expected,
+        });
+    }
+    require("positive", classes, positive)
 }
 
 /// Sorts a caller's non-empty list of classes with a value each, refusing a repeated class.
@@ -195,44 +215,20 @@ pub(crate) struct Encoded<L> {
 impl<L: Label> Encoded<L> {
     /// Encodes non-empty labels against the classes that occur in them.
     pub(crate) fn new(argument: &'static str, labels: ArrayView1<'_, L>) -> Result<Self> {
-        if u32::try_from(labels.len()).is_err() {
-            return Err(Error::TooLarge {
-                what: "the label codes",
-                elements: labels.len(),
-            });
-        }
-        let labels = input::vector(argument, labels)?;
-        let mut codes = memory::filled("the label codes", labels.len(), 0_u32)?;
-        let seen = parallel::map_chunks_mut(&mut codes, parallel::CHUNK, |start, codes| {
-            let mut interner = Interner::new();
-            interner.encode(&labels[start..][..codes.len()], codes);
-            interner.into_labels()
-        });
-        let mut classes: Vec<&L> = seen.iter().flatten().copied().collect();
-        classes.sort_unstable();
-        classes.dedup();
+        encode::check_rows(labels.len())?;
+        Self::of_slice(&input::vector(argument, labels)?)
+    }
 
-        let tallies = parallel::map_chunks_mut(&mut codes, parallel::CHUNK, |start, codes| {
-            let position = |label| classes.partition_point(|class| class < label);
-            let mut tally: Vec<_> = seen[start / parallel::CHUNK]
-                .iter()
-                .map(|label| (position(label), 0))
-                .collect();
-            for code in codes {
-                let (class, count) = &mut tally[*code as usize];
-                *count += 1;
-                *code = *class as u32;
-            }
-            tally
-        });
-        let mut counts = vec![0; classes.len()];
-        for (class, count) in tallies.into_iter().flatten() {
-            counts[class] += count;
-        }
+    fn of_slice(labels: &[L]) -> Result<Self> {
+        let coding = encode::encode(labels)?;
+        let classes = coding
+            .examples
+            .iter()
+            .map(|&row| labels[row as usize].clone());
         Ok(Self {
-            classes: classes.into_iter().cloned().collect(),
-            codes,
-            counts,
+            classes: classes.collect(),
+            codes: coding.codes,
+            counts: coding.counts,
         })
     }
 
@@ -242,26 +238,30 @@ impl<L: Label> Encoded<L> {
         labels: ArrayView1<'_, L>,
         classes: &[L],
     ) -> Result<Self> {
-        let Self {
-            classes: found,
-            mut codes,
-            counts: found_counts,
-        } = Self::new(argument, labels)?;
-        let positions: Vec<usize> = found
-            .iter()
-            .map(|class| require(argument, classes, class))
-            .collect::<Result<_>>()?;
-        codes
-            .iter_mut()
-            .for_each(|code| *code = positions[*code as usize] as u32);
-        let mut counts = vec![0; classes.len()];
-        for (&position, count) in positions.iter().zip(found_counts) {
-            counts[position] = count;
+        Self::among(argument, labels, classes, &Weights::UNIT, Empty::Refuse)
+    }
+
+    /// Encodes labels against sorted, non-empty `classes`, which must hold that of every row with
+    /// weight. Any other label is padding, and is coded and counted as the first class.
+    pub(crate) fn among(
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        classes: &[L],
+        weights: &Weights<'_>,
+        empty: Empty,
+    ) -> Result<Self> {
+        empty.check(argument, labels.len())?;
+        encode::check_rows(labels.len())?;
+        let mut found = Self::of_slice(&input::contiguous(labels)?)?;
+        let positions = found.classes.iter().map(|class| position(classes, class));
+        let positions: Vec<_> = positions.collect();
+        if let Some(at) = first_unknown(&found.codes, &positions, weights) {
+            return Err(Error::unknown_class(argument, &found.classes[at], classes));
         }
         Ok(Self {
+            counts: recode(&mut found.codes, &found.counts, &positions, classes.len()),
             classes: classes.to_vec(),
-            codes,
-            counts,
+            codes: found.codes,
         })
     }
 
@@ -291,21 +291,39 @@ impl<L: Label> Encoded<L> {
     }
 }
 
+/// The first class that has weight and no position.
+fn first_unknown(codes: &[u32], positions: &[Option<usize>], weights: &Weights) -> Option<usize> {
+    if !positions.contains(&None) {
+        return None;
+    }
+    let weighted = (0..codes.len()).filter(|&row| weights.get(row) > 0.0);
+    let classes = weighted.map(|row| codes[row] as usize);
+    classes.filter(|&class| positions[class].is_none()).min()
+}
+
+/// Moves each code to its position among `classes` classes, and gives their counts.
+fn recode(
+    codes: &mut [u32],
+    counts: &[usize],
+    positions: &[Option<usize>],
+    classes: usize,
+) -> Vec<usize> {
+    let positions: Vec<u32> = positions.iter().map(|at| at.unwrap_or(0) as u32).collect();
+    for code in codes {
+        *code = positions[*code as usize];
+    }
+    let mut moved = vec![0; classes];
+    for (&position, count) in positions.iter().zip(counts) {
+        moved[position as usize] += count;
+    }
+    moved
+}
+
 /// For each of the non-empty labels, whether it is `positive`. The class need not occur.
 pub(crate) fn positives<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
     argument: &'static str,
     labels: ArrayView1<'_, L>,
     positive: &Q,
 ) -> Result<Vec<bool>> {
-    let labels = input::vector(argument, labels)?;
-    let mut flags = memory::filled("the positive flags", labels.len(), false)?;
-    // `Q` need not be `Sync`, so the threads compare against a label that equals it.
-    if let Some(positive) = labels.iter().find(|&label| label.borrow() == positive) {
-        parallel::map_chunks_mut(&mut flags, parallel::CHUNK, |start, flags| {
-            for (flag, label) in flags.iter_mut().zip(&labels[start..]) {
-                *flag = label == positive;
-            }
-        });
-    }
-    Ok(flags)
+    Sides::new(argument, labels, positive, Empty::Refuse).map(|sides| sides.is_positive)
 }

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2};
 
 use super::error::{Error, Result};
-use super::float::Float;
-use super::input::{self, Matrix};
+use super::float::{Float, FloatView};
+use super::floats::{Allowed, Floats};
+use super::input::{self, Empty, Matrix};
 use super::parallel;
 
 /// How far `f32` arithmetic may carry a probability outside [0, 1].
@@ -37,6 +38,157 @@ pub(crate) fn check_sum(
     }
 }
 
+/// A checked vector of one class's probabilities, of either float type.
+#[derive(Debug, Clone)]
+pub(crate) struct ProbabilityVector<'a>(Floats<'a>);
+
+impl<'a> ProbabilityVector<'a> {
+    pub(crate) fn new<F: Float>(
+        argument: &'static str,
+        view: ArrayView1<'a, F>,
+        empty: Empty,
+    ) -> Result<Self> {
+        Self::read(argument, F::erase(view), empty)
+    }
+
+    fn read(argument: &'static str, view: FloatView<'a, Ix1>, empty: Empty) -> Result<Self> {
+        let values = Floats::unchecked_vector(argument, view, empty)?;
+        check_range(argument, &values).map(|()| Self(values))
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The probability of a row, within [0, 1].
+    #[inline]
+    pub(crate) fn get(&self, row: usize) -> f64 {
+        read(self.0.get(row))
+    }
+
+    #[inline]
+    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        self.0.iter().map(read)
+    }
+
+    /// The values as given, which [`read`] brings within [0, 1].
+    pub(crate) fn given(&self) -> &Floats<'a> {
+        &self.0
+    }
+}
+
+/// Checked probabilities of every class for each row: a matrix, or for two classes a vector.
+#[derive(Debug, Clone)]
+pub(crate) struct ProbabilityTable<'a> {
+    values: Floats<'a>,
+    /// For a vector, the position of its class.
+    positive: Option<usize>,
+}
+
+impl<'a> ProbabilityTable<'a> {
+    pub(crate) fn matrix<F: Float>(
+        argument: &'static str,
+        view: ArrayView2<'a, F>,
+        classes: usize,
+        empty: Empty,
+    ) -> Result<Self> {
+        Self::read(argument, F::erase(view), classes, empty)
+    }
+
+    fn read(
+        argument: &'static str,
+        view: FloatView<'a, Ix2>,
+        classes: usize,
+        empty: Empty,
+    ) -> Result<Self> {
+        input::column_per_class(argument, view.shape()[1], classes)?;
+        let values = Floats::unchecked_matrix(argument, view, empty)?;
+        check_range(argument, &values)?;
+        let check_row = |row| {
+            check_sum(
+                argument,
+                Some(row),
+                values.row(row).map(read).sum(),
+                classes,
+            )
+        };
+        let chunk = parallel::rows_per_chunk(classes);
+        parallel::try_map_ranges(values.nrows(), chunk, |mut rows| {
+            rows.try_for_each(check_row)
+        })?;
+        Ok(Self {
+            values,
+            positive: None,
+        })
+    }
+
+    /// Two classes, of which `vector` is that at position `positive`, 0 or 1.
+    pub(crate) fn binary(vector: ProbabilityVector<'a>, positive: usize) -> Self {
+        Self {
+            values: vector.0,
+            positive: Some(positive),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn nrows(&self) -> usize {
+        self.values.nrows()
+    }
+
+    #[inline]
+    pub(crate) fn classes(&self) -> usize {
+        self.positive.map_or(self.values.ncols(), |_| 2)
+    }
+
+    /// The position of the class whose probabilities were given, if they came as a vector.
+    #[inline]
+    pub(crate) fn positive(&self) -> Option<usize> {
+        self.positive
+    }
+
+    /// The values as given, which [`read`] brings within [0, 1].
+    pub(crate) fn given(&self) -> &Floats<'a> {
+        &self.values
+    }
+
+    /// One probability, within [0, 1] but not renormalised.
+    #[inline]
+    pub(crate) fn get(&self, row: usize, class: usize) -> f64 {
+        match self.positive {
+            None => read(self.values.get(row * self.values.ncols() + class)),
+            Some(positive) if positive == class => read(self.values.get(row)),
+            Some(_) => 1.0 - read(self.values.get(row)),
+        }
+    }
+
+    /// A row within [0, 1], for uses in which its scale cancels.
+    #[inline]
+    pub(crate) fn unnormalized(
+        &self,
+        row: usize,
+    ) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        (0..self.classes()).map(move |class| self.get(row, class))
+    }
+
+    /// A row, renormalised to sum to 1.
+    #[inline]
+    pub(crate) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
+        let sum = match self.positive {
+            None => self.unnormalized(row).sum(),
+            Some(_) => 1.0,
+        };
+        self.unnormalized(row).map(move |p| p / sum)
+    }
+
+    /// The position of a row's largest probability; the first on a tie.
+    pub(crate) fn most_probable(&self, row: usize) -> usize {
+        let larger =
+            |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
+        self.unnormalized(row).enumerate().fold((0, 0.0), larger).0
+    }
+}
+
 /// A checked vector of one class's probabilities.
 #[derive(Debug, Clone)]
 pub(crate) struct Probabilities<'a, F: Float>(Cow<'a, [F]>);
@@ -44,7 +196,7 @@ pub(crate) struct Probabilities<'a, F: Float>(Cow<'a, [F]>);
 impl<'a, F: Float> Probabilities<'a, F> {
     pub(crate) fn new(argument: &'static str, view: ArrayView1<'a, F>) -> Result<Self> {
         let values = input::vector(argument, view)?;
-        check_range(argument, &values, None)?;
+        ProbabilityVector::new(argument, (&*values).into(), Empty::Refuse)?;
         Ok(Self(values))
     }
 
@@ -75,16 +227,7 @@ impl<'a, F: Float> ProbabilityRows<'a, F> {
     ) -> Result<Self> {
         input::column_per_class(argument, view.ncols(), classes)?;
         let matrix = Matrix::new(argument, view)?;
-        check_range(argument, matrix.values(), Some(classes))?;
-        parallel::try_map_ranges(
-            matrix.nrows(),
-            parallel::rows_per_chunk(classes),
-            |mut rows| {
-                rows.try_for_each(|row| {
-                    check_sum(argument, Some(row), sum(matrix.row(row)), classes)
-                })
-            },
-        )?;
+        ProbabilityTable::matrix(argument, matrix.view(), classes, Empty::Refuse)?;
         Ok(Self(matrix))
     }
 
@@ -128,20 +271,20 @@ fn sum<F: Float>(row: &[F]) -> f64 {
     row.iter().map(|&p| read(p)).sum()
 }
 
-fn check_range<F: Float>(
-    argument: &'static str,
-    values: &[F],
-    columns: Option<usize>,
-) -> Result<()> {
-    let allowed = |p: f64| (-ROUNDING..=1.0 + ROUNDING).contains(&p);
-    let Some((row, column, value)) = input::first_refused(values, columns, allowed) else {
+fn check_range(argument: &'static str, values: &Floats<'_>) -> Result<()> {
+    let allowed = Allowed {
+        lowest: -ROUNDING,
+        highest: 1.0 + ROUNDING,
+        expected: "a probability",
+    };
+    let Some((row, column, value)) = values.first_refused(allowed) else {
         return Ok(());
     };
     let cause = if value.is_nan() {
         "the model may have diverged or been given a missing value"
-    } else if values.iter().any(|p| p.to_f64() < -ROUNDING) {
+    } else if values.iter().any(|p| p < -ROUNDING) {
         "these look like logits or log probabilities, so apply a sigmoid or softmax first"
-    } else if values.iter().all(|p| p.to_f64() <= 100.0) {
+    } else if values.iter().all(|p| p <= 100.0) {
         "these look like percentages (divide by 100) or raw scores (calibrate them)"
     } else {
         "these look like raw scores, so calibrate them first"

@@ -2,11 +2,12 @@
 
 use std::borrow::Cow;
 
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, Ix1};
 
 use super::error::{Error, Result};
-use super::float::{self, Float};
-use super::input;
+use super::float::{Float, FloatView};
+use super::floats::{Allowed, Floats};
+use super::input::{self, Empty};
 
 /// The largest total weight, which leaves room to add totals and to double them.
 pub(crate) const MAX_TOTAL: f64 = 1e300;
@@ -24,18 +25,41 @@ impl<'a> Weights<'a> {
         view: ArrayView1<'a, W>,
         rows: (&'static str, usize),
     ) -> Result<Self> {
+        Self::read(W::erase(view), rows)
+    }
+
+    /// As [`new`](Self::new), for a batch, which may have no rows or no weight at all.
+    pub(crate) fn of_batch<W: Float>(
+        view: ArrayView1<'a, W>,
+        rows: (&'static str, usize),
+    ) -> Result<Self> {
+        Self::read_batch(W::erase(view), rows)
+    }
+
+    fn read(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
         input::non_empty(rows.0, rows.1)?;
-        input::same_length(("weights", view.len()), rows)?;
-        let values = float::widen(input::vector("weights", view)?)?;
-        input::check_each(
-            "weights",
-            &values,
-            None,
-            "a finite weight, 0 or more",
-            |weight| (0.0..f64::INFINITY).contains(&weight),
-        )?;
-        check_total(values.iter().sum())?;
-        Ok(Self(Some(values)))
+        let weights = Self::read_each(view, rows)?;
+        check_total(weights.total(rows.1)).map(|()| weights)
+    }
+
+    fn read_batch(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
+        let weights = Self::read_each(view, rows)?;
+        let total = weights.total(rows.1);
+        if total > 0.0 {
+            check_total(total)?;
+        }
+        Ok(weights)
+    }
+
+    fn read_each(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
+        input::same_length(("weights", view.shape()[0]), rows)?;
+        let allowed = Allowed {
+            lowest: 0.0,
+            highest: f64::MAX,
+            expected: "a finite weight, 0 or more",
+        };
+        let values = Floats::unchecked_vector("weights", view, Empty::Allow)?;
+        Ok(Self(Some(values.checked("weights", allowed)?.into_f64()?)))
     }
 
     #[inline]

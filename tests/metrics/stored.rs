@@ -47,7 +47,7 @@ fn thresholds_survive_json_even_when_infinite() -> Result<(), Error> {
     assert_eq!((best.threshold(), best.value()), (0.1 + 0.2, f64::INFINITY));
     let text = serde_json::to_string(&best).unwrap();
     assert_eq!(serde_json::from_str::<BestThreshold>(&text).unwrap(), best);
-    for value in [json!(null), json!("-inf")] {
+    for value in [json!(null), json!("nan")] {
         assert!(
             refusal::<BestThreshold>("best_threshold", "threshold", value).contains("expected")
         );

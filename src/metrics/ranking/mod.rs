@@ -50,6 +50,17 @@ pub struct Ranking {
     negatives: f64,
     /// The positive and negative weight as observed, which restating leaves alone.
     sample_sizes: [f64; 2],
+    counts_rows: Uncompared<bool>,
+}
+
+/// What `==` passes over.
+#[derive(Debug, Clone, Copy)]
+struct Uncompared<T>(T);
+
+impl<T> PartialEq for Uncompared<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
 }
 
 /// The rows that share a score.
@@ -117,7 +128,10 @@ impl Ranking {
             sides.ties(false, scores, weights)?,
         )?;
         let sample_sizes = totals(levels.iter());
-        Ok(Self::from_levels(levels, sample_sizes))
+        Ok(Self {
+            counts_rows: Uncompared(weights.values().is_none()),
+            ..Self::from_levels(levels, sample_sizes)
+        })
     }
 
     fn from_levels(levels: Vec<Level>, sample_sizes: [f64; 2]) -> Self {
@@ -127,6 +141,7 @@ impl Ranking {
             positives,
             negatives,
             sample_sizes,
+            counts_rows: Uncompared(false),
         }
     }
 
@@ -151,6 +166,11 @@ impl Ranking {
         let mut levels = memory::collect("the ranking", restated)?;
         levels.retain(|level| level.positives + level.negatives > 0.0);
         Ok(Self::from_levels(levels, self.sample_sizes))
+    }
+
+    /// Whether the counts are numbers of independent rows as observed.
+    pub(crate) fn counts_rows(&self) -> bool {
+        self.counts_rows.0
     }
 
     /// The positive rows.

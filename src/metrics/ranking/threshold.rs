@@ -178,12 +178,7 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: BestThreshold) -> Result<Self> {
-            let Extended(threshold) = stored.threshold;
-            if threshold == f64::NEG_INFINITY {
-                let expected = "a finite score, or infinity to flag nothing";
-                return Err(Error::parameter("threshold", threshold, expected));
-            }
-            Ok(Self::new(threshold, stored.value.0, stored.counts))
+            Ok(Self::new(stored.threshold.0, stored.value.0, stored.counts))
         }
     }
 }

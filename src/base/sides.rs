@@ -1,0 +1,163 @@
+//! Labels read as one positive class against the rest.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::ArrayView1;
+
+use super::error::{Error, Result};
+use super::floats::Floats;
+use super::input::{self, Empty};
+use super::label::Label;
+use super::ties::{self, Tie};
+use super::weights::Weights;
+use super::{memory, parallel};
+
+/// Which rows are positive.
+#[derive(Debug, Clone)]
+pub(crate) struct Sides {
+    pub(crate) is_positive: Vec<bool>,
+    positive_rows: usize,
+}
+
+/// The rows that share a score, by side.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct ScoreGroup {
+    pub(crate) score: f64,
+    pub(crate) positives: f64,
+    pub(crate) negatives: f64,
+}
+
+impl Sides {
+    /// Neither side need occur.
+    pub(crate) fn new<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        empty: Empty,
+    ) -> Result<Self> {
+        empty.check(argument, labels.len())?;
+        let labels = input::contiguous(labels)?;
+        // `Q` need not be `Sync`, so the threads compare against a label that equals it.
+        let positive = labels.iter().find(|&label| label.borrow() == positive);
+        Self::marked(labels.len(), &|start, flags| {
+            if let Some(positive) = positive {
+                for (flag, label) in flags.iter_mut().zip(&labels[start..]) {
+                    *flag = label == positive;
+                }
+            }
+        })
+    }
+
+    /// Reads the argument `actual`, in which both sides must have weight. `weights` has been checked
+    /// against it.
+    pub(crate) fn both<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        positive: &Q,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let sides = Self::new("actual", actual, positive, Empty::Refuse)?;
+        sides.require_both(&positive, weights).map(|()| sides)
+    }
+
+    /// `mark` sets the flags of the rows from a position on.
+    pub(crate) fn marked(rows: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
+        let mut is_positive = memory::filled("the positive flags", rows, false)?;
+        let counts = parallel::map_chunks_mut(&mut is_positive, parallel::CHUNK, |start, flags| {
+            mark(start, flags);
+            flags.iter().map(|&flag| u32::from(flag)).sum::<u32>() as usize
+        });
+        Ok(Self {
+            is_positive,
+            positive_rows: counts.iter().sum(),
+        })
+    }
+
+    /// Checks that both sides of the argument `actual` have weight.
+    pub(crate) fn require_both(&self, positive: &dyn Debug, weights: &Weights<'_>) -> Result<()> {
+        if !self.has_weight(true, weights) {
+            let remedy = "check the name of the positive class, and include rows of it with weight";
+            return Err(Error::missing_class("actual", positive, remedy));
+        }
+        if !self.has_weight(false, weights) {
+            return Err(Error::ClassCount {
+                argument: "actual",
+                found: 1,
+                expected: "2 or more with a weight above 0, so include negative rows",
+            });
+        }
+        Ok(())
+    }
+
+    pub(crate) fn has_weight(&self, positive: bool, weights: &Weights<'_>) -> bool {
+        self.side(positive).any(|row| weights.get(row) > 0.0)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.is_positive.len()
+    }
+
+    /// The number of positive or of negative rows, whatever they weigh.
+    pub(crate) fn size(&self, positive: bool) -> usize {
+        if positive {
+            self.positive_rows
+        } else {
+            self.len() - self.positive_rows
+        }
+    }
+
+    /// The total weight of the positive or of the negative rows.
+    pub(crate) fn mass(&self, positive: bool, weights: &Weights<'_>) -> f64 {
+        match weights.values() {
+            None => self.size(positive) as f64,
+            Some(weights) => self.side(positive).fold(0.0, |sum, row| sum + weights[row]),
+        }
+    }
+
+    /// The positive or the negative rows, ascending.
+    pub(crate) fn side(&self, positive: bool) -> impl Iterator<Item = usize> + Clone + '_ {
+        // One wide compare passes over a block that holds no row of a rare side.
+        const BLOCK: usize = 16;
+        let blocks = self.is_positive.chunks(BLOCK).zip((0..).step_by(BLOCK));
+        blocks
+            .filter(move |(flags, _)| **flags != [!positive; BLOCK])
+            .flat_map(|(flags, start)| flags.iter().zip(start..))
+            .filter_map(move |(&flag, row)| (flag == positive).then_some(row))
+    }
+
+    /// The distinct scores of the positive or of the negative rows, ascending.
+    pub(crate) fn ties(
+        &self,
+        positive: bool,
+        scores: &Floats<'_>,
+        weights: &Weights<'_>,
+    ) -> Result<Vec<Tie>> {
+        let rows = self.side(positive).map(|row| (row, scores.get(row)));
+        ties::of_rows(rows, self.size(positive), weights)
+    }
+
+    /// The distinct scores that have weight, descending, with what each side has there.
+    pub(crate) fn groups(
+        &self,
+        scores: &Floats<'_>,
+        weights: &Weights<'_>,
+    ) -> Result<Vec<ScoreGroup>> {
+        let mut positives = self.ties(true, scores, weights)?;
+        let mut negatives = self.ties(false, scores, weights)?;
+        let mut groups = memory::with_capacity("the ranking", positives.len() + negatives.len())?;
+        let highest = |side: &[Tie]| side.last().map_or(f64::NEG_INFINITY, |tie| tie.score);
+        while !(positives.is_empty() && negatives.is_empty()) {
+            let score = highest(&positives).max(highest(&negatives));
+            let take = |side: &mut Vec<Tie>| {
+                let tie = side.pop_if(|tie| tie.score == score);
+                tie.map_or(0.0, |tie| tie.mass)
+            };
+            groups.push(ScoreGroup {
+                score,
+                positives: take(&mut positives),
+                negatives: take(&mut negatives),
+            });
+        }
+        Ok(groups)
+    }
+}
