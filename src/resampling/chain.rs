@@ -10,10 +10,9 @@ use crate::{Error, Float, Label, Result};
 
 /// Runs one sampler, and then another on its result.
 ///
-/// `Chain::new(Smote::new(), TomekLinks::new())` is imbalanced-learn's `SMOTETomek`, and with
-/// `EditedNeighbors` it is `SMOTEENN`. Origins, counts and the correction refer to the chain's own
-/// input, and so do the rows named in errors. A row made from synthetic rows is
-/// [`Derived`](Origin::Derived). The correction is exact if both samplers' are.
+/// Origins, counts and the correction refer to the chain's own input, and so do the rows named in
+/// errors. A row made from synthetic rows is [`Derived`](Origin::Derived). The correction is exact
+/// if both samplers' are.
 ///
 /// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
 /// applies to the sizes that the first leaves.
@@ -35,6 +34,18 @@ use crate::{Error, Float, Label, Result};
 /// assert_eq!(out.counts_after().counts(), [200, 100]);
 /// assert!(out.origins().all(|origin| origin.source() < 1010));
 /// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// Each sampler keeps its own defaults. imbalanced-learn's `SMOTETomek` and `SMOTEENN` clean every
+/// class, and the second asks for a unanimous vote, so they are:
+///
+/// ```
+/// use counterweight::resampling::{Chain, Clean, EditedNeighbors, Smote, TomekLinks, Vote};
+///
+/// let smote = Smote::<bool>::new();
+/// let smote_tomek = Chain::new(&smote, TomekLinks::<bool>::new().clean(Clean::All));
+/// let unanimous = EditedNeighbors::<bool>::new().vote(Vote::Unanimous);
+/// let smote_enn = Chain::new(&smote, unanimous.clean(Clean::All));
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Chain<A, B> {

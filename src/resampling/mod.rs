@@ -71,6 +71,7 @@ mod gather;
 mod growth;
 mod indices;
 mod input;
+mod keyed;
 mod origin;
 mod over;
 mod random;
@@ -85,6 +86,8 @@ pub use chain::Chain;
 pub use clustering::*;
 pub use growth::{NewRows, Synthesize};
 pub use indices::*;
+#[allow(unused_imports)]
+pub use keyed::*;
 pub use origin::Origin;
 pub use over::*;
 pub use random::{RandomOver, RandomUnder};

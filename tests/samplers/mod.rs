@@ -1,6 +1,7 @@
 //! One table of properties, run over every sampler.
 
 mod determinism;
+mod keyed;
 mod progress;
 mod promises;
 mod real_data;

@@ -26,8 +26,12 @@ use crate::{Error, Float, Label, Result};
 /// identical rows has weight 0; if all have, they grow in proportion to their rows.
 ///
 /// The rarer a class, the more `clusters` or the lower a `min_share` it takes to find one that
-/// qualifies. imbalanced-learn's `KMeansSMOTE` takes its default exponent from the number of rows,
-/// not of columns, defaults to 2 neighbours, and rounds each cluster's rows up.
+/// qualifies. That test is imbalanced-learn's. The authors' own code asks for a strict majority and
+/// 2 rows, and shrinks k to fit.
+///
+/// imbalanced-learn's `KMeansSMOTE` takes its default exponent from the number of rows, not of
+/// columns, defaults to 2 neighbours, and rounds each cluster's rows up. Its automatic share is
+/// half the class's part of all new rows: 0.5 if one class grows, and less if several do.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -192,7 +196,7 @@ fn weights<F: Float>(
     }
     // Relative to the widest, so that no power overflows.
     let sparsity = |(&spread, pool): (&f64, &Vec<usize>)| {
-        let power = (spread / widest).powf(exponent);
+        let power = libm::pow(spread / widest, exponent);
         if spread > 0.0 {
             power / pool.len() as f64
         } else {

@@ -241,14 +241,14 @@ impl Growth {
     }
 }
 
-/// Two independent standard normal draws, by Marsaglia's polar method. `rand_distr`'s would take
-/// its logarithm from `std` or from `libm`, as other crates in the build decide.
+/// Two independent standard normal draws, by Marsaglia's polar method. The last bit of `std`'s
+/// logarithm depends on the processor, and `rand_distr` may use that one.
 fn normal_pair(stream: &mut Stream) -> [f64; 2] {
     loop {
         let (u, v) = (2.0 * stream.unit() - 1.0, 2.0 * stream.unit() - 1.0);
         let squared = u * u + v * v;
         if squared > 0.0 && squared < 1.0 {
-            let factor = (-2.0 * squared.ln() / squared).sqrt();
+            let factor = (-2.0 * libm::log(squared) / squared).sqrt();
             return [u * factor, v * factor];
         }
     }

@@ -17,9 +17,9 @@ use crate::{Float, Label, Result};
 /// columns. Memory is linear in the input, however many levels there are.
 ///
 /// Each category of a new row is the commonest among its base and the base's k nearest rows of the
-/// same class, with ties drawn at random. imbalanced-learn's `SMOTEN` leaves the base out of the
-/// vote and gives ties to the lowest code. Only ties tell the new rows of one base apart, so expect
-/// many repeats. Their origins are [`Derived`](crate::resampling::Origin::Derived).
+/// same class, with ties drawn at random. imbalanced-learn's `SMOTEN` takes the same vote, but gives
+/// ties to the lowest code. Only ties tell the new rows of one base apart, so expect many repeats.
+/// Their origins are [`Derived`](crate::resampling::Origin::Derived).
 ///
 /// ```
 /// use counterweight::ndarray::array;

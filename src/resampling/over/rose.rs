@@ -20,8 +20,10 @@ use crate::{Float, Label, Result};
 /// Unlike SMOTE's, its new rows can leave the range of the input: an amount may turn negative.
 ///
 /// The input rows are kept, and are bases equally often, as in
-/// [`RandomOver`](crate::resampling::RandomOver). In imbalanced-learn this is `RandomOverSampler`
-/// with `shrinkage`, which takes n from all classes together and so adds less noise.
+/// [`RandomOver`](crate::resampling::RandomOver). The authors' R package differs: its σ divides by
+/// n − 1, and it replaces both classes with noisy rows. In imbalanced-learn this is
+/// `RandomOverSampler` with `shrinkage`, which takes n from all classes together and so adds less
+/// noise.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -107,7 +109,7 @@ impl<L: Label> Grow<L> for Rose<L> {
         let d = (input.x.ncols() - self.columns.categorical.len()) as f64;
         let grow = |&Need { class, count }: &Need| {
             let members = &input.labels.rows[class];
-            let bandwidth = (4.0 / ((d + 2.0) * members.len() as f64)).powf(1.0 / (d + 4.0));
+            let bandwidth = libm::pow(4.0 / ((d + 2.0) * members.len() as f64), 1.0 / (d + 4.0));
             let noise = (0..input.x.ncols()).map(|column| {
                 if self.columns.is_categorical(column) {
                     0.0

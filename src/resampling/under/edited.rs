@@ -32,7 +32,7 @@ pub enum Editing {
 ///
 /// All rows are judged before any is removed. The default is Wilson's majority vote of 3, where
 /// imbalanced-learn's `EditedNearestNeighbours` asks for [unanimity](Vote::Unanimous). The seed is
-/// not used. Chained after SMOTE, this is SMOTE + ENN.
+/// not used. [`Chain`](crate::resampling::Chain) has the recipe for imbalanced-learn's `SMOTEENN`.
 ///
 /// ```
 /// use counterweight::ndarray::array;

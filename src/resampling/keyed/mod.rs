@@ -1,0 +1,1 @@
+//! Samplers that decide each row from its id alone.

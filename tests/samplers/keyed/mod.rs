@@ -1,0 +1,1 @@
+//! The samplers that decide each row from its id alone.
