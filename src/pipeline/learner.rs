@@ -54,6 +54,12 @@ pub trait Learner<F: Float, L: Label>: Send + Sync {
     fn supports_weights(&self) -> bool {
         false
     }
+
+    /// The columns that it reads as category codes. Where a sampler makes up a value in one of
+    /// them, a pipeline puts in the category of the nearer parent row.
+    fn category_columns(&self) -> &[usize] {
+        &[]
+    }
 }
 
 /// A trained model. Any closure from an `ArrayView2` to probabilities is one.
