@@ -1,19 +1,23 @@
+use std::fmt::{Debug, Display};
+
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, arr0};
 use proptest::prelude::*;
 
-use super::inputs::{Inputs, answer, float, inputs};
-use crate::common;
+use super::answers::{answer, answers, hostile};
+use super::inputs::{Inputs, float, inputs};
 
 /// A fit of a convex loss has no excuse for stopping short.
 #[track_caller]
-fn fitted<T: std::fmt::Debug + std::fmt::Display>(result: Result<T>) -> Option<T> {
-    assert!(
-        !matches!(result, Err(Error::NotConverged { .. })),
-        "{result:?}"
-    );
-    answer(result).inspect(|fit| assert!(!fit.to_string().contains("inf"), "{fit}"))
+fn fitted<T: Debug + Display, const N: usize>(results: [Result<T>; N]) -> Vec<T> {
+    for result in &results {
+        match result {
+            Ok(fit) => assert!(!fit.to_string().contains("inf"), "{fit}"),
+            Err(error) => assert!(!matches!(error, Error::NotConverged { .. }), "{error}"),
+        }
+    }
+    answers(results)
 }
 
 #[track_caller]
@@ -22,53 +26,51 @@ fn check_probabilities(result: Result<Array1<f64>>) {
     assert!(values.all(|p| (0.0..=1.0).contains(&p)));
 }
 
-proptest! {
-    #![proptest_config(common::cases(3000))]
+hostile! {
+    cases = 3000;
 
-    #[test]
     fn one_class_against_the_rest(inputs in inputs(), edge in float(), positive in 0..3_u8) {
         let Inputs { y, p, q, weights, .. } = inputs;
         let new = [q, Array1::from_elem(1, edge)];
-        for platt in [
+        for platt in fitted([
             Platt::fit(&y, &p, &positive),
             Platt::fit_weighted(&y, &p, &positive, &weights),
             Platt::fit_scores(&y, &p, &positive),
             Platt::fit_scores_weighted(&y, &p, &positive, &weights),
-        ].into_iter().filter_map(fitted) {
+        ]) {
             new.iter().for_each(|new| check_probabilities(platt.apply(new)));
         }
-        for beta in [
+        for beta in fitted([
             Beta::fit(&y, &p, &positive),
             Beta::fit_weighted(&y, &p, &positive, &weights),
-        ].into_iter().filter_map(fitted) {
+        ]) {
             prop_assert!(beta.a() >= 0.0 && beta.b() >= 0.0);
             new.iter().for_each(|new| check_probabilities(beta.apply(new)));
         }
-        for isotonic in [
+        for isotonic in fitted([
             Isotonic::fit(&y, &p, &positive),
             Isotonic::fit_weighted(&y, &p, &positive, &weights),
-        ].into_iter().filter_map(fitted) {
+        ]) {
             prop_assert!(isotonic.scores().is_sorted() && isotonic.probabilities().is_sorted());
             new.iter().for_each(|new| check_probabilities(isotonic.apply(new)));
         }
     }
 
-    #[test]
     fn temperatures(inputs in inputs(), edge in float(), biases: bool, declared: bool) {
         let Inputs { y, classes, proba, weights, x, .. } = inputs;
         let mut scaling = TemperatureScaling::new().bias_corrected(biases);
         if declared {
             scaling = scaling.classes(0..classes as u8);
         }
-        for temperature in [
+        for temperature in fitted([
             scaling.fit(&y, &proba),
             scaling.fit_weighted(&y, &proba, &weights),
             scaling.fit_logits(&y, &proba),
             scaling.fit_logits_weighted(&y, &proba.mapv(f64::ln), &weights),
-        ].into_iter().filter_map(fitted) {
+        ]) {
             prop_assert!(temperature.temperature() > 0.0);
             let new = [&proba, &x, &(&proba * edge)].map(|new| temperature.apply(new));
-            for calibrated in new.into_iter().filter_map(answer) {
+            for calibrated in answers(new) {
                 prop_assert!(calibrated.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 1e-12));
             }
         }

@@ -10,11 +10,12 @@ use ndarray::{Array1, Array2, aview0};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::inputs::{answer, count, float, inputs};
-use crate::common::cases;
+use super::answers::{answer, answers, hostile, refused};
+use super::inputs::{count, float, inputs};
 
+#[track_caller]
 fn check_summaries(all: impl IntoIterator<Item = Result<CostSummary>>) {
-    for cost in all.into_iter().filter_map(answer) {
+    for cost in answers(all) {
         let values = [cost.total(), cost.mean(), cost.baseline(), cost.perfect()];
         assert!(values.iter().all(|value| value.is_finite()), "{cost}");
         assert!(
@@ -26,6 +27,7 @@ fn check_summaries(all: impl IntoIterator<Item = Result<CostSummary>>) {
 }
 
 /// A selection is as much of the unlimited decisions as the limit allows.
+#[track_caller]
 fn check_selection(all: Result<Array1<bool>>, some: Result<Array1<bool>>, limit: usize) {
     let (all, some) = (answer(all), answer(some));
     assert_eq!(all.is_some(), some.is_some());
@@ -44,10 +46,9 @@ fn cost() -> impl Strategy<Value = f64> {
     prop_oneof![4 => float(), 4 => 0.0..9.0, 1 => Just(1e300), 1 => Just(-1e300)]
 }
 
-proptest! {
-    #![proptest_config(cases(2_000))]
+hostile! {
+    cases = 2000;
 
-    #[test]
     fn binary_costs(
         input in inputs(), stated in [cost(), cost()], share in float(), limit in count(),
     ) {
@@ -75,7 +76,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn cost_matrix(
         input in inputs(), cells in vec(prop_oneof![cost(), -9.0..9.0, 0.0..1.0], 9),
         actions in 0..4_u8, limit in count(),
@@ -90,7 +90,7 @@ proptest! {
             CostMatrix::from_benefits(classes(), 0..actions, &given),
             CostMatrix::from_fn(classes(), 0..actions, |&c, &a| cell(c.into(), a.into())),
         ];
-        for matrix in all.into_iter().filter_map(answer) {
+        for matrix in answers(all) {
             assert_eq!(matrix.to_string().lines().count(), input.classes + 1);
             let expected = answer(matrix.action_costs(p));
             assert!(expected.is_none_or(|all| all.iter().all(|c| c.is_finite())));
@@ -99,7 +99,7 @@ proptest! {
                 let given = |actions: Array1<u8>| actions.mapv(|action| action == 1);
                 check_selection(all.map(given), some.map(given), limit);
             } else {
-                assert!(answer(some).is_none());
+                refused(some);
             }
             check_summaries([
                 matrix.realized_cost(y, chosen),
@@ -111,7 +111,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn row_costs(input in inputs(), scale in cost(), limit in count()) {
         let (y, p, w, flags) = (&input.y, &input.p, &input.weights, &flags(&input.predicted));
         let scaled = &input.q * scale;
@@ -121,7 +120,7 @@ proptest! {
             errors().and_then(|costs| costs.with_true_positive(w)?.with_true_negative(&-&scaled)),
             RowCosts::from_fee(scale, &input.q),
         ];
-        for costs in all.into_iter().filter_map(answer) {
+        for costs in answers(all) {
             check_selection(costs.decide(p), costs.select(p, limit), limit);
             assert!(answer(costs.gains(p)).is_none_or(|all| all.iter().all(|g| g.is_finite())));
             check_summaries([
@@ -131,7 +130,7 @@ proptest! {
                 costs.expected_cost_weighted(p, flags, w),
             ]);
             let sets = [costs.training_weights(y, &1), costs.training_weights_weighted(y, &1, w)];
-            for set in sets.into_iter().filter_map(answer) {
+            for set in answers(sets) {
                 assert!(set.weights().iter().all(|w| *w >= 0.0 && w.is_finite()));
                 assert_eq!(set.targets().len(), costs.nrows());
             }
@@ -139,11 +138,10 @@ proptest! {
                 costs.cheapest_threshold(y, p, &1),
                 costs.cheapest_threshold_weighted(y, p, &1, w),
             ];
-            assert!(found.into_iter().filter_map(answer).all(|best| best.value().is_finite()));
+            assert!(answers(found).iter().all(|best| best.value().is_finite()));
         }
     }
 
-    #[test]
     fn curves(input in inputs(), x in float(), thresholds in vec(float(), 0..3)) {
         let (y, p, w) = (&input.y, &input.p, &input.weights);
         if let Some(curve) = answer(Ranking::weighted(y, p, &1, w).map(|r| CostCurve::new(&r))) {
@@ -156,7 +154,7 @@ proptest! {
             NetBenefitCurve::new(y, p, &1, &thresholds),
             NetBenefitCurve::weighted(y, p, &1, &thresholds, w),
         ];
-        for curve in all.into_iter().filter_map(answer) {
+        for curve in answers(all) {
             assert_eq!(curve.to_string().lines().count(), thresholds.len() + 1);
             for at in curve.values() {
                 assert!(at.model().is_finite() && at.flag_all().is_finite());
@@ -172,11 +170,11 @@ fn broadcast_inputs_too_large_to_hold_are_refused() {
     let flags = flag.broadcast(1_usize << 60).unwrap();
     let values = number.broadcast(1_usize << 60).unwrap();
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(1.0)).unwrap();
-    assert!(answer(costs.decide(values)).is_none());
-    assert!(answer(costs.realized_cost(flags, flags, &true)).is_none());
-    assert!(answer(RowCosts::from_fee(1.0, values)).is_none());
+    refused(costs.decide(values));
+    refused(costs.realized_cost(flags, flags, &true));
+    refused(RowCosts::from_fee(1.0, values));
 
     let matrix = CostMatrix::from_fn(0..2, 0..2, |_, _| 1.0).unwrap();
     let rows = number.broadcast((1_usize << 60, 2)).unwrap();
-    assert!(answer(matrix.decide(rows)).is_none());
+    refused(matrix.decide(rows));
 }

@@ -1,8 +1,5 @@
 //! Inputs and parameters at and past the edge of what is valid.
 
-use std::fmt::Debug;
-
-use counterweight::Result;
 use ndarray::{Array1, Array2};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -116,21 +113,4 @@ fn matrix(rows: usize, columns: usize, normalize: bool) -> impl Strategy<Value =
             },
         )
     })
-}
-
-/// The answer, if there is one. An answer holds no NaN, and an error explains itself.
-#[track_caller]
-pub fn answer<T: Debug>(result: Result<T>) -> Option<T> {
-    match result {
-        Ok(value) => {
-            let text = format!("{value:?}");
-            assert!(!text.contains("NaN"), "NaN in {text}");
-            Some(value)
-        }
-        Err(error) => {
-            let text = error.to_string();
-            assert!(text.contains(": "), "no cause or remedy in {text:?}");
-            None
-        }
-    }
 }

@@ -1,13 +1,13 @@
 use counterweight::metrics::*;
 use counterweight::prevalence::Prevalence;
 use counterweight::{Interval, Result};
-use ndarray::{ArrayView1, ShapeBuilder};
+use ndarray::{ArrayView1, ShapeBuilder, s};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::inputs::{FLOATS, Inputs, answer, count, float, inputs};
-use crate::common::cases;
+use super::answers::{answer, answers, hostile};
+use super::inputs::{FLOATS, Inputs, count, float, inputs};
 
 #[track_caller]
 fn within(lowest: f64, highest: f64, values: impl IntoIterator<Item = impl Into<Option<f64>>>) {
@@ -105,7 +105,7 @@ fn check_ranking(r: &Ranking, parameter: f64, k: usize) {
         r.at_threshold(parameter),
     ];
     let all = r.thresholds().map(|(_, counts)| counts);
-    for counts in chosen.into_iter().filter_map(answer).chain(all) {
+    for counts in answers(chosen).into_iter().chain(all) {
         check_counts(&counts, parameter);
     }
     answer(r.best_threshold(|_| parameter));
@@ -141,37 +141,36 @@ fn a_broadcast_view_too_long_to_hold_is_refused() {
     assert!(Losses::binary(labels, scores, &1).is_err());
 }
 
-proptest! {
-    #![proptest_config(cases(1500))]
+hostile! {
+    cases = 1500;
 
-    #[test]
     fn counts(i in extreme_inputs(), stated in vec(select(&FLOATS[..]), 4), a in float(), b in float()) {
         let flags: Vec<bool> = i.predicted.iter().map(|&class| class == 1).collect();
-        for mut counts in [
+        for mut counts in answers([
             BinaryCounts::new(stated[0], stated[1], stated[2], stated[3]),
             BinaryCounts::from_decisions(&i.y, &flags, &1),
             BinaryCounts::from_decisions_weighted(&i.y, &flags, &1, &i.weights),
             BinaryCounts::from_scores(&i.y, &i.p, &1, a),
             BinaryCounts::from_scores_weighted(&i.y, &i.p, &1, a, &i.weights),
-        ].into_iter().filter_map(answer) {
+        ]) {
             check_counts(&counts, b);
             answer(counts.at_prevalence(a)).inspect(|restated| check_counts(restated, b));
             answer(counts.merge(&{ counts }));
         }
     }
 
-    #[test]
     fn confusion_matrices(i in extreme_inputs(), a in float(), b in float()) {
         let classes = || 0..i.classes as u8;
+        let top = i.x.slice(s![..i.x.nrows().min(i.classes), ..]);
         let square = ndarray::array![[a, b], [b, 0.0]];
-        for mut matrix in [
+        for mut matrix in answers([
             ConfusionMatrix::new(&i.y, &i.predicted),
             ConfusionMatrix::weighted(&i.y, &i.predicted, &i.weights),
             ConfusionMatrix::from_probabilities(&i.y, &i.proba, classes()),
             ConfusionMatrix::from_probabilities_weighted(&i.y, &i.proba, classes(), &i.weights),
-            ConfusionMatrix::from_counts(&i.x, classes()),
+            ConfusionMatrix::from_counts(top, classes()),
             ConfusionMatrix::from_counts(&square, classes()),
-        ].into_iter().filter_map(answer) {
+        ]) {
             check_matrix(&matrix, b);
             let restated = Prevalence::new([(0, a), (1, 1.0 - a)]).and_then(|p| matrix.at_prevalence(&p));
             answer(restated).inspect(|restated| check_matrix(restated, b));
@@ -180,7 +179,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn rankings(i in extreme_inputs(), a in float(), b in float(), k in count()) {
         for (ranking, auc) in [
             (Ranking::new(&i.y, &i.p, &1), roc_auc(&i.y, &i.p, &1)),
@@ -195,19 +193,18 @@ proptest! {
         }
     }
 
-    #[test]
     fn other_aucs(i in extreme_inputs(), level in float()) {
-        for comparison in [
+        for comparison in answers([
             AucComparison::new(&i.y, &i.p, &i.q, &1),
             AucComparison::weighted(&i.y, &i.p, &i.q, &1, &i.weights),
-        ].into_iter().filter_map(answer) {
+        ]) {
             within(0.0, 1.0, [Some(comparison.first()), comparison.p_value()]);
             check_interval(comparison.interval(level), -1.0);
         }
-        for auc in [
+        for auc in answers([
             MulticlassAuc::new(&i.y, &i.x, 0..i.classes as u8),
             MulticlassAuc::weighted(&i.y, &i.proba, 0..i.classes as u8, &i.weights),
-        ].into_iter().filter_map(answer) {
+        ]) {
             for aucs in [auc.one_vs_rest(), auc.one_vs_one()] {
                 within(0.0, 1.0, aucs.values().iter().copied());
                 within(0.0, 1.0, [aucs.macro_average(), aucs.weighted_average()]);
@@ -215,15 +212,14 @@ proptest! {
         }
     }
 
-    #[test]
     fn probabilities(i in extreme_inputs(), bins in count(), edges in vec(float(), 0..3), level in float()) {
         let classes = || 0..i.classes as u8;
-        for losses in [
+        for losses in answers([
             Losses::new(&i.y, &i.proba, classes()),
             Losses::weighted(&i.y, &i.proba, classes(), &i.weights),
             Losses::binary(&i.y, &i.p, &1),
             Losses::binary_weighted(&i.y, &i.p, &1, &i.weights),
-        ].into_iter().filter_map(answer) {
+        ]) {
             for losses in losses.balanced().iter().chain([&losses]) {
                 within(0.0, 2.0, [losses.brier_score()]);
                 within(0.0, 36.1, [losses.clipped_log_loss()]);
@@ -231,12 +227,12 @@ proptest! {
             }
         }
         for binning in [Binning::Uniform(bins), Binning::Quantile(bins), Binning::Edges(edges)] {
-            for reliability in [
+            for reliability in answers([
                 Reliability::new(&i.y, &i.p, &1, binning.clone()),
                 Reliability::weighted(&i.y, &i.p, &1, binning.clone(), &i.weights),
                 Reliability::top_class(&i.y, &i.proba, classes(), binning.clone()),
                 Reliability::top_class_weighted(&i.y, &i.proba, classes(), binning, &i.weights),
-            ].into_iter().filter_map(answer) {
+            ]) {
                 within(0.0, 1.0, [reliability.expected_calibration_error()]);
                 for bin in reliability.bins() {
                     within(bin.lower(), bin.upper(), [bin.predicted()]);

@@ -1,5 +1,7 @@
-//! Every public entry point, given edge values: each returns a right answer or a clear error.
+//! Every public entry point, given edge values: each returns a right answer or a clear error,
+//! and answers on a share of its inputs.
 
+mod answers;
 mod calibration;
 mod context;
 mod cost;

@@ -3,13 +3,12 @@
 use counterweight::neighbors::{Backend, Progress, Search};
 use proptest::prelude::*;
 
-use super::inputs::{answer, count, inputs};
-use crate::common::cases;
+use super::answers::{answer, hostile};
+use super::inputs::{COUNTS, count, inputs};
 
-proptest! {
-    #![proptest_config(cases(2000))]
+hostile! {
+    cases = 2000;
 
-    #[test]
     fn search(input in inputs(), k in count(), standardize: bool) {
         let on = |backend| {
             Search::new().standardize(standardize).backend(backend).nearest(&input.x, k)
@@ -27,10 +26,15 @@ proptest! {
             }
         }
     }
+}
 
-    #[test]
-    fn progress(done in count(), total in count()) {
+#[test]
+fn progress() {
+    for (done, total) in COUNTS
+        .into_iter()
+        .flat_map(|done| COUNTS.map(|total| (done, total)))
+    {
         let fraction = Progress::new(done as u64, total as u64).fraction();
-        prop_assert!((0.0..=1.0).contains(&fraction));
+        assert!((0.0..=1.0).contains(&fraction));
     }
 }

@@ -4,12 +4,12 @@ use counterweight::neighbors::Search;
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::*;
 use counterweight::{Error, Float};
-use ndarray::{Array1, Array2, arr0};
+use ndarray::{Array1, Array2, arr0, s};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::inputs::{Inputs, answer, count, float, inputs};
-use crate::common;
+use super::answers::{answer, answers, hostile};
+use super::inputs::{Inputs, count, float, inputs};
 
 fn target() -> impl Strategy<Value = Target<u8>> {
     let shares = |p: f64| Prevalence::new([(0, p), (1, 1.0 - p)]).ok();
@@ -60,6 +60,7 @@ fn options() -> impl Strategy<Value = Options> {
         )
 }
 
+#[track_caller]
 fn check<F: Float>(sampler: &impl Resampler<F, u8>, x: &Array2<F>, y: &[u8]) {
     let Some(out) = answer(sampler.resample(x, y, 1)) else {
         return;
@@ -73,6 +74,7 @@ fn check<F: Float>(sampler: &impl Resampler<F, u8>, x: &Array2<F>, y: &[u8]) {
     assert!(out.origin(usize::MAX).is_none() && !out.to_string().is_empty());
 }
 
+#[track_caller]
 fn check_with_batches<F: Float>(
     sampler: impl Synthesize<F, u8>,
     x: &Array2<F>,
@@ -82,10 +84,16 @@ fn check_with_batches<F: Float>(
     check(&sampler, x, y);
     if let Some(new) = answer(sampler.new_rows(x, y, 1)) {
         let end = new.nrows();
-        for rows in [end.saturating_sub(2)..end, 0..n, n..end] {
-            answer(new.batch(rows));
-        }
-        new.batches(n).map(|mut all| all.next().map(answer)).ok();
+        let first = new
+            .batches(n)
+            .and_then(|mut all| all.next().unwrap_or(new.batch(0..0)));
+        let ranges = [end.saturating_sub(2)..end, 0..n, n..end];
+        answers(
+            ranges
+                .map(|rows| new.batch(rows))
+                .into_iter()
+                .chain([first]),
+        );
         assert_eq!(new.origin(n).is_some(), n < end);
     }
 }
@@ -138,10 +146,9 @@ fn check_all<F: Float>(x: &Array2<F>, y: &[u8], options: &Options) {
     check_with_batches(rose, x, y, *m);
 }
 
-proptest! {
-    #![proptest_config(common::cases(3000))]
+hostile! {
+    cases = 3000;
 
-    #[test]
     fn synthetic_samplers(Inputs { mut x, y, .. } in inputs(), options in options(), whole in 0..4_usize) {
         for mut column in x.columns_mut().into_iter().take(whole) {
             column.mapv_inplace(|value| if value.abs() <= 1.0 { (3.0 * value).round() } else { value });
@@ -150,21 +157,20 @@ proptest! {
         check_all(&x.mapv(|value| value as f32), &y, &options);
     }
 
-    #[test]
     fn extreme_values_side_by_side(
         cells in vec(float().prop_filter("not finite", |value| value.is_finite()), 16),
         options in options(),
+        whole in 1..3_usize,
     ) {
         let mut x = Array2::from_shape_vec((8, 2), cells).unwrap();
-        x.column_mut(0).mapv_inplace(f64::round);
+        x.slice_mut(s![.., ..whole]).mapv_inplace(f64::round);
         check_all(&x, &[0, 1, 0, 0, 1, 0, 1, 0], &options);
     }
 
-    #[test]
     fn random_samplers(Inputs { x, y, p, .. } in inputs(), target in target(), replace: bool) {
         let over = RandomOver::new().target(target.clone());
         let under = RandomUnder::new().target(target).replacement(replace);
-        for chosen in [over.indices(&y, 1), under.indices(&y, 1)].into_iter().filter_map(answer) {
+        for chosen in answers([over.indices(&y, 1), under.indices(&y, 1)]) {
             prop_assert_eq!(chosen.rows().len(), chosen.counts_after().total());
             prop_assert_eq!(chosen.carry(&p).is_ok(), p.len() == y.len());
         }
@@ -173,7 +179,6 @@ proptest! {
         check(&under, &x, &y);
     }
 
-    #[test]
     fn results_built_by_hand(
         Inputs { x, y, predicted, .. } in inputs(),
         (base, neighbor, step) in (count(), count(), float()),

@@ -9,8 +9,8 @@ use ndarray::{Array2, Axis, arr1};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::inputs::{Inputs, answer, count, float, inputs};
-use crate::common;
+use super::answers::{answer, answers, hostile};
+use super::inputs::{Inputs, count, float, inputs};
 
 #[track_caller]
 fn check_shares(prevalence: &Prevalence<u8>) {
@@ -56,13 +56,11 @@ fn prior(inputs: &Inputs, first: f64) -> Prevalence<u8> {
     answer(Prevalence::new(stated)).unwrap_or_else(|| Prevalence::uniform(classes).unwrap())
 }
 
-proptest! {
-    #![proptest_config(common::cases(2000))]
+hostile! {
+    cases = 2000;
 
-    #[test]
-    fn counts_and_shares(i in inputs(), counts in vec((0..4_u8, count()), 0..3), shares in vec((0..4_u8, float()), 0..3), level in float()) {
-        for counts in [ClassCounts::new(counts), ClassCounts::from_labels(&i.y)] {
-            let Some(mut counts) = answer(counts) else { continue };
+    fn counts_and_shares(i in inputs(), counts in vec((0..4_u8, count()), 0..3), shares in vec((0..4_u8, prop_oneof![float(), Just(0.5)]), 0..3), level in float()) {
+        for mut counts in answers([ClassCounts::new(counts), ClassCounts::from_labels(&i.y)]) {
             answer(counts.merge(&counts.clone()));
             check_shares(&counts.prevalence());
             check_interval(counts.wilson_interval(&1, level));
@@ -71,7 +69,7 @@ proptest! {
             prop_assert!(!counts.to_string().contains("NaN"));
         }
         let classes = || 0..i.classes as u8;
-        for prevalence in [
+        for prevalence in answers([
             Prevalence::new(shares),
             Prevalence::uniform(i.y.clone()),
             Prevalence::from_labels(&i.y),
@@ -80,15 +78,14 @@ proptest! {
             ClassifyAndCount::soft().estimate(&i.proba, classes()),
             ClassifyAndCount::hard().estimate_weighted(&i.proba, classes(), &i.weights),
             ClassifyAndCount::soft().estimate_weighted(&i.proba, classes(), &i.weights),
-        ] {
-            answer(prevalence).inspect(check_shares);
+        ]) {
+            check_shares(&prevalence);
         }
-        if let Ok(sorted) = sort_columns(&i.proba, classes().rev()) {
-            prop_assert_eq!(sorted.dim(), i.proba.dim());
+        if let Some(sorted) = answer(sort_columns(&i.proba, classes().rev()).map(|sorted| sorted.dim())) {
+            prop_assert_eq!(sorted, i.proba.dim());
         }
     }
 
-    #[test]
     fn shifts(i in inputs(), from in float(), to in float(), factors in vec(float(), 0..4)) {
         let stated = answer(PriorShift::from_factors((0..).zip(factors)));
         let between = answer(PriorShift::new(&prior(&i, from), &prior(&i, to)));
@@ -111,19 +108,20 @@ proptest! {
         }
     }
 
-    #[test]
-    fn maximum_likelihood(i in inputs(), first in float(), tolerance in float(), steps in count(), rows in count(), level in float()) {
+    fn maximum_likelihood(i in inputs(), first in float(), tolerance in prop_oneof![3 => float(), 1 => 1e-14..1e-8], steps in count(), rows in count(), level in float()) {
         let (prior, method) = (prior(&i, first), MaximumLikelihood::new());
         answer(method.clone().tolerance(tolerance).estimate(&i.proba, &prior));
         answer(method.clone().tolerance(1e-14).max_iterations(steps).estimate(&i.proba, &prior));
-        for result in [
+        let results = [
             method.estimate(&i.proba, &prior),
             method.estimate_weighted(&i.proba, &prior, &i.weights),
             method.estimate_binary(&i.p, &prior, &1),
             method.estimate_binary_weighted(&i.p, &prior, &1, &i.weights),
-        ] {
+        ];
+        for result in &results {
             prop_assert!(!matches!(result, Err(Error::NotConverged { .. })), "{result:?}");
-            let Some(found) = answer(result) else { continue };
+        }
+        for found in answers(results) {
             check_shares(found.prevalence());
             prop_assert!(found.gap() <= 1e-10);
             if let Ok(counts) = ClassCounts::new([(0, rows), (1, 1), (2, 1)]) {
@@ -132,23 +130,20 @@ proptest! {
         }
     }
 
-    #[test]
     fn adjusted_counts(i in inputs(), level in float()) {
-        for count in [
+        for count in answers([
             AdjustedCount::fit(&i.y, &i.predicted),
             AdjustedCount::fit_weighted(&i.y, &i.predicted, &i.weights),
-        ] {
-            let Some(count) = answer(count) else { continue };
+        ]) {
             check_count(count.estimate(&i.y), level);
             check_count(count.estimate_weighted(&i.predicted, &i.q), level);
         }
-        for count in [
+        for count in answers([
             SoftAdjustedCount::fit(&i.y, &i.proba),
             SoftAdjustedCount::fit_weighted(&i.y, &i.proba, &i.weights),
             SoftAdjustedCount::fit_binary(&i.y, &i.p, &1),
             SoftAdjustedCount::fit_binary_weighted(&i.y, &i.p, &1, &i.weights),
-        ] {
-            let Some(count) = answer(count) else { continue };
+        ]) {
             check_count(count.estimate(&i.proba), level);
             check_count(count.estimate_weighted(&i.proba, &i.q), level);
             check_count(count.estimate_binary(&i.q, &1), level);
@@ -156,16 +151,14 @@ proptest! {
         }
     }
 
-    #[test]
     fn mixture_test(i in inputs(), bins in proptest::option::of(count())) {
         let test = bins.map_or(MixtureTest::new(), |bins| MixtureTest::new().bins(bins));
-        for fit in [
+        for fit in answers([
             test.test(&i.y, &i.proba, &i.proba),
             test.test_weighted(&i.y, &i.proba, &i.proba, &i.weights, &i.q),
             test.test_binary(&i.y, &i.p, &i.q, &1),
             test.test_binary_weighted(&i.y, &i.p, &i.q, &1, &i.weights, &i.weights),
-        ] {
-            let Some(fit) = answer(fit) else { continue };
+        ]) {
             prop_assert!((0.0..=1.0).contains(&fit.p_value()) && fit.degrees_of_freedom() > 0);
         }
     }

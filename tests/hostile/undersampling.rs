@@ -8,7 +8,8 @@ use ndarray::{Array2, aview1};
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::inputs::{FLOATS, answer, count, float, inputs};
+use super::answers::{answer, answers, hostile};
+use super::inputs::{FLOATS, count, float, inputs};
 use crate::common;
 
 fn target() -> impl Strategy<Value = Target<u8>> {
@@ -109,11 +110,9 @@ impl Options {
         ]
     }
 
+    #[track_caller]
     fn run<F: Float>(&self, x: &Array2<F>, y: &[u8]) {
-        for sampler in self.samplers() {
-            let Some(out) = answer(sampler.resample(x, y, 1)) else {
-                continue;
-            };
+        for out in answers(self.samplers().iter().map(|each| each.resample(x, y, 1))) {
             assert!(out.x().iter().all(|value| value.to_f64().is_finite()));
             assert_eq!(out.carry(y).unwrap(), out.y());
             assert_eq!(out.counts_after().total(), out.nrows());
@@ -145,34 +144,31 @@ fn ordinary(standardize: bool) -> Options {
     }
 }
 
-proptest! {
-    #![proptest_config(common::cases(1000))]
+hostile! {
+    cases = 1000;
 
-    #[test]
     fn samplers(inputs in inputs(), options in options()) {
         options.run(&inputs.x, &inputs.y);
         ordinary(options.standardize).run(&inputs.x, &inputs.y);
         options.run(&inputs.x.mapv(|value| value as f32), &inputs.y);
     }
 
-    #[test]
     fn streams(inputs in inputs(), size in count(), share in float()) {
         let stated = Prevalence::new([(0, share), (1, 1.0 - share)]);
         let stated = stated.and_then(|stated| BalancedSampler::with_prevalence(&inputs.y, &stated));
-        for sampler in [BalancedSampler::new(&inputs.y), stated].into_iter().filter_map(answer) {
+        for sampler in answers([BalancedSampler::new(&inputs.y), stated]) {
             let is_row = |row: usize| row < inputs.y.len();
             prop_assert!(sampler.rows(u64::MAX).take(20).all(is_row));
             prop_assert!(sampler.correction().factors().iter().all(|f| f.is_normal()));
             let both = [sampler.batches(size, 0), sampler.stratified_batches(size, 0)];
             // A system that overcommits memory may grant a batch that nobody could fill.
-            for mut batches in both.into_iter().filter_map(answer).filter(|_| size < 100) {
+            for mut batches in answers(both).into_iter().filter(|_| size < 100) {
                 let batch = batches.next().unwrap();
                 prop_assert!(batch.len() == size && batch.into_iter().all(is_row));
             }
         }
     }
 
-    #[test]
     fn bags(inputs in inputs(), len in count(), target in target(), bootstrap: bool, at in count()) {
         let plan = BalancedBags::new().bags(len).target(target).bootstrap(bootstrap);
         if let Some(bags) = answer(plan.draw(&inputs.y, u64::MAX)) {

@@ -7,8 +7,8 @@ use ndarray::{Array2, Axis, arr0};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::inputs::{Inputs, answer, count, float, inputs};
-use crate::common;
+use super::answers::{answer, answers, hostile};
+use super::inputs::{Inputs, count, float, inputs};
 
 #[track_caller]
 fn check_split(y: &[u8], split: &Split) {
@@ -21,10 +21,9 @@ fn check_split(y: &[u8], split: &Split) {
     );
 }
 
-proptest! {
-    #![proptest_config(common::cases(2000))]
+hostile! {
+    cases = 2000;
 
-    #[test]
     fn splits(
         inputs in inputs(),
         (share, folds, repeats) in (float(), count(), count()),
@@ -34,18 +33,17 @@ proptest! {
         let groups = p.mapv(|p| (p * 8.0) as u8);
         let holdout = StratifiedSplit::new().test_share(share).train_on_singletons(singletons);
         let made = [holdout.split(&y, seed), holdout.split_groups(&y, &groups, seed)];
-        made.into_iter().filter_map(answer).for_each(|split| check_split(&y, &split));
+        answers(made).iter().for_each(|split| check_split(&y, split));
 
         let k_fold = StratifiedKFold::new().folds(folds).repeats(repeats).shuffle(shuffle);
         let k_fold = k_fold.train_on_singletons(singletons);
         let made = [k_fold.split(&y, seed), k_fold.split_groups(&y, &groups, seed)];
-        for splits in made.into_iter().filter_map(answer) {
+        for splits in answers(made) {
             prop_assert_eq!(splits.len(), folds * repeats);
             splits.iter().for_each(|split| check_split(&y, split));
         }
     }
 
-    #[test]
     fn cross_validation(
         inputs in inputs(),
         (train, test) in (vec(count(), 0..4), vec(count(), 0..3)),
@@ -65,10 +63,10 @@ proptest! {
             plain.clone().sampler(RandomUnder::new()),
             plain,
         ] {
-            for predicted in [
+            for predicted in answers([
                 validation.predict(&x, &y, matrix, 0),
                 validation.predict_binary(&x, &y, &positive, vector, 0),
-            ].into_iter().filter_map(answer) {
+            ]) {
                 let rows = predicted.probabilities();
                 prop_assert!(rows.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 0.02));
                 answer(predicted.probabilities_of(&positive));
@@ -76,13 +74,12 @@ proptest! {
         }
     }
 
-    #[test]
     fn bootstrap(inputs in inputs(), level in float(), resamples in count()) {
         let Inputs { y, predicted: groups, p, .. } = inputs;
         let bootstrap = Bootstrap::new().level(level).resamples(resamples.saturating_mul(9));
         let metric = |rows: &[usize]| Ok(p.get(rows[0]).copied());
         let made = [bootstrap.interval(&y, metric, 0), bootstrap.interval_groups(&y, &groups, metric, 0)];
-        for interval in made.into_iter().filter_map(answer) {
+        for interval in answers(made) {
             prop_assert!(interval.lower() <= interval.upper());
             prop_assert!(interval.lower().is_finite() && interval.upper().is_finite());
         }

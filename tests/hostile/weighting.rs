@@ -3,10 +3,9 @@
 use counterweight::prevalence::Prevalence;
 use counterweight::weighting::{ClassWeights, LogitAdjustment, Loss, LossTerms};
 use ndarray::{Dimension, aview0};
-use proptest::prelude::*;
 
-use super::inputs::{Inputs, answer, float, inputs};
-use crate::common::cases;
+use super::answers::{answer, answers, hostile, refused};
+use super::inputs::{Inputs, float, inputs};
 
 fn check_weights(weights: &ClassWeights<u8>, input: &Inputs) {
     let (y, w, losses) = (&input.y, &input.weights, &input.q);
@@ -31,7 +30,7 @@ fn check_weights(weights: &ClassWeights<u8>, input: &Inputs) {
         );
     }
     let risks = [weights.risk(y, losses), weights.risk_weighted(y, losses, w)];
-    for risk in risks.into_iter().filter_map(answer) {
+    for risk in answers(risks) {
         // A mean lies among its terms.
         let slack = 1e-9 * risk.abs() + 1e-300;
         assert!(losses.iter().any(|&loss| loss <= risk + slack), "{risk}");
@@ -56,10 +55,9 @@ fn check_terms<D: Dimension>(terms: LossTerms<f64, D>) {
     );
 }
 
-proptest! {
-    #![proptest_config(cases(2_000))]
+hostile! {
+    cases = 2000;
 
-    #[test]
     fn class_weights(input in inputs(), option in float(), stated in [float(), float(), float()]) {
         let (y, w) = (&input.y, &input.weights);
         let all = [
@@ -71,12 +69,11 @@ proptest! {
             ClassWeights::effective_number(y, option),
             ClassWeights::effective_number_weighted(y, option, w),
         ];
-        for weights in all.into_iter().filter_map(answer) {
+        for weights in answers(all) {
             check_weights(&weights, &input);
         }
     }
 
-    #[test]
     fn logit_adjustment(input in inputs(), tau in float()) {
         let prevalence = Prevalence::from_labels_weighted(&input.y, &input.weights);
         if let Some(adjustment) = answer(prevalence.and_then(|p| LogitAdjustment::new(&p, tau))) {
@@ -86,7 +83,6 @@ proptest! {
         }
     }
 
-    #[test]
     fn losses(input in inputs(), gamma in float(), floor in float(), scale in float()) {
         let (y, w, classes) = (&input.y, &input.weights, 0..input.classes as u8);
         let (one, many) = (&input.p * scale, &input.proba * scale);
@@ -95,12 +91,12 @@ proptest! {
                 loss.evaluate_binary(y, &one, &1),
                 loss.evaluate_binary_weighted(y, &one, &1, w),
             ];
-            binary.into_iter().filter_map(answer).for_each(check_terms);
+            answers(binary).into_iter().for_each(check_terms);
             let softmax = [
                 loss.evaluate(y, &many, classes.clone()),
                 loss.evaluate_weighted(y, &many, classes.clone(), w),
             ];
-            softmax.into_iter().filter_map(answer).for_each(check_terms);
+            answers(softmax).into_iter().for_each(check_terms);
         }
     }
 }
@@ -110,7 +106,7 @@ fn broadcast_inputs_too_large_to_hold_are_refused() {
     let (label, number) = (aview0(&1_u8), aview0(&0.5));
     let y = label.broadcast(1_usize << 60).unwrap();
     let values = number.broadcast(1_usize << 60).unwrap();
-    assert!(answer(ClassWeights::balanced(y)).is_none());
-    assert!(answer(ClassWeights::balanced_weighted(y, values)).is_none());
-    assert!(answer(Loss::log().evaluate_binary(y, values, &1)).is_none());
+    refused(ClassWeights::balanced(y));
+    refused(ClassWeights::balanced_weighted(y, values));
+    refused(Loss::log().evaluate_binary(y, values, &1));
 }
