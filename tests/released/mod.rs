@@ -1,6 +1,7 @@
 //! Seeded output of the released crate, which must stay bit for bit.
 //!
 //! `pins.txt` holds a digest of each output. A failing test prints the lines that it found.
+//! ROSE is pinned as corrected: the release took its logarithms from the platform.
 
 mod indices;
 mod samplers;

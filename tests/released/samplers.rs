@@ -73,6 +73,8 @@ pins! {
     random_over, DISTINCT, |_| RandomOver::new();
     random_under, DISTINCT, |_| RandomUnder::new();
     random_under_replacing, DISTINCT, |_| RandomUnder::new().replacement(true).target(Target::Ratio(0.3));
+    rose, DISTINCT, |_| Rose::new();
+    rose_mixed, TIED, |_| Rose::new().shrinkage(0.5).integer_columns(&[0]).categorical_columns(&[2]);
     smote, BOTH, |s| Smote::new().search(s);
     smote_integers, TIED, |s| Smote::new().search(s).neighbors(12).integer_columns(&[0, 2])
         .target(Target::Multipliers(vec![(1, 1.2), (2, 3.5)]));
