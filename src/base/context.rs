@@ -1,4 +1,4 @@
-//! What one run of a sampler is given besides the data.
+//! What one long run is given besides the data.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -8,7 +8,8 @@ use crate::base::progress::{Callback, Progress};
 use crate::base::seed;
 use crate::{Error, Result};
 
-/// The seed of one run of a sampler, and a callback that follows its progress and can cancel it.
+/// The seed of one run, and a callback that follows its progress and can cancel it. Samplers,
+/// cross-validation and pipelines all take one.
 ///
 /// ```
 /// use std::ops::ControlFlow;
@@ -49,8 +50,9 @@ impl<'a> Context<'a> {
 
     /// Sets the callback. Returning `Break` ends the run with [`Error::Cancelled`].
     ///
-    /// A sampler calls it during each search, from any of its threads but from one at a time. It
-    /// has no effect on the result.
+    /// A run calls it during each long step, from any of its threads but from one at a time. The
+    /// other threads work on meanwhile, and it may start parallel work of its own. It has no
+    /// effect on the result.
     #[must_use]
     pub fn on_progress(
         mut self,
@@ -60,7 +62,7 @@ impl<'a> Context<'a> {
         self
     }
 
-    /// The seed, from which a sampler must take all its randomness.
+    /// The seed, from which the run takes all its randomness.
     pub fn seed(&self) -> u64 {
         self.seed
     }
@@ -75,11 +77,12 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Passes the progress of a sampler of your own to the callback.
+    /// Passes the progress of a sampler or learner of your own to the callback. Call it from one
+    /// thread at a time.
     ///
     /// # Errors
     ///
-    /// [`Error::Cancelled`] if the callback asks to stop. Return it from the sampler.
+    /// [`Error::Cancelled`] if the callback asks to stop. Pass that error on.
     pub fn report(&self, progress: Progress) -> Result<()> {
         match (self.callback)(progress) {
             ControlFlow::Continue(()) => Ok(()),

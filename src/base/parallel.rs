@@ -2,10 +2,13 @@
 //!
 //! Results come back in task order and chunk sizes never depend on the thread count, so whatever
 //! is folded from them has the same bits on any pool, and without one.
+//!
+//! Generic code is compiled again in every dependent, and rayon's is long. So tasks reach rayon
+//! through trait objects, in functions that are compiled once, here.
 
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
@@ -25,14 +28,31 @@ pub(crate) fn map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
-    let items: Vec<I> = items.into_iter().collect();
-    #[cfg(feature = "parallel")]
-    if items.len() > 1 {
-        // One instance of rayon's machinery for each pair of types, not for each closure.
-        let task: &(dyn Fn(I) -> T + Sync) = &task;
-        return items.into_par_iter().with_max_len(1).map(task).collect();
+    let mut slots = Vec::new();
+    for item in items {
+        slots.push(Mutex::new((Some(item), None)));
     }
-    items.into_iter().map(task).collect()
+    for_each(slots.len(), &|at| {
+        let slot = || slots[at].lock().unwrap_or_else(PoisonError::into_inner);
+        let item = slot().0.take();
+        let result = item.map(&task);
+        slot().1 = result;
+    });
+    let mut results = Vec::with_capacity(slots.len());
+    for slot in slots {
+        let (_, result) = slot.into_inner().unwrap_or_else(PoisonError::into_inner);
+        results.push(result.expect("every task has run"));
+    }
+    results
+}
+
+#[inline(never)]
+fn for_each(len: usize, task: &(dyn Fn(usize) + Sync)) {
+    #[cfg(feature = "parallel")]
+    if len > 1 {
+        return (0..len).into_par_iter().with_max_len(1).for_each(task);
+    }
+    (0..len).for_each(task);
 }
 
 /// Runs `task` on `0..len`, cut into ranges of `size`.
@@ -41,12 +61,15 @@ pub(crate) fn map_ranges<T: Send>(
     size: usize,
     task: impl Fn(Range<usize>) -> T + Sync,
 ) -> Vec<T> {
-    map(
-        (0..len)
-            .step_by(size)
-            .map(|start| start..start + size.min(len - start)),
-        task,
-    )
+    map(ranges(len, size), task)
+}
+
+#[inline(never)]
+fn ranges(len: usize, size: usize) -> Vec<Range<usize>> {
+    (0..len)
+        .step_by(size)
+        .map(|start| start..start + size.min(len - start))
+        .collect()
 }
 
 /// As [`map_ranges`], with the error of the earliest range that fails.
@@ -88,13 +111,26 @@ pub(crate) fn join<A: Send, B: Send>(
     first: impl FnOnce() -> A + Send,
     second: impl FnOnce() -> B + Send,
 ) -> (A, B) {
-    #[cfg(feature = "parallel")]
-    return rayon::join(first, second);
-    #[cfg(not(feature = "parallel"))]
-    (first(), second())
+    let (mut first, mut second, mut a, mut b) = (Some(first), Some(second), None, None);
+    both(&mut || a = first.take().map(|task| task()), &mut || {
+        b = second.take().map(|task| task())
+    });
+    a.zip(b).expect("both tasks have run")
 }
 
-/// Sorts by an order under which equal values are interchangeable.
+#[inline(never)]
+fn both(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
+    #[cfg(feature = "parallel")]
+    rayon::join(first, second);
+    #[cfg(not(feature = "parallel"))]
+    {
+        first();
+        second();
+    }
+}
+
+/// Sorts by an order under which equal values are interchangeable. This one is compiled for each
+/// order, so call it from code that is not generic.
 pub(crate) fn sort_by<T: Send>(values: &mut [T], order: impl Fn(&T, &T) -> Ordering + Sync) {
     #[cfg(feature = "parallel")]
     if values.len() > CHUNK / 4 {

@@ -1,13 +1,13 @@
 //! Progress reports and cancellation.
 
 use std::ops::ControlFlow;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, Result};
 
-/// How far one search, or another long step, has come.
+/// How far one long step has come: a search, a clustering, or the fits of a cross-validation.
 ///
-/// The units are arbitrary. Within a step the fraction never falls and ends at 1; a sampler that
+/// The units are arbitrary. Within a step the fraction never falls and ends at 1; a run that
 /// takes several steps starts each from 0.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Progress {
@@ -45,11 +45,23 @@ impl Progress {
 pub(crate) type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 
 /// Counts the work of one step across threads, and calls the callback from one at a time.
+///
+/// No thread waits for the callback. A callback that starts parallel work may take up another task
+/// of this very step meanwhile, which would then wait for itself. So a thread that finds it busy
+/// leaves its report to the thread that is in it. Hold no lock while calling a meter.
 pub(crate) struct Meter<'a> {
     report: Callback<'a>,
     total: u64,
-    /// The units done, or `None` once cancelled.
-    done: Mutex<Option<u64>>,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    done: u64,
+    /// Reports not yet finished. The thread that raises this from 0 makes them all.
+    owed: u64,
+    reported: u64,
+    cancelled: bool,
 }
 
 impl<'a> Meter<'a> {
@@ -58,7 +70,7 @@ impl<'a> Meter<'a> {
         let meter = Self {
             report,
             total: total.try_into().unwrap_or(u64::MAX),
-            done: Mutex::new(Some(0)),
+            state: Mutex::default(),
         };
         meter.advance(0)?;
         Ok(meter)
@@ -66,17 +78,43 @@ impl<'a> Meter<'a> {
 
     /// Adds finished units. Once the callback has cancelled, this fails without calling it again.
     pub(crate) fn advance(&self, units: impl TryInto<u64>) -> Result<()> {
-        let units = units.try_into().unwrap_or(u64::MAX);
-        let mut state = self.done.lock().unwrap_or_else(PoisonError::into_inner);
-        *state = state
-            .map(|done| done.saturating_add(units))
-            .filter(|&done| (self.report)(Progress::new(done, self.total)).is_continue());
-        state.map(drop).ok_or(Error::Cancelled)
+        self.add(units.try_into().unwrap_or(u64::MAX))
+    }
+
+    fn add(&self, units: u64) -> Result<()> {
+        let mut state = self.state();
+        state.done = state.done.saturating_add(units);
+        state.owed += 1;
+        let is_reporter = state.owed == 1;
+        while is_reporter && state.owed > 0 && !state.cancelled {
+            // Reports that have queued up share the new units evenly.
+            state.reported += (state.done - state.reported) / state.owed;
+            let progress = Progress::new(state.reported, self.total);
+            drop(state);
+            let flow = (self.report)(progress);
+            state = self.state();
+            state.cancelled = flow.is_break();
+            state.owed -= 1;
+        }
+        state.outcome()
     }
 
     /// Fails once the callback has cancelled.
     pub(crate) fn check(&self) -> Result<()> {
-        let state = self.done.lock().unwrap_or_else(PoisonError::into_inner);
-        state.map(drop).ok_or(Error::Cancelled)
+        self.state().outcome()
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    fn outcome(&self) -> Result<()> {
+        if self.cancelled {
+            Err(Error::Cancelled)
+        } else {
+            Ok(())
+        }
     }
 }

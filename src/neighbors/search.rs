@@ -83,8 +83,8 @@ impl Search {
 
     /// As [`nearest`](Self::nearest), reporting to a callback that can cancel.
     ///
-    /// It is called often, from any thread of the search but from one at a time, and the others may
-    /// wait for it. Keep it short, and start no parallel work in it.
+    /// It is called often, from any thread of the search but from one at a time. The others work
+    /// on meanwhile, and it may start parallel work of its own.
     ///
     /// # Errors
     ///

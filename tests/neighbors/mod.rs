@@ -168,3 +168,33 @@ fn a_mass_of_identical_rows_is_not_searched() {
     assert_eq!(found.squared_distances().row(9), array![12.0, 12.0]);
     assert_eq!(found.indices().row(299_999), array![0, 1]);
 }
+
+/// A thread that waits for parallel work takes up other tasks meanwhile, those of the search too.
+#[cfg(feature = "parallel")]
+#[test]
+fn a_callback_may_take_up_tasks_of_its_own_search() {
+    let (sender, receiver) = std::sync::mpsc::channel();
+    std::thread::spawn(move || {
+        let x = gaussian(1500, 3, 5);
+        for (search, threads) in searches()
+            .into_iter()
+            .flat_map(|s| [(s.clone(), 1), (s, 8)])
+        {
+            let seen = Mutex::new(Vec::new());
+            let report = |progress: counterweight::neighbors::Progress| {
+                let mut seen = seen.try_lock().expect("one call at a time");
+                seen.push(progress.fraction());
+                rayon::yield_now();
+                ControlFlow::Continue(())
+            };
+            on_threads(threads, || search.nearest_with(&x, 3, report)).unwrap();
+            let seen = seen.into_inner().unwrap();
+            assert!(seen.is_sorted() && seen.last() == Some(&1.0));
+        }
+        sender.send(())
+    });
+    let patience = std::time::Duration::from_secs(120);
+    receiver
+        .recv_timeout(patience)
+        .expect("the searches finish");
+}

@@ -55,7 +55,8 @@ impl Sweep<'_> {
         let lists = parallel::map(queries.into_iter().enumerate(), |(at, queries)| {
             let mut lists = Shortlists::new(self.points, grid, self.k, queries)?;
             if at < mutual {
-                self.meet((&blocks[at], &mut lists), (&blocks[at], None))?;
+                self.meter
+                    .advance(self.meet((&blocks[at], &mut lists), (&blocks[at], None)))?;
             }
             Ok(Mutex::new(lists))
         });
@@ -73,14 +74,18 @@ impl Sweep<'_> {
                 return Ok(());
             }
             let (mut ours, mut theirs) = (lock(&lists[a]), lock(&lists[b]));
-            self.meet((&blocks[a], &mut ours), (&blocks[b], Some(&mut theirs)))
+            let pairs = self.meet((&blocks[a], &mut ours), (&blocks[b], Some(&mut theirs)));
+            // The callback must not run while others may wait for these.
+            drop((ours, theirs));
+            self.meter.advance(pairs)
         })?;
 
         let done = parallel::map(lists.into_iter().enumerate(), |(at, lists)| {
             let mut lists = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
             let unmet = if at < mutual { &[] } else { &blocks[..mutual] };
             for other in unmet.iter().chain(passive) {
-                self.meet((&blocks[at], &mut lists), (other, None))?;
+                self.meter
+                    .advance(self.meet((&blocks[at], &mut lists), (other, None)))?;
             }
             self.points.level.run(Finish(lists));
             Ok(())
@@ -88,15 +93,16 @@ impl Sweep<'_> {
         done.into_iter().collect()
     }
 
+    /// Returns the pairs of a query and a candidate that it has dealt with.
     fn meet<'a, 'b>(
         &self,
         ours: (&'a Block, &'a mut Shortlists<'b>),
         theirs: (&'a Block, Option<&'a mut Shortlists<'b>>),
-    ) -> Result<()> {
+    ) -> usize {
         let directions = 1 + usize::from(theirs.1.is_some());
         let pairs = directions * ours.0.rows.len() * theirs.0.rows.len();
         self.points.level.run(Meeting { ours, theirs });
-        self.meter.advance(pairs)
+        pairs
     }
 }
 
