@@ -52,7 +52,7 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
     fn resample(&mut self, sampler: &dyn Resampler<F, L>, seed: u64) -> Result<()> {
         let resampled = sampler
             .resample(&self.x_train, &self.y_train, seed)
-            .map_err(|error| self.in_input_rows(error))?;
+            .map_err(|error| in_input_rows(error, self.x_train.view(), self.split.train()))?;
         let correction = resampled.correction();
         if correction.classes() != self.classes {
             let found = format_args!("one that returns other classes than it was given");
@@ -62,26 +62,6 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
         self.correction = Some(correction);
         (self.x_train, self.y_train) = resampled.into_parts();
         Ok(())
-    }
-
-    /// A sampler counts rows within what it was given, but the caller knows only the whole input.
-    fn in_input_rows(&self, mut error: Error) -> Error {
-        if let Error::InvalidValue {
-            argument: "x",
-            row,
-            column: Some(column),
-            value,
-            ..
-        } = &mut error
-            && *column < self.x_train.ncols()
-        {
-            // Sought by value, since a later stage of a chain has yet another numbering.
-            let is_it = |v: &F| v.to_f64() == *value || (v.to_f64().is_nan() && value.is_nan());
-            if let Some(at) = self.x_train.column(*column).iter().position(is_it) {
-                *row = self.split.train()[at];
-            }
-        }
-        error
     }
 
     /// The features to train on, after any resampling, row-major.
@@ -130,6 +110,32 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
     pub(super) fn correction(&self) -> Option<&PriorShift<L>> {
         self.correction.as_ref()
     }
+}
+
+/// Renumbers an error about a value of `part`, which holds these `rows` of the input `x`.
+///
+/// A sampler counts rows within what it was given, but the caller knows only the whole input.
+pub(crate) fn in_input_rows<F: Float>(
+    mut error: Error,
+    part: ArrayView2<'_, F>,
+    rows: &[usize],
+) -> Error {
+    if let Error::InvalidValue {
+        argument: "x",
+        row,
+        column: Some(column),
+        value,
+        ..
+    } = &mut error
+        && *column < part.ncols()
+    {
+        // Sought by value, since a later stage of a chain has yet another numbering.
+        let is_it = |v: &F| v.to_f64() == *value || (v.to_f64().is_nan() && value.is_nan());
+        if let Some(at) = part.column(*column).iter().position(is_it) {
+            *row = rows[at];
+        }
+    }
+    error
 }
 
 /// The `rows` of `x`, row-major whatever the layout of `x`.

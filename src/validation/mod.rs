@@ -40,7 +40,8 @@
 //! | hold out one test set | [`StratifiedSplit`] |
 //! | test on every row in turn, once or repeatedly | [`StratifiedKFold`] |
 //! | keep the rows of a patient or an account together | `split_groups` on either |
-//! | split in a way of your own, such as by date | [`Split::new`] |
+//! | train on the past and test on what follows | [`TimeSplit`] |
+//! | split in a way of your own | [`Split::new`] |
 //! | predict the test rows, resampling inside each training part | [`CrossValidation`] |
 //! | put an interval on any metric, or on the gap between two models | [`Bootstrap`] |
 //!
@@ -56,11 +57,14 @@ mod k_fold;
 mod out_of_fold;
 mod split;
 mod strata;
+mod time;
 
 pub use bootstrap::Bootstrap;
 pub use cross_validation::CrossValidation;
 pub use fold::Fold;
+pub(crate) use fold::in_input_rows;
 pub use holdout::StratifiedSplit;
 pub use k_fold::StratifiedKFold;
 pub use out_of_fold::OutOfFold;
 pub use split::Split;
+pub use time::TimeSplit;

@@ -21,13 +21,18 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Split", try_from = "stored::Split")
+)]
 pub struct Split {
     train: Vec<usize>,
     test: Vec<usize>,
 }
 
 impl Split {
-    /// A split of your own, such as one by date. The rows may come in any order.
+    /// A split of your own. The rows may come in any order.
     ///
     /// # Errors
     ///
@@ -85,5 +90,37 @@ impl Split {
     /// The rows to train on, then the rows to test on.
     pub fn into_parts(self) -> (Vec<usize>, Vec<usize>) {
         (self.train, self.test)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::stored::Version;
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Split {
+        version: Version<1>,
+        train: Vec<usize>,
+        test: Vec<usize>,
+    }
+
+    impl From<super::Split> for Split {
+        fn from(super::Split { train, test }: super::Split) -> Self {
+            Self {
+                version: Version,
+                train,
+                test,
+            }
+        }
+    }
+
+    impl TryFrom<Split> for super::Split {
+        type Error = Error;
+
+        fn try_from(stored: Split) -> Result<Self> {
+            Self::new(stored.train, stored.test)
+        }
     }
 }

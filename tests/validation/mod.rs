@@ -5,6 +5,7 @@ mod cross_validation;
 mod groups;
 mod real_data;
 mod splits;
+mod time;
 
 use counterweight::validation::Split;
 
