@@ -5,10 +5,10 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
+use super::labelled::{Labelled, read_probabilities};
 use super::limits::Limits;
 use super::logistic::{self, Feature, Fit};
 use super::map_rows;
-use super::outcomes::Outcomes;
 use crate::base::float::sigmoid;
 use crate::base::probability::Probabilities;
 use crate::base::table;
@@ -96,12 +96,16 @@ impl Beta {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let p = Probabilities::new("probabilities", probabilities)?;
-        let outcomes = Outcomes::new(actual, ("probabilities", p.len()), positive, weights)?;
-        let limits = Limits::of(outcomes.rows().map(|row| p.get(row)));
-        let low = Feature::new(&outcomes, |row| low_end(limits.clamp(p.get(row))))?;
-        let high = Feature::new(&outcomes, |row| high_end(limits.clamp(p.get(row))))?;
-        let fit = rising_fit(&outcomes, &low, &high)?;
+        let p = read_probabilities(probabilities)?;
+        let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
+        Self::on_probabilities(&labelled, &p)
+    }
+
+    fn on_probabilities(labelled: &Labelled<'_>, p: &[f64]) -> Result<Self> {
+        let (limits, p) = Limits::fit(labelled, p)?;
+        let low = Feature::new(labelled, |row| low_end(p[row]))?;
+        let high = Feature::new(labelled, |row| high_end(p[row]))?;
+        let fit = rising_fit(labelled, &low, &high)?;
         Ok(Self {
             a: fit.slopes[0],
             b: fit.slopes[1],
@@ -154,19 +158,19 @@ fn high_end(p: f64) -> f64 {
 
 /// The best fit with no slope below 0. The loss is convex, so if the free optimum breaks a
 /// constraint, the answer is the best allowed optimum with one or both slopes held at 0.
-fn rising_fit(outcomes: &Outcomes<'_>, low: &Feature, high: &Feature) -> Result<Fit<2>> {
-    let free = logistic::fit(METHOD, outcomes, [low, high])?;
+fn rising_fit(labelled: &Labelled<'_>, low: &Feature, high: &Feature) -> Result<Fit<2>> {
+    let free = logistic::fit(METHOD, labelled, [low, high])?;
     if free.slopes.iter().all(|&slope| slope >= 0.0) {
         return Ok(free);
     }
-    let flat = logistic::fit(METHOD, outcomes, [])?;
+    let flat = logistic::fit(METHOD, labelled, [])?;
     let mut best = Fit {
         slopes: [0.0; 2],
         intercept: flat.intercept,
         loss: flat.loss,
     };
     for (at, feature) in [low, high].into_iter().enumerate() {
-        let fit = logistic::fit(METHOD, outcomes, [feature])?;
+        let fit = logistic::fit(METHOD, labelled, [feature])?;
         if fit.slopes[0] > 0.0 && fit.loss < best.loss {
             (best.slopes, best.intercept, best.loss) = ([0.0; 2], fit.intercept, fit.loss);
             best.slopes[at] = fit.slopes[0];

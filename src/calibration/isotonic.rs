@@ -5,8 +5,8 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
+use super::labelled::Labelled;
 use super::map_rows;
-use super::outcomes::Outcomes;
 use crate::base::weights::Weights;
 use crate::base::{input, memory, parallel, table};
 use crate::{Float, Label, Result};
@@ -102,13 +102,13 @@ impl Isotonic {
         weights: Weights<'_>,
     ) -> Result<Self> {
         let scores = input::finite_vector("scores", scores)?;
-        let outcomes = Outcomes::new(actual, ("scores", scores.len()), positive, weights)?;
+        let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
         // Each row is its score and its weight, negated for a negative row. Adding 0 turns −0 into
         // 0, and sorting by weight as well fixes the order in which weights are added.
-        let mut rows = memory::with_capacity("the sorted scores", outcomes.len())?;
-        rows.extend(outcomes.rows().map(|row| {
-            let sign = if outcomes.is_positive[row] { 1.0 } else { -1.0 };
-            (scores[row].to_f64() + 0.0, sign * outcomes.weights.get(row))
+        let mut rows = memory::with_capacity("the sorted scores", labelled.len())?;
+        rows.extend(labelled.kept().map(|row| {
+            let sign = if labelled.is_positive[row] { 1.0 } else { -1.0 };
+            (scores[row].to_f64() + 0.0, sign * labelled.weights.get(row))
         }));
         parallel::sort_by(&mut rows, |a, b| {
             a.0.total_cmp(&b.0).then_with(|| a.1.total_cmp(&b.1))

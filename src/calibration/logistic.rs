@@ -1,7 +1,7 @@
 //! Logistic regression on one or two features, toward Platt's smoothed targets.
 
+use super::labelled::Labelled;
 use super::newton::{self, Expansion};
-use super::outcomes::Outcomes;
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
@@ -19,18 +19,18 @@ pub(super) struct Feature {
 }
 
 impl Feature {
-    pub(super) fn new(outcomes: &Outcomes<'_>, value: impl Fn(usize) -> f64) -> Result<Self> {
-        let mut values = memory::filled("a copy of the input", outcomes.len(), 0.0)?;
+    pub(super) fn new(labelled: &Labelled<'_>, value: impl Fn(usize) -> f64) -> Result<Self> {
+        let mut values = memory::filled("a copy of the input", labelled.len(), 0.0)?;
         let (mut lowest, mut highest, mut mean) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
-        for row in outcomes.rows() {
+        for row in labelled.kept() {
             values[row] = value(row);
             lowest = lowest.min(values[row]);
             highest = highest.max(values[row]);
-            mean += outcomes.share(row) * values[row];
+            mean += labelled.share(row) * values[row];
         }
         let center = mean.clamp(lowest, highest);
         let half_range = highest / 2.0 - lowest / 2.0;
-        for row in outcomes.rows() {
+        for row in labelled.kept() {
             values[row] = if half_range > 0.0 {
                 (values[row] / 2.0 - center / 2.0) / half_range
             } else {
@@ -55,21 +55,21 @@ pub(super) struct Fit<const N: usize> {
 
 pub(super) fn fit<const N: usize>(
     method: &'static str,
-    outcomes: &Outcomes<'_>,
+    labelled: &Labelled<'_>,
     features: [&Feature; N],
 ) -> Result<Fit<N>> {
-    let doubts = doubts(outcomes);
-    let [negative, positive] = outcomes
+    let doubts = doubts(labelled);
+    let [negative, positive] = labelled
         .masses
-        .map(|mass| mass / (outcomes.masses[0] + outcomes.masses[1]));
+        .map(|mass| mass / (labelled.masses[0] + labelled.masses[1]));
     let toward_positive = positive * (1.0 - doubts[1]) + negative * doubts[0];
     let toward_negative = negative * (1.0 - doubts[0]) + positive * doubts[1];
     let mut start = vec![0.0; N + 1];
     start[N] = (toward_positive / toward_negative).ln();
 
     let (point, loss) = newton::minimize(method, start, 0.0, |point| {
-        let parts = parallel::map_ranges(outcomes.len(), ROWS_PER_TASK, |rows| {
-            expand(outcomes, features, doubts, point, rows)
+        let parts = parallel::map_ranges(labelled.len(), ROWS_PER_TASK, |rows| {
+            expand(labelled, features, doubts, point, rows)
         });
         Expansion::sum(N + 1, parts)
     })?;
@@ -95,16 +95,16 @@ pub(super) fn fit<const N: usize>(
 }
 
 /// How far the targets of negative and positive rows lie from 0 and 1: 1 / (rows + 2).
-fn doubts(outcomes: &Outcomes<'_>) -> [f64; 2] {
-    let mean_weight = |outcome: usize| outcomes.masses[outcome] / outcomes.counts[outcome] as f64;
+fn doubts(labelled: &Labelled<'_>) -> [f64; 2] {
+    let mean_weight = |outcome: usize| labelled.masses[outcome] / labelled.counts[outcome] as f64;
     let one_row = mean_weight(0).min(mean_weight(1)).min(1.0);
-    outcomes
+    labelled
         .masses
         .map(|mass| 1.0 / ((mass / one_row).min(LARGEST_COUNT) + 2.0))
 }
 
 fn expand<const N: usize>(
-    outcomes: &Outcomes<'_>,
+    labelled: &Labelled<'_>,
     features: [&Feature; N],
     doubts: [f64; 2],
     point: &[f64],
@@ -115,8 +115,8 @@ fn expand<const N: usize>(
     for row in rows {
         let mut x = [1.0; 3];
         (0..N).for_each(|at| x[at] = features[at].values[row]);
-        let outcome = usize::from(outcomes.is_positive[row]);
-        let (sign, doubt, share) = ([-1.0, 1.0][outcome], doubts[outcome], outcomes.share(row));
+        let outcome = usize::from(labelled.is_positive[row]);
+        let (sign, doubt, share) = ([-1.0, 1.0][outcome], doubts[outcome], labelled.share(row));
         // Working with the log odds of the row's own outcome keeps small losses accurate.
         let margin = sign * (0..=N).map(|at| point[at] * x[at]).sum::<f64>();
         let small = (-margin.abs()).exp();
@@ -149,23 +149,23 @@ mod tests {
     const ACTUAL: [bool; 4] = [true, false, true, false];
     const WEIGHTS: [f64; 4] = [1.0, 4.0, 2.0, 3.0];
 
-    fn outcomes() -> Outcomes<'static> {
+    fn labelled() -> Labelled<'static> {
         let weights = Weights::new(aview1(&WEIGHTS), ("actual", 4)).unwrap();
-        Outcomes::new(aview1(&ACTUAL), ("scores", 4), &true, weights).unwrap()
+        Labelled::new(aview1(&ACTUAL), ("scores", 4), &true, weights).unwrap()
     }
 
     #[test]
     fn a_feature_is_centered_on_its_mean_and_divided_by_its_range() {
-        let feature = Feature::new(&outcomes(), |row| [12.0, 2.0, 5.0, 10.0][row]).unwrap();
+        let feature = Feature::new(&labelled(), |row| [12.0, 2.0, 5.0, 10.0][row]).unwrap();
         assert_relative_eq!(feature.values[..], [0.6, -0.4, -0.1, 0.4], epsilon = 1e-12);
     }
 
     #[test]
     fn the_loss_is_the_cross_entropy_with_its_derivatives() {
-        let outcomes = outcomes();
+        let labelled = labelled();
         let [u, v] = [[3.0, -1.0, 0.5, 2.0], [0.0, 5.0, 4.0, 1.0]]
-            .map(|values| Feature::new(&outcomes, |row| values[row]).unwrap());
-        let at = |point: &[f64]| expand(&outcomes, [&u, &v], [0.1, 0.2], point, 0..4);
+            .map(|values| Feature::new(&labelled, |row| values[row]).unwrap());
+        let at = |point: &[f64]| expand(&labelled, [&u, &v], [0.1, 0.2], point, 0..4);
         let point = [2.0, -0.7, 0.3];
         let loss = |row: usize| {
             let log_odds = point[0] * u.values[row] + point[1] * v.values[row] + point[2];

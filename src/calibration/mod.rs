@@ -36,19 +36,27 @@
 //! # Exact 0 and 1
 //!
 //! All but [`Isotonic`] take logarithms, so they first clamp probabilities to a range that is
-//! fixed when they are fitted. It runs from 1e-15 to 1 − 1e-15, unless the fitting rows hold an
-//! exact 0. Then it starts at half their smallest probability above 0, kept between 1e-15 and 0.1.
-//! An exact 1 moves the upper end in the same way, for [`Platt`] and [`Beta`].
+//! fixed when they are fitted. It moves only the exact 0 and 1 among the fitting rows, so a
+//! confident model keeps its ranking.
+//!
+//! | The fitting rows | The range starts at |
+//! |---|---|
+//! | hold an exact 0 | half their smallest probability above 0, and at most 0.1 |
+//! | hold none, but go below 1e-15 | the smallest `f64` above 0 |
+//! | do neither | 1e-15 |
+//!
+//! For [`Platt`] and [`Beta`] the upper end mirrors this, up to the largest `f64` below 1.
 //!
 //! A forest of 100 trees that says 0 means "under 1 in 100". Reading that as 1e-15 would put those
-//! rows so far out that they alone would decide the fit.
+//! rows so far out that they alone would decide the fit. For the same reason, a fit reads a 0 for a
+//! row's own class as no less than 1e-15, or than half of what any other row gives its own.
 
 mod beta;
 mod isotonic;
+mod labelled;
 mod limits;
 mod logistic;
 mod newton;
-mod outcomes;
 mod platt;
 mod temperature;
 

@@ -3,16 +3,16 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{Array1, ArrayView1, AsArray};
+use ndarray::{Array1, ArrayView1, AsArray, aview1};
 
+use super::labelled::{Labelled, read_probabilities, read_weights};
 use super::limits::Limits;
 use super::logistic::{self, Feature};
 use super::map_rows;
-use super::outcomes::Outcomes;
 use crate::base::float::{logit, sigmoid};
 use crate::base::probability::Probabilities;
 use crate::base::weights::Weights;
-use crate::base::{input, table};
+use crate::base::{float, input, table};
 use crate::{Float, Label, Result};
 
 /// Platt scaling: a straight line from a score to the log odds of the positive class.
@@ -128,17 +128,30 @@ impl Platt {
         Self::on_scores(actual, scores.into(), positive, weights)
     }
 
+    /// As [`fit_weighted`](Self::fit_weighted), compiled once.
+    pub(crate) fn fit_flags(
+        is_positive: &[bool],
+        probabilities: &[f64],
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        let p = read_probabilities(aview1(probabilities))?;
+        input::same_length(("probabilities", p.len()), ("actual", is_positive.len()))?;
+        let weights = read_weights(weights, p.len())?;
+        Self::on_logits(
+            &Labelled::from_flags(is_positive.into(), weights, &true)?,
+            &p,
+        )
+    }
+
     fn on_probabilities<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView1<'_, F>,
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let p = Probabilities::new("probabilities", probabilities)?;
-        let outcomes = Outcomes::new(actual, ("probabilities", p.len()), positive, weights)?;
-        let limits = Limits::of(outcomes.rows().map(|row| p.get(row)));
-        let logits = Feature::new(&outcomes, |row| logit(limits.clamp(p.get(row))))?;
-        Self::on_feature(&outcomes, &logits, Some(limits))
+        let p = read_probabilities(probabilities)?;
+        let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
+        Self::on_logits(&labelled, &p)
     }
 
     fn on_scores<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
@@ -147,19 +160,34 @@ impl Platt {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let scores = input::finite_vector("scores", scores)?;
-        let outcomes = Outcomes::new(actual, ("scores", scores.len()), positive, weights)?;
-        let scores = Feature::new(&outcomes, |row| scores[row].to_f64())?;
-        Self::on_feature(&outcomes, &scores, None)
+        let scores = float::widen(input::finite_vector("scores", scores)?)?;
+        let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
+        Self::on_values(&labelled, &scores, None)
     }
 
-    fn on_feature(outcomes: &Outcomes<'_>, x: &Feature, limits: Option<Limits>) -> Result<Self> {
-        let fit = logistic::fit("Platt scaling", outcomes, [x])?;
+    fn on_logits(labelled: &Labelled<'_>, probabilities: &[f64]) -> Result<Self> {
+        let (limits, mut values) = Limits::fit(labelled, probabilities)?;
+        values.iter_mut().for_each(|p| *p = logit(*p));
+        Self::on_values(labelled, &values, Some(limits))
+    }
+
+    fn on_values(labelled: &Labelled<'_>, values: &[f64], limits: Option<Limits>) -> Result<Self> {
+        let feature = Feature::new(labelled, |row| values[row])?;
+        let fit = logistic::fit("Platt scaling", labelled, [&feature])?;
         Ok(Self {
             slope: fit.slopes[0],
             intercept: fit.intercept,
             limits,
         })
+    }
+
+    /// The calibrated log odds of one checked score, of the kind that it was fitted on.
+    #[inline]
+    pub(crate) fn log_odds(&self, score: f64) -> f64 {
+        let s = self
+            .limits
+            .map_or(score, |limits| logit(limits.clamp(score)));
+        self.slope * s + self.intercept
     }
 
     /// The calibrated probabilities of the positive class.
@@ -171,16 +199,12 @@ impl Platt {
     ///
     /// If `scores` is empty, is not finite, or should hold probabilities and does not.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F>) -> Result<Array1<F>> {
-        let calibrated = |s: f64| sigmoid(self.slope * s + self.intercept);
-        match self.limits {
-            Some(limits) => {
-                let p = Probabilities::new("scores", scores.into())?;
-                map_rows(p.len(), |row| calibrated(logit(limits.clamp(p.get(row)))))
-            }
-            None => {
-                let scores = input::finite_vector("scores", scores.into())?;
-                map_rows(scores.len(), |row| calibrated(scores[row].to_f64()))
-            }
+        if self.limits.is_some() {
+            let p = Probabilities::new("scores", scores.into())?;
+            map_rows(p.len(), |row| sigmoid(self.log_odds(p.get(row))))
+        } else {
+            let z = input::finite_vector("scores", scores.into())?;
+            map_rows(z.len(), |row| sigmoid(self.log_odds(z[row].to_f64())))
         }
     }
 

@@ -1,18 +1,18 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::Error;
 use counterweight::calibration::TemperatureScaling;
-use ndarray::{Array1, Array2, Axis, arr1, array};
+use ndarray::{Array1, Array2, Axis, arr1, array, s};
 use rand::RngExt;
 
 use crate::common;
 
-fn softmax(logits: &Array2<f64>) -> Array2<f64> {
+pub(super) fn softmax(logits: &Array2<f64>) -> Array2<f64> {
     let e = logits.mapv(f64::exp);
     &e / &e.sum_axis(Axis(1)).insert_axis(Axis(1))
 }
 
 /// Logits, and classes drawn at a temperature of 2 with these biases.
-fn sample(rows: usize, biases: &[f64]) -> (Vec<usize>, Array2<f64>) {
+pub(super) fn sample(rows: usize, biases: &[f64]) -> (Vec<usize>, Array2<f64>) {
     let logits = 3.0 * common::gaussian(rows, biases.len(), 1);
     let truth = softmax(&(&logits / 2.0 + arr1(biases)));
     let mut rng = common::rng(2);
@@ -27,7 +27,7 @@ fn sample(rows: usize, biases: &[f64]) -> (Vec<usize>, Array2<f64>) {
     (truth.rows().into_iter().map(draw).collect(), logits)
 }
 
-fn both() -> [TemperatureScaling<usize>; 2] {
+pub(super) fn both() -> [TemperatureScaling<usize>; 2] {
     [false, true].map(|biases| TemperatureScaling::new().bias_corrected(biases))
 }
 
@@ -149,13 +149,43 @@ fn a_useless_model_is_flattened() {
 #[test]
 fn a_class_without_rows_must_be_declared() {
     let (y, p) = ([0, 2], array![[0.5, 0.3, 0.2], [0.4, 0.3, 0.3]]);
-    let [plain, biased] = both();
+    let [plain, _] = both();
     let error = plain.fit(&y, &p).unwrap_err();
     assert!(error.to_string().contains("`classes`"));
     let fitted = plain.classes([2, 1, 0]).fit(&y, &p).unwrap();
     assert_eq!(fitted.classes(), [0, 1, 2]);
-    let error = biased.classes(0..3).fit(&y, &p).unwrap_err();
-    assert!(matches!(error, Error::MissingClass { class, .. } if class == "1"));
+}
+
+#[test]
+fn absent_classes_leave_the_others_fit_and_keep_a_small_share() {
+    let (mut y, z) = sample(400, &[1.0, 0.0, -1.0]);
+    let wider = ndarray::concatenate![Axis(1), z, common::gaussian(400, 3, 7)];
+    let biased = TemperatureScaling::new().bias_corrected(true);
+    let all = biased.clone().classes(0..6);
+    let expected = biased.fit_logits(&y, &z).unwrap().apply(&z).unwrap();
+    let p = all.fit_logits(&y, &wider).unwrap().apply(&wider).unwrap();
+    let present = p.slice(s![.., ..3]);
+    let among_present = &present / &present.sum_axis(Axis(1)).insert_axis(Axis(1));
+    assert_abs_diff_eq!(among_present, expected, epsilon = 1e-9);
+    assert_abs_diff_eq!(
+        p.slice(s![.., 3..]).sum(),
+        400.0 * 0.5 / 400.5,
+        epsilon = 1e-9
+    );
+
+    // Two classes were seen once, so two rows' worth is kept for the unseen one.
+    (y[0], y[1]) = (3, 4);
+    let p = all.fit_logits(&y, &wider).unwrap().apply(&wider).unwrap();
+    assert_abs_diff_eq!(p.column(5).sum(), 400.0 * 2.0 / 402.0, epsilon = 1e-9);
+
+    // A class that the model all but rules out is not raised to that share.
+    let mut faint = wider.clone();
+    faint.column_mut(5).fill(-60.0);
+    let p = all.fit_logits(&y, &faint).unwrap().apply(&faint).unwrap();
+    assert!((1e-100..1e-6).contains(&p.column(5).sum()));
+
+    let p = all.fit_logits(&[2; 400], &wider).unwrap().apply(&wider);
+    assert_abs_diff_eq!(p.unwrap().column(2).sum(), 399.5, epsilon = 0.01);
 }
 
 #[test]

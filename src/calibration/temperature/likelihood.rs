@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
-use super::gaps::Rows;
-use crate::base::label::Encoded;
-use crate::base::weights::Weights;
-use crate::base::{float, memory, parallel};
+use super::fit::Rows;
+use crate::base::{float, parallel};
 use crate::calibration::newton::{self, Expansion};
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Result};
 
 /// The least that the widest gap between two logits is shrunk to.
 const FLATTEST: f64 = 1e-9;
@@ -21,46 +19,30 @@ struct Likelihood {
     classes: usize,
 }
 
-/// The temperature, and a bias for each class.
-pub(super) fn fit<F: Float, L: Label>(
-    actual: &Encoded<L>,
-    scores: &Rows<'_, F>,
-    kept: &[usize],
-    weights: &Weights<'_>,
-    bias_corrected: bool,
-) -> Result<(f64, Vec<f64>)> {
-    let classes = actual.classes.len();
-    let masses = actual.masses(weights);
+/// The temperature, and a bias for each class, from rows of gaps. For biases, every class needs a
+/// row.
+pub(super) fn fit(mut rows: Rows, bias_corrected: bool) -> Result<(f64, Vec<f64>)> {
+    let (classes, masses) = (rows.classes, rows.masses());
     let total: f64 = masses.iter().sum();
     let mut start = vec![0.0];
     if bias_corrected {
-        if let Some(class) = masses.iter().position(|&mass| mass == 0.0) {
-            let remedy = "its bias cannot be fitted, so include rows of it or fit without biases";
-            let class = &actual.classes[class];
-            return Err(Error::missing_class("actual", class, remedy));
-        }
         let heaviest = float::max(&masses).ln();
         start.extend(masses.iter().map(|mass| mass.ln() - heaviest));
     }
-
-    let mut gaps = scores.gaps(kept, classes)?;
-    let widest = gaps.iter().fold(0.0, |widest: f64, gap| widest.max(-gap));
-    if widest > 0.0 {
-        gaps.iter_mut().for_each(|gap| *gap /= widest);
-    }
-    let row = |&row: &usize| (actual.codes[row] as usize, weights.get(row) / total);
-    let likelihood = Likelihood {
-        gaps,
-        rows: memory::collect("the fitting rows", kept.iter().map(row))?,
-        classes,
-    };
-
     // One row whose class is not the most probable costs ln 2 or more, so only separable rows can
     // bring the total down to a half.
-    let one_row = kept
-        .iter()
-        .fold(1.0, |w: f64, &row| w.min(weights.get(row)));
-    let least_loss = (0.5 * (one_row / total)).max(1e-12);
+    let least_loss = (0.5 * (rows.one_row() / total)).max(1e-12);
+
+    let widest = rows.values.iter().fold(0.0, |w: f64, gap| w.max(-gap));
+    if widest > 0.0 {
+        rows.values.iter_mut().for_each(|gap| *gap /= widest);
+    }
+    rows.labels.iter_mut().for_each(|row| row.1 /= total);
+    let likelihood = Likelihood {
+        gaps: rows.values,
+        rows: rows.labels,
+        classes,
+    };
     let mut point = likelihood.best_point(start, least_loss)?;
 
     let temperature = if widest > 0.0 { widest / point[0] } else { 1.0 };
@@ -72,8 +54,6 @@ pub(super) fn fit<F: Float, L: Label>(
     }
     let mut biases = point.split_off(1);
     biases.resize(classes, 0.0);
-    let mean = biases.iter().sum::<f64>() / classes as f64;
-    biases.iter_mut().for_each(|bias| *bias -= mean);
     Ok((temperature, biases))
 }
 

@@ -1,17 +1,19 @@
 //! Temperature scaling, with or without a bias for each class.
 
-mod gaps;
+mod curve;
+mod fit;
 mod likelihood;
 mod scaling;
+mod scores;
 
 use std::fmt;
 
 use ndarray::{Array2, AsArray, Ix2};
 
-use self::gaps::Rows;
+use self::curve::Curve;
 pub use self::scaling::TemperatureScaling;
-use crate::base::probability::ProbabilityRows;
-use crate::base::{float, memory, parallel, table};
+use self::scores::{Kind, Scores};
+use crate::base::{memory, parallel, table};
 use crate::{Float, Label, Result};
 
 /// A temperature and a bias for each class, as [`TemperatureScaling`] fits them.
@@ -31,10 +33,7 @@ use crate::{Float, Label, Result};
 )]
 pub struct Temperature<L: Label> {
     classes: Vec<L>,
-    temperature: f64,
-    biases: Vec<f64>,
-    /// `None` if it takes logits.
-    floor: Option<f64>,
+    curve: Curve,
 }
 
 impl<L: Label> Temperature<L> {
@@ -49,30 +48,28 @@ impl<L: Label> Temperature<L> {
     /// If `scores` is empty or has the wrong number of columns; if it should hold probabilities and
     /// does not; or if it should hold logits and has NaN, +∞ or a whole row of −∞.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F, Ix2>) -> Result<Array2<F>> {
-        let classes = self.classes.len();
-        let scores = match self.floor {
-            Some(floor) => Rows::Probabilities {
-                rows: ProbabilityRows::new("scores", scores.into(), classes)?,
-                floor,
-            },
-            None => Rows::logits("scores", scores.into(), classes)?,
-        };
-        let mut result = memory::filled("the result", scores.nrows() * classes, F::default())?;
+        let (view, classes) = (scores.into(), self.classes.len());
+        let kind = self.floor().map_or(Kind::Logits, |_| Kind::Probabilities);
+        let scores = Scores::new("scores", view, classes, kind)?;
+        let mut result = memory::filled("the result", view.len(), F::default())?;
         let size = parallel::rows_per_chunk(classes) * classes;
         parallel::map_chunks_mut(&mut result, size, |start, chunk| {
             let mut values = vec![0.0; classes];
             for (row, cells) in (start / classes..).zip(chunk.chunks_exact_mut(classes)) {
-                scores.write_gaps(row, &mut values);
-                for (value, bias) in values.iter_mut().zip(&self.biases) {
-                    *value = *value / self.temperature + bias;
-                }
-                float::softmax(&mut values);
+                scores.read_row(row, &mut values);
+                self.apply_row(&mut values);
                 for (cell, &p) in cells.iter_mut().zip(&values) {
                     *cell = F::from_f64(p);
                 }
             }
         });
-        memory::matrix(scores.nrows(), classes, result)
+        memory::matrix(view.nrows(), classes, result)
+    }
+
+    /// Calibrates one checked row in place: probabilities that sum to 1, or logits.
+    #[inline]
+    pub(crate) fn apply_row(&self, row: &mut [f64]) {
+        self.curve.apply(row);
     }
 
     /// The classes, sorted. Columns follow this order.
@@ -82,30 +79,30 @@ impl<L: Label> Temperature<L> {
 
     /// The temperature, finite and above 0. Above 1 means that the model was too sure.
     pub fn temperature(&self) -> f64 {
-        self.temperature
+        self.curve.temperature
     }
 
     /// The biases, in the order of [`classes`](Self::classes). They sum to 0, and are all 0 unless
     /// the fit was [bias-corrected](TemperatureScaling::bias_corrected).
     pub fn biases(&self) -> &[f64] {
-        &self.biases
+        &self.curve.biases
     }
 
     /// The value that smaller probabilities are [raised to](super#exact-0-and-1), or `None` if it
     /// takes logits.
     pub fn floor(&self) -> Option<f64> {
-        self.floor
+        self.curve.floor
     }
 }
 
 impl<L: Label> fmt::Display for Temperature<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "temperature {}", table::number(f, self.temperature))?;
-        if self.biases.iter().all(|&bias| bias == 0.0) {
+        write!(f, "temperature {}", table::number(f, self.temperature()))?;
+        if self.biases().iter().all(|&bias| bias == 0.0) {
             return Ok(());
         }
         writeln!(f)?;
-        let biases = self.classes.iter().zip(self.biases.iter().copied());
+        let biases = self.classes.iter().zip(self.biases().iter().copied());
         table::write_per_class(f, "bias", biases)
     }
 }
@@ -139,11 +136,11 @@ mod stored {
             Self {
                 version: Version,
                 input: value
-                    .floor
+                    .floor()
                     .map_or(Input::Logits, |floor| Input::Probabilities { floor }),
                 classes: value.classes,
-                temperature: value.temperature,
-                biases: value.biases,
+                temperature: value.curve.temperature,
+                biases: value.curve.biases,
             }
         }
     }
@@ -157,11 +154,13 @@ mod stored {
             input::finite_vector("biases", (&stored.biases).into())?;
             Ok(Self {
                 classes: stored.classes,
-                temperature: input::positive("temperature", stored.temperature)?,
-                biases: stored.biases,
-                floor: match stored.input {
-                    Input::Logits => None,
-                    Input::Probabilities { floor } => Some(input::unit_open("floor", floor)?),
+                curve: super::Curve {
+                    temperature: input::positive("temperature", stored.temperature)?,
+                    biases: stored.biases,
+                    floor: match stored.input {
+                        Input::Logits => None,
+                        Input::Probabilities { floor } => Some(input::unit_open("floor", floor)?),
+                    },
                 },
             })
         }

@@ -4,20 +4,24 @@ use std::borrow::Borrow;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
-use super::gaps::Rows;
-use super::{Temperature, likelihood};
+use super::Temperature;
+use super::curve::Curve;
+use super::fit::Rows;
+use super::scores::{Kind, Scores};
+use crate::base::input;
 use crate::base::label::{self, Encoded};
-use crate::base::probability::ProbabilityRows;
 use crate::base::weights::Weights;
-use crate::base::{input, memory};
-use crate::calibration::limits;
+use crate::calibration::labelled::read_weights;
 use crate::{Error, Float, Label, Result};
 
 /// Fits a [`Temperature`] to the probabilities or logits of any number of classes.
 ///
 /// The fit minimises log loss. Without biases it is scikit-learn's `method="temperature"`, except
-/// that the caller says whether the input is logits, and in the two cases that have no optimum:
+/// that the caller says whether the input is logits, in its [floor](crate::calibration#exact-0-and-1)
+/// for zeros, and in the cases that have no optimum:
 ///
+/// - **A row whose own class has a logit of −∞**, or is masked by 1e9 or more. No temperature helps
+///   it, so it is left out, unless the logits hold nothing but masks.
 /// - **Separable rows**, which a low enough temperature would make certain. The fit stops where
 ///   their log losses add up to ½, as if half a row had been wrong. Sample weights count as rows
 ///   here, after being scaled up if the least of them is below 1.
@@ -48,12 +52,6 @@ impl<L: Label> Default for TemperatureScaling<L> {
     }
 }
 
-#[derive(Debug, Clone, Copy)]
-enum Input {
-    Probabilities,
-    Logits,
-}
-
 impl<L: Label> TemperatureScaling<L> {
     /// One temperature and no biases, for the classes that occur in the labels.
     pub fn new() -> Self {
@@ -69,6 +67,10 @@ impl<L: Label> TemperatureScaling<L> {
     /// Biases make each class's mean probability equal its share of the fitting rows. Use them
     /// after any rebalancing, which a temperature alone cannot undo, and before estimating
     /// prevalence. Fitting them takes time in proportion to rows × classes².
+    ///
+    /// [Declared classes](Self::classes) without rows are not ruled out. They share one bias, no
+    /// higher than the others' mean, which leaves them together as many rows as there are classes
+    /// with a single row, or half a row if there is none.
     #[must_use]
     pub fn bias_corrected(mut self, bias_corrected: bool) -> Self {
         self.bias_corrected = bias_corrected;
@@ -89,8 +91,8 @@ impl<L: Label> TemperatureScaling<L> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length; `probabilities` has the wrong number of columns
-    /// or does not hold probabilities; there is only one class; the declared classes repeat one or
-    /// lack a label; or a bias is wanted for a class that has no rows.
+    /// or does not hold probabilities; there is only one class; or the declared classes repeat one
+    /// or lack a label.
     pub fn fit<'a, 'p, F: Float>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -100,7 +102,7 @@ impl<L: Label> TemperatureScaling<L> {
         L: 'a,
     {
         let (actual, scores) = (actual.into(), probabilities.into());
-        self.fit_views(actual, scores, Input::Probabilities, &Weights::UNIT)
+        self.fit_views(actual, scores, Kind::Probabilities, &Weights::UNIT)
     }
 
     /// As [`fit`](Self::fit), with a weight for each row.
@@ -119,7 +121,7 @@ impl<L: Label> TemperatureScaling<L> {
     {
         let actual = actual.into();
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        self.fit_views(actual, probabilities.into(), Input::Probabilities, &weights)
+        self.fit_views(actual, probabilities.into(), Kind::Probabilities, &weights)
     }
 
     /// Fits to softmax logits, or log probabilities, with one column for each class.
@@ -136,7 +138,7 @@ impl<L: Label> TemperatureScaling<L> {
     where
         L: 'a,
     {
-        self.fit_views(actual.into(), logits.into(), Input::Logits, &Weights::UNIT)
+        self.fit_views(actual.into(), logits.into(), Kind::Logits, &Weights::UNIT)
     }
 
     /// As [`fit_logits`](Self::fit_logits), with a weight for each row.
@@ -156,40 +158,26 @@ impl<L: Label> TemperatureScaling<L> {
     {
         let actual = actual.into();
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        self.fit_views(actual, logits.into(), Input::Logits, &weights)
+        self.fit_views(actual, logits.into(), Kind::Logits, &weights)
     }
 
     fn fit_views<F: Float>(
         &self,
         actual: ArrayView1<'_, L>,
         scores: ArrayView2<'_, F>,
-        kind: Input,
+        kind: Kind,
         weights: &Weights<'_>,
     ) -> Result<Temperature<L>> {
         let argument = match kind {
-            Input::Probabilities => "probabilities",
-            Input::Logits => "logits",
+            Kind::Probabilities => "probabilities",
+            Kind::Logits => "logits",
         };
         input::same_length((argument, scores.nrows()), ("actual", actual.len()))?;
         let actual = self.encode(actual, scores.ncols())?;
-        let classes = actual.classes.len();
-        let mut kept = memory::with_capacity("the fitting rows", scores.nrows())?;
-        kept.extend((0..scores.nrows()).filter(|&row| weights.get(row) > 0.0));
-        let scores = match kind {
-            Input::Logits => Rows::logits(argument, scores, classes)?,
-            Input::Probabilities => {
-                let rows = ProbabilityRows::new(argument, scores, classes)?;
-                let floor = limits::margin(kept.iter().flat_map(|&row| rows.row(row)));
-                Rows::Probabilities { rows, floor }
-            }
-        };
-        let (temperature, biases) =
-            likelihood::fit(&actual, &scores, &kept, weights, self.bias_corrected)?;
+        let (labels, biased) = ((&*actual.codes, actual.classes.len()), self.bias_corrected);
         Ok(Temperature {
+            curve: fit_curve(labels, (argument, scores, kind), weights, biased)?,
             classes: actual.classes,
-            temperature,
-            biases,
-            floor: scores.floor(),
         })
     }
 
@@ -218,4 +206,32 @@ impl<L: Label> TemperatureScaling<L> {
             expected,
         })
     }
+}
+
+impl<L: Label> Temperature<L> {
+    /// Fits to probabilities, with each row's class given by its position among sorted `classes`.
+    pub(crate) fn fit_codes(
+        classes: Vec<L>,
+        codes: &[u32],
+        probabilities: ArrayView2<'_, f64>,
+        weights: Option<&[f64]>,
+        bias_corrected: bool,
+    ) -> Result<Self> {
+        let scores = ("probabilities", probabilities, Kind::Probabilities);
+        input::same_length((scores.0, probabilities.nrows()), ("actual", codes.len()))?;
+        let weights = read_weights(weights, codes.len())?;
+        let curve = fit_curve((codes, classes.len()), scores, &weights, bias_corrected)?;
+        Ok(Self { classes, curve })
+    }
+}
+
+fn fit_curve<F: Float>(
+    (codes, classes): (&[u32], usize),
+    (argument, view, kind): (&'static str, ArrayView2<'_, F>, Kind),
+    weights: &Weights<'_>,
+    bias_corrected: bool,
+) -> Result<Curve> {
+    let scores = Scores::new(argument, view, classes, kind)?;
+    let read = |row, into: &mut [f64]| scores.read_row(row, into);
+    Rows::new(codes, classes, weights, &read)?.fit(kind, bias_corrected)
 }

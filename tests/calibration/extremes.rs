@@ -1,0 +1,86 @@
+//! Confident models, and rows that a model calls impossible.
+
+use approx::assert_abs_diff_eq;
+use counterweight::calibration::{Beta, Platt, TemperatureScaling};
+use ndarray::{Array1, Array2, Axis, arr1, stack};
+
+use super::temperature::{both, sample, softmax};
+
+const LABELS: [usize; 6] = [0, 0, 0, 1, 1, 1];
+
+fn columns(p: &Array1<f64>) -> Array2<f64> {
+    stack![Axis(1), 1.0 - p, *p]
+}
+
+/// What each calibrator, fitted on `p`, makes of `new`.
+fn calibrated(y: &[usize], p: &Array1<f64>, new: &Array1<f64>) -> [Array1<f64>; 4] {
+    let [plain, biased] = both().map(|scaling| {
+        let fitted = scaling.fit(y, &columns(p)).unwrap();
+        fitted.apply(&columns(new)).unwrap().column(1).to_owned()
+    });
+    let platt = Platt::fit(y, p, &1).unwrap().apply(new).unwrap();
+    let beta = Beta::fit(y, p, &1).unwrap().apply(new).unwrap();
+    [platt, beta, plain, biased]
+}
+
+#[test]
+fn a_confident_model_keeps_its_ranking() {
+    let rising = [0.0, 1e-60, 1e-50, 1e-40, 1e-35, 1e-30, 1e-25, 1e-20, 1e-16];
+    let with_zero = [0.0, 1e-35, 1e-30, 1e-25, 1e-20, 1e-16];
+    for (lowest, new) in [(1e-40, &rising[..]), (0.0, &with_zero)] {
+        let p = arr1(&[lowest, 1e-35, 1e-25, 1e-30, 1e-20, 1e-16]);
+        for found in calibrated(&LABELS, &p, &arr1(new)) {
+            assert!(found.iter().is_sorted_by(|a, b| a < b), "{found}");
+        }
+    }
+    let near_one = |steps: [f64; 6]| 1.0 - arr1(&steps) * f64::EPSILON / 2.0;
+    let p = near_one([8.0, 6.0, 3.0, 4.0, 2.0, 0.0]);
+    for found in calibrated(&LABELS, &p, &near_one([8.0, 6.0, 4.0, 3.0, 2.0, 0.0])) {
+        assert!(found.iter().is_sorted_by(|a, b| a < b), "{found}");
+    }
+}
+
+#[test]
+fn the_widest_limits_are_stored() {
+    let p = [1e-40, 0.2, 0.6, 0.4, 0.8, 1.0_f64.next_down()];
+    let platt = Platt::fit(&LABELS, &p, &1).unwrap();
+    let text = serde_json::to_string(&platt).unwrap();
+    assert!(text.contains("[5e-324,0.9999999999999999]"), "{text}");
+    // The second is how a parser that rounds reads the first.
+    for text in [text.clone(), text.replace("0.9999999999999999", "1.0")] {
+        assert_eq!(serde_json::from_str::<Platt>(&text).unwrap(), platt);
+    }
+}
+
+#[test]
+fn an_impossible_row_is_left_out_of_a_fit_on_logits() {
+    let (y, z) = sample(1000, &[0.0; 3]);
+    let z = softmax(&(z / 2.0)).mapv(f64::ln);
+    for scaling in both() {
+        let without = scaling.fit_logits(&y[1..], z.slice(ndarray::s![1.., ..]));
+        let expected = without.unwrap().temperature();
+        assert_abs_diff_eq!(expected, 1.0, epsilon = 0.1);
+        for mask in [f64::NEG_INFINITY, f64::from(f32::MIN), -1e9] {
+            let mut z = z.clone();
+            z[[0, y[0]]] = mask;
+            assert_eq!(scaling.fit_logits(&y, &z).unwrap().temperature(), expected);
+        }
+    }
+}
+
+#[test]
+fn the_logarithms_of_predicted_labels_are_calibrated_to_their_accuracy() {
+    let z = columns(&arr1(&[0.0, 0.0, 1.0, 0.0, 1.0, 1.0])).mapv(f64::ln);
+    let fitted = TemperatureScaling::new().fit_logits(&LABELS, &z).unwrap();
+    assert_abs_diff_eq!(fitted.apply(&z).unwrap()[[0, 0]], 2.0 / 3.0, epsilon = 1e-9);
+}
+
+#[test]
+fn a_confident_row_does_not_let_an_impossible_one_decide() {
+    let (mut y, z) = sample(2000, &[0.0; 2]);
+    let mut p = softmax(&(z / 2.0)).column(1).to_owned();
+    (y[0], p[0], y[1], p[1]) = (1, 0.0, 0, 1e-300);
+    for found in calibrated(&y, &p, &arr1(&[0.1, 0.9])) {
+        assert_abs_diff_eq!(found, arr1(&[0.1, 0.9]), epsilon = 0.03);
+    }
+}
