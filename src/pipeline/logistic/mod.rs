@@ -1,1 +1,209 @@
-//! The built-in learner.
+//! The built-in learner: logistic regression with an L2 penalty.
+//!
+//! A row becomes *features*: first the *numbers*, which are a constant 1 and the standardised
+//! numeric columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has
+//! one coefficient for every feature. Two classes have one output, the log odds of the second, and
+//! more classes have one each.
+
+mod block;
+mod encoding;
+mod model;
+mod newton;
+mod objective;
+mod preconditioner;
+
+use ndarray::{ArrayView, ArrayView2, AsArray, Axis, Dimension, Ix1, Ix2};
+
+use super::{Learner, Training};
+use crate::base::input::{self, Matrix};
+use crate::base::progress::Callback;
+use crate::{Error, Float, Label, Result};
+use encoding::{Encoding, Table};
+pub use model::LogisticModel;
+use objective::{Objective, Outcomes};
+
+/// Logistic regression with an L2 penalty, for two or more classes. It honours weights, and takes a
+/// table as it comes.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
+///
+/// // An amount, which may be missing, and the code of a country.
+/// let x = array![[5.0, 1.0], [9.0, 1.0], [f64::NAN, 2.0], [7.0, 2.0], [80.0, 3.0], [95.0, 3.0]];
+/// let y = ["ok", "ok", "ok", "ok", "fraud", "fraud"];
+/// let model = Logistic::new().categorical_columns(&[1]).fit(&Training::new(&x, &y)?)?;
+///
+/// // The columns are "fraud" and "ok". No training row came from country 4.
+/// let p = model.probabilities(array![[90.0, 3.0], [6.0, 4.0]].view())?;
+/// assert!(p[[0, 0]] > 0.7 && p[[1, 0]] < 0.2);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// | In `x` | The model sees |
+/// |---|---|
+/// | a number | its distance from the column's weighted mean, in standard deviations |
+/// | NaN | the mean, with a coefficient for the gap if the column had gaps in training |
+/// | a [category](Self::categorical_columns) | a coefficient for each level, of which NaN is one |
+/// | a level that training lacked | the mean of the levels' coefficients, which is 0 |
+///
+/// It minimises the weighted sum of log losses plus [`penalty`](Self::penalty) / 2 times the sum of
+/// the squared coefficients, intercepts aside. On the same features that is scikit-learn's
+/// `LogisticRegression` with `C = 1 / penalty`. A weight of 3 counts as three rows, so scaling all
+/// weights down strengthens the penalty.
+///
+/// The fit uses no randomness, and gives the same bits on any number of threads. It reports to the
+/// rows' [context](Training::with_context) after every pass over them, and can be cancelled there.
+/// Memory grows with the cells of `x`, rows × classes and levels × classes.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Logistic {
+    penalty: f64,
+    categorical: Vec<usize>,
+    max_iterations: usize,
+}
+
+impl Logistic {
+    /// A penalty of 1, with all columns numeric.
+    pub fn new() -> Self {
+        Self {
+            penalty: 1.0,
+            categorical: Vec::new(),
+            max_iterations: 100,
+        }
+    }
+
+    /// Sets the strength of the penalty. It must be above 0, which keeps the coefficients finite
+    /// when the classes can be separated.
+    #[must_use]
+    pub fn penalty(mut self, penalty: f64) -> Self {
+        self.penalty = penalty;
+        self
+    }
+
+    /// Declares the columns that hold category codes. Each distinct value is a level.
+    #[must_use]
+    pub fn categorical_columns(mut self, columns: &[usize]) -> Self {
+        self.categorical = columns.to_vec();
+        self
+    }
+
+    /// Sets the most Newton steps, by default 100, after which the fit fails with
+    /// [`Error::NotConverged`]. Most fits take 5 to 20.
+    #[must_use]
+    pub fn max_iterations(mut self, iterations: usize) -> Self {
+        self.max_iterations = iterations;
+        self
+    }
+
+    /// As [`fit`](Learner::fit), with a known amount added to each training row's log odds.
+    ///
+    /// Offsets say how the training rows differ from those that the model will serve, so it
+    /// predicts without any. If a row would be kept with the chance a₁ as the second class and a₀
+    /// as the first, its offset is ln(a₁ / a₀).
+    ///
+    /// For two classes, `offsets` may be a vector that is added to the log odds of the second.
+    /// Otherwise it is a matrix of logits with one column for each class, in sorted order.
+    ///
+    /// ```
+    /// use counterweight::ndarray::Array2;
+    /// use counterweight::pipeline::{Classifier, Logistic, Training};
+    ///
+    /// // All of class 1 was kept, and one in 99 of class 0.
+    /// let (x, y) = (Array2::<f64>::zeros((4, 1)), [0, 0, 1, 1]);
+    /// let offsets = vec![99_f64.ln(); 4];
+    /// let model = Logistic::new().fit_with_offsets(&Training::new(&x, &y)?, &offsets)?;
+    /// assert!((model.probabilities(x.view())?[[0, 1]] - 0.01).abs() < 1e-12);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As `fit`, and if `offsets` has the wrong shape or is not finite.
+    pub fn fit_with_offsets<'a, F: Float, L: Label, D: Dimension>(
+        &self,
+        rows: &Training<'_, F, L>,
+        offsets: impl AsArray<'a, f64, D>,
+    ) -> Result<LogisticModel> {
+        let offsets = offset_matrix(offsets.into(), rows.y().len(), rows.classes().len())?;
+        self.fit_rows(rows, Some(&offsets))
+    }
+
+    fn fit_rows<F: Float, L: Label>(
+        &self,
+        rows: &Training<'_, F, L>,
+        offsets: Option<&Matrix<'_, f64>>,
+    ) -> Result<LogisticModel> {
+        let outcomes = Outcomes {
+            codes: rows.class_indices(),
+            masses: &rows.masses(),
+            weights: &rows.weights,
+            offsets,
+        };
+        self.fit_table(&rows.x(), &outcomes, rows.context().callback())
+    }
+
+    fn fit_table(
+        &self,
+        x: &dyn Table,
+        outcomes: &Outcomes<'_>,
+        report: Callback<'_>,
+    ) -> Result<LogisticModel> {
+        let penalty = input::positive("penalty", self.penalty)?;
+        let max_iterations = input::at_least("max_iterations", self.max_iterations, 1)?;
+        let mut descent = newton::Descent::start(report)?;
+        let (rows, shares) = outcomes.shares()?;
+        let encoding = Encoding::fit(x, &self.categorical, &rows, &shares)?;
+        let mut objective = Objective::new(x, &encoding, outcomes, (&rows, &shares), penalty)?;
+        let coefficients = descent.minimize(&mut objective, max_iterations)?;
+        Ok(LogisticModel::new(encoding, coefficients))
+    }
+}
+
+impl Default for Logistic {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// `fit` fails if an option is out of range, a cell is infinite, the model would not fit in memory,
+/// the fit does not converge, or it is cancelled.
+impl<F: Float, L: Label> Learner<F, L> for Logistic {
+    type Model = LogisticModel;
+
+    fn fit(&self, rows: &Training<'_, F, L>) -> Result<LogisticModel> {
+        self.fit_rows(rows, None)
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
+    }
+
+    fn category_columns(&self) -> &[usize] {
+        &self.categorical
+    }
+}
+
+/// Checked offsets with one column for each class, or a single one for the second of two.
+fn offset_matrix<D: Dimension>(
+    offsets: ArrayView<'_, f64, D>,
+    rows: usize,
+    classes: usize,
+) -> Result<Matrix<'_, f64>> {
+    let matrix: ArrayView2<'_, f64> = match offsets.clone().into_dimensionality::<Ix1>() {
+        Ok(vector) if classes == 2 => vector.insert_axis(Axis(1)),
+        _ => {
+            let shape = offsets.raw_dim();
+            let expected = "the shape rows × classes, or a vector for two classes";
+            let matrix = offsets.into_dimensionality::<Ix2>();
+            let matrix = matrix.map_err(|_| Error::parameter("offsets", shape, expected))?;
+            input::column_per_class("offsets", matrix.ncols(), classes)?;
+            matrix
+        }
+    };
+    input::same_length(("offsets", matrix.nrows()), ("x", rows))?;
+    let matrix = Matrix::new("offsets", matrix)?;
+    let columns = Some(matrix.ncols()).filter(|&columns| columns > 1);
+    let (values, expected) = (matrix.values(), "a finite number");
+    input::check_each("offsets", values, columns, expected, f64::is_finite)?;
+    Ok(matrix)
+}

@@ -1,0 +1,135 @@
+//! The features of a few rows, and the products with them that take most of a fit's time.
+//!
+//! Numbers lie column by column, so that every loop runs along the rows and vectorises however few
+//! the columns are. Only the flags that are set are stored.
+
+use crate::base::solve::dot;
+
+/// The rows of a full block. A column of them is 1 KB, so a block stays in cache.
+pub(super) const ROWS: usize = 128;
+
+/// A flag that is set.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Flag {
+    pub(super) row: u32,
+    pub(super) feature: u32,
+}
+
+#[derive(Debug)]
+pub(super) struct Block {
+    rows: usize,
+    numbers: Vec<f64>,
+    /// By row, then by feature.
+    flags: Vec<Flag>,
+}
+
+impl Block {
+    /// Each row's `flags` must come in the order of their features.
+    pub(super) fn new(rows: usize, numbers: Vec<f64>, mut flags: Vec<Flag>) -> Self {
+        flags.sort_by_key(|flag| flag.row);
+        flags.shrink_to_fit();
+        Self {
+            rows,
+            numbers,
+            flags,
+        }
+    }
+
+    pub(super) fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// The values stored.
+    pub(super) fn len(&self) -> usize {
+        self.numbers.len() + self.flags.len()
+    }
+
+    fn columns(&self) -> std::slice::ChunksExact<'_, f64> {
+        self.numbers.chunks_exact(self.rows)
+    }
+
+    /// Adds X β to `logits`, for each output. `coefficients` has `width` values for each.
+    pub(super) fn add_logits(&self, coefficients: &[f64], width: usize, logits: &mut [f64]) {
+        let outputs = coefficients.chunks_exact(width);
+        for (coefficients, logits) in outputs.zip(logits.chunks_exact_mut(self.rows)) {
+            // Four columns at a time, to load and store each logit less often.
+            let fours = self.numbers.chunks_exact(4 * self.rows);
+            let (rest, done) = (fours.remainder(), 4 * fours.len());
+            for (four, [p, q, r, s]) in fours.zip(coefficients.as_chunks::<4>().0) {
+                let [a, b, c, d] = [0, 1, 2, 3].map(|at| &four[at * self.rows..][..logits.len()]);
+                for row in 0..logits.len() {
+                    logits[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row]);
+                }
+            }
+            for (column, coefficient) in rest.chunks_exact(self.rows).zip(&coefficients[done..]) {
+                for (logit, value) in logits.iter_mut().zip(column) {
+                    *logit += coefficient * value;
+                }
+            }
+            for flag in &self.flags {
+                logits[flag.row as usize] += coefficients[flag.feature as usize];
+            }
+        }
+    }
+
+    /// Adds Xᵀ v to `sums`, for each output. `values` has one for each row and output.
+    pub(super) fn add_transposed(&self, values: &[f64], width: usize, sums: &mut [f64]) {
+        let outputs = values.chunks_exact(self.rows);
+        for (values, sums) in outputs.zip(sums.chunks_exact_mut(width)) {
+            for (sum, column) in sums.iter_mut().zip(self.columns()) {
+                *sum += dot(column, values);
+            }
+            for flag in &self.flags {
+                sums[flag.feature as usize] += values[flag.row as usize];
+            }
+        }
+    }
+
+    /// Adds parts of Xᵀ diag(`weights`) X: to `corner` the lower triangle of the first `size`
+    /// features, and to `diagonal` the diagonal of the others.
+    ///
+    /// The corner holds no flag, or every feature.
+    pub(super) fn add_gram(
+        &self,
+        weights: &[f64],
+        size: usize,
+        corner: &mut [f64],
+        diagonal: &mut [f64],
+    ) {
+        let mut weighted = [0.0; ROWS];
+        let weighted = &mut weighted[..self.rows];
+        for (feature, column) in self.columns().enumerate() {
+            for ((weighted, value), weight) in weighted.iter_mut().zip(column).zip(weights) {
+                *weighted = weight * value;
+            }
+            if feature < size {
+                let sums = &mut corner[feature * size..][..=feature];
+                for (sum, other) in sums.iter_mut().zip(self.columns()) {
+                    *sum += dot(weighted, other);
+                }
+            } else {
+                diagonal[feature - size] += dot(weighted, column);
+            }
+        }
+        if !diagonal.is_empty() {
+            for flag in &self.flags {
+                diagonal[flag.feature as usize - size] += weights[flag.row as usize];
+            }
+            return;
+        }
+        let mut numbers = vec![0.0; self.columns().len()];
+        for flags in self.flags.chunk_by(|a, b| a.row == b.row) {
+            let row = flags[0].row as usize;
+            for (number, column) in numbers.iter_mut().zip(self.columns()) {
+                *number = weights[row] * column[row];
+            }
+            for (at, flag) in flags.iter().enumerate() {
+                let sums = &mut corner[flag.feature as usize * size..][..size];
+                sums.iter_mut().zip(&numbers).for_each(|(sum, n)| *sum += n);
+                for other in &flags[..=at] {
+                    sums[other.feature as usize] += weights[row];
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! How the columns of a table become features.
+
+use ndarray::ArrayView2;
+
+use super::block::{Block, Flag};
+use crate::base::float::power_of_two_below;
+use crate::base::{memory, parallel};
+use crate::{Error, Float, Result};
+
+const FEATURES: &str = "the features of the logistic model";
+
+/// A matrix of either float type in any layout, so that what reads it is compiled once.
+pub(super) trait Table: Sync {
+    fn ncols(&self) -> usize;
+
+    /// Copies one column's cells in `rows`.
+    fn copy(&self, column: usize, rows: &[usize], cells: &mut [f64]);
+}
+
+impl<F: Float> Table for ArrayView2<'_, F> {
+    fn ncols(&self) -> usize {
+        self.dim().1
+    }
+
+    fn copy(&self, column: usize, rows: &[usize], cells: &mut [f64]) {
+        let column = self.column(column);
+        for (cell, &row) in cells.iter_mut().zip(rows) {
+            // Adding 0 turns −0 into 0, so that they are one level.
+            *cell = column[row].to_f64() + 0.0;
+        }
+    }
+}
+
+/// Copies cells, and refuses an infinite one.
+fn read(x: &dyn Table, column: usize, rows: &[usize], cells: &mut [f64]) -> Result<()> {
+    x.copy(column, rows, cells);
+    match cells.iter().position(|cell| cell.is_infinite()) {
+        None => Ok(()),
+        Some(at) => Err(Error::InvalidValue {
+            argument: "x",
+            row: rows[at],
+            column: Some(column),
+            value: cells[at],
+            expected: "a finite number, or NaN for a missing one",
+        }),
+    }
+}
+
+/// What training found in one column.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub(super) struct Column {
+    pub(super) values: Values,
+    /// Whether a cell was missing. If so, a flag marks gaps, after the flags of any levels.
+    pub(super) gaps: bool,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(
+    feature = "serde",
+    serde(rename_all = "snake_case", deny_unknown_fields)
+)]
+pub(super) enum Values {
+    /// Numbers that do not vary, and so say nothing.
+    Constant,
+    Numbers {
+        mean: f64,
+        deviation: f64,
+    },
+    /// Category codes, ascending.
+    Levels(Vec<f64>),
+}
+
+impl Values {
+    fn levels(mut cells: Vec<f64>) -> Self {
+        cells.retain(|cell| !cell.is_nan());
+        cells.sort_unstable_by(f64::total_cmp);
+        cells.dedup();
+        cells.shrink_to_fit();
+        Self::Levels(cells)
+    }
+
+    fn numbers(cells: &[f64], shares: &[f64]) -> Self {
+        let present = || cells.iter().zip(shares).filter(|(cell, _)| !cell.is_nan());
+        let (mut low, mut high, mut mass) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
+        for (&cell, share) in present() {
+            (low, high, mass) = (low.min(cell), high.max(cell), mass + share);
+        }
+        if low >= high {
+            return Self::Constant;
+        }
+        // In this unit no square overflows or vanishes. Measuring from the lowest value keeps the
+        // digits of a column that is far from 0.
+        let unit = power_of_two_below(high.max(-low));
+        let (per_unit, origin) = (unit.recip(), low / unit);
+        let average = |term: &dyn Fn(f64) -> f64| {
+            let terms = present().map(|(cell, share)| share * term(cell * per_unit - origin));
+            terms.sum::<f64>() / mass
+        };
+        let center = average(&|value| value);
+        let variance = average(&|value| (value - center) * (value - center));
+        let deviation = (variance.sqrt() * unit).min(f64::MAX);
+        if deviation < f64::MIN_POSITIVE {
+            return Self::Constant;
+        }
+        let mean = ((origin + center) * unit).clamp(low, high);
+        Self::Numbers { mean, deviation }
+    }
+}
+
+impl Column {
+    fn flags(&self) -> usize {
+        let levels = match &self.values {
+            Values::Levels(levels) => levels.len(),
+            _ => 0,
+        };
+        levels + usize::from(self.gaps)
+    }
+}
+
+/// The columns of a table, and how many features they make.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Encoding {
+    pub(super) columns: Vec<Column>,
+    /// The features that are numbers, the constant among them.
+    pub(super) numbers: usize,
+    /// All features.
+    pub(super) width: usize,
+}
+
+impl Encoding {
+    pub(super) fn new(columns: Vec<Column>) -> Result<Self> {
+        let varies = |column: &&Column| matches!(column.values, Values::Numbers { .. });
+        let numbers = 1 + columns.iter().filter(varies).count();
+        let width = numbers + columns.iter().map(Column::flags).sum::<usize>();
+        if u32::try_from(width).is_err() {
+            return Err(Error::TooLarge {
+                what: FEATURES,
+                elements: width,
+            });
+        }
+        Ok(Self {
+            columns,
+            numbers,
+            width,
+        })
+    }
+
+    /// Learns from `rows`, each of which has a share of the weight above 0.
+    pub(super) fn fit(
+        x: &dyn Table,
+        categorical: &[usize],
+        rows: &[usize],
+        shares: &[f64],
+    ) -> Result<Self> {
+        let ncols = x.ncols();
+        memory::probe::<Column>(FEATURES, ncols)?;
+        let mut is_categorical = vec![false; ncols];
+        for &column in categorical {
+            *is_categorical.get_mut(column).ok_or_else(|| {
+                let expected = format!("columns below {ncols}, the number in `x`");
+                Error::parameter("categorical_columns", categorical, expected)
+            })? = true;
+        }
+        let numbers = is_categorical.iter().filter(|&&is| !is).count();
+        memory::probe::<f64>(FEATURES, memory::area(FEATURES, rows.len(), 1 + numbers)?)?;
+
+        let fit_column = |column: usize| {
+            let mut cells = memory::filled(FEATURES, rows.len(), 0.0)?;
+            read(x, column, rows, &mut cells)?;
+            let gaps = cells.iter().any(|cell| cell.is_nan());
+            let values = if is_categorical[column] {
+                Values::levels(cells)
+            } else {
+                Values::numbers(&cells, shares)
+            };
+            Ok(Column { values, gaps })
+        };
+        let per_task = parallel::rows_per_chunk(rows.len());
+        let parts = parallel::try_map_ranges(ncols, per_task, |columns| {
+            columns.map(fit_column).collect::<Result<Vec<_>>>()
+        })?;
+        Self::new(parts.into_iter().flatten().collect())
+    }
+
+    /// The features of a few rows.
+    pub(super) fn encode(&self, x: &dyn Table, rows: &[usize]) -> Result<Block> {
+        let mut numbers = memory::with_capacity(FEATURES, self.numbers * rows.len())?;
+        numbers.resize(rows.len(), 1.0);
+        let mut flags = Vec::new();
+        let mut cells = vec![0.0; rows.len()];
+        let mut first_flag = self.numbers;
+        for (index, column) in self.columns.iter().enumerate() {
+            read(x, index, rows, &mut cells)?;
+            if let Values::Numbers { mean, deviation } = column.values {
+                // The difference of halves cannot overflow.
+                let standard = |cell: f64| (0.5 * cell - 0.5 * mean) / deviation * 2.0;
+                let imputed = |&cell: &f64| if cell.is_nan() { 0.0 } else { standard(cell) };
+                numbers.extend(cells.iter().map(imputed));
+            }
+            let count = column.flags();
+            if count == 0 {
+                continue;
+            }
+            for (row, cell) in cells.iter().enumerate() {
+                let found = match &column.values {
+                    _ if cell.is_nan() => column.gaps.then_some(count - 1),
+                    Values::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(cell)).ok(),
+                    _ => None,
+                };
+                flags.extend(found.map(|at| Flag {
+                    row: row as u32,
+                    feature: (first_flag + at) as u32,
+                }));
+            }
+            first_flag += count;
+        }
+        Ok(Block::new(rows.len(), numbers, flags))
+    }
+}

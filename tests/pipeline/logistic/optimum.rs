@@ -1,0 +1,116 @@
+//! The loss is strictly convex, so a fit is right if its slope, computed naively, is 0.
+
+use approx::assert_abs_diff_eq;
+use counterweight::pipeline::{Learner, Logistic, LogisticModel, Training};
+use ndarray::{Array1, Array2, Axis, s};
+
+use super::{blobs, fit, predict};
+use crate::common;
+
+fn coefficients(model: &LogisticModel) -> Array2<f64> {
+    let saved = serde_json::to_value(model).unwrap();
+    let lists: Vec<Vec<f64>> = serde_json::from_value(saved["coefficients"].clone()).unwrap();
+    Array2::from_shape_vec((lists.len(), lists[0].len()), lists.concat()).unwrap()
+}
+
+/// The probability less the outcome, for each row and class.
+fn residuals(mut p: Array2<f64>, y: &[usize]) -> Array2<f64> {
+    for (row, &class) in y.iter().enumerate() {
+        p[[row, class]] -= 1.0;
+    }
+    p
+}
+
+/// Checks a fit of numeric columns with a penalty of 1, given its training probabilities.
+fn assert_optimal(model: &LogisticModel, x: &Array2<f64>, y: &[usize], p: Array2<f64>) {
+    let standard = (x - x.mean_axis(Axis(0)).unwrap()) / x.std_axis(Axis(0), 0.0);
+    let (coefficients, residuals) = (coefficients(model), residuals(p, y));
+    let residuals = residuals.slice(s![.., -(coefficients.nrows() as isize)..]);
+    let slopes = residuals.t().dot(&standard) + coefficients.slice(s![.., 1..]);
+    for slope in slopes.iter().chain(&residuals.sum_axis(Axis(0))) {
+        assert!(slope.abs() < 1e-6 * y.len() as f64, "{slope}");
+    }
+}
+
+#[test]
+fn reaches_the_optimum_in_every_shape() {
+    for (rows, columns, classes) in [(300, 5, 2), (300, 6, 3), (40, 90, 2), (130, 50, 4)] {
+        let (mut x, y) = blobs(rows, columns, classes);
+        // Correlated columns need more than a diagonal preconditioner.
+        x += &(3.0 * common::gaussian(rows, 1, 4));
+        let model = fit(&Logistic::new(), &x, &y).unwrap();
+        assert_optimal(&model, &x, &y, predict(&model, &x));
+    }
+}
+
+#[test]
+#[ignore = "slow without optimisation"]
+fn fits_a_hundred_classes_and_columns() {
+    let (x, y) = blobs(1000, 100, 100);
+    let model = fit(&Logistic::new(), &x, &y).unwrap();
+    assert_optimal(&model, &x, &y, predict(&model, &x));
+}
+
+#[test]
+#[ignore = "needs the real data sets"]
+fn reaches_the_optimum_on_real_data() {
+    for data in common::data_sets() {
+        let rows = Training::new(&data.x, &data.y).unwrap();
+        let y: Vec<usize> = rows.class_indices().iter().map(|&c| c as usize).collect();
+        let model = fit(&Logistic::new().max_iterations(30), &data.x, &y).unwrap();
+        assert_optimal(&model, &data.x, &y, predict(&model, &data.x));
+    }
+}
+
+#[test]
+fn offsets_are_added_to_the_training_logits() {
+    for classes in [2, 3] {
+        let (x, y) = blobs(200, 3, classes);
+        let offsets = 2.0 * common::gaussian(200, classes, 5) + x.slice(s![.., ..classes]);
+        let rows = Training::new(&x, &y).unwrap();
+        let model = Logistic::new().fit_with_offsets(&rows, &offsets).unwrap();
+        let odds = predict(&model, &x) * offsets.exp();
+        let p = &odds / &odds.sum_axis(Axis(1)).insert_axis(Axis(1));
+        assert_optimal(&model, &x, &y, p);
+
+        let vector: Array1<f64> = &offsets.column(1) - &offsets.column(0);
+        let from_vector = Logistic::new().fit_with_offsets(&rows, &vector);
+        assert_eq!(from_vector.ok(), (classes == 2).then_some(model));
+    }
+}
+
+/// A matrix of rows × levels would hold 50 million values.
+#[test]
+fn fits_thousands_of_levels() {
+    const LEVELS: usize = 5000;
+    let (mut x, y) = blobs(2 * LEVELS, 2, 2);
+    let codes = Array1::from_shape_fn(y.len(), |row| (row % LEVELS) as f64);
+    x.column_mut(1).assign(&codes);
+    let model = fit(&Logistic::new().categorical_columns(&[1]), &x, &y).unwrap();
+    let residuals = residuals(predict(&model, &x), &y);
+    let slopes = &residuals.slice(s![..LEVELS, 1]) + &residuals.slice(s![LEVELS.., 1]);
+    let coefficients = coefficients(&model);
+    assert_abs_diff_eq!(-slopes, coefficients.slice(s![0, 2..]), epsilon = 1e-5);
+}
+
+#[test]
+fn weights_are_repeats() {
+    for classes in [2, 3] {
+        let (mut x, y) = blobs(60, 3, classes);
+        x.column_mut(2).mapv_inplace(f64::round);
+        // Row 3 weighs 0, so its gap, level and size must leave no trace.
+        x.row_mut(3).assign(&ndarray::array![f64::NAN, 1e300, 77.0]);
+        let counts = (0..60).map(|row| (row + 1) % 4);
+        let weights: Vec<f64> = counts.clone().map(|count| count as f64).collect();
+        let copies = counts.enumerate().flat_map(|(row, n)| vec![row; n]);
+        let copies: Vec<usize> = copies.collect();
+        let y_copies: Vec<usize> = copies.iter().map(|&row| y[row]).collect();
+
+        let learner = Logistic::new().categorical_columns(&[2]);
+        let rows = Training::new(&x, &y).unwrap().with_weights(&weights);
+        let weighted = learner.fit(&rows.unwrap()).unwrap();
+        let repeated = fit(&learner, &x.select(Axis(0), &copies), &y_copies).unwrap();
+        let [weighted, repeated] = [weighted, repeated].map(|model| coefficients(&model));
+        assert_abs_diff_eq!(weighted, repeated, epsilon = 1e-7);
+    }
+}
