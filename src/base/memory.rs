@@ -1,6 +1,10 @@
 //! Allocation that fails with an error instead of aborting.
 
+mod gather;
+
 use ndarray::Array2;
+
+pub(crate) use gather::{AnyMatrix, copy_rows, gather, gather_features, gather_floats};
 
 use super::error::{Error, Result};
 
@@ -37,6 +41,31 @@ pub(crate) fn collect<T>(
     let mut values = with_capacity(what, items.len())?;
     values.extend(items);
     Ok(values)
+}
+
+/// Appends clones of `items` to `values`, which has the capacity for them.
+///
+/// A clone of a `String` aborts if memory has run out. So values that may own memory are cloned in
+/// blocks, each only if there is room for several kilobytes a value.
+pub(crate) fn extend_cloned<'a, T: Clone + 'a>(
+    what: &'static str,
+    values: &mut Vec<T>,
+    mut items: impl ExactSizeIterator<Item = &'a T>,
+) -> Result<()> {
+    const BLOCK: usize = 1024;
+    if !std::mem::needs_drop::<T>() {
+        values.extend(items.cloned());
+        return Ok(());
+    }
+    while items.len() > 0 {
+        let block = BLOCK - values.len() % BLOCK;
+        if block == BLOCK && !values.is_empty() && probe::<[u8; 8192]>(what, BLOCK).is_err() {
+            let elements = values.capacity();
+            return Err(Error::TooLarge { what, elements });
+        }
+        values.extend(items.by_ref().take(block).cloned());
+    }
+    Ok(())
 }
 
 /// `rows × columns`, checked.

@@ -3,15 +3,14 @@
 use ndarray::{ArrayView1, ArrayView2};
 
 use super::input::check_shape;
-use super::origin::Origins;
-use super::{Context, Origin, Resampled, Resampler};
+use super::{Context, Resampled, Resampler};
 use crate::base::input;
 use crate::{Error, Float, Label, Result};
 
 /// Runs one sampler, and then another on its result.
 ///
 /// Origins, counts and the correction refer to the chain's own input, and so do the rows named in
-/// errors. A row made from synthetic rows is [`Derived`](Origin::Derived). The correction is exact
+/// errors. A row made from synthetic rows is [`Derived`](super::Origin::Derived). The correction is exact
 /// if both samplers' are.
 ///
 /// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
@@ -73,14 +72,14 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        check_shape(&x, y.len())?;
+        check_shape(x.dim(), y.len())?;
         let first = self.first.resample_views(x, y, &context.stage(0))?;
         let described = ("the first sampler's input", first.counts_before().total());
         input::same_length(described, ("y", y.len()))?;
         let second = self
             .second
             .resample_views(first.x(), first.y(), &context.stage(1))
-            .map_err(|error| in_input_rows(error, &first))?;
+            .map_err(|error| first.origins.restate(error))?;
         if second.counts_before() != first.counts_after() {
             return Err(Error::parameter(
                 "second",
@@ -89,46 +88,11 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
             ));
         }
         drop((first.x, first.y));
-        let traced = second.origins().map(|origin| trace(origin, &first.origins));
         Ok(Resampled {
-            origins: Origins::listed(traced)?,
-            change: first.change.then(second.change)?,
+            origins: second.origins.through(&first.origins)?,
+            change: first.change.then(&second.change)?,
             x: second.x,
             y: second.y,
         })
     }
-}
-
-/// Restates an origin among the rows of an earlier result in terms of that result's input.
-fn trace(origin: Origin, earlier: &Origins) -> Origin {
-    match origin {
-        Origin::Row(row) => earlier.get(row),
-        Origin::Interpolated {
-            base,
-            neighbor,
-            step,
-        } => match (earlier.get(base), earlier.get(neighbor)) {
-            (Origin::Row(base), Origin::Row(neighbor)) => {
-                Origin::interpolated(base, neighbor, step)
-            }
-            (base, _) => Origin::derived(base.source()),
-        },
-        Origin::Derived { source } => Origin::derived(earlier.get(source).source()),
-    }
-}
-
-/// Makes an error about the rows of `earlier`, which the caller never sees, name their sources.
-fn in_input_rows<F: Float, L: Label>(mut error: Error, earlier: &Resampled<F, L>) -> Error {
-    let restate = |row: &mut usize| *row = earlier.origin(*row).map_or(*row, |o| o.source());
-    match &mut error {
-        Error::InvalidValue {
-            argument: "x", row, ..
-        } => restate(row),
-        Error::DistanceOutOfRange { row, other } => {
-            restate(row);
-            restate(other);
-        }
-        _ => {}
-    }
-    error
 }

@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use super::input::Labels;
+use ndarray::ArrayView1;
+
+use super::labels::Labels;
+use super::plan::Plan;
 use crate::base::error::name;
 use crate::base::table;
 use crate::prevalence::{ClassCounts, PriorShift};
@@ -17,44 +20,56 @@ pub(super) struct Change<L: Label> {
 }
 
 impl<L: Label> Change<L> {
-    /// The change to the sizes `after`. It refuses to empty a class.
-    pub(super) fn new(labels: &Labels<L>, after: Vec<usize>, exact: bool) -> Result<Self> {
+    /// The change between these sizes of the sorted `classes`. It refuses to empty a class.
+    pub(super) fn new(
+        classes: &[L],
+        before: Vec<usize>,
+        after: Vec<usize>,
+        exact: bool,
+    ) -> Result<Self> {
         if let Some(class) = after.iter().position(|&size| size == 0) {
             return Err(Error::ClassEmptied {
-                class: labels.name(class),
+                class: name(&classes[class]),
                 remedy: "a sampler must keep at least one row of every class",
             });
         }
-        let counts = |sizes| ClassCounts::from_sorted(labels.classes.clone(), sizes);
-        Self::between(counts(labels.counts.clone())?, counts(after)?, exact)
-    }
-
-    /// This change and then `next`, which starts from the sizes that this one leaves.
-    pub(super) fn then(self, next: Self) -> Result<Self> {
-        Self::between(self.before, next.after, self.exact && next.exact)
-    }
-
-    fn between(before: ClassCounts<L>, after: ClassCounts<L>, exact: bool) -> Result<Self> {
-        let sizes = before.counts().iter().zip(after.counts());
-        let factors = sizes.map(|(&before, &after)| before as f64 / after as f64);
+        let factors = factors(&before, &after);
         Ok(Self {
-            correction: PriorShift::from_sorted(before.classes().to_vec(), factors.collect())?,
-            before,
-            after,
+            before: ClassCounts::from_sorted(classes.to_vec(), before)?,
+            after: ClassCounts::from_sorted(classes.to_vec(), after)?,
+            correction: PriorShift::from_sorted(classes.to_vec(), factors)?,
             exact,
         })
     }
 
-    /// The change to rows that have the classes of `sources`.
-    pub(super) fn to_sources(
-        labels: &Labels<L>,
-        sources: impl Iterator<Item = usize>,
-        exact: bool,
-    ) -> Result<Self> {
-        let mut after = vec![0; labels.classes.len()];
-        sources.for_each(|row| after[labels.class_of(row)] += 1);
-        Self::new(labels, after, exact)
+    /// Makes a plan for the labels `y`, whose codes are freed before its result is allocated.
+    pub(super) fn planned(
+        y: ArrayView1<'_, L>,
+        plan: impl FnOnce(&[L], &Labels) -> Result<Plan>,
+    ) -> Result<(Plan, Self)> {
+        let (classes, labels) = Labels::encode(y)?;
+        let plan = plan(&classes, &labels)?;
+        let change = Self::new(&classes, labels.counts, plan.sizes.clone(), plan.exact)?;
+        Ok((plan, change))
     }
+
+    /// This change and then `next`, which starts from the sizes that this one leaves.
+    pub(super) fn then(&self, next: &Self) -> Result<Self> {
+        let (before, after) = (self.before.counts().to_vec(), next.after.counts().to_vec());
+        Self::new(
+            self.before.classes(),
+            before,
+            after,
+            self.exact && next.exact,
+        )
+    }
+}
+
+fn factors(before: &[usize], after: &[usize]) -> Vec<f64> {
+    let sizes = before.iter().zip(after);
+    sizes
+        .map(|(&before, &after)| before as f64 / after as f64)
+        .collect()
 }
 
 impl<L: Label> fmt::Display for Change<L> {

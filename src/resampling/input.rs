@@ -1,132 +1,92 @@
-//! A sampler's input, checked and grouped by class.
+//! What a sampler is given: rows and class codes, with the float and label types left behind.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView2, Ix2};
 
-use super::gather;
-use crate::base::error::name;
+use super::Context;
+use super::labels::{Labels, Names};
+use super::plan::Plan;
+use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
-use crate::base::label::Encoded;
-use crate::base::seed::Stream;
+use crate::base::memory;
+use crate::base::progress::Callback;
+use crate::neighbors::{Rows, Search};
 use crate::{Error, Float, Label, Result};
 
-/// Labels grouped by class. Everywhere in this module, a `class` is a position in `classes`.
-#[derive(Debug, Clone)]
-pub(super) struct Labels<L> {
-    /// Sorted. Each has at least one row.
-    pub(super) classes: Vec<L>,
-    /// For each row, its class.
-    pub(super) codes: Vec<u32>,
-    /// For each class, its number of rows.
-    pub(super) counts: Vec<usize>,
-    /// For each class, its rows, ascending.
-    pub(super) rows: Vec<Vec<usize>>,
+/// A sampler that reads the features. It resolves the options that name classes, and leaves the
+/// rest to code that is not generic.
+pub(super) trait Sampler<L: Label> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan>;
 }
 
-impl<L: Label> Labels<L> {
-    pub(super) fn new(y: ArrayView1<'_, L>) -> Result<Self> {
-        let encoded = Encoded::new("y", y)?;
-        Ok(Self {
-            rows: encoded.rows_by_class(),
-            classes: encoded.classes,
-            codes: encoded.codes,
-            counts: encoded.counts,
+/// Checks that a result of so many rows and columns could be allocated.
+pub(super) type CheckRoom = fn(usize, usize) -> Result<()>;
+
+/// One run of a sampler. The values of `x` have not been checked.
+pub(super) struct Input<'a> {
+    pub(super) x: Rows<'a>,
+    pub(super) labels: &'a Labels,
+    pub(super) names: Names<'a>,
+    pub(super) context: &'a Context<'a>,
+    pub(super) check_room: CheckRoom,
+}
+
+impl Input<'_> {
+    pub(super) fn name(&self, class: usize) -> String {
+        (self.names)(class)
+    }
+
+    pub(super) fn counts(&self) -> &[usize] {
+        &self.labels.counts
+    }
+
+    pub(super) fn seed(&self) -> u64 {
+        self.context.seed()
+    }
+
+    pub(super) fn report(&self) -> Callback<'_> {
+        self.context.callback()
+    }
+
+    /// The check of a sampler that takes no [`Search`], and so has no option that allows a gap.
+    pub(super) fn check_finite(&self) -> Result<()> {
+        Search::new().check(self.x).map_err(|mut error| {
+            if let Error::InvalidValue { expected, .. } = &mut error {
+                *expected = "a finite number (impute or drop missing values first)";
+            }
+            error
         })
     }
+}
 
-    /// The labels of `x`, whose shape is checked but whose values are not read.
-    pub(super) fn of<F>(x: &ArrayView2<'_, F>, y: ArrayView1<'_, L>) -> Result<Self> {
-        check_shape(x, y.len())?;
-        Self::new(y)
-    }
-
-    pub(super) fn nrows(&self) -> usize {
-        self.codes.len()
-    }
-
-    #[inline]
-    pub(super) fn class_of(&self, row: usize) -> usize {
-        self.codes[row] as usize
-    }
-
-    /// How a class is written in errors.
-    pub(super) fn name(&self, class: usize) -> String {
-        name(&self.classes[class])
-    }
-
-    /// The classes in order of their first rows, an order that renaming them does not change.
-    pub(super) fn by_first_row(&self) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.classes.len()).collect();
-        order.sort_unstable_by_key(|&class| self.rows[class][0]);
-        order
-    }
-
-    /// A class's own random stream.
-    pub(super) fn stream(&self, class: usize, seed: u64) -> Stream {
-        Stream::new(seed, &[self.rows[class][0]])
-    }
-
-    /// A uniform sample of `count` of a class's rows, without replacement, ascending.
-    pub(super) fn sample(&self, class: usize, count: usize, seed: u64) -> Vec<usize> {
-        let members = &self.rows[class];
-        let chosen = subset(members.len(), count, &mut self.stream(class, seed));
-        chosen.into_iter().map(|at| members[at]).collect()
+/// Runs `task` on the rows of `x`. Any copy of them is freed before the output is allocated.
+pub(super) fn with_rows(
+    x: &FloatView<'_, Ix2>,
+    task: &dyn Fn(Rows<'_>) -> Result<Plan>,
+) -> Result<Plan> {
+    match x {
+        FloatView::Single(x) => task(Rows::dense(&row_major(x.view())?)),
+        FloatView::Double(x) => task(Rows::dense(&row_major(x.view())?)),
     }
 }
 
-/// A uniform sample of `count` of `0..len`, without replacement, ascending (Floyd's algorithm).
-pub(super) fn subset(len: usize, count: usize, stream: &mut Stream) -> Vec<usize> {
-    let mut taken = vec![0_u64; len.div_ceil(64)];
-    for last in len - count..len {
-        let drawn = stream.below(last + 1);
-        let is_taken = taken[drawn / 64] >> (drawn % 64) & 1 == 1;
-        let at = if is_taken { last } else { drawn };
-        taken[at / 64] |= 1 << (at % 64);
+/// Borrows `x`, or lets threads share the copy, which is most of the cost of a column-major input.
+pub(super) fn row_major<F: Float>(x: ArrayView2<'_, F>) -> Result<Matrix<'_, F>> {
+    if let Some(values) = x.to_slice() {
+        return Ok(Matrix::from_values(values, x.ncols()));
     }
-    let mut chosen = Vec::with_capacity(count);
-    for (word, mut bits) in taken.into_iter().enumerate() {
-        while bits != 0 {
-            chosen.push(64 * word + bits.trailing_zeros() as usize);
-            bits &= bits - 1;
-        }
-    }
-    chosen
-}
-
-/// Finite rows with their labels: the input of every sampler that computes with the features.
-#[derive(Debug, Clone)]
-pub(super) struct Input<'a, F: Float, L> {
-    pub(super) x: Matrix<'a, F>,
-    pub(super) labels: Labels<L>,
-}
-
-impl<'a, F: Float, L: Label> Input<'a, F, L> {
-    pub(super) fn new(x: ArrayView2<'a, F>, y: ArrayView1<'_, L>) -> Result<Self> {
-        Self::with_labels(x, Labels::of(&x, y)?)
-    }
-
-    /// Reads `x`, whose `labels` are known.
-    pub(super) fn with_labels(x: ArrayView2<'a, F>, labels: Labels<L>) -> Result<Self> {
-        if x.is_standard_layout() {
-            let x = Matrix::finite("x", x)?;
-            return Ok(Self { x, labels });
-        }
-        // Threads share this copy, which is most of the cost of a column-major input.
-        let mut values = gather::allocate(x.nrows(), x.ncols())?;
-        gather::copy_rows(x, |row| row, &mut values);
-        let x = Matrix::from_values(values, x.ncols());
-        Matrix::finite("x", x.view())?;
-        Ok(Self { x, labels })
-    }
+    let copy = memory::gather_floats("a contiguous copy of the input", &F::erase(x), None)?;
+    let (values, _) = copy.typed::<F>().into_raw_vec_and_offset();
+    Ok(Matrix::from_values(values, x.ncols()))
 }
 
 /// Checks that `x` has a row, a column, and as many rows as there are labels.
-pub(super) fn check_shape<F>(x: &ArrayView2<'_, F>, labels: usize) -> Result<()> {
-    input::non_empty("x", x.nrows())?;
-    if x.ncols() == 0 {
+pub(super) fn check_shape((rows, columns): (usize, usize), labels: usize) -> Result<()> {
+    input::non_empty("x", rows)?;
+    if columns == 0 {
         return Err(Error::Empty {
             argument: "x",
             unit: "column",
         });
     }
-    input::same_length(("y", labels), ("x", x.nrows()))
+    input::same_length(("y", labels), ("x", rows))
 }

@@ -60,26 +60,32 @@
 //!   [follow the rows](Resampled::carry).
 //! - The [correction](Resampled::correction) is exact after random sampling. Other samplers reshape
 //!   a class as well as resizing it, so theirs is [approximate](Resampled::correction_is_exact).
-//! - Neighbours are exact, with ties going to the earlier row. A
-//!   [`Search`](crate::neighbors::Search) can standardise the columns, and a [`Context`] follows a
-//!   long search and can cancel it.
+//! - Neighbours are exact. Within a class, a tie in distance goes to the earlier row. Across
+//!   classes it goes by one fixed shuffle of the rows, whatever the seed, so that a file sorted by
+//!   label does not hand every tied vote to its first class.
+//! - A [`Search`](crate::neighbors::Search) can standardise the columns, and a [`Context`] follows
+//!   a long search and can cancel it.
+//! - A result too large to hold is an [error](crate::Error::TooLarge). That counts the memory that
+//!   labels such as `String` own, up to a few kilobytes each, but not all working memory.
 
 mod chain;
 mod change;
 mod clustering;
-mod gather;
 mod growth;
 mod indices;
 mod input;
 mod keyed;
+mod labels;
 mod origin;
 mod over;
+mod plan;
 mod random;
 mod resampled;
 mod resampler;
 mod selection;
 mod target;
 mod under;
+mod write;
 
 pub use crate::base::context::Context;
 pub use chain::Chain;

@@ -1,8 +1,10 @@
 //! Where each resampled row came from.
 
-use super::growth::Plan;
-use crate::Result;
-use crate::base::memory;
+use ndarray::{Array, ArrayView, RemoveAxis};
+
+use super::growth::Growths;
+use crate::base::{input, memory};
+use crate::{Error, Result};
 
 /// Where a resampled row came from. Indices are rows of the caller's input, through chains too.
 ///
@@ -83,10 +85,10 @@ impl Origin {
 pub(super) enum Origins {
     Rows(Vec<usize>),
     Listed(Vec<Origin>),
-    /// The whole input, and then the new rows of a plan.
+    /// The whole input, and then new rows.
     Grown {
         kept: usize,
-        plan: Plan,
+        new: Growths,
     },
 }
 
@@ -99,7 +101,7 @@ impl Origins {
         match self {
             Self::Rows(rows) => rows.len(),
             Self::Listed(origins) => origins.len(),
-            Self::Grown { kept, plan } => kept + plan.len(),
+            Self::Grown { kept, new } => kept + new.len(),
         }
     }
 
@@ -108,8 +110,41 @@ impl Origins {
             Self::Rows(rows) => Origin::Row(rows[row]),
             Self::Listed(origins) => origins[row],
             Self::Grown { kept, .. } if row < *kept => Origin::Row(row),
-            Self::Grown { kept, plan } => plan.origin(row - kept),
+            Self::Grown { kept, new } => new.origin(row - kept),
         }
+    }
+
+    #[inline]
+    pub(super) fn source(&self, row: usize) -> usize {
+        match self {
+            Self::Rows(rows) => rows[row],
+            _ => self.get(row).source(),
+        }
+    }
+
+    /// These origins, which are among the rows of an `earlier` result, in terms of its input.
+    pub(super) fn through(&self, earlier: &Self) -> Result<Self> {
+        Self::listed(self.iter().map(|origin| trace(origin, earlier)))
+    }
+
+    /// Makes an error about these rows, which the caller never sees, name their sources.
+    pub(super) fn restate(&self, mut error: Error) -> Error {
+        let restate = |row: &mut usize| {
+            if *row < self.len() {
+                *row = self.source(*row);
+            }
+        };
+        match &mut error {
+            Error::InvalidValue {
+                argument: "x", row, ..
+            } => restate(row),
+            Error::DistanceOutOfRange { row, other } => {
+                restate(row);
+                restate(other);
+            }
+            _ => {}
+        }
+        error
     }
 
     pub(super) fn iter(
@@ -117,4 +152,33 @@ impl Origins {
     ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
         (0..self.len()).map(|row| self.get(row))
     }
+}
+
+/// Restates an origin among the rows of an earlier result in terms of that result's input.
+fn trace(origin: Origin, earlier: &Origins) -> Origin {
+    match origin {
+        Origin::Row(row) => earlier.get(row),
+        Origin::Interpolated {
+            base,
+            neighbor,
+            step,
+        } => match (earlier.get(base), earlier.get(neighbor)) {
+            (Origin::Row(base), Origin::Row(neighbor)) => {
+                Origin::interpolated(base, neighbor, step)
+            }
+            (base, _) => Origin::derived(base.source()),
+        },
+        Origin::Derived { source } => Origin::derived(earlier.get(source).source()),
+    }
+}
+
+/// The entries of `values`, which must have one for each input row, for these `sources`.
+pub(super) fn carry<T: Clone, D: RemoveAxis>(
+    values: ArrayView<'_, T, D>,
+    input_rows: usize,
+    sources: impl ExactSizeIterator<Item = usize>,
+) -> Result<Array<T, D>> {
+    let found = values.shape().first().copied().unwrap_or(0);
+    input::same_length(("values", found), ("y", input_rows))?;
+    memory::gather("the carried values", values, sources)
 }

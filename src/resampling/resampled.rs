@@ -5,9 +5,11 @@ use std::fmt;
 use ndarray::{Array, Array1, Array2, ArrayView1, ArrayView2, AsArray, Ix2, RemoveAxis};
 
 use super::change::Change;
-use super::input::{Input, Labels, check_shape};
-use super::origin::Origins;
-use super::{Origin, Selection, gather};
+use super::input::{Input, Sampler, check_shape, with_rows};
+use super::labels::{Labels, names};
+use super::origin::{self, Origins};
+use super::plan::Plan;
+use super::{Context, Origin, write};
 use crate::base::{input, memory};
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Error, Float, Label, Result};
@@ -79,14 +81,15 @@ impl<F: Float, L: Label> Resampled<F, L> {
         L: 'a,
     {
         let input_y = input_y.into();
-        check_shape(&x.view(), y.len())?;
+        check_shape(x.dim(), y.len())?;
         input::same_length(("origins", origins.len()), ("x", x.nrows()))?;
         input::non_empty("input_y", input_y.len())?;
-        let labels = Labels::new(input_y)?;
+        let (classes, labels) = Labels::encode(input_y)?;
         for (row, (origin, label)) in origins.iter().zip(&y).enumerate() {
-            check_origin(row, origin, label, &labels)?;
+            check_origin(row, origin, &labels, &|class| *label == classes[class])?;
         }
-        let change = Change::to_sources(&labels, origins.iter().map(Origin::source), false)?;
+        let sizes = labels.count(origins.iter().map(Origin::source));
+        let change = Change::new(&classes, labels.counts, sizes, false)?;
         Ok(Self {
             x: row_major(x),
             y: row_major(y),
@@ -109,12 +112,12 @@ impl<F: Float, L: Label> Resampled<F, L> {
     where
         L: 'y,
     {
-        let x = x.into();
-        let labels = Labels::of(&x, y.into())?;
-        for (at, &row) in rows.iter().enumerate() {
-            gather::check_row("rows", at, row, labels.nrows())?;
-        }
-        Self::kept(x, &labels, rows.to_vec())
+        Self::by_labels(x.into(), y.into(), |_, labels| {
+            for (at, &row) in rows.iter().enumerate() {
+                check_row("rows", at, row, labels.nrows())?;
+            }
+            Ok(Plan::kept(labels, rows.to_vec()))
+        })
     }
 
     /// States whether the correction is [exact](Self::correction_is_exact), for a sampler of your
@@ -125,22 +128,50 @@ impl<F: Float, L: Label> Resampled<F, L> {
         self
     }
 
-    /// Rows chosen by their features. The correction is exact only if nothing changed.
-    pub(super) fn kept(x: ArrayView2<'_, F>, labels: &Labels<L>, rows: Vec<usize>) -> Result<Self> {
-        let mut selection = Selection::new(labels, rows)?;
-        selection.change.exact = selection.rows.iter().copied().eq(0..labels.nrows());
-        Self::selected(x, labels, selection)
+    /// The result of a sampler that reads the features.
+    pub(super) fn by_features(
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        sampler: &dyn Sampler<L>,
+        context: &Context<'_>,
+    ) -> Result<Self> {
+        Self::by_labels(x, y, |classes, labels| {
+            with_rows(&F::erase(x), &|x| {
+                let input = Input {
+                    x,
+                    labels,
+                    names: &names(classes),
+                    context,
+                    check_room: write::check_room::<F, L>,
+                };
+                sampler.plan(classes, &input)
+            })
+        })
     }
 
-    pub(super) fn selected(
+    /// The result of the plan that is made from the classes and labels.
+    pub(super) fn by_labels(
         x: ArrayView2<'_, F>,
-        labels: &Labels<L>,
-        Selection { rows, change }: Selection<L>,
+        y: ArrayView1<'_, L>,
+        plan: impl FnOnce(&[L], &Labels) -> Result<Plan>,
     ) -> Result<Self> {
+        check_shape(x.dim(), y.len())?;
+        let (plan, change) = Change::planned(y, plan)?;
+        Self::written(x, y, plan, change)
+    }
+
+    fn written(
+        x: ArrayView2<'_, F>,
+        y: ArrayView1<'_, L>,
+        plan: Plan,
+        change: Change<L>,
+    ) -> Result<Self> {
+        let mut labels = memory::with_capacity(write::LABELS, plan.origins.len())?;
+        let mut label = || write::labels(y, change.before.classes(), &plan.origins, &mut labels);
         Ok(Self {
-            x: memory::matrix(rows.len(), x.ncols(), gather::features(x, &rows)?)?,
-            y: labels_of(labels, rows.iter().copied())?,
-            origins: Origins::Rows(rows),
+            x: write::features(&F::erase(x), &plan, &mut label)?.typed(),
+            y: labels.into(),
+            origins: plan.origins,
             change,
         })
     }
@@ -217,55 +248,31 @@ impl<F: Float, L: Label> Resampled<F, L> {
         values: impl AsArray<'a, T, D>,
     ) -> Result<Array<T, D>> {
         let sources = self.origins().map(|origin| origin.source());
-        gather::carry(values.into(), self.change.before.total(), sources)
+        origin::carry(values.into(), self.change.before.total(), sources)
     }
 }
 
-impl<F: Float, L: Label> Input<'_, F, L> {
-    /// The result that holds these `rows`, which were chosen by their features.
-    pub(super) fn keep(&self, rows: Vec<usize>) -> Result<Resampled<F, L>> {
-        Resampled::kept(self.x.view(), &self.labels, rows)
+/// Checks that the index at position `at` of `argument` names one of `rows` rows.
+fn check_row(argument: &'static str, at: usize, index: usize, rows: usize) -> Result<()> {
+    if index < rows {
+        return Ok(());
     }
-
-    /// The result that holds the `kept` rows and then the row-major `derived` ones, each of which
-    /// has the class of its row in `sources`.
-    pub(super) fn keep_and_derive(
-        &self,
-        kept: Vec<usize>,
-        derived: &[F],
-        sources: &[usize],
-    ) -> Result<Resampled<F, L>> {
-        if sources.is_empty() {
-            return self.keep(kept);
-        }
-        let (rows, columns) = (kept.len() + sources.len(), self.x.ncols());
-        let mut values = gather::allocate(rows, columns)?;
-        let (head, tail) = values.split_at_mut(kept.len() * columns);
-        gather::copy_rows(self.x.view(), |at| kept[at], head);
-        tail.copy_from_slice(derived);
-        let origins = Origins::listed((0..rows).map(|at| match kept.get(at) {
-            Some(&row) => Origin::Row(row),
-            None => Origin::derived(sources[at - kept.len()]),
-        }))?;
-        let sources = || origins.iter().map(|origin| origin.source());
-        Ok(Resampled {
-            x: memory::matrix(rows, columns, values)?,
-            y: labels_of(&self.labels, sources())?,
-            change: Change::to_sources(&self.labels, sources(), false)?,
-            origins,
-        })
-    }
+    Err(Error::InvalidValue {
+        argument,
+        row: at,
+        column: None,
+        value: index as f64,
+        expected: "an index below the number of rows",
+    })
 }
 
-fn labels_of<L: Label>(
-    labels: &Labels<L>,
-    rows: impl ExactSizeIterator<Item = usize>,
-) -> Result<Array1<L>> {
-    let each = rows.map(|row| labels.classes[labels.class_of(row)].clone());
-    memory::collect(gather::LABELS, each).map(Array1::from)
-}
-
-fn check_origin<L: Label>(row: usize, origin: &Origin, label: &L, input: &Labels<L>) -> Result<()> {
+/// `has_class` says whether the row's label is that of a class.
+fn check_origin(
+    row: usize,
+    origin: &Origin,
+    input: &Labels,
+    has_class: &dyn Fn(usize) -> bool,
+) -> Result<()> {
     let invalid = |value, expected| Error::InvalidValue {
         argument: "origins",
         row,
@@ -274,14 +281,14 @@ fn check_origin<L: Label>(row: usize, origin: &Origin, label: &L, input: &Labels
         expected,
     };
     let source = origin.source();
-    gather::check_row("origins", row, source, input.nrows())?;
+    check_row("origins", row, source, input.nrows())?;
     if let Origin::Interpolated { neighbor, step, .. } = *origin {
-        gather::check_row("origins", row, neighbor, input.nrows())?;
+        check_row("origins", row, neighbor, input.nrows())?;
         if !(0.0..=1.0).contains(&step) {
             return Err(invalid(step, "a step from 0 to 1"));
         }
     }
-    if *label != input.classes[input.class_of(source)] {
+    if !has_class(input.class_of(source)) {
         return Err(invalid(source as f64, "an input row with the same label"));
     }
     Ok(())

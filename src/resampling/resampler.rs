@@ -117,3 +117,21 @@ macro_rules! forward_through {
 }
 
 forward_through!(&R, Box<R>, Arc<R>);
+
+/// Makes a [`Sampler`](super::input::Sampler) a [`Resampler`].
+macro_rules! resampler {
+    ($name:ident) => {
+        impl<F: $crate::Float, L: Label> $crate::resampling::Resampler<F, L> for $name<L> {
+            fn resample_views(
+                &self,
+                x: ndarray::ArrayView2<'_, F>,
+                y: ndarray::ArrayView1<'_, L>,
+                context: &$crate::resampling::Context<'_>,
+            ) -> Result<$crate::resampling::Resampled<F, L>> {
+                $crate::resampling::Resampled::by_features(x, y, self, context)
+            }
+        }
+    };
+}
+
+pub(super) use resampler;

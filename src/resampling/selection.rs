@@ -5,8 +5,8 @@ use std::fmt;
 use ndarray::{Array, AsArray, RemoveAxis};
 
 use super::change::Change;
-use super::gather;
-use super::input::Labels;
+use super::labels::Labels;
+use super::origin;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Label, Result};
 
@@ -33,8 +33,9 @@ pub struct Selection<L: Label> {
 
 impl<L: Label> Selection<L> {
     /// Wraps rows that were drawn without regard to their features.
-    pub(super) fn new(labels: &Labels<L>, rows: Vec<usize>) -> Result<Self> {
-        let change = Change::to_sources(labels, rows.iter().copied(), true)?;
+    pub(super) fn new(classes: &[L], labels: Labels, rows: Vec<usize>) -> Result<Self> {
+        let sizes = labels.count(rows.iter().copied());
+        let change = Change::new(classes, labels.counts, sizes, true)?;
         Ok(Self { rows, change })
     }
 
@@ -74,7 +75,7 @@ impl<L: Label> Selection<L> {
         values: impl AsArray<'a, T, D>,
     ) -> Result<Array<T, D>> {
         let rows = self.rows.iter().copied();
-        gather::carry(values.into(), self.change.before.total(), rows)
+        origin::carry(values.into(), self.change.before.total(), rows)
     }
 }
 

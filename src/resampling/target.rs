@@ -1,6 +1,7 @@
 //! The class sizes that a sampler aims for.
 
-use super::input::Labels;
+use super::labels::{Names, names};
+use crate::base::error::name;
 use crate::base::label;
 use crate::prevalence::Prevalence;
 use crate::{Error, Label, Result};
@@ -51,40 +52,73 @@ enum Direction {
     Under,
 }
 
+/// A target whose classes are positions.
+enum Resolved {
+    Ratio(f64),
+    Counts(Vec<Option<usize>>),
+    Shares(Vec<Option<f64>>),
+    Multipliers(Vec<Option<f64>>),
+}
+
 impl<L: Label> Target<L> {
     /// Each class's size after oversampling. None is below its present size, and the total fits.
-    pub(super) fn over(&self, labels: &Labels<L>) -> Result<Vec<usize>> {
-        let sizes = self.sizes(labels, Direction::Over)?;
-        let total = sizes.iter().fold(0, |sum, size| size.saturating_add(sum));
-        if isize::try_from(total).is_err() {
-            return Err(Error::TooLarge {
-                what: "the resampled rows",
-                elements: total,
-            });
-        }
-        Ok(sizes)
+    pub(super) fn over(&self, classes: &[L], counts: &[usize]) -> Result<Vec<usize>> {
+        self.sizes(classes, counts, Direction::Over)
     }
 
     /// Each class's size after undersampling: from 1 to its present size.
-    pub(super) fn under(&self, labels: &Labels<L>) -> Result<Vec<usize>> {
-        self.sizes(labels, Direction::Under)
+    pub(super) fn under(&self, classes: &[L], counts: &[usize]) -> Result<Vec<usize>> {
+        self.sizes(classes, counts, Direction::Under)
     }
 
-    fn sizes(&self, labels: &Labels<L>, direction: Direction) -> Result<Vec<usize>> {
-        let sizes = match self {
-            Self::Balance => by_ratio(labels, 1.0, direction)?,
-            Self::Ratio(ratio) => by_ratio(labels, *ratio, direction)?,
-            Self::Counts(counts) => by_class(labels, counts, |_, count| Ok(count))?,
-            Self::Prevalence(prevalence) => by_shares(labels, prevalence, direction)?,
-            Self::Multipliers(multipliers) => by_class(labels, multipliers, |class, times| {
-                if times > 0.0 && times.is_finite() {
-                    return Ok(nearest(labels.counts[class] as f64 * times));
+    fn sizes(&self, classes: &[L], counts: &[usize], direction: Direction) -> Result<Vec<usize>> {
+        let resolved = match self {
+            Self::Balance => Resolved::Ratio(1.0),
+            Self::Ratio(ratio) => Resolved::Ratio(*ratio),
+            Self::Counts(stated) => Resolved::Counts(by_class(classes, stated)?),
+            Self::Multipliers(stated) => Resolved::Multipliers(by_class(classes, stated)?),
+            Self::Prevalence(prevalence) => {
+                let mut shares = vec![None; classes.len()];
+                for (class, share) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
+                    shares[label::require("target", classes, class)?] = Some(share);
                 }
-                let (class, expected) = (&labels.classes[class], "a finite multiplier above 0");
-                Err(Error::class_parameter("target", class, times, expected))
-            })?,
+                Resolved::Shares(shares)
+            }
         };
-        for (class, (&size, &target)) in labels.counts.iter().zip(&sizes).enumerate() {
+        resolved.sizes(counts, &names(classes), direction)
+    }
+}
+
+/// For each of the sorted `classes`, the value stated for it.
+fn by_class<L: Label, T: Copy>(classes: &[L], stated: &[(L, T)]) -> Result<Vec<Option<T>>> {
+    let argument = "target";
+    if stated.is_empty() {
+        let unit = "class";
+        return Err(Error::Empty { argument, unit });
+    }
+    let mut values = vec![None; classes.len()];
+    for (class, value) in stated {
+        let earlier = values[label::require(argument, classes, class)?].replace(*value);
+        if earlier.is_some() {
+            let class = name(class);
+            return Err(Error::DuplicateClass { argument, class });
+        }
+    }
+    Ok(values)
+}
+
+impl Resolved {
+    fn sizes(self, counts: &[usize], names: Names<'_>, direction: Direction) -> Result<Vec<usize>> {
+        let sizes = match self {
+            Self::Ratio(ratio) => by_ratio(counts, ratio, direction)?,
+            Self::Counts(stated) => {
+                let pairs = stated.iter().zip(counts);
+                pairs.map(|(size, &count)| size.unwrap_or(count)).collect()
+            }
+            Self::Shares(shares) => by_shares(counts, names, &shares, direction)?,
+            Self::Multipliers(stated) => by_multipliers(counts, names, &stated)?,
+        };
+        for (class, (&size, &target)) in counts.iter().zip(&sizes).enumerate() {
             let remedy = match direction {
                 Direction::Over if target < size => {
                     "an oversampler only adds rows, so ask for more or chain it with an undersampler"
@@ -93,33 +127,40 @@ impl<L: Label> Target<L> {
                     "an undersampler only removes rows, so ask for fewer or chain it with an \
                      oversampler"
                 }
-                _ if target == 0 => return Err(emptied(labels, class)),
+                _ if target == 0 => return Err(emptied(names(class))),
                 _ => continue,
             };
             return Err(Error::UnreachableTarget {
-                class: labels.name(class),
+                class: names(class),
                 size,
                 target,
                 remedy,
+            });
+        }
+        let total = sizes.iter().fold(0, |sum, size| size.saturating_add(sum));
+        if direction == Direction::Over && isize::try_from(total).is_err() {
+            return Err(Error::TooLarge {
+                what: "the resampled rows",
+                elements: total,
             });
         }
         Ok(sizes)
     }
 }
 
-fn by_ratio<L: Label>(labels: &Labels<L>, ratio: f64, direction: Direction) -> Result<Vec<usize>> {
+fn by_ratio(counts: &[usize], ratio: f64, direction: Direction) -> Result<Vec<usize>> {
     if !(ratio > 0.0 && ratio <= 1.0) {
         let expected = "a ratio above 0 and at most 1 (the smaller class over the larger)";
         return Err(Error::parameter("target", ratio, expected));
     }
-    if labels.classes.len() < 2 {
+    if counts.len() < 2 {
         return Err(Error::ClassCount {
             argument: "y",
-            found: labels.classes.len(),
+            found: counts.len(),
             expected: "2 or more, to balance one against another",
         });
     }
-    let counts = labels.counts.iter().copied();
+    let counts = counts.iter().copied();
     Ok(match direction {
         Direction::Over => {
             let least = nearest(counts.clone().fold(0, usize::max) as f64 * ratio);
@@ -132,36 +173,36 @@ fn by_ratio<L: Label>(labels: &Labels<L>, ratio: f64, direction: Direction) -> R
     })
 }
 
-fn by_class<L: Label, T: Copy>(
-    labels: &Labels<L>,
-    stated: &[(L, T)],
-    size: impl Fn(usize, T) -> Result<usize>,
+fn by_multipliers(
+    counts: &[usize],
+    names: Names<'_>,
+    stated: &[Option<f64>],
 ) -> Result<Vec<usize>> {
-    let (named, values) = label::sorted_pairs("target", stated.iter().cloned())?;
-    let mut sizes = labels.counts.clone();
-    for (class, value) in named.iter().zip(values) {
-        let class = label::require("target", &labels.classes, class)?;
-        sizes[class] = size(class, value)?;
-    }
-    Ok(sizes)
+    let size = |class: usize| match stated[class] {
+        None => Ok(counts[class]),
+        Some(times) if times > 0.0 && times.is_finite() => {
+            Ok(nearest(counts[class] as f64 * times))
+        }
+        Some(times) => Err(Error::class_parameter(
+            "target",
+            &format_args!("{}", names(class)),
+            times,
+            "a finite multiplier above 0",
+        )),
+    };
+    (0..counts.len()).map(size).collect()
 }
 
-fn by_shares<L: Label>(
-    labels: &Labels<L>,
-    prevalence: &Prevalence<L>,
+fn by_shares(
+    counts: &[usize],
+    names: Names<'_>,
+    shares: &[Option<f64>],
     direction: Direction,
 ) -> Result<Vec<usize>> {
-    for (class, _) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
-        label::require("target", &labels.classes, class)?;
-    }
-    let share = |(class, label)| match prevalence.get(label) {
-        Some(share) if share > 0.0 => Ok(share),
-        _ => Err(emptied(labels, class)),
-    };
-    let classes = labels.classes.iter().enumerate();
-    let shares: Vec<f64> = classes.map(share).collect::<Result<_>>()?;
+    let share = |class: usize| shares[class].ok_or_else(|| emptied(names(class)));
+    let shares: Vec<f64> = (0..counts.len()).map(share).collect::<Result<_>>()?;
     // The total at which each class would keep its size. The extreme one binds.
-    let totals = labels.counts.iter().zip(&shares);
+    let totals = counts.iter().zip(&shares);
     let totals = totals.map(|(&count, share)| count as f64 / share);
     let total = match direction {
         Direction::Over => totals.fold(0.0, f64::max),
@@ -170,9 +211,9 @@ fn by_shares<L: Label>(
     Ok(shares.iter().map(|share| nearest(total * share)).collect())
 }
 
-fn emptied<L: Label>(labels: &Labels<L>, class: usize) -> Error {
+fn emptied(class: String) -> Error {
     Error::ClassEmptied {
-        class: labels.name(class),
+        class,
         remedy: "give it at least one row in the target, or take its rows out first",
     }
 }

@@ -1,4 +1,4 @@
-//! The oversamplers' peak memory. It has a process to itself, as it counts every allocation.
+//! The samplers' peak memory. It has a process to itself, as it counts every allocation.
 
 #[path = "../common/mod.rs"]
 mod common;
@@ -6,6 +6,7 @@ mod common;
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use counterweight::Error;
 use counterweight::resampling::*;
 use ndarray::Array2;
 
@@ -13,10 +14,15 @@ struct Counting;
 
 static HELD: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+/// What may be held before an allocation fails.
+static LIMIT: AtomicUsize = AtomicUsize::new(usize::MAX);
 
-// SAFETY: every call goes to the system's allocator unchanged.
+// SAFETY: every call is refused, or goes to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if HELD.load(Relaxed).saturating_add(layout.size()) > LIMIT.load(Relaxed) {
+            return std::ptr::null_mut();
+        }
         PEAK.fetch_max(
             HELD.fetch_add(layout.size(), Relaxed) + layout.size(),
             Relaxed,
@@ -82,11 +88,42 @@ fn many_levels_cost_no_memory() {
     }
 }
 
+/// The rows and the labels themselves fit, but not the text that the labels own.
+fn labels_that_own_memory_are_counted() {
+    let x = common::gaussian(20, 1, 0);
+    let y: Vec<String> = (0..20)
+        .map(|row| (row % 2).to_string().repeat(400))
+        .collect();
+    let target = |rows| Target::Counts(vec![(y[0].clone(), rows)]);
+    let (random, smote) = (
+        RandomOver::new().target(target(200_000)),
+        Smote::new().target(target(200_000)),
+    );
+    let (chosen, new) = (
+        random.indices(&y, 0).unwrap(),
+        smote.new_rows(&x, &y, 0).unwrap(),
+    );
+    LIMIT.store(HELD.load(Relaxed) + (40 << 20), Relaxed);
+    let errors = [
+        random.resample(&x, &y, 0).err(),
+        smote.resample(&x, &y, 0).err(),
+        chosen.carry(&y).err(),
+        new.batch(0..new.nrows()).err(),
+    ];
+    let fits = RandomOver::new().target(target(50_000)).resample(&x, &y, 0);
+    LIMIT.store(usize::MAX, Relaxed);
+    for error in errors {
+        assert!(matches!(error, Some(Error::TooLarge { .. })), "{error:?}");
+    }
+    assert_eq!(fits.unwrap().nrows(), 50_010);
+}
+
 #[test]
 fn peak_memory_is_bounded() {
     common::on_threads(4, || {
         smote_holds_little_more_than_its_output();
         batches_never_hold_the_whole();
         many_levels_cost_no_memory();
+        labels_that_own_memory_are_counted();
     });
 }

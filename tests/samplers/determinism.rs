@@ -29,7 +29,7 @@ fn any_layout() {
 /// The input is large enough to be cut into several tasks.
 #[test]
 fn any_thread_count() {
-    let (x, y) = data(&[2600, 300], 24, 2);
+    let (x, y) = data(&[700, 90], 96, 2);
     let setup = Setup {
         lenient: true,
         ..Setup::default()

@@ -6,6 +6,7 @@ mod progress;
 mod promises;
 mod real_data;
 mod table;
+mod ties;
 
 use counterweight::resampling::{Origin, Resampled};
 use counterweight::{Float, Label};

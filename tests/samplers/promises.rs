@@ -190,3 +190,26 @@ fn a_missing_value_passes_through_or_is_located() {
         }
     }
 }
+
+/// The p-values of a strong effect differ by less than a squared distance can hold.
+#[test]
+fn distances_that_underflow_tie() {
+    let (x, y) = data(&[90, 40], 2, 1);
+    let x = Array2::from_shape_fn(x.dim(), |(row, column)| match column {
+        0 if row % 3 == 0 => 10_f64.powi(-170 - row as i32),
+        0 => x[[row, 0]].abs() + 1.0,
+        _ => 0.0,
+    });
+    let zeros = x.mapv(|value| if value < 1e-100 { 0.0 } else { value });
+    let setup = Setup {
+        lenient: true,
+        ..Setup::default()
+    };
+    for entry in setup.samplers::<f64>() {
+        let [tiny, zero] = [&x, &zeros].map(|x| {
+            let out = entry.sampler.resample(&entry.input(x), &y, 0);
+            out.unwrap_or_else(|error| panic!("{}: {error}", entry.name))
+        });
+        assert!(tiny.origins().eq(zero.origins()), "{}", entry.name);
+    }
+}

@@ -60,7 +60,8 @@ fn masses_of_identical_rows() {
     let (x, y) = (column(&[1.0; 3000]), runs(&[2900, 100]));
     assert_eq!(kept(TomekLinks::new(), &x, &y).unwrap().len(), 3000);
     assert_eq!(kept(EditedNeighbors::new(), &x, &y).unwrap().len(), 3000);
-    assert_eq!(kept(CondensedNeighbors::new(), &x, &y).unwrap().len(), 101);
+    // The random first row, and the one that wins every tie.
+    assert_eq!(kept(CondensedNeighbors::new(), &x, &y).unwrap().len(), 102);
     let earliest: Vec<usize> = (0..100).chain(2900..3000).collect();
     assert_eq!(
         kept(NearMiss::new().farthest(true), &x, &y).unwrap(),

@@ -158,6 +158,19 @@ fn sparse_clusters_get_more_by_the_papers_formula() {
 }
 
 #[test]
+fn the_mean_distance_in_a_large_cluster_is_estimated_closely() {
+    // Sorted, skewed rows, of which neither the first nor those side by side are typical.
+    let large: Vec<f64> = (0..1500).map(|row| f64::from(row).powi(3) / 1e8).collect();
+    let pairs = (0..1500).flat_map(|a| (0..a).map(move |b| (a, b)));
+    let mean = pairs.map(|(a, b)| large[a] - large[b]).sum::<f64>() / (750.0 * 1499.0);
+    // Two rows as sparse as those, by the exact mean.
+    let small = [0.0, mean * 2.0 / 1500.0];
+    let smote = KMeansSmote::new().neighbors(1).density_exponent(1.0);
+    let counts = grown(smote, &[&large, &small], 2000);
+    assert!(counts[0].abs_diff(1000) <= 3, "{counts:?}");
+}
+
+#[test]
 fn clusters_of_identical_rows_give_exact_totals() {
     let smote = || KMeansSmote::new().neighbors(2);
     assert_eq!(grown(smote(), &[&[0.0; 3], &[0.0; 6]], 30), [10, 20]);

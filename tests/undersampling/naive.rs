@@ -29,9 +29,21 @@ impl Naive<'_> {
     }
 
     fn nearest(&self, row: usize, among: &[usize], k: usize) -> Vec<usize> {
+        self.nearest_by(shuffled_rank, row, among, k)
+    }
+
+    fn nearest_by(
+        &self,
+        rank: fn(usize) -> usize,
+        row: usize,
+        among: &[usize],
+        k: usize,
+    ) -> Vec<usize> {
         let others = among.iter().filter(|&&other| other != row);
-        let mut all: Vec<_> = others.map(|&o| (self.squared(row, o), o)).collect();
-        let order = |a: &(f64, usize), b: &(f64, usize)| a.partial_cmp(b).unwrap();
+        let mut all: Vec<_> = others
+            .map(|&o| ((self.squared(row, o), rank(o)), o))
+            .collect();
+        let order = |a: &((f64, usize), usize), b: &_| a.partial_cmp(b).unwrap();
         all.select_nth_unstable_by(k - 1, order);
         all[..k].sort_by(order);
         all[..k].iter().map(|pair| pair.1).collect()
@@ -88,10 +100,18 @@ impl Naive<'_> {
     }
 
     pub fn condensed(&self, mut store: Vec<usize>) -> Vec<usize> {
+        let is_copy =
+            |row| !store.contains(&row) && store.iter().any(|&s| self.squared(row, s) == 0.0);
+        let places = keep(&self.all(), is_copy);
+        let (mut order, mut copies) = (self.all(), places.clone());
+        copies.sort_by_key(|&row| shuffled_rank(row));
+        for (place, copy) in places.into_iter().zip(copies) {
+            order[place] = copy;
+        }
         let mut size = 0;
         while store.len() > size {
             size = store.len();
-            for row in self.all() {
+            for &row in &order {
                 if !store.contains(&row) && self.misclassified(row, &store) {
                     store.push(row);
                 }
@@ -144,7 +164,7 @@ impl Naive<'_> {
             left.extend(
                 protected
                     .iter()
-                    .flat_map(|&row| self.nearest(row, &members, k)),
+                    .flat_map(|&row| self.nearest_by(|row| row, row, &members, k)),
             );
         }
         left.sort_unstable();
@@ -155,4 +175,14 @@ impl Naive<'_> {
 
 fn keep(rows: &[usize], wanted: impl Fn(usize) -> bool) -> Vec<usize> {
     rows.iter().copied().filter(|&row| wanted(row)).collect()
+}
+
+/// The fixed order that breaks ties across classes. Results depend on it, so it never changes.
+fn shuffled_rank(row: usize) -> usize {
+    let mut bits = (row as u32).wrapping_add(0x7f4a_7c15);
+    for _ in 0..3 {
+        bits = bits.wrapping_mul(0x9e37_79b9);
+        bits ^= bits >> 15;
+    }
+    bits as usize
 }

@@ -1,13 +1,14 @@
 //! Undersampling by cluster centroids.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use crate::base::input;
-use crate::neighbors::{Search, Space};
-use crate::resampling::input::{Input, subset};
-use crate::resampling::{Context, Resampled, Resampler, Target};
-use crate::{Float, Label, Result};
+use crate::neighbors::{Distances, Search};
+use crate::resampling::Target;
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::labels::subset;
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Label, Result};
 
 /// Replaces each class that must shrink with the centroids of a k-means clustering of it.
 ///
@@ -94,48 +95,53 @@ impl<L: Label> Default for ClusterCentroids<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for ClusterCentroids<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
+impl<L: Label> Sampler<L> for ClusterCentroids<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let steps = input::at_least("max_iterations", self.max_iterations, 1)?;
-        let input = Input::new(x, y)?;
-        let labels = &input.labels;
-        let sizes = self.target.under(labels)?;
-        let space = Space::new(&self.search, &input.x)?;
-
-        let (mut kept, mut centroids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
-        for class in labels.by_first_row() {
-            let (rows, size) = (&labels.rows[class], sizes[class]);
-            if size == rows.len() {
-                kept.extend(rows);
-                continue;
-            }
-            let mut stream = labels.stream(class, context.seed());
-            let (data, report) = ((&input.x, &space), context.callback());
-            let clusters = Clusters::fit(data, rows, size, steps, &mut stream, report)?;
-            let mut chosen = clusters.representatives(&space)?;
-            chosen.sort_unstable();
-
-            let is_spare = |at: &usize| chosen.binary_search(at).is_err();
-            let spare: Vec<usize> = (0..rows.len()).filter(is_spare).collect();
-            let extra = subset(spare.len(), size - chosen.len(), &mut stream);
-            kept.extend(extra.into_iter().map(|at| rows[spare[at]]));
-
-            for at in chosen {
-                if self.nearest_rows {
-                    kept.push(rows[at]);
-                } else {
-                    let center = clusters.center(clusters.assigned[at]);
-                    centroids.extend(center.iter().map(|&value| F::from_f64(value)));
-                    sources.push(rows[at]);
-                }
-            }
-        }
-        kept.sort();
-        input.keep_and_derive(kept, &centroids, &sources)
+        let sizes = self.target.under(classes, input.counts())?;
+        plan(&self.search, steps, self.nearest_rows, input, &sizes)
     }
+}
+
+resampler!(ClusterCentroids);
+
+fn plan(
+    search: &Search,
+    steps: usize,
+    nearest_rows: bool,
+    input: &Input<'_>,
+    sizes: &[usize],
+) -> Result<Plan> {
+    search.check(input.x)?;
+    let distances = Distances::new(search, input.x)?;
+    let (labels, columns) = (input.labels, input.x.ncols());
+    let (mut kept, mut centroids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
+    for class in labels.by_first_row() {
+        let (rows, size) = (&labels.rows[class], sizes[class]);
+        if size == rows.len() {
+            kept.extend(rows);
+            continue;
+        }
+        let mut stream = labels.stream(class, input.seed());
+        let clusters = Clusters::fit(&distances, rows, size, steps, &mut stream, input.report())?;
+        let mut chosen = clusters.representatives()?;
+        chosen.sort_unstable();
+
+        let is_spare = |at: &usize| chosen.binary_search(at).is_err();
+        let spare: Vec<usize> = (0..rows.len()).filter(is_spare).collect();
+        let extra = subset(spare.len(), size - chosen.len(), &mut stream);
+        kept.extend(extra.into_iter().map(|at| rows[spare[at]]));
+
+        if nearest_rows {
+            kept.extend(chosen.into_iter().map(|at| rows[at]));
+            continue;
+        }
+        let centers = clusters.centers.to_rows(&clusters.assigned)?;
+        for at in chosen {
+            centroids.extend(&centers[clusters.assigned[at] * columns..][..columns]);
+            sources.push(rows[at]);
+        }
+    }
+    kept.sort();
+    Plan::with_centroids(labels, kept, centroids, &sources)
 }

@@ -4,6 +4,7 @@ mod centroids;
 mod k_means;
 mod seeding;
 mod smote;
+mod sparsity;
 
 pub use centroids::ClusterCentroids;
 pub use smote::KMeansSmote;

@@ -8,19 +8,19 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
+use crate::Result;
 use crate::base::float;
 use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
-use crate::neighbors::Space;
-use crate::{Float, Result};
+use crate::neighbors::{Distances, Ties};
 
 /// The most seeds that a proposal is measured against one by one.
 const MAX_PENDING: usize = 512;
 
 /// Draws up to `count` distinct seeds among the ascending `rows`. Returns each row's nearest seed,
 /// numbered from 0, and how many there are.
-pub(super) fn assign<F: Float>(
-    space: &Space<'_, F>,
+pub(super) fn assign(
+    distances: &Distances<'_>,
     rows: &[usize],
     count: usize,
     stream: &mut Stream,
@@ -45,7 +45,8 @@ pub(super) fn assign<F: Float>(
                 positions.push(at);
             }
         }
-        let (nearest, found) = space.nearest(&queries, &pending, 1, &within)?.into_parts();
+        let found = distances.nearest(&queries, &pending, 1, Ties::ByRow, &within)?;
+        let (nearest, found) = found.into_parts();
         for ((at, row), found) in positions.into_iter().zip(nearest).zip(found) {
             if found < squared[at] {
                 let seed = pending.partition_point(|&seed| seed < row);
@@ -55,7 +56,7 @@ pub(super) fn assign<F: Float>(
         seeds += pending.len();
         meter.advance(pending.len())?;
         let wanted = (count - seeds).min(MAX_PENDING);
-        pending = draw(space, rows, &squared, wanted, stream)?;
+        pending = draw(distances, rows, &squared, wanted, stream)?;
     }
     meter.advance(count - seeds)?;
     Ok((assigned, seeds))
@@ -63,8 +64,8 @@ pub(super) fn assign<F: Float>(
 
 /// Up to `wanted` more seeds, given each row's `squared` distance to the earlier ones. It draws
 /// none only if none is wanted or every row coincides with a seed.
-fn draw<F: Float>(
-    space: &Space<'_, F>,
+fn draw(
+    distances: &Distances<'_>,
     rows: &[usize],
     squared: &[f64],
     wanted: usize,
@@ -89,7 +90,7 @@ fn draw<F: Float>(
         let bar = stream.unit() * squared[at];
         let mut accepted = true;
         for &seed in &drawn {
-            if space.squared_distance(rows[at], seed)? <= bar {
+            if distances.squared(rows[at], seed)? <= bar {
                 accepted = false;
                 break;
             }
@@ -107,21 +108,21 @@ fn draw<F: Float>(
 mod tests {
     use super::*;
     use crate::base::input::Matrix;
-    use crate::neighbors::Search;
+    use crate::neighbors::{Rows, Search};
 
     #[test]
     fn stale_distances_give_the_distribution_of_fresh_ones() {
         let x = Matrix::from_values(vec![0.0, 1.0, 3.0, 4.0], 1);
-        let space = Space::new(&Search::new(), &x).unwrap();
+        let distances = Distances::new(&Search::new(), Rows::dense(&x)).unwrap();
         let mut stream = Stream::new(1, &[]);
         let (rows, from_row_0, runs) = ([0, 1, 2, 3], [0.0, 1.0, 9.0, 16.0], 40_000);
         let mut pairs = [[0.0; 4]; 4];
         for _ in 0..runs {
-            let mut drawn = draw(&space, &rows, &from_row_0, 2, &mut stream).unwrap();
+            let mut drawn = draw(&distances, &rows, &from_row_0, 2, &mut stream).unwrap();
             if let [first] = drawn[..] {
-                let fresh = |row| space.squared_distance(row, first).unwrap();
+                let fresh = |row| distances.squared(row, first).unwrap();
                 let fresh = rows.map(|row| fresh(row).min(from_row_0[row]));
-                drawn.extend(draw(&space, &rows, &fresh, 1, &mut stream).unwrap());
+                drawn.extend(draw(&distances, &rows, &fresh, 1, &mut stream).unwrap());
             }
             pairs[drawn[0]][drawn[1]] += 1.0 / f64::from(runs);
         }

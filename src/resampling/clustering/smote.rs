@@ -1,15 +1,15 @@
 //! k-means SMOTE.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::k_means::{Clusters, MAX_ITERATIONS};
-use crate::base::progress::{Callback, Meter};
+use super::sparsity;
+use crate::base::input;
 use crate::base::seed::Stream;
-use crate::base::{float, input, parallel};
-use crate::neighbors::{Search, Space};
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options, apportion};
-use crate::resampling::input::{Input, Labels};
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::neighbors::{Distances, Search};
+use crate::resampling::growth::{Growth, Options, apportion, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
 /// SMOTE within the k-means clusters that a class dominates (Douzas, Bação and Last, 2018).
@@ -21,6 +21,9 @@ use crate::{Error, Float, Label, Result};
 /// ```text
 /// weight = (mean distance between the class's rows in the cluster) ^ exponent / (their number)
 /// ```
+///
+/// The mean is over all pairs of up to 1,000 rows. If the class has more in a cluster, it is over a
+/// sample of pairs, drawn by the seed, in which each row meets 128 others.
 ///
 /// Weights become whole rows by largest remainder, so the target is met exactly. A cluster of
 /// identical rows has weight 0; if all have, they grow in proportion to their rows.
@@ -52,7 +55,13 @@ use crate::{Error, Float, Label, Result};
 /// and a class that must grow but has no cluster that qualifies ([`Error::NoBaseRows`]).
 #[derive(Debug, Clone, PartialEq)]
 pub struct KMeansSmote<L: Label> {
-    options: Options<L>,
+    target: Target<L>,
+    options: Options,
+    clustering: Clustering,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Clustering {
     clusters: usize,
     min_share: f64,
     density_exponent: Option<f64>,
@@ -64,26 +73,29 @@ impl<L: Label> KMeansSmote<L> {
     /// Brings every class up to the size of the largest, with 8 clusters and k = 5.
     pub fn new() -> Self {
         Self {
+            target: Target::Balance,
             options: Options::new(),
-            clusters: 8,
-            min_share: 0.5,
-            density_exponent: None,
-            max_iterations: MAX_ITERATIONS,
-            fall_back: false,
+            clustering: Clustering {
+                clusters: 8,
+                min_share: 0.5,
+                density_exponent: None,
+                max_iterations: MAX_ITERATIONS,
+                fall_back: false,
+            },
         }
     }
 
     /// Sets the class sizes to reach.
     #[must_use]
     pub fn target(mut self, target: Target<L>) -> Self {
-        self.options.target = target;
+        self.target = target;
         self
     }
 
     /// Sets the number of clusters. There are never more than there are distinct rows.
     #[must_use]
     pub fn clusters(mut self, clusters: usize) -> Self {
-        self.clusters = clusters;
+        self.clustering.clusters = clusters;
         self
     }
 
@@ -91,7 +103,7 @@ impl<L: Label> KMeansSmote<L> {
     /// The default is 0.5.
     #[must_use]
     pub fn min_share(mut self, min_share: f64) -> Self {
-        self.min_share = min_share;
+        self.clustering.min_share = min_share;
         self
     }
 
@@ -99,14 +111,14 @@ impl<L: Label> KMeansSmote<L> {
     /// of columns; with many columns it sends nearly every new row to the sparsest cluster.
     #[must_use]
     pub fn density_exponent(mut self, exponent: f64) -> Self {
-        self.density_exponent = Some(exponent);
+        self.clustering.density_exponent = Some(exponent);
         self
     }
 
     /// Sets the most steps that k-means takes, 100 by default. Reaching it is not an error.
     #[must_use]
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
-        self.max_iterations = max_iterations;
+        self.clustering.max_iterations = max_iterations;
         self
     }
 
@@ -128,7 +140,7 @@ impl<L: Label> KMeansSmote<L> {
     /// Whether a class with no cluster to grow in gets plain SMOTE instead of being refused.
     #[must_use]
     pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
-        self.fall_back = fall_back;
+        self.clustering.fall_back = fall_back;
         self
     }
 
@@ -142,88 +154,9 @@ impl<L: Label> KMeansSmote<L> {
     /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
     #[must_use]
     pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.columns.set_integer(columns);
+        self.options.integer = sorted(columns);
         self
     }
-
-    /// The class's rows in each cluster that qualifies, ascending. `sizes` are the clusters'.
-    fn pools(
-        &self,
-        labels: &Labels<L>,
-        class: usize,
-        assigned: &[usize],
-        sizes: &[usize],
-    ) -> Result<Vec<Vec<usize>>> {
-        let qualifies = |pool: &&[usize]| {
-            pool.len() as f64 / sizes[assigned[pool[0]]] as f64 >= self.min_share
-                && (self.options.shrink_neighbors || pool.len() > self.options.neighbors)
-        };
-        let mut rows = labels.rows[class].clone();
-        rows.sort_by_key(|&row| assigned[row]);
-        let pools = rows.chunk_by(|&a, &b| assigned[a] == assigned[b]);
-        let pools: Vec<Vec<usize>> = pools.filter(qualifies).map(Vec::from).collect();
-        if !pools.is_empty() {
-            Ok(pools)
-        } else if self.fall_back {
-            Ok(vec![labels.rows[class].clone()])
-        } else {
-            Err(Error::NoBaseRows {
-                class: labels.name(class),
-                cause: "no cluster has enough of it, so change `clusters`, lower `min_share` or \
-                        `neighbors`, or set `fall_back_to_smote(true)`",
-            })
-        }
-    }
-}
-
-/// Whole numbers in proportion to the sparsity of each pool, not all 0.
-fn weights<F: Float>(
-    space: &Space<'_, F>,
-    pools: &[Vec<usize>],
-    exponent: f64,
-    report: Callback<'_>,
-) -> Result<Vec<usize>> {
-    const RESOLUTION: f64 = u32::MAX as f64;
-    if pools.len() == 1 {
-        return Ok(vec![1]);
-    }
-    let meter = Meter::start(report, pools.iter().map(Vec::len).sum::<usize>())?;
-    let spreads = pools.iter().map(|pool| mean_distance(space, pool, &meter));
-    let spreads: Vec<f64> = spreads.collect::<Result<_>>()?;
-    let widest = float::max(&spreads);
-    if widest == 0.0 {
-        return Ok(pools.iter().map(Vec::len).collect());
-    }
-    // Relative to the widest, so that no power overflows.
-    let sparsity = |(&spread, pool): (&f64, &Vec<usize>)| {
-        let power = libm::pow(spread / widest, exponent);
-        if spread > 0.0 {
-            power / pool.len() as f64
-        } else {
-            0.0
-        }
-    };
-    let sparsities: Vec<f64> = spreads.iter().zip(pools).map(sparsity).collect();
-    let largest = float::max(&sparsities);
-    let whole = |sparsity: &f64| (sparsity / largest * RESOLUTION).round() as usize;
-    Ok(sparsities.iter().map(whole).collect())
-}
-
-/// The mean distance over all pairs of `rows`, or 0 for a single row.
-fn mean_distance<F: Float>(space: &Space<'_, F>, rows: &[usize], meter: &Meter<'_>) -> Result<f64> {
-    let size = parallel::rows_per_chunk(rows.len());
-    let sums = parallel::try_map_ranges(rows.len(), size, |range| {
-        meter.advance(range.len())?;
-        let mut sum = 0.0;
-        for at in range {
-            for &other in &rows[..at] {
-                sum += space.squared_distance(rows[at], other)?.sqrt();
-            }
-        }
-        Ok(sum)
-    })?;
-    let pairs = rows.len() as f64 * (rows.len() - 1) as f64 / 2.0;
-    Ok(sums.iter().sum::<f64>() / pairs.max(1.0))
 }
 
 impl<L: Label> Default for KMeansSmote<L> {
@@ -232,59 +165,81 @@ impl<L: Label> Default for KMeansSmote<L> {
     }
 }
 
-impl<L: Label> Grow<L> for KMeansSmote<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.options.target, &self.options.columns)
+impl<L: Label> Sampler<L> for KMeansSmote<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        self.clustering.plan(&self.options, input, &sizes)
     }
+}
 
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        let (labels, seed, report) = (&input.labels, context.seed(), context.callback());
+resampler!(KMeansSmote);
+
+impl<F: Float, L: Label> Synthesize<F, L> for KMeansSmote<L> {}
+
+impl Clustering {
+    fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+        let (labels, seed) = (input.labels, input.seed());
         let count = input::at_least("clusters", self.clusters, 1)?;
         let steps = input::at_least("max_iterations", self.max_iterations, 1)?;
         input::unit_closed("min_share", self.min_share)?;
         let exponent = self.density_exponent.unwrap_or(input.x.ncols() as f64);
         input::non_negative("density_exponent", exponent)?;
-        self.options.check(labels, needs)?;
+        let needs = options.needs_with_neighbors(input, sizes)?;
         if needs.is_empty() {
-            return Ok(Vec::new());
+            return Ok(options.plan(input, Vec::new(), sizes));
         }
 
-        let space = Space::new(&self.options.search, &input.x)?;
+        let distances = Distances::new(&options.search, input.x)?;
         let rows: Vec<usize> = (0..labels.nrows()).collect();
-        let (data, mut stream) = ((&input.x, &space), Stream::new(seed, &[]));
-        let assigned = Clusters::fit(data, &rows, count, steps, &mut stream, report)?.assigned;
-        let mut sizes = vec![0; count.min(rows.len())];
-        assigned.iter().for_each(|&cluster| sizes[cluster] += 1);
+        let mut stream = Stream::new(seed, &[]);
+        let Clusters { assigned, .. } =
+            Clusters::fit(&distances, &rows, count, steps, &mut stream, input.report())?;
+        let mut cluster_sizes = vec![0; count.min(rows.len())];
+        assigned
+            .iter()
+            .for_each(|&cluster| cluster_sizes[cluster] += 1);
 
         let mut growths = Vec::new();
-        for &Need { class, count } in needs {
-            let pools = self.pools(labels, class, &assigned, &sizes)?;
-            let weights = weights(&space, &pools, exponent, report)?;
+        for (class, count) in needs {
+            let pools = self.pools(options, input, class, &assigned, &cluster_sizes)?;
+            let weights = sparsity::weights(&distances, &pools, exponent, seed, input.report())?;
             let quotas = apportion(count, &weights, &mut labels.stream(class, seed));
             for (pool, quota) in pools.iter().zip(quotas).filter(|pair| pair.1 > 0) {
-                let k = self.options.neighbors_among(pool.len());
                 let growth = Growth::even(class, pool, quota, seed);
-                growths.push(growth.toward_nearest(&space, pool, k, context)?);
+                growths.push(options.toward_nearest(growth, pool, &distances, input)?);
             }
         }
-        Ok(growths)
+        Ok(options.plan(input, growths, sizes))
     }
-}
 
-impl<F: Float, L: Label> Resampler<F, L> for KMeansSmote<L> {
-    fn resample_views(
+    /// The class's rows in each cluster that qualifies, ascending. `sizes` are the clusters'.
+    fn pools(
         &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
+        options: &Options,
+        input: &Input<'_>,
+        class: usize,
+        assigned: &[usize],
+        sizes: &[usize],
+    ) -> Result<Vec<Vec<usize>>> {
+        let qualifies = |pool: &&[usize]| {
+            pool.len() as f64 / sizes[assigned[pool[0]]] as f64 >= self.min_share
+                && (options.shrink_neighbors || pool.len() > options.neighbors)
+        };
+        let members = &input.labels.rows[class];
+        let mut rows = members.clone();
+        rows.sort_by_key(|&row| assigned[row]);
+        let pools = rows.chunk_by(|&a, &b| assigned[a] == assigned[b]);
+        let pools: Vec<Vec<usize>> = pools.filter(qualifies).map(Vec::from).collect();
+        if !pools.is_empty() {
+            Ok(pools)
+        } else if self.fall_back {
+            Ok(vec![members.clone()])
+        } else {
+            Err(Error::NoBaseRows {
+                class: input.name(class),
+                cause: "no cluster has enough of it, so change `clusters`, lower `min_share` or \
+                        `neighbors`, or set `fall_back_to_smote(true)`",
+            })
+        }
     }
 }
-
-impl<F: Float, L: Label> Synthesize<F, L> for KMeansSmote<L> {}

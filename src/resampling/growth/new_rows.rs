@@ -5,13 +5,16 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use super::{Grow, Plan};
+use super::Growths;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
+use crate::neighbors::Rows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::Change;
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Origin, gather};
+use crate::resampling::input::{Input, Sampler, check_shape, row_major};
+use crate::resampling::labels::names;
+use crate::resampling::origin::Origins;
+use crate::resampling::{Context, Origin, write};
 use crate::{Error, Float, Label, Result};
 
 /// An oversampler's new rows, made on demand so that they are never all in memory.
@@ -43,30 +46,38 @@ use crate::{Error, Float, Label, Result};
 #[derive(Debug, Clone)]
 pub struct NewRows<'a, F: Float, L: Label> {
     x: Matrix<'a, F>,
-    plan: Plan,
+    new: Growths,
     change: Change<L>,
 }
 
 impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
     pub(super) fn new(
-        sampler: &(impl Grow<L> + ?Sized),
+        sampler: &(impl Sampler<L> + ?Sized),
         x: ArrayView2<'a, F>,
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Self> {
-        let input = Input::new(x, y)?;
-        let sizes = sampler.goal().0.over(&input.labels)?;
-        let (plan, change) = Plan::new(sampler, &input, sizes, context)?;
-        Ok(Self {
-            x: input.x,
-            plan,
-            change,
-        })
+        check_shape(x.dim(), y.len())?;
+        let x = row_major(x)?;
+        let (plan, change) = Change::planned(y, |classes, labels| {
+            let input = Input {
+                x: Rows::dense(&x),
+                labels,
+                names: &names(classes),
+                context,
+                check_room: |_, _| Ok(()),
+            };
+            sampler.plan(classes, &input)
+        })?;
+        let Origins::Grown { new, .. } = plan.origins else {
+            unreachable!("every `Synthesize` grows its input");
+        };
+        Ok(Self { x, new, change })
     }
 
     /// The number of new rows.
     pub fn nrows(&self) -> usize {
-        self.plan.len()
+        self.new.len()
     }
 
     /// The features and labels of these new rows, which count from 0.
@@ -80,13 +91,10 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
             let expected = format!("a range within 0..{}", self.nrows());
             return Err(Error::parameter("rows", rows, expected));
         }
-        let (len, columns) = (rows.len(), self.x.ncols());
-        let mut values = gather::allocate(len, columns)?;
-        let mut labels = memory::with_capacity(gather::LABELS, len)?;
-        self.plan.write(&self.x, rows.start, &mut values)?;
-        self.plan
-            .label(self.change.before.classes(), rows, &mut labels);
-        Ok((memory::matrix(len, columns, values)?, labels.into()))
+        let mut labels = memory::with_capacity(write::LABELS, rows.len())?;
+        let x = write::batch(&F::erase(self.x.view()), &self.new, rows.clone())?;
+        write::new_labels(self.change.before.classes(), &self.new, rows, &mut labels)?;
+        Ok((x.typed(), labels.into()))
     }
 
     /// Every new row once, in order, `size` at a time. The last batch may be shorter.
@@ -107,12 +115,12 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
     pub fn origins(
         &self,
     ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
-        (0..self.nrows()).map(|row| self.plan.origin(row))
+        (0..self.nrows()).map(|row| self.new.origin(row))
     }
 
     /// Where one new row comes from, or `None` past the last row.
     pub fn origin(&self, row: usize) -> Option<Origin> {
-        (row < self.nrows()).then(|| self.plan.origin(row))
+        (row < self.nrows()).then(|| self.new.origin(row))
     }
 
     /// The class sizes of the input.

@@ -1,46 +1,74 @@
-//! The options that every kind of SMOTE has.
+//! The options that the synthetic oversamplers share, and the checks that they call for.
 
-use super::{Columns, Need};
-use crate::base::input;
-use crate::neighbors::Search;
-use crate::resampling::Target;
-use crate::resampling::input::Labels;
-use crate::{Error, Label, Result};
+use super::{Growth, Growths};
+use crate::base::{input, parallel};
+use crate::neighbors::{Distances, Rows, Search, Ties};
+use crate::resampling::input::Input;
+use crate::resampling::plan::Plan;
+use crate::{Error, Result};
 
+/// Lists of columns are ascending and without repeats.
 #[derive(Debug, Clone, PartialEq)]
-pub(in crate::resampling) struct Options<L: Label> {
-    pub(in crate::resampling) target: Target<L>,
+pub(in crate::resampling) struct Options {
     pub(in crate::resampling) neighbors: usize,
     pub(in crate::resampling) shrink_neighbors: bool,
     pub(in crate::resampling) search: Search,
-    pub(in crate::resampling) columns: Columns,
+    pub(in crate::resampling) integer: Vec<usize>,
+    /// Those that are declared to the sampler itself.
+    pub(in crate::resampling) categorical: Vec<usize>,
 }
 
-impl<L: Label> Options<L> {
+const INTEGER: &str = "integer_columns";
+const CATEGORICAL: &str = "categorical_columns";
+
+impl Options {
     pub(in crate::resampling) fn new() -> Self {
         Self {
-            target: Target::Balance,
             neighbors: 5,
             shrink_neighbors: false,
             search: Search::new(),
-            columns: Columns::default(),
+            integer: Vec::new(),
+            categorical: Vec::new(),
         }
     }
 
-    /// Checks, before any search, that each class that grows is large enough.
-    pub(in crate::resampling) fn check(&self, labels: &Labels<L>, needs: &[Need]) -> Result<()> {
+    /// Each class that must grow to reach `sizes`, with its number of new rows, in order of the
+    /// classes' first rows. It checks that there is room for them, and the declared columns.
+    pub(in crate::resampling) fn needs(
+        &self,
+        input: &Input<'_>,
+        sizes: &[usize],
+    ) -> Result<Vec<(usize, usize)>> {
+        (input.check_room)(sizes.iter().sum(), input.x.ncols())?;
+        self.check_columns(input.x)?;
+        let classes = input.labels.by_first_row().into_iter();
+        let needs = classes.map(|class| (class, sizes[class] - input.counts()[class]));
+        Ok(needs.filter(|&(_, count)| count > 0).collect())
+    }
+
+    /// As [`needs`](Self::needs), for a sampler that searches. It also checks the values, and that
+    /// each class that grows is large enough.
+    pub(in crate::resampling) fn needs_with_neighbors(
+        &self,
+        input: &Input<'_>,
+        sizes: &[usize],
+    ) -> Result<Vec<(usize, usize)>> {
+        self.search.check(input.x)?;
+        let needs = self.needs(input, sizes)?;
         input::at_least("neighbors", self.neighbors, 1)?;
-        let too_small = |need: &&Need| labels.counts[need.class] <= self.neighbors;
-        match needs.iter().find(too_small) {
-            Some(need) if !self.shrink_neighbors => Err(Error::ClassTooSmall {
-                class: labels.name(need.class),
-                size: labels.counts[need.class],
+        match needs
+            .iter()
+            .find(|need| input.counts()[need.0] <= self.neighbors)
+        {
+            Some(&(class, _)) if !self.shrink_neighbors => Err(Error::ClassTooSmall {
+                class: input.name(class),
+                size: input.counts()[class],
                 argument: "neighbors",
                 value: self.neighbors,
                 remedy: "a class needs more rows than neighbours, so lower `neighbors`, set \
                          `shrink_neighbors(true)`, or leave the class out of the target",
             }),
-            _ => Ok(()),
+            _ => Ok(needs),
         }
     }
 
@@ -48,4 +76,87 @@ impl<L: Label> Options<L> {
     pub(in crate::resampling) fn neighbors_among(&self, rows: usize) -> usize {
         self.neighbors.min(rows - 1)
     }
+
+    /// Steps toward the nearest of the ascending `members`, which include the bases. Only the bases
+    /// are searched. With one member the new rows stay copies.
+    pub(in crate::resampling) fn toward_nearest(
+        &self,
+        growth: Growth,
+        members: &[usize],
+        distances: &Distances<'_>,
+        input: &Input<'_>,
+    ) -> Result<Growth> {
+        let k = self.neighbors_among(members.len());
+        if k == 0 {
+            return Ok(growth);
+        }
+        let found = distances.nearest(growth.bases(), members, k, Ties::ByRow, input.report())?;
+        Ok(growth.toward(found.into_parts().0.into_raw_vec_and_offset().0, k))
+    }
+
+    /// The plan of `growths` that bring the classes to `sizes`.
+    pub(in crate::resampling) fn plan(
+        &self,
+        input: &Input<'_>,
+        growths: Vec<Growth>,
+        sizes: &[usize],
+    ) -> Plan {
+        let new = Growths::new(growths, self.integer.clone());
+        Plan::grown(input.labels, new, sizes)
+    }
+
+    /// Checks that the declared columns exist, have one kind each, and hold whole numbers.
+    fn check_columns(&self, x: Rows<'_>) -> Result<()> {
+        let is_categorical = |column: &&usize| self.categorical.binary_search(column).is_ok();
+        if let Some(both) = self.integer.iter().find(is_categorical) {
+            let expected = "a column that is not also declared categorical";
+            return Err(Error::parameter(INTEGER, both, expected));
+        }
+        let expected = "a whole number, as the column is declared integer";
+        check_whole(x, INTEGER, &self.integer, expected)?;
+        let expected = "a whole-number category code, as the column is declared categorical";
+        check_whole(x, CATEGORICAL, &self.categorical, expected)
+    }
+}
+
+pub(in crate::resampling) fn sorted(columns: &[usize]) -> Vec<usize> {
+    let mut columns = columns.to_vec();
+    columns.sort_unstable();
+    columns.dedup();
+    columns
+}
+
+fn check_whole(
+    x: Rows<'_>,
+    argument: &'static str,
+    columns: &[usize],
+    expected: &'static str,
+) -> Result<()> {
+    let Some(&last) = columns.last() else {
+        return Ok(());
+    };
+    if last >= x.ncols() {
+        let expected = format!("a column index below {}", x.ncols());
+        return Err(Error::parameter(argument, last, expected));
+    }
+    let size = parallel::rows_per_chunk(columns.len());
+    let checked = parallel::try_map_ranges(x.nrows(), size, |rows| {
+        for row in rows {
+            for &column in columns {
+                let value = x.value(row, column);
+                // Whether a gap is allowed is not decided here.
+                if value.fract().abs() > 0.0 {
+                    return Err(Error::InvalidValue {
+                        argument: "x",
+                        row,
+                        column: Some(column),
+                        value,
+                        expected,
+                    });
+                }
+            }
+        }
+        Ok(())
+    });
+    checked.map(drop)
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use crate::base::seed::Stream;
-use crate::resampling::input::subset;
+use crate::resampling::labels::subset;
 
 /// Splits `total` in proportion to `weights`, which are not all 0, by largest remainder. Equal
 /// remainders are drawn among at random.
@@ -44,7 +44,7 @@ pub(in crate::resampling) fn apportion(
 /// Base rows taking turns until their quotas run out, so that any long run of new rows covers
 /// the class.
 #[derive(Debug, Clone)]
-pub(super) struct Turns {
+pub(super) struct Schedule {
     /// The bases by falling quota. Each round goes through a prefix of them.
     order: Vec<usize>,
     /// For each run of equally long rounds, its first turn and the length of a round.
@@ -52,7 +52,7 @@ pub(super) struct Turns {
     len: usize,
 }
 
-impl Turns {
+impl Schedule {
     /// Every quota is above 0.
     pub(super) fn new(quotas: &[usize]) -> Self {
         let mut order: Vec<usize> = (0..quotas.len()).collect();

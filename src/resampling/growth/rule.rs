@@ -3,13 +3,13 @@
 use std::hint::black_box;
 use std::ops::Range;
 
-use super::quotas::{Turns, apportion};
+use super::quotas::{Schedule, apportion};
 use super::votes::Votes;
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::seed::{self, Stream};
-use crate::neighbors::Space;
-use crate::resampling::{Context, Origin};
+use crate::neighbors::Rows;
+use crate::resampling::Origin;
 use crate::{Float, Result};
 
 /// A new row's position among the bases, its origin, and the rest of its random stream.
@@ -37,7 +37,7 @@ pub(in crate::resampling) struct Growth {
     seed: u64,
     /// The rows that have a quota, ascending.
     bases: Vec<usize>,
-    turns: Turns,
+    schedule: Schedule,
     rule: Rule,
     votes: Option<Votes>,
 }
@@ -70,27 +70,10 @@ impl Growth {
             class,
             seed: seed::derive(seed, &[pool[0], 1]),
             bases,
-            turns: Turns::new(&quotas),
+            schedule: Schedule::new(&quotas),
             rule: Rule::Stay,
             votes: None,
         }
-    }
-
-    /// Steps toward the `k` nearest of the ascending `members`, which include the bases. Only the
-    /// bases are searched. With `k` = 0 the rows stay copies.
-    pub(in crate::resampling) fn toward_nearest<F: Float>(
-        self,
-        space: &Space<'_, F>,
-        members: &[usize],
-        k: usize,
-        context: &Context<'_>,
-    ) -> Result<Self> {
-        if k == 0 {
-            return Ok(self);
-        }
-        let found = space.nearest(&self.bases, members, k, context.callback())?;
-        let partners = found.into_parts().0.into_raw_vec_and_offset().0;
-        Ok(self.toward(partners, k))
     }
 
     /// Steps toward `partners`, which holds `k` rows for each base.
@@ -132,9 +115,9 @@ impl Growth {
     }
 
     /// Fills `columns` with the commonest value among each base's `width` rows of `voters`.
-    pub(in crate::resampling) fn voted<F: Float>(
+    pub(in crate::resampling) fn voted(
         mut self,
-        x: &Matrix<'_, F>,
+        x: Rows<'_>,
         columns: &[usize],
         voters: &[usize],
         width: usize,
@@ -152,7 +135,7 @@ impl Growth {
     }
 
     pub(super) fn len(&self) -> usize {
-        self.turns.len()
+        self.schedule.len()
     }
 
     pub(super) fn origin(&self, turn: usize) -> Origin {
@@ -161,7 +144,7 @@ impl Growth {
 
     #[inline]
     fn draw(&self, turn: usize) -> Draw {
-        let at = self.turns.base(turn);
+        let at = self.schedule.base(turn);
         let base = self.bases[at];
         let mut stream = Stream::new(self.seed, &[turn]);
         let origin = match &self.rule {

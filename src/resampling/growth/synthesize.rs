@@ -2,38 +2,16 @@
 
 use ndarray::{AsArray, Ix2};
 
-use super::{Columns, Growth, NewRows};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampler, Target};
+use super::NewRows;
+use crate::resampling::input::Sampler;
+use crate::resampling::{Context, Resampler};
 use crate::{Float, Label, Result};
-
-/// A class that must grow, and by how many rows.
-#[derive(Debug, Clone, Copy)]
-pub(in crate::resampling) struct Need {
-    pub(in crate::resampling) class: usize,
-    pub(in crate::resampling) count: usize,
-}
-
-/// What sets one synthetic oversampler apart from another.
-pub(in crate::resampling) trait Grow<L: Label> {
-    /// The sizes to reach, and the columns that are not continuous.
-    fn goal(&self) -> (&Target<L>, &Columns);
-
-    /// Growths that meet `needs` exactly. The needs are in order of the classes' first rows, and
-    /// may be none, in which case the options are still checked.
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>>;
-}
 
 /// Gives an oversampler's new rows in batches, for results too large to hold. See [`NewRows`].
 ///
 /// The trait is sealed.
 #[expect(private_bounds, reason = "the private supertrait is the seal")]
-pub trait Synthesize<F: Float, L: Label>: Resampler<F, L> + Grow<L> {
+pub trait Synthesize<F: Float, L: Label>: Resampler<F, L> + Sampler<L> {
     /// Searches for neighbours, but makes no row yet.
     ///
     /// The rows are those that [`resample`](crate::resampling::Resample::resample) would put after

@@ -1,8 +1,8 @@
 //! The categories that new rows take.
 
-use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::seed::Stream;
+use crate::neighbors::Rows;
 use crate::{Float, Result};
 
 /// For each base row and categorical column, the commonest codes among the base's voters.
@@ -16,8 +16,8 @@ pub(super) struct Votes {
 
 impl Votes {
     /// `voters` holds `width` rows of `x` for each base.
-    pub(super) fn count<F: Float>(
-        x: &Matrix<'_, F>,
+    pub(super) fn count(
+        x: Rows<'_>,
         columns: &[usize],
         voters: &[usize],
         width: usize,
@@ -29,7 +29,7 @@ impl Votes {
         for rows in voters.chunks_exact(width) {
             for &column in columns {
                 ballots.clear();
-                ballots.extend(rows.iter().map(|&row| x.row(row)[column].to_f64()));
+                ballots.extend(rows.iter().map(|&row| x.value(row, column)));
                 ballots.sort_unstable_by(f64::total_cmp);
                 let tallies = || ballots.chunk_by(|a, b| a == b);
                 let most = tallies().map(<[f64]>::len).fold(0, usize::max);

@@ -7,7 +7,7 @@ use ndarray::AsArray;
 use crate::base::{input, seed};
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::Change;
-use crate::resampling::input::Labels;
+use crate::resampling::labels::Labels;
 use crate::resampling::{Selection, Target};
 use crate::{Label, Result};
 
@@ -92,9 +92,10 @@ impl<L: Label> BalancedBags<L> {
         L: 'a,
     {
         let len = input::at_least("bags", self.bags, 1)?;
-        let labels = Labels::new(y.into())?;
+        let (classes, labels) = Labels::encode(y.into())?;
+        let sizes = self.target.under(&classes, &labels.counts)?;
         Ok(Bags {
-            change: Change::new(&labels, self.target.under(&labels)?, true)?,
+            change: Change::new(&classes, labels.counts.clone(), sizes, true)?,
             labels,
             len,
             bootstrap: self.bootstrap,
@@ -115,7 +116,7 @@ impl<L: Label> Default for BalancedBags<L> {
 /// their own with [`get`](Self::get). Printing it gives a table of one bag's class sizes.
 #[derive(Debug, Clone)]
 pub struct Bags<L: Label> {
-    labels: Labels<L>,
+    labels: Labels,
     change: Change<L>,
     len: usize,
     bootstrap: bool,
@@ -174,19 +175,9 @@ impl<L: Label> Bags<L> {
 
     fn selection(&self, bag: usize) -> Selection<L> {
         let seed = seed::derive(self.seed, &[bag]);
-        let mut rows = Vec::with_capacity(self.change.after.total());
-        for (class, &size) in self.change.after.counts().iter().enumerate() {
-            if self.bootstrap {
-                let members = &self.labels.rows[class];
-                let mut stream = self.labels.stream(class, seed);
-                rows.extend((0..size).map(|_| members[stream.below(members.len())]));
-            } else {
-                rows.extend(self.labels.sample(class, size, seed));
-            }
-        }
-        rows.sort();
+        let sizes = self.change.after.counts();
         Selection {
-            rows,
+            rows: self.labels.sample_all(sizes, &|_| self.bootstrap, seed),
             change: self.change.clone(),
         }
     }

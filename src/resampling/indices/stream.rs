@@ -8,7 +8,7 @@ use ndarray::AsArray;
 use crate::base::seed::Stream;
 use crate::base::{input, label, memory};
 use crate::prevalence::{Prevalence, PriorShift};
-use crate::resampling::input::Labels;
+use crate::resampling::labels::Labels;
 use crate::{Error, Label, Result};
 
 /// Draws row indices without end for a training loop: a class uniformly, then a row of it
@@ -51,16 +51,16 @@ impl<L: Label> BalancedSampler<L> {
     where
         L: 'a,
     {
-        let labels = Labels::new(y.into())?;
-        if labels.classes.len() < 2 {
+        let (classes, labels) = Labels::encode(y.into())?;
+        if classes.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "y",
-                found: labels.classes.len(),
+                found: classes.len(),
                 expected: "2 or more, to balance one against another",
             });
         }
-        let uniform = Prevalence::uniform(labels.classes.iter().cloned())?;
-        Self::from_labels(labels, &uniform)
+        let uniform = Prevalence::uniform(classes.iter().cloned())?;
+        Self::from_labels(classes, labels, &uniform)
     }
 
     /// Draws each class of `y` with its share in `prevalence`, for a milder mix than the uniform.
@@ -84,12 +84,17 @@ impl<L: Label> BalancedSampler<L> {
     where
         L: 'a,
     {
-        Self::from_labels(Labels::new(y.into())?, prevalence)
+        let (classes, labels) = Labels::encode(y.into())?;
+        Self::from_labels(classes, labels, prevalence)
     }
 
-    fn from_labels(mut labels: Labels<L>, prevalence: &Prevalence<L>) -> Result<Self> {
+    fn from_labels(
+        classes: Vec<L>,
+        mut labels: Labels,
+        prevalence: &Prevalence<L>,
+    ) -> Result<Self> {
         for (class, _) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
-            label::require("prevalence", &labels.classes, class)?;
+            label::require("prevalence", &classes, class)?;
         }
         let share = |class| match prevalence.get(class) {
             Some(share) if share > 0.0 => Ok(share),
@@ -98,10 +103,10 @@ impl<L: Label> BalancedSampler<L> {
                 Err(Error::missing_class("prevalence", class, remedy))
             }
         };
-        let shares: Vec<f64> = labels.classes.iter().map(share).collect::<Result<_>>()?;
+        let shares: Vec<f64> = classes.iter().map(share).collect::<Result<_>>()?;
         let sizes = labels.counts.iter().zip(&shares);
         let factors = sizes.map(|(&size, share)| size as f64 / share).collect();
-        let correction = PriorShift::from_sorted(labels.classes.clone(), factors)?;
+        let correction = PriorShift::from_sorted(classes.clone(), factors)?;
 
         let mut urns = Urns::default();
         let mut end = 0.0;
@@ -114,7 +119,7 @@ impl<L: Label> BalancedSampler<L> {
         urns.ends.pop();
         Ok(Self {
             urns: Arc::new(urns),
-            prevalence: Prevalence::from_masses(labels.classes, shares),
+            prevalence: Prevalence::from_masses(classes, shares),
             correction,
         })
     }

@@ -1,12 +1,12 @@
 //! ADASYN.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::surroundings::Surroundings;
-use crate::neighbors::{Search, Space};
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::neighbors::{Distances, Search};
+use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
 /// SMOTE that makes more rows where a class is harder to learn (He, Bai, Garcia and Li, 2008).
@@ -37,7 +37,8 @@ use crate::{Error, Float, Label, Result};
 /// with a neighbour of another class ([`Error::NoBaseRows`]).
 #[derive(Debug, Clone, PartialEq)]
 pub struct Adasyn<L: Label> {
-    options: Options<L>,
+    target: Target<L>,
+    options: Options,
     fall_back: bool,
 }
 
@@ -45,6 +46,7 @@ impl<L: Label> Adasyn<L> {
     /// Brings every class up to the size of the largest, with k = 5.
     pub fn new() -> Self {
         Self {
+            target: Target::Balance,
             options: Options::new(),
             fall_back: false,
         }
@@ -53,7 +55,7 @@ impl<L: Label> Adasyn<L> {
     /// Sets the class sizes to reach.
     #[must_use]
     pub fn target(mut self, target: Target<L>) -> Self {
-        self.options.target = target;
+        self.target = target;
         self
     }
 
@@ -90,7 +92,7 @@ impl<L: Label> Adasyn<L> {
     /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
     #[must_use]
     pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.columns.set_integer(columns);
+        self.options.integer = sorted(columns);
         self
     }
 }
@@ -101,52 +103,38 @@ impl<L: Label> Default for Adasyn<L> {
     }
 }
 
-impl<L: Label> Grow<L> for Adasyn<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.options.target, &self.options.columns)
-    }
-
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        let labels = &input.labels;
-        self.options.check(labels, needs)?;
-        let space = Space::new(&self.options.search, &input.x)?;
-        let k = self.options.neighbors_among(labels.nrows());
-        let around = Surroundings::new(&space, labels, needs, k, context)?;
-        let grow = |&Need { class, count }: &Need| {
-            let members = &labels.rows[class];
-            let mut weights: Vec<usize> = members.iter().map(|&row| around.rivals(row)).collect();
-            if weights.iter().all(|&weight| weight == 0) {
-                if !self.fall_back {
-                    return Err(Error::NoBaseRows {
-                        class: labels.name(class),
-                        cause: "none has a row of another class among its neighbours, so raise \
-                                `neighbors` or set `fall_back_to_smote(true)`",
-                    });
-                }
-                weights.fill(1);
-            }
-            let k = self.options.neighbors_among(members.len());
-            Growth::weighted(class, members, &weights, count, context.seed())
-                .toward_nearest(&space, members, k, context)
-        };
-        needs.iter().map(grow).collect()
+impl<L: Label> Sampler<L> for Adasyn<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        plan(&self.options, self.fall_back, input, &sizes)
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for Adasyn<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
-    }
-}
+resampler!(Adasyn);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Adasyn<L> {}
+
+fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    let needs = options.needs_with_neighbors(input, sizes)?;
+    let distances = Distances::new(&options.search, input.x)?;
+    let k = options.neighbors_among(input.labels.nrows());
+    let around = Surroundings::new(&distances, input, &needs, k)?;
+    let mut growths = Vec::new();
+    for (class, count) in needs {
+        let members = &input.labels.rows[class];
+        let mut weights: Vec<usize> = members.iter().map(|&row| around.rivals(row)).collect();
+        if weights.iter().all(|&weight| weight == 0) {
+            if !fall_back {
+                return Err(Error::NoBaseRows {
+                    class: input.name(class),
+                    cause: "none has a row of another class among its neighbours, so raise \
+                            `neighbors` or set `fall_back_to_smote(true)`",
+                });
+            }
+            weights.fill(1);
+        }
+        let growth = Growth::weighted(class, members, &weights, count, input.seed());
+        growths.push(options.toward_nearest(growth, members, &distances, input)?);
+    }
+    Ok(options.plan(input, growths, sizes))
+}

@@ -1,13 +1,13 @@
 //! Borderline-SMOTE.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::surroundings::Surroundings;
 use crate::base::input::at_least;
-use crate::neighbors::{Search, Space};
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::neighbors::{Distances, Search};
+use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
 /// Which rows a base of [`BorderlineSmote`] steps toward.
@@ -50,9 +50,15 @@ pub enum BorderlineVersion {
 /// leaves such a class as it is, without a word.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BorderlineSmote<L: Label> {
-    options: Options<L>,
+    target: Target<L>,
+    options: Options,
+    border: Border,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Border {
     version: BorderlineVersion,
-    border_neighbors: usize,
+    neighbors: usize,
     fall_back: bool,
 }
 
@@ -60,24 +66,27 @@ impl<L: Label> BorderlineSmote<L> {
     /// Version 1, bringing every class up to the size of the largest, with k = 5 and m = 10.
     pub fn new() -> Self {
         Self {
+            target: Target::Balance,
             options: Options::new(),
-            version: BorderlineVersion::One,
-            border_neighbors: 10,
-            fall_back: false,
+            border: Border {
+                version: BorderlineVersion::One,
+                neighbors: 10,
+                fall_back: false,
+            },
         }
     }
 
     /// Chooses between the paper's two versions.
     #[must_use]
     pub fn version(mut self, version: BorderlineVersion) -> Self {
-        self.version = version;
+        self.border.version = version;
         self
     }
 
     /// Sets the class sizes to reach.
     #[must_use]
     pub fn target(mut self, target: Target<L>) -> Self {
-        self.options.target = target;
+        self.target = target;
         self
     }
 
@@ -92,7 +101,7 @@ impl<L: Label> BorderlineSmote<L> {
     /// It must be 2 or more.
     #[must_use]
     pub fn border_neighbors(mut self, m: usize) -> Self {
-        self.border_neighbors = m;
+        self.border.neighbors = m;
         self
     }
 
@@ -107,7 +116,7 @@ impl<L: Label> BorderlineSmote<L> {
     /// Whether a class with no row to grow from gets plain SMOTE instead of being refused.
     #[must_use]
     pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
-        self.fall_back = fall_back;
+        self.border.fall_back = fall_back;
         self
     }
 
@@ -121,7 +130,7 @@ impl<L: Label> BorderlineSmote<L> {
     /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
     #[must_use]
     pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.columns.set_integer(columns);
+        self.options.integer = sorted(columns);
         self
     }
 }
@@ -132,67 +141,55 @@ impl<L: Label> Default for BorderlineSmote<L> {
     }
 }
 
-impl<L: Label> Grow<L> for BorderlineSmote<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.options.target, &self.options.columns)
+impl<L: Label> Sampler<L> for BorderlineSmote<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        self.border.plan(&self.options, input, &sizes)
     }
+}
 
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        let labels = &input.labels;
-        self.options.check(labels, needs)?;
-        let m = at_least("border_neighbors", self.border_neighbors, 2)?.min(labels.nrows() - 1);
-        if m < self.border_neighbors && !self.options.shrink_neighbors && !needs.is_empty() {
+resampler!(BorderlineSmote);
+
+impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}
+
+impl Border {
+    fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+        let needs = options.needs_with_neighbors(input, sizes)?;
+        let m = at_least("border_neighbors", self.neighbors, 2)?.min(input.labels.nrows() - 1);
+        if m < self.neighbors && !options.shrink_neighbors && !needs.is_empty() {
             let expected = format!("at most {m}, the other rows, or `shrink_neighbors(true)`");
             return Err(Error::parameter(
                 "border_neighbors",
-                self.border_neighbors,
+                self.neighbors,
                 expected,
             ));
         }
-        let space = Space::new(&self.options.search, &input.x)?;
-        let around = Surroundings::new(&space, labels, needs, m, context)?;
-        let grow = |&Need { class, count }: &Need| {
-            let members = &labels.rows[class];
+        let distances = Distances::new(&options.search, input.x)?;
+        let around = Surroundings::new(&distances, input, &needs, m)?;
+        let mut growths = Vec::new();
+        for (class, count) in needs {
+            let members = &input.labels.rows[class];
             let mut border = members.clone();
             border.retain(|&row| (m.div_ceil(2)..m).contains(&around.rivals(row)));
             if border.is_empty() && !self.fall_back {
                 return Err(Error::NoBaseRows {
-                    class: labels.name(class),
+                    class: input.name(class),
                     cause: "none is on its border (at least half but not all of the nearest rows \
                             of other classes), so change `border_neighbors` or set \
                             `fall_back_to_smote(true)`",
                 });
             }
             let pool = if border.is_empty() { members } else { &border };
-            let k = self.options.neighbors_among(members.len());
-            let growth = Growth::even(class, pool, count, context.seed())
-                .toward_nearest(&space, members, k, context)?;
-            if self.version == BorderlineVersion::One || border.is_empty() {
-                return Ok(growth);
+            let growth = Growth::even(class, pool, count, input.seed());
+            let mut growth = options.toward_nearest(growth, members, &distances, input)?;
+            if self.version == BorderlineVersion::Two && !border.is_empty() {
+                growth = growth.and_halfway_toward(|base| {
+                    let rival = around.nearest_rival(base);
+                    rival.expect("a row on the border has a rival")
+                })?;
             }
-            growth.and_halfway_toward(|base| {
-                let rival = around.nearest_rival(base);
-                rival.expect("a row on the border has a rival")
-            })
-        };
-        needs.iter().map(grow).collect()
+            growths.push(growth);
+        }
+        Ok(options.plan(input, growths, sizes))
     }
 }
-
-impl<F: Float, L: Label> Resampler<F, L> for BorderlineSmote<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
-    }
-}
-
-impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}

@@ -2,18 +2,15 @@
 
 mod adasyn;
 mod borderline;
-mod mixed;
-mod nominal;
 mod rose;
-mod scan;
 mod smote;
-mod spread;
+mod smote_n;
+mod smote_nc;
 mod surroundings;
-mod value_difference;
 
 pub use adasyn::Adasyn;
 pub use borderline::{BorderlineSmote, BorderlineVersion};
-pub use mixed::SmoteNc;
-pub use nominal::SmoteN;
 pub use rose::Rose;
 pub use smote::Smote;
+pub use smote_n::SmoteN;
+pub use smote_nc::SmoteNc;

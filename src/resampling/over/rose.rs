@@ -1,12 +1,11 @@
 //! Smoothed random oversampling.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::spread::deviation;
 use crate::base::input::non_negative;
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Float, Label, Result};
 
 /// Repeats rows with normal noise added: the smoothed bootstrap of ROSE (Menardi and Torelli, 2014).
@@ -45,7 +44,7 @@ use crate::{Float, Label, Result};
 pub struct Rose<L: Label> {
     target: Target<L>,
     shrinkage: f64,
-    columns: Columns,
+    options: Options,
 }
 
 impl<L: Label> Rose<L> {
@@ -54,7 +53,7 @@ impl<L: Label> Rose<L> {
         Self {
             target: Target::Balance,
             shrinkage: 1.0,
-            columns: Columns::default(),
+            options: Options::new(),
         }
     }
 
@@ -76,14 +75,14 @@ impl<L: Label> Rose<L> {
     /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
     #[must_use]
     pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.columns.set_integer(columns);
+        self.options.integer = sorted(columns);
         self
     }
 
     /// Declares the columns that hold category codes, which a new row copies from its base.
     #[must_use]
     pub fn categorical_columns(mut self, columns: &[usize]) -> Self {
-        self.columns.set_categorical(columns);
+        self.options.categorical = sorted(columns);
         self
     }
 }
@@ -94,44 +93,33 @@ impl<L: Label> Default for Rose<L> {
     }
 }
 
-impl<L: Label> Grow<L> for Rose<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.target, &self.columns)
-    }
-
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        let shrinkage = non_negative("shrinkage", self.shrinkage)?;
-        let d = (input.x.ncols() - self.columns.categorical.len()) as f64;
-        let grow = |&Need { class, count }: &Need| {
-            let members = &input.labels.rows[class];
-            let bandwidth = libm::pow(4.0 / ((d + 2.0) * members.len() as f64), 1.0 / (d + 4.0));
-            let noise = (0..input.x.ncols()).map(|column| {
-                if self.columns.is_categorical(column) {
-                    0.0
-                } else {
-                    deviation(&input.x, members, column) * bandwidth * shrinkage
-                }
-            });
-            Growth::even(class, members, count, context.seed()).jittered(noise.collect())
-        };
-        Ok(needs.iter().map(grow).collect())
+impl<L: Label> Sampler<L> for Rose<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        plan(&self.options, self.shrinkage, input, &sizes)
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for Rose<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
-    }
-}
+resampler!(Rose);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Rose<L> {}
+
+fn plan(options: &Options, shrinkage: f64, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    input.check_finite()?;
+    let needs = options.needs(input, sizes)?;
+    non_negative("shrinkage", shrinkage)?;
+    let d = (input.x.ncols() - options.categorical.len()) as f64;
+    let grow = |(class, count): (usize, usize)| {
+        let members = &input.labels.rows[class];
+        let bandwidth = libm::pow(4.0 / ((d + 2.0) * members.len() as f64), 1.0 / (d + 4.0));
+        let noise = (0..input.x.ncols()).map(|column| {
+            if options.categorical.binary_search(&column).is_ok() {
+                0.0
+            } else {
+                input.x.deviation(members, column) * bandwidth * shrinkage
+            }
+        });
+        Growth::even(class, members, count, input.seed()).jittered(noise.collect())
+    };
+    Ok(options.plan(input, needs.into_iter().map(grow).collect(), sizes))
+}

@@ -1,11 +1,11 @@
 //! SMOTE.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use crate::neighbors::{Search, Space};
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::neighbors::{Distances, Search};
+use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Float, Label, Result};
 
 /// Makes new rows between neighbours of the same class (Chawla, Bowyer, Hall and Kegelmeyer, 2002).
@@ -47,16 +47,18 @@ use crate::{Float, Label, Result};
 /// # Errors
 ///
 /// Resampling refuses a feature that is not finite, a class that must grow but has no more than k
-/// rows, a fraction in an integer column, and a distance outside the range of `f64`.
+/// rows, a fraction in an integer column, and a distance that overflows `f64`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Smote<L: Label> {
-    options: Options<L>,
+    target: Target<L>,
+    options: Options,
 }
 
 impl<L: Label> Smote<L> {
     /// Brings every class up to the size of the largest, with k = 5.
     pub fn new() -> Self {
         Self {
+            target: Target::Balance,
             options: Options::new(),
         }
     }
@@ -64,7 +66,7 @@ impl<L: Label> Smote<L> {
     /// Sets the class sizes to reach.
     #[must_use]
     pub fn target(mut self, target: Target<L>) -> Self {
-        self.options.target = target;
+        self.target = target;
         self
     }
 
@@ -93,7 +95,7 @@ impl<L: Label> Smote<L> {
     /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
     #[must_use]
     pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.columns.set_integer(columns);
+        self.options.integer = sorted(columns);
         self
     }
 }
@@ -104,38 +106,25 @@ impl<L: Label> Default for Smote<L> {
     }
 }
 
-impl<L: Label> Grow<L> for Smote<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.options.target, &self.options.columns)
-    }
-
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        self.options.check(&input.labels, needs)?;
-        let space = Space::new(&self.options.search, &input.x)?;
-        let grow = |&Need { class, count }: &Need| {
-            let members = &input.labels.rows[class];
-            let k = self.options.neighbors_among(members.len());
-            Growth::even(class, members, count, context.seed())
-                .toward_nearest(&space, members, k, context)
-        };
-        needs.iter().map(grow).collect()
+impl<L: Label> Sampler<L> for Smote<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        plan(&self.options, input, &sizes)
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for Smote<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
-    }
-}
+resampler!(Smote);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}
+
+pub(super) fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    let needs = options.needs_with_neighbors(input, sizes)?;
+    let distances = Distances::new(&options.search, input.x)?;
+    let mut growths = Vec::new();
+    for (class, count) in needs {
+        let members = &input.labels.rows[class];
+        let growth = Growth::even(class, members, count, input.seed());
+        growths.push(options.toward_nearest(growth, members, &distances, input)?);
+    }
+    Ok(options.plan(input, growths, sizes))
+}

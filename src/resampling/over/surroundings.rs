@@ -1,10 +1,8 @@
 //! How far each row of a growing class is surrounded by other classes.
 
-use crate::neighbors::Space;
-use crate::resampling::Context;
-use crate::resampling::growth::Need;
-use crate::resampling::input::Labels;
-use crate::{Float, Label, Result};
+use crate::Result;
+use crate::neighbors::{Distances, Ties};
+use crate::resampling::input::Input;
 
 /// For each row of the growing classes, the rows of other classes among its nearest: its rivals.
 #[derive(Debug)]
@@ -17,20 +15,20 @@ pub(super) struct Surroundings {
 
 impl Surroundings {
     /// Looks at the `k` nearest rows of any class, in one search for all classes.
-    pub(super) fn new<F: Float, L: Label>(
-        space: &Space<'_, F>,
-        labels: &Labels<L>,
-        needs: &[Need],
+    pub(super) fn new(
+        distances: &Distances<'_>,
+        input: &Input<'_>,
+        needs: &[(usize, usize)],
         k: usize,
-        context: &Context<'_>,
     ) -> Result<Self> {
-        let members = needs.iter().flat_map(|need| &labels.rows[need.class]);
+        let labels = input.labels;
+        let members = needs.iter().flat_map(|&(class, _)| &labels.rows[class]);
         let mut rows: Vec<usize> = members.copied().collect();
         rows.sort();
         let (mut counts, mut nearest) = (vec![0; rows.len()], vec![None; rows.len()]);
         if k > 0 && !rows.is_empty() {
             let all: Vec<usize> = (0..labels.nrows()).collect();
-            let found = space.nearest(&rows, &all, k, context.callback())?;
+            let found = distances.nearest(&rows, &all, k, Ties::Shuffled, input.report())?;
             for (at, near) in found.indices().rows().into_iter().enumerate() {
                 let is_rival = |&other: &usize| labels.class_of(other) != labels.class_of(rows[at]);
                 counts[at] = near.iter().copied().filter(is_rival).count();

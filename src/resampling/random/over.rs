@@ -3,8 +3,9 @@
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
 use crate::base::memory;
-use crate::resampling::input::Labels;
-use crate::resampling::{Context, Resampled, Resampler, Selection, Target, gather};
+use crate::resampling::labels::Labels;
+use crate::resampling::plan::Plan;
+use crate::resampling::{Context, Resampled, Resampler, Selection, Target, write};
 use crate::{Float, Label, Result};
 
 /// Repeats rows of the smaller classes.
@@ -55,12 +56,20 @@ impl<L: Label> RandomOver<L> {
     where
         L: 'a,
     {
-        let labels = Labels::new(y.into())?;
-        select(&labels, &self.target.over(&labels)?, seed)
+        let (classes, labels) = Labels::encode(y.into())?;
+        let rows = repeat(&labels, &self.target.over(&classes, &labels.counts)?, seed)?;
+        Selection::new(&classes, labels, rows)
+    }
+
+    /// `columns` is the cells that each row of the result needs.
+    fn plan<F>(&self, classes: &[L], labels: &Labels, columns: usize, seed: u64) -> Result<Plan> {
+        let sizes = self.target.over(classes, &labels.counts)?;
+        write::check_room::<F, L>(sizes.iter().sum(), columns)?;
+        Ok(Plan::drawn(labels, repeat(labels, &sizes, seed)?))
     }
 }
 
-fn select<L: Label>(labels: &Labels<L>, sizes: &[usize], seed: u64) -> Result<Selection<L>> {
+fn repeat(labels: &Labels, sizes: &[usize], seed: u64) -> Result<Vec<usize>> {
     let mut rows = memory::with_capacity("the row indices", sizes.iter().sum())?;
     rows.extend(0..labels.nrows());
     for class in labels.by_first_row() {
@@ -70,7 +79,7 @@ fn select<L: Label>(labels: &Labels<L>, sizes: &[usize], seed: u64) -> Result<Se
         }
         rows.extend(labels.sample(class, sizes[class] % members.len(), seed));
     }
-    Selection::new(labels, rows)
+    Ok(rows)
 }
 
 impl<L: Label> Default for RandomOver<L> {
@@ -86,9 +95,8 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomOver<L> {
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        let labels = Labels::of(&x, y)?;
-        let sizes = self.target.over(&labels)?;
-        gather::check_room::<F, L>(sizes.iter().sum(), x.ncols())?;
-        Resampled::selected(x, &labels, select(&labels, &sizes, context.seed())?)
+        Resampled::by_labels(x, y, |classes, labels| {
+            self.plan::<F>(classes, labels, x.ncols(), context.seed())
+        })
     }
 }

@@ -2,7 +2,8 @@
 
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
-use crate::resampling::input::Labels;
+use crate::resampling::labels::Labels;
+use crate::resampling::plan::Plan;
 use crate::resampling::{Context, Resampled, Resampler, Selection, Target};
 use crate::{Float, Label, Result};
 
@@ -62,27 +63,15 @@ impl<L: Label> RandomUnder<L> {
     where
         L: 'a,
     {
-        self.select(&Labels::new(y.into())?, seed)
+        let (classes, labels) = Labels::encode(y.into())?;
+        let rows = self.rows(&classes, &labels, seed)?;
+        Selection::new(&classes, labels, rows)
     }
 
-    pub(in crate::resampling) fn select(
-        &self,
-        labels: &Labels<L>,
-        seed: u64,
-    ) -> Result<Selection<L>> {
-        let mut rows = Vec::new();
-        for (class, size) in self.target.under(labels)?.into_iter().enumerate() {
-            let members = &labels.rows[class];
-            if self.replacement && size < members.len() {
-                let mut stream = labels.stream(class, seed);
-                rows.extend((0..size).map(|_| members[stream.below(members.len())]));
-            } else {
-                rows.extend(labels.sample(class, size, seed));
-            }
-        }
-        // A stable sort merges the classes' ascending runs.
-        rows.sort();
-        Selection::new(labels, rows)
+    fn rows(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Vec<usize>> {
+        let sizes = self.target.under(classes, &labels.counts)?;
+        let replaces = |class: usize| self.replacement && sizes[class] < labels.counts[class];
+        Ok(labels.sample_all(&sizes, &replaces, seed))
     }
 }
 
@@ -99,7 +88,11 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomUnder<L> {
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        let labels = Labels::of(&x, y)?;
-        Resampled::selected(x, &labels, self.select(&labels, context.seed())?)
+        Resampled::by_labels(x, y, |classes, labels| {
+            Ok(Plan::drawn(
+                labels,
+                self.rows(classes, labels, context.seed())?,
+            ))
+        })
     }
 }

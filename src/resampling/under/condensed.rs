@@ -2,15 +2,15 @@
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::Clean;
-use super::cleaning::{self, Cleaning};
+use super::remaining::{self, Near, Remaining, entries, near};
 use crate::base::input;
 use crate::base::progress::Meter;
-use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Error, Float, Label, Result};
+use crate::neighbors::{Search, Ties};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Error, Label, Result};
 
 /// Keeps only the rows that a nearest-neighbour classifier needs (Hart, 1968).
 ///
@@ -18,7 +18,8 @@ use crate::{Error, Float, Label, Result};
 /// rows are visited in input order, and each joins the store at once if its nearest stored row is
 /// of another class. Passes repeat until one adds nothing, so every removed row is classified
 /// correctly by its nearest kept row. It drops the interior of a class and keeps the boundary,
-/// noise included, so expect the correction to be rough.
+/// noise included, so expect the correction to be rough. Ties in distance go by one fixed shuffle
+/// of the rows, and so does the order in which copies of the first stored rows are visited.
 ///
 /// imbalanced-learn's `CondensedNearestNeighbour` stops after one pass, and condenses each class
 /// against the smallest alone.
@@ -85,55 +86,49 @@ impl<L: Label> Default for CondensedNeighbors<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for CondensedNeighbors<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            let stored = initial_store(cleaning, self.initial_rows, context.seed())?;
-            condense(cleaning, stored)
+impl<L: Label> Sampler<L> for CondensedNeighbors<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &|remaining| {
+            condense(remaining, self.initial_rows)
         })
     }
 }
 
+resampler!(CondensedNeighbors);
+
 /// For each row, whether it is protected or among `size` drawn from its class.
-pub(super) fn initial_store<F: Float, L: Label>(
-    cleaning: &Cleaning<'_, F, L>,
-    size: usize,
-    seed: u64,
-) -> Result<Vec<bool>> {
+pub(super) fn initial_store(remaining: &Remaining<'_>, size: usize) -> Result<Vec<bool>> {
     input::at_least("initial_rows", size, 1)?;
-    let labels = cleaning.labels;
+    let labels = remaining.labels;
     let rows = 0..labels.nrows();
-    let mut stored: Vec<bool> = rows.map(|row| !cleaning.is_cleaned(row)).collect();
-    for class in (0..labels.classes.len()).filter(|&class| cleaning.cleaned[class]) {
+    let mut stored: Vec<bool> = rows.map(|row| !remaining.is_cleaned(row)).collect();
+    for class in (0..labels.counts.len()).filter(|&class| remaining.cleaned[class]) {
         if labels.counts[class] < size {
             return Err(Error::ClassTooSmall {
-                class: labels.name(class),
+                class: remaining.input.name(class),
                 size: labels.counts[class],
                 argument: "initial_rows",
                 value: size,
                 remedy: "start from fewer rows, or protect the class with `clean`",
             });
         }
-        for row in labels.sample(class, size, seed) {
+        for row in labels.sample(class, size, remaining.input.seed()) {
             stored[row] = true;
         }
     }
     Ok(stored)
 }
 
-/// A row outside the store, with the distance and index of the nearest stored row that it has met.
+/// A row outside the store, with the nearest stored row that it has met.
+#[derive(Clone, Copy)]
 struct Waiting {
     row: usize,
-    nearest: (f64, usize),
+    nearest: Near,
 }
 
 impl Waiting {
-    fn meet(&mut self, stored: (f64, usize)) {
+    fn meet(&mut self, stored: Near) {
         if stored < self.nearest {
             self.nearest = stored;
         }
@@ -141,28 +136,28 @@ impl Waiting {
 }
 
 /// Consecutive rows that catch up with the store in one search.
-struct Block {
+struct Stretch {
     waiting: Vec<Waiting>,
     /// How many of the rows added to the store they have all met.
     met: usize,
 }
 
 /// Hart's passes. The result is that of visiting one row at a time, but only the rows added during
-/// a block's own turn are measured pair by pair.
-fn condense<F: Float, L: Label>(
-    cleaning: &mut Cleaning<'_, F, L>,
-    mut stored: Vec<bool>,
-) -> Result<()> {
-    let outside = cleaning.kept_where(|row| !stored[row]);
-    let found = cleaning.nearest(&outside, &cleaning.kept_where(|row| stored[row]), 1)?;
-    let (indices, squared) = found.into_parts();
-    let nearest = squared.into_iter().zip(indices);
-    let rows = outside.iter().zip(nearest);
-    let mut rows = rows.map(|(&row, nearest)| Waiting { row, nearest });
+/// a stretch's own turn are measured pair by pair.
+fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
+    let mut stored = initial_store(remaining, initial_rows)?;
+    let outside = remaining.kept_where(|row| !stored[row]);
+    let found = remaining.nearest(&outside, &remaining.kept_where(|row| stored[row]), 1)?;
+    let rows = outside.iter().zip(entries(found));
+    let mut rows: Vec<Waiting> = rows
+        .map(|(&row, nearest)| Waiting { row, nearest })
+        .collect();
+    put_copies_in_tie_order(&mut rows);
+    let mut rows = rows.into_iter();
     // This size balances the cost of starting searches against that of measuring pairs.
     let size = 4 * outside.len().isqrt().max(1);
-    let mut blocks: Vec<Block> = (0..outside.len().div_ceil(size))
-        .map(|_| Block {
+    let mut stretches: Vec<Stretch> = (0..outside.len().div_ceil(size))
+        .map(|_| Stretch {
             waiting: rows.by_ref().take(size).collect(),
             met: 0,
         })
@@ -171,10 +166,10 @@ fn condense<F: Float, L: Label>(
     let mut added = Vec::new();
     loop {
         let before = added.len();
-        let meter = Meter::start(cleaning.report, blocks.len())?;
-        for block in &mut blocks {
-            block.catch_up(cleaning, &added, &meter)?;
-            block.visit(cleaning, &mut added)?;
+        let meter = Meter::start(remaining.input.report(), stretches.len())?;
+        for stretch in &mut stretches {
+            stretch.catch_up(remaining, &added, &meter)?;
+            stretch.visit(remaining, &mut added)?;
             meter.advance(1)?;
         }
         if added.len() == before {
@@ -182,14 +177,25 @@ fn condense<F: Float, L: Label>(
         }
     }
     added.into_iter().for_each(|row| stored[row] = true);
-    cleaning.kept.retain(|&row| stored[row]);
+    remaining.kept.retain(|&row| stored[row]);
     Ok(())
 }
 
-impl Block {
-    fn catch_up<F: Float, L: Label>(
+/// Reorders, among their own places, the rows that are copies of a stored one. Only a tie can then
+/// decide them, and each that came before the copy that wins it would be stored for nothing.
+fn put_copies_in_tie_order(rows: &mut [Waiting]) {
+    let is_copy = |waiting: &Waiting| waiting.nearest.0 == 0.0;
+    let mut copies: Vec<Waiting> = rows.iter().copied().filter(is_copy).collect();
+    copies.sort_unstable_by_key(|waiting| Ties::Shuffled.rank(waiting.row));
+    for (place, copy) in rows.iter_mut().filter(|row| is_copy(row)).zip(copies) {
+        *place = copy;
+    }
+}
+
+impl Stretch {
+    fn catch_up(
         &mut self,
-        cleaning: &Cleaning<'_, F, L>,
+        remaining: &Remaining<'_>,
         added: &[usize],
         meter: &Meter<'_>,
     ) -> Result<()> {
@@ -199,30 +205,28 @@ impl Block {
             return Ok(());
         }
         unmet.sort();
-        let rows: Vec<usize> = self.waiting.iter().map(|waiting| waiting.row).collect();
+        let mut waiting: Vec<&mut Waiting> = self.waiting.iter_mut().collect();
+        waiting.sort_by_key(|waiting| waiting.row);
+        let rows: Vec<usize> = waiting.iter().map(|waiting| waiting.row).collect();
         // The pass is the step that the caller sees, but it can be cancelled within a search.
         let report = |_| meter.advance(0).map_or(Break(()), Continue);
-        let found = cleaning.space.nearest(&rows, &unmet, 1, &report)?;
-        let (indices, squared) = found.into_parts();
-        let nearest = squared.into_iter().zip(indices);
-        for (waiting, stored) in self.waiting.iter_mut().zip(nearest) {
+        let found = remaining
+            .distances
+            .nearest(&rows, &unmet, 1, Ties::Shuffled, &report)?;
+        for (waiting, stored) in waiting.into_iter().zip(entries(found)) {
             waiting.meet(stored);
         }
         Ok(())
     }
 
     /// Adds to the store each row that it misclassifies when the row's turn comes.
-    fn visit<F: Float, L: Label>(
-        &mut self,
-        cleaning: &Cleaning<'_, F, L>,
-        added: &mut Vec<usize>,
-    ) -> Result<()> {
+    fn visit(&mut self, remaining: &Remaining<'_>, added: &mut Vec<usize>) -> Result<()> {
         for mut waiting in std::mem::take(&mut self.waiting) {
             for &stored in &added[self.met..] {
-                let squared = cleaning.space.squared_distance(waiting.row, stored)?;
-                waiting.meet((squared, stored));
+                let squared = remaining.distances.squared(waiting.row, stored)?;
+                waiting.meet(near(squared, stored));
             }
-            if cleaning.differ(waiting.row, waiting.nearest.1) {
+            if remaining.differ(waiting.row, waiting.nearest.2) {
                 added.push(waiting.row);
             } else {
                 self.waiting.push(waiting);

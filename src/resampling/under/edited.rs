@@ -1,14 +1,14 @@
 //! Edited nearest neighbours: once, repeated, and AllKNN.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::cleaning::{self, Cleaning};
+use super::remaining::{self, Remaining};
 use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::memory;
 use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Float, Label, Result};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Label, Result};
 
 /// How often [`EditedNeighbors`] puts rows to the vote.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -119,47 +119,42 @@ impl<L: Label> Default for EditedNeighbors<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for EditedNeighbors<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            self.edit(cleaning)
+impl<L: Label> Sampler<L> for EditedNeighbors<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &|remaining| {
+            edit(remaining, self.neighbors, self.vote, self.editing)
         })
     }
 }
 
+resampler!(EditedNeighbors);
+
 pub(super) const OUTVOTED: &str =
     "its neighbours vote out every row, so protect the class with `clean` or use a milder vote";
 
-impl<L: Label> EditedNeighbors<L> {
-    fn edit<F: Float>(&self, cleaning: &mut Cleaning<'_, F, L>) -> Result<()> {
-        const WHAT: &str = "the neighbour lists";
-        let k = self.neighbors;
-        cleaning.check_voters(k)?;
-        let repeats = self.editing == Editing::Repeated;
-        let width = if repeats { k } else { 0 };
-        let cells = memory::area(WHAT, cleaning.labels.nrows(), width)?;
-        let mut witnesses = memory::filled(WHAT, cells, 0)?;
+fn edit(remaining: &mut Remaining<'_>, k: usize, vote: Vote, editing: Editing) -> Result<()> {
+    const WHAT: &str = "the neighbour lists";
+    remaining.check_voters(k)?;
+    let repeats = editing == Editing::Repeated;
+    let width = if repeats { k } else { 0 };
+    let cells = memory::area(WHAT, remaining.labels.nrows(), width)?;
+    let mut witnesses = memory::filled(WHAT, cells, 0)?;
 
-        let mut ballot = Ballot::new(cleaning, self.vote, self.editing == Editing::AllKnn);
-        let mut removed = cleaning.flags();
-        let mut queries = cleaning.kept_where(|row| cleaning.is_cleaned(row));
-        while !queries.is_empty() {
-            let rejected = cleaning.voted_out(queries, k, &mut ballot, |row, list| {
-                witnesses[row * width..][..width].copy_from_slice(&list[..width]);
-            })?;
-            rejected.into_iter().for_each(|row| removed[row] = true);
-            cleaning.remove(|row| removed[row], OUTVOTED)?;
-            // Only a row that lost one of its voters can get another verdict.
-            queries = cleaning.kept_where(|row| {
-                let voters = &witnesses[row * width..][..width];
-                cleaning.is_cleaned(row) && voters.iter().any(|&voter| removed[voter])
-            });
-        }
-        Ok(())
+    let mut ballot = Ballot::new(remaining, vote, editing == Editing::AllKnn);
+    let mut removed = remaining.flags();
+    let mut queries = remaining.kept_where(|row| remaining.is_cleaned(row));
+    while !queries.is_empty() {
+        let rejected = remaining.voted_out(queries, k, &mut ballot, |row, list| {
+            witnesses[row * width..][..width].copy_from_slice(&list[..width]);
+        })?;
+        rejected.into_iter().for_each(|row| removed[row] = true);
+        remaining.remove(|row| removed[row], OUTVOTED)?;
+        // Only a row that lost one of its voters can get another verdict.
+        queries = remaining.kept_where(|row| {
+            let voters = &witnesses[row * width..][..width];
+            remaining.is_cleaned(row) && voters.iter().any(|&voter| removed[voter])
+        });
     }
+    Ok(())
 }

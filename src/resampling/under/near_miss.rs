@@ -1,14 +1,12 @@
 //! NearMiss-1 and NearMiss-2.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::farthest;
 use crate::base::input;
-use crate::base::progress::Callback;
-use crate::neighbors::{Search, Space};
-use crate::resampling::input::{Input, Labels};
-use crate::resampling::{Context, Resampled, Resampler, Target};
-use crate::{Error, Float, Label, Result};
+use crate::neighbors::{Distances, Search, Ties};
+use crate::resampling::Target;
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Error, Label, Result};
 
 /// NearMiss-1 and NearMiss-2 (Mani and Zhang, 2003): keeps the rows nearest to the rare class.
 ///
@@ -88,43 +86,6 @@ impl<L: Label> NearMiss<L> {
         self.search = search;
         self
     }
-
-    /// The rare rows, checked to be enough for every one of `queries`.
-    fn rare_rows(&self, labels: &Labels<L>, queries: &[usize]) -> Result<Vec<usize>> {
-        let size = labels.counts.iter().copied().fold(usize::MAX, usize::min);
-        let is_rare = |row: &usize| labels.counts[labels.class_of(*row)] == size;
-        let rare: Vec<usize> = (0..labels.nrows()).filter(is_rare).collect();
-        if self.neighbors > rare.len() - usize::from(queries.iter().any(is_rare)) {
-            return Err(Error::ClassTooSmall {
-                class: labels.name(labels.class_of(rare[0])),
-                size,
-                argument: "neighbors",
-                value: self.neighbors,
-                remedy: "rows are measured against the smallest class, so use fewer neighbours",
-            });
-        }
-        Ok(rare)
-    }
-
-    /// For each of `queries`, `neighbors` times its mean distance to the rare rows.
-    fn scores<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        queries: &[usize],
-        report: Callback<'_>,
-    ) -> Result<Vec<f64>> {
-        let (rare, k) = (self.rare_rows(&input.labels, queries)?, self.neighbors);
-        let space = Space::new(&self.search, &input.x)?;
-        let squared = if self.farthest {
-            farthest::squared_distances(&input.x, &space, (queries, &rare), k, report)?
-        } else {
-            space.nearest(queries, &rare, k, report)?.into_parts().1
-        };
-        let lists = squared.rows().into_iter();
-        Ok(lists
-            .map(|list| list.iter().map(|d| d.sqrt()).sum())
-            .collect())
-    }
 }
 
 impl<L: Label> Default for NearMiss<L> {
@@ -133,33 +94,69 @@ impl<L: Label> Default for NearMiss<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for NearMiss<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        input::at_least("neighbors", self.neighbors, 1)?;
-        let input = Input::new(x, y)?;
-        let labels = &input.labels;
-        let mut room = self.target.under(labels)?;
-        let (queries, mut kept): (Vec<usize>, Vec<usize>) = (0..labels.nrows())
-            .partition(|&row| room[labels.class_of(row)] < labels.counts[labels.class_of(row)]);
-        if queries.is_empty() {
-            return input.keep(kept);
-        }
-        let scores = self.scores(&input, &queries, context.callback())?;
-        let mut ranked: Vec<(f64, usize)> = scores.into_iter().zip(queries).collect();
-        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-        for (_, row) in ranked {
-            let room = &mut room[labels.class_of(row)];
-            if *room > 0 {
-                *room -= 1;
-                kept.push(row);
-            }
-        }
-        kept.sort_unstable();
-        input.keep(kept)
+impl<L: Label> Sampler<L> for NearMiss<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let k = input::at_least("neighbors", self.neighbors, 1)?;
+        let sizes = self.target.under(classes, input.counts())?;
+        plan(&self.search, k, self.farthest, input, sizes)
     }
+}
+
+resampler!(NearMiss);
+
+/// `room` is how many rows each class may keep.
+fn plan(
+    search: &Search,
+    k: usize,
+    farthest: bool,
+    input: &Input<'_>,
+    mut room: Vec<usize>,
+) -> Result<Plan> {
+    search.check(input.x)?;
+    let labels = input.labels;
+    let (queries, mut kept): (Vec<usize>, Vec<usize>) = (0..labels.nrows())
+        .partition(|&row| room[labels.class_of(row)] < labels.counts[labels.class_of(row)]);
+    if queries.is_empty() {
+        return Ok(Plan::kept(labels, kept));
+    }
+    let rare = rare_rows(input, &queries, k)?;
+    let distances = Distances::new(search, input.x)?;
+    // Only distances are used, so the order of tied rare rows does not matter.
+    let squared = if farthest {
+        distances.farthest(&queries, &rare, k, input.report())?
+    } else {
+        let found = distances.nearest(&queries, &rare, k, Ties::ByRow, input.report())?;
+        found.into_parts().1
+    };
+    let lists = squared.rows().into_iter();
+    let scores = lists.map(|list| list.iter().map(|d| d.sqrt()).sum());
+    let mut ranked: Vec<(f64, usize)> = scores.zip(queries).collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    for (_, row) in ranked {
+        let room = &mut room[labels.class_of(row)];
+        if *room > 0 {
+            *room -= 1;
+            kept.push(row);
+        }
+    }
+    kept.sort_unstable();
+    Ok(Plan::kept(labels, kept))
+}
+
+/// The rare rows, checked to hold `k` others for every one of `queries`.
+fn rare_rows(input: &Input<'_>, queries: &[usize], k: usize) -> Result<Vec<usize>> {
+    let labels = input.labels;
+    let size = labels.counts.iter().copied().fold(usize::MAX, usize::min);
+    let is_rare = |row: &usize| labels.counts[labels.class_of(*row)] == size;
+    let rare: Vec<usize> = (0..labels.nrows()).filter(is_rare).collect();
+    if k > rare.len() - usize::from(queries.iter().any(is_rare)) {
+        return Err(Error::ClassTooSmall {
+            class: input.name(labels.class_of(rare[0])),
+            size,
+            argument: "neighbors",
+            value: k,
+            remedy: "rows are measured against the smallest class, so use fewer neighbours",
+        });
+    }
+    Ok(rare)
 }

@@ -1,13 +1,13 @@
 //! NearMiss-3.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::Clean;
-use super::cleaning::{self, Cleaning};
+use super::remaining::{self, Remaining};
 use crate::base::input;
-use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Error, Float, Label, Result};
+use crate::neighbors::{Search, Ties};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Error, Label, Result};
 
 /// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each rare row.
 ///
@@ -78,23 +78,21 @@ impl<L: Label> Default for NearMiss3<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for NearMiss3<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            surround(cleaning, self.neighbors)
+impl<L: Label> Sampler<L> for NearMiss3<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &|remaining| {
+            surround(remaining, self.neighbors)
         })
     }
 }
 
-fn surround<F: Float, L: Label>(cleaning: &mut Cleaning<'_, F, L>, k: usize) -> Result<()> {
+resampler!(NearMiss3);
+
+fn surround(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
     input::at_least("neighbors", k, 1)?;
-    let labels = cleaning.labels;
-    let protected = cleaning.kept_where(|row| !cleaning.is_cleaned(row));
+    let labels = remaining.labels;
+    let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
     if protected.is_empty() {
         let expected = "a choice that protects a class to keep rows around, such as `Except`";
         return Err(Error::parameter(
@@ -103,22 +101,25 @@ fn surround<F: Float, L: Label>(cleaning: &mut Cleaning<'_, F, L>, k: usize) -> 
             expected,
         ));
     }
-    let cleaned = || (0..labels.classes.len()).filter(|&class| cleaning.cleaned[class]);
+    let cleaned = || (0..labels.counts.len()).filter(|&class| remaining.cleaned[class]);
     if let Some(class) = cleaned().find(|&class| labels.counts[class] < k) {
         return Err(Error::ClassTooSmall {
-            class: labels.name(class),
+            class: remaining.input.name(class),
             size: labels.counts[class],
             argument: "neighbors",
             value: k,
             remedy: "use fewer neighbours, or protect the class with `clean`",
         });
     }
-    let mut stays = cleaning.flags();
+    let mut stays = remaining.flags();
     protected.iter().for_each(|&row| stays[row] = true);
     for class in cleaned() {
-        let found = cleaning.nearest(&protected, &labels.rows[class], k)?;
+        let (members, report) = (&labels.rows[class], remaining.input.report());
+        let found = remaining
+            .distances
+            .nearest(&protected, members, k, Ties::ByRow, report)?;
         found.indices().for_each(|&row| stays[row] = true);
     }
-    cleaning.kept.retain(|&row| stays[row]);
+    remaining.kept.retain(|&row| stays[row]);
     Ok(())
 }

@@ -1,12 +1,13 @@
 //! One-sided selection.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::condensed::initial_store;
-use super::{Clean, cleaning, tomek};
+use super::remaining::{self, Remaining};
+use super::{Clean, tomek};
 use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Float, Label, Result};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Label, Result};
 
 /// One-sided selection (Kubat and Matwin, 1997): drops redundant rows, then those in Tomek links.
 ///
@@ -79,22 +80,24 @@ impl<L: Label> Default for OneSidedSelection<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for OneSidedSelection<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            let mut stored = initial_store(cleaning, self.initial_rows, context.seed())?;
-            let outside = cleaning.kept_where(|row| !stored[row]);
-            let found = cleaning.nearest(&outside, &cleaning.kept_where(|row| stored[row]), 1)?;
-            for (&row, &nearest) in outside.iter().zip(found.indices()) {
-                stored[row] = cleaning.differ(row, nearest);
-            }
-            cleaning.kept.retain(|&row| stored[row]);
-            tomek::remove_links(cleaning)
+impl<L: Label> Sampler<L> for OneSidedSelection<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &|remaining| {
+            select(remaining, self.initial_rows)
         })
     }
+}
+
+resampler!(OneSidedSelection);
+
+fn select(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
+    let mut stored = initial_store(remaining, initial_rows)?;
+    let outside = remaining.kept_where(|row| !stored[row]);
+    let found = remaining.nearest(&outside, &remaining.kept_where(|row| stored[row]), 1)?;
+    for (&row, &nearest) in outside.iter().zip(found.indices()) {
+        stored[row] = remaining.differ(row, nearest);
+    }
+    remaining.kept.retain(|&row| stored[row]);
+    tomek::remove_links(remaining)
 }

@@ -4,17 +4,14 @@
 //! them friendly neighbours, and the rest of it can only give them more. So the class is searched
 //! in samples that double in size, each only by the rows still in doubt.
 
-use super::cleaning::Cleaning;
+use super::remaining::{Near, Remaining, entries};
+use crate::Result;
 use crate::base::memory;
-use crate::{Float, Label, Result};
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
 
-/// A row's distance and index, which compare as the search orders them.
-type Near = (f64, usize);
-
-impl<F: Float, L: Label> Cleaning<'_, F, L> {
+impl Remaining<'_> {
     /// Finds the `k` nearest rows to each of `queries` among `rivals` and `friends`, for as long as
     /// `in_doubt` holds of its list. The two are disjoint, and together have more than `k` rows.
     ///
@@ -39,10 +36,9 @@ impl<F: Float, L: Label> Cleaning<'_, F, L> {
         let mut lists: Vec<Near> = Vec::new();
         let (mut merged, mut rows) = (Vec::new(), Vec::new());
         while !queries.is_empty() {
-            let (indices, squared) = self.nearest(&queries, &sample, k)?.into_parts();
-            let mut found = squared.iter().copied().zip(indices.iter().copied());
+            let mut found = entries(self.nearest(&queries, &sample, k)?);
             let mut earlier = lists.chunks_exact(k);
-            let mut next = memory::with_capacity("the neighbour lists", indices.len())?;
+            let mut next = memory::with_capacity("the neighbour lists", queries.len() * k)?;
             queries.retain(|&query| {
                 merged.clear();
                 merged.extend(found.by_ref().take(k));
@@ -50,7 +46,7 @@ impl<F: Float, L: Label> Cleaning<'_, F, L> {
                 merged.sort_by(|a: &Near, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
                 merged.truncate(k);
                 rows.clear();
-                rows.extend(merged.iter().map(|near| near.1));
+                rows.extend(merged.iter().map(|near| near.2));
                 let stays = in_doubt(query, &rows);
                 if stays {
                     next.extend(&merged);

@@ -1,19 +1,19 @@
 //! Tomek links.
 
-use ndarray::{ArrayView1, ArrayView2};
-
 use super::Clean;
-use super::cleaning::{self, Cleaning};
+use super::remaining::{self, Remaining};
 use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Float, Label, Result};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Label, Result};
 
 /// Removes the rows in Tomek links: pairs of different classes that are each other's nearest row.
 ///
 /// Such a pair is noise or sits on the boundary (Tomek, 1976). By default only its row of the
-/// larger class goes; with [`Clean::All`] both do. Rows at one distance are ordered by index, so two
-/// identical rows with different labels form a link, which imbalanced-learn can miss. The seed is
-/// not used.
+/// larger class goes; with [`Clean::All`] both do. Rows at one distance are put in one fixed,
+/// shuffled order, so two identical rows with different labels form a link, which imbalanced-learn
+/// can miss. The seed is not used.
 ///
 /// Every link has an end outside the largest class, so only those rows and their partners are
 /// searched for: the rarer the other classes, the faster it runs.
@@ -67,33 +67,29 @@ impl<L: Label> Default for TomekLinks<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for TomekLinks<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            remove_links(cleaning)
-        })
+impl<L: Label> Sampler<L> for TomekLinks<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &remove_links)
     }
 }
 
+resampler!(TomekLinks);
+
 /// Removes the unprotected ends of the links among the kept rows.
-pub(super) fn remove_links<F: Float, L: Label>(cleaning: &mut Cleaning<'_, F, L>) -> Result<()> {
+pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {
     // Either list holds an end of every link that matters.
-    let (_, rare) = cleaning.largest_and_rest();
-    let cleaned = cleaning.kept_where(|row| cleaning.is_cleaned(row));
+    let (_, rare) = remaining.largest_and_rest();
+    let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
     let ends = std::cmp::min_by_key(rare, cleaned, Vec::len);
 
-    let mut nearest = vec![None; cleaning.labels.nrows()];
-    cleaning.for_each_list(&ends, 1, |row, list| nearest[row] = Some(list[0]))?;
+    let mut nearest = vec![None; remaining.labels.nrows()];
+    remaining.for_each_list(&ends, 1, |row, list| nearest[row] = Some(list[0]))?;
 
-    let mut linked = cleaning.flags();
+    let mut linked = remaining.flags();
     let mut partners = Vec::new();
     for &end in &ends {
-        let Some(partner) = nearest[end].filter(|&other| cleaning.differ(end, other)) else {
+        let Some(partner) = nearest[end].filter(|&other| remaining.differ(end, other)) else {
             continue;
         };
         match nearest[partner] {
@@ -105,16 +101,16 @@ pub(super) fn remove_links<F: Float, L: Label>(cleaning: &mut Cleaning<'_, F, L>
     partners.dedup();
 
     // A partner is cleared by the first row found nearer than the end that chose it.
-    let others = cleaning.kept_where(|row| nearest[row].is_none());
+    let others = remaining.kept_where(|row| nearest[row].is_none());
     let mut chosen = vec![0; nearest.len()];
-    let mutual = cleaning.sift(partners, (&ends, &others), 1, |partner, list| {
+    let mutual = remaining.sift(partners, (&ends, &others), 1, |partner, list| {
         chosen[partner] = list[0];
-        nearest[list[0]] == Some(partner) && cleaning.differ(partner, list[0])
+        nearest[list[0]] == Some(partner) && remaining.differ(partner, list[0])
     })?;
     for partner in mutual {
         linked[partner] = true;
         linked[chosen[partner]] = true;
     }
     let remedy = "each is in a Tomek link, so protect the class with `clean`";
-    cleaning.remove(|row| linked[row], remedy)
+    remaining.remove(|row| linked[row], remedy)
 }

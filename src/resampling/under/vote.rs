@@ -1,7 +1,7 @@
 //! How a row's neighbours decide whether it stays.
 
-use super::cleaning::Cleaning;
-use crate::{Float, Label, Result};
+use super::remaining::Remaining;
+use crate::Result;
 
 /// What a row needs from its neighbours in order to stay. It never votes for itself.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -28,16 +28,12 @@ pub(super) struct Ballot<'a> {
 }
 
 impl<'a> Ballot<'a> {
-    pub(super) fn new<F: Float, L: Label>(
-        cleaning: &Cleaning<'a, F, L>,
-        vote: Vote,
-        every_prefix: bool,
-    ) -> Self {
+    pub(super) fn new(remaining: &Remaining<'a>, vote: Vote, every_prefix: bool) -> Self {
         Self {
-            codes: &cleaning.labels.codes,
+            codes: &remaining.labels.codes,
             vote,
             every_prefix,
-            tally: vec![0; cleaning.labels.classes.len()],
+            tally: vec![0; remaining.labels.counts.len()],
         }
     }
 
@@ -62,7 +58,7 @@ impl<'a> Ballot<'a> {
 /// Sifting pays while the other classes are at most one row in this many.
 const RIVAL_SHARE: usize = 8;
 
-impl<F: Float, L: Label> Cleaning<'_, F, L> {
+impl Remaining<'_> {
     /// Those of `queries` that their `k` nearest kept rows vote out, in no particular order.
     ///
     /// `witness` is given lists of `k` rows. The last for a row that stays proves that it does,

@@ -1,12 +1,12 @@
 //! SMOTE-N.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::value_difference::ValueDifference;
 use crate::base::memory;
-use crate::resampling::growth::{self, Columns, Grow, Growth, Need, Options};
-use crate::resampling::input::Input;
-use crate::resampling::{Context, Resampled, Resampler, Synthesize, Target};
+use crate::neighbors::{Distances, Ties};
+use crate::resampling::growth::{Growth, Options};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
 use crate::{Float, Label, Result};
 
 /// SMOTE for rows whose columns are all categorical (Chawla et al., 2002).
@@ -40,13 +40,15 @@ use crate::{Float, Label, Result};
 /// and a class that must grow but has no more than k rows.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteN<L: Label> {
-    options: Options<L>,
+    target: Target<L>,
+    options: Options,
 }
 
 impl<L: Label> SmoteN<L> {
     /// Brings every class up to the size of the largest, with k = 5.
     pub fn new() -> Self {
         Self {
+            target: Target::Balance,
             options: Options::new(),
         }
     }
@@ -54,7 +56,7 @@ impl<L: Label> SmoteN<L> {
     /// Sets the class sizes to reach.
     #[must_use]
     pub fn target(mut self, target: Target<L>) -> Self {
-        self.options.target = target;
+        self.target = target;
         self
     }
 
@@ -80,51 +82,50 @@ impl<L: Label> Default for SmoteN<L> {
     }
 }
 
-impl<L: Label> Grow<L> for SmoteN<L> {
-    fn goal(&self) -> (&Target<L>, &Columns) {
-        (&self.options.target, &self.options.columns)
-    }
-
-    fn grow<F: Float>(
-        &self,
-        input: &Input<'_, F, L>,
-        needs: &[Need],
-        context: &Context<'_>,
-    ) -> Result<Vec<Growth>> {
-        let columns = Columns {
-            integer: Vec::new(),
-            categorical: (0..input.x.ncols()).collect(),
-        };
-        columns.check(&input.x)?;
-        self.options.check(&input.labels, needs)?;
-        let metric = ValueDifference::new(input)?;
-        let grow = |&Need { class, count }: &Need| {
-            let members = &input.labels.rows[class];
-            let k = self.options.neighbors_among(members.len());
-            let growth = Growth::even(class, members, count, context.seed());
-            if k == 0 {
-                return Ok(growth);
-            }
-            let near = metric.nearest(growth.bases(), members, k, context)?;
-            let mut voters = memory::with_capacity("the voters", near.len() / k * (k + 1))?;
-            for (base, near) in growth.bases().iter().zip(near.chunks(k)) {
-                voters.extend([base].into_iter().chain(near));
-            }
-            growth.voted(&input.x, &columns.categorical, &voters, k + 1)
-        };
-        needs.iter().map(grow).collect()
+impl<L: Label> Sampler<L> for SmoteN<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        plan(&self.options, input, &sizes)
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for SmoteN<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        growth::resample(self, x, y, context)
-    }
-}
+resampler!(SmoteN);
 
 impl<F: Float, L: Label> Synthesize<F, L> for SmoteN<L> {}
+
+fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    input.check_finite()?;
+    let options = Options {
+        categorical: (0..input.x.ncols()).collect(),
+        ..options.clone()
+    };
+    let needs = options.needs_with_neighbors(input, sizes)?;
+    let distances = Distances::value_difference(input.x, &numbered_by_first_row(input))?;
+    let mut growths = Vec::new();
+    for (class, count) in needs {
+        let members = &input.labels.rows[class];
+        let k = options.neighbors_among(members.len());
+        let mut growth = Growth::even(class, members, count, input.seed());
+        if k > 0 {
+            let bases = growth.bases();
+            let found = distances.nearest(bases, members, k, Ties::ByRow, input.report())?;
+            let mut voters = memory::with_capacity("the voters", bases.len() * (k + 1))?;
+            for (base, near) in bases.iter().zip(found.indices().rows()) {
+                voters.extend([base].into_iter().chain(near));
+            }
+            growth = growth.voted(input.x, &options.categorical, &voters, k + 1)?;
+        }
+        growths.push(growth);
+    }
+    Ok(options.plan(input, growths, sizes))
+}
+
+/// Each row's class, numbered so that renaming the classes changes no rounding.
+fn numbered_by_first_row(input: &Input<'_>) -> Vec<u32> {
+    let mut numbers = vec![0; input.counts().len()];
+    for (number, class) in (0..).zip(input.labels.by_first_row()) {
+        numbers[class] = number;
+    }
+    let codes = input.labels.codes.iter();
+    codes.map(|&class| numbers[class as usize]).collect()
+}

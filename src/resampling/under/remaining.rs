@@ -1,46 +1,58 @@
-//! What every cleaner shares: checked input, a metric, the classes to clean and the rows left.
+//! The rows that a cleaner has not yet removed, and the searches among them.
 
-use ndarray::{ArrayView1, ArrayView2};
+use crate::neighbors::{Distances, Neighbors, Search, Ties};
+use crate::resampling::input::Input;
+use crate::resampling::labels::Labels;
+use crate::resampling::plan::Plan;
+use crate::{Error, Result};
 
-use super::Clean;
-use crate::base::progress::Callback;
-use crate::neighbors::{Neighbors, Search, Space};
-use crate::resampling::input::{Input, Labels};
-use crate::resampling::{Context, Resampled};
-use crate::{Error, Float, Label, Result};
+/// A row's squared distance, its rank on a tie and its index. They compare as the search does.
+pub(super) type Near = (f64, u32, usize);
+
+pub(super) fn near(squared: f64, row: usize) -> Near {
+    (squared, Ties::Shuffled.rank(row), row)
+}
+
+/// The entries of every list, one list after another.
+pub(super) fn entries(found: Neighbors) -> impl Iterator<Item = Near> {
+    let (indices, squared) = found.into_parts();
+    let (indices, _) = indices.into_raw_vec_and_offset();
+    let (squared, _) = squared.into_raw_vec_and_offset();
+    let pairs = squared.into_iter().zip(indices);
+    pairs.map(|(squared, row)| near(squared, row))
+}
 
 /// One run of a cleaner. Every list of rows here is ascending.
-pub(super) struct Cleaning<'a, F: Float, L> {
-    pub(super) labels: &'a Labels<L>,
-    pub(super) space: Space<'a, F>,
-    pub(super) report: Callback<'a>,
+pub(super) struct Remaining<'a> {
+    pub(super) input: &'a Input<'a>,
+    pub(super) labels: &'a Labels,
+    pub(super) distances: Distances<'a>,
     /// For each class, whether it may lose rows.
     pub(super) cleaned: Vec<bool>,
     /// The rows still kept. Every class has one.
     pub(super) kept: Vec<usize>,
 }
 
-/// Runs `cleaner` on all rows and returns those that it leaves.
-pub(super) fn run<F: Float, L: Label>(
-    (x, y): (ArrayView2<'_, F>, ArrayView1<'_, L>),
+/// Runs `cleaner` on all rows, and keeps those that it leaves.
+pub(super) fn after(
+    input: &Input<'_>,
     search: &Search,
-    clean: &Clean<L>,
-    context: &Context<'_>,
-    cleaner: impl FnOnce(&mut Cleaning<'_, F, L>) -> Result<()>,
-) -> Result<Resampled<F, L>> {
-    let input = Input::new(x, y)?;
-    let mut cleaning = Cleaning {
-        labels: &input.labels,
-        cleaned: clean.resolve(&input.labels)?,
-        space: Space::new(search, &input.x)?,
-        report: context.callback(),
+    cleaned: Vec<bool>,
+    cleaner: &dyn Fn(&mut Remaining<'_>) -> Result<()>,
+) -> Result<Plan> {
+    search.check(input.x)?;
+    let mut remaining = Remaining {
+        input,
+        labels: input.labels,
+        distances: Distances::new(search, input.x)?,
+        cleaned,
         kept: (0..input.x.nrows()).collect(),
     };
-    cleaner(&mut cleaning)?;
-    input.keep(cleaning.kept)
+    cleaner(&mut remaining)?;
+    Ok(Plan::kept(input.labels, remaining.kept))
 }
 
-impl<F: Float, L: Label> Cleaning<'_, F, L> {
+impl Remaining<'_> {
     pub(super) fn is_cleaned(&self, row: usize) -> bool {
         self.cleaned[self.labels.class_of(row)]
     }
@@ -74,13 +86,15 @@ impl<F: Float, L: Label> Cleaning<'_, F, L> {
         Err(Error::parameter("neighbors", k, expected))
     }
 
+    /// A search across classes.
     pub(super) fn nearest(
         &self,
         queries: &[usize],
         among: &[usize],
         k: usize,
     ) -> Result<Neighbors> {
-        self.space.nearest(queries, among, k, self.report)
+        self.distances
+            .nearest(queries, among, k, Ties::Shuffled, self.input.report())
     }
 
     /// Calls `visit` with each of `queries` and its `k` nearest other kept rows.
@@ -117,7 +131,7 @@ impl<F: Float, L: Label> Cleaning<'_, F, L> {
         match self.counts().iter().position(|&count| count == 0) {
             None => Ok(()),
             Some(class) => Err(Error::ClassEmptied {
-                class: self.labels.name(class),
+                class: self.input.name(class),
                 remedy,
             }),
         }
@@ -129,10 +143,6 @@ impl<F: Float, L: Label> Cleaning<'_, F, L> {
     }
 
     fn counts(&self) -> Vec<usize> {
-        let mut counts = vec![0; self.labels.classes.len()];
-        for &row in &self.kept {
-            counts[self.labels.class_of(row)] += 1;
-        }
-        counts
+        self.labels.count(self.kept.iter().copied())
     }
 }

@@ -1,7 +1,6 @@
 //! The classes that a cleaner may remove rows from.
 
 use crate::base::label;
-use crate::resampling::input::Labels;
 use crate::{Error, Label, Result};
 
 /// The classes that a cleaner may remove rows from. The others are *protected*: they keep every
@@ -39,8 +38,7 @@ pub enum Clean<L: Label> {
 
 impl<L: Label> Clean<L> {
     /// For each class, whether it is cleaned.
-    pub(super) fn resolve(&self, labels: &Labels<L>) -> Result<Vec<bool>> {
-        let counts = &labels.counts;
+    pub(super) fn resolve(&self, classes: &[L], counts: &[usize]) -> Result<Vec<bool>> {
         if counts.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "y",
@@ -48,24 +46,32 @@ impl<L: Label> Clean<L> {
                 expected: "2 or more, to clean one against another",
             });
         }
-        let smallest = counts.iter().copied().fold(usize::MAX, usize::min);
-        let largest = counts.iter().copied().fold(0, usize::max);
-        let by_size =
-            |cleaned: &dyn Fn(usize) -> bool| counts.iter().map(|&n| cleaned(n)).collect();
         Ok(match self {
-            Self::AllButSmallest => by_size(&|size| size > smallest || size == largest),
-            Self::All => by_size(&|_| true),
-            Self::Largest => by_size(&|size| size == largest),
-            Self::Only(named) => by_name(labels, named, true)?,
-            Self::Except(named) => by_name(labels, named, false)?,
+            Self::AllButSmallest => {
+                by_size(counts, |size, least, most| size > least || size == most)
+            }
+            Self::All => vec![true; counts.len()],
+            Self::Largest => by_size(counts, |size, _, most| size == most),
+            Self::Only(named) => by_name(classes, named, true)?,
+            Self::Except(named) => by_name(classes, named, false)?,
         })
     }
 }
 
-fn by_name<L: Label>(labels: &Labels<L>, named: &[L], is_cleaned: bool) -> Result<Vec<bool>> {
-    let mut cleaned = vec![!is_cleaned; labels.classes.len()];
+/// `is_cleaned` is given a class's size, the smallest and the largest.
+fn by_size(counts: &[usize], is_cleaned: fn(usize, usize, usize) -> bool) -> Vec<bool> {
+    let least = counts.iter().copied().fold(usize::MAX, usize::min);
+    let most = counts.iter().copied().fold(0, usize::max);
+    counts
+        .iter()
+        .map(|&size| is_cleaned(size, least, most))
+        .collect()
+}
+
+fn by_name<L: Label>(classes: &[L], named: &[L], is_cleaned: bool) -> Result<Vec<bool>> {
+    let mut cleaned = vec![!is_cleaned; classes.len()];
     for class in named {
-        cleaned[label::require("clean", &labels.classes, class)?] = is_cleaned;
+        cleaned[label::require("clean", classes, class)?] = is_cleaned;
     }
     Ok(cleaned)
 }

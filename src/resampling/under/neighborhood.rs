@@ -1,15 +1,15 @@
 //! The neighbourhood cleaning rule.
 
-use ndarray::{ArrayView1, ArrayView2};
-
-use super::cleaning::{self, Cleaning};
 use super::edited::OUTVOTED;
+use super::remaining::{self, Remaining};
 use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::input;
 use crate::neighbors::Search;
-use crate::resampling::{Context, Resampled, Resampler};
-use crate::{Float, Label, Result};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::{Label, Result};
 
 /// The neighbourhood cleaning rule (Laurikkala, 2001): edited neighbours, which also clears the
 /// ground around the rare rows.
@@ -94,39 +94,35 @@ impl<L: Label> Default for NeighborhoodCleaning<L> {
     }
 }
 
-impl<F: Float, L: Label> Resampler<F, L> for NeighborhoodCleaning<L> {
-    fn resample_views(
-        &self,
-        x: ArrayView2<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<Resampled<F, L>> {
-        cleaning::run((x, y), &self.search, &self.clean, context, |cleaning| {
-            self.apply(cleaning)
+impl<L: Label> Sampler<L> for NeighborhoodCleaning<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let cleaned = self.clean.resolve(classes, input.counts())?;
+        remaining::after(input, &self.search, cleaned, &|remaining| {
+            apply(remaining, self.neighbors, self.min_size_ratio)
         })
     }
 }
 
-impl<L: Label> NeighborhoodCleaning<L> {
-    fn apply<F: Float>(&self, cleaning: &mut Cleaning<'_, F, L>) -> Result<()> {
-        let ratio = input::non_negative("min_size_ratio", self.min_size_ratio)?;
-        let labels = cleaning.labels;
-        let size = |row| labels.counts[labels.class_of(row)] as f64;
-        let mut ballot = Ballot::new(cleaning, Vote::Majority, false);
-        let mut marked = cleaning.flags();
+resampler!(NeighborhoodCleaning);
 
-        let cleaned = cleaning.kept_where(|row| cleaning.is_cleaned(row));
-        for row in cleaning.voted_out(cleaned, self.neighbors, &mut ballot, |_, _| {})? {
-            marked[row] = true;
-        }
-        let protected = cleaning.kept_where(|row| !cleaning.is_cleaned(row));
-        cleaning.for_each_list(&protected, self.neighbors, |row, list| {
-            if ballot.rejects(row, list) {
-                for &other in list {
-                    marked[other] |= size(other) / size(row) >= ratio;
-                }
-            }
-        })?;
-        cleaning.remove(|row| marked[row], OUTVOTED)
+fn apply(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
+    input::non_negative("min_size_ratio", ratio)?;
+    let labels = remaining.labels;
+    let size = |row| labels.counts[labels.class_of(row)] as f64;
+    let mut ballot = Ballot::new(remaining, Vote::Majority, false);
+    let mut marked = remaining.flags();
+
+    let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
+    for row in remaining.voted_out(cleaned, k, &mut ballot, |_, _| {})? {
+        marked[row] = true;
     }
+    let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
+    remaining.for_each_list(&protected, k, |row, list| {
+        if ballot.rejects(row, list) {
+            for &other in list {
+                marked[other] |= size(other) / size(row) >= ratio;
+            }
+        }
+    })?;
+    remaining.remove(|row| marked[row], OUTVOTED)
 }

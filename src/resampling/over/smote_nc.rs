@@ -1,0 +1,147 @@
+//! SMOTE-NC.
+
+use super::smote;
+use crate::neighbors::{Distances, Search};
+use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::input::{Input, Sampler};
+use crate::resampling::plan::Plan;
+use crate::resampling::resampler::resampler;
+use crate::resampling::{Synthesize, Target};
+use crate::{Error, Float, Label, Result};
+
+/// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002).
+///
+/// A categorical column holds whole-number codes, whose order means nothing. They are never
+/// expanded to one-hot columns, so the number of levels costs neither time nor memory.
+///
+/// The squared distance is the Euclidean one over the numeric columns, plus m² for each category
+/// that differs, where m is the median of the numeric columns' standard deviations within the
+/// class. If that median is 0, categories would not count at all, so m is then the median of those
+/// above 0, or 1 if there are none.
+///
+/// A new row's numeric columns are interpolated as in [`Smote`](super::Smote). Each of its
+/// categories is the commonest among the base's k neighbours, with ties drawn at random, and so is
+/// always one that the class already has.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::resampling::{Resample, SmoteNc};
+///
+/// // An amount and a country code.
+/// let x = array![
+///     [1.0, 7.0], [2.0, 7.0], [3.0, 44.0], [4.0, 1.0], [5.0, 1.0],
+///     [8.0, 44.0], [8.5, 1.0], [9.0, 44.0],
+/// ];
+/// let out = SmoteNc::new(&[1]).neighbors(2).resample(&x, &[0, 0, 0, 0, 0, 1, 1, 1], 42)?;
+/// for row in out.x().rows().into_iter().skip(8) {
+///     assert!((8.0..=9.0).contains(&row[0]) && [1.0, 44.0].contains(&row[1]));
+/// }
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # Errors
+///
+/// Resampling refuses what [`Smote`](super::Smote) does, a code that is not a whole number, and
+/// rows with no numeric column, which need [`SmoteN`](super::SmoteN).
+#[derive(Debug, Clone, PartialEq)]
+pub struct SmoteNc<L: Label> {
+    target: Target<L>,
+    options: Options,
+}
+
+impl<L: Label> SmoteNc<L> {
+    /// Brings every class up to the size of the largest, with k = 5. With no categorical column it
+    /// gives the same rows as [`Smote`](super::Smote).
+    pub fn new(categorical_columns: &[usize]) -> Self {
+        Self {
+            target: Target::Balance,
+            options: Options {
+                categorical: sorted(categorical_columns),
+                ..Options::new()
+            },
+        }
+    }
+
+    /// Sets the class sizes to reach.
+    #[must_use]
+    pub fn target(mut self, target: Target<L>) -> Self {
+        self.target = target;
+        self
+    }
+
+    /// Sets k, the number of nearest rows of its own class that a base row may step toward, and
+    /// that vote on its categories.
+    #[must_use]
+    pub fn neighbors(mut self, k: usize) -> Self {
+        self.options.neighbors = k;
+        self
+    }
+
+    /// Whether a class too small for k uses all its other rows instead of being refused, as in
+    /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors).
+    #[must_use]
+    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
+        self.options.shrink_neighbors = shrink;
+        self
+    }
+
+    /// Sets how the numeric columns are measured. If they are standardised, so is m. The backend
+    /// has no effect: with categories, every base is compared with every row of its class.
+    #[must_use]
+    pub fn search(mut self, search: Search) -> Self {
+        self.options.search = search;
+        self
+    }
+
+    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
+    #[must_use]
+    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
+        self.options.integer = sorted(columns);
+        self
+    }
+}
+
+impl<L: Label> Sampler<L> for SmoteNc<L> {
+    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+        let sizes = self.target.over(classes, input.counts())?;
+        plan(&self.options, input, &sizes)
+    }
+}
+
+resampler!(SmoteNc);
+
+impl<F: Float, L: Label> Synthesize<F, L> for SmoteNc<L> {}
+
+fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    let categorical = &options.categorical;
+    if categorical.is_empty() {
+        return smote::plan(options, input, sizes);
+    }
+    if categorical.iter().copied().eq(0..input.x.ncols()) {
+        let expected = "at least one column left numeric (use `SmoteN` if none is)";
+        return Err(Error::parameter(
+            "categorical_columns",
+            categorical,
+            expected,
+        ));
+    }
+    let needs = options.needs_with_neighbors(input, sizes)?;
+    let distances = Distances::new(&options.search, input.x)?;
+    let mut growths = Vec::new();
+    for (class, count) in needs {
+        let members = &input.labels.rows[class];
+        let k = options.neighbors_among(members.len());
+        let mut growth = Growth::even(class, members, count, input.seed());
+        if k > 0 {
+            let bases = growth.bases();
+            let found =
+                distances.nearest_in_class(categorical, bases, members, k, input.report())?;
+            let (partners, _) = found.into_parts().0.into_raw_vec_and_offset();
+            growth = growth
+                .voted(input.x, categorical, &partners, k)?
+                .toward(partners, k);
+        }
+        growths.push(growth);
+    }
+    Ok(options.plan(input, growths, sizes))
+}
