@@ -70,6 +70,33 @@ impl<'de> Deserialize<'de> for Extended {
     }
 }
 
+/// A threshold whose last bit decides tied scores. Text formats get it as a string, because
+/// `serde_json` may by default read a number one bit off.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Exact(pub(crate) f64);
+
+impl Serialize for Exact {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        if serializer.is_human_readable() {
+            serializer.collect_str(&format_args!("{:?}", self.0))
+        } else {
+            serializer.serialize_f64(self.0)
+        }
+    }
+}
+
+impl<'de> Deserialize<'de> for Exact {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let value = if deserializer.is_human_readable() {
+            String::deserialize(deserializer)?.parse().ok()
+        } else {
+            Some(f64::deserialize(deserializer)?)
+        };
+        let value = value.filter(|value: &f64| !value.is_nan()).map(Self);
+        value.ok_or_else(|| D::Error::custom("expected a threshold that is a number"))
+    }
+}
+
 /// Checks that stored classes are distinct and in order.
 ///
 /// They are not sorted on loading: if the label type's order has changed since they were saved,

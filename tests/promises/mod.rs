@@ -1,1 +1,5 @@
 //! Guaranteed thresholds and prediction sets.
+
+mod sets;
+mod simulated;
+mod thresholds;

@@ -1,0 +1,68 @@
+//! How many errors a sample may show and still prove that the true rate is low.
+
+/// Room for rounding where a probability equals the risk exactly, as 0.5² does 0.25.
+const ROUNDING: f64 = 1e-12;
+
+/// The most errors e among `rows` with P[Bin(rows, `rate`) ≤ e] ≤ `risk`, or `None` if even no
+/// error is too likely. `rate` is in (0, 1), and `risk` in (0, 1/2].
+pub(super) fn errors_allowed(rows: f64, rate: f64, risk: f64) -> Option<f64> {
+    if rows < rows_needed(rate, risk) {
+        return None;
+    }
+    // The median is at most the mean rounded up, so more errors than that are never allowed.
+    let (mut allowed, mut refused) = (0.0, ((rows * rate).ceil() + 1.0).min(rows));
+    while allowed + 1.0 < refused {
+        let middle = ((allowed + refused) / 2.0).floor();
+        if at_most(middle, rows, rate) <= risk * (1.0 + ROUNDING) {
+            allowed = middle;
+        } else {
+            refused = middle;
+        }
+    }
+    Some(allowed)
+}
+
+/// The fewest rows for which [`errors_allowed`] has an answer.
+pub(super) fn rows_needed(rate: f64, risk: f64) -> f64 {
+    (libm::log(risk) / libm::log1p(-rate) * (1.0 - ROUNDING)).ceil()
+}
+
+/// P[Bin(`rows`, `rate`) ≤ `errors`], for errors at most about the mean, where the terms fall.
+fn at_most(errors: f64, rows: f64, rate: f64) -> f64 {
+    let ln_factorial = |n: f64| libm::lgamma(n + 1.0);
+    let ways = ln_factorial(rows) - ln_factorial(errors) - ln_factorial(rows - errors);
+    let last = ways + errors * libm::log(rate) + (rows - errors) * libm::log1p(-rate);
+    let (mut count, mut term, mut sum) = (errors, 1.0, 1.0);
+    while count > 0.0 && term > f64::EPSILON * sum {
+        term *= count / (rows - count + 1.0) * (1.0 - rate) / rate;
+        sum += term;
+        count -= 1.0;
+    }
+    libm::exp(last) * sum
+}
+
+#[cfg(test)]
+mod tests {
+    use approx::assert_relative_eq;
+
+    use super::*;
+
+    // The expected values are scipy.stats.binom's.
+    #[test]
+    fn the_tail_matches_scipy() {
+        for (errors, rows, rate, tail) in [
+            (4.0, 100.0, 0.1, 0.023711082663476785),
+            (0.0, 29.0, 0.1, 0.04710128697246244),
+            (99_500.0, 1e6, 0.1, 0.047877638462620324),
+        ] {
+            assert_relative_eq!(at_most(errors, rows, rate), tail, max_relative = 1e-8);
+        }
+    }
+
+    #[test]
+    fn a_probability_equal_to_the_risk_is_enough() {
+        assert_eq!(errors_allowed(1.0, 0.5, 0.25), None);
+        assert_eq!(errors_allowed(2.0, 0.5, 0.25), Some(0.0));
+        assert_eq!(errors_allowed(3.0, 0.5, 0.5), Some(1.0));
+    }
+}

@@ -1,0 +1,172 @@
+//! What is promised, and how surely.
+
+use std::fmt;
+
+use super::allowance;
+use crate::base::input;
+use crate::{Error, Result};
+
+/// A floor on recall or precision, or a ceiling on the false-positive rate, that is to hold on the
+/// population and not only on the rows at hand.
+///
+/// A threshold that just reaches 90% recall on a sample falls short on new rows about half the
+/// time. [`Ranking::guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold) leaves
+/// the margin that the sample's size calls for. The confidence is the share of samples whose
+/// threshold keeps the promise, 95% unless you [set it](Self::confidence).
+///
+/// ```
+/// use counterweight::metrics::Guarantee;
+///
+/// let promise = Guarantee::recall(0.9).confidence(0.95);
+/// assert_eq!(promise.to_string(), "recall at least 90% with 95% confidence");
+/// assert_eq!(promise.rows_needed()?, 29);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Guarantee", try_from = "stored::Guarantee")
+)]
+pub struct Guarantee {
+    pub(crate) promised: Promised,
+    limit: f64,
+    confidence: f64,
+}
+
+/// The rate that a guarantee limits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+pub(crate) enum Promised {
+    Recall,
+    FalsePositiveRate,
+    Precision,
+}
+
+impl Guarantee {
+    /// At least this share of the positive cases is flagged, at any prevalence.
+    pub fn recall(floor: f64) -> Self {
+        Self::new(Promised::Recall, floor)
+    }
+
+    /// At most this share of the negative cases is flagged, at any prevalence.
+    pub fn false_positive_rate(ceiling: f64) -> Self {
+        Self::new(Promised::FalsePositiveRate, ceiling)
+    }
+
+    /// At least this share of the flagged cases is positive, at the prevalence of the population
+    /// that the rows were drawn from. So those rows must not have been chosen by their class.
+    pub fn precision(floor: f64) -> Self {
+        Self::new(Promised::Precision, floor)
+    }
+
+    fn new(promised: Promised, limit: f64) -> Self {
+        Self {
+            promised,
+            limit,
+            confidence: 0.95,
+        }
+    }
+
+    /// Sets the confidence, from 0.5 up to but not including 1.
+    #[must_use]
+    pub fn confidence(mut self, confidence: f64) -> Self {
+        self.confidence = confidence;
+        self
+    }
+
+    /// The fewest held-out rows that can prove the promise: negative rows for a false-positive
+    /// rate, and positive ones otherwise. With only that many, the threshold is very cautious. A
+    /// floor on precision needs somewhat more in a large sample.
+    ///
+    /// # Errors
+    ///
+    /// If the floor or ceiling is outside (0, 1), or the confidence outside [0.5, 1).
+    pub fn rows_needed(&self) -> Result<usize> {
+        self.check()?;
+        Ok(allowance::rows_needed(self.error_rate(), self.risk()) as usize)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        let argument = match self.promised {
+            Promised::FalsePositiveRate => "ceiling",
+            _ => "floor",
+        };
+        input::unit_open(argument, self.limit)?;
+        if (0.5..1.0).contains(&self.confidence) {
+            return Ok(());
+        }
+        let expected = "a number from 0.5 up to but not including 1, such as 0.95";
+        Err(Error::parameter("confidence", self.confidence, expected))
+    }
+
+    /// The highest rate of misses, false positives or false discoveries that keeps the promise.
+    pub(super) fn error_rate(&self) -> f64 {
+        match self.promised {
+            Promised::FalsePositiveRate => self.limit,
+            _ => (1.0 - self.limit).min(1_f64.next_down()),
+        }
+    }
+
+    /// The chance that the promise may fail.
+    pub(super) fn risk(&self) -> f64 {
+        1.0 - self.confidence
+    }
+}
+
+impl fmt::Display for Guarantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let promise = match self.promised {
+            Promised::Recall => "recall at least",
+            Promised::FalsePositiveRate => "false-positive rate at most",
+            Promised::Precision => "precision at least",
+        };
+        let [limit, confidence] = [self.limit, self.confidence].map(percent);
+        write!(f, "{promise} {limit}% with {confidence}% confidence")
+    }
+}
+
+/// A share as a percentage, without the noise that multiplying adds.
+pub(super) fn percent(share: f64) -> f64 {
+    (share * 1e14).round() / 1e12
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::Promised;
+    use crate::base::stored::Version;
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Guarantee {
+        version: Version<1>,
+        rate: Promised,
+        limit: f64,
+        confidence: f64,
+    }
+
+    impl From<super::Guarantee> for Guarantee {
+        fn from(value: super::Guarantee) -> Self {
+            Self {
+                version: Version,
+                rate: value.promised,
+                limit: value.limit,
+                confidence: value.confidence,
+            }
+        }
+    }
+
+    impl TryFrom<Guarantee> for super::Guarantee {
+        type Error = Error;
+
+        fn try_from(stored: Guarantee) -> Result<Self> {
+            let guarantee = Self::new(stored.rate, stored.limit).confidence(stored.confidence);
+            guarantee.check().map(|()| guarantee)
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The tests behind a floor on precision.
+//!
+//! Precision need not fall as the threshold does, so each candidate is a hypothesis of its own, and
+//! the risk must cover them all. The candidates are the ranks, which no label has a say in: given a
+//! score, the rows strictly above it are a plain sample of the cases that are, so their errors are
+//! binomial.
+//!
+//! The risk is shared out among *starts*, ranks that double. Going down from the top, a candidate
+//! is tested at the shares of all the starts since the last failure. A clean ranking thus gathers
+//! most of the risk for the test that matters, and a few errors at the very top lose only a part.
+
+use super::allowance::{errors_allowed, rows_needed};
+
+/// The sequence of tests on one ranking.
+pub(super) struct Tests {
+    error_rate: f64,
+    /// The rank and the share of the risk of each start not yet reached, the next one last.
+    starts: Vec<(f64, f64)>,
+    gathered: f64,
+    /// Errors that passed since the last failure. With more rows and risk, they would pass again.
+    allowed: Option<f64>,
+}
+
+impl Tests {
+    /// Plans the tests for a ranking of `rows` rows.
+    pub(super) fn new(rows: f64, error_rate: f64, risk: f64) -> Self {
+        // The first start is the least rank that can pass on its own share, which shrinks as the
+        // rows leave room for more starts.
+        let plan = |count: u32| {
+            let total = f64::from(count) / f64::from(count + 2);
+            let share = move |at: u32| risk * 2.0 / f64::from((at + 2) * (at + 3)) / total;
+            let first = rows_needed(error_rate, share(0));
+            (0..count).map(move |at| (first * (1_u64 << at) as f64, share(at)))
+        };
+        let fits = |&count: &u32| plan(count).all(|(rank, _)| rank <= rows);
+        let count = (2..64).take_while(fits).last().unwrap_or(1);
+        Self {
+            error_rate,
+            starts: plan(count).rev().collect(),
+            gathered: 0.0,
+            allowed: None,
+        }
+    }
+
+    /// The fewest positive rows with which any test can pass. Call it before the first.
+    pub(super) fn positives_needed(&self) -> f64 {
+        self.starts.last().map_or(0.0, |start| start.0)
+    }
+
+    /// Tests the next candidate, which flags `rows` rows with `errors` among them and stands for
+    /// every rank below `next_rows`.
+    pub(super) fn passes(&mut self, rows: f64, errors: f64, next_rows: f64) -> bool {
+        while let Some((_, share)) = self.starts.pop_if(|start| start.0 < next_rows) {
+            self.gathered += share;
+        }
+        if rows == 0.0 || self.gathered == 0.0 {
+            return false;
+        }
+        if self.allowed < Some(errors) {
+            self.allowed = errors_allowed(rows, self.error_rate, self.gathered.min(0.5));
+        }
+        if self.allowed < Some(errors) {
+            (self.gathered, self.allowed) = (0.0, None);
+        }
+        self.allowed.is_some()
+    }
+}

@@ -1,0 +1,199 @@
+//! The threshold that keeps a guarantee.
+
+use std::fmt;
+
+use ndarray::{Array1, AsArray};
+
+use super::allowance::{errors_allowed, rows_needed};
+use super::precision::Tests;
+use super::{Guarantee, Promised};
+use crate::metrics::{BestThreshold, BinaryCounts, Ranking};
+use crate::{Error, Float, Result};
+
+/// A threshold that keeps a [`Guarantee`] on new rows, for the scores of the same model.
+///
+/// Apply it to scores as the model gives them: shifting or calibrating them first voids the
+/// promise. A [`Policy`](crate::pipeline::Policy) does both in the right order.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Threshold", from = "stored::Threshold")
+)]
+pub struct GuaranteedThreshold {
+    threshold: f64,
+    guarantee: Guarantee,
+    counts: BinaryCounts,
+}
+
+impl GuaranteedThreshold {
+    /// The lowest score to flag.
+    pub fn threshold(&self) -> f64 {
+        self.threshold
+    }
+
+    /// The promise that it keeps.
+    pub fn guarantee(&self) -> Guarantee {
+        self.guarantee
+    }
+
+    /// Its outcome on the rows that it was set on, which shows what the promise costs.
+    pub fn counts(&self) -> BinaryCounts {
+        self.counts
+    }
+
+    /// Whether each score is at or above the threshold.
+    ///
+    /// # Errors
+    ///
+    /// If a score is NaN.
+    pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<bool>> {
+        BestThreshold::new(self.threshold, 0.0, self.counts).decide(scores)
+    }
+}
+
+impl fmt::Display for GuaranteedThreshold {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "threshold {:?}: {}", self.threshold, self.guarantee)
+    }
+}
+
+impl Ranking {
+    /// The threshold that keeps `guarantee` on the population, and gives away least.
+    ///
+    /// The rows must be independent draws from that population, on which the model was neither
+    /// trained nor chosen. Nothing is assumed about the scores, and ties are fine.
+    ///
+    /// | Promise | Threshold |
+    /// |---|---|
+    /// | recall r | the k-th lowest of n positive scores, for the largest k with P\[Bin(n, 1 − r) < k\] ≤ 1 − confidence |
+    /// | false-positive rate | the mirror image: just above the k-th highest negative score (Tong, Feng and Li, 2018) |
+    /// | precision | the lowest cut that passes an exact binomial test, going down from the top with the risk shared among all cuts |
+    ///
+    /// ```
+    /// use counterweight::metrics::{Guarantee, Ranking};
+    ///
+    /// let actual: Vec<bool> = (0..1000).map(|row| row >= 900).collect();
+    /// let scores: Vec<f64> = (0..1000).map(f64::from).collect();
+    /// let cut = Ranking::new(&actual, &scores, &true)?.guaranteed_threshold(Guarantee::recall(0.9))?;
+    ///
+    /// // To promise 90%, it must catch 96 of these 100.
+    /// assert_eq!((cut.threshold(), cut.counts().recall()), (904.0, Some(0.96)));
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// [`Error::TooFewRows`] says how many rows the promise needs, and [`Error::Infeasible`] that no
+    /// threshold is precise enough. Also if the guarantee is not [valid](Guarantee::rows_needed), or
+    /// the ranking is weighted or [restated](Self::at_prevalence), as its counts are then no longer
+    /// numbers of rows.
+    #[doc(alias("neyman_pearson", "learn_then_test"))]
+    pub fn guaranteed_threshold(&self, guarantee: Guarantee) -> Result<GuaranteedThreshold> {
+        guarantee.check()?;
+        if !self.counts_rows() {
+            return Err(Error::Undefined {
+                quantity: "a guaranteed threshold",
+                class: None,
+                cause: "the ranking is weighted or restated, and a promise rests on numbers of \
+                        rows, so rank the rows as they were drawn",
+            });
+        }
+        let (rate, risk) = (guarantee.error_rate(), guarantee.risk());
+        let too_few = |rows, found: f64, needed: f64| Error::TooFewRows {
+            promise: guarantee.to_string(),
+            rows,
+            found: found as usize,
+            needed: needed as usize,
+        };
+        let allowed = |rows, found| {
+            errors_allowed(found, rate, risk)
+                .ok_or_else(|| too_few(rows, found, rows_needed(rate, risk)))
+        };
+        let found = match guarantee.promised {
+            Promised::Recall => {
+                let allowed = allowed("positive rows", self.positives())?;
+                (self.thresholds()).find(|(_, counts)| counts.false_negatives() <= allowed)
+            }
+            Promised::FalsePositiveRate => {
+                let allowed = allowed("negative rows", self.negatives())?;
+                self.lowest_cut(|counts, _| counts.false_positives() <= allowed)
+            }
+            Promised::Precision => {
+                let mut tests = Tests::new(self.total(), rate, risk);
+                let needed = tests.positives_needed();
+                let found = self.lowest_cut(|counts, next_rows| {
+                    tests.passes(counts.flagged(), counts.false_positives(), next_rows)
+                });
+                if found.is_none() && self.positives() < needed {
+                    return Err(too_few("positive rows", self.positives(), needed));
+                }
+                found
+            }
+        };
+        let (threshold, counts) = found.ok_or(Error::Infeasible {
+            candidate: "threshold",
+        })?;
+        Ok(GuaranteedThreshold {
+            threshold,
+            guarantee,
+            counts,
+        })
+    }
+
+    /// The lowest cut just above a score, or below them all, that `passes`. That is given each
+    /// outcome from the top down, with the rows that the next one flags.
+    fn lowest_cut(
+        &self,
+        mut passes: impl FnMut(&BinaryCounts, f64) -> bool,
+    ) -> Option<(f64, BinaryCounts)> {
+        let mut outcomes = self.thresholds().peekable();
+        let mut lowest = None;
+        while let Some((_, counts)) = outcomes.next() {
+            let below = outcomes
+                .peek()
+                .map(|(score, next)| (*score, next.flagged()));
+            if passes(&counts, below.map_or(f64::INFINITY, |below| below.1)) {
+                lowest = Some((below.map(|below| below.0), counts));
+            }
+        }
+        let cut = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, f64::next_up);
+        lowest.map(|(below, counts)| (cut(below), counts))
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::{BinaryCounts, Guarantee, GuaranteedThreshold};
+    use crate::base::stored::{Exact, Version};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Threshold {
+        version: Version<1>,
+        threshold: Exact,
+        guarantee: Guarantee,
+        counts: BinaryCounts,
+    }
+
+    impl From<GuaranteedThreshold> for Threshold {
+        fn from(value: GuaranteedThreshold) -> Self {
+            Self {
+                version: Version,
+                threshold: Exact(value.threshold),
+                guarantee: value.guarantee,
+                counts: value.counts,
+            }
+        }
+    }
+
+    impl From<Threshold> for GuaranteedThreshold {
+        fn from(stored: Threshold) -> Self {
+            Self {
+                threshold: stored.threshold.0,
+                guarantee: stored.guarantee,
+                counts: stored.counts,
+            }
+        }
+    }
+}

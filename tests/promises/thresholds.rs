@@ -1,0 +1,160 @@
+//! Worked examples, and what is refused.
+
+use counterweight::Error;
+use counterweight::metrics::{BinaryCounts, Guarantee, GuaranteedThreshold, Ranking};
+
+use crate::common;
+
+/// `positives` positive rows scoring 1, 2, …, above `negatives` negative ones scoring −1, −2, ….
+fn separated(positives: i32, negatives: i32) -> Ranking {
+    let scores: Vec<f64> = (-negatives..0)
+        .chain(1..=positives)
+        .map(f64::from)
+        .collect();
+    let actual: Vec<bool> = scores.iter().map(|&score| score > 0.0).collect();
+    Ranking::new(&actual, &scores, &true).unwrap()
+}
+
+#[test]
+fn the_rank_is_that_of_the_binomial_tail() {
+    let fixture = common::fixture("promises.json");
+    let ranks: Vec<(i32, f64, f64, f64)> =
+        serde_json::from_value(fixture["ranks"].clone()).unwrap();
+    assert!(ranks.contains(&(1000, 0.9, 0.05, 85.0)) && ranks.contains(&(28, 0.9, 0.05, 0.0)));
+    for (rows, floor, risk, rank) in ranks {
+        let cut = |ranking: Ranking, promise: Guarantee| {
+            let cut = ranking.guaranteed_threshold(promise.confidence(1.0 - risk));
+            cut.ok().map(|cut| cut.threshold())
+        };
+        let rank = Some(rank).filter(|&rank| rank > 0.0);
+        assert_eq!(cut(separated(rows, 3), Guarantee::recall(floor)), rank);
+        let ceiling = Guarantee::false_positive_rate(1.0 - floor);
+        assert_eq!(
+            cut(separated(3, rows), ceiling),
+            rank.map(|rank| (-rank).next_up())
+        );
+    }
+}
+
+#[test]
+fn too_few_rows_is_an_error_that_says_how_many_will_do() {
+    for promise in [
+        Guarantee::recall(0.9),
+        Guarantee::precision(0.9),
+        Guarantee::precision(0.5),
+    ] {
+        for negatives in [1, 5000] {
+            let Err(Error::TooFewRows {
+                found: 3, needed, ..
+            }) = separated(3, negatives).guaranteed_threshold(promise)
+            else {
+                panic!("{promise}");
+            };
+            let needed = needed as i32;
+            assert!(
+                separated(needed, negatives)
+                    .guaranteed_threshold(promise)
+                    .is_ok()
+            );
+            assert!(
+                separated(needed - 1, negatives)
+                    .guaranteed_threshold(promise)
+                    .is_err()
+            );
+        }
+    }
+    let error = separated(50, 298).guaranteed_threshold(Guarantee::false_positive_rate(0.01));
+    assert_eq!(
+        error.unwrap_err().to_string(),
+        "false-positive rate at most 1% with 95% confidence needs at least 299 negative rows, not \
+         298: label more rows, or promise less"
+    );
+}
+
+#[test]
+fn a_tie_at_the_cut_goes_to_the_safe_side_in_either_float_type() {
+    // A hard classifier, with 20 errors on each side.
+    let actual: Vec<bool> = (0..400).map(|row| row < 200).collect();
+    let scores: Vec<f32> = (0..400)
+        .map(|row| if (20..220).contains(&row) { 0.7 } else { 0.1 })
+        .collect();
+    let ranking = Ranking::new(&actual, &scores, &true).unwrap();
+    for (promise, flagged) in [
+        (Guarantee::recall(0.9), 400),
+        (Guarantee::recall(0.8), 200),
+        (Guarantee::false_positive_rate(0.1), 0),
+        (Guarantee::false_positive_rate(0.2), 200),
+        (Guarantee::precision(0.8), 200),
+        (Guarantee::precision(0.3), 400),
+    ] {
+        let cut = ranking.guaranteed_threshold(promise).unwrap();
+        let flags = cut.decide(&scores).unwrap();
+        assert_eq!(
+            flags.iter().filter(|&&flag| flag).count(),
+            flagged,
+            "{promise}"
+        );
+        let counts = BinaryCounts::from_decisions(&actual, &flags, &true).unwrap();
+        assert_eq!(cut.counts(), counts);
+        assert_eq!(ranking.at_threshold(cut.threshold()).unwrap(), counts);
+    }
+    let unprovable = ranking.guaranteed_threshold(Guarantee::precision(0.9));
+    assert!(matches!(unprovable, Err(Error::Infeasible { .. })));
+}
+
+#[test]
+fn infinite_scores_keep_the_promise() {
+    let actual: Vec<bool> = (0..200).map(|row| row < 100).collect();
+    let cut = |score: f64, promise| {
+        let ranking = Ranking::new(&actual, &vec![score; 200], &true).unwrap();
+        ranking
+            .guaranteed_threshold(promise)
+            .unwrap()
+            .decide(&[score])
+            .unwrap()[0]
+    };
+    for score in [f64::NEG_INFINITY, f64::MAX, f64::INFINITY] {
+        assert!(cut(score, Guarantee::recall(0.9)));
+        assert!(!cut(score, Guarantee::false_positive_rate(0.1)));
+    }
+}
+
+#[test]
+fn errors_at_the_very_top_do_not_end_the_search_for_precision() {
+    let scores: Vec<f64> = (0..5000).map(|rank| -f64::from(rank)).collect();
+    let actual: Vec<bool> = (0..5000).map(|rank| (3..1000).contains(&rank)).collect();
+    let ranking = Ranking::new(&actual, &scores, &true).unwrap();
+    let counts = ranking
+        .guaranteed_threshold(Guarantee::precision(0.9))
+        .unwrap()
+        .counts();
+    assert_eq!(counts.recall(), Some(1.0));
+    assert!((0.91..0.93).contains(&counts.precision().unwrap()));
+}
+
+#[test]
+fn counts_that_are_not_rows_and_promises_that_make_no_sense_are_refused() {
+    let ranking = separated(100, 100);
+    let weighted = Ranking::weighted(&[true, false], &[1.0, 0.0], &true, &[100.0, 100.0]);
+    for ranking in [weighted.unwrap(), ranking.at_prevalence(0.9).unwrap()] {
+        let error = ranking.guaranteed_threshold(Guarantee::recall(0.9));
+        assert!(matches!(error, Err(Error::Undefined { .. })));
+    }
+    let floors = [0.0, 1.0, 90.0, f64::NAN].map(Guarantee::recall);
+    let confidences = [0.05, 1.0, 95.0, f64::NAN].map(|c| Guarantee::precision(0.9).confidence(c));
+    for promise in floors.into_iter().chain(confidences) {
+        let error = ranking.guaranteed_threshold(promise);
+        assert!(matches!(error, Err(Error::InvalidParameter { .. })));
+    }
+}
+
+#[test]
+fn the_stored_formats_stay() {
+    let promise = Guarantee::false_positive_rate(0.1).confidence(0.9);
+    common::assert_stored("guarantee", &promise);
+    let cut = separated(3, 100).guaranteed_threshold(promise).unwrap();
+    common::assert_stored("guaranteed_threshold", &cut);
+    assert!(common::refusal::<Guarantee>("guarantee", "limit", 1.5.into()).contains("ceiling"));
+    let refusal = common::refusal::<GuaranteedThreshold>;
+    assert!(refusal("guaranteed_threshold", "threshold", "NaN".into()).contains("a number"));
+}
