@@ -1,9 +1,59 @@
 //! From labelled rows to a saved decision that keeps its promise.
+//!
+//! ```
+//! use counterweight::metrics::Guarantee;
+//! use counterweight::ndarray::Array2;
+//! use counterweight::pipeline::{Logistic, Pipeline};
+//! use counterweight::resampling::Smote;
+//!
+//! let x = Array2::from_shape_fn((2000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
+//! let y: Vec<_> =
+//!     (0..2000).map(|i| if x[[i, 0]] + (i % 40) as f64 > 110.0 { "fraud" } else { "ok" }).collect();
+//!
+//! let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
+//! let fitted = pipeline.fit_binary(&x, &y, &"fraud", Guarantee::recall(0.9), 42)?;
+//! println!("{fitted}");
+//!
+//! let new = Array2::from_shape_fn((2, 3), |(i, j)| x[[[1, 14][i], j]]);
+//! assert_eq!(fitted.decide(&new)?.to_vec(), [false, true]);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! | You have | Use | It gives |
+//! |---|---|---|
+//! | labelled rows, and several ideas | [`compare`] | a [`Comparison`] |
+//! | labelled rows | [`Pipeline`], over [`Logistic`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
+//! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | itself |
+//!
+//! The joints are where the parts go wrong without an error, so these are fixed:
+//!
+//! - Preparation, samplers and class weights see training rows only.
+//! - Probabilities are calibrated on untouched rows, or else corrected, and never both.
+//! - Out-of-fold scores are brought to one class mix before they are pooled.
+//! - A guarantee is set on held-out rows scored by the very model that is served, and applies to
+//!   that model's own scores, so no later shift of the probabilities can void it.
 
+mod categories;
+mod compare;
+mod fit;
+mod fitted;
 mod learner;
 mod logistic;
+mod model;
+mod options;
+mod policy;
+mod pooled;
+mod recipe;
+mod run;
+mod splits;
+mod steps;
 mod training;
 
+pub use compare::{Comparison, Measure, compare};
+pub use fitted::{Fitted, MulticlassFitted};
 pub use learner::{Classifier, Learner, Transform};
 pub use logistic::*;
+pub use options::FitOptions;
+pub use policy::{MulticlassPolicy, Policy, Rule};
+pub use recipe::Pipeline;
 pub use training::Training;

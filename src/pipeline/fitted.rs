@@ -1,0 +1,252 @@
+//! A trained model together with its policy.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, AsArray, Ix2};
+
+use super::model::Trained;
+use super::{Classifier, MulticlassPolicy, Policy, Transform};
+use crate::prevalence::Prevalence;
+use crate::{Float, Label, Result};
+
+/// What [`Pipeline::fit_binary`](super::Pipeline::fit_binary) gives: the preparation, the model and
+/// its [`Policy`], which together go from features to decisions.
+///
+/// It can be saved with serde if the model `M` and the preparation `T` can. Printing it prints the
+/// policy.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Deserialize),
+    serde(from = "stored::Whole<Trained<M, T>, Policy<L>>"),
+    serde(bound = "L: serde::Deserialize<'de>, Trained<M, T>: serde::Deserialize<'de>")
+)]
+pub struct Fitted<L: Label, M, T = ()> {
+    pub(super) model: Trained<M, T>,
+    pub(super) policy: Policy<L>,
+}
+
+impl<L: Label, M, T> Fitted<L, M, T> {
+    /// The probability that each row is positive.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn probabilities<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.policy.probabilities(&self.scores(x)?)
+    }
+
+    /// Whether to flag each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn decide<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array1<bool>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.policy.decide(&self.scores(x)?)
+    }
+
+    /// What the model itself says about each row, which is what its policy takes. After rebalancing
+    /// these are not the [probabilities](Self::probabilities).
+    ///
+    /// # Errors
+    ///
+    /// If `x` has other columns than the training rows, the preparation or the model fails, or the
+    /// model returns anything but probabilities.
+    pub fn scores<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        Ok(self
+            .model
+            .scores(x.into(), 2)?
+            .column(self.policy.positive)
+            .to_owned())
+    }
+
+    /// The policy, which can be saved alone.
+    pub fn policy(&self) -> &Policy<L> {
+        &self.policy
+    }
+
+    /// Moves the policy [to another class mix](Policy::at_prevalence).
+    ///
+    /// # Errors
+    ///
+    /// As for [`Policy::at_prevalence`]. Nothing is changed then.
+    pub fn set_prevalence(&mut self, prevalence: &Prevalence<L>) -> Result<()> {
+        self.policy = self.policy.at_prevalence(prevalence)?;
+        Ok(())
+    }
+
+    /// The model, or one for each bag.
+    pub fn models(&self) -> &[M] {
+        &self.model.members
+    }
+
+    /// The fitted preparation, if there is one.
+    pub fn preparation(&self) -> Option<&T> {
+        self.model.preparation.first()
+    }
+}
+
+/// What [`Pipeline::fit`](super::Pipeline::fit) gives: a [`Fitted`] for any number of classes `L`,
+/// which chooses among the actions `A`.
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Deserialize),
+    serde(from = "stored::Whole<Trained<M, T>, MulticlassPolicy<L, A>>"),
+    serde(bound = "MulticlassPolicy<L, A>: serde::Deserialize<'de>, \
+                   Trained<M, T>: serde::Deserialize<'de>")
+)]
+pub struct MulticlassFitted<L: Label, A: Label, M, T = ()> {
+    pub(super) model: Trained<M, T>,
+    pub(super) policy: MulticlassPolicy<L, A>,
+}
+
+impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
+    /// For each row, the probability of each class, in sorted order.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Fitted::scores`].
+    pub fn probabilities<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array2<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.policy.probabilities(&self.scores(x)?)
+    }
+
+    /// For each row, the action of least expected cost.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Fitted::scores`].
+    pub fn decide<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array1<A>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.policy.decide(&self.scores(x)?)
+    }
+
+    /// What the model itself says about each row, which is what its policy takes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Fitted::scores`].
+    pub fn scores<'x, F: Float>(&self, x: impl AsArray<'x, F, Ix2>) -> Result<Array2<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.model.scores(x.into(), self.policy.classes().len())
+    }
+
+    /// The policy, which can be saved alone.
+    pub fn policy(&self) -> &MulticlassPolicy<L, A> {
+        &self.policy
+    }
+
+    /// Moves the policy [to another class mix](MulticlassPolicy::at_prevalence).
+    ///
+    /// # Errors
+    ///
+    /// As for [`MulticlassPolicy::at_prevalence`]. Nothing is changed then.
+    pub fn set_prevalence(&mut self, prevalence: &Prevalence<L>) -> Result<()> {
+        self.policy = self.policy.at_prevalence(prevalence)?;
+        Ok(())
+    }
+
+    /// The model, or one for each bag.
+    pub fn models(&self) -> &[M] {
+        &self.model.members
+    }
+
+    /// The fitted preparation, if there is one.
+    pub fn preparation(&self) -> Option<&T> {
+        self.model.preparation.first()
+    }
+}
+
+impl<L: Label, M, T> fmt::Display for Fitted<L, M, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.policy.fmt(f)
+    }
+}
+
+impl<L: Label, A: Label, M, T> fmt::Display for MulticlassFitted<L, A, M, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.policy.fmt(f)
+    }
+}
+
+/// Saving borrows, as a model may be large or not `Clone`.
+#[cfg(feature = "serde")]
+mod stored {
+    use serde::{Deserialize, Serialize, Serializer};
+
+    use super::{Fitted, MulticlassFitted, MulticlassPolicy, Policy, Trained};
+    use crate::Label;
+    use crate::base::stored::Version;
+
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Whole<M, P> {
+        version: Version<1>,
+        model: M,
+        policy: P,
+    }
+
+    impl<L: Label + Serialize, M: Serialize, T: Serialize> Serialize for Fitted<L, M, T> {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let (model, policy) = (&self.model, &self.policy);
+            Whole {
+                version: Version,
+                model,
+                policy,
+            }
+            .serialize(serializer)
+        }
+    }
+
+    impl<L: Label, M, T> From<Whole<Trained<M, T>, Policy<L>>> for Fitted<L, M, T> {
+        fn from(Whole { model, policy, .. }: Whole<Trained<M, T>, Policy<L>>) -> Self {
+            Self { model, policy }
+        }
+    }
+
+    impl<L, A, M: Serialize, T: Serialize> Serialize for MulticlassFitted<L, A, M, T>
+    where
+        L: Label + Serialize,
+        A: Label + Serialize,
+    {
+        fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let (model, policy) = (&self.model, &self.policy);
+            Whole {
+                version: Version,
+                model,
+                policy,
+            }
+            .serialize(serializer)
+        }
+    }
+
+    impl<L: Label, A: Label, M, T> From<Whole<Trained<M, T>, MulticlassPolicy<L, A>>>
+        for MulticlassFitted<L, A, M, T>
+    {
+        fn from(Whole { model, policy, .. }: Whole<Trained<M, T>, MulticlassPolicy<L, A>>) -> Self {
+            Self { model, policy }
+        }
+    }
+}

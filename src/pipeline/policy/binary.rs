@@ -1,0 +1,404 @@
+//! The policy for two classes.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Debug};
+
+use ndarray::{Array1, AsArray};
+
+use super::{Cut, Rule, Scored, check_classes, mix};
+use crate::base::error::name;
+use crate::base::float::{logit, sigmoid};
+use crate::base::input::{self, Empty};
+use crate::base::label::{self, Encoded};
+use crate::base::probability::{self, ProbabilityVector};
+use crate::base::solve::bisect;
+use crate::base::weights::Weights;
+use crate::base::{floats, memory, table};
+use crate::calibration::Platt;
+use crate::metrics::Promised;
+use crate::prevalence::Prevalence;
+use crate::{Error, Float, Label, Result};
+
+/// All that stands between a two-class model and a decision: the classes, the calibration, the
+/// prevalence and the rule, in one value that can be saved.
+///
+/// Every method takes *scores*: the probabilities of the positive class as the model gives them,
+/// with nothing applied. The model can be trained anywhere, on rebalanced rows too. Printing a
+/// policy says what it does and promises.
+///
+/// ```
+/// use counterweight::metrics::Guarantee;
+/// use counterweight::pipeline::Policy;
+/// use counterweight::prevalence::Prevalence;
+///
+/// // Held-out rows, and what a model said about them.
+/// let said: Vec<f64> = (0..1000).map(|row| f64::from(row) / 1000.0).collect();
+/// let actual: Vec<_> =
+///     (0..1000).map(|row| if row >= 600 && row % 4 == 0 { "fraud" } else { "ok" }).collect();
+///
+/// let policy = Policy::fit(&actual, &said, &"fraud", Guarantee::recall(0.9))?;
+/// assert!(policy.flags(0.7)? && !policy.flags(0.5)?);
+///
+/// // Where fraud is rarer its probabilities fall, and the promise still holds.
+/// let moved = policy.at_prevalence(&Prevalence::new([("fraud", 0.01), ("ok", 0.99)])?)?;
+/// assert!(moved.probability(0.7)? < policy.probability(0.7)? / 5.0);
+/// assert!(moved.flags(0.7)?);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Policy<L>", try_from = "stored::Policy<L>")
+)]
+pub struct Policy<L: Label> {
+    pub(in crate::pipeline) positive: usize,
+    /// The class mix at which the scores are true, after any calibration.
+    source: Prevalence<L>,
+    prevalence: Prevalence<L>,
+    steps: Steps,
+}
+
+/// The arithmetic, which needs no labels.
+#[derive(Debug, Clone, PartialEq)]
+struct Steps {
+    calibration: Option<Platt>,
+    /// The log odds that the move from `source` to `prevalence` adds.
+    shift: f64,
+    cut: Cut,
+    /// That of `cut`, worked out once.
+    threshold: f64,
+}
+
+impl Steps {
+    #[inline]
+    fn probability(&self, score: f64) -> f64 {
+        let log_odds = match &self.calibration {
+            Some(platt) => platt.log_odds(score),
+            None if self.shift == 0.0 => return score,
+            None => logit(score),
+        };
+        sigmoid(log_odds + self.shift)
+    }
+
+    #[inline]
+    fn flags(&self, score: f64) -> bool {
+        match self.cut {
+            Cut::Costs(_) => self.probability(score) >= self.threshold,
+            Cut::Guarantee(_) => score >= self.threshold,
+        }
+    }
+
+    fn lowest_flagged(&self) -> Option<f64> {
+        match (self.flags(0.0), self.flags(1.0)) {
+            (true, true) => Some(0.0),
+            (true, false) => None,
+            (false, true) => Some(bisect(0.0, 1.0, |score| !self.flags(score)).next_up()),
+            (false, false) => Some(f64::INFINITY),
+        }
+    }
+
+    fn decide(&self, scores: &ProbabilityVector<'_>) -> Result<Array1<bool>> {
+        let flags = scores.iter().map(|score| self.flags(score));
+        memory::collect("the decisions", flags).map(Array1::from)
+    }
+}
+
+impl<L: Label> Policy<L> {
+    /// Fits to a model's `scores` on rows that it was not trained on and that were never
+    /// resampled. `rule` is [`BinaryCosts`](crate::cost::BinaryCosts) or a
+    /// [`Guarantee`](crate::metrics::Guarantee).
+    ///
+    /// The scores are calibrated by [`Platt`], which also undoes any rebalancing, at the prevalence
+    /// of these rows. A guarantee holds only for the model that gave the scores, so do not refit it.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, `scores` are not probabilities, or `actual`
+    /// does not have two classes with `positive` among them. For a guarantee, as for
+    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
+    pub fn fit<'a, 's, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+        rule: impl Into<Rule>,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        let labels = Encoded::new("actual", actual.into())?;
+        let positive = find_positive("actual", &labels.classes, positive)?;
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
+        input::same_length(("scores", scores.len()), ("actual", labels.codes.len()))?;
+        let is_positive = labels.codes.iter().map(|&code| code as usize == positive);
+        let rows = Scored {
+            is_positive: memory::collect("the positive flags", is_positive)?,
+            scores: memory::collect("the scores", scores.iter())?,
+            weights: None,
+        };
+        let cut = rows.cut(rule.into())?;
+        let prevalence = mix(&labels.classes, &labels.masses(&Weights::UNIT));
+        let calibration = Some(rows.calibrate()?);
+        Self::new(positive, calibration, prevalence.clone(), prevalence, cut)
+    }
+
+    /// `source` has two classes.
+    pub(in crate::pipeline) fn new(
+        positive: usize,
+        calibration: Option<Platt>,
+        source: Prevalence<L>,
+        prevalence: Prevalence<L>,
+        cut: Cut,
+    ) -> Result<Self> {
+        check_classes(("prevalence", prevalence.classes()), source.classes())?;
+        let log_odds = |mix: &Prevalence<L>| match mix.iter().find(|&(_, share)| share == 0.0) {
+            Some((class, _)) => Err(Error::missing_class(
+                "prevalence",
+                class,
+                "a share of 0 would decide every case alike, so give it a small one",
+            )),
+            None => Ok(mix.shares()[positive].ln() - mix.shares()[1 - positive].ln()),
+        };
+        let steps = Steps {
+            calibration,
+            shift: log_odds(&prevalence)? - log_odds(&source)?,
+            cut,
+            threshold: match cut {
+                Cut::Costs(costs) => costs.threshold(),
+                Cut::Guarantee(cut) => cut.threshold(),
+            },
+        };
+        Ok(Self {
+            positive,
+            source,
+            prevalence,
+            steps,
+        })
+    }
+
+    /// The policy for a population with another class mix, in which each class looks as before.
+    ///
+    /// The probabilities move, and a cost rule's decisions with them. A floor on recall or a ceiling
+    /// on false positives holds at any prevalence, so its decisions stay as they are.
+    ///
+    /// # Errors
+    ///
+    /// If `prevalence` has other classes or a share of 0, or would void a floor on precision, which
+    /// holds at one prevalence only.
+    pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
+        let (calibration, cut) = (self.steps.calibration.clone(), self.steps.cut);
+        let (source, prevalence) = (self.source.clone(), prevalence.clone());
+        let moved = Self::new(self.positive, calibration, source, prevalence, cut)?;
+        let is_about_precision =
+            matches!(cut, Cut::Guarantee(cut) if cut.guarantee().promised == Promised::Precision);
+        if is_about_precision && (moved.steps.shift - self.steps.shift).abs() > 1e-9 {
+            return Err(Error::Undefined {
+                quantity: "the policy at another prevalence",
+                class: None,
+                cause: "its floor on precision would no longer hold, so fit it again on rows \
+                        from the new population",
+            });
+        }
+        Ok(moved)
+    }
+
+    /// The probability that a case with this score is positive. It does not allocate.
+    ///
+    /// # Errors
+    ///
+    /// If `score` is not a probability.
+    #[inline]
+    pub fn probability(&self, score: f64) -> Result<f64> {
+        Ok(self.steps.probability(read(score)?))
+    }
+
+    /// Whether to flag a case with this score. It does not allocate.
+    ///
+    /// # Errors
+    ///
+    /// If `score` is not a probability.
+    #[inline]
+    pub fn flags(&self, score: f64) -> Result<bool> {
+        Ok(self.steps.flags(read(score)?))
+    }
+
+    /// The [`probability`](Self::probability) of each score.
+    ///
+    /// # Errors
+    ///
+    /// If a score is not a probability.
+    pub fn probabilities<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<F>> {
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
+        let steps = &self.steps;
+        let all = floats::collect(scores.len(), 1, &|rows, out| {
+            (rows.zip(out)).for_each(|(row, p)| *p = steps.probability(scores.get(row)));
+            Ok(())
+        });
+        all.map(Array1::from)
+    }
+
+    /// Whether it [`flags`](Self::flags) each score.
+    ///
+    /// # Errors
+    ///
+    /// If a score is not a probability.
+    pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<bool>> {
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
+        self.steps.decide(&scores)
+    }
+
+    /// The lowest score that it flags, or +∞ if it flags none. `None` if a cost rule flags the low
+    /// scores and not the high ones, because the model ranked the held-out rows backwards.
+    pub fn threshold(&self) -> Option<f64> {
+        self.steps.lowest_flagged()
+    }
+
+    /// The two classes, sorted.
+    pub fn classes(&self) -> &[L] {
+        self.prevalence.classes()
+    }
+
+    /// The class that it flags.
+    pub fn positive(&self) -> &L {
+        &self.classes()[self.positive]
+    }
+
+    /// The class mix that its probabilities are for.
+    pub fn prevalence(&self) -> &Prevalence<L> {
+        &self.prevalence
+    }
+
+    /// What its decisions aim at.
+    pub fn rule(&self) -> Rule {
+        match self.steps.cut {
+            Cut::Costs(costs) => Rule::Costs(costs),
+            Cut::Guarantee(cut) => Rule::Guarantee(cut.guarantee()),
+        }
+    }
+}
+
+/// The position of `positive` among the classes of `argument`, which must be two.
+pub(crate) fn find_positive<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+    argument: &'static str,
+    classes: &[L],
+    positive: &Q,
+) -> Result<usize> {
+    let expected = "2 (for more, decide by a `CostMatrix`, or relabel as one class and the rest)";
+    label::require("positive", classes, positive)?;
+    label::positive_of_two(argument, classes, positive, expected)
+}
+
+#[inline]
+fn read(score: f64) -> Result<f64> {
+    if !(0.0..=1.0).contains(&score) {
+        check_unusual(score)?;
+    }
+    Ok(probability::read(score))
+}
+
+#[cold]
+fn check_unusual(score: f64) -> Result<()> {
+    ProbabilityVector::new("score", ndarray::aview1(&[score]), Empty::Refuse).map(drop)
+}
+
+impl<L: Label> fmt::Display for Policy<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let [positive, negative] =
+            [self.positive, 1 - self.positive].map(|class| name(&self.classes()[class]));
+        write!(f, "flags {positive} against {negative} from a ")?;
+        match self.steps.cut {
+            Cut::Costs(costs) => {
+                let (alarm, miss) = (costs.false_positive(), costs.false_negative());
+                writeln!(f, "probability of {}", table::number(f, costs.threshold()))?;
+                writeln!(
+                    f,
+                    "aims at the least cost: {alarm:?} a false alarm, {miss:?} a miss"
+                )?;
+            }
+            Cut::Guarantee(cut) => {
+                let scope = match cut.guarantee().promised {
+                    Promised::Precision => "this prevalence only",
+                    _ => "any prevalence",
+                };
+                writeln!(f, "score of {:?}", cut.threshold())?;
+                writeln!(f, "promises {}, at {scope}", cut.guarantee())?;
+                let counts = cut.counts();
+                let hits = format!("{} of {}", counts.true_positives(), counts.positives());
+                let alarms = format!("{} of {}", counts.false_positives(), counts.negatives());
+                writeln!(
+                    f,
+                    "flagged {hits} {positive} and {alarms} {negative} when held out"
+                )?;
+            }
+        }
+        let [from, to] = [&self.source, &self.prevalence]
+            .map(|mix| table::number(f, mix.shares()[self.positive]));
+        write!(f, "gives probabilities for a prevalence of {to}, ")?;
+        match (&self.steps.calibration, self.steps.shift == 0.0) {
+            (Some(_), true) => write!(f, "calibrated there"),
+            (Some(_), false) => write!(f, "calibrated at {from}"),
+            (None, true) => write!(f, "as the model does"),
+            (None, false) => write!(f, "corrected from {from}"),
+        }
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::{Cut, Platt, Prevalence, find_positive};
+    use crate::base::stored::Version;
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Policy<L: Label> {
+        version: Version<1>,
+        positive: L,
+        // So that a missing field is not read as `None`.
+        #[serde(deserialize_with = "Option::deserialize")]
+        calibration: Option<Platt>,
+        source: Prevalence<L>,
+        prevalence: Prevalence<L>,
+        rule: Cut,
+    }
+
+    impl<L: Label> From<super::Policy<L>> for Policy<L> {
+        fn from(value: super::Policy<L>) -> Self {
+            Self {
+                version: Version,
+                positive: value.positive().clone(),
+                calibration: value.steps.calibration,
+                source: value.source,
+                prevalence: value.prevalence,
+                rule: value.steps.cut,
+            }
+        }
+    }
+
+    impl<L: Label> TryFrom<Policy<L>> for super::Policy<L> {
+        type Error = Error;
+
+        fn try_from(stored: Policy<L>) -> Result<Self> {
+            let (calibration, source) = (stored.calibration, stored.source);
+            let positive = find_positive("source", source.classes(), &stored.positive)?;
+            if calibration
+                .as_ref()
+                .is_some_and(|platt| platt.limits().is_none())
+            {
+                let found = format_args!("one of raw scores");
+                return Err(Error::parameter(
+                    "calibration",
+                    found,
+                    "one of probabilities",
+                ));
+            }
+            Self::new(
+                positive,
+                calibration,
+                source,
+                stored.prevalence,
+                stored.rule,
+            )
+        }
+    }
+}

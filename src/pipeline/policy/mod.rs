@@ -1,0 +1,42 @@
+//! What turns a model's scores into probabilities and decisions.
+
+mod binary;
+mod multiclass;
+mod rule;
+
+pub use binary::Policy;
+pub(super) use binary::find_positive;
+pub use multiclass::MulticlassPolicy;
+pub use rule::Rule;
+pub(super) use rule::{Cut, Scored};
+
+use crate::base::label;
+use crate::prevalence::Prevalence;
+use crate::{Error, Label, Result};
+
+/// Checks that `argument` lists exactly these `classes`. Both lists are sorted.
+pub(super) fn check_classes<L: Label>(
+    (argument, found): (&'static str, &[L]),
+    classes: &[L],
+) -> Result<()> {
+    for class in found {
+        label::require(argument, classes, class)?;
+    }
+    match classes
+        .iter()
+        .find(|class| found.binary_search(class).is_err())
+    {
+        Some(class) => Err(Error::missing_class(argument, class, "include every class")),
+        None => Ok(()),
+    }
+}
+
+/// The prevalence of `classes` that have these total weights.
+///
+/// A class with none counts as half the smallest other, since a share of 0 would rule it out.
+pub(super) fn mix<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
+    let present = masses.iter().copied().filter(|&mass| mass > 0.0);
+    let least = present.fold(f64::INFINITY, f64::min) / 2.0;
+    let masses = masses.iter().map(|mass| mass.max(least));
+    Prevalence::from_masses(classes.to_vec(), masses.collect())
+}

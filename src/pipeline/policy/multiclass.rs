@@ -1,0 +1,244 @@
+//! The policy for any number of classes.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, ArrayView2, AsArray, Ix2};
+
+use super::{check_classes, mix};
+use crate::base::error::name;
+use crate::base::input::{self, Empty};
+use crate::base::label::Encoded;
+use crate::base::probability::ProbabilityTable;
+use crate::base::weights::Weights;
+use crate::base::{memory, table};
+use crate::calibration::Temperature;
+use crate::cost::CostMatrix;
+use crate::prevalence::{Prevalence, PriorShift};
+use crate::{Float, Label, Result};
+
+/// A [`Policy`](super::Policy) for any number of classes, which takes the action of least expected
+/// cost.
+///
+/// Every method takes *scores*: the model's own probabilities, with a column for each class in
+/// sorted order. [`sort_columns`](crate::prevalence::sort_columns) converts from another order.
+///
+/// ```
+/// use counterweight::cost::CostMatrix;
+/// use counterweight::ndarray::array;
+/// use counterweight::pipeline::MulticlassPolicy;
+///
+/// let costs = CostMatrix::with_actions(
+///     ["abuse", "fraud", "ok"],
+///     ["allow", "block"],
+///     &array![[5.0, 0.0], [20.0, 0.0], [0.0, 10.0]],
+/// )?;
+/// let actual = ["abuse", "fraud", "ok", "ok", "ok"];
+/// let said =
+///     array![[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8], [0.2, 0.1, 0.7], [0.1, 0.2, 0.7]];
+///
+/// let policy = MulticlassPolicy::fit(&actual, &said, &costs)?;
+/// assert_eq!(policy.decide(&array![[0.1, 0.7, 0.2], [0.1, 0.1, 0.8]])?, array!["block", "allow"]);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Policy<L, A>", try_from = "stored::Policy<L, A>")
+)]
+pub struct MulticlassPolicy<L: Label, A: Label = L> {
+    calibration: Option<Temperature<L>>,
+    /// The class mix at which the scores are true, after any calibration.
+    source: Prevalence<L>,
+    prevalence: Prevalence<L>,
+    shift: PriorShift<L>,
+    costs: CostMatrix<L, A>,
+}
+
+impl<L: Label, A: Label> MulticlassPolicy<L, A> {
+    /// Fits to a model's `scores` on rows that it was not trained on and that were never
+    /// resampled. The classes are those of `costs`.
+    ///
+    /// The scores are calibrated by a [`Temperature`] with a bias for each class, which also undoes
+    /// any rebalancing, at the prevalence of these rows. In that prevalence, a class with no rows
+    /// counts as half the rarest other.
+    ///
+    /// # Errors
+    ///
+    /// If the inputs are empty or differ in length, `scores` are not probabilities of those
+    /// classes, or `actual` has another class.
+    pub fn fit<'a, 's, F: Float>(
+        actual: impl AsArray<'a, L>,
+        scores: impl AsArray<'s, F, Ix2>,
+        costs: &CostMatrix<L, A>,
+    ) -> Result<Self>
+    where
+        L: 'a,
+    {
+        let labels = Encoded::with_classes("actual", actual.into(), costs.classes())?;
+        let scores = read(scores.into(), costs.classes().len())?;
+        input::same_length(("scores", scores.nrows()), ("actual", labels.codes.len()))?;
+        let classes = costs.classes().to_vec();
+        let calibration =
+            Temperature::fit_codes(classes, &labels.codes, scores.view(), None, true)?;
+        let prevalence = mix(costs.classes(), &labels.masses(&Weights::UNIT));
+        Self::new(
+            Some(calibration),
+            prevalence.clone(),
+            prevalence,
+            costs.clone(),
+        )
+    }
+
+    pub(in crate::pipeline) fn new(
+        calibration: Option<Temperature<L>>,
+        source: Prevalence<L>,
+        prevalence: Prevalence<L>,
+        costs: CostMatrix<L, A>,
+    ) -> Result<Self> {
+        check_classes(("source", source.classes()), costs.classes())?;
+        check_classes(("prevalence", prevalence.classes()), costs.classes())?;
+        Ok(Self {
+            shift: PriorShift::new(&source, &prevalence)?,
+            calibration,
+            source,
+            prevalence,
+            costs,
+        })
+    }
+
+    /// The policy for a population with another class mix, in which each class looks as before.
+    ///
+    /// # Errors
+    ///
+    /// If `prevalence` has other classes.
+    pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
+        let (calibration, source) = (self.calibration.clone(), self.source.clone());
+        Self::new(calibration, source, prevalence.clone(), self.costs.clone())
+    }
+
+    /// The probability of each class, for each row of scores.
+    ///
+    /// # Errors
+    ///
+    /// If `scores` are not probabilities of the classes.
+    pub fn probabilities<'s, F: Float>(
+        &self,
+        scores: impl AsArray<'s, F, Ix2>,
+    ) -> Result<Array2<F>> {
+        Ok(self.precise(scores.into())?.mapv(F::from_f64))
+    }
+
+    /// The action of least expected cost, for each row of scores.
+    ///
+    /// # Errors
+    ///
+    /// If `scores` are not probabilities of the classes.
+    pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F, Ix2>) -> Result<Array1<A>> {
+        self.costs.decide(&self.precise(scores.into())?)
+    }
+
+    fn precise<F: Float>(&self, scores: ArrayView2<'_, F>) -> Result<Array2<f64>> {
+        let scores = read(scores, self.classes().len())?;
+        match &self.calibration {
+            Some(calibration) => self.shift.apply(&calibration.apply(&scores)?),
+            None => self.shift.apply(&scores),
+        }
+    }
+
+    /// The classes, sorted.
+    pub fn classes(&self) -> &[L] {
+        self.costs.classes()
+    }
+
+    /// The class mix that its probabilities are for.
+    pub fn prevalence(&self) -> &Prevalence<L> {
+        &self.prevalence
+    }
+
+    /// What each action costs on each class.
+    pub fn costs(&self) -> &CostMatrix<L, A> {
+        &self.costs
+    }
+}
+
+fn read<F: Float>(scores: ArrayView2<'_, F>, classes: usize) -> Result<Array2<f64>> {
+    let scores = ProbabilityTable::matrix("scores", scores, classes, Empty::Allow)?;
+    let values = memory::collect("the scores", scores.given().iter())?;
+    memory::matrix(scores.nrows(), classes, values)
+}
+
+impl<L: Label, A: Label> fmt::Display for MulticlassPolicy<L, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "takes the action of least expected cost")?;
+        fmt::Display::fmt(&self.costs, f)?;
+        let source = match self.calibration {
+            Some(_) => "calibrated at",
+            None => "corrected from",
+        };
+        let mut rows = vec![vec!["class".into(), "prevalence".into(), source.into()]];
+        for ((class, to), &from) in self.prevalence.iter().zip(self.source.shares()) {
+            rows.push(vec![
+                name(class),
+                table::number(f, to),
+                table::number(f, from),
+            ]);
+        }
+        write!(f, "\n\n")?;
+        table::write(f, &rows)
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::{CostMatrix, MulticlassPolicy, Prevalence, Temperature};
+    use crate::base::stored::Version;
+    use crate::{Error, Label, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Policy<L: Label, A: Label> {
+        version: Version<1>,
+        // So that a missing field is not read as `None`.
+        #[serde(deserialize_with = "Option::deserialize")]
+        calibration: Option<Temperature<L>>,
+        source: Prevalence<L>,
+        prevalence: Prevalence<L>,
+        costs: CostMatrix<L, A>,
+    }
+
+    impl<L: Label, A: Label> From<MulticlassPolicy<L, A>> for Policy<L, A> {
+        fn from(value: MulticlassPolicy<L, A>) -> Self {
+            Self {
+                version: Version,
+                calibration: value.calibration,
+                source: value.source,
+                prevalence: value.prevalence,
+                costs: value.costs,
+            }
+        }
+    }
+
+    impl<L: Label, A: Label> TryFrom<Policy<L, A>> for MulticlassPolicy<L, A> {
+        type Error = Error;
+
+        fn try_from(stored: Policy<L, A>) -> Result<Self> {
+            let classes = stored.costs.classes();
+            let suits = |t: &Temperature<L>| t.classes() == classes && t.floor().is_some();
+            if !stored.calibration.as_ref().is_none_or(suits) {
+                let expected = "one of probabilities, for the classes of `costs`";
+                return Err(Error::parameter(
+                    "calibration",
+                    format_args!("another"),
+                    expected,
+                ));
+            }
+            Self::new(
+                stored.calibration,
+                stored.source,
+                stored.prevalence,
+                stored.costs,
+            )
+        }
+    }
+}

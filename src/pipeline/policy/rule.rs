@@ -1,0 +1,103 @@
+//! What a two-class decision aims at, and the cut that achieves it.
+
+use crate::calibration::Platt;
+use crate::cost::BinaryCosts;
+use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
+use crate::{Error, Result};
+
+/// What a two-class decision aims at. Calls that take one also take either kind as it is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Rule {
+    /// The least expected cost.
+    Costs(BinaryCosts),
+    /// A promise about recall, false positives or precision.
+    Guarantee(Guarantee),
+}
+
+impl From<BinaryCosts> for Rule {
+    fn from(costs: BinaryCosts) -> Self {
+        Self::Costs(costs)
+    }
+}
+
+impl From<Guarantee> for Rule {
+    fn from(guarantee: Guarantee) -> Self {
+        Self::Guarantee(guarantee)
+    }
+}
+
+/// A rule made ready for one model.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+pub(crate) enum Cut {
+    /// Applies to the final probability.
+    Costs(BinaryCosts),
+    /// Applies to the model's own score, so that nothing done to probabilities can void it.
+    Guarantee(GuaranteedThreshold),
+}
+
+/// Held-out rows of two classes, and the probability that a model gave the positive one.
+#[derive(Debug)]
+pub(crate) struct Scored {
+    pub(crate) is_positive: Vec<bool>,
+    pub(crate) scores: Vec<f64>,
+    /// All above 0.
+    pub(crate) weights: Option<Vec<f64>>,
+}
+
+impl Scored {
+    pub(crate) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
+    }
+
+    /// The rows for which `keep` holds.
+    pub(crate) fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
+        let rows: Vec<usize> = (0..self.scores.len()).filter(|&row| keep(row)).collect();
+        let pick = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
+        Self {
+            is_positive: rows.iter().map(|&row| self.is_positive[row]).collect(),
+            scores: pick(&self.scores),
+            weights: self.weights.as_ref().map(pick),
+        }
+    }
+
+    pub(crate) fn calibrate(&self) -> Result<Platt> {
+        Platt::fit_flags(&self.is_positive, &self.scores, self.weights.as_deref())
+    }
+
+    pub(crate) fn cut(&self, rule: Rule) -> Result<Cut> {
+        let guarantee = match rule {
+            Rule::Costs(costs) => return Ok(Cut::Costs(costs)),
+            Rule::Guarantee(guarantee) => guarantee,
+        };
+        self.check_weights(guarantee)?;
+        let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;
+        ranking.guaranteed_threshold(guarantee).map(Cut::Guarantee)
+    }
+
+    /// Weights that are equal on all the rows that a promise is about leave its rate as it is.
+    fn check_weights(&self, guarantee: Guarantee) -> Result<()> {
+        let matters = |row: &usize| match guarantee.promised {
+            Promised::Recall => self.is_positive[*row],
+            Promised::FalsePositiveRate => !self.is_positive[*row],
+            Promised::Precision => true,
+        };
+        let mut weights = (0..self.scores.len())
+            .filter(matters)
+            .map(|row| self.weight(row));
+        let first = weights.next();
+        if weights.all(|weight| Some(weight) == first) {
+            return Ok(());
+        }
+        Err(Error::parameter(
+            "weights",
+            format_args!("unequal among the rows that the guarantee is about"),
+            "equal weights there, as a promise rests on numbers of rows (or decide by costs)",
+        ))
+    }
+}

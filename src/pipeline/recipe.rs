@@ -1,0 +1,225 @@
+//! The steps of a pipeline, as the user lists them.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::{Classifier, Learner, Training, Transform};
+use crate::resampling::{BalancedBags, Resampler};
+use crate::weighting::ClassWeights;
+use crate::{Error, Float, Label, Result};
+
+/// How to train: a learner, with any preparation and rebalancing ahead of it.
+///
+/// Every step is fitted on training rows only, and the probabilities are then calibrated on rows
+/// that no step has touched. [`fit_binary`](Self::fit_binary) and [`fit`](Self::fit) give the model
+/// together with its policy, and [`compare`](super::compare) chooses among pipelines. The
+/// [module](super) has an example.
+///
+/// `M` is the learner's model, and `T` the fitted [preparation](Self::prepare).
+pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
+    pub(super) learner: Fit<'a, F, L, M>,
+    pub(super) preparation: Option<Fit<'a, F, L, T>>,
+    pub(super) settings: Settings<'a, F, L>,
+}
+
+/// A step that learns a `T` from training rows.
+pub(super) type Fit<'a, F, L, T> = Arc<dyn Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a>;
+
+/// What does not depend on the types of the model and the preparation.
+#[derive(Debug, Clone)]
+pub(super) struct Settings<'a, F: Float, L: Label> {
+    /// All that were asked for, though only one is allowed.
+    rebalancing: Vec<Rebalancing<'a, F, L>>,
+    pub(super) calibrate: bool,
+    supports_weights: bool,
+    pub(super) category_columns: Vec<usize>,
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Rebalancing<'a, F: Float, L: Label> {
+    Sampler(Arc<dyn Resampler<F, L> + 'a>),
+    BalancedWeights,
+    ClassWeights(ClassWeights<L>),
+    Bags(BalancedBags<L>),
+}
+
+impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
+    /// Trains `learner` on the rows as they are.
+    ///
+    /// A closure is a learner, and can return a closure as its model:
+    ///
+    /// ```
+    /// use counterweight::ndarray::{Array2, ArrayView2};
+    /// use counterweight::pipeline::{Pipeline, Training};
+    ///
+    /// let pipeline = Pipeline::new(|rows: &Training<f64, bool>| {
+    ///     let share = rows.y().mapv(f64::from).mean().unwrap_or(0.5);
+    ///     Ok(move |x: ArrayView2<f64>| {
+    ///         Ok(Array2::from_shape_fn((x.nrows(), 2), |(_, class)| [1.0 - share, share][class]))
+    ///     })
+    /// });
+    /// ```
+    pub fn new(learner: impl Learner<F, L, Model = M> + 'a) -> Self {
+        Self {
+            settings: Settings {
+                rebalancing: Vec::new(),
+                calibrate: true,
+                supports_weights: learner.supports_weights(),
+                category_columns: learner.category_columns().to_vec(),
+            },
+            learner: Arc::new(move |rows| learner.fit(rows)),
+            preparation: None,
+        }
+    }
+
+    /// Prepares the features first, ahead of any sampler. `fit` learns a [`Transform`] from the
+    /// training rows, which is then applied to them and to every row that is scored.
+    ///
+    /// ```
+    /// use counterweight::ndarray::{ArrayView2, Axis};
+    /// use counterweight::pipeline::{Logistic, Pipeline};
+    ///
+    /// let centred = Pipeline::<f64, bool, _>::new(Logistic::new()).prepare(|rows| {
+    ///     let means = rows.x().sum_axis(Axis(0)) / rows.x().nrows() as f64;
+    ///     Ok(move |x: ArrayView2<f64>| Ok(&x - &means))
+    /// });
+    /// ```
+    ///
+    /// To save the fitted whole, return a type of your own that serde can save.
+    pub fn prepare<T: Transform<F>>(
+        self,
+        fit: impl Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a,
+    ) -> Pipeline<'a, F, L, M, T> {
+        Pipeline {
+            learner: self.learner,
+            preparation: Some(Arc::new(fit)),
+            settings: self.settings,
+        }
+    }
+}
+
+impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
+    /// Resamples the training rows. A pipeline rebalances in one way only, so join several samplers
+    /// in a [`Chain`](crate::resampling::Chain).
+    #[must_use]
+    pub fn sampler(self, sampler: impl Resampler<F, L> + 'a) -> Self {
+        self.rebalance(Rebalancing::Sampler(Arc::new(sampler)))
+    }
+
+    /// Weighs the training rows so that [every class counts alike](ClassWeights::balanced).
+    #[must_use]
+    pub fn balanced_weights(self) -> Self {
+        self.rebalance(Rebalancing::BalancedWeights)
+    }
+
+    /// Weighs each training row by its class.
+    #[must_use]
+    pub fn class_weights(self, weights: ClassWeights<L>) -> Self {
+        self.rebalance(Rebalancing::ClassWeights(weights))
+    }
+
+    /// Trains a model on each bag, in parallel, and averages their probabilities.
+    #[must_use]
+    pub fn bags(self, bags: BalancedBags<L>) -> Self {
+        self.rebalance(Rebalancing::Bags(bags))
+    }
+
+    fn rebalance(mut self, rebalancing: Rebalancing<'a, F, L>) -> Self {
+        self.settings.rebalancing.push(rebalancing);
+        self
+    }
+
+    /// Whether to calibrate on untouched rows, as by default. If not, the probabilities get the
+    /// rebalancing's correction instead, and costs then need only one fit.
+    ///
+    /// The correction suits a model that is calibrated on its training mix. It overshoots for a
+    /// forest after oversampling, and is approximate after SMOTE or cleaning.
+    #[must_use]
+    pub fn calibrate(mut self, calibrate: bool) -> Self {
+        self.settings.calibrate = calibrate;
+        self
+    }
+
+    /// Declares whether the learner honours [`Training::weights`], which a closure cannot
+    /// [say for itself](Learner::supports_weights).
+    #[must_use]
+    pub fn learner_supports_weights(mut self, supports_weights: bool) -> Self {
+        self.settings.supports_weights = supports_weights;
+        self
+    }
+
+    /// The same pipeline with its model and preparation boxed, so that pipelines of different
+    /// learners have one type and can be [compared](super::compare). What it fits cannot be saved.
+    #[allow(clippy::type_complexity)]
+    pub fn boxed(
+        self,
+    ) -> Pipeline<
+        'a,
+        F,
+        L,
+        Box<dyn Classifier<F> + Send + Sync + 'a>,
+        Box<dyn Transform<F> + Send + Sync + 'a>,
+    >
+    where
+        L: 'a,
+        M: Classifier<F> + Send + Sync + 'a,
+        T: Transform<F> + Send + Sync + 'a,
+    {
+        let learner = self.learner;
+        Pipeline {
+            learner: Arc::new(move |rows| Ok(Box::new(learner(rows)?))),
+            preparation: self.preparation.map(
+                |fit| -> Fit<'a, F, L, Box<dyn Transform<F> + Send + Sync + 'a>> {
+                    Arc::new(move |rows| Ok(Box::new(fit(rows)?)))
+                },
+            ),
+            settings: self.settings,
+        }
+    }
+}
+
+impl<'a, F: Float, L: Label> Settings<'a, F, L> {
+    pub(super) fn rebalancing(&self) -> Option<&Rebalancing<'a, F, L>> {
+        self.rebalancing.first()
+    }
+
+    /// Checks that the steps go together, for rows that are `weighted` or not.
+    pub(super) fn check(&self, weighted: bool) -> Result<()> {
+        if self.rebalancing.len() > 1 {
+            let found = format_args!("one that rebalances in {} ways", self.rebalancing.len());
+            let expected = "one sampler (or `Chain`), one set of class weights or one of bags";
+            return Err(Error::parameter("pipeline", found, expected));
+        }
+        let weighs_classes = matches!(
+            self.rebalancing(),
+            Some(Rebalancing::BalancedWeights | Rebalancing::ClassWeights(_))
+        );
+        if (weighted || weighs_classes) && !self.supports_weights {
+            let found = format_args!("one that does not declare support for weights");
+            let expected = "one that does, by `Learner::supports_weights` or \
+                            `Pipeline::learner_supports_weights` (or use a sampler and no weights)";
+            return Err(Error::parameter("learner", found, expected));
+        }
+        Ok(())
+    }
+}
+
+impl<F: Float, L: Label, M, T> Clone for Pipeline<'_, F, L, M, T> {
+    fn clone(&self) -> Self {
+        Self {
+            learner: Arc::clone(&self.learner),
+            preparation: self.preparation.clone(),
+            settings: self.settings.clone(),
+        }
+    }
+}
+
+impl<F: Float, L: Label, M, T> fmt::Debug for Pipeline<'_, F, L, M, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pipeline")
+            .field("prepares", &self.preparation.is_some())
+            .field("rebalancing", &self.settings.rebalancing)
+            .field("calibrate", &self.settings.calibrate)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,205 @@
+//! A policy equals its parts put together in the right order.
+
+use approx::assert_relative_eq;
+use counterweight::Error;
+use counterweight::calibration::{Platt, TemperatureScaling};
+use counterweight::cost::CostMatrix;
+use counterweight::metrics::{Guarantee, Ranking};
+use counterweight::pipeline::{MulticlassPolicy, Policy, Rule};
+use counterweight::prevalence::{Prevalence, PriorShift};
+use ndarray::{Array1, Array2, array};
+use serde_json::json;
+
+use super::{costs, sample, truth};
+use crate::common;
+
+/// The scores of a model that was trained on balanced rows. The positive class sorts first.
+fn held_out() -> (Vec<&'static str>, Array1<f64>) {
+    let (x, y) = sample(3000, 1);
+    let said = x
+        .column(0)
+        .mapv(|first| 10.0 * truth(first) / (1.0 + 9.0 * truth(first)));
+    (
+        y.iter()
+            .map(|&rare| if rare { "fraud" } else { "ok" })
+            .collect(),
+        said,
+    )
+}
+
+fn deployed() -> Prevalence<&'static str> {
+    Prevalence::new([("fraud", 0.01), ("ok", 0.99)]).unwrap()
+}
+
+#[test]
+fn a_cost_rule_calibrates_then_shifts_then_decides() {
+    let (y, said) = held_out();
+    let policy = Policy::fit(&y, &said, &"fraud", costs()).unwrap();
+    let calibrated = Platt::fit(&y, &said, &"fraud")
+        .unwrap()
+        .apply(&said)
+        .unwrap();
+    let shift = PriorShift::new(&Prevalence::from_labels(&y).unwrap(), &deployed()).unwrap();
+    let shifted = shift.apply_binary(&calibrated, &"fraud").unwrap();
+    let moved = policy.at_prevalence(&deployed()).unwrap();
+    for (policy, expected) in [(&policy, calibrated), (&moved, shifted)] {
+        assert_relative_eq!(
+            policy.probabilities(&said).unwrap(),
+            expected,
+            max_relative = 1e-12
+        );
+        let flags = costs().decide(&expected).unwrap();
+        assert_eq!(policy.decide(&said).unwrap(), flags);
+        assert_eq!(said.mapv(|score| Some(score) >= policy.threshold()), flags);
+        assert_eq!(said.mapv(|score| policy.flags(score).unwrap()), flags);
+        assert_relative_eq!(
+            policy.probability(said[7]).unwrap(),
+            expected[7],
+            max_relative = 1e-12
+        );
+    }
+    let backwards = Policy::fit(&y, &(1.0 - &said), &"fraud", costs()).unwrap();
+    assert_eq!(backwards.threshold(), None);
+    assert_eq!(moved.at_prevalence(policy.prevalence()).unwrap(), policy);
+    assert_eq!(
+        (moved.positive(), moved.rule()),
+        (&"fraud", Rule::Costs(costs()))
+    );
+}
+
+#[test]
+fn another_prevalence_moves_the_probabilities_and_never_voids_a_promise() {
+    let (y, said) = held_out();
+    let ranking = Ranking::new(&y, &said, &"fraud").unwrap();
+    for promise in [Guarantee::recall(0.9), Guarantee::false_positive_rate(0.05)] {
+        let policy = Policy::fit(&y, &said, &"fraud", promise).unwrap();
+        let moved = policy.at_prevalence(&deployed()).unwrap();
+        let expected = ranking
+            .guaranteed_threshold(promise)
+            .unwrap()
+            .decide(&said)
+            .unwrap();
+        assert_eq!(policy.decide(&said).unwrap(), expected);
+        assert_eq!(moved.decide(&said).unwrap(), expected);
+        assert!(moved.probability(0.5).unwrap() < policy.probability(0.5).unwrap() / 5.0);
+    }
+    let precise = Policy::fit(&y, &said, &"fraud", Guarantee::precision(0.3)).unwrap();
+    let error = precise.at_prevalence(&deployed()).unwrap_err();
+    assert!(error.to_string().contains("floor on precision"));
+    assert_eq!(
+        precise.at_prevalence(precise.prevalence()).unwrap(),
+        precise
+    );
+}
+
+#[test]
+fn bad_input_is_named_and_an_empty_batch_is_none() {
+    let (y, said) = held_out();
+    let unknown = Policy::fit(&y, &said, &"Fraud", costs());
+    assert!(matches!(unknown, Err(Error::UnknownClass { .. })));
+    let three = Policy::fit(&[0, 1, 2], &[0.1, 0.2, 0.3], &1, costs());
+    assert!(matches!(three, Err(Error::ClassCount { found: 3, .. })));
+
+    let policy = Policy::fit(&y, &said, &"fraud", Guarantee::recall(0.9)).unwrap();
+    for score in [f64::NAN, -0.1, 30.0] {
+        assert!(matches!(
+            policy.flags(score),
+            Err(Error::NotProbability { .. })
+        ));
+        assert!(policy.probability(score).is_err());
+    }
+    assert!(policy.flags(1.0 + 1e-7).unwrap());
+    assert!(policy.decide(&[0.0_f32; 0]).unwrap().is_empty());
+    for shares in [[("fraud", 0.0), ("ok", 1.0)], [("spam", 0.5), ("ok", 0.5)]] {
+        assert!(
+            policy
+                .at_prevalence(&Prevalence::new(shares).unwrap())
+                .is_err()
+        );
+    }
+}
+
+#[test]
+fn it_prints_what_it_does_and_promises() {
+    let y: Vec<bool> = (0..128).map(|row| row >= 96).collect();
+    let said: Vec<f64> = (0..128).map(|row| f64::from(row) / 128.0).collect();
+    let policy = Policy::fit(&y, &said, &true, Guarantee::recall(0.9)).unwrap();
+    let moved = policy.at_prevalence(&Prevalence::new([(true, 0.1), (false, 0.9)]).unwrap());
+    assert_eq!(
+        moved.unwrap().to_string(),
+        "flags true against false from a score of 0.75\n\
+         promises recall at least 90% with 95% confidence, at any prevalence\n\
+         flagged 32 of 32 true and 0 of 96 false when held out\n\
+         gives probabilities for a prevalence of 0.1000, calibrated at 0.2500"
+    );
+}
+
+#[test]
+fn the_multiclass_form_equals_its_parts() {
+    let y: Vec<u8> = (0..600).map(|row| [2, 2, 2, 2, 1, 0][row % 6]).collect();
+    let mut said = common::gaussian(600, 3, 2).mapv(f64::exp);
+    for (mut row, &class) in said.rows_mut().into_iter().zip(&y) {
+        row[usize::from(class)] *= 3.0;
+        row /= row.sum();
+    }
+    let costs = array![[0.0, 9.0], [1.0, 3.0], [2.0, 0.0]];
+    let costs = CostMatrix::with_actions([0, 1, 2], ["block", "allow"], &costs).unwrap();
+    let deployed = Prevalence::new([(0, 0.01), (1, 0.09), (2, 0.9)]).unwrap();
+    let policy = MulticlassPolicy::fit(&y, &said, &costs).unwrap();
+    let moved = policy.at_prevalence(&deployed).unwrap();
+
+    let temperature = TemperatureScaling::new()
+        .bias_corrected(true)
+        .fit(&y, &said)
+        .unwrap();
+    let shift = PriorShift::new(&Prevalence::from_labels(&y).unwrap(), &deployed).unwrap();
+    let expected = shift.apply(&temperature.apply(&said).unwrap()).unwrap();
+    assert_relative_eq!(
+        moved.probabilities(&said).unwrap(),
+        expected,
+        epsilon = 1e-12
+    );
+    assert_eq!(
+        moved.decide(&said).unwrap(),
+        costs.decide(&expected).unwrap()
+    );
+    assert_ne!(moved.decide(&said).unwrap(), policy.decide(&said).unwrap());
+    assert!(
+        moved
+            .decide(&Array2::<f32>::zeros((0, 3)))
+            .unwrap()
+            .is_empty()
+    );
+
+    // A class that the held-out rows lack stays possible.
+    let lacking: Vec<u8> = y.iter().map(|&class| class.max(1)).collect();
+    let policy = MulticlassPolicy::fit(&lacking, &said, &costs).unwrap();
+    assert!(
+        policy
+            .at_prevalence(&deployed)
+            .unwrap()
+            .probabilities(&said)
+            .unwrap()[[5, 0]]
+            > 0.0
+    );
+}
+
+/// Fitted values may differ between platforms in their last digits, so these start from the files.
+#[test]
+fn the_stored_formats_stay() {
+    let load = |name: &str| common::fixture(&format!("stored/v1/{name}.json"));
+    let policy: Policy<String> = serde_json::from_value(load("policy")).unwrap();
+    common::assert_stored("policy", &policy);
+    // The odds 1 become 1² × e⁰, and are then moved from a mix of 1 : 3 to one of 1 : 9.
+    assert_relative_eq!(policy.probability(0.5).unwrap(), 0.25, epsilon = 1e-15);
+    assert_eq!(policy.decide(&[0.29, 0.3]).unwrap(), array![false, true]);
+    assert_eq!(policy.threshold(), Some(0.3));
+    let refusal = |field, value| common::refusal::<Policy<String>>("policy", field, value);
+    assert!(refusal("positive", json!("spam")).contains("spam"));
+    assert!(refusal("calibration", load("platt_scores")).contains("raw scores"));
+
+    let policy: MulticlassPolicy<u8> = serde_json::from_value(load("multiclass_policy")).unwrap();
+    common::assert_stored("multiclass_policy", &policy);
+    let p = policy.probabilities(&array![[0.5, 0.5]]).unwrap();
+    assert_relative_eq!(p, array![[0.75, 0.25]], epsilon = 1e-15);
+}

@@ -1,0 +1,247 @@
+//! What each step of a pipeline is shown, and which compositions are refused.
+
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
+use counterweight::metrics::Guarantee;
+use counterweight::pipeline::{FitOptions, Learner, Logistic, Pipeline, Training};
+use counterweight::resampling::{BalancedBags, Context, RandomOver, Smote};
+use counterweight::validation::{Split, StratifiedKFold};
+use counterweight::{Error, Result};
+use ndarray::{Array1, Array2, ArrayView2};
+
+use super::{Memoriser, Memory, Otherwise, costs, sample, two_columns};
+
+const HALF: Memoriser = Memoriser(Otherwise::Half);
+
+#[test]
+fn the_preparation_sees_training_rows_only_and_comes_before_the_sampler() {
+    let (mut x, y) = sample(300, 1);
+    x[[17, 1]] = f64::NAN;
+    let splits = StratifiedKFold::new().folds(3).split(&y, 1).unwrap();
+    let options = FitOptions::new(2).splits(&splits);
+    let smote = Pipeline::new(HALF).sampler(Smote::new());
+    let unprepared = smote
+        .fit_binary(&x, &y, &true, costs(), options.clone())
+        .map(drop);
+    assert!(matches!(
+        unprepared,
+        Err(Error::InvalidValue {
+            row: 17,
+            column: Some(1),
+            ..
+        })
+    ));
+
+    let seen = Mutex::new(Vec::new());
+    let pipeline = smote.clone().prepare(|rows| {
+        seen.lock()
+            .unwrap()
+            .push(rows.x().column(2).mapv(|row| row as usize).to_vec());
+        Ok(|x: ArrayView2<f64>| Ok(x.mapv(|value| if value.is_nan() { 0.0 } else { value })))
+    });
+    pipeline
+        .fit_binary(&x, &y, &true, costs(), options)
+        .unwrap();
+    let mut expected: Vec<_> = splits.iter().map(|split| split.train().to_vec()).collect();
+    expected.push((0..300).collect());
+    assert_eq!(*seen.lock().unwrap(), expected);
+}
+
+#[test]
+fn weights_follow_their_rows_and_set_the_prevalence() {
+    let (x, y) = sample(300, 3);
+    let weight = |row: usize| (row % 3) as f64 * if y[row] { 4.0 } else { 1.0 };
+    let weights = Array1::from_shape_fn(300, weight);
+    let share = (0..300).filter(|&row| y[row]).map(weight).sum::<f64>() / weights.sum();
+    let checked = Pipeline::new(|rows: &Training<f64, bool>| {
+        let own = rows.x().column(2).mapv(|row| weight(row as usize));
+        let factors = &rows.weights().unwrap() / &own;
+        // At most one factor for each class, and no row of weight 0.
+        for (factor, label) in factors.iter().zip(rows.y()) {
+            let first = rows.y().iter().position(|other| other == label).unwrap();
+            assert!((factor / factors[first] - 1.0).abs() < 1e-12);
+        }
+        Memoriser(Otherwise::TrainingMix).fit(rows)
+    });
+    let checked = checked.learner_supports_weights(true);
+    for pipeline in [
+        checked.clone().sampler(RandomOver::new()),
+        checked.clone().bags(BalancedBags::new().bags(2)),
+        checked.clone().balanced_weights(),
+    ] {
+        for (calibrate, tolerance) in [(false, 1e-12), (true, 0.005)] {
+            let options = FitOptions::new(4).weights(&weights);
+            let fitted =
+                pipeline
+                    .clone()
+                    .calibrate(calibrate)
+                    .fit_binary(&x, &y, &true, costs(), options);
+            let p = fitted
+                .unwrap()
+                .probabilities(&Array2::zeros((1, 3)))
+                .unwrap()[0];
+            assert!((p - share).abs() < tolerance, "{p} against {share}");
+        }
+    }
+}
+
+#[test]
+fn a_guarantee_takes_only_weights_that_leave_its_rate_alone() {
+    let (x, y) = sample(900, 5);
+    let weights = Array1::from_shape_fn(900, |row| if y[row] { 2.0 } else { 1.0 + row as f64 });
+    let options = FitOptions::new(1).weights(&weights);
+    let fit = |promise| Pipeline::new(HALF).fit_binary(&x, &y, &true, promise, options.clone());
+    assert!(fit(Guarantee::recall(0.8)).is_ok());
+    for promise in [
+        Guarantee::false_positive_rate(0.2),
+        Guarantee::precision(0.5),
+    ] {
+        assert!(matches!(
+            fit(promise),
+            Err(Error::InvalidParameter {
+                argument: "weights",
+                ..
+            })
+        ));
+    }
+}
+
+#[test]
+fn a_sampler_makes_up_no_category() {
+    struct Checked;
+    impl Learner<f64, bool> for Checked {
+        type Model = Memory;
+
+        fn fit(&self, rows: &Training<'_, f64, bool>) -> Result<Memory> {
+            assert!(rows.x().column(1).iter().all(|code| code.fract() == 0.0));
+            assert!(
+                rows.x()
+                    .column(2)
+                    .iter()
+                    .any(|number| number.fract() != 0.0)
+            );
+            HALF.fit(rows)
+        }
+
+        fn category_columns(&self) -> &[usize] {
+            &[1]
+        }
+    }
+    let (mut x, y) = sample(300, 6);
+    x.column_mut(1).mapv_inplace(f64::round);
+    Pipeline::new(Checked)
+        .sampler(Smote::new())
+        .fit_binary(&x, &y, &true, costs(), 1)
+        .unwrap();
+}
+
+#[test]
+fn a_wrong_composition_is_refused_before_any_training() {
+    let (x, y) = sample(100, 7);
+    let never = Pipeline::new(|_: &Training<f64, bool>| -> Result<Memory> { panic!("trained") });
+    let message = |pipeline: &Pipeline<'_, f64, bool, Memory>, options: FitOptions<'_>| {
+        let fitted = pipeline.fit_binary(&x, &y, &true, costs(), options);
+        fitted.map(drop).unwrap_err().to_string()
+    };
+    let seed = FitOptions::new(1);
+    let twice = never
+        .clone()
+        .sampler(Smote::new())
+        .bags(BalancedBags::new());
+    assert!(message(&twice, seed.clone()).contains("rebalances in 2 ways"));
+    assert!(
+        message(&never.clone().balanced_weights(), seed.clone()).contains("support for weights")
+    );
+    assert!(
+        message(&never, FitOptions::new(1).weights(&[1.0; 100])).contains("support for weights")
+    );
+
+    let (rare, common): (Vec<usize>, Vec<usize>) = (0..100).partition(|&row| y[row]);
+    let mixed = [&rare[..], &common[1..]].concat();
+    for (train, test, expected) in [
+        (
+            common.clone(),
+            rare,
+            "every training part needs every class",
+        ),
+        (mixed.clone(), vec![common[0]], "must be held out"),
+        (mixed, vec![100], "row 100"),
+    ] {
+        let splits = [Split::new(train, test).unwrap()];
+        assert!(message(&never, FitOptions::new(1).splits(&splits)).contains(expected));
+    }
+    let unknown = Pipeline::new(Logistic::new()).fit_binary(
+        &x,
+        &y,
+        &true,
+        costs(),
+        FitOptions::new(1).splits(&[]),
+    );
+    assert!(matches!(
+        unknown,
+        Err(Error::Empty {
+            argument: "splits",
+            ..
+        })
+    ));
+}
+
+#[test]
+fn a_model_that_gives_no_probabilities_is_an_error() {
+    let (x, y) = sample(100, 8);
+    let outputs: [fn(usize) -> Result<Array2<f64>>; 4] = [
+        |rows| two_columns((0..rows).map(|_| 3.0)),
+        |rows| two_columns((0..rows).map(|_| f64::NAN)),
+        |rows| two_columns((1..rows).map(|_| 0.5)),
+        |rows| Ok(Array2::ones((rows, 1))),
+    ];
+    for output in outputs {
+        let learner = |_: &Training<f64, bool>| Ok(move |x: ArrayView2<f64>| output(x.nrows()));
+        let fitted = Pipeline::new(learner)
+            .fit_binary(&x, &y, &true, costs(), 1)
+            .map(drop);
+        assert!(
+            fitted
+                .unwrap_err()
+                .to_string()
+                .contains("the model's probabilities")
+        );
+    }
+}
+
+#[test]
+fn progress_rises_to_all_and_stops_when_told() {
+    let (x, y) = sample(300, 9);
+    let plain = Pipeline::new(Logistic::new());
+    for pipeline in [
+        plain.clone().sampler(Smote::new()),
+        plain.bags(BalancedBags::new().bags(3)),
+    ] {
+        let run = |stop_at: f64| {
+            let seen = Mutex::new(Vec::new());
+            let context = Context::new(1).on_progress(|progress| {
+                seen.lock().unwrap().push(progress.fraction());
+                match progress.fraction() < stop_at {
+                    true => ControlFlow::Continue(()),
+                    false => ControlFlow::Break(()),
+                }
+            });
+            (
+                pipeline.fit_binary(&x, &y, &true, costs(), context),
+                seen.into_inner().unwrap(),
+            )
+        };
+        let (fitted, seen) = run(2.0);
+        assert_eq!(
+            fitted.unwrap(),
+            pipeline.fit_binary(&x, &y, &true, costs(), 1).unwrap()
+        );
+        assert!(seen.is_sorted() && seen.len() > 12);
+        assert_eq!((seen[0], seen[seen.len() - 1]), (0.0, 1.0));
+
+        let (fitted, seen) = run(0.3);
+        assert!(matches!(fitted, Err(Error::Cancelled)));
+        assert_eq!(seen.iter().filter(|&&fraction| fraction >= 0.3).count(), 1);
+    }
+}
