@@ -5,12 +5,13 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::labelled::{Labelled, read_probabilities};
+use super::labelled::Labelled;
 use super::limits::Limits;
 use super::logistic::{self, Feature, Fit};
 use super::map_rows;
 use crate::base::float::sigmoid;
-use crate::base::probability::Probabilities;
+use crate::base::input::Empty;
+use crate::base::probability::ProbabilityVector;
 use crate::base::table;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
@@ -96,12 +97,12 @@ impl Beta {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let p = read_probabilities(probabilities)?;
+        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
         Self::on_probabilities(&labelled, &p)
     }
 
-    fn on_probabilities(labelled: &Labelled<'_>, p: &[f64]) -> Result<Self> {
+    fn on_probabilities(labelled: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<Self> {
         let (limits, p) = Limits::fit(labelled, p)?;
         let low = Feature::new(labelled, |row| low_end(p[row]))?;
         let high = Feature::new(labelled, |row| high_end(p[row]))?;
@@ -118,9 +119,9 @@ impl Beta {
     ///
     /// # Errors
     ///
-    /// If `probabilities` is empty or does not hold probabilities.
+    /// If `probabilities` does not hold probabilities.
     pub fn apply<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<F>> {
-        let p = Probabilities::new("probabilities", probabilities.into())?;
+        let p = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Allow)?;
         map_rows(p.len(), |row| {
             let p = self.limits.clamp(p.get(row));
             sigmoid(self.a * low_end(p) + self.b * high_end(p) + self.c)

@@ -7,8 +7,11 @@ use ndarray::{Array1, ArrayView1, AsArray};
 
 use super::labelled::Labelled;
 use super::map_rows;
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::sides::ScoreGroup;
+use crate::base::table;
 use crate::base::weights::Weights;
-use crate::base::{input, memory, parallel, table};
 use crate::{Float, Label, Result};
 
 /// Isotonic regression: the curve that fits the outcomes best and never falls.
@@ -60,12 +63,13 @@ impl Run {
 }
 
 impl Isotonic {
-    /// Fits to any finite scores that rise with the chance of the `positive` class, probabilities
-    /// included. Every other class is negative.
+    /// Fits to any scores that rise with the chance of the `positive` class, probabilities
+    /// included. Every other class is negative. An infinite score, such as the logarithm of 0, is
+    /// read as the finite number nearest to it.
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, a score is not finite, or there is no positive
+    /// If the inputs are empty or differ in length, a score is NaN, or there is no positive
     /// or no negative row.
     pub fn fit<'a, 's, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
@@ -101,19 +105,10 @@ impl Isotonic {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let scores = input::finite_vector("scores", scores)?;
+        let scores = Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
-        // Each row is its score and its weight, negated for a negative row. Adding 0 turns −0 into
-        // 0, and sorting by weight as well fixes the order in which weights are added.
-        let mut rows = memory::with_capacity("the sorted scores", labelled.len())?;
-        rows.extend(labelled.kept().map(|row| {
-            let sign = if labelled.is_positive[row] { 1.0 } else { -1.0 };
-            (scores[row].to_f64() + 0.0, sign * labelled.weights.get(row))
-        }));
-        parallel::sort_by(&mut rows, |a, b| {
-            a.0.total_cmp(&b.0).then_with(|| a.1.total_cmp(&b.1))
-        });
-        Ok(Self::through(&pool(&rows)))
+        let groups = labelled.sides.groups(&scores, &labelled.weights)?;
+        Ok(Self::through(&pool(&groups)))
     }
 
     fn through(runs: &[Run]) -> Self {
@@ -133,10 +128,10 @@ impl Isotonic {
     ///
     /// # Errors
     ///
-    /// If `scores` is empty or a score is not finite.
+    /// If a score is NaN.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F>) -> Result<Array1<F>> {
-        let scores = input::finite_vector("scores", scores.into())?;
-        map_rows(scores.len(), |row| self.at(scores[row].to_f64()))
+        let scores = Floats::vector("scores", scores.into(), Allowed::SCORE, Empty::Allow)?;
+        map_rows(scores.len(), |row| self.at(scores.get(row)))
     }
 
     fn at(&self, score: f64) -> f64 {
@@ -162,17 +157,21 @@ impl Isotonic {
     }
 }
 
-/// Merges sorted rows into runs whose rates strictly rise.
-fn pool(rows: &[(f64, f64)]) -> Vec<Run> {
+/// Merges groups of descending score into ascending runs whose rates strictly rise.
+fn pool(groups: &[ScoreGroup]) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+    for group in groups.iter().rev() {
+        let score = group.score.max(f64::MIN);
         let mut run = Run {
-            first: tied[0].0,
-            last: tied[0].0,
-            positive: tied.iter().map(|row| row.1.max(0.0)).sum(),
-            total: tied.iter().map(|row| row.1.abs()).sum(),
+            first: score,
+            last: score,
+            positive: group.positives,
+            total: group.positives + group.negatives,
         };
-        while let Some(earlier) = runs.pop_if(|earlier| earlier.rate() >= run.rate()) {
+        // −∞ and the lowest finite score have become one corner.
+        let breaks_order =
+            |earlier: &Run, run: &Run| earlier.rate() >= run.rate() || earlier.last == run.first;
+        while let Some(earlier) = runs.pop_if(|earlier| breaks_order(earlier, &run)) {
             run.first = earlier.first;
             run.positive += earlier.positive;
             run.total += earlier.total;
@@ -193,7 +192,8 @@ impl fmt::Display for Isotonic {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::input;
+    use crate::base::floats::{Allowed, Floats};
+    use crate::base::input::{self, Empty};
     use crate::base::stored::Version;
     use crate::{Error, Result};
 
@@ -220,7 +220,7 @@ mod stored {
 
         fn try_from(stored: Isotonic) -> Result<Self> {
             let (scores, probabilities) = (stored.scores, stored.probabilities);
-            input::finite_vector("scores", (&scores).into())?;
+            Floats::vector("scores", (&scores).into(), Allowed::FINITE, Empty::Refuse)?;
             let lengths = (probabilities.len(), scores.len());
             input::same_length(("probabilities", lengths.0), ("scores", lengths.1))?;
             let allowed = |p| (0.0..=1.0).contains(&p);

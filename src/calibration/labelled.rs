@@ -1,24 +1,22 @@
 //! The labels and weights that a calibrator of one class is fitted to.
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::fmt::Debug;
 
 use ndarray::{ArrayView1, aview1};
 
-use crate::base::probability::Probabilities;
+use crate::base::input;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
-use crate::base::{input, label, memory};
-use crate::{Error, Float, Label, Result};
+use crate::{Label, Result};
 
-/// Whether each row is positive, and its weight. Both outcomes have some weight.
+/// Whether each row is positive, and its weight. Both sides have some weight.
 #[derive(Debug)]
 pub(super) struct Labelled<'a> {
-    pub(super) is_positive: Cow<'a, [bool]>,
+    pub(super) sides: Sides,
     pub(super) weights: Weights<'a>,
     /// The total weight of the negative and of the positive rows.
     pub(super) masses: [f64; 2],
-    /// How many of each have a weight above 0.
-    pub(super) counts: [usize; 2],
 }
 
 impl<'a> Labelled<'a> {
@@ -30,43 +28,16 @@ impl<'a> Labelled<'a> {
         weights: Weights<'a>,
     ) -> Result<Self> {
         input::same_length(scores, ("actual", actual.len()))?;
-        let is_positive = label::positives("actual", actual, positive)?;
-        Self::from_flags(is_positive.into(), weights, &positive)
-    }
-
-    /// `positive` names the class in an error.
-    pub(super) fn from_flags(
-        is_positive: Cow<'a, [bool]>,
-        weights: Weights<'a>,
-        positive: &dyn Debug,
-    ) -> Result<Self> {
-        let (mut masses, mut counts) = ([0.0; 2], [0; 2]);
-        for (row, &outcome) in is_positive.iter().enumerate() {
-            masses[usize::from(outcome)] += weights.get(row);
-            counts[usize::from(outcome)] += usize::from(weights.get(row) > 0.0);
-        }
-        match counts {
-            [_, 0] => Err(Error::missing_class(
-                "actual",
-                positive,
-                "calibrate on rows that include it with a weight above 0, or check its spelling",
-            )),
-            [0, _] => Err(Error::ClassCount {
-                argument: "actual",
-                found: 1,
-                expected: "2 or more with a weight above 0, so include negative rows",
-            }),
-            _ => Ok(Self {
-                is_positive,
-                weights,
-                masses,
-                counts,
-            }),
-        }
+        let sides = Sides::both(actual, positive, &weights)?;
+        Ok(Self {
+            masses: [false, true].map(|side| sides.mass(side, &weights)),
+            sides,
+            weights,
+        })
     }
 
     pub(super) fn len(&self) -> usize {
-        self.is_positive.len()
+        self.sides.len()
     }
 
     /// The rows whose weight is above 0.
@@ -74,17 +45,17 @@ impl<'a> Labelled<'a> {
         (0..self.len()).filter(|&row| self.weights.get(row) > 0.0)
     }
 
+    /// Those of them that are positive, or that are negative.
+    pub(super) fn kept_of(&self, positive: bool) -> impl Iterator<Item = usize> {
+        let rows = self.sides.side(positive);
+        rows.filter(|&row| self.weights.get(row) > 0.0)
+    }
+
     /// A row's part of the total weight.
     #[inline]
     pub(super) fn share(&self, row: usize) -> f64 {
         self.weights.get(row) / (self.masses[0] + self.masses[1])
     }
-}
-
-/// The argument `probabilities`, checked and within [0, 1].
-pub(super) fn read_probabilities<F: Float>(view: ArrayView1<'_, F>) -> Result<Vec<f64>> {
-    let checked = Probabilities::new("probabilities", view)?;
-    memory::collect("a copy of the input", checked.iter())
 }
 
 /// Checks the weights, if any, of `rows` rows.

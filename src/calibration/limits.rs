@@ -3,6 +3,7 @@
 use super::labelled::Labelled;
 use crate::Result;
 use crate::base::memory;
+use crate::base::probability::ProbabilityVector;
 
 /// The nearest that a clamped probability comes to 0 or 1, unless the fitting rows come nearer.
 const USUAL_MARGIN: f64 = 1e-15;
@@ -22,19 +23,21 @@ pub(super) struct Limits([f64; 2]);
 
 impl Limits {
     /// The limits that suit the fitting rows, and each row's probability as the fit reads it.
-    pub(super) fn fit(rows: &Labelled<'_>, p: &[f64]) -> Result<(Self, Vec<f64>)> {
-        let lower = floor(rows.kept().map(|row| p[row]));
-        let upper = 1.0 - floor(rows.kept().map(|row| 1.0 - p[row]));
+    pub(super) fn fit(rows: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<(Self, Vec<f64>)> {
+        let lower = floor(rows.kept().map(|row| p.get(row)));
+        let upper = 1.0 - floor(rows.kept().map(|row| 1.0 - p.get(row)));
         let limits = Self([lower, upper.min(BELOW_ONE)]);
-        let positives = rows.kept().filter(|&row| rows.is_positive[row]);
-        let impossible = floor_of_own_class(lower, positives.map(|row| p[row]));
-        let read = p.iter().zip(&*rows.is_positive).map(|(&p, &is_positive)| {
-            limits.clamp(if is_positive && p == 0.0 {
-                impossible
-            } else {
-                p
-            })
-        });
+        let impossible = floor_of_own_class(lower, rows.kept_of(true).map(|row| p.get(row)));
+        let read = p
+            .iter()
+            .zip(&rows.sides.is_positive)
+            .map(|(p, &is_positive)| {
+                limits.clamp(if is_positive && p == 0.0 {
+                    impossible
+                } else {
+                    p
+                })
+            });
         Ok((limits, memory::collect("a copy of the input", read)?))
     }
 

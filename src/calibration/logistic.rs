@@ -96,7 +96,8 @@ pub(super) fn fit<const N: usize>(
 
 /// How far the targets of negative and positive rows lie from 0 and 1: 1 / (rows + 2).
 fn doubts(labelled: &Labelled<'_>) -> [f64; 2] {
-    let mean_weight = |outcome: usize| labelled.masses[outcome] / labelled.counts[outcome] as f64;
+    let mean_weight =
+        |outcome: usize| labelled.masses[outcome] / labelled.kept_of(outcome == 1).count() as f64;
     let one_row = mean_weight(0).min(mean_weight(1)).min(1.0);
     labelled
         .masses
@@ -115,7 +116,7 @@ fn expand<const N: usize>(
     for row in rows {
         let mut x = [1.0; 3];
         (0..N).for_each(|at| x[at] = features[at].values[row]);
-        let outcome = usize::from(labelled.is_positive[row]);
+        let outcome = usize::from(labelled.sides.is_positive[row]);
         let (sign, doubt, share) = ([-1.0, 1.0][outcome], doubts[outcome], labelled.share(row));
         // Working with the log odds of the row's own outcome keeps small losses accurate.
         let margin = sign * (0..=N).map(|at| point[at] * x[at]).sum::<f64>();

@@ -67,16 +67,14 @@ pub use temperature::{Temperature, TemperatureScaling};
 
 use ndarray::Array1;
 
-use crate::base::{memory, parallel};
+use crate::base::floats;
 use crate::{Float, Result};
 
 /// The calibrated probability of each of `rows` rows.
 fn map_rows<F: Float>(rows: usize, probability: impl Fn(usize) -> f64 + Sync) -> Result<Array1<F>> {
-    let mut result = memory::filled("the result", rows, F::default())?;
-    parallel::map_chunks_mut(&mut result, parallel::CHUNK, |start, chunk| {
-        for (row, value) in (start..).zip(chunk) {
-            *value = F::from_f64(probability(row));
-        }
+    let values = floats::collect(rows, 1, &|rows, values| {
+        rows.zip(values).for_each(|(row, p)| *p = probability(row));
+        Ok(())
     });
-    Ok(result.into())
+    values.map(Array1::from)
 }

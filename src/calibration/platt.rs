@@ -5,14 +5,16 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray, aview1};
 
-use super::labelled::{Labelled, read_probabilities, read_weights};
+use super::labelled::{Labelled, read_weights};
 use super::limits::Limits;
 use super::logistic::{self, Feature};
 use super::map_rows;
 use crate::base::float::{logit, sigmoid};
-use crate::base::probability::Probabilities;
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::probability::ProbabilityVector;
+use crate::base::table;
 use crate::base::weights::Weights;
-use crate::base::{float, input, table};
 use crate::{Float, Label, Result};
 
 /// Platt scaling: a straight line from a score to the log odds of the positive class.
@@ -134,13 +136,8 @@ impl Platt {
         probabilities: &[f64],
         weights: Option<&[f64]>,
     ) -> Result<Self> {
-        let p = read_probabilities(aview1(probabilities))?;
-        input::same_length(("probabilities", p.len()), ("actual", is_positive.len()))?;
-        let weights = read_weights(weights, p.len())?;
-        Self::on_logits(
-            &Labelled::from_flags(is_positive.into(), weights, &true)?,
-            &p,
-        )
+        let weights = read_weights(weights, is_positive.len())?;
+        Self::on_probabilities(aview1(is_positive), aview1(probabilities), &true, weights)
     }
 
     fn on_probabilities<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
@@ -149,7 +146,7 @@ impl Platt {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let p = read_probabilities(probabilities)?;
+        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
         Self::on_logits(&labelled, &p)
     }
@@ -160,19 +157,23 @@ impl Platt {
         positive: &Q,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let scores = float::widen(input::finite_vector("scores", scores)?)?;
+        let scores = Floats::vector("scores", scores, Allowed::FINITE, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
         Self::on_values(&labelled, &scores, None)
     }
 
-    fn on_logits(labelled: &Labelled<'_>, probabilities: &[f64]) -> Result<Self> {
+    fn on_logits(labelled: &Labelled<'_>, probabilities: &ProbabilityVector<'_>) -> Result<Self> {
         let (limits, mut values) = Limits::fit(labelled, probabilities)?;
         values.iter_mut().for_each(|p| *p = logit(*p));
-        Self::on_values(labelled, &values, Some(limits))
+        Self::on_values(labelled, &Floats::from_values(values), Some(limits))
     }
 
-    fn on_values(labelled: &Labelled<'_>, values: &[f64], limits: Option<Limits>) -> Result<Self> {
-        let feature = Feature::new(labelled, |row| values[row])?;
+    fn on_values(
+        labelled: &Labelled<'_>,
+        values: &Floats<'_>,
+        limits: Option<Limits>,
+    ) -> Result<Self> {
+        let feature = Feature::new(labelled, |row| values.get(row))?;
         let fit = logistic::fit("Platt scaling", labelled, [&feature])?;
         Ok(Self {
             slope: fit.slopes[0],
@@ -197,14 +198,14 @@ impl Platt {
     ///
     /// # Errors
     ///
-    /// If `scores` is empty, is not finite, or should hold probabilities and does not.
+    /// If `scores` is not finite, or should hold probabilities and does not.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F>) -> Result<Array1<F>> {
         if self.limits.is_some() {
-            let p = Probabilities::new("scores", scores.into())?;
+            let p = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
             map_rows(p.len(), |row| sigmoid(self.log_odds(p.get(row))))
         } else {
-            let z = input::finite_vector("scores", scores.into())?;
-            map_rows(z.len(), |row| sigmoid(self.log_odds(z[row].to_f64())))
+            let z = Floats::vector("scores", scores.into(), Allowed::FINITE, Empty::Allow)?;
+            map_rows(z.len(), |row| sigmoid(self.log_odds(z.get(row))))
         }
     }
 

@@ -1,7 +1,7 @@
-//! Confident models, and rows that a model calls impossible.
+//! Confident models, impossible rows, padding and empty batches.
 
 use approx::assert_abs_diff_eq;
-use counterweight::calibration::{Beta, Platt, TemperatureScaling};
+use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
 use ndarray::{Array1, Array2, Axis, arr1, stack};
 
 use super::temperature::{both, sample, softmax};
@@ -83,4 +83,51 @@ fn a_confident_row_does_not_let_an_impossible_one_decide() {
     for found in calibrated(&y, &p, &arr1(&[0.1, 0.9])) {
         assert_abs_diff_eq!(found, arr1(&[0.1, 0.9]), epsilon = 0.03);
     }
+}
+
+#[test]
+fn isotonic_ranks_infinite_scores_at_the_ends() {
+    let scores = [
+        -f64::INFINITY,
+        -f64::INFINITY,
+        -2.0,
+        -1.0,
+        -0.1,
+        f64::INFINITY,
+    ];
+    let isotonic = Isotonic::fit(&[0, 0, 1, 0, 1, 1], &scores, &1).unwrap();
+    let expected = arr1(&[0.0, 0.0, 0.5, 0.5, 1.0, 1.0]);
+    assert_eq!(isotonic.apply(&scores).unwrap(), expected);
+    let text = serde_json::to_string(&isotonic).unwrap();
+    assert_eq!(serde_json::from_str::<Isotonic>(&text).unwrap(), isotonic);
+
+    let lowest = Isotonic::fit(&[0, 1], &[f64::NEG_INFINITY, f64::MIN], &1).unwrap();
+    assert_eq!(lowest.probabilities(), [0.5]);
+}
+
+#[test]
+fn padding_takes_no_part_in_a_temperature() {
+    let (mut y, mut z) = sample(50, &[0.0; 3]);
+    let scaling = TemperatureScaling::new().classes(0..3).bias_corrected(true);
+    let expected = scaling.fit_logits(&y[1..], z.slice(ndarray::s![1.., ..]));
+    y[0] = 100;
+    z.row_mut(0).fill(f64::NEG_INFINITY);
+    let weights = Array1::from_shape_fn(50, |row| f64::from(row > 0));
+    let found = scaling.fit_logits_weighted(&y, &z, &weights);
+    assert_eq!(found.unwrap(), expected.unwrap());
+}
+
+#[test]
+fn an_empty_batch_gives_an_empty_result() {
+    let (p, none) = (arr1(&[0.1, 0.2, 0.6, 0.4, 0.8, 0.9]), Array1::zeros(0));
+    assert_eq!(
+        calibrated(&LABELS, &p, &none),
+        [(); 4].map(|()| none.clone())
+    );
+    let platt = Platt::fit_scores(&LABELS, &p, &1).unwrap();
+    assert_eq!(platt.apply(&none).unwrap(), none);
+    let isotonic = Isotonic::fit(&LABELS, &p, &1).unwrap();
+    assert_eq!(isotonic.apply(&none).unwrap(), none);
+    let on_logits = both()[0].fit_logits(&LABELS, &columns(&p)).unwrap();
+    assert_eq!(on_logits.apply(&columns(&none)).unwrap().dim(), (0, 2));
 }

@@ -2,6 +2,9 @@
 //!
 //! Probabilities and logits are read alike, as *gaps*: distances below the row's largest logit.
 
+use std::ops::Range;
+
+use super::scores::Scores;
 use crate::base::float;
 
 /// A logit this far below its row's largest, as masking leaves it, is as good as −∞.
@@ -16,6 +19,13 @@ pub(super) struct Curve {
 }
 
 impl Curve {
+    pub(super) fn apply_rows(&self, scores: &Scores<'_>, rows: Range<usize>, into: &mut [f64]) {
+        for (row, values) in rows.zip(into.chunks_exact_mut(self.biases.len())) {
+            scores.read_row(row, values);
+            self.apply(values);
+        }
+    }
+
     /// Turns a checked row of probabilities that sum to 1, or of logits, into calibrated ones.
     #[inline]
     pub(super) fn apply(&self, row: &mut [f64]) {

@@ -2,7 +2,7 @@
 
 use super::curve::{Curve, WIDEST_GAP, into_gaps};
 use super::likelihood;
-use super::scores::Kind;
+use super::scores::{Kind, Scores};
 use crate::Result;
 use crate::base::solve::bisect;
 use crate::base::weights::Weights;
@@ -25,19 +25,18 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    /// `read` writes the scores of a row.
     pub(super) fn new(
         codes: &[u32],
         classes: usize,
         weights: &Weights<'_>,
-        read: &dyn Fn(usize, &mut [f64]),
+        scores: &Scores<'_>,
     ) -> Result<Self> {
         let kept = (0..codes.len()).filter(|&row| weights.get(row) > 0.0);
         let rows = kept.clone().count();
         let mut values = memory::filled(WHAT, memory::area(WHAT, rows, classes)?, 0.0)?;
         let mut labels = memory::with_capacity(WHAT, rows)?;
         for (row, cells) in kept.zip(values.chunks_exact_mut(classes)) {
-            read(row, cells);
+            scores.read_row(row, cells);
             labels.push((codes[row] as usize, weights.get(row)));
         }
         Ok(Self {

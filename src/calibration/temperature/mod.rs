@@ -13,7 +13,8 @@ use ndarray::{Array2, AsArray, Ix2};
 use self::curve::Curve;
 pub use self::scaling::TemperatureScaling;
 use self::scores::{Kind, Scores};
-use crate::base::{memory, parallel, table};
+use crate::base::weights::Weights;
+use crate::base::{floats, memory, table};
 use crate::{Float, Label, Result};
 
 /// A temperature and a bias for each class, as [`TemperatureScaling`] fits them.
@@ -45,25 +46,17 @@ impl<L: Label> Temperature<L> {
     ///
     /// # Errors
     ///
-    /// If `scores` is empty or has the wrong number of columns; if it should hold probabilities and
+    /// If `scores` has the wrong number of columns; if it should hold probabilities and
     /// does not; or if it should hold logits and has NaN, +∞ or a whole row of −∞.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F, Ix2>) -> Result<Array2<F>> {
         let (view, classes) = (scores.into(), self.classes.len());
         let kind = self.floor().map_or(Kind::Logits, |_| Kind::Probabilities);
-        let scores = Scores::new("scores", view, classes, kind)?;
-        let mut result = memory::filled("the result", view.len(), F::default())?;
-        let size = parallel::rows_per_chunk(classes) * classes;
-        parallel::map_chunks_mut(&mut result, size, |start, chunk| {
-            let mut values = vec![0.0; classes];
-            for (row, cells) in (start / classes..).zip(chunk.chunks_exact_mut(classes)) {
-                scores.read_row(row, &mut values);
-                self.apply_row(&mut values);
-                for (cell, &p) in cells.iter_mut().zip(&values) {
-                    *cell = F::from_f64(p);
-                }
-            }
-        });
-        memory::matrix(view.nrows(), classes, result)
+        let scores = Scores::new("scores", view, classes, kind, &Weights::UNIT)?;
+        let calibrated = floats::collect(view.nrows(), classes, &|rows, values| {
+            self.curve.apply_rows(&scores, rows, values);
+            Ok(())
+        })?;
+        memory::matrix(view.nrows(), classes, calibrated)
     }
 
     /// Calibrates one checked row in place: probabilities that sum to 1, or logits.
@@ -109,7 +102,8 @@ impl<L: Label> fmt::Display for Temperature<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::input;
+    use crate::base::floats::{Allowed, Floats};
+    use crate::base::input::{self, Empty};
     use crate::base::stored::{Version, check_per_class};
     use crate::{Error, Label, Result};
 
@@ -151,7 +145,8 @@ mod stored {
         fn try_from(stored: Temperature<L>) -> Result<Self> {
             check_per_class(&stored.classes, ("biases", stored.biases.len()))?;
             input::at_least("classes", stored.classes.len(), 2)?;
-            input::finite_vector("biases", (&stored.biases).into())?;
+            let biases = (&stored.biases).into();
+            Floats::vector("biases", biases, Allowed::FINITE, Empty::Refuse)?;
             Ok(Self {
                 classes: stored.classes,
                 curve: super::Curve {

@@ -8,7 +8,7 @@ use super::Temperature;
 use super::curve::Curve;
 use super::fit::Rows;
 use super::scores::{Kind, Scores};
-use crate::base::input;
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
 use crate::calibration::labelled::read_weights;
@@ -78,7 +78,7 @@ impl<L: Label> TemperatureScaling<L> {
     }
 
     /// The model's classes, for when the fitting rows lack some. However they are listed here, the
-    /// columns are in sorted class order.
+    /// columns are in sorted class order. A row of weight 0 may then carry any label, as padding does.
     #[must_use]
     pub fn classes(mut self, classes: impl IntoIterator<Item: Borrow<L>>) -> Self {
         let copies = classes.into_iter().map(|class| L::clone(class.borrow()));
@@ -168,27 +168,26 @@ impl<L: Label> TemperatureScaling<L> {
         kind: Kind,
         weights: &Weights<'_>,
     ) -> Result<Temperature<L>> {
-        let argument = match kind {
-            Kind::Probabilities => "probabilities",
-            Kind::Logits => "logits",
-        };
-        input::same_length((argument, scores.nrows()), ("actual", actual.len()))?;
-        let actual = self.encode(actual, scores.ncols())?;
+        input::same_length((kind.argument(), scores.nrows()), ("actual", actual.len()))?;
+        let actual = self.encode(actual, scores.ncols(), weights)?;
         let (labels, biased) = ((&*actual.codes, actual.classes.len()), self.bias_corrected);
         Ok(Temperature {
-            curve: fit_curve(labels, (argument, scores, kind), weights, biased)?,
+            curve: fit_curve(labels, (scores, kind), weights, biased)?,
             classes: actual.classes,
         })
     }
 
-    fn encode(&self, actual: ArrayView1<'_, L>, columns: usize) -> Result<Encoded<L>> {
+    fn encode(
+        &self,
+        actual: ArrayView1<'_, L>,
+        columns: usize,
+        weights: &Weights<'_>,
+    ) -> Result<Encoded<L>> {
         let (argument, encoded) = match &self.classes {
             Some(declared) => {
                 let classes = label::sorted_classes("classes", declared.iter().cloned())?;
-                (
-                    "classes",
-                    Encoded::with_classes("actual", actual, &classes)?,
-                )
+                let encoded = Encoded::among("actual", actual, &classes, weights, Empty::Refuse)?;
+                ("classes", encoded)
             }
             None => ("actual", Encoded::new("actual", actual)?),
         };
@@ -217,8 +216,9 @@ impl<L: Label> Temperature<L> {
         weights: Option<&[f64]>,
         bias_corrected: bool,
     ) -> Result<Self> {
-        let scores = ("probabilities", probabilities, Kind::Probabilities);
-        input::same_length((scores.0, probabilities.nrows()), ("actual", codes.len()))?;
+        let (scores, rows) = ((probabilities, Kind::Probabilities), probabilities.nrows());
+        input::non_empty("actual", codes.len())?;
+        input::same_length(("probabilities", rows), ("actual", codes.len()))?;
         let weights = read_weights(weights, codes.len())?;
         let curve = fit_curve((codes, classes.len()), scores, &weights, bias_corrected)?;
         Ok(Self { classes, curve })
@@ -227,11 +227,10 @@ impl<L: Label> Temperature<L> {
 
 fn fit_curve<F: Float>(
     (codes, classes): (&[u32], usize),
-    (argument, view, kind): (&'static str, ArrayView2<'_, F>, Kind),
+    (view, kind): (ArrayView2<'_, F>, Kind),
     weights: &Weights<'_>,
     bias_corrected: bool,
 ) -> Result<Curve> {
-    let scores = Scores::new(argument, view, classes, kind)?;
-    let read = |row, into: &mut [f64]| scores.read_row(row, into);
-    Rows::new(codes, classes, weights, &read)?.fit(kind, bias_corrected)
+    let scores = Scores::new(kind.argument(), view, classes, kind, weights)?;
+    Rows::new(codes, classes, weights, &scores)?.fit(kind, bias_corrected)
 }

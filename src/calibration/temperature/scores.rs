@@ -2,9 +2,11 @@
 
 use ndarray::ArrayView2;
 
-use crate::base::input::{self, Matrix};
-use crate::base::probability::ProbabilityRows;
-use crate::{Error, Float, Result};
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::{self, Empty};
+use crate::base::probability::ProbabilityTable;
+use crate::base::weights::Weights;
+use crate::{Float, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -12,39 +14,39 @@ pub(super) enum Kind {
     Logits,
 }
 
-/// Checked input.
-#[derive(Debug)]
-pub(super) enum Scores<'a, F: Float> {
-    Probabilities(ProbabilityRows<'a, F>),
-    Logits(Matrix<'a, F>),
+impl Kind {
+    /// What the input of a fit is called.
+    pub(super) fn argument(self) -> &'static str {
+        match self {
+            Self::Probabilities => "probabilities",
+            Self::Logits => "logits",
+        }
+    }
 }
 
-impl<'a, F: Float> Scores<'a, F> {
-    pub(super) fn new(
+/// Checked input, which may have no rows.
+#[derive(Debug)]
+pub(super) enum Scores<'a> {
+    Probabilities(ProbabilityTable<'a>),
+    Logits(Floats<'a>),
+}
+
+impl<'a> Scores<'a> {
+    pub(super) fn new<F: Float>(
         argument: &'static str,
         view: ArrayView2<'a, F>,
         classes: usize,
         kind: Kind,
+        weights: &Weights<'_>,
     ) -> Result<Self> {
         if kind == Kind::Probabilities {
-            return ProbabilityRows::new(argument, view, classes).map(Self::Probabilities);
+            let table = ProbabilityTable::matrix(argument, view, classes, Empty::Allow)?;
+            return Ok(Self::Probabilities(table));
         }
         input::column_per_class(argument, view.ncols(), classes)?;
-        let logits = Matrix::new(argument, view)?;
-        let expected = "a finite logit or -inf";
-        let allowed = |z| z < f64::INFINITY;
-        input::check_each(argument, logits.values(), Some(classes), expected, allowed)?;
-        let is_void = |row: &[F]| row.iter().all(|z| z.to_f64().is_infinite());
-        match logits.rows().position(is_void) {
-            None => Ok(Self::Logits(logits)),
-            Some(row) => Err(Error::InvalidValue {
-                argument,
-                row,
-                column: None,
-                value: f64::NEG_INFINITY,
-                expected: "a finite logit for at least one class",
-            }),
-        }
+        let logits = Floats::matrix(argument, view, Allowed::LOGIT, Empty::Allow)?;
+        logits.check_unmasked(argument, weights)?;
+        Ok(Self::Logits(logits))
     }
 
     /// Writes a row's logits, or its probabilities renormalised.
@@ -52,7 +54,7 @@ impl<'a, F: Float> Scores<'a, F> {
         let cells = into.iter_mut();
         match self {
             Self::Probabilities(rows) => cells.zip(rows.row(row)).for_each(|(to, p)| *to = p),
-            Self::Logits(rows) => (cells.zip(rows.row(row))).for_each(|(to, z)| *to = z.to_f64()),
+            Self::Logits(rows) => cells.zip(rows.row(row)).for_each(|(to, z)| *to = z),
         }
     }
 }
