@@ -72,7 +72,7 @@ impl ClassifyAndCount {
         Ok(Prevalence::from_masses(classes, masses))
     }
 
-    fn count<F: Float>(&self, sample: &Sample<'_, F>) -> Vec<f64> {
+    fn count(&self, sample: &Sample<'_>) -> Vec<f64> {
         if self.soft {
             return sample.mean();
         }
@@ -89,7 +89,7 @@ impl ClassifyAndCount {
 fn read<F: Float, L: Label>(
     probabilities: ArrayView2<'_, F>,
     classes: impl IntoIterator<Item = L>,
-) -> Result<(Sample<'_, F>, Vec<L>)> {
+) -> Result<(Sample<'_>, Vec<L>)> {
     let classes = label::sorted_classes("classes", classes)?;
     let sample = Sample::matrix("probabilities", probabilities, classes.len())?;
     Ok((sample, classes))

@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, AsArray, Ix2};
 
-use crate::base::input::Matrix;
 use crate::base::{label, memory};
 use crate::{Error, Float, Label, Result};
 
@@ -20,12 +19,18 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # Errors
 ///
-/// If `scores` is empty, a class is named twice, or there is not one class for each column.
+/// If a class is named twice, or there is not one class for each column.
 pub fn sort_columns<'a, F: Float, L: Label>(
     scores: impl AsArray<'a, F, Ix2>,
     classes: impl IntoIterator<Item = L>,
 ) -> Result<Array2<F>> {
-    let scores = Matrix::new("scores", scores.into())?;
+    let scores = scores.into();
+    if scores.ncols() == 0 {
+        return Err(Error::Empty {
+            argument: "scores",
+            unit: "column",
+        });
+    }
     let (_, order) = label::sorted_pairs("classes", classes.into_iter().zip(0_usize..))?;
     if order.len() != scores.ncols() {
         let (found, expected) = (scores.ncols(), order.len());
@@ -36,7 +41,7 @@ pub fn sort_columns<'a, F: Float, L: Label>(
             unit: "class",
         });
     }
-    let mut sorted = memory::with_capacity("the result", scores.values().len())?;
+    let mut sorted = memory::with_capacity("the result", scores.len())?;
     for row in scores.rows() {
         sorted.extend(order.iter().map(|&column| row[column]));
     }

@@ -9,6 +9,7 @@ use ndarray::AsArray;
 use super::Prevalence;
 use crate::base::error::name;
 use crate::base::label::{self, Encoded};
+use crate::base::per_class::PerClass;
 use crate::base::{float, table};
 use crate::{Error, Interval, Label, Result};
 
@@ -32,8 +33,7 @@ use crate::{Error, Interval, Label, Result};
     serde(into = "stored::ClassCounts<L>", try_from = "stored::ClassCounts<L>")
 )]
 pub struct ClassCounts<L: Label> {
-    classes: Vec<L>,
-    counts: Vec<usize>,
+    counts: PerClass<L, usize>,
 }
 
 impl<L: Label> ClassCounts<L> {
@@ -59,7 +59,9 @@ impl<L: Label> ClassCounts<L> {
         let Encoded {
             classes, counts, ..
         } = Encoded::new("labels", labels.into())?;
-        Ok(Self { classes, counts })
+        Ok(Self {
+            counts: PerClass::from_sorted(classes, counts),
+        })
     }
 
     /// Checks the counts of classes that are already sorted and distinct.
@@ -72,7 +74,9 @@ impl<L: Label> ClassCounts<L> {
                 argument: "counts",
                 unit: "row",
             }),
-            Some(_) => Ok(Self { classes, counts }),
+            Some(_) => Ok(Self {
+                counts: PerClass::from_sorted(classes, counts),
+            }),
             None => Err(TOTAL_OVERFLOWS),
         }
     }
@@ -90,23 +94,24 @@ impl<L: Label> ClassCounts<L> {
         for (class, count) in self.iter().chain(other.iter()) {
             *merged.entry(class.clone()).or_insert(0) += count;
         }
-        (self.classes, self.counts) = merged.into_iter().unzip();
+        let (classes, counts) = merged.into_iter().unzip();
+        self.counts = PerClass::from_sorted(classes, counts);
         Ok(())
     }
 
     /// The classes, sorted.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.counts.classes()
     }
 
     /// The counts, in the order of [`classes`](Self::classes).
     pub fn counts(&self) -> &[usize] {
-        &self.counts
+        self.counts.values()
     }
 
     /// Each class with its count, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, usize)> + DoubleEndedIterator + Clone {
-        self.classes.iter().zip(self.counts.iter().copied())
+        self.counts.iter()
     }
 
     /// The rows of a class: 0 for one that was never seen.
@@ -114,22 +119,22 @@ impl<L: Label> ClassCounts<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(&self.classes, class).map_or(0, |at| self.counts[at])
+        self.counts.get(class).unwrap_or(0)
     }
 
     /// The rows of all classes.
     pub fn total(&self) -> usize {
-        self.counts.iter().sum()
+        self.counts().iter().sum()
     }
 
     /// The class with the fewest rows; on a tie, the first in class order.
     pub fn minority(&self) -> &L {
-        &self.classes[self.extreme(|count, best| count < best)]
+        &self.classes()[self.extreme(|count, best| count < best)]
     }
 
     /// The class with the most rows; on a tie, the first in class order.
     pub fn majority(&self) -> &L {
-        &self.classes[self.extreme(|count, best| count > best)]
+        &self.classes()[self.extreme(|count, best| count > best)]
     }
 
     /// The largest count over the smallest, or `None` if a class has no rows.
@@ -142,8 +147,8 @@ impl<L: Label> ClassCounts<L> {
 
     /// Each class's share of the rows.
     pub fn prevalence(&self) -> Prevalence<L> {
-        let masses = self.counts.iter().map(|&count| count as f64).collect();
-        Prevalence::from_masses(self.classes.clone(), masses)
+        let masses = self.counts().iter().map(|&count| count as f64).collect();
+        Prevalence::from_masses(self.classes().to_vec(), masses)
     }
 
     /// Wilson's score interval for a class's share of the population that the rows were drawn
@@ -174,7 +179,7 @@ impl<L: Label> ClassCounts<L> {
     where
         L: Borrow<Q>,
     {
-        let count = self.counts[label::require("class", &self.classes, class)?];
+        let count = self.counts()[label::require("class", self.classes(), class)?];
         let total = self.total() as f64;
         Interval::wilson(count as f64 / total, total, level)
     }
@@ -192,13 +197,13 @@ impl<L: Label> ClassCounts<L> {
     where
         L: Borrow<Q>,
     {
-        let count = self.counts[label::require("class", &self.classes, class)?];
+        let count = self.counts()[label::require("class", self.classes(), class)?];
         Interval::clopper_pearson(count, self.total() - count, level)
     }
 
     fn extreme(&self, beats: impl Fn(usize, usize) -> bool) -> usize {
-        (1..self.counts.len()).fold(0, |best, at| {
-            if beats(self.counts[at], self.counts[best]) {
+        (1..self.counts().len()).fold(0, |best, at| {
+            if beats(self.counts()[at], self.counts()[best]) {
                 at
             } else {
                 best
@@ -244,10 +249,11 @@ mod stored {
 
     impl<L: Label> From<super::ClassCounts<L>> for ClassCounts<L> {
         fn from(value: super::ClassCounts<L>) -> Self {
+            let (classes, counts) = value.counts.into_parts();
             Self {
                 version: Version,
-                classes: value.classes,
-                counts: value.counts,
+                classes,
+                counts,
             }
         }
     }

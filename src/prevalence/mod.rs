@@ -61,3 +61,4 @@ pub use likelihood::{LikelihoodEstimate, MaximumLikelihood};
 pub use mixture::{GoodnessOfFit, MixtureTest};
 pub use shares::Prevalence;
 pub use shift::PriorShift;
+pub(crate) use shift::spread;

@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2};
 
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
-use crate::base::probability::{Probabilities, ProbabilityRows};
+use crate::base::parallel;
+use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::weights::Weights;
-use crate::base::{input, parallel};
 use crate::{Error, Float, Label, Result};
 
 /// The most classes that an estimator takes, since each holds a class-by-class matrix.
@@ -30,15 +31,19 @@ pub(super) fn check_class_count(argument: &'static str, found: usize) -> Result<
 
 /// The total weight of each class of validation rows, none of which may be 0.
 pub(super) fn class_sizes<L: Label>(
-    actual: &Encoded<L>,
+    classes: &[L],
+    codes: &[u32],
     weights: &Weights<'_>,
 ) -> Result<Vec<f64>> {
-    let sizes = actual.masses(weights);
+    let mut sizes = vec![0.0; classes.len()];
+    for (row, &code) in codes.iter().enumerate() {
+        sizes[code as usize] += weights.get(row);
+    }
     match sizes.iter().position(|&size| size == 0.0) {
         None => Ok(sizes),
         Some(at) => Err(Error::missing_class(
             "weights",
-            &actual.classes[at],
+            &classes[at],
             "give every class a validation row that weighs more than 0",
         )),
     }
@@ -52,17 +57,10 @@ pub(super) fn first_largest(values: &[f64]) -> usize {
     )
 }
 
-#[derive(Debug)]
-enum Form<'a, F: Float> {
-    Matrix(ProbabilityRows<'a, F>),
-    /// The probabilities of one of two classes, and that class's position.
-    Binary(Probabilities<'a, F>, usize),
-}
-
 /// Rows of class probabilities, each with a weight.
 #[derive(Debug)]
-pub(super) struct Sample<'a, F: Float> {
-    form: Form<'a, F>,
+pub(super) struct Sample<'a> {
+    table: ProbabilityTable<'a>,
     argument: &'static str,
     pub(super) rows: usize,
     pub(super) classes: usize,
@@ -71,84 +69,60 @@ pub(super) struct Sample<'a, F: Float> {
     pub(super) size: f64,
 }
 
-impl<'a, F: Float> Sample<'a, F> {
-    pub(super) fn matrix(
+impl<'a> Sample<'a> {
+    pub(super) fn matrix<F: Float>(
         argument: &'static str,
         view: ArrayView2<'a, F>,
         classes: usize,
     ) -> Result<Self> {
-        let form = Form::Matrix(ProbabilityRows::new(argument, view, classes)?);
-        Ok(Self::unweighted(form, argument, view.nrows(), classes))
+        let table = ProbabilityTable::matrix(argument, view, classes, Empty::Refuse)?;
+        Ok(Self::unweighted(table, argument))
     }
 
     /// `classes` comes with the name of the argument that it was taken from.
-    pub(super) fn binary<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+    pub(super) fn binary<F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         argument: &'static str,
         view: ArrayView1<'a, F>,
         (source, classes): (&'static str, &[L]),
         positive: &Q,
     ) -> Result<Self> {
-        if classes.len() != 2 {
-            return Err(Error::ClassCount {
-                argument: source,
-                found: classes.len(),
-                expected: "2 (for more, give a matrix with a column for each class)",
-            });
-        }
-        let positive = label::require("positive", classes, positive)?;
-        let form = Form::Binary(Probabilities::new(argument, view)?, positive);
-        Ok(Self::unweighted(form, argument, view.len(), 2))
+        let expected = "2 (for more, give a matrix with a column for each class)";
+        let positive = label::positive_of_two(source, classes, positive, expected)?;
+        let vector = ProbabilityVector::new(argument, view, Empty::Refuse)?;
+        let table = ProbabilityTable::binary(vector, positive);
+        Ok(Self::unweighted(table, argument))
     }
 
-    fn unweighted(form: Form<'a, F>, argument: &'static str, rows: usize, classes: usize) -> Self {
+    fn unweighted(table: ProbabilityTable<'a>, argument: &'static str) -> Self {
         Self {
-            form,
             argument,
-            rows,
-            classes,
+            rows: table.nrows(),
+            classes: table.classes(),
             weights: Weights::UNIT,
-            size: rows as f64,
+            size: table.nrows() as f64,
+            table,
         }
     }
 
     pub(super) fn weighted<'w: 'a, W: Float>(mut self, weights: ArrayView1<'w, W>) -> Result<Self> {
         self.weights = Weights::new(weights, (self.argument, self.rows))?;
-        self.size = (0..self.rows).map(|row| self.weights.get(row)).sum();
+        self.size = self.weights.total(self.rows);
         Ok(self)
     }
 
     /// Writes a row's probabilities, renormalised to sum to 1.
     #[inline]
     pub(super) fn read_row(&self, row: usize, into: &mut [f64]) {
-        match &self.form {
-            Form::Matrix(matrix) => into
-                .iter_mut()
-                .zip(matrix.row(row))
-                .for_each(|(to, p)| *to = p),
-            Form::Binary(vector, positive) => {
-                into[*positive] = vector.get(row);
-                into[1 - positive] = 1.0 - vector.get(row);
-            }
-        }
+        let cells = into.iter_mut().zip(self.table.row(row));
+        cells.for_each(|(to, p)| *to = p);
     }
 
     /// Writes rows, not renormalised, into the start of one array for each class.
     #[inline]
     pub(super) fn read_columns<const N: usize>(&self, rows: Range<usize>, into: &mut [[f64; N]]) {
-        match &self.form {
-            Form::Matrix(matrix) => {
-                for (at, row) in (0..N).zip(rows) {
-                    for (column, p) in into.iter_mut().zip(matrix.unnormalized(row)) {
-                        column[at] = p;
-                    }
-                }
-            }
-            Form::Binary(vector, positive) => {
-                for (at, row) in (0..N).zip(rows) {
-                    let p = vector.get(row);
-                    into[*positive][at] = p;
-                    into[1 - positive][at] = 1.0 - p;
-                }
+        for (class, column) in into.iter_mut().enumerate() {
+            for (cell, row) in column.iter_mut().zip(rows.clone()) {
+                *cell = self.table.get(row, class);
             }
         }
     }
@@ -190,27 +164,23 @@ impl<'a, F: Float> Sample<'a, F> {
 
 /// Rows of class probabilities with their actual classes, each of which has some weight.
 #[derive(Debug)]
-pub(super) struct Validation<'a, F: Float, L> {
-    pub(super) sample: Sample<'a, F>,
-    pub(super) actual: Encoded<L>,
-    /// The total weight of each class.
-    pub(super) sizes: Vec<f64>,
+pub(super) struct Validation<'a, L> {
+    pub(super) classes: Vec<L>,
+    pub(super) rows: Classified<'a>,
 }
 
-impl<'a, F: Float, L: Label> Validation<'a, F, L> {
-    pub(super) fn matrix(
+impl<'a, L: Label> Validation<'a, L> {
+    pub(super) fn matrix<F: Float>(
         actual: ArrayView1<'_, L>,
         argument: &'static str,
         view: ArrayView2<'a, F>,
     ) -> Result<Self> {
-        let actual = Self::encode(actual, (argument, view.nrows()))?;
-        Self::new(
-            Sample::matrix(argument, view, actual.classes.len())?,
-            actual,
-        )
+        let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.nrows()))?;
+        let sample = Sample::matrix(argument, view, classes.len())?;
+        Self::new(sample, classes, codes)
     }
 
-    pub(super) fn binary<Q: Ord + Debug + ?Sized>(
+    pub(super) fn binary<F: Float, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         argument: &'static str,
         view: ArrayView1<'a, F>,
@@ -219,13 +189,14 @@ impl<'a, F: Float, L: Label> Validation<'a, F, L> {
     where
         L: Borrow<Q>,
     {
-        let actual = Self::encode(actual, (argument, view.len()))?;
-        let sample = Sample::binary(argument, view, ("actual", &actual.classes), positive)?;
-        Self::new(sample, actual)
+        let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.len()))?;
+        let sample = Sample::binary(argument, view, ("actual", &classes), positive)?;
+        Self::new(sample, classes, codes)
     }
 
     pub(super) fn weighted<'w: 'a, W: Float>(self, weights: ArrayView1<'w, W>) -> Result<Self> {
-        Self::new(self.sample.weighted(weights)?, self.actual)
+        let sample = self.rows.sample.weighted(weights)?;
+        Self::new(sample, self.classes, self.rows.codes)
     }
 
     fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {
@@ -235,17 +206,29 @@ impl<'a, F: Float, L: Label> Validation<'a, F, L> {
         Ok(actual)
     }
 
-    fn new(sample: Sample<'a, F>, actual: Encoded<L>) -> Result<Self> {
-        Ok(Self {
-            sizes: class_sizes(&actual, &sample.weights)?,
+    fn new(sample: Sample<'a>, classes: Vec<L>, codes: Vec<u32>) -> Result<Self> {
+        let rows = Classified {
+            sizes: class_sizes(&classes, &codes, &sample.weights)?,
             sample,
-            actual,
-        })
+            codes,
+        };
+        Ok(Self { classes, rows })
     }
+}
 
+/// Validation rows with their classes as codes.
+#[derive(Debug)]
+pub(super) struct Classified<'a> {
+    pub(super) sample: Sample<'a>,
+    pub(super) codes: Vec<u32>,
+    /// The total weight of each class.
+    pub(super) sizes: Vec<f64>,
+}
+
+impl Classified<'_> {
     /// A row's share of its class's weight.
     pub(super) fn share_of_class(&self, row: usize) -> f64 {
-        self.sample.weights.get(row) / self.sizes[self.actual.codes[row] as usize]
+        self.sample.weights.get(row) / self.sizes[self.codes[row] as usize]
     }
 
     /// For each actual class in turn, the mean of what `value` writes, one number for each class,
@@ -255,7 +238,7 @@ impl<'a, F: Float, L: Label> Validation<'a, F, L> {
         self.sample.sum(classes * classes, |rows, sums| {
             let (mut output, mut values) = (vec![0.0; classes], vec![0.0; classes]);
             for row in rows {
-                let actual = self.actual.codes[row] as usize;
+                let actual = self.codes[row] as usize;
                 self.sample.read_row(row, &mut output);
                 value(actual, &output, &mut values);
                 let share = self.share_of_class(row);

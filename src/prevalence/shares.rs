@@ -7,8 +7,9 @@ use ndarray::AsArray;
 
 use super::ClassCounts;
 use crate::base::label::{self, Encoded};
+use crate::base::per_class::PerClass;
+use crate::base::probability;
 use crate::base::weights::Weights;
-use crate::base::{probability, table};
 use crate::{Error, Float, Label, Result};
 
 /// Each class's share of a population. The shares sum to 1, and some may be 0.
@@ -32,8 +33,7 @@ use crate::{Error, Float, Label, Result};
     serde(into = "stored::Prevalence<L>", try_from = "stored::Prevalence<L>")
 )]
 pub struct Prevalence<L: Label> {
-    classes: Vec<L>,
-    shares: Vec<f64>,
+    shares: PerClass<L, f64>,
 }
 
 impl<L: Label> Prevalence<L> {
@@ -100,24 +100,23 @@ impl<L: Label> Prevalence<L> {
             .iter_mut()
             .for_each(|mass| *mass = *mass / total + 0.0);
         Self {
-            classes,
-            shares: masses,
+            shares: PerClass::from_sorted(classes, masses),
         }
     }
 
     /// The classes, sorted. Probability columns follow this order.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.shares.classes()
     }
 
     /// The shares, in the order of [`classes`](Self::classes).
     pub fn shares(&self) -> &[f64] {
-        &self.shares
+        self.shares.values()
     }
 
     /// Each class with its share, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
-        self.classes.iter().zip(self.shares.iter().copied())
+        self.shares.iter()
     }
 
     /// The share of a class, or `None` if it is not listed.
@@ -125,7 +124,7 @@ impl<L: Label> Prevalence<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(&self.classes, class).map(|at| self.shares[at])
+        self.shares.get(class)
     }
 }
 
@@ -144,7 +143,7 @@ fn check<L: Label>(classes: &[L], shares: &[f64]) -> Result<()> {
 
 impl<L: Label> fmt::Display for Prevalence<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write_per_class(f, "share", self.iter())
+        self.shares.write(f, "share")
     }
 }
 
@@ -163,10 +162,11 @@ mod stored {
 
     impl<L: Label> From<super::Prevalence<L>> for Prevalence<L> {
         fn from(value: super::Prevalence<L>) -> Self {
+            let (classes, shares) = value.shares.into_parts();
             Self {
                 version: Version,
-                classes: value.classes,
-                shares: value.shares,
+                classes,
+                shares,
             }
         }
     }
@@ -184,7 +184,9 @@ mod stored {
             // Renormalising what was saved would change its last bits.
             let rounding = 2.0 * f64::EPSILON * shares.len() as f64;
             if (shares.iter().sum::<f64>() - 1.0).abs() <= rounding {
-                Ok(Self { classes, shares })
+                Ok(Self {
+                    shares: super::PerClass::from_sorted(classes, shares),
+                })
             } else {
                 Ok(Self::from_masses(classes, shares))
             }

@@ -5,13 +5,17 @@ use std::fmt;
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
+use crate::base::per_class::PerClass;
 use crate::base::weights::Weights;
-use crate::base::{float, input, memory, table};
-use crate::prevalence::PriorShift;
+use crate::base::{float, memory};
+use crate::prevalence::{PriorShift, spread};
 use crate::{Error, Float, Label, Result};
 
-/// A training weight for each class, finite and above 0.
+/// A training weight for each class, finite and above 0. If the model has classes that the rows
+/// lack, declare them with [`with_classes`](Self::with_classes).
 ///
 /// Weights move odds. Where the true probability of class `k` is `p_k`, the model that minimises
 /// weighted log loss says
@@ -40,8 +44,8 @@ use crate::{Error, Float, Label, Result};
     serde(into = "stored::ClassWeights<L>", try_from = "stored::ClassWeights<L>")
 )]
 pub struct ClassWeights<L: Label> {
-    weights: Vec<f64>,
-    /// Built with the weights, so that asking for it cannot fail. It holds the classes.
+    weights: PerClass<L, f64>,
+    /// Built with the weights, so that asking for it cannot fail.
     correction: PriorShift<L>,
 }
 
@@ -76,24 +80,45 @@ impl<L: Label> ClassWeights<L> {
             return Err(TOO_FAR_APART);
         }
         Ok(Self {
-            weights,
+            weights: PerClass::from_sorted(classes.clone(), weights),
             correction: PriorShift::from_sorted(classes, factors)?,
         })
     }
 
+    /// The same weights over all of a model's `classes`, for when the rows lack some. Each of those
+    /// gets the largest weight, and the [correction](Self::correction) a column.
+    ///
+    /// ```
+    /// use counterweight::{ndarray::array, weighting::ClassWeights};
+    ///
+    /// let weights = ClassWeights::balanced(&[0, 0, 0, 0, 1, 3])?.with_classes(0..4)?;
+    /// assert_eq!(weights.weights(), [0.5, 2.0, 2.0, 2.0]);
+    /// let p = weights.correction().apply(&array![[0.5, 0.25, 0.0, 0.25]])?;
+    /// assert_eq!(p, array![[0.8, 0.1, 0.0, 0.1]]);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `classes` names one twice, or lacks one that has a weight.
+    pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
+        let (classes, weights) = spread(&self.weights, classes, float::max(self.weights()))?;
+        Self::from_sorted(classes, weights)
+    }
+
     /// The classes, sorted.
     pub fn classes(&self) -> &[L] {
-        self.correction.classes()
+        self.weights.classes()
     }
 
     /// The weights, in the order of [`classes`](Self::classes).
     pub fn weights(&self) -> &[f64] {
-        &self.weights
+        self.weights.values()
     }
 
     /// Each class with its weight, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
-        self.classes().iter().zip(self.weights.iter().copied())
+        self.weights.iter()
     }
 
     /// The weight of a class, or `None` if it is not listed.
@@ -101,7 +126,7 @@ impl<L: Label> ClassWeights<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(self.classes(), class).map(|at| self.weights[at])
+        self.weights.get(class)
     }
 
     /// The shift that takes the probabilities of a model trained with these weights back to those
@@ -118,7 +143,7 @@ impl<L: Label> ClassWeights<L> {
     ///
     /// # Errors
     ///
-    /// If `labels` is empty or holds a class that has no weight.
+    /// If `labels` holds a class that has no weight.
     pub fn sample_weights<'a>(&self, labels: impl AsArray<'a, L>) -> Result<Array1<f64>>
     where
         L: 'a,
@@ -139,7 +164,8 @@ impl<L: Label> ClassWeights<L> {
         self.per_row(labels.into(), &Weights::UNIT)
     }
 
-    /// Each row's existing weight times the weight of its class, in the type of `weights`.
+    /// Each row's existing weight times the weight of its class, in the type of `weights`. A row
+    /// of weight 0 may carry any label, as padding does, and all rows may be such.
     ///
     /// # Errors
     ///
@@ -154,7 +180,7 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let labels = labels.into();
-        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        let weights = Weights::of_batch(weights.into(), ("labels", labels.len()))?;
         self.per_row(labels, &weights)
     }
 
@@ -163,11 +189,11 @@ impl<L: Label> ClassWeights<L> {
         labels: ArrayView1<'_, L>,
         weights: &Weights<'_>,
     ) -> Result<Array1<W>> {
-        let codes = Encoded::with_classes("labels", labels, self.classes())?.codes;
+        let codes = Encoded::among("labels", labels, self.classes(), weights, Empty::Allow)?.codes;
         let mut all_fit = true;
         let products = codes.iter().enumerate().map(|(row, &code)| {
             let existing = weights.get(row);
-            let product = W::from_f64(existing * self.weights[code as usize]);
+            let product = W::from_f64(existing * self.weights()[code as usize]);
             all_fit &= product.to_f64().is_finite() & (product.to_f64() > 0.0 || existing == 0.0);
             product
         });
@@ -205,7 +231,8 @@ impl<L: Label> ClassWeights<L> {
         self.mean_loss(labels.into(), losses.into(), &Weights::UNIT)
     }
 
-    /// As [`risk`](Self::risk), with each row's class weight multiplied by its own weight.
+    /// As [`risk`](Self::risk), with each row's class weight multiplied by its own weight. A row
+    /// of weight 0 may carry any label.
     ///
     /// # Errors
     ///
@@ -231,8 +258,8 @@ impl<L: Label> ClassWeights<L> {
         weights: &Weights<'_>,
     ) -> Result<f64> {
         input::same_length(("losses", losses.len()), ("labels", labels.len()))?;
-        let encoded = Encoded::with_classes("labels", labels, self.classes())?;
-        let losses = input::finite_vector("losses", losses)?;
+        let encoded = Encoded::among("labels", labels, self.classes(), weights, Empty::Refuse)?;
+        let losses = Floats::vector("losses", losses, Allowed::FINITE, Empty::Refuse)?;
 
         // Each class's mean is taken first, and every weight is brought near 1 before it is used,
         // so that no product leaves the range of f64 whatever their scale.
@@ -240,11 +267,11 @@ impl<L: Label> ClassWeights<L> {
         let mut sums = vec![0.0; masses.len()];
         for (row, (&code, loss)) in encoded.codes.iter().zip(losses.iter()).enumerate() {
             let unit = float::power_of_two_below(masses[code as usize]);
-            sums[code as usize] += weights.get(row) / unit * loss.to_f64();
+            sums[code as usize] += weights.get(row) / unit * loss;
         }
         let mean = |k: usize| sums[k] / (masses[k] / float::power_of_two_below(masses[k]));
-        let (all_rows, largest) = (masses.iter().sum::<f64>(), float::max(&self.weights));
-        let share = |k: usize| self.weights[k] / largest * (masses[k] / all_rows);
+        let (all_rows, largest) = (masses.iter().sum::<f64>(), float::max(self.weights()));
+        let share = |k: usize| self.weights()[k] / largest * (masses[k] / all_rows);
         let present = (0..masses.len()).filter(|&k| masses[k] > 0.0);
         let total: f64 = present.clone().map(share).sum();
         let risk: f64 = present.map(|k| share(k) / total * mean(k)).sum();
@@ -266,7 +293,7 @@ pub(super) const TOO_FAR_APART: Error = Error::OutOfRange {
 
 impl<L: Label> fmt::Display for ClassWeights<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write_per_class(f, "weight", self.iter())
+        self.weights.write(f, "weight")
     }
 }
 
@@ -288,7 +315,7 @@ mod stored {
             Self {
                 version: Version,
                 classes: value.classes().to_vec(),
-                weights: value.weights,
+                weights: value.weights().to_vec(),
             }
         }
     }

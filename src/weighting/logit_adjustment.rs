@@ -4,8 +4,9 @@ use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
 use super::class_weights::TOO_FAR_APART;
-use crate::base::{float, input, label, table};
-use crate::prevalence::{Prevalence, PriorShift};
+use crate::base::per_class::PerClass;
+use crate::base::{float, input};
+use crate::prevalence::{Prevalence, PriorShift, spread};
 use crate::{Error, Label, Result};
 
 /// The offsets `τ ln π_k` of logit adjustment, for class shares `π`.
@@ -50,14 +51,15 @@ use crate::{Error, Label, Result};
     )
 )]
 pub struct LogitAdjustment<L: Label> {
-    offsets: Vec<f64>,
-    /// Built with the offsets, so that asking for it cannot fail. It holds the classes.
+    offsets: PerClass<L, f64>,
+    /// Built with the offsets, so that asking for it cannot fail.
     correction: PriorShift<L>,
 }
 
 impl<L: Label> LogitAdjustment<L> {
     /// The offsets for the `prevalence` of the training rows. A `tau` of 1 balances the classes, 0
-    /// changes nothing, and more than 1 favours the rare ones.
+    /// changes nothing, and more than 1 favours the rare ones. If the model has classes that the rows
+    /// lack, add them with [`with_classes`](Self::with_classes).
     ///
     /// # Errors
     ///
@@ -81,24 +83,36 @@ impl<L: Label> LogitAdjustment<L> {
             return Err(TOO_FAR_APART);
         }
         Ok(Self {
-            offsets,
+            offsets: PerClass::from_sorted(classes.clone(), offsets),
             correction: PriorShift::from_sorted(classes, factors)?,
         })
     }
 
+    /// The same offsets over all of a model's `classes`, for when the rows lack some. Each of those
+    /// gets the offset of the rarest class.
+    ///
+    /// # Errors
+    ///
+    /// If `classes` names one twice, or lacks one that has an offset.
+    pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
+        let lowest = self.offsets().iter().copied().fold(0.0, f64::min);
+        let (classes, offsets) = spread(&self.offsets, classes, lowest)?;
+        Self::from_sorted(classes, offsets)
+    }
+
     /// The classes, sorted. Logit columns follow this order.
     pub fn classes(&self) -> &[L] {
-        self.correction.classes()
+        self.offsets.classes()
     }
 
     /// The offsets of softmax logits, in the order of [`classes`](Self::classes).
     pub fn offsets(&self) -> &[f64] {
-        &self.offsets
+        self.offsets.values()
     }
 
     /// Each class with its offset, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
-        self.classes().iter().zip(self.offsets.iter().copied())
+        self.offsets.iter()
     }
 
     /// The offset of a class, or `None` if it is not listed.
@@ -106,7 +120,7 @@ impl<L: Label> LogitAdjustment<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(self.classes(), class).map(|at| self.offsets[at])
+        self.offsets.get(class)
     }
 
     /// The offset for a model with one logit, the log odds of the `positive` one of two classes.
@@ -118,15 +132,9 @@ impl<L: Label> LogitAdjustment<L> {
     where
         L: Borrow<Q>,
     {
-        if self.offsets.len() != 2 {
-            return Err(Error::ClassCount {
-                argument: "self",
-                found: self.offsets.len(),
-                expected: "2 (for more, add `offsets` to a logit for each class)",
-            });
-        }
-        let at = label::require("positive", self.classes(), positive)?;
-        Ok(self.offsets[at] - self.offsets[1 - at])
+        let expected = "2 (for more, add `offsets` to a logit for each class)";
+        let [positive, negative] = self.offsets.binary(positive, expected)?;
+        Ok(positive - negative)
     }
 
     /// The shift that takes the model's own output, without the offsets, back to the probabilities
@@ -138,7 +146,7 @@ impl<L: Label> LogitAdjustment<L> {
 
 impl<L: Label> fmt::Display for LogitAdjustment<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write_per_class(f, "offset", self.iter())
+        self.offsets.write(f, "offset")
     }
 }
 
@@ -161,7 +169,7 @@ mod stored {
             Self {
                 version: Version,
                 classes: value.classes().to_vec(),
-                offsets: value.offsets,
+                offsets: value.offsets().to_vec(),
             }
         }
     }

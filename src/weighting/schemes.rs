@@ -24,7 +24,8 @@ use crate::{Error, Float, Label, Result};
 /// ```
 impl<L: Label> ClassWeights<L> {
     /// `w_k = n / (K n_k)`, which gives every class the same total weight. This is scikit-learn's
-    /// `class_weight="balanced"`.
+    /// `class_weight="balanced"`. It knows only the classes in `labels`: if the model has more, add
+    /// them with [`with_classes`](Self::with_classes).
     ///
     /// # Errors
     ///
@@ -54,7 +55,8 @@ impl<L: Label> ClassWeights<L> {
     }
 
     /// `w_k ∝ 1 / n_k^power`. A power of 0 gives equal weights and 1 gives balanced ones; 0.5 is
-    /// the usual compromise when balancing would let a few rows dominate.
+    /// the usual compromise when balancing would let a few rows dominate. For classes that `labels`
+    /// lacks, see [`with_classes`](Self::with_classes).
     ///
     /// # Errors
     ///
@@ -84,7 +86,8 @@ impl<L: Label> ClassWeights<L> {
         Sizes::weighted(labels.into(), weights.into())?.inverse_power(power)
     }
 
-    /// `w_k ∝ (1 − β) / (1 − β^n_k)`, the reciprocal of the class's effective number of rows.
+    /// `w_k ∝ (1 − β) / (1 − β^n_k)`, the reciprocal of the class's effective number of rows. For
+    /// classes that `labels` lacks, see [`with_classes`](Self::with_classes).
     ///
     /// Rows count fully up to about `1 / (1 − β)` of them and add little after that, so classes
     /// well above that size get equal weights. A `beta` of 0 gives equal weights and 1 gives

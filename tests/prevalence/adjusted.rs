@@ -268,3 +268,16 @@ fn the_ends_of_a_small_samples_interval_are_just_rejected() {
         }
     }
 }
+
+#[test]
+fn padding_may_carry_any_prediction() {
+    let (actual, predicted) = ([0, 0, 1, 1, 1], [0, 1, 1, 1, -100]);
+    let weights = [3.0, 1.0, 1.0, 1.0, 0.0];
+    let count = AdjustedCount::fit_weighted(&actual, &predicted, &weights).unwrap();
+    let estimate = count.estimate_weighted(&predicted, &weights).unwrap();
+    assert_close(
+        estimate.prevalence().shares(),
+        &[4.0 / 6.0, 2.0 / 6.0],
+        1e-12,
+    );
+}

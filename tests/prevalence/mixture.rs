@@ -3,6 +3,7 @@
 use counterweight::Error;
 use counterweight::prevalence::{GoodnessOfFit, MixtureTest};
 use ndarray::{Axis, array};
+use rand::RngExt;
 
 use super::gaussian::{self, USUAL, new_rows};
 use super::{assert_close, repeats};
@@ -138,4 +139,62 @@ fn an_absent_class_beside_a_billion_new_rows_raises_no_alarm() {
     let new_counts = [0.0, 0.72e9, 0.2e9, 0.08e9];
     let fit = MixtureTest::new().test_weighted(&actual, &validation, &scores, &counts, &new_counts);
     assert!(fit.unwrap().statistic() < 1e-3);
+}
+
+/// The fit with weights, with repeated rows, and with weights and `f32` scores. The last rows, from
+/// `first_new` on, are the new ones.
+fn three_ways(
+    actual: &[bool],
+    p: &[f64],
+    w: &[f64],
+    first_new: usize,
+) -> [Option<GoodnessOfFit>; 3] {
+    let repeated = |from| (from..p.len()).flat_map(|row| vec![row; w[row] as usize]);
+    let long_actual: Vec<bool> = repeated(0).map(|row| actual[row]).collect();
+    let [long, long_new] =
+        [0, first_new].map(|from| Vec::from_iter(repeated(from).map(|row| p[row])));
+    let narrow: Vec<f32> = p.iter().map(|&p| p as f32).collect();
+    let (test, new) = (MixtureTest::new(), first_new..p.len());
+    [
+        test.test_binary_weighted(actual, p, &p[new.clone()], &true, w, &w[new.clone()]),
+        test.test_binary(&long_actual, &long, &long_new, &true),
+        test.test_binary_weighted(actual, &narrow, &narrow[new.clone()], &true, w, &w[new]),
+    ]
+    .map(Result::ok)
+}
+
+#[test]
+fn a_share_of_exactly_zero_is_absent_however_it_was_rounded() {
+    let actual = [true, true, false, false, false, false];
+    let (p, w) = (
+        [1.0, 0.7, 0.2, 0.4, 0.1, 0.2],
+        [3.0, 1.0, 2.0, 3.0, 1.0, 3.0],
+    );
+    let fits = three_ways(&actual, &p, &w, 2);
+    assert_eq!(fits.map(|fit| fit.unwrap().degrees_of_freedom()), [2; 3]);
+}
+
+#[test]
+fn weights_repeats_and_float_types_agree_on_tied_scores() {
+    let mut rng = common::rng(1);
+    for case in 0..300 {
+        let rows = rng.random_range(5..9);
+        let actual: Vec<bool> = (0..rows).map(|row| row < 2).collect();
+        let p: Vec<f64> = (0..rows)
+            .map(|_| f64::from(rng.random_range(0..=10)) / 10.0)
+            .collect();
+        let w: Vec<f64> = (0..rows)
+            .map(|_| f64::from(rng.random_range(1..4)))
+            .collect();
+        let fits = three_ways(&actual, &p, &w, rng.random_range(0..4));
+        let summary = |fit: GoodnessOfFit| [fit.degrees_of_freedom() as f64, fit.statistic()];
+        let [expected, rest @ ..] = fits.map(|fit| fit.map_or([-1.0; 2], summary));
+        for found in rest {
+            let close = (0..2).all(|at| (found[at] - expected[at]).abs() < 1e-5);
+            assert!(
+                close,
+                "{case}: {found:?} against {expected:?} for {p:?}, {w:?}"
+            );
+        }
+    }
 }

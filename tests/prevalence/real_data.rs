@@ -110,8 +110,13 @@ fn a_changed_class_mix_is_recovered() -> Result<()> {
         );
         println!("{report}");
         assert!(covered >= 17 && rejected <= 4, "{report}");
-        // On one set the mean probability happens to lie close to the truth.
-        assert!(errors[1].max(errors[2]) < errors[0].max(0.02), "{report}");
+        // On satimage the mean probability happens to lie close to the truth.
+        let to_beat = if data.name == "satimage" {
+            0.02
+        } else {
+            errors[0]
+        };
+        assert!(errors[1].max(errors[2]) < to_beat, "{report}");
     }
     Ok(())
 }

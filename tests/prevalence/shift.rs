@@ -217,3 +217,22 @@ fn a_factor_is_not_silently_rounded_to_zero() {
     let error = PriorShift::from_factors([(0, 1e-200), (1, 1e200)]);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
 }
+
+#[test]
+fn an_empty_batch_gives_an_empty_result() {
+    let shift = shift(&[1.0, 1.0], &[1.0, 9.0]);
+    let (mut matrix, mut vector) = (
+        Array2::<f32>::zeros((0, 2)),
+        ndarray::Array1::<f32>::zeros(0),
+    );
+    assert_eq!(shift.apply(&matrix).unwrap(), matrix);
+    assert_eq!(shift.apply_logits(&matrix).unwrap(), matrix);
+    assert_eq!(shift.apply_binary(&vector, &1).unwrap(), vector);
+    assert_eq!(shift.apply_binary_logits(&vector, &1).unwrap(), vector);
+    shift.apply_in_place(&mut matrix).unwrap();
+    shift.apply_binary_in_place(&mut vector, &1).unwrap();
+    let sorted = counterweight::prevalence::sort_columns(&matrix, [1, 0]);
+    assert_eq!(sorted.unwrap(), matrix);
+    let error = shift.apply(&Array2::<f32>::zeros((0, 3))).unwrap_err();
+    assert!(matches!(error, Error::ColumnMismatch { .. }));
+}

@@ -174,3 +174,58 @@ fn a_total_that_overflows_is_refused_though_each_row_fits() {
     let error = Loss::log().evaluate_binary_weighted(&[1, 1], &[-1e9; 2], &1, &[1e299; 2]);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
 }
+
+#[test]
+fn a_masked_class_is_as_if_the_model_lacked_it() {
+    const MASK: f64 = f64::NEG_INFINITY;
+    let terms = Loss::log().evaluate(&[0], &array![[1.0, MASK, 1.0]], 0..3);
+    assert_abs_diff_eq!(terms.unwrap().mean(), 2.0_f64.ln(), epsilon = 1e-15);
+    for loss in [Loss::log(), Loss::focal(2.0)] {
+        let logits = array![[0.3, MASK, 1.0], [MASK, MASK, 2.0]];
+        let masked = loss.evaluate(&[0, 2], &logits, 0..3).unwrap();
+        let plain = loss.evaluate(&[0], &array![[0.3, 1.0]], 0..2).unwrap();
+        assert_eq!(masked.total(), plain.total());
+        for (found, two) in [
+            (masked.gradient(), plain.gradient()),
+            (masked.hessian(), plain.hessian()),
+        ] {
+            assert_eq!(found, array![[two[[0, 0]], 0.0, two[[0, 1]]], [0.0; 3]]);
+        }
+        let error = loss.evaluate(&[0, 1], &logits, 0..3).unwrap_err();
+        assert!(matches!(
+            error,
+            Error::InvalidValue {
+                row: 1,
+                column: Some(1),
+                ..
+            }
+        ));
+
+        let certain = loss.evaluate_binary(&[0, 1], &[MASK, -MASK], &1).unwrap();
+        assert_eq!(
+            (certain.total(), certain.gradient().abs().sum()),
+            (0.0, 0.0)
+        );
+        let error = loss
+            .evaluate_binary(&[0, 0], &[MASK, -MASK], &1)
+            .unwrap_err();
+        assert!(matches!(error, Error::InvalidValue { row: 1, .. }));
+    }
+}
+
+#[test]
+fn padding_may_carry_any_label_and_mask() {
+    let evaluate = |logits: &Array2<f64>, last: f64| {
+        Loss::focal(2.0).evaluate_weighted(&[0, 1, -100], logits, [0, 1], &[1.0, 1.0, last])
+    };
+    for padding in [0.0, f64::NEG_INFINITY] {
+        let logits = array![[0.0, 0.0], [0.0, 0.0], [padding, padding]];
+        let terms = evaluate(&logits, 0.0).unwrap();
+        assert_abs_diff_eq!(terms.mean(), 0.173287, epsilon = 1e-6);
+        assert_eq!(terms.gradient().row(2), array![0.0, 0.0]);
+        assert!(matches!(
+            evaluate(&logits, 0.1),
+            Err(Error::UnknownClass { .. })
+        ));
+    }
+}

@@ -2,7 +2,8 @@
 
 use approx::assert_relative_eq;
 use counterweight::Error;
-use counterweight::weighting::ClassWeights;
+use counterweight::prevalence::Prevalence;
+use counterweight::weighting::{ClassWeights, LogitAdjustment};
 use ndarray::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -166,4 +167,38 @@ fn huge_classes_have_the_same_effective_number() {
     let weights = ClassWeights::effective_number_weighted(&[0, 1], 1.0 - 1e-7, &[1e10, 1e12]);
     let per_row = weights.unwrap().sample_weights(&[0, 1]).unwrap();
     assert_relative_eq!(per_row, array![1.0, 1.0], epsilon = 1e-12);
+}
+
+#[test]
+fn padding_and_empty_batches_get_their_weights() {
+    let weights = ClassWeights::new([(0, 1.0), (1, 3.0)]).unwrap();
+    let (y, w) = ([0, 1, -100], [1.0, 1.0, 0.0]);
+    let per_row = weights.sample_weights_weighted(&y, &w).unwrap();
+    assert_eq!(per_row, array![1.0, 3.0, 0.0]);
+    let risk = weights.risk_weighted(&y, &[4.0, 8.0, 99.0], &w).unwrap();
+    assert_relative_eq!(risk, 7.0);
+    for rows in [2..3, 0..0] {
+        let per_row = weights.sample_weights_weighted(&y[rows.clone()], &w[rows.clone()]);
+        assert_eq!(per_row.unwrap().to_vec(), w[rows]);
+    }
+    assert!(weights.sample_weights(&y[..0]).unwrap().is_empty());
+}
+
+#[test]
+fn a_class_that_the_rows_lack_is_treated_as_the_rarest() {
+    let y = [0, 0, 0, 0, 1, 3];
+    let present = ClassWeights::balanced(&y).unwrap();
+    let weights = present.with_classes([3, 2, 1, 0]).unwrap();
+    assert_eq!(weights.weights(), [0.5, 2.0, 2.0, 2.0]);
+    let adjustment = LogitAdjustment::new(&Prevalence::from_labels(&y).unwrap(), 1.0).unwrap();
+    for correction in [
+        weights.correction(),
+        present.correction().with_classes(0..4).unwrap(),
+        adjustment.with_classes(0..4).unwrap().correction(),
+    ] {
+        let p = correction.apply(&array![[0.25; 4]]).unwrap();
+        assert_relative_eq!(p, array![[4.0, 1.0, 1.0, 1.0]] / 7.0, epsilon = 1e-15);
+    }
+    let error = present.with_classes(0..3).unwrap_err();
+    assert!(matches!(error, Error::MissingClass { class, .. } if class == "3"));
 }

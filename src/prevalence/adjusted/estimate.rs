@@ -8,6 +8,9 @@ use crate::base::label;
 use crate::prevalence::{Prevalence, PriorShift, uncertainty};
 use crate::{Interval, Label, Result};
 
+/// Shares that add up to less than this are the rounding of 0.
+const ROUNDING: f64 = 1e-12;
+
 /// How much the validation rows' votes for one class scatter.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Scatter {
@@ -116,7 +119,7 @@ impl<L: Label> CountEstimate<L> {
         shares[class] = 0.0;
         let (total, others) = (shares.iter().sum::<f64>(), (shares.len() - 1) as f64);
         for share in &mut shares {
-            *share = if total > 0.0 {
+            *share = if total > ROUNDING {
                 *share / total
             } else {
                 1.0 / others

@@ -4,9 +4,10 @@ use ndarray::{ArrayView1, AsArray};
 
 use super::estimate::{CountEstimate, Scatter};
 use super::response::Response;
+use crate::base::float;
+use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
-use crate::base::{float, input};
 use crate::prevalence::sample;
 use crate::{Float, Label, Result};
 
@@ -111,7 +112,8 @@ impl<L: Label> AdjustedCount<L> {
     }
 
     /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights). To estimate
-    /// from a tally, give each class once with its count as the weight.
+    /// from a tally, give each class once with its count as the weight. A row of weight 0 may carry any
+    /// label.
     ///
     /// # Errors
     ///
@@ -138,8 +140,14 @@ impl<L: Label> AdjustedCount<L> {
         let actual = Encoded::new("actual", actual)?;
         let classes = actual.classes.len();
         sample::check_class_count("actual", classes)?;
-        let predicted = Encoded::with_classes("predicted", predicted, &actual.classes)?;
-        let sizes = sample::class_sizes(&actual, weights)?;
+        let predicted = Encoded::among(
+            "predicted",
+            predicted,
+            &actual.classes,
+            weights,
+            Empty::Refuse,
+        )?;
+        let sizes = sample::class_sizes(&actual.classes, &actual.codes, weights)?;
         let mut rates = vec![0.0; classes * classes];
         for (row, (&actual, &predicted)) in actual.codes.iter().zip(&predicted.codes).enumerate() {
             rates[actual as usize * classes + predicted as usize] += weights.get(row);
@@ -179,8 +187,14 @@ impl<L: Label> AdjustedCount<L> {
         predicted: ArrayView1<'_, L>,
         weights: &Weights<'_>,
     ) -> Result<CountEstimate<L>> {
-        let mut shares =
-            Encoded::with_classes("predicted", predicted, &self.classes)?.masses(weights);
+        let mut shares = Encoded::among(
+            "predicted",
+            predicted,
+            &self.classes,
+            weights,
+            Empty::Refuse,
+        )?
+        .masses(weights);
         let size: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= size);
         CountEstimate::new(&self.classes, &self.response, &self.scatter, &shares, size)

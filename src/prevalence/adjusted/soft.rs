@@ -9,7 +9,7 @@ use super::estimate::{CountEstimate, Scatter};
 use super::response::Response;
 use crate::base::float;
 use crate::base::solve::dot;
-use crate::prevalence::sample::{Sample, Validation};
+use crate::prevalence::sample::{Classified, Sample, Validation};
 use crate::{Float, Label, Result};
 
 /// Estimates the prevalence among unlabelled rows from their mean probabilities, by comparing them
@@ -222,19 +222,9 @@ impl<L: Label> SoftAdjustedCount<L> {
         self.count(&sample.weighted(weights.into())?)
     }
 
-    fn measure<F: Float>(rows: Validation<'_, F, L>) -> Result<Self> {
-        let response = Response::new(
-            rows.sizes.clone(),
-            rows.class_means(|_, output, into| {
-                into.copy_from_slice(output);
-            }),
-        )?;
-        let variances = rows.class_means(|actual, output, into| {
-            for (class, (square, votes)) in into.iter_mut().zip(response.votes()).enumerate() {
-                *square = (dot(votes, output) - f64::from(class == actual)).powi(2);
-            }
-        });
-        Ok(Self::from_parts(rows.actual.classes, response, &variances))
+    fn measure(validation: Validation<'_, L>) -> Result<Self> {
+        let (response, variances) = respond(&validation.rows)?;
+        Ok(Self::from_parts(validation.classes, response, &variances))
     }
 
     /// `variances` has a row for each actual class and a column for each class voted for.
@@ -256,7 +246,7 @@ impl<L: Label> SoftAdjustedCount<L> {
         }
     }
 
-    fn count<F: Float>(&self, sample: &Sample<'_, F>) -> Result<CountEstimate<L>> {
+    fn count(&self, sample: &Sample<'_>) -> Result<CountEstimate<L>> {
         let mean = sample.mean();
         CountEstimate::new(
             &self.classes,
@@ -266,6 +256,18 @@ impl<L: Label> SoftAdjustedCount<L> {
             sample.size,
         )
     }
+}
+
+/// The mean output for each actual class, and the variance of each vote within it.
+fn respond(rows: &Classified<'_>) -> Result<(Response, Vec<f64>)> {
+    let means = rows.class_means(|_, output, into| into.copy_from_slice(output));
+    let response = Response::new(rows.sizes.clone(), means)?;
+    let variances = rows.class_means(|actual, output, into| {
+        for (class, (square, votes)) in into.iter_mut().zip(response.votes()).enumerate() {
+            *square = (dot(votes, output) - f64::from(class == actual)).powi(2);
+        }
+    });
+    Ok((response, variances))
 }
 
 #[cfg(feature = "serde")]

@@ -160,9 +160,9 @@ impl MaximumLikelihood {
         self.solve(&sample.weighted(weights.into())?, calibrated_at)
     }
 
-    fn solve<F: Float, L: Label>(
+    fn solve<L: Label>(
         &self,
-        sample: &Sample<'_, F>,
+        sample: &Sample<'_>,
         calibrated_at: &Prevalence<L>,
     ) -> Result<LikelihoodEstimate<L>> {
         // Rounding can keep the gap above a smaller tolerance for ever.

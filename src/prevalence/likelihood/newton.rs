@@ -6,7 +6,7 @@ use super::objective::{Derivatives, Objective};
 use crate::base::solve::{Face, Quadratic, with_diagonal};
 use crate::base::{float, memory};
 use crate::prevalence::sample::Sample;
-use crate::{Error, Float, Result};
+use crate::{Error, Result};
 
 /// From this many rows on, the search starts from the optimum for every [`THINNING`]th of them.
 const MANY_ROWS: usize = 100_000;
@@ -39,8 +39,8 @@ pub(super) struct Optimum {
     pub(super) iterations: usize,
 }
 
-pub(super) fn maximize<F: Float>(
-    sample: &Sample<'_, F>,
+pub(super) fn maximize(
+    sample: &Sample<'_>,
     prior: &[f64],
     tolerance: f64,
     max_iterations: usize,
@@ -95,7 +95,7 @@ pub(super) fn maximize<F: Float>(
 }
 
 /// The optimum for a thinned copy of a large sample, with every share above 0.
-fn rough_optimum<F: Float>(sample: &Sample<'_, F>, prior: &[f64]) -> Option<Vec<f64>> {
+fn rough_optimum(sample: &Sample<'_>, prior: &[f64]) -> Option<Vec<f64>> {
     if sample.rows < MANY_ROWS {
         return None;
     }
@@ -131,7 +131,7 @@ fn newton_target(shares: &[f64], derivatives: &Derivatives) -> Option<Vec<f64>> 
 }
 
 /// How far to go towards `target` so that the likelihood rises and no row's falls too far.
-fn step_fraction<F: Float>(objective: &Objective<'_, F>, shares: &[f64], target: &[f64]) -> f64 {
+fn step_fraction(objective: &Objective<'_>, shares: &[f64], target: &[f64]) -> f64 {
     let pairs = || shares.iter().zip(target);
     // No row loses a larger fraction than the share that loses most, which saves a pass.
     if pairs().all(|(from, to)| from - to <= SAFE_LOSS * from) {

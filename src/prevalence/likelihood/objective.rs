@@ -1,19 +1,18 @@
 //! The passes over the rows: the mean log likelihood's derivatives, and its change along a step.
 //!
-//! With L_ik = p_ik / prior_k, a row's likelihood at shares q is L_i · q. Rows are read in blocks
+//! With L_ik = p_ik / prior_k, a row's likelihood at shares q is L_i · q. Rows are read in strips
 //! with one array for each class, so that every loop runs along rows and vectorises.
 
 use std::ops::Range;
 
-use crate::Float;
 use crate::base::parallel;
 use crate::base::solve::dot;
 use crate::prevalence::sample::Sample;
 
-/// Rows in a block. Not a power of two, at which the classes' arrays would share cache sets.
-const BLOCK: usize = 200;
+/// Rows in a strip. Not a power of two, at which the classes' arrays would share cache sets.
+const STRIP: usize = 200;
 
-type Column = [f64; BLOCK];
+type Column = [f64; STRIP];
 
 /// The derivatives at shares q, in terms of e_ik = L_ik / (L_i · q) − 1.
 ///
@@ -28,13 +27,13 @@ pub(super) struct Derivatives {
 }
 
 #[derive(Debug)]
-pub(super) struct Objective<'a, F: Float> {
-    sample: &'a Sample<'a, F>,
+pub(super) struct Objective<'a> {
+    sample: &'a Sample<'a>,
     inverse_prior: Vec<f64>,
 }
 
-impl<'a, F: Float> Objective<'a, F> {
-    pub(super) fn new(sample: &'a Sample<'a, F>, prior: &[f64]) -> Self {
+impl<'a> Objective<'a> {
+    pub(super) fn new(sample: &'a Sample<'a>, prior: &[f64]) -> Self {
         Self {
             sample,
             inverse_prior: prior.iter().map(|share| share.recip()).collect(),
@@ -66,14 +65,14 @@ impl<'a, F: Float> Objective<'a, F> {
         let classes = shares.len();
         self.sample.sum(classes * (1 + crossed), |rows, sums| {
             let (first, second) = sums.split_at_mut(classes);
-            self.for_each_block(rows, |columns, roots| {
+            self.for_each_strip(rows, |columns, roots| {
                 let mut scales = self.likelihoods(columns, shares);
                 for (scale, &root) in scales.iter_mut().zip(roots) {
                     // A row without weight may have no likelihood either.
                     *scale = if root > 0.0 { root / *scale } else { 0.0 };
                 }
                 for (column, inverse) in columns.iter_mut().zip(&self.inverse_prior) {
-                    for at in 0..BLOCK {
+                    for at in 0..STRIP {
                         column[at] = column[at] * inverse * scales[at] - roots[at];
                     }
                 }
@@ -123,39 +122,39 @@ impl<'a, F: Float> Objective<'a, F> {
         step: &[f64],
         mut visit: impl FnMut(f64, f64),
     ) {
-        self.for_each_block(rows, |columns, roots| {
+        self.for_each_strip(rows, |columns, roots| {
             let before = self.likelihoods(columns, shares);
             let change = self.likelihoods(columns, step);
-            for at in (0..BLOCK).filter(|&at| roots[at] > 0.0) {
+            for at in (0..STRIP).filter(|&at| roots[at] > 0.0) {
                 visit(roots[at] * roots[at], change[at] / before[at]);
             }
         });
     }
 
-    /// Visits blocks of probabilities with the square root of each row's share of the weight. The
-    /// last block is filled up with rows of no weight.
-    fn for_each_block(&self, rows: Range<usize>, mut visit: impl FnMut(&mut [Column], &Column)) {
-        let mut columns = vec![[0.0; BLOCK]; self.sample.classes];
-        let mut roots = [self.sample.size.recip().sqrt(); BLOCK];
-        for start in rows.clone().step_by(BLOCK) {
-            let block = start..rows.end.min(start + BLOCK);
+    /// Visits strips of probabilities with the square root of each row's share of the weight. The
+    /// last strip is filled up with rows of no weight.
+    fn for_each_strip(&self, rows: Range<usize>, mut visit: impl FnMut(&mut [Column], &Column)) {
+        let mut columns = vec![[0.0; STRIP]; self.sample.classes];
+        let mut roots = [self.sample.size.recip().sqrt(); STRIP];
+        for start in rows.clone().step_by(STRIP) {
+            let strip = start..rows.end.min(start + STRIP);
             if let Some(weights) = self.sample.weights.values() {
-                for (root, weight) in roots.iter_mut().zip(&weights[block.clone()]) {
+                for (root, weight) in roots.iter_mut().zip(&weights[strip.clone()]) {
                     *root = (weight / self.sample.size).sqrt();
                 }
             }
-            roots[block.len()..].fill(0.0);
+            roots[strip.len()..].fill(0.0);
             for column in &mut columns {
-                column[block.len()..].fill(0.0);
+                column[strip.len()..].fill(0.0);
             }
-            self.sample.read_columns(block, &mut columns);
+            self.sample.read_columns(strip, &mut columns);
             visit(&mut columns, &roots);
         }
     }
 
     #[inline]
     fn likelihoods(&self, columns: &[Column], shares: &[f64]) -> Column {
-        let mut sums = [0.0; BLOCK];
+        let mut sums = [0.0; STRIP];
         for ((column, share), inverse) in columns.iter().zip(shares).zip(&self.inverse_prior) {
             let factor = share * inverse;
             sums.iter_mut()
@@ -177,7 +176,7 @@ mod tests {
 
     #[test]
     fn every_pass_follows_its_definition() {
-        const ROWS: usize = 2 * BLOCK + 7;
+        const ROWS: usize = 2 * STRIP + 7;
         let mut stream = Stream::new(1, &[]);
         let mut p = Array2::from_shape_simple_fn((ROWS, 3), || stream.unit());
         for mut row in p.rows_mut() {

@@ -1,11 +1,17 @@
 //! Cuts the space of probabilities into bins of about equal mass.
 
-use crate::base::parallel;
-use crate::prevalence::sample::{Sample, Validation, first_largest};
-use crate::{Float, Label};
+use crate::base::float;
+use crate::base::ties::{self, Tie};
+use crate::prevalence::sample::{Classified, Sample};
 
 /// Keeps a quantile that falls exactly on a row from depending on how the masses were rounded.
 const SLACK: f64 = 1e-9;
+
+/// A row this near the border of two regions is on it, whether it came as `f32` or `f64`.
+const ON_A_BORDER: f64 = 1e-6;
+
+/// Doubts whose ratio is this near 1 differ only by how the usual probabilities were summed.
+const SAME_DOUBT: f64 = 1e-12;
 
 /// One region for each class, holding the rows that point to it most, cut by how strongly they do.
 /// With two classes the bins are ranges of the score.
@@ -25,11 +31,7 @@ impl Binning {
     ///
     /// Half the mass is the validation classes', in equal parts: by the new rows alone, a rare class
     /// would lie in a single bin, where no change in its shape could be seen.
-    pub(super) fn new<F: Float, L: Label>(
-        validation: &Validation<'_, F, L>,
-        new: &Sample<'_, F>,
-        wanted: usize,
-    ) -> Self {
+    pub(super) fn new(validation: &Classified<'_>, new: &Sample<'_>, wanted: usize) -> Self {
         let classes = new.classes;
         let means = validation.class_means(|_, output, into| into.copy_from_slice(output));
         let usual: Vec<f64> = (0..classes)
@@ -38,10 +40,12 @@ impl Binning {
 
         let mut regions = vec![Vec::new(); classes];
         for_each_place(new, &usual, |row, region, doubt| {
-            regions[region].push((doubt, new.weights.get(row) / new.size / 2.0));
+            let mass = new.weights.get(row) / new.size / 2.0;
+            regions[region].push(Tie { score: doubt, mass });
         });
         for_each_place(&validation.sample, &usual, |row, region, doubt| {
-            regions[region].push((doubt, validation.share_of_class(row) / classes as f64 / 2.0));
+            let mass = validation.share_of_class(row) / classes as f64 / 2.0;
+            regions[region].push(Tie { score: doubt, mass });
         });
         let cuts: Vec<Vec<f64>> = regions.into_iter().map(|rows| cuts(rows, wanted)).collect();
         let mut starts = vec![0];
@@ -60,11 +64,7 @@ impl Binning {
     }
 
     /// Visits each row that has weight, with its bin.
-    pub(super) fn for_each<F: Float>(
-        &self,
-        sample: &Sample<'_, F>,
-        mut visit: impl FnMut(usize, usize),
-    ) {
+    pub(super) fn for_each(&self, sample: &Sample<'_>, mut visit: impl FnMut(usize, usize)) {
         for_each_place(sample, &self.usual, |row, region, doubt| {
             let within = self.cuts[region].partition_point(|&cut| cut < doubt);
             visit(row, self.starts[region] + within);
@@ -73,37 +73,32 @@ impl Binning {
 }
 
 /// Visits each row that has weight, with its region and the odds against that region's class.
-fn for_each_place<F: Float>(
-    sample: &Sample<'_, F>,
-    usual: &[f64],
-    mut visit: impl FnMut(usize, usize, f64),
-) {
+fn for_each_place(sample: &Sample<'_>, usual: &[f64], mut visit: impl FnMut(usize, usize, f64)) {
     let mut values = vec![0.0; sample.classes];
     for row in (0..sample.rows).filter(|&row| sample.weights.get(row) > 0.0) {
         sample.read_row(row, &mut values);
         for (value, usual) in values.iter_mut().zip(usual) {
             *value /= usual.max(1e-300);
         }
-        let region = first_largest(&values);
+        let top = float::max(&values) * (1.0 - ON_A_BORDER);
+        let region = values.iter().position(|&value| value >= top).unwrap_or(0);
         let largest = std::mem::take(&mut values[region]);
         visit(row, region, values.iter().sum::<f64>() / largest);
     }
 }
 
 /// Weighted quantiles that give a region its part of the `wanted` bins.
-fn cuts(mut rows: Vec<(f64, f64)>, wanted: usize) -> Vec<f64> {
-    parallel::sort_by(&mut rows, |a, b| {
-        a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1))
-    });
-    let mass: f64 = rows.iter().map(|row| row.1).sum();
+fn cuts(rows: Vec<Tie>, wanted: usize) -> Vec<f64> {
+    let rows = ties::group(rows);
+    let mass: f64 = rows.iter().map(|row| row.mass).sum();
     let bins = (mass * wanted as f64 + SLACK).round();
     let (mut cuts, mut below, mut filled) = (Vec::new(), 0.0, 0.0);
     for pair in rows.windows(2) {
-        below += pair[0].1;
+        below += pair[0].mass;
         let reached = (below / mass * bins + SLACK).floor().min(bins - 1.0);
-        if pair[0].0 < pair[1].0 && reached > filled {
+        if pair[0].score * (1.0 + SAME_DOUBT) < pair[1].score && reached > filled {
             // Halfway, so that a score which was rounded differently falls in the same bin.
-            cuts.push(pair[0].0.midpoint(pair[1].0));
+            cuts.push(pair[0].score.midpoint(pair[1].score));
             filled = reached;
         }
     }

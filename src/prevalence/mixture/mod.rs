@@ -10,7 +10,7 @@ use ndarray::{AsArray, Ix2};
 
 use self::binning::Binning;
 use self::statistic::{Bin, Histograms};
-use super::sample::{Sample, Validation};
+use super::sample::{Classified, Sample, Validation};
 use crate::base::special::chi_squared;
 use crate::base::table;
 use crate::{Error, Float, Label, Result};
@@ -45,6 +45,11 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// whose degrees of freedom are the bins less the classes with `q_k` above 0. The rows must be
 /// independent, and the model must not have been fitted on the validation rows. The probabilities
 /// need not be calibrated.
+///
+/// The validation rows must be scored by the very model that scores the new ones. Out-of-fold
+/// scores come from other models than the one refitted on all rows, and the test rightly rejects
+/// them. It is also valid for one look only: repeated on batch after batch, it is bound to raise a
+/// false alarm.
 ///
 /// With many classes the test loses power, and its time grows with the cube of their number. To
 /// watch one class, merge all the others and test two.
@@ -103,8 +108,8 @@ impl MixtureTest {
         new: impl AsArray<'n, F, Ix2>,
     ) -> Result<GoodnessOfFit> {
         let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
-        let new = Sample::matrix("new", new.into(), validation.sample.classes)?;
-        self.compare(&validation, &new)
+        let new = Sample::matrix("new", new.into(), validation.classes.len())?;
+        self.compare(&validation.rows, &new)
     }
 
     /// As [`test`](Self::test), with [sample weights](crate#sample-weights) for both sets of rows. A
@@ -123,9 +128,9 @@ impl MixtureTest {
         new_weights: impl AsArray<'x, W>,
     ) -> Result<GoodnessOfFit> {
         let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
-        let new = Sample::matrix("new", new.into(), validation.sample.classes)?;
+        let new = Sample::matrix("new", new.into(), validation.classes.len())?;
         self.compare(
-            &validation.weighted(validation_weights.into())?,
+            &validation.weighted(validation_weights.into())?.rows,
             &new.weighted(new_weights.into())?,
         )
     }
@@ -145,13 +150,8 @@ impl MixtureTest {
     ) -> Result<GoodnessOfFit> {
         let validation =
             Validation::binary(actual.into(), "validation", validation.into(), positive)?;
-        let new = Sample::binary(
-            "new",
-            new.into(),
-            ("actual", &validation.actual.classes),
-            positive,
-        )?;
-        self.compare(&validation, &new)
+        let new = Sample::binary("new", new.into(), ("actual", &validation.classes), positive)?;
+        self.compare(&validation.rows, &new)
     }
 
     /// As [`test_binary`](Self::test_binary), with weights as for
@@ -177,23 +177,14 @@ impl MixtureTest {
     {
         let validation =
             Validation::binary(actual.into(), "validation", validation.into(), positive)?;
-        let new = Sample::binary(
-            "new",
-            new.into(),
-            ("actual", &validation.actual.classes),
-            positive,
-        )?;
+        let new = Sample::binary("new", new.into(), ("actual", &validation.classes), positive)?;
         self.compare(
-            &validation.weighted(validation_weights.into())?,
+            &validation.weighted(validation_weights.into())?.rows,
             &new.weighted(new_weights.into())?,
         )
     }
 
-    fn compare<F: Float, L: Label>(
-        &self,
-        validation: &Validation<'_, F, L>,
-        new: &Sample<'_, F>,
-    ) -> Result<GoodnessOfFit> {
+    fn compare(&self, validation: &Classified<'_>, new: &Sample<'_>) -> Result<GoodnessOfFit> {
         let wanted = self.wanted_bins(new.classes, new.size.min(validation.sample.size))?;
         let histograms = histograms(validation, new, wanted);
         let bins = histograms.bins.len();
@@ -234,9 +225,9 @@ impl MixtureTest {
     }
 }
 
-fn histograms<'a, F: Float, L: Label>(
-    validation: &'a Validation<'_, F, L>,
-    new: &Sample<'_, F>,
+fn histograms<'a>(
+    validation: &'a Classified<'_>,
+    new: &Sample<'_>,
     wanted: usize,
 ) -> Histograms<'a> {
     let binning = Binning::new(validation, new, wanted);
@@ -246,7 +237,7 @@ fn histograms<'a, F: Float, L: Label>(
     };
     let mut bins = vec![empty; binning.len()];
     binning.for_each(&validation.sample, |row, bin| {
-        let class = validation.actual.codes[row] as usize;
+        let class = validation.codes[row] as usize;
         bins[bin].by_class[class] += validation.share_of_class(row);
     });
     binning.for_each(new, |row, bin| {

@@ -66,7 +66,9 @@ impl Histograms<'_> {
             .zip(self.expected(&shares))
             .map(in_bin)
             .sum();
-        let present = shares.iter().filter(|&&share| share > 0.0).count();
+        // Where the optimum lies just on 0, rounding decides on which side the search ends.
+        let least = (1e-3 / self.new_size).clamp(1e-9, 1e-6);
+        let present = shares.iter().filter(|&&share| share > least).count();
         Some((statistic, present))
     }
 

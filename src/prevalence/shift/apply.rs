@@ -2,43 +2,37 @@
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
+use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayViewMut1, ArrayViewMut2, AsArray, Ix2};
 
 use super::{LIFT, PriorShift};
-use crate::base::input::{self, Matrix};
-use crate::base::probability::{self, Probabilities, ProbabilityRows};
-use crate::base::{label, memory, parallel};
+use crate::base::floats::{self, Allowed, Floats};
+use crate::base::input::{self, Empty};
+use crate::base::memory;
+use crate::base::probability::{self, ProbabilityTable, ProbabilityVector};
 use crate::{Error, Float, Label, Result};
 
-/// Applying a shift. The `_in_place` forms change nothing when they fail.
+const FOR_MORE: &str = "2 (for more, shift a matrix with a column for each class)";
+
+/// Applying a shift. The `_in_place` forms change nothing when they fail. No rows give no rows.
 impl<L: Label> PriorShift<L> {
     /// Shifts a matrix of [probabilities](crate#probabilities) with one column for each class.
     ///
     /// # Errors
     ///
-    /// If `probabilities` is empty, has the wrong number of columns or does not hold
-    /// probabilities, or if a row has all its mass on classes that go to 0.
+    /// If `probabilities` has the wrong number of columns or does not hold probabilities, or
+    /// if a row has all its mass on classes that go to 0.
     pub fn apply<'a, F: Float>(
         &self,
         probabilities: impl AsArray<'a, F, Ix2>,
     ) -> Result<Array2<F>> {
-        let classes = self.classes.len();
-        let rows = ProbabilityRows::new("probabilities", probabilities.into(), classes)?;
-        let mut moved = memory::filled("the result", rows.nrows() * classes, F::default())?;
-        let chunk = parallel::rows_per_chunk(classes) * classes;
-        parallel::map_chunks_mut(&mut moved, chunk, |start, moved| {
-            (start / classes..)
-                .zip(moved.chunks_exact_mut(classes))
-                .try_for_each(|(row, moved)| {
-                    shift_row(row, rows.unnormalized(row), &self.factors, |at, p| {
-                        moved[at] = F::from_f64(p)
-                    })
-                })
-        })
-        .into_iter()
-        .collect::<Result<()>>()?;
-        memory::matrix(rows.nrows(), classes, moved)
+        let (factors, classes) = (self.factors(), self.classes().len());
+        let table =
+            ProbabilityTable::matrix("probabilities", probabilities.into(), classes, Empty::Allow)?;
+        let write = |rows, into: &mut [f64]| shift_rows(table.given(), factors, rows, into);
+        let moved = floats::collect(table.nrows(), classes, &write)?;
+        memory::matrix(table.nrows(), classes, moved)
     }
 
     /// As [`apply`](Self::apply), overwriting the probabilities.
@@ -50,33 +44,39 @@ impl<L: Label> PriorShift<L> {
         &self,
         probabilities: impl Into<ArrayViewMut2<'a, F>>,
     ) -> Result<()> {
-        let mut probabilities = probabilities.into();
-        let rows = ProbabilityRows::new("probabilities", probabilities.view(), self.classes.len())?;
-        if self.factors.contains(&0.0) {
-            (0..rows.nrows()).try_for_each(|row| {
-                shift_row(row, rows.unnormalized(row), &self.factors, |_, _| ())
-            })?;
+        let (mut probabilities, factors) = (probabilities.into(), self.factors());
+        let table = ProbabilityTable::matrix(
+            "probabilities",
+            probabilities.view(),
+            factors.len(),
+            Empty::Allow,
+        )?;
+        let mut moved = vec![0.0; factors.len()];
+        if factors.contains(&0.0) {
+            for row in 0..table.nrows() {
+                shift_rows(table.given(), factors, row..row + 1, &mut moved)?;
+            }
         }
-        let mut before = Vec::new();
-        probabilities
-            .rows_mut()
-            .into_iter()
-            .enumerate()
-            .try_for_each(|(row, mut values)| {
-                before.clear();
-                before.extend(values.iter().map(|&p| probability::read(p)));
-                shift_row(row, before.iter().copied(), &self.factors, |at, p| {
-                    values[at] = F::from_f64(p)
-                })
-            })
+        for (row, mut values) in probabilities.rows_mut().into_iter().enumerate() {
+            moved
+                .iter_mut()
+                .zip(&values)
+                .for_each(|(to, p)| *to = p.to_f64());
+            shift_row(row, &mut moved, factors)?;
+            values
+                .iter_mut()
+                .zip(&moved)
+                .for_each(|(to, &p)| *to = F::from_f64(p));
+        }
+        Ok(())
     }
 
     /// Shifts the probabilities of the `positive` one of two classes.
     ///
     /// # Errors
     ///
-    /// If the shift does not have two classes with `positive` among them, `probabilities` is empty
-    /// or does not hold probabilities, or a row is certain of a class that goes to 0.
+    /// If the shift does not have two classes with `positive` among them, `probabilities` does
+    /// not hold probabilities, or a row is certain of a class that goes to 0.
     pub fn apply_binary<'a, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         probabilities: impl AsArray<'a, F>,
@@ -85,7 +85,7 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let mut moved = owned("probabilities", probabilities)?;
+        let mut moved = owned(probabilities)?;
         self.apply_binary_in_place(&mut moved, positive)?;
         Ok(moved)
     }
@@ -103,11 +103,13 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let [for_positive, for_negative] =
-            self.binary_factors(positive)?.map(|factor| factor * LIFT);
+        let [for_positive, for_negative] = self
+            .factors
+            .binary(positive, FOR_MORE)?
+            .map(|factor| factor * LIFT);
         let masses = |p: f64| (p * for_positive, (1.0 - p) * for_negative);
         let mut probabilities = probabilities.into();
-        let checked = Probabilities::new("probabilities", probabilities.view())?;
+        let checked = ProbabilityVector::new("probabilities", probabilities.view(), Empty::Allow)?;
         if let Some(row) = checked.iter().position(|p| masses(p) == (0.0, 0.0)) {
             return Err(Error::NoMass { row });
         }
@@ -124,14 +126,14 @@ impl<L: Label> PriorShift<L> {
     ///
     /// # Errors
     ///
-    /// If `logits` is empty, has the wrong number of columns or holds NaN or +∞, or if a row would
+    /// If `logits` has the wrong number of columns or holds NaN or +∞, or if a row would
     /// be −∞ throughout.
     pub fn apply_logits<'a, F: Float>(
         &self,
         logits: impl AsArray<'a, F, Ix2>,
     ) -> Result<Array2<F>> {
-        let logits = Matrix::new("logits", logits.into())?;
-        let copy = memory::collect("the result", logits.values().iter().copied())?;
+        let logits = logits.into();
+        let copy = memory::collect("the result", logits.iter().copied())?;
         let mut moved = memory::matrix(logits.nrows(), logits.ncols(), copy)?;
         self.apply_logits_in_place(&mut moved)?;
         Ok(moved)
@@ -147,25 +149,9 @@ impl<L: Label> PriorShift<L> {
         logits: impl Into<ArrayViewMut2<'a, F>>,
     ) -> Result<()> {
         let mut logits = logits.into();
-        input::column_per_class("logits", logits.ncols(), self.classes.len())?;
-        let checked = Matrix::new("logits", logits.view())?;
-        let columns = Some(checked.ncols());
-        input::check_each(
-            "logits",
-            checked.values(),
-            columns,
-            "a finite logit or -inf",
-            |z| z < f64::INFINITY,
-        )?;
-        let offsets: Vec<f64> = self.factors.iter().map(|factor| factor.ln()).collect();
-        let no_mass = |row: &[F]| {
-            row.iter()
-                .zip(&offsets)
-                .all(|(z, offset)| (z.to_f64() + offset).is_infinite())
-        };
-        if let Some(row) = checked.rows().position(no_mass) {
-            return Err(Error::NoMass { row });
-        }
+        input::column_per_class("logits", logits.ncols(), self.classes().len())?;
+        let checked = Floats::matrix("logits", logits.view(), Allowed::LOGIT, Empty::Allow)?;
+        let offsets = offsets_for(&checked, self.factors())?;
         for mut row in logits.rows_mut() {
             row.iter_mut()
                 .zip(&offsets)
@@ -178,8 +164,8 @@ impl<L: Label> PriorShift<L> {
     ///
     /// # Errors
     ///
-    /// If the shift does not have two classes with `positive` among them, `logits` is empty or
-    /// holds NaN, or a row is certain of a class that goes to 0.
+    /// If the shift does not have two classes with `positive` among them, `logits` holds NaN,
+    /// or a row is certain of a class that goes to 0.
     pub fn apply_binary_logits<'a, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         logits: impl AsArray<'a, F>,
@@ -188,7 +174,7 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let mut moved = owned("logits", logits)?;
+        let mut moved = owned(logits)?;
         self.apply_binary_logits_in_place(&mut moved, positive)?;
         Ok(moved)
     }
@@ -206,57 +192,60 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let [for_positive, for_negative] = self.binary_factors(positive)?;
+        let [for_positive, for_negative] = self.factors.binary(positive, FOR_MORE)?;
         let offset = for_positive.ln() - for_negative.ln();
         let mut logits = logits.into();
-        let checked = input::vector("logits", logits.view())?;
-        input::check_each("logits", &checked, None, "a logit", |z| !z.is_nan())?;
-        if let Some(row) = checked.iter().position(|z| (z.to_f64() + offset).is_nan()) {
+        let checked = Floats::vector("logits", logits.view(), Allowed::SCORE, Empty::Allow)?;
+        if let Some(row) = checked.iter().position(|z| (z + offset).is_nan()) {
             return Err(Error::NoMass { row });
         }
         logits.mapv_inplace(|z| F::from_f64(z.to_f64() + offset));
         Ok(())
     }
+}
 
-    /// The factors of the positive and the negative class.
-    fn binary_factors<Q: Ord + Debug + ?Sized>(&self, positive: &Q) -> Result<[f64; 2]>
-    where
-        L: Borrow<Q>,
-    {
-        if self.classes.len() != 2 {
-            let expected = "2 (for more, shift a matrix with a column for each class)";
-            return Err(Error::ClassCount {
-                argument: "self",
-                found: self.classes.len(),
-                expected,
-            });
-        }
-        let at = label::require("positive", &self.classes, positive)?;
-        Ok([self.factors[at], self.factors[1 - at]])
+fn owned<'a, F: Float>(values: impl AsArray<'a, F>) -> Result<Array1<F>> {
+    Ok(input::contiguous(values.into())?.into_owned().into())
+}
+
+/// The logarithms of the factors, once it is known that they leave every row some mass.
+fn offsets_for(logits: &Floats<'_>, factors: &[f64]) -> Result<Vec<f64>> {
+    let offsets: Vec<f64> = factors.iter().map(|factor| factor.ln()).collect();
+    let no_mass = |row| {
+        let mut pairs = logits.row(row).zip(&offsets);
+        pairs.all(|(z, offset)| (z + offset).is_infinite())
+    };
+    match (0..logits.nrows()).position(no_mass) {
+        Some(row) => Err(Error::NoMass { row }),
+        None => Ok(offsets),
     }
 }
 
-fn owned<'a, F: Float>(argument: &'static str, values: impl AsArray<'a, F>) -> Result<Array1<F>> {
-    Ok(input::vector(argument, values.into())?.into_owned().into())
+/// Writes some rows of checked probabilities, shifted.
+fn shift_rows(
+    given: &Floats<'_>,
+    factors: &[f64],
+    rows: Range<usize>,
+    into: &mut [f64],
+) -> Result<()> {
+    let first = rows.start * factors.len();
+    given.for_each_block(first..first + into.len(), |start, values| {
+        into[start - first..][..values.len()].copy_from_slice(values);
+    });
+    let mut rows = rows.zip(into.chunks_exact_mut(factors.len()));
+    rows.try_for_each(|(row, values)| shift_row(row, values, factors))
 }
 
-/// Hands each column's shifted probability to `store`.
 #[inline]
-fn shift_row(
-    row: usize,
-    probabilities: impl Iterator<Item = f64> + Clone,
-    factors: &[f64],
-    mut store: impl FnMut(usize, f64),
-) -> Result<()> {
-    let masses = probabilities
-        .zip(factors)
-        .map(|(p, factor)| p * (factor * LIFT));
-    let total: f64 = masses.clone().sum();
+fn shift_row(row: usize, values: &mut [f64], factors: &[f64]) -> Result<()> {
+    let mut total = 0.0;
+    for (value, factor) in values.iter_mut().zip(factors) {
+        *value = probability::read(*value) * (factor * LIFT);
+        total += *value;
+    }
     if total == 0.0 {
         return Err(Error::NoMass { row });
     }
-    masses
-        .enumerate()
-        .for_each(|(at, mass)| store(at, mass / total));
+    values.iter_mut().for_each(|mass| *mass /= total);
     Ok(())
 }

@@ -7,7 +7,8 @@ use std::fmt;
 
 use super::Prevalence;
 use crate::base::error::name;
-use crate::base::{float, label, table};
+use crate::base::per_class::PerClass;
+use crate::base::{float, label};
 use crate::{Error, Label, Result};
 
 /// A power of two that factors are multiplied by, so that the product of the smallest factor and
@@ -45,9 +46,8 @@ const LIFT: f64 = 1.0 / f64::MIN_POSITIVE;
     serde(into = "stored::PriorShift<L>", try_from = "stored::PriorShift<L>")
 )]
 pub struct PriorShift<L: Label> {
-    classes: Vec<L>,
     /// The largest is 1, and each is 0 or a normal float, so that it has a finite reciprocal.
-    factors: Vec<f64>,
+    factors: PerClass<L, f64>,
 }
 
 impl<L: Label> PriorShift<L> {
@@ -120,22 +120,24 @@ impl<L: Label> PriorShift<L> {
             }
             *factor = scaled;
         }
-        Ok(Self { classes, factors })
+        Ok(Self {
+            factors: PerClass::from_sorted(classes, factors),
+        })
     }
 
     /// The classes, sorted. Probability columns follow this order.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.factors.classes()
     }
 
     /// The factors, in the order of [`classes`](Self::classes), scaled so that the largest is 1.
     pub fn factors(&self) -> &[f64] {
-        &self.factors
+        self.factors.values()
     }
 
     /// Each class with its factor, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
-        self.classes.iter().zip(self.factors.iter().copied())
+        self.factors.iter()
     }
 
     /// The factor of a class, or `None` if it is not listed.
@@ -143,7 +145,19 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(&self.classes, class).map(|at| self.factors[at])
+        self.factors.get(class)
+    }
+
+    /// The same shift over all of a model's `classes`, for when its training rows lacked some. Each
+    /// of those gets the smallest factor above 0.
+    ///
+    /// # Errors
+    ///
+    /// If `classes` names one twice, or lacks one that this shift has.
+    pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
+        let above_zero = self.factors().iter().copied().filter(|&f| f > 0.0);
+        let (classes, factors) = spread(&self.factors, classes, above_zero.fold(1.0, f64::min))?;
+        Self::from_sorted(classes, factors)
     }
 
     /// The shift that undoes this one.
@@ -160,8 +174,8 @@ impl<L: Label> PriorShift<L> {
             });
         }
         Self::from_sorted(
-            self.classes.clone(),
-            self.factors.iter().map(|f| f.recip()).collect(),
+            self.classes().to_vec(),
+            self.factors().iter().map(|f| f.recip()).collect(),
         )
     }
 
@@ -173,7 +187,7 @@ impl<L: Label> PriorShift<L> {
     /// together they rule out every class, or if two factors end more than about 1e307 times apart.
     pub fn then(&self, next: &Self) -> Result<Self> {
         for class in next.classes() {
-            label::require("next", &self.classes, class)?;
+            label::require("next", self.classes(), class)?;
         }
         let factors = self.iter().map(|(class, first)| match next.get(class) {
             Some(second) => Ok(first * LIFT * second),
@@ -184,8 +198,25 @@ impl<L: Label> PriorShift<L> {
                 "build both shifts on the same classes",
             )),
         });
-        Self::from_sorted(self.classes.clone(), factors.collect::<Result<_>>()?)
+        Self::from_sorted(self.classes().to_vec(), factors.collect::<Result<_>>()?)
     }
+}
+
+/// The declared `classes`, sorted, each with its `known` value or else that of an `absent` class.
+pub(crate) fn spread<L: Label>(
+    known: &PerClass<L, f64>,
+    classes: impl IntoIterator<Item: Borrow<L>>,
+    absent: f64,
+) -> Result<(Vec<L>, Vec<f64>)> {
+    let classes = label::sorted_copies("classes", classes)?;
+    let is_left_out = |class: &&L| classes.binary_search(class).is_err();
+    if let Some(class) = known.classes().iter().find(is_left_out) {
+        let remedy = "list every class of the model, with those that the rows have";
+        return Err(Error::missing_class("classes", class, remedy));
+    }
+    let value = |class: &L| known.get(class).unwrap_or(absent);
+    let values = classes.iter().map(value).collect();
+    Ok((classes, values))
 }
 
 const TOO_FAR_APART: Error = Error::OutOfRange {
@@ -195,7 +226,7 @@ const TOO_FAR_APART: Error = Error::OutOfRange {
 
 impl<L: Label> fmt::Display for PriorShift<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write_per_class(f, "factor", self.iter())
+        self.factors.write(f, "factor")
     }
 }
 
@@ -214,10 +245,11 @@ mod stored {
 
     impl<L: Label> From<super::PriorShift<L>> for PriorShift<L> {
         fn from(value: super::PriorShift<L>) -> Self {
+            let (classes, factors) = value.factors.into_parts();
             Self {
                 version: Version,
-                classes: value.classes,
-                factors: value.factors,
+                classes,
+                factors,
             }
         }
     }

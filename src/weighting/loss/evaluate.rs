@@ -7,21 +7,53 @@ use std::borrow::Borrow;
 use ndarray::{Array, ArrayView1, ArrayView2, AsArray, Dimension, Ix1, Ix2};
 
 use super::{Loss, LossTerms};
-use crate::base::input::{self, Matrix};
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, memory, parallel};
 use crate::{Error, Float, Label, Result};
 
+/// Checked logits, with each row's class.
+enum Batch<'a> {
+    Sigmoid(Floats<'a>, &'a [bool]),
+    Softmax(Floats<'a>, &'a [u32]),
+}
+
+impl Batch<'_> {
+    /// Refuses a row that has weight and rules out its own class.
+    fn check_possible(&self, weights: &Weights<'_>) -> Result<()> {
+        let (Self::Sigmoid(logits, _) | Self::Softmax(logits, _)) = self;
+        for row in (0..logits.nrows()).filter(|&row| weights.get(row) > 0.0) {
+            let (column, is_own) = match self {
+                Self::Sigmoid(_, positives) => (None, positives[row]),
+                Self::Softmax(_, codes) => (Some(codes[row] as usize), true),
+            };
+            let value = logits.get(row * logits.ncols() + column.unwrap_or(0));
+            if value.is_infinite() && (value < 0.0) == is_own {
+                return Err(Error::InvalidValue {
+                    argument: "logits",
+                    row,
+                    column,
+                    value,
+                    expected: "a logit that does not rule out the row's own class, or a weight of 0",
+                });
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Loss {
     /// The loss of softmax `logits`, which have a column for each of `classes` in sorted order.
-    /// A batch need not hold every class.
+    /// A batch need not hold every class, and a logit of −∞ masks its class.
     ///
     /// # Errors
     ///
     /// If an option is out of range; there are fewer than two classes, or one is named twice;
-    /// `actual` is empty or holds another class; the shapes do not match; a logit is not finite;
-    /// or a result does not fit the type of the logits.
+    /// `actual` is empty or holds another class; the shapes do not match; a logit is NaN or +∞, or
+    /// masks its row's own class; or a result does not fit the type of the logits.
     pub fn evaluate<'a, 'z, L: Label + 'a, F: Float>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -32,7 +64,8 @@ impl Loss {
         self.softmax(actual.into(), logits.into(), &classes, &Weights::UNIT)
     }
 
-    /// As [`evaluate`](Self::evaluate), with each row's terms multiplied by its weight.
+    /// As [`evaluate`](Self::evaluate), with each row's terms multiplied by its weight. A row of
+    /// weight 0 is padding: it may carry any label, and mask any class.
     ///
     /// # Errors
     ///
@@ -55,8 +88,8 @@ impl Loss {
     ///
     /// # Errors
     ///
-    /// If an option is out of range, `actual` is empty, the lengths differ, a logit is not finite,
-    /// or a result does not fit the type of the logits.
+    /// If an option is out of range, `actual` is empty, the lengths differ, a logit is NaN or is
+    /// infinite on the wrong side, or a result does not fit the type of the logits.
     pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + ?Sized>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -66,7 +99,7 @@ impl Loss {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let positives = label::positives("actual", actual.into(), positive)?;
+        let positives = Sides::new("actual", actual.into(), positive, Empty::Refuse)?.is_positive;
         self.sigmoid(&positives, logits.into(), &Weights::UNIT)
     }
 
@@ -87,7 +120,7 @@ impl Loss {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let positives = label::positives("actual", actual.into(), positive)?;
+        let positives = Sides::new("actual", actual.into(), positive, Empty::Refuse)?.is_positive;
         let weights = Weights::new(weights.into(), ("actual", positives.len()))?;
         self.sigmoid(&positives, logits.into(), &weights)
     }
@@ -99,13 +132,12 @@ impl Loss {
         weights: &Weights<'_>,
     ) -> Result<LossTerms<F, Ix1>> {
         input::same_length(("logits", logits.len()), ("actual", positives.len()))?;
-        let (shape, logits) = (logits.raw_dim(), input::finite_vector("logits", logits)?);
-        self.fill(shape, weights, |row, slopes, curvatures| {
-            let sign = if positives[row] { 1.0 } else { -1.0 };
-            let point = self.at_margin(sign * logits[row].to_f64());
-            (slopes[0], curvatures[0]) = (sign * point.slope, point.curvature);
-            point.loss
-        })
+        let checked = Floats::vector("logits", logits, Allowed::SCORE, Empty::Refuse)?;
+        self.fill(
+            logits.raw_dim(),
+            &Batch::Sigmoid(checked, positives),
+            weights,
+        )
     }
 
     fn softmax<L: Label, F: Float>(
@@ -124,37 +156,60 @@ impl Loss {
         }
         input::same_length(("logits", logits.nrows()), ("actual", actual.len()))?;
         input::column_per_class("logits", logits.ncols(), classes.len())?;
-        let codes = Encoded::with_classes("actual", actual, classes)?.codes;
-        let (shape, logits) = (logits.raw_dim(), Matrix::finite("logits", logits)?);
-        self.fill(shape, weights, |row, slopes, curvatures| {
-            let own = codes[row] as usize;
-            for (rival, logit) in slopes.iter_mut().zip(logits.row(row)) {
-                *rival = logit.to_f64();
-            }
-            // Taking the largest rival out first keeps the margin exact under a common offset.
-            let own_logit = std::mem::replace(&mut slopes[own], f64::NEG_INFINITY);
-            let largest = float::max(slopes);
-            slopes.iter_mut().for_each(|rival| *rival -= largest);
-            let point = self.at_margin(own_logit - largest - float::softmax(slopes));
-            // The margin falls with a rival's logit at the rate of its share among the rivals.
-            for (slope, curvature) in slopes.iter_mut().zip(&mut *curvatures) {
-                let share = *slope;
-                *slope = -point.slope * share;
-                *curvature = point.curvature * share * share + *slope * (1.0 - share);
-            }
-            (slopes[own], curvatures[own]) = (point.slope, point.curvature);
-            point.loss
-        })
+        let codes = Encoded::among("actual", actual, classes, weights, Empty::Refuse)?.codes;
+        let checked = Floats::matrix("logits", logits, Allowed::LOGIT, Empty::Refuse)?;
+        self.fill(logits.raw_dim(), &Batch::Softmax(checked, &codes), weights)
     }
 
-    /// Weighs and stores what `row_loss` gives: a row's loss, and its derivatives in two slices.
+    /// A row's loss, with its derivatives written into the two slices.
+    fn row_loss(
+        &self,
+        batch: &Batch<'_>,
+        row: usize,
+        slopes: &mut [f64],
+        curvatures: &mut [f64],
+    ) -> f64 {
+        let (logits, own) = match batch {
+            Batch::Softmax(logits, codes) => (logits, codes[row] as usize),
+            Batch::Sigmoid(logits, positives) => {
+                let sign = if positives[row] { 1.0 } else { -1.0 };
+                let point = self.at_margin(sign * logits.get(row));
+                (slopes[0], curvatures[0]) = (sign * point.slope, point.curvature);
+                return point.loss;
+            }
+        };
+        for (rival, logit) in slopes.iter_mut().zip(logits.row(row)) {
+            *rival = logit;
+        }
+        // Taking the largest rival out first keeps the margin exact under a common offset.
+        let own_logit = std::mem::replace(&mut slopes[own], f64::NEG_INFINITY);
+        let largest = float::max(slopes);
+        if largest == f64::NEG_INFINITY {
+            slopes.fill(0.0);
+            curvatures.fill(0.0);
+            return 0.0;
+        }
+        slopes.iter_mut().for_each(|rival| *rival -= largest);
+        let point = self.at_margin(own_logit - largest - float::softmax(slopes));
+        // The margin falls with a rival's logit at the rate of its share among the rivals.
+        for (slope, curvature) in slopes.iter_mut().zip(&mut *curvatures) {
+            let share = *slope;
+            *slope = -point.slope * share;
+            *curvature = point.curvature * share * share + *slope * (1.0 - share);
+        }
+        (slopes[own], curvatures[own]) = (point.slope, point.curvature);
+        point.loss
+    }
+
+    /// Weighs and stores the terms of every row.
     fn fill<F: Float, D: Dimension>(
         &self,
         shape: D,
+        batch: &Batch<'_>,
         weights: &Weights<'_>,
-        row_loss: impl Fn(usize, &mut [f64], &mut [f64]) -> f64 + Sync,
     ) -> Result<LossTerms<F, D>> {
         self.check()?;
+        batch.check_possible(weights)?;
         let (rows, columns) = (shape[0], shape.size() / shape[0]);
         let zeros = |len| memory::filled("the result", len, F::default());
         let mut losses = zeros(rows)?;
@@ -178,10 +233,11 @@ impl Loss {
             };
             for (at, stored) in losses.iter_mut().enumerate() {
                 let row = task * chunk + at;
-                let (loss, w) = (
-                    row_loss(row, &mut slopes, &mut curvatures),
-                    weights.get(row),
-                );
+                let w = weights.get(row);
+                if w == 0.0 {
+                    continue;
+                }
+                let loss = self.row_loss(batch, row, &mut slopes, &mut curvatures);
                 sum += w / unit * loss;
                 *stored = narrow(w * loss);
                 for (cell, (&slope, &curvature)) in
