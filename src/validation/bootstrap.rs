@@ -26,7 +26,7 @@ const RESAMPLES_PER_BATCH: usize = 256;
 ///
 /// In 1,000 simulated samples with 200 negative rows and 400 resamples, the 95% interval covered a
 /// true AUC of 0.84 in 795 with 5 positive rows, 910 with 20 and 953 with 100
-/// (`cargo test --test validation coverage -- --ignored --nocapture`).
+/// (`cargo test --test all bootstrap -- --ignored --nocapture`).
 ///
 /// ```
 /// use counterweight::ndarray::{Array1, Axis};

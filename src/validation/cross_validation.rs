@@ -2,26 +2,33 @@
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::{Fold, OutOfFold, Split};
-use crate::base::input;
+use crate::base::context::Context;
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
-use crate::base::probability::{self, Probabilities, ProbabilityRows};
-use crate::prevalence::PriorShift;
+use crate::base::probability::{self, ProbabilityTable, ProbabilityVector};
+use crate::base::progress::Progress;
+use crate::prevalence::{Prevalence, PriorShift};
 use crate::resampling::Resampler;
 use crate::{Error, Float, Label, Result};
 
 /// How errors name what the model returned.
 const PREDICTIONS: &str = "predictions";
 
-/// Predicts every test row with a model that has seen neither it nor anything made from it.
+/// Predicts every test row with a model that has seen neither it nor anything made from it. Before
+/// pooling the predictions of a few positive rows, set [`at_prevalence`](Self::at_prevalence).
 ///
 /// For each split in turn, it resamples the training rows only, hands them to your model with the
 /// untouched test rows, and applies that round's correction to the probabilities that come back.
 /// The model is a closure, so it can use any library, hold state and return its own error type.
+///
+/// It cannot undo a leak from before the split: scaling or selecting features on all rows, or
+/// copies of one case that [no group](super::StratifiedKFold::split_groups) keeps together.
 ///
 /// This is scikit-learn's `cross_val_predict(method="predict_proba")` over an imbalanced-learn
 /// pipeline, except that they leave the probabilities distorted, and refuse splits that test a row
@@ -54,6 +61,7 @@ pub struct CrossValidation<'a, F: Float, L: Label> {
     splits: &'a [Split],
     sampler: Option<Arc<dyn Resampler<F, L> + 'a>>,
     correct: bool,
+    prevalence: Option<Arc<Prevalence<L>>>,
 }
 
 impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
@@ -63,6 +71,7 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
             splits,
             sampler: None,
             correct: true,
+            prevalence: None,
         }
     }
 
@@ -78,7 +87,8 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
 
     /// Whether to apply the sampler's [correction](crate::resampling::Resampled::correction), as by
     /// default. Turn it off to see what the model itself says, or if the model calibrates itself on
-    /// untouched rows.
+    /// untouched rows. It leads to each training part's own class mix, unless
+    /// [`at_prevalence`](Self::at_prevalence) names one for all.
     ///
     /// The correction assumes that the model took on the resampled class mix in full. One that can
     /// memorise rows, such as a forest, does not after oversampling, and is then corrected too far.
@@ -86,6 +96,28 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     #[must_use]
     pub fn correct(mut self, correct: bool) -> Self {
         self.correct = correct;
+        self
+    }
+
+    /// Shifts every round's probabilities to this one prevalence, usually that of all the labels.
+    ///
+    /// By default each round ends at the class mix of its own training part, which is lower in a
+    /// class just where the test part has more of it. Pooled scores then hold the test labels,
+    /// reversed: with 3 positives in 100 rows and 5 folds, a model that knows nothing has an AUC of
+    /// 0.29. With this option it has 0.5. The option works without a sampler too.
+    ///
+    /// ```
+    /// # use counterweight::{prevalence::Prevalence, resampling::Smote, validation::*};
+    /// # let y = [0, 0, 0, 0, 0, 1, 1, 1];
+    /// # let splits = StratifiedKFold::new().split(&y, 1)?;
+    /// let validation = CrossValidation::<f64, _>::new(&splits)
+    ///     .sampler(Smote::new())
+    ///     .at_prevalence(&Prevalence::from_labels(&y)?);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    #[must_use]
+    pub fn at_prevalence(mut self, prevalence: &Prevalence<L>) -> Self {
+        self.prevalence = Some(Arc::new(prevalence.clone()));
         self
     }
 
@@ -102,26 +134,53 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     ///
     /// The first error from `model`, as it is. Converted to that type: if `x` is empty or differs
     /// from `y` in length; if there are no splits, a split names a row past the end, or a training
-    /// part lacks a class (all found before any model runs); if the sampler fails; or if `model`
+    /// part lacks a class, or the prevalence lacks one or has another (all found before any model
+    /// runs); if the sampler fails; or if `model`
     /// returns anything but probabilities of the right shape, in which case the row that the error
     /// names counts within the test part.
     pub fn predict<'x, 'y, P: Float, E: From<Error>>(
         &self,
         x: impl AsArray<'x, F, Ix2>,
         y: impl AsArray<'y, L>,
-        mut model: impl FnMut(&Fold<'_, F, L>) -> Result<Array2<P>, E>,
+        model: impl FnMut(&Fold<'_, F, L>) -> Result<Array2<P>, E>,
         seed: u64,
+    ) -> Result<OutOfFold<P, L>, E>
+    where
+        L: 'y,
+    {
+        self.predict_with(x, y, model, &Context::new(seed))
+    }
+
+    /// As [`predict`](Self::predict) with the context's seed, reporting to its callback.
+    ///
+    /// Progress counts the splits that are done. It is reported before each round, whenever the
+    /// sampler reports, and at the end.
+    ///
+    /// # Errors
+    ///
+    /// As for [`predict`](Self::predict), and [`Error::Cancelled`] if the callback asks to stop.
+    pub fn predict_with<'x, 'y, P: Float, E: From<Error>>(
+        &self,
+        x: impl AsArray<'x, F, Ix2>,
+        y: impl AsArray<'y, L>,
+        mut model: impl FnMut(&Fold<'_, F, L>) -> Result<Array2<P>, E>,
+        context: &Context<'_>,
     ) -> Result<OutOfFold<P, L>, E>
     where
         L: 'y,
     {
         let (x, y) = (x.into(), y.into());
         let classes = self.check(x, y)?;
-        self.run((x, y), &classes, seed, |fold| {
+        self.run((x, y), &classes, context, &mut |fold| {
             let predictions = model(fold)?;
             check_rows(predictions.nrows(), fold)?;
-            ProbabilityRows::new(PREDICTIONS, predictions.view(), classes.len())?;
-            Ok(match self.correction(fold) {
+            ProbabilityTable::matrix(
+                PREDICTIONS,
+                predictions.view(),
+                classes.len(),
+                Empty::Refuse,
+            )?;
+            Ok(match self.correction(fold)? {
                 Some(correction) => correction.apply(&predictions)?,
                 None => predictions,
             })
@@ -140,8 +199,30 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
         x: impl AsArray<'x, F, Ix2>,
         y: impl AsArray<'y, L>,
         positive: &Q,
-        mut model: impl FnMut(&Fold<'_, F, L>) -> Result<V, E>,
+        model: impl FnMut(&Fold<'_, F, L>) -> Result<V, E>,
         seed: u64,
+    ) -> Result<OutOfFold<P, L>, E>
+    where
+        L: Borrow<Q> + 'y,
+        Q: Ord + Debug + ?Sized,
+        V: IntoIterator<Item = P>,
+    {
+        self.predict_binary_with(x, y, positive, model, &Context::new(seed))
+    }
+
+    /// As [`predict_binary`](Self::predict_binary), with a context as for
+    /// [`predict_with`](Self::predict_with).
+    ///
+    /// # Errors
+    ///
+    /// As for those two.
+    pub fn predict_binary_with<'x, 'y, Q, V, P: Float, E: From<Error>>(
+        &self,
+        x: impl AsArray<'x, F, Ix2>,
+        y: impl AsArray<'y, L>,
+        positive: &Q,
+        mut model: impl FnMut(&Fold<'_, F, L>) -> Result<V, E>,
+        context: &Context<'_>,
     ) -> Result<OutOfFold<P, L>, E>
     where
         L: Borrow<Q> + 'y,
@@ -150,21 +231,15 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
     {
         let (x, y) = (x.into(), y.into());
         let classes = self.check(x, y)?;
-        if classes.len() != 2 {
-            return Err(E::from(Error::ClassCount {
-                argument: "y",
-                found: classes.len(),
-                expected: "2 (for more, use `predict`)",
-            }));
-        }
-        let column = label::require("positive", &classes, positive)?;
-        self.run((x, y), &classes, seed, |fold| {
+        let column =
+            label::positive_of_two("y", &classes, positive, "2 (for more, use `predict`)")?;
+        self.run((x, y), &classes, context, &mut |fold| {
             // Bounded, in case the iterator is endless, but enough to show a whole input or matrix.
             let most = y.len().saturating_mul(2);
             let mut p: Array1<P> = model(fold)?.into_iter().take(most).collect();
             check_rows(p.len(), fold)?;
-            Probabilities::new(PREDICTIONS, p.view())?;
-            if let Some(correction) = self.correction(fold) {
+            ProbabilityVector::new(PREDICTIONS, p.view(), Empty::Refuse)?;
+            if let Some(correction) = self.correction(fold)? {
                 correction.apply_binary_in_place(&mut p, positive)?;
             }
             Ok(Array2::from_shape_fn((p.len(), 2), |(row, class)| {
@@ -174,8 +249,14 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
         })
     }
 
-    fn correction<'f>(&self, fold: &'f Fold<'_, F, L>) -> Option<&'f PriorShift<L>> {
-        fold.correction().filter(|_| self.correct)
+    /// The shift, if any, that a round's probabilities get.
+    fn correction(&self, fold: &Fold<'_, F, L>) -> Result<Option<PriorShift<L>>> {
+        let Some(target) = &self.prevalence else {
+            return Ok(fold.correction().filter(|_| self.correct).cloned());
+        };
+        // In one step, so that rounds with the same mix get the same bits and their ties hold.
+        let source = fold.mix(self.correct)?;
+        PriorShift::new(&source, target).map(Some)
     }
 
     /// Checks all that can be checked before a model is trained, and gives the classes.
@@ -190,6 +271,9 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
             return empty("splits", "split");
         }
         let Encoded { classes, codes, .. } = Encoded::new("y", y)?;
+        if let Some(prevalence) = &self.prevalence {
+            check_prevalence(prevalence, &classes)?;
+        }
         for split in self.splits {
             let last_rows = [split.train().last(), split.test().last()];
             if let Some(row) = last_rows.into_iter().flatten().find(|&&row| row >= y.len()) {
@@ -213,16 +297,35 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
         &self,
         input: (ArrayView2<'_, F>, ArrayView1<'_, L>),
         classes: &[L],
-        seed: u64,
-        mut predict: impl FnMut(&Fold<'_, F, L>) -> Result<Array2<P>, E>,
+        context: &Context<'_>,
+        predict: &mut Model<'_, F, L, P, E>,
     ) -> Result<OutOfFold<P, L>, E> {
         let (mut pooled, places) = OutOfFold::blank(input.1, classes, self.splits)?;
+        let after = |done: usize| Progress::new(done as u64, self.splits.len() as u64);
         for (split, places) in self.splits.iter().enumerate().zip(places) {
-            let fold = Fold::new(input, classes, split, self.sampler.as_deref(), seed)?;
+            let progress = after(split.0);
+            context.report(progress)?;
+            let poll = |_: Progress| -> ControlFlow<()> { context.callback()(progress) };
+            let sampler = self.sampler.as_deref();
+            let fold = Fold::new(input, classes, split, sampler, (context.seed(), &poll))?;
             pooled.fill(&places, &predict(&fold)?);
         }
+        context.report(after(self.splits.len()))?;
         Ok(pooled)
     }
+}
+
+type Model<'m, F, L, P, E> = dyn FnMut(&Fold<'_, F, L>) -> Result<Array2<P>, E> + 'm;
+
+fn check_prevalence<L: Label>(prevalence: &Prevalence<L>, classes: &[L]) -> Result<()> {
+    for (class, _) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
+        label::require("prevalence", classes, class)?;
+    }
+    let has_no_share = |class: &&L| prevalence.get(*class).unwrap_or(0.0) == 0.0;
+    classes.iter().find(has_no_share).map_or(Ok(()), |class| {
+        let remedy = "give every class of `y` a share above 0";
+        Err(Error::missing_class("prevalence", class, remedy))
+    })
 }
 
 fn check_rows<F: Float, L: Label>(found: usize, fold: &Fold<'_, F, L>) -> Result<()> {

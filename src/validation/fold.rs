@@ -3,8 +3,10 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use super::Split;
+use crate::base::context::Context;
+use crate::base::progress::Callback;
 use crate::base::{memory, seed};
-use crate::prevalence::PriorShift;
+use crate::prevalence::{Prevalence, PriorShift};
 use crate::resampling::{Resample, Resampler};
 use crate::{Error, Float, Label, Result};
 
@@ -18,7 +20,8 @@ pub struct Fold<'a, F: Float, L: Label> {
     train_rows: Array1<usize>,
     split: &'a Split,
     classes: &'a [L],
-    correction: Option<PriorShift<L>>,
+    /// With a sampler, its correction and the class mix that it was given.
+    resampled: Option<(PriorShift<L>, Prevalence<L>)>,
     index: usize,
     seed: u64,
 }
@@ -30,7 +33,7 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
         classes: &'a [L],
         (index, split): (usize, &'a Split),
         sampler: Option<&dyn Resampler<F, L>>,
-        seed: u64,
+        (seed, report): (u64, Callback<'_>),
     ) -> Result<Self> {
         let mut fold = Self {
             x_train: gather(x, split.train())?,
@@ -39,19 +42,20 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
             train_rows: split.train().to_vec().into(),
             split,
             classes,
-            correction: None,
+            resampled: None,
             index,
             seed: seed::derive(seed, &[index, 0]),
         };
         if let Some(sampler) = sampler {
-            fold.resample(sampler, seed::derive(seed, &[index, 1]))?;
+            let context = Context::new(seed::derive(seed, &[index, 1])).on_progress(report);
+            fold.resample(sampler, &context)?;
         }
         Ok(fold)
     }
 
-    fn resample(&mut self, sampler: &dyn Resampler<F, L>, seed: u64) -> Result<()> {
+    fn resample(&mut self, sampler: &dyn Resampler<F, L>, context: &Context<'_>) -> Result<()> {
         let resampled = sampler
-            .resample(&self.x_train, &self.y_train, seed)
+            .resample_with(&self.x_train, &self.y_train, context)
             .map_err(|error| in_input_rows(error, self.x_train.view(), self.split.train()))?;
         let correction = resampled.correction();
         if correction.classes() != self.classes {
@@ -59,7 +63,7 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
             return Err(Error::parameter("sampler", found, "the same classes"));
         }
         self.train_rows = resampled.carry(self.split.train())?;
-        self.correction = Some(correction);
+        self.resampled = Some((correction, resampled.counts_before().prevalence()));
         (self.x_train, self.y_train) = resampled.into_parts();
         Ok(())
     }
@@ -108,7 +112,15 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
     }
 
     pub(super) fn correction(&self) -> Option<&PriorShift<L>> {
-        self.correction.as_ref()
+        self.resampled.as_ref().map(|(correction, _)| correction)
+    }
+
+    /// The class mix of the training rows, after any resampling or before it.
+    pub(super) fn mix(&self, after_resampling: bool) -> Result<Prevalence<L>> {
+        match &self.resampled {
+            Some((_, before)) if !after_resampling => Ok(before.clone()),
+            _ => Prevalence::from_labels(&self.y_train),
+        }
     }
 }
 

@@ -93,6 +93,9 @@ impl StratifiedSplit {
     /// [`StratifiedKFold::split_groups`](super::StratifiedKFold::split_groups) can bring it. The
     /// training part has every class, and neither part is empty.
     ///
+    /// Groups do not have equal chances of being tested: one that is large beside the test part may
+    /// never be. So the test rows are no random sample of the groups.
+    ///
     /// # Errors
     ///
     /// If `test_share` is not between 0 and 1, and as for

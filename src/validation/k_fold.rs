@@ -15,8 +15,8 @@ use crate::{Error, Label, Result};
 /// predictions](super::OutOfFold) and not fold by fold.
 ///
 /// This covers scikit-learn's `StratifiedKFold`, `RepeatedStratifiedKFold` and
-/// `StratifiedGroupKFold`. Unlike them it shuffles by default, and refuses a class of one row, which
-/// one training part would lack.
+/// `StratifiedGroupKFold`. Unlike the first and the last it shuffles by default. It refuses a class
+/// of one row, which one training part would lack.
 ///
 /// ```
 /// use counterweight::validation::StratifiedKFold;
@@ -128,7 +128,10 @@ impl StratifiedKFold {
     /// Groups are placed roughly from the largest down, each where it leaves the classes most evenly
     /// spread, and are then moved while a move brings a class to a fold that lacks it or evens the
     /// spread further. This is a local search, so a better arrangement may exist. With two classes,
-    /// each reaches as many folds as it has groups.
+    /// each reaches as many folds as it has groups. If that leaves a class in one fold only, a search
+    /// with backtracking looks for an arrangement that does not.
+    ///
+    /// The draw is not uniform: where a group goes depends on its size and classes.
     ///
     /// ```
     /// use counterweight::validation::StratifiedKFold;

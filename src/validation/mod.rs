@@ -1,8 +1,8 @@
-//! Measures a model on rows that it has not seen, without losing rare classes or leaking rows.
+//! Measures a model on rows that it has not seen, without losing rare classes.
 //!
 //! Split first, and resample only the training part. Oversampling before the split puts copies and
 //! blends of test rows into training, and the scores then reward memory. [`CrossValidation`] does
-//! things in the right order and undoes the sampler's effect on the probabilities:
+//! these in the right order and undoes the sampler's effect on the probabilities:
 //!
 //! ```
 //! use counterweight::metrics;

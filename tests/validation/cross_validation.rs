@@ -1,4 +1,8 @@
+use std::ops::ControlFlow;
+use std::sync::Mutex;
+
 use approx::assert_abs_diff_eq;
+use counterweight::prevalence::Prevalence;
 use counterweight::resampling::*;
 use counterweight::validation::{CrossValidation, Fold, Split, StratifiedKFold};
 use counterweight::{Error, Label, Result};
@@ -262,4 +266,76 @@ fn each_round_has_its_own_seeds_and_layout_plays_no_part() {
     for x in common::layouts(&x) {
         assert_eq!(rounds(&x, 1), expected);
     }
+}
+
+#[test]
+fn one_prevalence_keeps_the_test_labels_out_of_pooled_scores() {
+    let (x, y) = (Array2::zeros((100, 1)), blocks(&[97, 3]));
+    let splits = StratifiedKFold::new().split(&y, 0).unwrap();
+    let run = |validation: CrossValidation<f64, usize>| {
+        let predicted = validation.predict(&x, &y, class_mix, 0)?;
+        predicted.probabilities_of(&1).map(|p| p.to_owned())
+    };
+    let auc = |p: &Array1<f64>| counterweight::metrics::roc_auc(&y, p, &1).unwrap();
+    let plain = CrossValidation::new(&splits);
+    let balanced = plain.clone().sampler(RandomOver::new());
+    assert_abs_diff_eq!(auc(&run(balanced.clone()).unwrap()), 0.294, epsilon = 1e-3);
+
+    let whole = Prevalence::from_labels(&y).unwrap();
+    let p = run(balanced.clone().at_prevalence(&whole)).unwrap();
+    assert_eq!(auc(&p), 0.5);
+    for p in [p, run(plain.clone().at_prevalence(&whole)).unwrap()] {
+        assert_abs_diff_eq!(p, Array1::from_elem(100, 0.03), epsilon = 1e-15);
+    }
+    // Uncorrected, the model is taken to be calibrated at its training part's 3 in 80.
+    let p = run(balanced.correct(false).at_prevalence(&whole)).unwrap();
+    let odds = (3.0 / 97.0) / (3.0 / 77.0);
+    let row = splits[0].test()[0];
+    assert_abs_diff_eq!(p[row], odds / (1.0 + odds), epsilon = 1e-15);
+
+    let at = |classes| {
+        run(plain
+            .clone()
+            .at_prevalence(&Prevalence::uniform(classes).unwrap()))
+    };
+    assert!(matches!(at(0..1), Err(Error::MissingClass { .. })));
+    assert!(matches!(at(0..3), Err(Error::UnknownClass { .. })));
+}
+
+#[test]
+fn a_context_follows_the_rounds_and_can_stop_them() {
+    let (x, y) = (common::gaussian(100, 3, 1), blocks(&[75, 25]));
+    let splits = StratifiedKFold::new().folds(3).split(&y, 0).unwrap();
+    let validation = CrossValidation::new(&splits).sampler(Smote::new());
+    let seen = Mutex::new(Vec::new());
+    let stopping_at = |calls: usize| {
+        let seen = &seen;
+        seen.lock().unwrap().clear();
+        Context::new(7).on_progress(move |progress| {
+            let mut seen = seen.lock().unwrap();
+            seen.push((progress.done(), progress.total()));
+            if seen.len() < calls {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        })
+    };
+    let model = |fold: &Fold<f64, usize>| {
+        let p = (fold.x_train().sum() + (fold.seed() % 1000) as f64)
+            .sin()
+            .abs();
+        Ok::<_, Error>(vec![p; fold.x_test().nrows()])
+    };
+    let expected = validation.predict_binary(&x, &y, &1, model, 7).unwrap();
+    let found = validation.predict_binary_with(&x, &y, &1, model, &stopping_at(usize::MAX));
+    assert_eq!(found.unwrap(), expected);
+    let mut reports = seen.lock().unwrap().clone();
+    reports.dedup();
+    assert_eq!(reports, [(0, 3), (1, 3), (2, 3), (3, 3)]);
+
+    // The second report comes from within the first round's sampler.
+    let never = |_: &Fold<f64, usize>| -> Result<Array2<f64>> { panic!("a model ran") };
+    let stopped = validation.predict_with(&x, &y, never, &stopping_at(2));
+    assert!(matches!(stopped, Err(Error::Cancelled)));
 }

@@ -105,3 +105,59 @@ proptest! {
         prop_assert!(count(&y, split.test(), &true) > 0);
     }
 }
+
+#[test]
+fn a_chain_of_sites_is_split_for_every_seed() {
+    for (classes, seeds) in [(5, 200), (200, 3)] {
+        let y: Vec<u8> = (0..classes).flat_map(|class| [class; 8]).collect();
+        let sites: Vec<u8> = (0..y.len())
+            .map(|row| y[row] + (row % 8 / 4) as u8)
+            .collect();
+        for seed in 0..seeds {
+            let mut splits = StratifiedKFold::new()
+                .folds(2)
+                .split_groups(&y, &sites, seed)
+                .unwrap();
+            let holdout = StratifiedSplit::new().test_share(0.6);
+            splits.push(holdout.split_groups(&y, &sites, seed).unwrap());
+            for split in &splits {
+                assert_partition(&y, split);
+                assert_groups_whole(&sites, split);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_split_is_found_whenever_there_is_one() {
+    let mut rng = common::rng(2);
+    let mut found = 0;
+    for seed in 0..300 {
+        // Each class is at two or three of eight sites.
+        let (mut y, mut sites) = (Vec::new(), Vec::new());
+        for class in 0..8 {
+            let first = rng.random_range(0..8_u8);
+            sites.push(first);
+            for _ in 0..rng.random_range(1..3) {
+                sites.push((first + rng.random_range(1..8)) % 8);
+            }
+            y.resize(sites.len(), class);
+        }
+        let trains_all = |tested: u8| {
+            (0..8).all(|class| {
+                (0..y.len()).any(|row| y[row] == class && tested >> sites[row] & 1 == 0)
+            })
+        };
+        let exists = (0..=u8::MAX).any(|fold| trains_all(fold) && trains_all(!fold));
+        let splits = StratifiedKFold::new()
+            .folds(2)
+            .split_groups(&y, &sites, seed);
+        assert_eq!(splits.is_ok(), exists, "{seed}");
+        splits
+            .iter()
+            .flatten()
+            .for_each(|split| assert_partition(&y, split));
+        found += usize::from(exists);
+    }
+    assert!((30..270).contains(&found), "{found}");
+}

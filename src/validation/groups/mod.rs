@@ -3,6 +3,8 @@
 //! With s(c, p) the share of class c's rows that are in part p, and t(p) the share asked for, the
 //! search lowers Σ (s(c, p) − t(p))² / t(p). Every class counts the same, however rare.
 
+mod rescue;
+
 use ndarray::ArrayView1;
 
 use super::split::TRAIN_ONLY;
@@ -26,8 +28,8 @@ struct Cell {
 
 /// What each group holds. Groups and classes are numbered by first row, so names play no part.
 #[derive(Debug)]
-pub(super) struct Groups<L> {
-    classes: Vec<L>,
+pub(super) struct Groups {
+    class_names: Vec<String>,
     class_sizes: Vec<usize>,
     group_of_row: Vec<u32>,
     group_count: usize,
@@ -35,8 +37,8 @@ pub(super) struct Groups<L> {
     cells: Vec<Cell>,
 }
 
-impl<L: Label> Groups<L> {
-    pub(super) fn new<G: Label>(
+impl Groups {
+    pub(super) fn new<L: Label, G: Label>(
         labels: ArrayView1<'_, L>,
         groups: ArrayView1<'_, G>,
         parts: usize,
@@ -45,8 +47,17 @@ impl<L: Label> Groups<L> {
         input::same_length(("groups", groups.len()), ("labels", labels.len()))?;
         let (class_of_row, first_rows) = number_by_first_row("labels", labels)?;
         let (group_of_row, group_starts) = number_by_first_row("groups", groups)?;
-        let classes: Vec<L> = first_rows.iter().map(|&row| labels[row].clone()).collect();
+        let names = first_rows.iter().map(|&row| name(&labels[row])).collect();
+        let groups = (group_of_row, group_starts.len());
+        Self::from_numbers((class_of_row, names), groups, parts, train_on_singletons)
+    }
 
+    fn from_numbers(
+        (class_of_row, class_names): (Vec<u32>, Vec<String>),
+        (group_of_row, group_count): (Vec<u32>, usize),
+        parts: usize,
+        train_on_singletons: bool,
+    ) -> Result<Self> {
         let pairs = group_of_row.iter().copied().zip(class_of_row);
         let mut pairs = memory::collect("the groups", pairs)?;
         pairs.sort_unstable();
@@ -59,16 +70,16 @@ impl<L: Label> Groups<L> {
             })
             .collect();
 
-        let mut class_sizes = vec![0; classes.len()];
+        let mut class_sizes = vec![0; class_names.len()];
         cells
             .iter()
             .for_each(|cell| class_sizes[cell.class as usize] += cell.rows as usize);
-        let mut train_only = vec![false; group_starts.len()];
+        let mut train_only = vec![false; group_count];
         for cell in &cells {
             if cell.rows as usize == class_sizes[cell.class as usize] {
                 if !train_on_singletons {
                     return Err(untrained(
-                        &classes[cell.class as usize],
+                        &class_names[cell.class as usize],
                         "all its rows are in one group, so drop the class or keep that group in \
                          training with `train_on_singletons(true)`",
                     ));
@@ -80,10 +91,10 @@ impl<L: Label> Groups<L> {
         let testable = train_only.iter().filter(|&&kept| !kept).count();
         check_enough("groups", testable, "groups", parts)?;
         Ok(Self {
-            classes,
+            class_names,
             class_sizes,
             group_of_row,
-            group_count: group_starts.len(),
+            group_count,
             cells,
         })
     }
@@ -96,35 +107,28 @@ impl<L: Label> Groups<L> {
         tested: usize,
         seed: Option<u64>,
     ) -> Result<Vec<u32>> {
-        let mut tally = Tally::new(&self.class_sizes, shares)?;
+        let mut holdings = Holdings::new(&self.class_sizes, shares)?;
         let order = self.largest_first(seed);
         let mut part_of_group = vec![TRAIN_ONLY; self.group_count];
         for group in &order {
-            let part = tally.best_part(group, 0, false);
-            tally.add(group, part);
+            let part = holdings.best_part(group, 0, false, 0);
+            holdings.add(group, part);
             part_of_group[group[0].group as usize] = part as u32;
         }
-        for _ in 0..PASSES {
-            let mut moved = false;
-            // Smallest first, so that a gap is filled by the group that disturbs least.
-            for group in order.iter().rev() {
-                let part = &mut part_of_group[group[0].group as usize];
-                tally.remove(group, *part as usize);
-                let best = tally.best_part(group, *part as usize, true);
-                tally.add(group, best);
-                moved |= std::mem::replace(part, best as u32) != best as u32;
-            }
-            if !moved {
-                break;
-            }
-        }
-        for (class, &size) in self.class_sizes.iter().enumerate() {
-            if (0..tested).any(|part| tally.held(class as u32, part) as usize == size) {
+        holdings.improve(&order, &mut part_of_group, 0);
+        let is_stranded = |class: usize| {
+            (0..tested)
+                .any(|part| holdings.held(class as u32, part) as usize == self.class_sizes[class])
+        };
+        if let Some(class) = (0..self.class_sizes.len()).position(is_stranded) {
+            holdings = Holdings::new(&self.class_sizes, shares)?;
+            if !rescue::rearrange(&mut holdings, &order, tested, &mut part_of_group) {
                 return Err(untrained(
-                    &self.classes[class],
+                    &self.class_names[class],
                     "its few groups all fell in one test part, so try more folds or another seed",
                 ));
             }
+            holdings.improve(&order, &mut part_of_group, tested);
         }
         let parts = self.group_of_row.iter();
         memory::collect("the split", parts.map(|&at| part_of_group[at as usize]))
@@ -151,7 +155,7 @@ impl<L: Label> Groups<L> {
 }
 
 /// The rows of each class that each part holds so far.
-struct Tally<'a> {
+struct Holdings<'a> {
     class_sizes: &'a [usize],
     shares: &'a [f64],
     /// Classes by parts.
@@ -159,7 +163,7 @@ struct Tally<'a> {
     part_sizes: Vec<u32>,
 }
 
-impl<'a> Tally<'a> {
+impl<'a> Holdings<'a> {
     fn new(class_sizes: &'a [usize], shares: &'a [f64]) -> Result<Self> {
         const WHAT: &str = "the table of classes by folds";
         let cells = memory::area(WHAT, class_sizes.len(), shares.len())?;
@@ -191,10 +195,36 @@ impl<'a> Tally<'a> {
         }
     }
 
+    /// Moves groups to better parts, but never all of a class into one of the first `guarded`.
+    fn improve(&mut self, largest_first: &[&[Cell]], part_of_group: &mut [u32], guarded: usize) {
+        for _ in 0..PASSES {
+            let mut moved = false;
+            // Smallest first, so that a gap is filled by the group that disturbs least.
+            for group in largest_first.iter().rev() {
+                let part = &mut part_of_group[group[0].group as usize];
+                self.remove(group, *part as usize);
+                let best = self.best_part(group, *part as usize, true, guarded);
+                self.add(group, best);
+                moved |= std::mem::replace(part, best as u32) != best as u32;
+            }
+            if !moved {
+                break;
+            }
+        }
+    }
+
+    /// Whether adding a group would bring all of some class into the part.
+    fn strands(&self, group: &[Cell], part: usize) -> bool {
+        group.iter().any(|cell| {
+            (self.held(cell.class, part) + cell.rows) as usize
+                == self.class_sizes[cell.class as usize]
+        })
+    }
+
     /// Where a group that is in no part fits best: `current`, unless another part is better.
     ///
     /// With `fill_gaps`, an empty part comes first, and then one that lacks the group's classes.
-    fn best_part(&self, group: &[Cell], current: usize, fill_gaps: bool) -> usize {
+    fn best_part(&self, group: &[Cell], current: usize, fill_gaps: bool, guarded: usize) -> usize {
         let cost = |part: usize| {
             let (mut present, mut growth) = (0, 0.0);
             for cell in group {
@@ -210,7 +240,7 @@ impl<'a> Tally<'a> {
         let mut best = (current, cost(current));
         for part in 0..self.shares.len() {
             let cost = cost(part);
-            if cost < best.1 {
+            if cost < best.1 && !(part < guarded && self.strands(group, part)) {
                 best = (part, cost);
             }
         }
@@ -237,10 +267,10 @@ fn number_by_first_row<T: Label>(
     Ok((codes, first_rows))
 }
 
-fn untrained<L: Label>(class: &L, cause: &'static str) -> Error {
+fn untrained(class: &str, cause: &'static str) -> Error {
     Error::Undefined {
         quantity: "a split that both trains and tests",
-        class: Some(name(class)),
+        class: Some(class.to_owned()),
         cause,
     }
 }
