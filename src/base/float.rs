@@ -122,6 +122,15 @@ impl Precision {
         }
     }
 
+    /// The step from 1 to the next number of this type.
+    #[inline]
+    pub(crate) fn epsilon(self) -> f64 {
+        match self {
+            Self::Single => f64::from(f32::EPSILON),
+            Self::Double => f64::EPSILON,
+        }
+    }
+
     /// What values of this type are compared with, as `f64`, in place of a threshold or bin edge.
     ///
     /// `0.7_f32` stands for 0.7 but lies below it, so for `f32` the cut is rounded in the same way.

@@ -10,6 +10,11 @@ use super::{input, table};
 ///
 /// Whatever returns one says what the interval assumes.
 #[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Interval", try_from = "stored::Interval")
+)]
 pub struct Interval {
     estimate: f64,
     lower: f64,
@@ -55,6 +60,19 @@ impl Interval {
             upper.clamp(rate, 1.0),
             level,
         ))
+    }
+
+    /// The score interval for a rate of weighted rows. `sizes` are the numbers of rows, above 0,
+    /// that the sample is worth if all are like those that count towards the rate, and like the
+    /// rest. With equal sizes it is Wilson's.
+    pub(crate) fn weighted_wilson(rate: f64, sizes: [f64; 2], level: f64) -> Result<Self> {
+        if sizes[0] == sizes[1] {
+            return Self::wilson(rate, sizes[0], level);
+        }
+        let z = critical_value(level)?;
+        let variance = |p: f64| p * (1.0 - p) * ((1.0 - p) / sizes[0] + p / sizes[1]);
+        let [lower, upper] = [0.0, 1.0].map(|limit| score_end(rate, limit, z, &variance));
+        Ok(Self::new(rate, lower, upper, level))
     }
 
     /// The exact interval of Clopper and Pearson for a rate, from counts that are not both 0.
@@ -106,4 +124,62 @@ impl fmt::Display for Interval {
 /// Checks the argument `level` and gives the normal quantile of a two-sided interval.
 pub(crate) fn critical_value(level: f64) -> Result<f64> {
     input::unit_open("level", level).map(normal::critical_value)
+}
+
+/// An end of a score interval: the value farthest towards `limit` that `estimate` is within `z`
+/// standard deviations of, by the `variance` that holds at that value.
+pub(crate) fn score_end(estimate: f64, limit: f64, z: f64, variance: &dyn Fn(f64) -> f64) -> f64 {
+    let (mut inside, mut outside) = (estimate, limit);
+    for _ in 0..100 {
+        let middle = inside.midpoint(outside);
+        if (middle - estimate).abs() <= z * variance(middle).sqrt() {
+            inside = middle;
+        } else {
+            outside = middle;
+        }
+    }
+    outside
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use crate::base::input;
+    use crate::base::stored::{Extended, Version};
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Interval {
+        version: Version<1>,
+        estimate: Extended,
+        lower: Extended,
+        upper: Extended,
+        level: f64,
+    }
+
+    impl From<super::Interval> for Interval {
+        fn from(value: super::Interval) -> Self {
+            Self {
+                version: Version,
+                estimate: Extended(value.estimate),
+                lower: Extended(value.lower),
+                upper: Extended(value.upper),
+                level: value.level,
+            }
+        }
+    }
+
+    impl TryFrom<Interval> for super::Interval {
+        type Error = Error;
+
+        /// The estimate may lie outside the ends, as that of a bootstrap can.
+        fn try_from(stored: Interval) -> Result<Self> {
+            let (lower, upper) = (stored.lower.0, stored.upper.0);
+            if lower > upper {
+                return Err(Error::parameter("lower", lower, "at most `upper`"));
+            }
+            let level = input::unit_open("level", stored.level)?;
+            Ok(Self::new(stored.estimate.0, lower, upper, level))
+        }
+    }
 }

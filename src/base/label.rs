@@ -97,111 +97,6 @@ pub(crate) fn sorted_copies<L: Label>(
     sorted_classes(argument, copies)
 }
 
-/// Labels that are looked up side by side.
-const BLOCK: usize = 4;
-
-/// Numbers labels in order of first appearance.
-#[derive(Debug)]
-pub(crate) struct Interner<'a, L> {
-    labels: Vec<&'a L>,
-    /// The first labels, sorted: a branch-free binary search beats a tree on few classes.
-    few: Vec<(&'a L, u32)>,
-    rest: BTreeMap<&'a L, u32>,
-}
-
-impl<'a, L: Ord + Clone> Interner<'a, L> {
-    const FEW: usize = 256;
-
-    pub(crate) fn new() -> Self {
-        Self {
-            labels: Vec::new(),
-            few: Vec::new(),
-            rest: BTreeMap::new(),
-        }
-    }
-
-    /// Writes the code of each label.
-    pub(crate) fn encode(&mut self, labels: &'a [L], codes: &mut [u32]) {
-        let mut done = 0;
-        while done < labels.len() && self.few.len() <= 16 {
-            let (rest, out) = (&labels[done..], &mut codes[done..]);
-            done += match self.few.len() {
-                0 => 0,
-                1..=2 => self.encode_known::<2>(rest, out),
-                3..=4 => self.encode_known::<4>(rest, out),
-                5..=8 => self.encode_known::<8>(rest, out),
-                _ => self.encode_known::<16>(rest, out),
-            };
-            for label in labels[done..].iter().take(BLOCK) {
-                codes[done] = self.code(label);
-                done += 1;
-            }
-        }
-        for (code, label) in codes[done..].iter_mut().zip(&labels[done..]) {
-            *code = self.code(label);
-        }
-    }
-
-    /// Encodes whole blocks up to the first with a new label, and returns how many labels that is.
-    ///
-    /// A table of `N` labels by value, `N` a power of two, lets a search unroll into a few compares
-    /// with no branch, pointer or bounds check. The searches of a block overlap their waits.
-    fn encode_known<const N: usize>(&self, labels: &[L], codes: &mut [u32]) -> usize {
-        let entry = |at: usize| self.few[at.min(self.few.len() - 1)];
-        let known: [L; N] = std::array::from_fn(|at| entry(at).0.clone());
-        let known_codes: [u32; N] = std::array::from_fn(|at| entry(at).1);
-        let mut done = 0;
-        let (blocks, _) = labels.as_chunks::<BLOCK>();
-        for (labels, codes) in blocks.iter().zip(codes.as_chunks_mut::<BLOCK>().0) {
-            let mut at = [0; BLOCK];
-            for level in (0..N.ilog2()).rev() {
-                for (at, label) in at.iter_mut().zip(labels) {
-                    let next = *at + (1 << level);
-                    *at = std::hint::select_unpredictable(known[next] <= *label, next, *at);
-                }
-            }
-            if at
-                .iter()
-                .zip(labels)
-                .any(|(&at, label)| known[at] != *label)
-            {
-                break;
-            }
-            *codes = at.map(|at| known_codes[at]);
-            done += BLOCK;
-        }
-        done
-    }
-
-    #[inline]
-    fn code(&mut self, label: &'a L) -> u32 {
-        match self.few.binary_search_by(|(known, _)| (*known).cmp(label)) {
-            Ok(at) => self.few[at].1,
-            Err(at) => self.uncommon_code(label, at),
-        }
-    }
-
-    #[cold]
-    fn uncommon_code(&mut self, label: &'a L, at: usize) -> u32 {
-        let next = self.labels.len() as u32;
-        let code = if self.few.len() < Self::FEW {
-            self.few.insert(at, (label, next));
-            next
-        } else {
-            *self.rest.entry(label).or_insert(next)
-        };
-        if code == next {
-            self.labels.push(label);
-        }
-        code
-    }
-
-    /// The labels seen, by code.
-    pub(crate) fn into_labels(self) -> Vec<&'a L> {
-        self.labels
-    }
-}
-
 /// Labels as positions in their sorted class list.
 #[derive(Debug, Clone)]
 pub(crate) struct Encoded<L> {
@@ -219,7 +114,8 @@ impl<L: Label> Encoded<L> {
         Self::of_slice(&input::vector(argument, labels)?)
     }
 
-    fn of_slice(labels: &[L]) -> Result<Self> {
+    /// Encodes at most `u32::MAX` labels, which may be none.
+    pub(crate) fn of_slice(labels: &[L]) -> Result<Self> {
         let coding = encode::encode(labels)?;
         let classes = coding
             .examples

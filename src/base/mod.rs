@@ -16,6 +16,7 @@ pub(crate) mod progress;
 pub(crate) mod seed;
 pub(crate) mod sides;
 pub(crate) mod solve;
+mod sort;
 pub(crate) mod special;
 #[cfg(feature = "serde")]
 pub(crate) mod stored;

@@ -181,6 +181,16 @@ impl<'a> ProbabilityTable<'a> {
         self.unnormalized(row).map(move |p| p / sum)
     }
 
+    /// One probability, to compare with a [cut](super::float::Precision::cut). It is renormalised only if its row
+    /// misses 1 by more than its float type's rounding, which would carry it off the cut.
+    #[inline]
+    pub(crate) fn for_cut(&self, row: usize, class: usize) -> f64 {
+        let sum: f64 = self.unnormalized(row).sum();
+        let rounding = self.values.precision().epsilon() * self.classes() as f64;
+        let is_whole = (sum - 1.0).abs() <= rounding;
+        self.get(row, class) / if is_whole { 1.0 } else { sum }
+    }
+
     /// The position of a row's largest probability; the first on a tie.
     pub(crate) fn most_probable(&self, row: usize) -> usize {
         let larger =
@@ -257,6 +267,15 @@ impl<'a, F: Float> ProbabilityRows<'a, F> {
             |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
         self.unnormalized(row).enumerate().fold((0, 0.0), larger).0
     }
+}
+
+/// Checks and reads a single probability, with no allocation.
+#[inline]
+pub(crate) fn one(argument: &'static str, p: f64) -> Result<f64> {
+    if !(-ROUNDING..=1.0 + ROUNDING).contains(&p) {
+        check_range(argument, &Floats::from_values(&[p][..]))?;
+    }
+    Ok(read(p))
 }
 
 /// A checked probability, with rounding beyond 0 or 1 removed.

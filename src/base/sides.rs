@@ -9,23 +9,15 @@ use super::error::{Error, Result};
 use super::floats::Floats;
 use super::input::{self, Empty};
 use super::label::Label;
-use super::ties::{self, Tie};
+use super::ties::{ScoreGroup, ScoreGroups, SortedScores};
 use super::weights::Weights;
-use super::{memory, parallel};
+use super::{memory, parallel, sort};
 
 /// Which rows are positive.
 #[derive(Debug, Clone)]
 pub(crate) struct Sides {
     pub(crate) is_positive: Vec<bool>,
     positive_rows: usize,
-}
-
-/// The rows that share a score, by side.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct ScoreGroup {
-    pub(crate) score: f64,
-    pub(crate) positives: f64,
-    pub(crate) negatives: f64,
 }
 
 impl Sides {
@@ -58,6 +50,15 @@ impl Sides {
     ) -> Result<Self> {
         let sides = Self::new("actual", actual, positive, Empty::Refuse)?;
         sides.require_both(&positive, weights).map(|()| sides)
+    }
+
+    /// The rows whose code is `positive`, against the rest.
+    pub(crate) fn of_codes(codes: &[u32], positive: Option<usize>) -> Result<Self> {
+        Self::marked(codes.len(), &|start, flags| {
+            for (flag, &code) in flags.iter_mut().zip(&codes[start..]) {
+                *flag = Some(code as usize) == positive;
+            }
+        })
     }
 
     /// `mark` sets the flags of the rows from a position on.
@@ -125,15 +126,29 @@ impl Sides {
             .filter_map(move |(&flag, row)| (flag == positive).then_some(row))
     }
 
-    /// The distinct scores of the positive or of the negative rows, ascending.
-    pub(crate) fn ties(
+    /// The scores of the positive or of the negative rows, in order.
+    pub(crate) fn sorted(
         &self,
         positive: bool,
         scores: &Floats<'_>,
         weights: &Weights<'_>,
-    ) -> Result<Vec<Tie>> {
+    ) -> Result<SortedScores> {
+        let size = self.size(positive);
+        if weights.values().is_none() && size >= sort::FEWEST_KEYS {
+            return SortedScores::from_keys(sort::keys(scores, &self.is_positive, positive, size)?);
+        }
         let rows = self.side(positive).map(|row| (row, scores.get(row)));
-        ties::of_rows(rows, self.size(positive), weights)
+        SortedScores::of_rows(rows, size, weights)
+    }
+
+    /// The scores of the positive and of the negative rows, in order.
+    pub(crate) fn both_sorted(
+        &self,
+        scores: &Floats<'_>,
+        weights: &Weights<'_>,
+    ) -> Result<[SortedScores; 2]> {
+        let sorted = |positive| self.sorted(positive, scores, weights);
+        Ok([sorted(true)?, sorted(false)?])
     }
 
     /// The distinct scores that have weight, descending, with what each side has there.
@@ -142,22 +157,10 @@ impl Sides {
         scores: &Floats<'_>,
         weights: &Weights<'_>,
     ) -> Result<Vec<ScoreGroup>> {
-        let mut positives = self.ties(true, scores, weights)?;
-        let mut negatives = self.ties(false, scores, weights)?;
-        let mut groups = memory::with_capacity("the ranking", positives.len() + negatives.len())?;
-        let highest = |side: &[Tie]| side.last().map_or(f64::NEG_INFINITY, |tie| tie.score);
-        while !(positives.is_empty() && negatives.is_empty()) {
-            let score = highest(&positives).max(highest(&negatives));
-            let take = |side: &mut Vec<Tie>| {
-                let tie = side.pop_if(|tie| tie.score == score);
-                tie.map_or(0.0, |tie| tie.mass)
-            };
-            groups.push(ScoreGroup {
-                score,
-                positives: take(&mut positives),
-                negatives: take(&mut negatives),
-            });
-        }
+        let sorted = self.both_sorted(scores, weights)?;
+        let merged = ScoreGroups::new(&sorted);
+        let mut groups = memory::with_capacity("the ranking", merged.most())?;
+        groups.extend(merged);
         Ok(groups)
     }
 }

@@ -5,9 +5,10 @@ use std::borrow::Cow;
 use ndarray::{ArrayView1, Ix1};
 
 use super::error::{Error, Result};
-use super::float::{Float, FloatView};
+use super::float::{self, Float, FloatView};
 use super::floats::{Allowed, Floats};
 use super::input::{self, Empty};
+use super::memory;
 
 /// The largest total weight, which leaves room to add totals and to double them.
 pub(crate) const MAX_TOTAL: f64 = 1e300;
@@ -28,6 +29,30 @@ impl<'a> Weights<'a> {
         Self::read(W::erase(view), rows)
     }
 
+    /// As [`new`](Self::new), for the `rows` of the argument `actual`, once `other` is known to
+    /// have as many. So an [`Error::Empty`] means that all three are empty.
+    pub(crate) fn of_pairs<W: Float>(
+        view: ArrayView1<'a, W>,
+        rows: usize,
+        other: (&'static str, usize),
+    ) -> Result<Self> {
+        input::same_length(other, ("actual", rows))?;
+        Self::new(view, ("actual", rows))
+    }
+
+    /// Wraps weights that the crate made itself.
+    pub(crate) fn from_values(values: impl Into<Cow<'a, [f64]>>) -> Self {
+        Self(Some(values.into()))
+    }
+
+    /// The same weights, no longer borrowed.
+    pub(crate) fn to_owned(&self) -> Result<Weights<'static>> {
+        let copy = |values: &[f64]| memory::collect(input::COPY, values.iter().copied());
+        Ok(Weights(
+            self.values().map(copy).transpose()?.map(Cow::Owned),
+        ))
+    }
+
     /// As [`new`](Self::new), for a batch, which may have no rows or no weight at all.
     pub(crate) fn of_batch<W: Float>(
         view: ArrayView1<'a, W>,
@@ -37,8 +62,8 @@ impl<'a> Weights<'a> {
     }
 
     fn read(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
-        input::non_empty(rows.0, rows.1)?;
         let weights = Self::read_each(view, rows)?;
+        input::non_empty(rows.0, rows.1)?;
         check_total(weights.total(rows.1)).map(|()| weights)
     }
 
@@ -76,6 +101,15 @@ impl<'a> Weights<'a> {
     pub(crate) fn values(&self) -> Option<&[f64]> {
         self.0.as_deref()
     }
+}
+
+/// (Σw)² / Σw²: the number of equally weighted rows whose mean would be as precise. 0 if there is
+/// no weight.
+pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 {
+    let unit = float::power_of_two_below(weights.clone().fold(0.0, f64::max));
+    let add = |(sum, squares): (f64, f64), weight: f64| (sum + weight, squares + weight * weight);
+    let (sum, squares) = weights.map(|weight| weight / unit).fold((0.0, 0.0), add);
+    float::ratio(sum * sum, squares).unwrap_or(0.0)
 }
 
 /// Checks a sum of weights.

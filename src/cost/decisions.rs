@@ -1,17 +1,18 @@
 //! What every kind of cost shares: its limits, and the making and rationing of decisions.
 
 use crate::Result;
+use crate::base::floats::Allowed;
 use crate::base::{memory, parallel};
 
 /// The largest size of a cost, which leaves room to add and subtract them.
 pub(super) const MAX_COST: f64 = 1e300;
 
 /// What a cost that may be a benefit must be.
-pub(super) const ANY_COST: &str = "a number from -1e300 to 1e300";
-
-pub(super) fn is_cost(value: f64) -> bool {
-    value.abs() <= MAX_COST
-}
+pub(super) const ANY_COST: Allowed = Allowed {
+    lowest: -MAX_COST,
+    highest: MAX_COST,
+    expected: "a number from -1e300 to 1e300",
+};
 
 /// The probability at which two errors, whose costs are 0 or more and not both 0, break even.
 #[inline]

@@ -37,8 +37,8 @@ mod curve;
 mod decisions;
 mod matrix;
 mod net_benefit;
-mod outcomes;
 mod rows;
+mod stakes;
 mod summary;
 
 pub use binary::{BinaryCosts, FalseNegative, FalsePositive};

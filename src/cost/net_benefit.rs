@@ -3,9 +3,12 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{ArrayView1, AsArray, aview1};
+use ndarray::{ArrayView1, AsArray};
 
-use crate::base::probability::Probabilities;
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::probability::ProbabilityVector;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, input, memory, table};
 use crate::metrics::{BinaryCounts, Ranking};
@@ -62,13 +65,8 @@ impl NetBenefitCurve {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let ranking = rank(
-            actual.into(),
-            probabilities.into(),
-            positive,
-            &Weights::UNIT,
-        )?;
-        Self::along(&ranking, thresholds.into())
+        let (actual, p) = (actual.into(), probabilities.into());
+        Self::of_rows(actual, p, positive, thresholds.into(), &Weights::UNIT)
     }
 
     /// As [`new`](Self::new), with a weight for each row. Weights also restate a case-control
@@ -90,8 +88,13 @@ impl NetBenefitCurve {
     {
         let actual = actual.into();
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        let ranking = rank(actual, probabilities.into(), positive, &weights)?;
-        Self::along(&ranking, thresholds.into())
+        Self::of_rows(
+            actual,
+            probabilities.into(),
+            positive,
+            thresholds.into(),
+            &weights,
+        )
     }
 
     /// The net benefit at each threshold, in the order given.
@@ -106,32 +109,46 @@ impl NetBenefitCurve {
         self.values.iter().map(|at| (at.threshold, at.model()))
     }
 
-    fn along(ranking: &Ranking, thresholds: ArrayView1<'_, f64>) -> Result<Self> {
-        let thresholds = input::vector("thresholds", thresholds)?;
-        let expected = "a probability from 0 up to, but not including, 1";
-        input::check_each("thresholds", &thresholds, None, expected, |threshold| {
-            (0.0..1.0).contains(&threshold)
-        })?;
+    fn of_rows<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: ArrayView1<'_, L>,
+        p: ArrayView1<'_, F>,
+        positive: &Q,
+        thresholds: ArrayView1<'_, f64>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        input::same_length(("probabilities", p.len()), ("actual", actual.len()))?;
+        let p = ProbabilityVector::new("probabilities", p, Empty::Refuse)?;
+        Self::of_sides(
+            &Sides::both(actual, positive, weights)?,
+            &p,
+            thresholds,
+            weights,
+        )
+    }
+
+    fn of_sides(
+        sides: &Sides,
+        p: &ProbabilityVector<'_>,
+        thresholds: ArrayView1<'_, f64>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let allowed = Allowed {
+            lowest: 0.0,
+            highest: 1.0_f64.next_down(),
+            expected: "a probability from 0 up to, but not including, 1",
+        };
+        let thresholds = Floats::vector("thresholds", thresholds, allowed, Empty::Refuse)?;
+        let scores = Floats::from_values(memory::collect("the ranking", p.iter())?);
+        let ranking = Ranking::of_sides(sides, &scores, weights)?;
         // The first step is at +∞, so every threshold has one at or above it.
         let steps = memory::collect("the ranking", ranking.thresholds())?;
-        let values = thresholds.iter().map(|&threshold| NetBenefit {
-            threshold,
-            counts: steps[steps.partition_point(|step| step.0 >= threshold) - 1].1,
+        let values = thresholds.iter().map(|threshold| {
+            let cut = p.given().precision().cut(threshold);
+            let counts = steps[steps.partition_point(|step| step.0 >= cut) - 1].1;
+            NetBenefit { threshold, counts }
         });
         memory::collect("the curve", values).map(|values| Self { values })
     }
-}
-
-fn rank<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
-    actual: ArrayView1<'_, L>,
-    p: ArrayView1<'_, F>,
-    positive: &Q,
-    weights: &Weights<'_>,
-) -> Result<Ranking> {
-    input::same_length(("probabilities", p.len()), ("actual", actual.len()))?;
-    let p = Probabilities::new("probabilities", p)?;
-    let p = memory::collect("the ranking", p.iter())?;
-    Ranking::of_rows(actual, aview1(&p), positive, weights)
 }
 
 impl fmt::Display for NetBenefitCurve {

@@ -113,7 +113,7 @@ impl Charge {
 
 /// The sums behind a [`CostSummary`].
 #[derive(Debug, Clone)]
-pub(super) struct Tally {
+pub(super) struct Ledger {
     weight: f64,
     unit: f64,
     perfect: f64,
@@ -121,7 +121,7 @@ pub(super) struct Tally {
     constants: Vec<Charge>,
 }
 
-impl Tally {
+impl Ledger {
     /// For rows whose total `weight` is above 0.
     pub(super) fn new(actions: usize, weight: f64) -> Self {
         Self {
@@ -162,7 +162,7 @@ impl Tally {
         self.add_decisions(mass, costs[usize::from(flagged)], least);
     }
 
-    /// Adds a tally of other rows that started as a copy of this one.
+    /// Adds a ledger of other rows that started as a copy of this one.
     pub(super) fn merge(mut self, other: &Self) -> Self {
         self.perfect += other.perfect;
         let constants = self.constants.iter_mut().zip(&other.constants);

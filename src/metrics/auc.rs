@@ -5,11 +5,12 @@ use std::fmt::Debug;
 
 use ndarray::{ArrayView1, AsArray};
 
-use super::Ranking;
 use super::placement::Placements;
-use super::scored::{self, Sides};
+use super::{Ranking, labelled_rows};
 use crate::base::float::power_of_two_below;
+use crate::base::floats::Floats;
 use crate::base::parallel;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
 
@@ -19,7 +20,7 @@ const MAX_SEARCHED_ROWS: usize = 1 << 20;
 /// The area under the ROC curve: the chance that a row of class `positive` outscores a row of
 /// another class, with a tie counting half.
 ///
-/// Any finite scores will do. The result is that of [`Ranking::roc_auc`],
+/// Any [scores](super#scores-and-thresholds) will do. The result is that of [`Ranking::roc_auc`],
 /// found several times faster when one side is rare by sorting only that side.
 ///
 /// ```
@@ -31,7 +32,7 @@ const MAX_SEARCHED_ROWS: usize = 1 << 20;
 ///
 /// # Errors
 ///
-/// If the inputs are empty or differ in length, a score is not finite, or there are no positive or
+/// If the inputs are empty or differ in length, a score is NaN, or there are no positive or
 /// no negative rows.
 #[doc(alias = "roc_auc_score")]
 pub fn roc_auc<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
@@ -70,20 +71,16 @@ fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
     positive: &Q,
     weights: &Weights<'_>,
 ) -> Result<f64> {
-    let scores = scored::read_scores("scores", scores, actual.len())?;
-    of_sides(&Sides::new(actual, positive, weights)?, &scores, weights)
+    let scores = labelled_rows::read_scores("scores", scores, actual.len())?;
+    of_sides(&Sides::both(actual, positive, weights)?, &scores, weights)
 }
 
-pub(super) fn of_sides<F: Float>(
-    sides: &Sides,
-    scores: &[F],
-    weights: &Weights<'_>,
-) -> Result<f64> {
+pub(super) fn of_sides(sides: &Sides, scores: &Floats<'_>, weights: &Weights<'_>) -> Result<f64> {
     let larger = sides.size(true) > sides.size(false);
     if sides.size(!larger) > MAX_SEARCHED_ROWS {
         return Ok(Ranking::of_sides(sides, scores, weights)?.roc_auc());
     }
-    let placements = Placements::new(&sides.ties(!larger, scores, weights)?, larger)?;
+    let placements = Placements::new(&sides.sorted(!larger, scores, weights)?, larger)?;
     // Every row is looked up, since skipping the smaller side's would cost a branch.
     let weight = |row: usize| f64::from(sides.is_positive[row] == larger) * weights.get(row);
     let per_unit = match weights.values() {
@@ -92,11 +89,16 @@ pub(super) fn of_sides<F: Float>(
     };
     let sums = parallel::map_ranges(scores.len(), parallel::CHUNK, |rows| {
         let (mut ordered, mut all) = (0.0, 0.0);
-        let score = |row: usize| scores[row].to_f64();
-        placements.for_each(rows, score, |row, placement| {
-            let weight = weight(row) * per_unit;
-            ordered += weight * placement;
-            all += weight * placements.total();
+        scores.for_each_block(rows, |start, scores| {
+            placements.for_each(
+                0..scores.len(),
+                |at| scores[at],
+                |at, placement| {
+                    let weight = weight(start + at) * per_unit;
+                    ordered += weight * placement;
+                    all += weight * placements.total();
+                },
+            );
         });
         (ordered, all)
     });

@@ -9,11 +9,11 @@ use std::fmt::{self, Debug};
 
 use ndarray::{ArrayView1, AsArray};
 
-use super::auc;
-use super::moments::Moments;
 use super::placement::Placements;
-use super::scored::{self, Sides};
+use super::{auc, labelled_rows, moments};
+use crate::base::floats::Floats;
 use crate::base::interval::critical_value;
+use crate::base::sides::Sides;
 use crate::base::special::normal;
 use crate::base::weights::Weights;
 use crate::base::{float, memory, parallel, table};
@@ -28,7 +28,8 @@ pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
         Err(Error::Undefined {
             quantity: "the variance of the AUC",
             class: None,
-            cause: "it needs two positive and two negative rows, and reads weights as row counts",
+            cause: "it needs two positive and two negative rows, and reads weights as row counts \
+                    unless they are `SamplingWeights`",
         })
     }
 }
@@ -64,7 +65,7 @@ impl AucComparison {
     ///
     /// # Errors
     ///
-    /// If the inputs differ in length, a score is not finite, or there are fewer than two positive
+    /// If the inputs differ in length, a score is NaN, or there are fewer than two positive
     /// or two negative rows.
     pub fn new<'a, 'f, 's, L, Q, F, S>(
         actual: impl AsArray<'a, L>,
@@ -82,8 +83,8 @@ impl AucComparison {
         Self::of_rows(actual.into(), first, second, positive, &Weights::UNIT)
     }
 
-    /// As [`new`](Self::new), reading each weight as a number of identical independent rows. The
-    /// test does not hold for importance weights.
+    /// As [`new`](Self::new), reading each weight as a number of identical independent rows. If
+    /// the rows were sampled, use [`SamplingWeights`](super::SamplingWeights).
     ///
     /// # Errors
     ///
@@ -114,25 +115,37 @@ impl AucComparison {
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let first = scored::read_scores("first", first, actual.len())?;
-        let second = scored::read_scores("second", second, actual.len())?;
-        let sides = Sides::new(actual, positive, weights)?;
+        let first = labelled_rows::read_scores("first", first, actual.len())?;
+        let second = labelled_rows::read_scores("second", second, actual.len())?;
+        let sides = Sides::both(actual, positive, weights)?;
+        let sizes = [true, false].map(|side| sides.mass(side, weights));
+        Self::of_sides(&sides, [&first, &second], weights, sizes)
+    }
+
+    /// Both sides have weight. `sizes` are the positive and negative rows that they are worth.
+    pub(super) fn of_sides(
+        sides: &Sides,
+        [first, second]: [&Floats<'_>; 2],
+        weights: &Weights<'_>,
+        sizes: [f64; 2],
+    ) -> Result<Self> {
         let mut variance = 0.0;
-        for side in [true, false] {
-            let rows = sides.rows(side)?;
-            let (first, total) = placements(&sides, side, &rows, &first, weights)?;
-            let (second, second_total) = placements(&sides, side, &rows, &second, weights)?;
+        for (side, size) in [true, false].into_iter().zip(sizes) {
+            let mut rows = memory::with_capacity("the rows of a class", sides.size(side))?;
+            sides.side(side).for_each(|row| rows.push(row));
+            let (first, total) = placements(sides, side, &rows, first, weights)?;
+            let (second, second_total) = placements(sides, side, &rows, second, weights)?;
             // The totals are one sum taken in two orders. Without weights they are equal, and
             // the differences are exact.
             let differences = first.iter().zip(&second);
             let differences = differences.map(|(a, b)| (a - b * (total / second_total)) / total);
-            let moments = Moments::of(differences.zip(rows.iter().map(|&row| weights.get(row))));
-            variance += variance_of_mean(moments.variance, moments.mass)?;
+            let weighted = differences.zip(rows.iter().map(|&row| weights.get(row)));
+            variance += variance_of_mean(moments::variance(weighted), size)?;
         }
         Ok(Self {
             aucs: [
-                auc::of_sides(&sides, &first, weights)?,
-                auc::of_sides(&sides, &second, weights)?,
+                auc::of_sides(sides, first, weights)?,
+                auc::of_sides(sides, second, weights)?,
             ],
             standard_error: variance.sqrt(),
         })
@@ -194,17 +207,17 @@ impl AucComparison {
 }
 
 /// The placements of `rows`, all on one side, among the other side, and their upper limit.
-fn placements<F: Float>(
+fn placements(
     sides: &Sides,
     side: bool,
     rows: &[usize],
-    scores: &[F],
+    scores: &Floats<'_>,
     weights: &Weights<'_>,
 ) -> Result<(Vec<f64>, f64)> {
-    let others = Placements::new(&sides.ties(!side, scores, weights)?, side)?;
+    let others = Placements::new(&sides.sorted(!side, scores, weights)?, side)?;
     let mut placed = memory::filled("the placements", rows.len(), 0.0)?;
     parallel::map_chunks_mut(&mut placed, parallel::CHUNK, |start, placed| {
-        let score = |at: usize| scores[rows[start + at]].to_f64();
+        let score = |at: usize| scores.get(rows[start + at]);
         others.for_each(0..placed.len(), score, |at, value| placed[at] = value);
     });
     Ok((placed, others.total()))

@@ -5,8 +5,11 @@ use std::fmt;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
-use super::columns;
-use super::moments::Moments;
+use super::labelled_rows;
+use super::moments::{self, Mean};
+use crate::base::input::Empty;
+use crate::base::probability::{ProbabilityTable, ProbabilityVector};
+use crate::base::sides::Sides;
 use crate::base::table;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
@@ -41,9 +44,9 @@ struct ClassLoss {
     mass: f64,
     /// Whether a row was given no chance of its class. `log` leaves those out.
     ruled_out: bool,
-    log: Moments,
-    clipped_log: Moments,
-    squared: Moments,
+    log: Mean,
+    clipped_log: Mean,
+    squared: Mean,
 }
 
 impl ClassLoss {
@@ -86,9 +89,10 @@ impl Losses {
         classes: impl IntoIterator<Item: Borrow<L>>,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self> {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_matrix(actual, probabilities.into(), classes, &weights)
+        let (actual, probabilities) = (actual.into(), probabilities.into());
+        let rows = ("probabilities", probabilities.nrows());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        Self::of_matrix(actual, probabilities, classes, &weights)
     }
 
     /// Measures the probabilities of class `positive`, which need not occur, against the rest.
@@ -123,9 +127,10 @@ impl Losses {
         F: Float,
         W: Float,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_vector(actual, probabilities.into(), positive, &weights)
+        let (actual, probabilities) = (actual.into(), probabilities.into());
+        let rows = ("probabilities", probabilities.len());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        Self::of_vector(actual, probabilities, positive, &weights)
     }
 
     fn of_matrix<L: Label, F: Float>(
@@ -134,10 +139,19 @@ impl Losses {
         classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;
-        let mut per_class = vec![ClassLoss::default(); actual.classes.len()];
+        let (actual, table) =
+            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
+        Ok(Self::of_table(&actual.codes, &table, weights))
+    }
+
+    pub(super) fn of_table(
+        actual: &[u32],
+        probabilities: &ProbabilityTable,
+        weights: &Weights,
+    ) -> Self {
+        let mut per_class = vec![ClassLoss::default(); probabilities.classes()];
         let scale = if per_class.len() == 2 { 0.5 } else { 1.0 };
-        for (row, &class) in actual.codes.iter().enumerate() {
+        for (row, &class) in actual.iter().enumerate() {
             let (class, mut log_loss, mut squared) = (class as usize, 0.0, 0.0);
             for (column, p) in probabilities.row(row).enumerate() {
                 if column == class {
@@ -147,7 +161,7 @@ impl Losses {
             }
             per_class[class].add(log_loss, scale * squared, weights.get(row));
         }
-        Ok(Self { per_class })
+        Self { per_class }
     }
 
     fn of_vector<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
@@ -156,14 +170,24 @@ impl Losses {
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let (is_positive, probabilities) = columns::read_binary(actual, probabilities, positive)?;
+        let (sides, p) =
+            labelled_rows::read_binary(actual, probabilities, positive, Empty::Refuse)?;
+        Ok(Self::of_sides(&sides, &p, weights))
+    }
+
+    fn of_sides(sides: &Sides, probabilities: &ProbabilityVector, weights: &Weights) -> Self {
         let mut per_class = vec![ClassLoss::default(); 2];
-        for (row, (&positive, p)) in is_positive.iter().zip(probabilities.iter()).enumerate() {
+        for (row, (&positive, p)) in sides
+            .is_positive
+            .iter()
+            .zip(probabilities.iter())
+            .enumerate()
+        {
             let log = if positive { p.ln() } else { (-p).ln_1p() };
             let squared = (p - f64::from(positive)).powi(2);
             per_class[usize::from(positive)].add(0.0 - log, squared, weights.get(row));
         }
-        Ok(Self { per_class })
+        Self { per_class }
     }
 
     /// The same losses with every class counting equally, however many rows it has.
@@ -185,7 +209,7 @@ impl Losses {
         if self.per_class.iter().any(|class| class.ruled_out) {
             f64::INFINITY
         } else {
-            self.mean(|class| class.log.mean)
+            self.mean(|class| class.log.value)
         }
     }
 
@@ -194,7 +218,7 @@ impl Losses {
     /// This is scikit-learn's `log_loss` on `f64`. It stays finite for models that emit exact
     /// zeros, such as forests, but its size then depends on that arbitrary floor.
     pub fn clipped_log_loss(&self) -> f64 {
-        self.mean(|class| class.clipped_log.mean)
+        self.mean(|class| class.clipped_log.value)
     }
 
     /// The mean squared error of the probabilities.
@@ -203,11 +227,11 @@ impl Losses {
     /// matrix. With more it is the mean of Σ_k (p_k − y_k)², from 0 to 2. scikit-learn does the same.
     #[doc(alias = "brier_score_loss")]
     pub fn brier_score(&self) -> f64 {
-        self.mean(|class| class.squared.mean)
+        self.mean(|class| class.squared.value)
     }
 
     fn mean(&self, loss: fn(&ClassLoss) -> f64) -> f64 {
-        Moments::of(self.per_class.iter().map(|class| (loss(class), class.mass))).mean
+        moments::mean(self.per_class.iter().map(|class| (loss(class), class.mass)))
     }
 }
 

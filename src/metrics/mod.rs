@@ -18,9 +18,9 @@
 //! let actual = ["ok", "ok", "ok", "fraud", "ok", "ok", "fraud", "fraud"];
 //! let scores = [0.02, 0.05, 0.10, 0.15, 0.20, 0.40, 0.60, 0.90];
 //! let ranking = Ranking::new(&actual, &scores, &"fraud")?;
-//! println!("AUC {}", ranking.roc_auc_interval(0.95)?);
+//! println!("AUC {}", ranking.robust_roc_auc_interval(0.95)?);
 //!
-//! // Catch at least 9 frauds in 10, with as few false alarms as that allows.
+//! // Catch at least 9 in 10 of these frauds, with as few false alarms as that allows.
 //! let best = ranking.best_threshold_where(BinaryCounts::precision, |counts| {
 //!     counts.recall() >= Some(0.9)
 //! })?;
@@ -43,8 +43,19 @@
 //! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
 //!   what to do about that with [`Undefined`].
 //! - Whatever reads rows has a form with [sample weights](crate#sample-weights). Scaling all
-//!   weights changes no rate. Intervals and tests read weights as numbers of rows, and
-//!   [`Ranking::top_k`] counts in weight.
+//!   weights changes no rate. [`Ranking::top_k`] counts in weight. Intervals and tests read
+//!   weights as numbers of rows, unless they are declared as [`SamplingWeights`].
+//! - Where the classes are given, a row of weight 0 may carry any label, as padding does.
+//!
+//! # Scores and thresholds
+//!
+//! Only the order of scores counts, so they may be infinite, as the logarithm of 0 is. −∞ ranks
+//! last. +∞ ranks first and is read as [`f64::MAX`], so that a threshold of +∞ flags nothing. NaN is
+//! refused.
+//!
+//! Thresholds and bin edges are `f64`. Against `f32` scores they are first rounded to `f32`, so
+//! `0.7_f32`, which lies just below 0.7, still reaches a threshold of 0.7. To flag only what is above
+//! a score, use [`f64::next_up`] of it, which is not rounded back.
 //!
 //! # Differences from scikit-learn and imbalanced-learn
 //!
@@ -64,10 +75,12 @@
 mod agreement;
 mod auc;
 mod binary;
-mod columns;
 mod confusion;
 mod delong;
+mod expected;
+mod labelled_rows;
 mod loss;
+mod metric_value;
 mod moments;
 mod multiclass;
 mod placement;
@@ -75,18 +88,18 @@ mod promise;
 mod ranking;
 mod reliability;
 mod report;
-mod scale;
-mod scored;
-mod value;
+mod restate;
+mod sampling;
 
 pub use auc::{roc_auc, roc_auc_weighted};
 pub use binary::{BinaryCounts, Rate};
 pub use confusion::{ConfusionMatrix, Undefined};
 pub use delong::AucComparison;
 pub use loss::Losses;
+pub use metric_value::MetricValue;
 pub use multiclass::{ClassAucs, MulticlassAuc};
 pub use promise::*;
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
-pub use value::MetricValue;
+pub use sampling::SamplingWeights;

@@ -5,20 +5,23 @@ use std::fmt;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
-use super::moments::Moments;
 use super::placement::Placements;
-use super::{columns, scored};
+use super::{labelled_rows, moments};
 use crate::base::float::power_of_two_below;
-use crate::base::input::Matrix;
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::label::Encoded;
+use crate::base::parallel;
+use crate::base::per_class::PerClass;
+use crate::base::ties::SortedScores;
 use crate::base::weights::Weights;
-use crate::base::{label, parallel, table};
 use crate::{Error, Float, Label, Result};
 
 /// The one-vs-rest and one-vs-one ROC AUC of scores with a column for each class.
 ///
 /// Both come from A(k, j), the AUC of column k between the rows of classes k and j. Scores are any
-/// finite numbers that can be compared down a column. Probabilities can; softmax logits cannot,
-/// since each row has an offset of its own.
+/// numbers that can be compared down a column. Probabilities and their logarithms can; softmax
+/// logits cannot, since each row has an offset of its own.
 ///
 /// ```
 /// use counterweight::{metrics::MulticlassAuc, ndarray::array};
@@ -41,7 +44,7 @@ impl<L: Label> MulticlassAuc<L> {
     ///
     /// # Errors
     ///
-    /// If the inputs differ in length, a score is not finite, there is not a column for each of at
+    /// If the inputs differ in length, a score is NaN, there is not a column for each of at
     /// least two classes, or `classes` are not exactly those with rows in `actual`.
     pub fn new<'a, 's, F: Float>(
         actual: impl AsArray<'a, L>,
@@ -79,8 +82,17 @@ impl<L: Label> MulticlassAuc<L> {
         classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let actual = columns::read_actual(actual, ("scores", scores.dim()), classes)?;
-        let scores = Matrix::finite("scores", scores)?;
+        let matrix = ("scores", scores.dim());
+        let actual = labelled_rows::read_actual(actual, matrix, classes, weights)?;
+        let scores = Floats::matrix("scores", scores, Allowed::SCORE, Empty::Refuse)?;
+        Self::of_encoded(&actual, &scores, weights)
+    }
+
+    pub(super) fn of_encoded(
+        actual: &Encoded<L>,
+        scores: &Floats,
+        weights: &Weights,
+    ) -> Result<Self> {
         let (size, masses) = (actual.classes.len(), actual.masses(weights));
         if size < 2 {
             return Err(Error::ClassCount {
@@ -98,38 +110,15 @@ impl<L: Label> MulticlassAuc<L> {
             ));
         }
 
-        let per_unit: Vec<f64> = masses
-            .iter()
-            .map(|&m| power_of_two_below(m).recip())
-            .collect();
-        let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
-            let score = |row: usize| scores.row(row)[class].to_f64();
-            let own = rows.iter().map(|&row| (row, score(row)));
-            let placements = Placements::new(&scored::ties(own, rows.len(), weights)?, false)?;
-            let mut pairs = vec![(0.0, 0.0); size];
-            placements.for_each(0..scores.nrows(), score, |row, placement| {
-                let other = actual.codes[row] as usize;
-                let weight = weights.get(row) * per_unit[other];
-                pairs[other].0 += weight * placement;
-                pairs[other].1 += weight * placements.total();
-            });
-            Ok(pairs.iter().map(|(ordered, all)| ordered / all).collect())
-        };
-        // Every class has a row, so this table is no larger than the input.
-        let auc = parallel::map(actual.rows_by_class().into_iter().enumerate(), against_each)
-            .into_iter()
-            .collect::<Result<Vec<_>>>()?;
-
-        let mean_over_others = |term: &dyn Fn(usize, usize) -> (f64, f64)| ClassAucs {
-            classes: actual.classes.clone(),
-            values: (0..size)
-                .map(|k| Moments::of((0..size).filter(|&j| j != k).map(|j| term(k, j))).mean)
-                .collect(),
+        let rows = actual.rows_by_class();
+        let aucs = class_aucs(&actual.codes, rows, &masses, scores, weights)?;
+        let [one_vs_rest, one_vs_one] = aucs.map(|values| ClassAucs {
+            aucs: PerClass::from_sorted(actual.classes.clone(), values),
             masses: masses.clone(),
-        };
+        });
         Ok(Self {
-            one_vs_rest: mean_over_others(&|k, j| (auc[k][j], masses[j])),
-            one_vs_one: mean_over_others(&|k, j| ((auc[k][j] + auc[j][k]) / 2.0, 1.0)),
+            one_vs_rest,
+            one_vs_one,
         })
     }
 
@@ -150,28 +139,66 @@ impl<L: Label> MulticlassAuc<L> {
     }
 }
 
+/// Each class's one-vs-rest AUC, and its one-vs-one AUC. Every class has weight.
+fn class_aucs(
+    codes: &[u32],
+    rows_by_class: Vec<Vec<usize>>,
+    masses: &[f64],
+    scores: &Floats<'_>,
+    weights: &Weights<'_>,
+) -> Result<[Vec<f64>; 2]> {
+    let size = masses.len();
+    let per_unit = masses.iter().map(|&mass| power_of_two_below(mass).recip());
+    let per_unit: Vec<f64> = per_unit.collect();
+    let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
+        let score = |row: usize| scores.get(row * size + class);
+        let own = rows.iter().map(|&row| (row, score(row)));
+        let placements = Placements::new(&SortedScores::of_rows(own, rows.len(), weights)?, false)?;
+        let mut pairs = vec![(0.0, 0.0); size];
+        placements.for_each(0..codes.len(), score, |row, placement| {
+            let other = codes[row] as usize;
+            let weight = weights.get(row) * per_unit[other];
+            pairs[other].0 += weight * placement;
+            pairs[other].1 += weight * placements.total();
+        });
+        Ok(pairs.iter().map(|(ordered, all)| ordered / all).collect())
+    };
+    // Every class has a row, so this table is no larger than the input.
+    let auc = parallel::map(rows_by_class.into_iter().enumerate(), against_each)
+        .into_iter()
+        .collect::<Result<Vec<_>>>()?;
+
+    let mean_over_others = |term: &dyn Fn(usize, usize) -> (f64, f64)| {
+        let mean = |k| moments::mean((0..size).filter(|&j| j != k).map(|j| term(k, j)));
+        (0..size).map(mean).collect()
+    };
+    Ok([
+        mean_over_others(&|k, j| (auc[k][j], masses[j])),
+        mean_over_others(&|k, j| ((auc[k][j] + auc[j][k]) / 2.0, 1.0)),
+    ])
+}
+
 /// An AUC for each class, from [`MulticlassAuc`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClassAucs<L: Label> {
-    classes: Vec<L>,
-    values: Vec<f64>,
+    aucs: PerClass<L, f64>,
     masses: Vec<f64>,
 }
 
 impl<L: Label> ClassAucs<L> {
     /// The classes, sorted.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.aucs.classes()
     }
 
     /// The AUCs, in the order of [`classes`](Self::classes).
     pub fn values(&self) -> &[f64] {
-        &self.values
+        self.aucs.values()
     }
 
     /// Each class with its AUC, in class order.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = (&L, f64)> + DoubleEndedIterator + Clone {
-        self.classes.iter().zip(self.values.iter().copied())
+        self.aucs.iter()
     }
 
     /// The AUC of a class, or `None` if it is not listed.
@@ -179,22 +206,27 @@ impl<L: Label> ClassAucs<L> {
     where
         L: Borrow<Q>,
     {
-        label::position(&self.classes, class).map(|at| self.values[at])
+        self.aucs.get(class)
     }
 
     /// The mean over the classes, each counting once.
     pub fn macro_average(&self) -> f64 {
-        self.values.iter().sum::<f64>() / self.values.len() as f64
+        self.values().iter().sum::<f64>() / self.values().len() as f64
     }
 
     /// The mean over the classes, each weighted by its rows.
     pub fn weighted_average(&self) -> f64 {
-        Moments::of(self.values.iter().copied().zip(self.masses.iter().copied())).mean
+        moments::mean(
+            self.values()
+                .iter()
+                .copied()
+                .zip(self.masses.iter().copied()),
+        )
     }
 }
 
 impl<L: Label> fmt::Display for ClassAucs<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        table::write_per_class(f, "AUC", self.iter())
+        self.aucs.write(f, "AUC")
     }
 }

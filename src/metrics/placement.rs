@@ -3,10 +3,10 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
-use super::scored::Tie;
 use crate::Result;
 use crate::base::float::power_of_two_below;
 use crate::base::memory;
+use crate::base::ties::{self, SortedScores};
 
 /// Searches that advance together. One binary search waits on memory at every step; these do not
 /// depend on one another, so their waits overlap.
@@ -28,9 +28,11 @@ pub(super) struct Placements {
 }
 
 impl Placements {
-    /// Placements among `ties`, which are not empty. To beat a row is to be higher if `upward`,
+    /// Placements among `sorted`, which are not empty. To beat a row is to be higher if `upward`,
     /// and else lower.
-    pub(super) fn new(ties: &[Tie], upward: bool) -> Result<Self> {
+    pub(super) fn new(sorted: &SortedScores, upward: bool) -> Result<Self> {
+        let mut ties = memory::with_capacity(WHAT, sorted.ties().most())?;
+        ties.extend(sorted.ties());
         let mut scores = memory::with_capacity(WHAT, ties.len() + 1)?;
         scores.extend(ties.iter().map(|tie| tie.score));
         let buckets = Buckets::new(&scores)?;
@@ -69,7 +71,7 @@ impl Placements {
         for start in rows.clone().step_by(LANES) {
             let values = &mut values[..LANES.min(rows.end - start)];
             for (value, row) in values.iter_mut().zip(start..) {
-                *value = score(row);
+                *value = ties::rank(score(row));
             }
             self.search(values, &mut at[..values.len()]);
             for (value, &at) in values.iter_mut().zip(&at) {
@@ -121,9 +123,15 @@ impl Buckets {
     fn new(sorted: &[f64]) -> Result<Self> {
         // More would no longer stay in the cache.
         let count = sorted.len().min(1 << 15);
+        // An infinite score would leave the buckets no width, so it shares that of its neighbour.
+        let mut inner = sorted
+            .iter()
+            .copied()
+            .filter(|score| score.abs() < f64::MAX);
+        let lowest = inner.next().unwrap_or(0.0);
         let mut buckets = Self {
-            lowest: sorted[0],
-            per_width: count as f64 / (sorted[sorted.len() - 1] - sorted[0]),
+            lowest,
+            per_width: count as f64 / (inner.next_back().unwrap_or(lowest) - lowest),
             last: (count - 1) as f64,
             starts: memory::filled(WHAT, count + 1, 0)?,
         };

@@ -2,6 +2,7 @@
 
 mod binary;
 mod curves;
+mod edges;
 mod matrix;
 mod naive;
 mod real_data;

@@ -1,9 +1,10 @@
 use counterweight::Error;
 use counterweight::metrics::{AucComparison, BinaryCounts, Ranking, Rate};
 use proptest::prelude::*;
+use rand::RngExt;
 
 use super::sample::{all_close, close, credit, pairwise_auc, sample, side};
-use crate::common::{cases, gaussian};
+use crate::common::{cases, gaussian, rng};
 
 /// DeLong's covariance of two models' AUCs, from every pair of rows.
 fn covariance(actual: &[bool], first: &[f64], second: &[f64]) -> f64 {
@@ -94,6 +95,71 @@ fn intervals_cover_and_the_test_keeps_its_size() -> Result<(), Error> {
     }
     assert!((1860..=1940).contains(&covered), "{covered} covered");
     assert!((60..=140).contains(&rejected), "{rejected} rejected");
+    Ok(())
+}
+
+#[test]
+fn the_robust_interval_covers_with_few_positives() -> Result<(), Error> {
+    // Positives lie `shift` above the negatives, but a share of them is undetectable.
+    for (positives, shift, hidden, truth) in [
+        (10, 1.0, 0.0, 0.7602499389065233),
+        (10, 3.0, 0.0, 0.9830525732376554),
+        (20, 9.0, 0.1, 0.95),
+    ] {
+        let actual: Vec<bool> = (0..positives + 100).map(|row| row < positives).collect();
+        let (mut rng, mut covered) = (rng(1), 0);
+        for seed in 0..600 {
+            let mut scores = gaussian(1, actual.len(), seed).row(0).to_vec();
+            for score in &mut scores[..positives] {
+                *score += if rng.random_bool(hidden) { 0.0 } else { shift };
+            }
+            let interval = Ranking::new(&actual, &scores, &true)?.robust_roc_auc_interval(0.95)?;
+            covered += u32::from(interval.contains(truth));
+        }
+        assert!(covered >= 558, "{covered} of 600 at an AUC of {truth}");
+    }
+    Ok(())
+}
+
+#[test]
+fn the_robust_interval_has_width_when_the_classes_are_separated() -> Result<(), Error> {
+    let scores: Vec<f64> = (0..60).map(f64::from).collect();
+    let actual: Vec<bool> = (0..60).map(|row| row >= 40).collect();
+    let interval =
+        |positive| Ranking::new(&actual, &scores, &positive)?.robust_roc_auc_interval(0.95);
+    let (perfect, reversed) = (interval(true)?, interval(false)?);
+    // With a share s of 20 positives undetectable, s² / 4 = z² s (1/3 − s / 4) / 20 at the end.
+    let z_squared = 3.841458820694124;
+    let share = 4.0 / 3.0 * z_squared / (20.0 + z_squared);
+    all_close(
+        &[perfect.lower(), perfect.upper()],
+        &[1.0 - share / 2.0, 1.0],
+    );
+    all_close(&[reversed.lower(), reversed.upper()], &[0.0, share / 2.0]);
+
+    // Newcombe's end, for equal scores: (θ − 1/2)² = z² V(θ).
+    let end = Ranking::new(&actual, &[0.0; 60], &true)?
+        .robust_roc_auc_interval(0.95)?
+        .upper();
+    let shape = (1.0 - end) / (2.0 - end) + end / (1.0 + end);
+    close(
+        (end - 0.5).powi(2),
+        z_squared * end * (1.0 - end) * (1.0 + 29.0 * shape) / 800.0,
+    );
+    Ok(())
+}
+
+#[test]
+fn the_robust_interval_nears_delongs_on_many_rows() -> Result<(), Error> {
+    let actual: Vec<bool> = (0..5000).map(|row| row < 1000).collect();
+    let shift: ndarray::Array1<f64> = actual.iter().map(|&y| f64::from(y)).collect();
+    let ranking = Ranking::new(&actual, &(&gaussian(5000, 1, 0).column(0) + &shift), &true)?;
+    let (robust, plain) = (
+        ranking.robust_roc_auc_interval(0.95)?,
+        ranking.roc_auc_interval(0.95)?,
+    );
+    assert!(robust.contains(plain.lower()) && robust.contains(plain.upper()));
+    assert!(robust.upper() - robust.lower() < 1.1 * (plain.upper() - plain.lower()));
     Ok(())
 }
 

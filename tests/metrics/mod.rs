@@ -2,10 +2,12 @@
 
 mod confusion;
 mod counts;
+mod edges;
 mod intervals;
 mod peers;
 mod probabilities;
 mod ranking;
 mod real_data;
 mod sample;
+mod sampling;
 mod stored;

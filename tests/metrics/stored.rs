@@ -1,8 +1,8 @@
-use counterweight::Error;
 use counterweight::metrics::{BestThreshold, BinaryCounts, ConfusionMatrix, Ranking};
+use counterweight::{Error, Interval};
 use serde_json::json;
 
-use crate::common::{assert_stored, refusal};
+use crate::common::{assert_stored, fixture, refusal};
 
 #[test]
 fn counts() -> Result<(), Error> {
@@ -53,4 +53,13 @@ fn thresholds_survive_json_even_when_infinite() -> Result<(), Error> {
         );
     }
     Ok(())
+}
+
+#[test]
+fn an_interval_is_stored() {
+    let interval: Interval = serde_json::from_value(fixture("stored/v1/interval.json")).unwrap();
+    assert_eq!(format!("{interval:.2}"), "0.50 (95% interval 0.25 to 0.75)");
+    assert_stored("interval", &interval);
+    assert!(refusal::<Interval>("interval", "lower", json!(0.8)).contains("`upper`"));
+    assert!(refusal::<Interval>("interval", "level", json!(95)).contains("`level`"));
 }

@@ -6,8 +6,8 @@ use ndarray::{ArrayView1, AsArray};
 
 use super::BinaryCosts;
 use crate::base::weights::Weights;
-use crate::cost::outcomes::{Outcomes, Stakes};
-use crate::cost::summary::{CostSummary, Tally};
+use crate::cost::stakes::{Pricing, Stakes};
+use crate::cost::summary::{CostSummary, Ledger};
 use crate::metrics::BinaryCounts;
 use crate::{Float, Label, Result};
 
@@ -25,7 +25,7 @@ impl BinaryCosts {
         decisions: impl AsArray<'d, bool>,
         positive: &Q,
     ) -> Result<CostSummary> {
-        self.outcomes(decisions.into(), Weights::UNIT)
+        self.pricing(decisions.into(), Weights::UNIT)
             .realized(actual.into(), positive)
     }
 
@@ -47,7 +47,7 @@ impl BinaryCosts {
     {
         let actual = actual.into();
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        self.outcomes(decisions.into(), weights)
+        self.pricing(decisions.into(), weights)
             .realized(actual, positive)
     }
 
@@ -63,7 +63,7 @@ impl BinaryCosts {
         probabilities: impl AsArray<'a, F>,
         decisions: impl AsArray<'d, bool>,
     ) -> Result<CostSummary> {
-        self.outcomes(decisions.into(), Weights::UNIT)
+        self.pricing(decisions.into(), Weights::UNIT)
             .expected(probabilities.into())
     }
 
@@ -81,7 +81,7 @@ impl BinaryCosts {
     ) -> Result<CostSummary> {
         let p = probabilities.into();
         let weights = Weights::new(weights.into(), ("probabilities", p.len()))?;
-        self.outcomes(decisions.into(), weights).expected(p)
+        self.pricing(decisions.into(), weights).expected(p)
     }
 
     /// What counted decisions cost: those merged over batches, say, or
@@ -91,30 +91,29 @@ impl BinaryCosts {
     ///
     /// If the total does not fit `f64`.
     pub fn cost_of(&self, counts: &BinaryCounts) -> Result<CostSummary> {
-        let (stakes, mut tally) = (self.stakes(), Tally::new(2, counts.total()));
+        let (stakes, mut ledger) = (self.stakes(), Ledger::new(2, counts.total()));
         for (count, costs, flagged) in [
             (counts.true_positives(), stakes.positive, true),
             (counts.false_negatives(), stakes.positive, false),
             (counts.false_positives(), stakes.negative, true),
             (counts.true_negatives(), stakes.negative, false),
         ] {
-            tally.add_binary(tally.mass(count), costs, flagged);
+            ledger.add_binary(ledger.mass(count), costs, flagged);
         }
-        tally.finish()
+        ledger.finish()
     }
 
     fn stakes(&self) -> Stakes {
         Stakes::of_errors(self.false_positive, self.false_negative)
     }
 
-    fn outcomes<'d, 'w>(
+    fn pricing<'d, 'w>(
         &self,
         decisions: ArrayView1<'d, bool>,
         weights: Weights<'w>,
-    ) -> Outcomes<'d, 'w, impl Fn(usize) -> Stakes + Sync> {
-        let stakes = self.stakes();
-        Outcomes {
-            stakes: move |_| stakes,
+    ) -> Pricing<'static, 'd, 'w> {
+        Pricing {
+            stakes: vec![self.stakes()].into(),
             decisions,
             weights,
         }

@@ -9,7 +9,8 @@ use std::fmt;
 use ndarray::{Array1, AsArray};
 
 use super::decisions::{MAX_COST, break_even, for_each_row, ration};
-use crate::base::probability::Probabilities;
+use crate::base::input::Empty;
+use crate::base::probability::ProbabilityVector;
 use crate::base::table;
 use crate::{Error, Float, Result};
 
@@ -108,12 +109,12 @@ impl BinaryCosts {
     }
 
     /// Whether to flag each row: `true` where its probability of being positive is at or above the
-    /// [`threshold`](Self::threshold).
+    /// [`threshold`](Self::threshold), which for `f32` is
+    /// [rounded](crate::metrics#scores-and-thresholds) to that type.
     ///
     /// # Errors
     ///
-    /// If `probabilities` is empty or holds something that is not a
-    /// [probability](crate#probabilities).
+    /// If `probabilities` holds something that is not a [probability](crate#probabilities).
     pub fn decide<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<bool>> {
         self.select(probabilities, usize::MAX)
     }
@@ -140,8 +141,12 @@ impl BinaryCosts {
         probabilities: impl AsArray<'a, F>,
         limit: usize,
     ) -> Result<Array1<bool>> {
-        let p = Probabilities::new("probabilities", probabilities.into())?;
-        let threshold = self.threshold();
+        let p = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Allow)?;
+        self.flag(&p, limit)
+    }
+
+    fn flag(&self, p: &ProbabilityVector<'_>, limit: usize) -> Result<Array1<bool>> {
+        let threshold = p.given().precision().cut(self.threshold());
         let mut flagged = for_each_row(p.len(), 1, |row| p.get(row) >= threshold)?;
         ration(&mut flagged, limit, |row| p.get(row))?;
         Ok(flagged.into())

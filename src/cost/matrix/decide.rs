@@ -6,9 +6,10 @@ use std::fmt::Debug;
 use ndarray::{Array1, Array2, ArrayView2, AsArray, Ix2};
 
 use super::CostMatrix;
-use crate::base::probability::ProbabilityRows;
-use crate::base::{label, memory, parallel};
-use crate::cost::decisions::{break_even, for_each_row, ration};
+use super::choose::Chooser;
+use crate::base::input::Empty;
+use crate::base::probability::ProbabilityTable;
+use crate::base::{label, memory};
 use crate::{Error, Float, Label, Result};
 
 impl<L: Label, A: Label> CostMatrix<L, A> {
@@ -17,14 +18,14 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     ///
     /// # Errors
     ///
-    /// If `probabilities` is empty, does not have a column for each class, or holds a row that is
-    /// not [probabilities](crate#probabilities).
+    /// If `probabilities` does not have a column for each class, or holds a row that is not
+    /// [probabilities](crate#probabilities).
     pub fn decide<'a, F: Float>(
         &self,
         probabilities: impl AsArray<'a, F, Ix2>,
     ) -> Result<Array1<A>> {
         let p = self.probabilities(probabilities.into())?;
-        self.named(&self.choose(&p, &self.tie_order())?)
+        self.named(&self.chooser().cheapest(&p)?)
     }
 
     /// The best decisions when at most `limit` rows can be given `action`, as with a review queue.
@@ -64,21 +65,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
                 expected: "2 or more, so that the rows past the limit have an action",
             });
         }
-        let (p, mut order) = (self.probabilities(probabilities.into())?, self.tie_order());
-        let best = self.choose(&p, &order)?;
-        let mut given = for_each_row(best.len(), 1, |row| best[row] as usize == scarce)?;
-        order.retain(|&action| action != scarce);
-        let mut chosen = self.choose(&p, &order)?;
-        ration(&mut given, limit, |row| {
-            let next_best = chosen[row] as usize;
-            let saved = |class| self.row(class)[next_best] - self.row(class)[scarce];
-            let terms = p.row(row).enumerate();
-            terms.map(|(class, p)| p * saved(class)).sum()
-        })?;
-        for (choice, _) in chosen.iter_mut().zip(given).filter(|&(_, given)| given) {
-            *choice = scarce as u32;
-        }
-        self.named(&chosen)
+        let p = self.probabilities(probabilities.into())?;
+        self.named(&self.chooser().rationed(&p, scarce, limit)?)
     }
 
     /// The expected cost of every action on every row, with a column for each of
@@ -91,87 +79,23 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         &self,
         probabilities: impl AsArray<'a, F, Ix2>,
     ) -> Result<Array2<f64>> {
-        let p = self.probabilities(probabilities.into())?;
-        let actions = self.actions.len();
-        let cells = memory::area("the result", p.nrows(), actions)?;
-        let mut all = memory::filled("the result", cells, 0.0)?;
-        let size = parallel::rows_per_chunk(self.costs.len()) * actions;
-        parallel::map_chunks_mut(&mut all, size, |start, chunk| {
-            for (row, sums) in (start / actions..).zip(chunk.chunks_mut(actions)) {
-                self.add_expected(sums, p.row(row), |_| 0.0);
-            }
-        });
-        memory::matrix(p.nrows(), actions, all)
+        self.chooser()
+            .expected(&self.probabilities(probabilities.into())?)
     }
 
     pub(super) fn probabilities<'a, F: Float>(
         &self,
         view: ArrayView2<'a, F>,
-    ) -> Result<ProbabilityRows<'a, F>> {
-        ProbabilityRows::new("probabilities", view, self.classes.len())
+    ) -> Result<ProbabilityTable<'a>> {
+        ProbabilityTable::matrix("probabilities", view, self.classes.len(), Empty::Allow)
     }
 
-    /// The actions, those that win ties first.
-    fn tie_order(&self) -> Vec<usize> {
-        let mut worst = vec![0.0_f64; self.actions.len()];
-        for (class, least) in self.least.iter().enumerate() {
-            for (worst, cost) in worst.iter_mut().zip(self.row(class)) {
-                *worst = worst.max((cost - least).abs());
-            }
-        }
-        if let Some(action) = self.preferred {
-            worst[action] = f64::NEG_INFINITY;
-        }
-        let mut order: Vec<usize> = (0..worst.len()).collect();
-        order.sort_by(|&a, &b| worst[a].total_cmp(&worst[b]));
-        order
-    }
-
-    /// For each row, the first action in `order` among those with the least expected cost.
-    fn choose<F: Float>(&self, p: &ProbabilityRows<'_, F>, order: &[usize]) -> Result<Vec<u32>> {
-        if let Some((class, threshold)) = self.as_threshold(order) {
-            let is_below = |row| p.row(row).nth(class) < Some(threshold);
-            return for_each_row(p.nrows(), 2, |row| order[usize::from(is_below(row))] as u32);
-        }
-        let mut chosen = memory::filled("the result", p.nrows(), 0)?;
-        let size = parallel::rows_per_chunk(self.costs.len());
-        parallel::map_chunks_mut(&mut chosen, size, |start, chunk| {
-            let mut sums = vec![0.0; self.actions.len()];
-            for (row, choice) in (start..).zip(chunk) {
-                sums.fill(0.0);
-                // What a class costs whatever is done would only blur the comparison.
-                self.add_expected(&mut sums, p.unnormalized(row), |class| self.least[class]);
-                let cheaper = |best, next| if sums[next] < sums[best] { next } else { best };
-                *choice = order.iter().copied().fold(order[0], cheaper) as u32;
-            }
-        });
-        Ok(chosen)
-    }
-
-    /// A choice between two actions on two classes, as the class that favours the first action and
-    /// the probability from which it wins. This rounds exactly as `BinaryCosts` does.
-    fn as_threshold(&self, order: &[usize]) -> Option<(usize, f64)> {
-        let (&[first, second], 2) = (order, self.classes.len()) else {
-            return None;
-        };
-        let gain = |class| self.row(class)[second] - self.row(class)[first];
-        let class = (0..2).find(|&class| gain(class) > 0.0 && gain(1 - class) < 0.0)?;
-        Some((class, break_even(-gain(1 - class), gain(class))))
-    }
-
-    /// Adds each action's expected cost, counted from each class's `origin`, to `sums`.
-    #[inline]
-    fn add_expected(
-        &self,
-        sums: &mut [f64],
-        probabilities: impl Iterator<Item = f64>,
-        origin: impl Fn(usize) -> f64,
-    ) {
-        for (class, p) in probabilities.enumerate() {
-            let origin = origin(class);
-            for (sum, cost) in sums.iter_mut().zip(self.row(class)) {
-                *sum += p * (cost - origin);
-            }
+    fn chooser(&self) -> Chooser<'_> {
+        Chooser {
+            costs: &self.costs,
+            least: &self.least,
+            actions: self.actions.len(),
+            preferred: self.preferred,
         }
     }
 

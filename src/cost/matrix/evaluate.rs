@@ -3,10 +3,10 @@
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::CostMatrix;
-use crate::base::input;
+use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
-use crate::cost::summary::{CostSummary, Tally};
+use crate::cost::summary::{CostSummary, Ledger};
 use crate::metrics::ConfusionMatrix;
 use crate::{Float, Label, Result};
 
@@ -48,7 +48,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         self.realized(actual.into(), decisions.into(), &Weights::UNIT)
     }
 
-    /// As [`realized_cost`](Self::realized_cost), with a weight for each row.
+    /// As [`realized_cost`](Self::realized_cost), with a weight for each row. A row of weight 0
+    /// may have any class and action.
     ///
     /// # Errors
     ///
@@ -73,8 +74,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     ///
     /// # Errors
     ///
-    /// As for [`decide`](Self::decide), and if the lengths differ, an action is not listed, or the
-    /// total does not fit `f64`.
+    /// As for [`decide`](Self::decide), and if there are no rows, the lengths differ, an action is
+    /// not listed, or the total does not fit `f64`.
     pub fn expected_cost<'a, 'd, F: Float>(
         &self,
         probabilities: impl AsArray<'a, F, Ix2>,
@@ -113,7 +114,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         weights: &Weights<'_>,
     ) -> Result<CostSummary> {
         input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
-        let classes = Encoded::with_classes("actual", actual, &self.classes)?.codes;
+        let classes =
+            Encoded::among("actual", actual, &self.classes, weights, Empty::Refuse)?.codes;
         self.price_rows(decisions, weights, |row| [(classes[row] as usize, 1.0)])
     }
 
@@ -125,6 +127,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     ) -> Result<CostSummary> {
         input::same_length(("decisions", decisions.len()), ("probabilities", p.nrows()))?;
         let p = self.probabilities(p)?;
+        input::non_empty("probabilities", p.nrows())?;
         self.price_rows(decisions, weights, |row| p.row(row).enumerate())
     }
 
@@ -135,7 +138,14 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         weights: &Weights<'_>,
         classes: impl Fn(usize) -> I,
     ) -> Result<CostSummary> {
-        let actions = Encoded::with_classes("decisions", decisions, &self.actions)?.codes;
+        let actions = Encoded::among(
+            "decisions",
+            decisions,
+            &self.actions,
+            weights,
+            Empty::Refuse,
+        )?
+        .codes;
         let cells = actions.iter().enumerate().flat_map(|(row, &action)| {
             let (classes, weight) = (classes(row).into_iter(), weights.get(row));
             classes.map(move |(class, p)| (class, action as usize, weight, p))
@@ -149,16 +159,16 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         total_weight: f64,
         cells: impl Iterator<Item = (usize, usize, f64, f64)>,
     ) -> Result<CostSummary> {
-        let mut tally = Tally::new(self.actions.len(), total_weight);
+        let mut ledger = Ledger::new(self.actions.len(), total_weight);
         let mut masses = vec![0.0; self.classes.len()];
         cells.for_each(|(class, action, weight, share)| {
-            let mass = tally.mass(weight) * share;
-            tally.add_decisions(mass, self.row(class)[action], self.least[class]);
+            let mass = ledger.mass(weight) * share;
+            ledger.add_decisions(mass, self.row(class)[action], self.least[class]);
             masses[class] += mass;
         });
         for (class, mass) in masses.into_iter().enumerate() {
-            tally.add_cases(mass, self.row(class), self.least[class]);
+            ledger.add_cases(mass, self.row(class), self.least[class]);
         }
-        tally.finish()
+        ledger.finish()
     }
 }

@@ -1,5 +1,6 @@
 //! A cost for each action on each class.
 
+mod choose;
 mod decide;
 mod evaluate;
 
@@ -8,9 +9,10 @@ use std::fmt::{self, Debug};
 
 use ndarray::{ArrayView2, AsArray, Ix2};
 
-use super::decisions::{ANY_COST, is_cost};
+use super::decisions::ANY_COST;
 use crate::base::error::name;
-use crate::base::input::{self, Matrix};
+use crate::base::floats::Floats;
+use crate::base::input::{self, Empty, Matrix};
 use crate::base::{label, memory, table};
 use crate::{Error, Float, Label, Result};
 
@@ -51,7 +53,8 @@ const MAX_CELLS: usize = 1 << 26;
 /// then the one whose worst mistake is smallest, measured against the best action for each class;
 /// then the first in sorted order. With two classes the decisions are exactly those of
 /// [`BinaryCosts`](super::BinaryCosts), ties and rounding included, if a miss costs more than a
-/// false alarm or the positive class is preferred.
+/// false alarm or the positive class is preferred. With `f32` probabilities, expected costs that
+/// differ only by the rounding of that type are the same.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -201,18 +204,17 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         check_columns(argument, given.ncols(), columns.len())?;
         let mut costs = room(rows.len(), columns.len())?;
         // Checked before sorting, so that an error names the caller's row and column.
-        let given = Matrix::new(argument, given)?;
-        let width = Some(columns.len());
-        input::check_each(argument, given.values(), width, ANY_COST, is_cost)?;
-        for row in rows.into_iter().map(|row| given.row(row)) {
+        let given = Floats::matrix(argument, given, ANY_COST, Empty::Refuse)?;
+        for start in rows.into_iter().map(|row| row * columns.len()) {
             // Adding 0 turns −0 into 0.
-            costs.extend(columns.iter().map(|&at| sign * row[at].to_f64() + 0.0));
+            costs.extend(columns.iter().map(|&at| sign * given.get(start + at) + 0.0));
         }
         Self::from_sorted(classes, actions, costs)
     }
 
     fn from_sorted(classes: Vec<L>, actions: Vec<A>, costs: Vec<f64>) -> Result<Self> {
-        input::check_each("costs", &costs, Some(actions.len()), ANY_COST, is_cost)?;
+        let table = Matrix::from_values(&costs[..], actions.len());
+        Floats::matrix("costs", table.view(), ANY_COST, Empty::Refuse)?;
         let least = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
         Ok(Self {
             least: costs.chunks(actions.len()).map(least).collect(),

@@ -7,7 +7,7 @@ use ndarray::{ArrayView1, AsArray};
 use super::RowCosts;
 use crate::base::weights::Weights;
 use crate::cost::CostSummary;
-use crate::cost::outcomes::{Outcomes, Stakes};
+use crate::cost::stakes::Pricing;
 use crate::{Float, Label, Result};
 
 impl RowCosts {
@@ -17,14 +17,15 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there is not one label and one decision for each row, or the total does not fit `f64`.
+    /// If there are no rows, there is not one label and one decision for each, or the total does
+    /// not fit `f64`.
     pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
         &self,
         actual: impl AsArray<'a, L>,
         decisions: impl AsArray<'d, bool>,
         positive: &Q,
     ) -> Result<CostSummary> {
-        self.outcomes(decisions.into(), Weights::UNIT)?
+        self.pricing(decisions.into(), Weights::UNIT)?
             .realized(actual.into(), positive)
     }
 
@@ -46,7 +47,7 @@ impl RowCosts {
     {
         let actual = actual.into();
         let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        self.outcomes(decisions.into(), weights)?
+        self.pricing(decisions.into(), weights)?
             .realized(actual, positive)
     }
 
@@ -54,14 +55,14 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there is not one [probability](crate#probabilities) and one decision for each row, or the
-    /// total does not fit `f64`.
+    /// If there are no rows, there is not one [probability](crate#probabilities) and one decision
+    /// for each, or the total does not fit `f64`.
     pub fn expected_cost<'a, 'd, F: Float>(
         &self,
         probabilities: impl AsArray<'a, F>,
         decisions: impl AsArray<'d, bool>,
     ) -> Result<CostSummary> {
-        self.outcomes(decisions.into(), Weights::UNIT)?
+        self.pricing(decisions.into(), Weights::UNIT)?
             .expected(probabilities.into())
     }
 
@@ -79,17 +80,17 @@ impl RowCosts {
     ) -> Result<CostSummary> {
         let p = probabilities.into();
         let weights = Weights::new(weights.into(), ("probabilities", p.len()))?;
-        self.outcomes(decisions.into(), weights)?.expected(p)
+        self.pricing(decisions.into(), weights)?.expected(p)
     }
 
-    pub(super) fn outcomes<'d, 'w>(
+    pub(super) fn pricing<'d, 'w>(
         &self,
         decisions: ArrayView1<'d, bool>,
         weights: Weights<'w>,
-    ) -> Result<Outcomes<'d, 'w, impl Fn(usize) -> Stakes + Sync>> {
+    ) -> Result<Pricing<'_, 'd, 'w>> {
         self.check_rows("decisions", decisions.len())?;
-        Ok(Outcomes {
-            stakes: |row: usize| self.stakes[row],
+        Ok(Pricing {
+            stakes: self.stakes.as_slice().into(),
             decisions,
             weights,
         })

@@ -6,16 +6,20 @@ mod training;
 
 pub use training::TrainingWeights;
 
-use std::borrow::{Borrow, Cow};
+use std::borrow::Borrow;
 use std::fmt::Debug;
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::decisions::{ANY_COST, MAX_COST, break_even, for_each_row, is_cost, ration};
-use super::outcomes::Stakes;
+use super::decisions::{ANY_COST, MAX_COST, break_even, for_each_row, ration};
+use super::stakes::Stakes;
 use super::{FalseNegative, FalsePositive};
-use crate::base::probability::Probabilities;
-use crate::base::{input, label, memory};
+use crate::base::float::Precision;
+use crate::base::floats::Floats;
+use crate::base::input::{self, Empty};
+use crate::base::memory;
+use crate::base::probability::ProbabilityVector;
+use crate::base::sides::Sides;
 use crate::{Error, Float, Label, Result};
 
 /// What each decision costs on each row of one batch, as when a missed fraud costs its amount.
@@ -67,7 +71,7 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there is no row, the lengths differ, or a cost is not from −1e300 to 1e300.
+    /// If the lengths differ, or a cost is not from −1e300 to 1e300.
     pub fn new<'a, 'b, F: Float, G: Float>(
         false_positive: FalsePositive<impl AsArray<'a, F>>,
         false_negative: FalseNegative<impl AsArray<'b, G>>,
@@ -78,7 +82,7 @@ impl RowCosts {
         let alarms = checked("false_positive", alarms)?;
         let misses = checked("false_negative", misses)?;
         let pairs = alarms.iter().zip(misses.iter());
-        Self::collect(pairs.map(|(alarm, miss)| Stakes::of_errors(alarm.to_f64(), miss.to_f64())))
+        Self::collect(pairs.map(|(alarm, miss)| Stakes::of_errors(alarm, miss)))
     }
 
     /// Flagging a row costs `fee` whatever its class, and a positive row that is not flagged costs
@@ -86,8 +90,7 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If `amounts` is empty, `fee` is not from 0 to 1e300, or an amount is not from −1e300 to
-    /// 1e300.
+    /// If `fee` is not from 0 to 1e300, or an amount is not from −1e300 to 1e300.
     pub fn from_fee<'a, F: Float>(fee: f64, amounts: impl AsArray<'a, F>) -> Result<Self> {
         if !(0.0..=MAX_COST).contains(&fee) {
             return Err(Error::parameter("fee", fee, "a cost from 0 to 1e300"));
@@ -95,7 +98,7 @@ impl RowCosts {
         let amounts = checked("amounts", amounts.into())?;
         Self::collect(amounts.iter().map(|amount| Stakes {
             negative: [0.0, fee],
-            positive: [amount.to_f64(), fee],
+            positive: [amount, fee],
         }))
     }
 
@@ -117,7 +120,7 @@ impl RowCosts {
         self.set(costs.into(), |stakes| &mut stakes.negative[0])
     }
 
-    /// The number of rows, which is at least 1.
+    /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.stakes.len()
     }
@@ -143,8 +146,12 @@ impl RowCosts {
         probabilities: impl AsArray<'a, F>,
         limit: usize,
     ) -> Result<Array1<bool>> {
-        let p = self.probabilities(probabilities.into())?;
-        let worthwhile = |row| is_worth_flagging(&self.stakes[row], p.get(row));
+        self.flag(&self.probabilities(probabilities.into())?, limit)
+    }
+
+    fn flag(&self, p: &ProbabilityVector<'_>, limit: usize) -> Result<Array1<bool>> {
+        let precision = p.given().precision();
+        let worthwhile = |row| is_worth_flagging(&self.stakes[row], p.get(row), precision);
         let mut flagged = for_each_row(p.len(), 4, worthwhile)?;
         let gain = |row| expected_gain(&self.stakes[row], p.get(row));
         ration(&mut flagged, limit, gain)?;
@@ -158,7 +165,10 @@ impl RowCosts {
     ///
     /// As for [`decide`](Self::decide).
     pub fn gains<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<f64>> {
-        let p = self.probabilities(probabilities.into())?;
+        self.expected_gains(&self.probabilities(probabilities.into())?)
+    }
+
+    fn expected_gains(&self, p: &ProbabilityVector<'_>) -> Result<Array1<f64>> {
         let gain = |row| expected_gain(&self.stakes[row], p.get(row));
         for_each_row(p.len(), 4, gain).map(Array1::from)
     }
@@ -173,8 +183,8 @@ impl RowCosts {
         cell: impl Fn(&mut Stakes) -> &mut f64,
     ) -> Result<Self> {
         self.check_rows("costs", costs.len())?;
-        for (stakes, cost) in self.stakes.iter_mut().zip(&*checked("costs", costs)?) {
-            *cell(stakes) = cost.to_f64();
+        for (stakes, cost) in self.stakes.iter_mut().zip(checked("costs", costs)?.iter()) {
+            *cell(stakes) = cost;
         }
         Ok(self)
     }
@@ -184,31 +194,29 @@ impl RowCosts {
     }
 
     /// Which rows are positive, for fitting: there a misspelt class must not pass for a rare one.
-    fn positives<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+    fn sides<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         argument: &'static str,
         labels: ArrayView1<'_, L>,
         positive: &Q,
-    ) -> Result<Vec<bool>> {
+    ) -> Result<Sides> {
         self.check_rows(argument, labels.len())?;
-        let positives = label::positives(argument, labels, positive)?;
-        if positives.contains(&true) {
-            return Ok(positives);
+        let sides = Sides::new(argument, labels, positive, Empty::Refuse)?;
+        if sides.size(true) > 0 {
+            return Ok(sides);
         }
         let remedy = "check the name of the positive class, and include rows of it";
         Err(Error::missing_class(argument, positive, remedy))
     }
 
-    fn probabilities<'a, F: Float>(&self, p: ArrayView1<'a, F>) -> Result<Probabilities<'a, F>> {
+    fn probabilities<'a, F: Float>(&self, p: ArrayView1<'a, F>) -> Result<ProbabilityVector<'a>> {
         self.check_rows("probabilities", p.len())?;
-        Probabilities::new("probabilities", p)
+        ProbabilityVector::new("probabilities", p, Empty::Allow)
     }
 }
 
-fn checked<'a, F: Float>(argument: &'static str, costs: ArrayView1<'a, F>) -> Result<Cow<'a, [F]>> {
-    let costs = input::vector(argument, costs)?;
-    input::check_each(argument, &costs, None, ANY_COST, is_cost)?;
-    Ok(costs)
+fn checked<'a, F: Float>(argument: &'static str, costs: ArrayView1<'a, F>) -> Result<Floats<'a>> {
+    Floats::vector(argument, costs, ANY_COST, Empty::Allow)
 }
 
 #[inline]
@@ -217,11 +225,13 @@ fn expected_gain(stakes: &Stakes, p: f64) -> f64 {
 }
 
 #[inline]
-fn is_worth_flagging(stakes: &Stakes, p: f64) -> bool {
+fn is_worth_flagging(stakes: &Stakes, p: f64, precision: Precision) -> bool {
     let (alarm, miss) = (-stakes.gain(false), stakes.gain(true));
     // The threshold is used where there is one, so as to round exactly as `BinaryCosts` does.
     if alarm > 0.0 && miss > 0.0 {
-        p >= break_even(alarm, miss)
+        p >= precision.cut(break_even(alarm, miss))
+    } else if alarm < 0.0 && miss < 0.0 {
+        p <= precision.cut(break_even(-alarm, -miss))
     } else {
         expected_gain(stakes, p) >= 0.0
     }

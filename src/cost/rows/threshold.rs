@@ -6,9 +6,12 @@ use std::fmt::Debug;
 use ndarray::{ArrayView1, AsArray, aview1};
 
 use super::RowCosts;
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::sides::Sides;
+use crate::base::ties::{self, Tie};
 use crate::base::weights::Weights;
-use crate::base::{float, input, memory, parallel};
-use crate::cost::decisions::for_each_row;
+use crate::base::{float, memory};
 use crate::metrics::{BestThreshold, BinaryCounts};
 use crate::{Float, Label, Result};
 
@@ -22,8 +25,8 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there is not one label and one finite score for each row, `positive` does not occur, or
-    /// the total does not fit `f64`.
+    /// If there is not one label and one score for each row, a score is NaN, `positive` does not
+    /// occur, or the total does not fit `f64`.
     pub fn cheapest_threshold<'a, 's, L, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -33,8 +36,8 @@ impl RowCosts {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let positives = self.positives("actual", actual.into(), positive)?;
-        self.cheapest(&positives, scores.into(), Weights::UNIT)
+        let sides = self.sides("actual", actual.into(), positive)?;
+        self.cheapest(&sides, &self.scores(scores.into())?, Weights::UNIT)
     }
 
     /// As [`cheapest_threshold`](Self::cheapest_threshold), with a weight for each row.
@@ -56,51 +59,40 @@ impl RowCosts {
         Q: Ord + Debug + ?Sized,
         W: Float,
     {
-        let positives = self.positives("actual", actual.into(), positive)?;
-        let weights = Weights::new(weights.into(), ("actual", positives.len()))?;
-        self.cheapest(&positives, scores.into(), weights)
+        let sides = self.sides("actual", actual.into(), positive)?;
+        let weights = Weights::new(weights.into(), ("actual", sides.len()))?;
+        self.cheapest(&sides, &self.scores(scores.into())?, weights)
     }
 
-    fn cheapest<F: Float>(
-        &self,
-        positives: &[bool],
-        scores: ArrayView1<'_, F>,
-        weights: Weights<'_>,
-    ) -> Result<BestThreshold> {
+    fn scores<'s, F: Float>(&self, scores: ArrayView1<'s, F>) -> Result<Floats<'s>> {
         self.check_rows("scores", scores.len())?;
-        let scores = input::finite_vector("scores", scores)?;
-        let unit = float::power_of_two_below(weights.total(self.nrows()));
-        let gains = scores.iter().enumerate().map(|(row, score)| {
-            let gain = self.stakes[row].gain(positives[row]);
-            // Adding 0 turns −0 into 0.
-            (score.to_f64() + 0.0, weights.get(row) / unit * gain)
-        });
-        let threshold = most_gainful(memory::collect("the ranking", gains)?);
+        Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)
+    }
 
-        let flagged = for_each_row(self.nrows(), 1, |row| scores[row].to_f64() >= threshold)?;
-        let (positives, flagged) = (aview1(positives), aview1(&flagged));
-        let counts = match weights.values() {
-            Some(all) => BinaryCounts::from_decisions_weighted(positives, flagged, &true, all),
-            None => BinaryCounts::from_decisions(positives, flagged, &true),
-        }?;
-        let cost = self
-            .outcomes(flagged, weights)?
-            .realized(positives, &true)?;
+    fn cheapest(&self, sides: &Sides, scores: &Floats, weights: Weights) -> Result<BestThreshold> {
+        let unit = float::power_of_two_below(weights.total(self.nrows()));
+        let gains = scores.iter().enumerate().map(|(row, score)| Tie {
+            score,
+            mass: weights.get(row) / unit * self.stakes[row].gain(sides.is_positive[row]),
+        });
+        let threshold = most_gainful(&ties::group(memory::collect("the ranking", gains)?));
+
+        let flagged = scores.reaching(threshold)?;
+        let counts = BinaryCounts::of_sides(sides, &flagged, &weights);
+        let cost = self.pricing(aview1(&flagged), weights)?.of_sides(sides)?;
         Ok(BestThreshold::new(threshold, cost.mean(), counts))
     }
 }
 
-/// The highest threshold that maximises the gain of the `(score, gain)` rows at or above it.
-fn most_gainful(mut rows: Vec<(f64, f64)>) -> f64 {
-    parallel::sort_by(&mut rows, |a, b| {
-        b.0.total_cmp(&a.0).then(a.1.total_cmp(&b.1))
-    });
+/// The highest threshold that maximises the gain at or above it, of ascending scores whose mass is
+/// their gain.
+fn most_gainful(gains: &[Tie]) -> f64 {
     // Counting from the best so far keeps a large gain from hiding the small ones after it.
     let (mut threshold, mut since_best) = (f64::INFINITY, 0.0);
-    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
-        since_best += tied.iter().map(|&(_, gain)| gain).sum::<f64>();
+    for tie in gains.iter().rev() {
+        since_best += tie.mass;
         if since_best > 0.0 {
-            (threshold, since_best) = (tied[0].0, 0.0);
+            (threshold, since_best) = (tie.score, 0.0);
         }
     }
     threshold

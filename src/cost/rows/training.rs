@@ -6,6 +6,7 @@ use std::fmt::Debug;
 use ndarray::{Array1, ArrayView1, AsArray};
 
 use super::RowCosts;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
 use crate::{Error, Float, Label, Result};
@@ -68,7 +69,10 @@ impl RowCosts {
         labels: impl AsArray<'a, L>,
         positive: &Q,
     ) -> Result<TrainingWeights> {
-        self.training_set(labels.into(), positive, &Weights::UNIT)
+        self.training_set(
+            self.sides("labels", labels.into(), positive)?,
+            &Weights::UNIT,
+        )
     }
 
     /// As [`training_weights`](Self::training_weights), times the weights that the rows already
@@ -88,16 +92,11 @@ impl RowCosts {
         L: Label + Borrow<Q> + 'a,
     {
         let weights = Weights::new(weights.into(), ("RowCosts", self.nrows()))?;
-        self.training_set(labels.into(), positive, &weights)
+        self.training_set(self.sides("labels", labels.into(), positive)?, &weights)
     }
 
-    fn training_set<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
-        &self,
-        labels: ArrayView1<'_, L>,
-        positive: &Q,
-        existing: &Weights<'_>,
-    ) -> Result<TrainingWeights> {
-        let mut targets = self.positives("labels", labels, positive)?;
+    fn training_set(&self, sides: Sides, existing: &Weights<'_>) -> Result<TrainingWeights> {
+        let mut targets = sides.is_positive;
         let total = existing.total(self.nrows());
         let unit = float::power_of_two_below(total);
         let weights = targets.iter_mut().enumerate().map(|(row, target)| {

@@ -26,13 +26,31 @@ pub enum Rate {
     FlaggedRate,
 }
 
+impl Rate {
+    /// The rate's name, the cells that it counts, and the other cells of its denominator. Cells are
+    /// positions in the order TP, FP, FN, TN.
+    pub(in crate::metrics) fn cells(self) -> (&'static str, &'static [usize], &'static [usize]) {
+        match self {
+            Self::Recall => ("recall", &[0], &[2]),
+            Self::Specificity => ("specificity", &[3], &[1]),
+            Self::FalsePositiveRate => ("the false positive rate", &[1], &[3]),
+            Self::FalseNegativeRate => ("the false negative rate", &[2], &[0]),
+            Self::Precision => ("precision", &[0], &[1]),
+            Self::Npv => ("the negative predictive value", &[3], &[2]),
+            Self::Accuracy => ("accuracy", &[0, 3], &[1, 2]),
+            Self::FlaggedRate => ("the flagged rate", &[0, 1], &[2, 3]),
+        }
+    }
+}
+
 impl BinaryCounts {
-    /// Wilson's score interval for a rate. It stays within [0, 1], and keeps its width at 0 and 1.
+    /// Wilson's score interval for a rate. It takes the counts as numbers of independent rows, so
+    /// weights must be frequencies: if the rows were sampled, use
+    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
-    /// It takes the counts as numbers of independent rows, so weights must be frequencies. It does
-    /// not hold for importance weights, for [restated](Self::at_prevalence) or
-    /// [micro-averaged](crate::metrics::ConfusionMatrix::micro) counts, or on the rows that a
-    /// threshold was chosen on.
+    /// It stays within [0, 1], and keeps its width at 0 and 1. It does not hold for
+    /// [restated](Self::at_prevalence) or [micro-averaged](crate::metrics::ConfusionMatrix::micro)
+    /// counts, or on the rows that a threshold was chosen on.
     ///
     /// ```
     /// use counterweight::metrics::{BinaryCounts, Rate};
@@ -49,17 +67,15 @@ impl BinaryCounts {
     #[doc(alias = "wilson")]
     pub fn interval(&self, rate: Rate, level: f64) -> Result<Interval> {
         input::unit_open("level", level)?;
-        let [tp, fp, fn_, tn] = self.cells();
-        let (quantity, part, rest) = match rate {
-            Rate::Recall => ("recall", tp, fn_),
-            Rate::Specificity => ("specificity", tn, fp),
-            Rate::FalsePositiveRate => ("the false positive rate", fp, tn),
-            Rate::FalseNegativeRate => ("the false negative rate", fn_, tp),
-            Rate::Precision => ("precision", tp, fp),
-            Rate::Npv => ("the negative predictive value", tn, fn_),
-            Rate::Accuracy => ("accuracy", tp + tn, fp + fn_),
-            Rate::FlaggedRate => ("the flagged rate", tp + fp, fn_ + tn),
-        };
+        let (share, size) = self.share_and_size(rate)?;
+        Interval::wilson(share, size, level)
+    }
+
+    /// A rate and its denominator, which is above 0.
+    pub(in crate::metrics) fn share_and_size(&self, rate: Rate) -> Result<(f64, f64)> {
+        let (quantity, part, rest) = rate.cells();
+        let sum = |cells: &[usize]| cells.iter().map(|&cell| self.cells()[cell]).sum::<f64>();
+        let (part, rest) = (sum(part), sum(rest));
         let size = part + rest;
         if size == 0.0 {
             return Err(Error::Undefined {
@@ -68,6 +84,6 @@ impl BinaryCounts {
                 cause: "its denominator has no rows, so measure on more data",
             });
         }
-        Interval::wilson(part / size, size, level)
+        Ok((part / size, size))
     }
 }

@@ -9,7 +9,9 @@ use std::fmt;
 use ndarray::{ArrayView1, AsArray};
 
 pub use self::interval::Rate;
-use super::{report, scale};
+use super::{labelled_rows, report, restate};
+use crate::base::input::Empty;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{input, table};
 use crate::{Error, Float, Label, Result};
@@ -111,19 +113,20 @@ impl BinaryCounts {
         Q: Ord + ?Sized,
         W: Float,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_decisions(actual, decisions.into(), positive, &weights)
+        let (actual, decisions) = (actual.into(), decisions.into());
+        let weights =
+            Weights::of_pairs(weights.into(), actual.len(), ("decisions", decisions.len()))?;
+        Self::of_decisions(actual, decisions, positive, &weights)
     }
 
     /// Counts the decisions made by flagging each score at or above `threshold`.
     ///
     /// Classes are read as in [`from_decisions`](Self::from_decisions). A threshold of +∞ flags
-    /// nothing. Scores are compared as `f64`, where `0.7_f32` is just below `0.7`.
+    /// nothing, and `0.7_f32` [reaches](super#scores-and-thresholds) a threshold of `0.7`.
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, a score is not finite, or `threshold` is NaN.
+    /// If the inputs are empty or differ in length, or a score or `threshold` is NaN.
     pub fn from_scores<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F>,
@@ -152,9 +155,9 @@ impl BinaryCounts {
         F: Float,
         W: Float,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_scores(actual, scores.into(), positive, threshold, &weights)
+        let (actual, scores) = (actual.into(), scores.into());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), ("scores", scores.len()))?;
+        Self::of_scores(actual, scores, positive, threshold, &weights)
     }
 
     fn of_decisions<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
@@ -164,10 +167,12 @@ impl BinaryCounts {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
-        let actual = input::vector("actual", actual)?;
-        let decisions = input::vector("decisions", decisions)?;
-        let decisions = decisions.iter().copied();
-        Ok(Self::tally(&actual, decisions, positive, weights))
+        let sides = Sides::new("actual", actual, positive, Empty::Refuse)?;
+        Ok(Self::of_sides(
+            &sides,
+            &input::contiguous(decisions)?,
+            weights,
+        ))
     }
 
     fn of_scores<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
@@ -178,25 +183,28 @@ impl BinaryCounts {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         check_threshold(threshold)?;
-        input::same_length(("scores", scores.len()), ("actual", actual.len()))?;
-        let actual = input::vector("actual", actual)?;
-        let scores = input::finite_vector("scores", scores)?;
-        let decisions = scores.iter().map(|score| score.to_f64() >= threshold);
-        Ok(Self::tally(&actual, decisions, positive, weights))
+        let scores = labelled_rows::read_scores("scores", scores, actual.len())?;
+        let sides = Sides::new("actual", actual, positive, Empty::Refuse)?;
+        Ok(Self::of_sides(
+            &sides,
+            &scores.reaching(threshold)?,
+            weights,
+        ))
     }
 
-    fn tally<L: Borrow<Q>, Q: Ord + ?Sized>(
-        actual: &[L],
-        decisions: impl Iterator<Item = bool>,
-        positive: &Q,
-        weights: &Weights<'_>,
-    ) -> Self {
+    /// Counts a decision for each of the rows, which have some weight.
+    pub(crate) fn of_sides(sides: &Sides, decisions: &[bool], weights: &Weights<'_>) -> Self {
         let mut cells = [0.0; 4];
-        for (row, (label, flagged)) in actual.iter().zip(decisions).enumerate() {
-            let negative = label.borrow() != positive;
-            cells[2 * usize::from(!flagged) + usize::from(negative)] += weights.get(row);
+        for (row, (&positive, &flagged)) in sides.is_positive.iter().zip(decisions).enumerate() {
+            cells[Self::cell_of(positive, flagged)] += weights.get(row);
         }
         Self::from_cells(cells)
+    }
+
+    /// Where a row is counted in the order TP, FP, FN, TN.
+    #[inline]
+    pub(super) fn cell_of(positive: bool, flagged: bool) -> usize {
+        2 * usize::from(!flagged) + usize::from(!positive)
     }
 
     /// Wraps valid counts in the order TP, FP, FN, TN.
@@ -226,7 +234,7 @@ impl BinaryCounts {
         Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
     }
 
-    /// Adds the counts of another batch.
+    /// Adds the counts of another batch. [`Running`](super::Running) can also start empty.
     ///
     /// # Errors
     ///
@@ -248,7 +256,7 @@ impl BinaryCounts {
     pub fn at_prevalence(&self, share: f64) -> Result<Self> {
         let share = input::unit_closed("share", share)? + 0.0;
         let restate = |right: f64, wrong: f64, share: f64| {
-            let (from, to) = (right + wrong, scale::restated(share, self.total())?);
+            let (from, to) = (right + wrong, restate::restated(share, self.total())?);
             if to == 0.0 {
                 Ok([0.0; 2])
             } else if from > 0.0 {

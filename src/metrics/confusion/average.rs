@@ -3,7 +3,7 @@
 use super::ConfusionMatrix;
 use crate::base::error::name;
 use crate::base::float::power_of_two_below;
-use crate::metrics::{BinaryCounts, MetricValue, value};
+use crate::metrics::{BinaryCounts, MetricValue, metric_value};
 use crate::{Error, Label, Result};
 
 /// What an average does with a class whose value is undefined, such as the precision of a class
@@ -84,7 +84,7 @@ impl<L: Label> ConfusionMatrix<L> {
     ) -> Result<f64> {
         let mut terms = Vec::new();
         for (class, counts) in self.per_class().filter(|(_, counts)| weight(counts) > 0.0) {
-            let value = match (value::read(metric(&counts))?, undefined) {
+            let value = match (metric_value::read(metric(&counts))?, undefined) {
                 (Some(value), _) => value,
                 (None, Undefined::Zero) => 0.0,
                 (None, Undefined::One) => 1.0,
@@ -103,7 +103,7 @@ impl<L: Label> ConfusionMatrix<L> {
         // Weights that sum to less than 1 keep the sum of finite values finite.
         let unit = 2.0 * power_of_two_below(total);
         let products = terms.iter().map(|(value, weight)| value * (weight / unit));
-        value::read(products.sum::<f64>() / (total / unit))?.ok_or(Error::Undefined {
+        metric_value::read(products.sum::<f64>() / (total / unit))?.ok_or(Error::Undefined {
             quantity: "the average",
             class: None,
             cause: "the metric is undefined for every class, or its infinite values cancel",

@@ -1,10 +1,10 @@
 //! Actual against predicted classes.
 
 mod average;
+mod cells;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
-mod tally;
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
@@ -12,9 +12,12 @@ use std::fmt::Debug;
 use ndarray::{Array2, ArrayView1, ArrayView2, AsArray, Ix2};
 
 pub use self::average::Undefined;
-use self::tally::Cell;
-use super::{BinaryCounts, columns, scale};
-use crate::base::input::{self, Matrix};
+use self::cells::Cell;
+use super::{BinaryCounts, labelled_rows, restate};
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::{self, Empty};
+use crate::base::label::Encoded;
+use crate::base::probability::ProbabilityTable;
 use crate::base::weights::{self, Weights};
 use crate::base::{label, memory};
 use crate::prevalence::Prevalence;
@@ -85,9 +88,10 @@ impl<L: Label> ConfusionMatrix<L> {
     where
         L: 'a + 'p,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_labels(actual, predicted.into(), &weights)
+        let (actual, predicted) = (actual.into(), predicted.into());
+        let weights =
+            Weights::of_pairs(weights.into(), actual.len(), ("predicted", predicted.len()))?;
+        Self::of_labels(actual, predicted, &weights)
     }
 
     /// Predicts each row's most probable class, the first on a tie.
@@ -124,9 +128,10 @@ impl<L: Label> ConfusionMatrix<L> {
     where
         L: 'a,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_probabilities(actual, probabilities.into(), classes, &weights)
+        let (actual, probabilities) = (actual.into(), probabilities.into());
+        let rows = ("probabilities", probabilities.nrows());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        Self::of_probabilities(actual, probabilities, classes, &weights)
     }
 
     /// States the counts: the inverse of [`to_array`](Self::to_array).
@@ -146,12 +151,13 @@ impl<L: Label> ConfusionMatrix<L> {
         let size = classes.len();
         input::same_length(("counts", counts.nrows()), ("classes", size))?;
         input::column_per_class("counts", counts.ncols(), size)?;
-        let counts = Matrix::new("counts", counts)?;
-        let expected = "a finite count, 0 or more";
-        input::check_each("counts", counts.values(), Some(size), expected, |count| {
-            (0.0..f64::INFINITY).contains(&count)
-        })?;
-        let cells = tally::of_table(counts.values().iter().map(|count| count.to_f64()), size);
+        let allowed = Allowed {
+            lowest: 0.0,
+            highest: f64::MAX,
+            expected: "a finite count, 0 or more",
+        };
+        let counts = Floats::matrix("counts", counts, allowed, Empty::Refuse)?;
+        let cells = cells::of_table(counts.iter(), size);
         check_total(&cells)?;
         Ok(Self::from_cells(classes, vec![false; size], cells))
     }
@@ -164,7 +170,7 @@ impl<L: Label> ConfusionMatrix<L> {
         input::same_length(("predicted", predicted.len()), ("actual", actual.len()))?;
         let actual = input::vector("actual", actual)?;
         let predicted = input::vector("predicted", predicted)?;
-        let (classes, cells) = tally::of_labels(&actual, &predicted, weights)?;
+        let (classes, cells) = cells::of_labels(&actual, &predicted, weights)?;
         let declared = vec![false; classes.len()];
         Ok(Self::from_cells(classes, declared, cells))
     }
@@ -175,19 +181,25 @@ impl<L: Label> ConfusionMatrix<L> {
         classes: impl IntoIterator<Item: Borrow<L>>,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;
-        let (rows, size) = (0..probabilities.nrows(), actual.classes.len());
-        let most_probable = |row| probabilities.most_probable(row) as u32;
-        let predicted = memory::collect("the predictions", rows.clone().map(most_probable))?;
-        let weights = rows.map(|row| weights.get(row));
-        let cells = tally::of_codes(&actual.codes, &predicted, weights, size);
-        Ok(Self::from_cells(actual.classes, vec![true; size], cells))
+        let (actual, table) =
+            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
+        Self::of_table(&actual, &table, weights)
+    }
+
+    pub(super) fn of_table(
+        actual: &Encoded<L>,
+        table: &ProbabilityTable,
+        weights: &Weights,
+    ) -> Result<Self> {
+        let cells = cells::of_probabilities(&actual.codes, table, weights)?;
+        let declared = vec![true; actual.classes.len()];
+        Ok(Self::from_cells(actual.classes.clone(), declared, cells))
     }
 
     fn from_cells(classes: Vec<L>, declared: Vec<bool>, cells: Vec<Cell>) -> Self {
-        let cells = tally::compact(cells);
+        let cells = cells::compact(cells);
         Self {
-            per_class: tally::per_class(&cells, classes.len()),
+            per_class: cells::per_class(&cells, classes.len()),
             classes,
             declared,
             cells,
@@ -211,22 +223,29 @@ impl<L: Label> ConfusionMatrix<L> {
     ///
     /// # Errors
     ///
-    /// If `classes` names a class twice, or lacks one of the matrix's. No row is ever dropped.
+    /// If `classes` names a class twice, or lacks one of the matrix's that is declared or has a
+    /// count. So only the labels of padding, which weighs 0, are ever dropped.
     pub fn with_classes(self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
         let classes = label::sorted_copies("classes", classes)?;
-        let absent = |class: &&L| label::position(&classes, *class).is_none();
-        if let Some(class) = self.classes.iter().find(absent) {
+        let is_needed = |at: usize| {
+            let counts = &self.per_class[at];
+            self.declared[at] || counts.positives() > 0.0 || counts.flagged() > 0.0
+        };
+        let mut needed = (0..self.classes.len())
+            .filter(|&at| is_needed(at))
+            .map(|at| &self.classes[at]);
+        if let Some(class) = needed.find(|&class| label::position(&classes, class).is_none()) {
             let remedy = "list every class that is actual or predicted";
             return Err(Error::missing_class("classes", class, remedy));
         }
-        let positions = tally::positions(&self.classes, &classes);
+        let positions = cells::positions(&self.classes, &classes);
         let cells = self.cells.iter().map(|cell| cell.renumbered(&positions));
         let declared = vec![true; classes.len()];
         Ok(Self::from_cells(classes, declared, cells.collect()))
     }
 
     /// Adds the counts of another batch, which may have other classes. A class that is declared in
-    /// either stays declared.
+    /// either stays declared. [`Running`](super::Running) can also start empty.
     ///
     /// # Errors
     ///
@@ -237,7 +256,7 @@ impl<L: Label> ConfusionMatrix<L> {
         classes.dedup();
         let (mut declared, mut cells) = (vec![false; classes.len()], Vec::new());
         for part in [&*self, other] {
-            let positions = tally::positions(&part.classes, &classes);
+            let positions = cells::positions(&part.classes, &classes);
             cells.extend(part.cells.iter().map(|cell| cell.renumbered(&positions)));
             for (&position, &is_declared) in positions.iter().zip(&part.declared) {
                 declared[position as usize] |= is_declared;
@@ -278,7 +297,7 @@ impl<L: Label> ConfusionMatrix<L> {
                 let remedy = "measure on rows of that class, or give it a share of 0";
                 return Err(Error::missing_class("actual", class, remedy));
             }
-            masses[at] = scale::restated(share, total)?;
+            masses[at] = restate::restated(share, total)?;
         }
         let cells = self.cells.iter().map(|&cell| {
             let class = cell.actual as usize;

@@ -1,6 +1,6 @@
 //! The serialised form of a confusion matrix.
 
-use super::tally::Cell;
+use super::cells::Cell;
 use crate::base::input;
 use crate::base::stored::{Version, check_per_class};
 use crate::{Error, Label, Result};

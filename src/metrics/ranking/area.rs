@@ -2,6 +2,7 @@
 
 use super::Ranking;
 use crate::base::float::power_of_two_below;
+use crate::base::ties::SortedScores;
 use crate::{Error, Result};
 
 impl Ranking {
@@ -13,14 +14,14 @@ impl Ranking {
         let [positive_unit, negative_unit] =
             [self.positives, self.negatives].map(power_of_two_below);
         let (mut above, mut pairs) = (0.0, 0.0);
-        for level in &self.levels {
-            let tied = level.positives / positive_unit;
-            pairs += level.negatives / negative_unit * (above + tied / 2.0);
+        for group in self.groups() {
+            let tied = group.positives / positive_unit;
+            pairs += group.negatives / negative_unit * (above + tied / 2.0);
             above += tied;
         }
         // With all pairs summed in the same way as the ordered ones, a perfect ranking gets
         // exactly 1, whatever the weights.
-        let negatives = self.levels.iter().map(|l| l.negatives / negative_unit);
+        let negatives = self.groups().map(|group| group.negatives / negative_unit);
         pairs / negatives.map(|negatives| negatives * above).sum::<f64>()
     }
 
@@ -53,11 +54,11 @@ impl Ranking {
             return Err(Error::parameter("max_fpr", max_fpr, expected));
         }
         let (mut mean, mut fpr, mut recall) = (0.0, 0.0, 0.0);
-        for (level, [tp, fp]) in self.descent() {
-            let width = level.negatives / self.negatives;
+        for (group, [tp, fp]) in self.descent() {
+            let width = group.negatives / self.negatives;
             if width > 0.0 {
                 let covered = width.min(max_fpr - fpr);
-                let rise = level.positives / self.positives * (covered / width);
+                let rise = group.positives / self.positives * (covered / width);
                 mean += covered / max_fpr * (recall + rise / 2.0);
             }
             (fpr, recall) = (fp / self.negatives, tp / self.positives);
@@ -77,8 +78,12 @@ impl Ranking {
     #[doc(alias = "average_precision_score", alias = "pr_auc")]
     pub fn average_precision(&self) -> f64 {
         let unit = power_of_two_below(self.positives);
-        let steps = self.descent().filter(|(level, _)| level.positives > 0.0);
-        let areas = steps.map(|(level, [tp, fp])| level.positives / unit * (tp / (tp + fp)));
-        areas.sum::<f64>() / (self.positives / unit)
+        let [positives, mut negatives] = self.sides.each_ref().map(SortedScores::ties);
+        let (mut tp, mut fp, mut area) = (0.0, 0.0, 0.0);
+        for tie in positives.rev() {
+            (tp, fp) = (tp + tie.mass, negatives.add_down_to(tie.score, fp));
+            area += tie.mass / unit * (tp / (tp + fp));
+        }
+        area / (self.positives / unit)
     }
 }

@@ -85,7 +85,7 @@ impl Ranking {
     pub fn roc_curve(&self) -> RocCurve {
         let points = self
             .descent()
-            .map(|(level, [tp, fp])| (level.score, fp / self.negatives, tp / self.positives));
+            .map(|(group, [tp, fp])| (group.score, fp / self.negatives, tp / self.positives));
         let origin = (f64::INFINITY, 0.0, 0.0);
         let (thresholds, false_positive_rates, recalls) =
             [origin].into_iter().chain(points).collect();
@@ -100,7 +100,7 @@ impl Ranking {
     pub fn precision_recall_curve(&self) -> PrecisionRecallCurve {
         let (thresholds, recalls, precisions) = self
             .descent()
-            .map(|(level, [tp, fp])| (level.score, tp / self.positives, tp / (tp + fp)))
+            .map(|(group, [tp, fp])| (group.score, tp / self.positives, tp / (tp + fp)))
             .collect();
         PrecisionRecallCurve {
             thresholds,

@@ -1,7 +1,8 @@
 //! The convex hull of the ROC curve.
 
-use super::{Level, Ranking};
+use super::Ranking;
 use crate::base::float::power_of_two_below;
+use crate::base::ties::{ScoreGroup, SortedScores};
 
 impl Ranking {
     /// The ranking whose ROC curve is the convex hull of this one's.
@@ -21,20 +22,20 @@ impl Ranking {
     /// ```
     #[must_use]
     pub fn convex_hull(&self) -> Self {
-        let mut edges: Vec<Level> = Vec::new();
-        for mut edge in self.levels.iter().copied() {
+        let mut edges: Vec<ScoreGroup> = Vec::new();
+        for mut edge in self.groups() {
             while let Some(last) = edges.pop_if(|last| !is_steeper(last, &edge)) {
                 edge.positives += last.positives;
                 edge.negatives += last.negatives;
             }
             edges.push(edge);
         }
-        Self::from_levels(edges, self.sample_sizes)
+        self.rearranged(SortedScores::from_groups(&edges))
     }
 }
 
 /// Whether the ROC curve rises more steeply across `first` than across `second`.
-fn is_steeper(first: &Level, second: &Level) -> bool {
+fn is_steeper(first: &ScoreGroup, second: &ScoreGroup) -> bool {
     // Each side has its own unit, since their weights may differ by more than `f64` can span.
     let scaled = |a: f64, b: f64| [a, b].map(|mass| mass / power_of_two_below(a + b));
     let [rise, next_rise] = scaled(first.positives, second.positives);

@@ -1,42 +1,52 @@
-//! DeLong's interval for ROC AUC.
+//! Intervals for ROC AUC.
 
-use super::{Level, Ranking};
+use super::Ranking;
 use crate::base::float::{logit, sigmoid};
-use crate::base::interval::critical_value;
+use crate::base::interval::{critical_value, score_end};
+use crate::base::ties::ScoreGroup;
 use crate::metrics::delong::variance_of_mean;
-use crate::metrics::moments::Moments;
+use crate::metrics::moments;
 use crate::{Error, Interval, Result};
 
 impl Ranking {
-    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties.
+    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties. It reads
+    /// each weight as a number of identical rows, unless the ranking comes from
+    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
-    /// It assumes independent rows, and reads each weight as a number of identical rows, so it does
-    /// not hold for importance weights. [Restating](Self::at_prevalence) does not change it.
+    /// It assumes independent rows. [Restating](Self::at_prevalence) does not change it.
     ///
     /// # Errors
     ///
     /// If there are fewer than two positive or two negative rows.
     pub fn roc_auc_variance(&self) -> Result<f64> {
-        let positives: fn(&Level) -> f64 = |level| level.positives;
-        let negatives: fn(&Level) -> f64 = |level| level.negatives;
-        // The share of the other side above a row varies as much as the share below it.
-        let spread = |own: fn(&Level) -> f64, other: fn(&Level) -> f64, others: f64| {
-            let placements = self.levels.iter().scan(0.0, |above, level| {
-                let placement = (*above + other(level) / 2.0) / others;
-                *above += other(level);
-                Some((placement, own(level)))
-            });
-            Moments::of(placements).variance
-        };
-        let [positive_rows, negative_rows] = self.sample_sizes;
-        Ok(
-            variance_of_mean(spread(positives, negatives, self.negatives), positive_rows)?
-                + variance_of_mean(spread(negatives, positives, self.positives), negative_rows)?,
-        )
+        self.variance_parts()
+            .map(|[positives, negatives]| positives + negatives)
     }
 
-    /// DeLong's interval for the AUC, under the assumptions of
-    /// [`roc_auc_variance`](Self::roc_auc_variance).
+    /// What the positive and the negative rows each add to the variance of the AUC.
+    fn variance_parts(&self) -> Result<[f64; 2]> {
+        type Side = fn(&ScoreGroup) -> f64;
+        let (positives, negatives): (Side, Side) =
+            (|group| group.positives, |group| group.negatives);
+        // The share of the other side above a row varies as much as the share below it.
+        let spread = |own: Side, other: Side, others: f64| {
+            moments::variance(self.groups().scan(0.0, |above, group| {
+                let placement = (*above + other(&group) / 2.0) / others;
+                *above += other(&group);
+                Some((placement, own(&group)))
+            }))
+        };
+        let [positive_rows, negative_rows] = self.sample_sizes;
+        Ok([
+            variance_of_mean(spread(positives, negatives, self.negatives), positive_rows)?,
+            variance_of_mean(spread(negatives, positives, self.positives), negative_rows)?,
+        ])
+    }
+
+    /// DeLong's interval for the AUC. With up to a few hundred positives it is too narrow: prefer
+    /// [`robust_roc_auc_interval`](Self::robust_roc_auc_interval). It reads each weight as a number
+    /// of identical rows, unless the ranking comes from
+    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// It is formed on the logit scale, as logit(A) ± z √variance / (A (1 − A)). That keeps it
     /// within (0, 1), and covers better than A ± z √variance when positives are few.
@@ -67,8 +77,80 @@ impl Ranking {
                 cause: "the scores separate the classes or are all equal, so measure on more rows",
             });
         }
-        let reach = z * variance.sqrt() / (auc * (1.0 - auc));
-        let [lower, upper] = [-reach, reach].map(|step| sigmoid(logit(auc) + step));
-        Ok(Interval::new(auc, lower.min(auc), upper.max(auc), level))
+        let [lower, upper] = logit_ends(auc, z * variance.sqrt());
+        Ok(Interval::new(auc, lower, upper, level))
     }
+
+    /// An interval for the AUC that keeps its level with as few as 10 positives, and has width even
+    /// when the scores separate the classes.
+    ///
+    /// A small sample often holds none of the rows that a model gets badly wrong, and then
+    /// understates its own variance. So this is the union of three intervals:
+    ///
+    /// - [DeLong's](Self::roc_auc_interval), from the variance that the rows show;
+    /// - Newcombe's score interval, from the variance that smooth scores would have at each AUC;
+    /// - a score interval that admits an AUC nearer 1/2 if the sample could have missed the rows
+    ///   that explain it: rows of one class that score like those of the other.
+    ///
+    /// It assumes independent rows, and reads each weight as a number of identical rows, unless the
+    /// ranking comes from [`SamplingWeights`](crate::metrics::SamplingWeights).
+    ///
+    /// ```
+    /// use counterweight::metrics::Ranking;
+    ///
+    /// // Ten frauds that all outscore 990 other rows do not prove a perfect model.
+    /// let scores: Vec<f64> = (0..1000).map(f64::from).collect();
+    /// let actual: Vec<bool> = scores.iter().map(|&score| score >= 990.0).collect();
+    /// let auc = Ranking::new(&actual, &scores, &true)?.robust_roc_auc_interval(0.95)?;
+    /// assert_eq!(format!("{auc:.2}"), "1.00 (95% interval 0.82 to 1.00)");
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If `level` is outside (0, 1), or there are fewer than two positive or two negative rows.
+    pub fn robust_roc_auc_interval(&self, level: f64) -> Result<Interval> {
+        let z = critical_value(level)?;
+        let (auc, parts, sizes) = (self.roc_auc(), self.variance_parts()?, self.sample_sizes);
+        let smooth = |truth| smooth_variance(truth, sizes);
+        let mixed = |truth, side| mixed_variance(auc, truth, parts, (side, sizes[side]));
+        let variances: [&dyn Fn(f64) -> f64; 3] =
+            [&smooth, &|truth| mixed(truth, 0), &|truth| mixed(truth, 1)];
+        let [mut lower, mut upper] = logit_ends(auc, z * (parts[0] + parts[1]).sqrt());
+        for variance in variances {
+            lower = lower.min(score_end(auc, 0.0, z, variance));
+            upper = upper.max(score_end(auc, 1.0, z, variance));
+        }
+        Ok(Interval::new(auc, lower, upper, level))
+    }
+}
+
+/// The ends of `auc` ± `reach`, taken on the logit scale. At 0 and 1 they are `auc` itself.
+fn logit_ends(auc: f64, reach: f64) -> [f64; 2] {
+    if auc == 0.0 || auc == 1.0 {
+        return [auc; 2];
+    }
+    let reach = reach / (auc * (1.0 - auc));
+    let [lower, upper] = [-reach, reach].map(|step| sigmoid(logit(auc) + step));
+    [lower.min(auc), upper.max(auc)]
+}
+
+/// Newcombe's variance at a true AUC: Hanley and McNeil's, with the mean size for both sides.
+fn smooth_variance(truth: f64, [positives, negatives]: [f64; 2]) -> f64 {
+    let shape = (1.0 - truth) / (2.0 - truth) + truth / (1.0 + truth);
+    let others = positives.midpoint(negatives) - 1.0;
+    truth * (1.0 - truth) * (1.0 + others * shape) / positives / negatives
+}
+
+/// The variance, of which the sample shows `parts`, if a share of one side scored like the other:
+/// the share that moves `auc` to `truth`. Such rows' placements are uniform. No share moves the AUC
+/// away from 1/2 or past it, so there this admits nothing.
+fn mixed_variance(auc: f64, truth: f64, parts: [f64; 2], (side, size): (usize, f64)) -> f64 {
+    let lead = auc - 0.5;
+    let share = (auc - truth) / lead;
+    if !(0.0..=1.0).contains(&share) {
+        return 0.0;
+    }
+    let unseen = share * (1.0 / 12.0 + (1.0 - share) * lead * lead) / size;
+    (1.0 - share) * parts[side] + unseen + parts[1 - side]
 }

@@ -15,17 +15,21 @@ use ndarray::{ArrayView1, AsArray};
 pub use self::curves::{PrecisionRecallCurve, RocCurve};
 pub use self::threshold::BestThreshold;
 use super::binary::check_threshold;
-use super::scored::{self, Sides, Tie};
-use super::{BinaryCounts, scale};
+use super::{BinaryCounts, labelled_rows, restate};
+use crate::base::float::Precision;
+use crate::base::floats::Floats;
+use crate::base::input;
+use crate::base::sides::Sides;
+use crate::base::ties::{ScoreGroup, ScoreGroups, SortedScores, Tie};
 use crate::base::weights::Weights;
-use crate::base::{input, memory};
 use crate::{Float, Label, Result};
 
 /// How well scores put the positive rows first: curves, their areas, and the choice of a threshold.
 ///
-/// The scores are sorted once, and every method is then one pass over the distinct ones. Any finite
-/// scores will do, logits included, as long as higher means more likely positive. Equal scores are
-/// a tie and no others are. A row is flagged when its score is at or above the threshold.
+/// The scores are sorted once, and every method is then one pass over the distinct ones. Any
+/// [scores](super#scores-and-thresholds) will do, logits and −∞ included, as long as higher means
+/// more likely positive. Equal scores are a tie and no others are. A row is flagged when its score
+/// is at or above the threshold.
 ///
 /// ```
 /// use counterweight::metrics::{BinaryCounts, Ranking};
@@ -42,33 +46,16 @@ use crate::{Float, Label, Result};
 /// assert!(deployed.average_precision() < ranking.average_precision());
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Ranking {
-    /// Descending by score, each with some weight.
-    levels: Vec<Level>,
+    /// The scores of the positive and of the negative rows.
+    sides: [SortedScores; 2],
     positives: f64,
     negatives: f64,
-    /// The positive and negative weight as observed, which restating leaves alone.
+    /// The positive and negative rows that the sample is worth, which restating leaves alone.
     sample_sizes: [f64; 2],
-    counts_rows: Uncompared<bool>,
-}
-
-/// What `==` passes over.
-#[derive(Debug, Clone, Copy)]
-struct Uncompared<T>(T);
-
-impl<T> PartialEq for Uncompared<T> {
-    fn eq(&self, _: &Self) -> bool {
-        true
-    }
-}
-
-/// The rows that share a score.
-#[derive(Debug, Clone, Copy, PartialEq)]
-struct Level {
-    score: f64,
-    positives: f64,
-    negatives: f64,
+    precision: Precision,
+    counts_rows: bool,
 }
 
 impl Ranking {
@@ -76,7 +63,7 @@ impl Ranking {
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, a score is not finite, or there are no positive
+    /// If the inputs are empty or differ in length, a score is NaN, or there are no positive
     /// or no negative rows.
     pub fn new<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         actual: impl AsArray<'a, L>,
@@ -87,6 +74,8 @@ impl Ranking {
     }
 
     /// As [`new`](Self::new), with a weight for each row. A row of weight 0 gives no threshold.
+    /// Its intervals read a weight as that many rows: if the rows were sampled, use
+    /// [`SamplingWeights`](super::SamplingWeights).
     ///
     /// # Errors
     ///
@@ -108,40 +97,46 @@ impl Ranking {
         Self::of_rows(actual, scores.into(), positive, &weights)
     }
 
-    pub(crate) fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
+    fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
         actual: ArrayView1<'_, L>,
         scores: ArrayView1<'_, F>,
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let scores = scored::read_scores("scores", scores, actual.len())?;
-        Self::of_sides(&Sides::new(actual, positive, weights)?, &scores, weights)
+        let scores = labelled_rows::read_scores("scores", scores, actual.len())?;
+        Self::of_sides(&Sides::both(actual, positive, weights)?, &scores, weights)
     }
 
-    pub(super) fn of_sides<F: Float>(
-        sides: &Sides,
-        scores: &[F],
-        weights: &Weights<'_>,
-    ) -> Result<Self> {
-        let levels = interleave(
-            sides.ties(true, scores, weights)?,
-            sides.ties(false, scores, weights)?,
-        )?;
-        let sample_sizes = totals(levels.iter());
+    /// Both sides have weight.
+    pub(crate) fn of_sides(sides: &Sides, scores: &Floats, weights: &Weights) -> Result<Self> {
         Ok(Self {
-            counts_rows: Uncompared(weights.values().is_none()),
-            ..Self::from_levels(levels, sample_sizes)
+            counts_rows: weights.values().is_none(),
+            ..Self::from_sorted(sides.both_sorted(scores, weights)?, scores.precision())
         })
     }
 
-    fn from_levels(levels: Vec<Level>, sample_sizes: [f64; 2]) -> Self {
-        let [positives, negatives] = totals(levels.iter());
+    fn from_sorted(sides: [SortedScores; 2], precision: Precision) -> Self {
+        let [positives, negatives] = sides.each_ref().map(|side| side.ties().total());
         Self {
-            levels,
+            sides,
             positives,
             negatives,
+            sample_sizes: [positives, negatives],
+            precision,
+            counts_rows: false,
+        }
+    }
+
+    /// The same sample, with its weight laid out as `sides`.
+    fn rearranged(&self, sides: [SortedScores; 2]) -> Self {
+        Self::from_sorted(sides, self.precision).with_sample_sizes(self.sample_sizes)
+    }
+
+    /// Sets the positive and negative rows that intervals take the sample to be worth.
+    pub(super) fn with_sample_sizes(self, sample_sizes: [f64; 2]) -> Self {
+        Self {
             sample_sizes,
-            counts_rows: Uncompared(false),
+            ..self
         }
     }
 
@@ -156,21 +151,28 @@ impl Ranking {
     /// If `share` is outside (0, 1), or so small that the positives' weight underflows.
     pub fn at_prevalence(&self, share: f64) -> Result<Self> {
         let share = input::unit_open("share", share)?;
-        let positives = scale::restated(share, self.total())?;
-        let negatives = scale::restated(1.0 - share, self.total())?;
-        let restated = self.levels.iter().map(|level| Level {
-            score: level.score,
-            positives: level.positives / self.positives * positives,
-            negatives: level.negatives / self.negatives * negatives,
-        });
-        let mut levels = memory::collect("the ranking", restated)?;
-        levels.retain(|level| level.positives + level.negatives > 0.0);
-        Ok(Self::from_levels(levels, self.sample_sizes))
+        let restated = |side: &SortedScores, from: f64, share: f64| {
+            let to = restate::restated(share, self.total())?;
+            let ties = side.ties().map(|tie| Tie {
+                mass: tie.mass / from * to,
+                ..tie
+            });
+            SortedScores::from_ties(ties, side.ties().most())
+        };
+        Ok(self.rearranged([
+            restated(&self.sides[0], self.positives, share)?,
+            restated(&self.sides[1], self.negatives, 1.0 - share)?,
+        ]))
     }
 
     /// Whether the counts are numbers of independent rows as observed.
     pub(crate) fn counts_rows(&self) -> bool {
-        self.counts_rows.0
+        self.counts_rows
+    }
+
+    /// The lowest threshold that flags none of the rows at one of the [scores](Self::thresholds).
+    pub(crate) fn just_above(&self, score: f64) -> f64 {
+        score.next_up()
     }
 
     /// The positive rows.
@@ -203,9 +205,14 @@ impl Ranking {
     /// If `threshold` is NaN.
     pub fn at_threshold(&self, threshold: f64) -> Result<BinaryCounts> {
         check_threshold(threshold)?;
-        let flagged = self.levels.partition_point(|l| l.score >= threshold);
-        let (above, below) = self.levels.split_at(flagged);
-        Ok(outcome(totals(above.iter()), totals(below.iter().rev())))
+        let cut = self.precision.cut(threshold);
+        let [[tp, fn_], [fp, tn]] = self.sides.each_ref().map(|side| {
+            let above = side.ties().rev().take_while(|tie| tie.score >= cut);
+            let below = side.ties().take_while(|tie| tie.score < cut);
+            let add = |sum, tie: Tie| sum + tie.mass;
+            [above.fold(0.0, add), below.fold(0.0, add)]
+        });
+        Ok(outcome([tp, fp], [fn_, tn]))
     }
 
     /// Every threshold that gives a different outcome, with that outcome, from the highest down.
@@ -225,29 +232,54 @@ impl Ranking {
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     pub fn thresholds(&self) -> impl ExactSizeIterator<Item = (f64, BinaryCounts)> + Clone {
-        // What lies below a threshold is summed from the bottom. Taken from the total instead, a
-        // light row beneath a heavy one would vanish.
-        let mut below = vec![[0.0; 2]; self.levels.len() + 1];
-        for (at, level) in self.levels.iter().enumerate().rev() {
-            below[at] = add(below[at + 1], level);
-        }
+        let (len, below) = self.weights_below();
         let (mut threshold, mut above) = (f64::INFINITY, [0.0; 2]);
-        let mut levels = self.levels.iter();
-        below.into_iter().map(move |below| {
+        let mut groups = self.groups();
+        (0..len + 1).map(move |at| {
+            let rest = || [self.positives - above[0], self.negatives - above[1]];
+            let below = below.get(len - at).copied().unwrap_or_else(rest);
             let point = (threshold, outcome(above, below));
-            if let Some(level) = levels.next() {
-                (threshold, above) = (level.score, add(above, level));
+            if let Some(group) = groups.next() {
+                (threshold, above) = (group.score, add(above, group));
             }
             point
         })
     }
 
-    /// Each level, with the positive and negative weight down to and including it.
-    fn descent(&self) -> impl Iterator<Item = (&Level, [f64; 2])> {
-        self.levels.iter().scan([0.0; 2], |above, level| {
-            *above = add(*above, level);
-            Some((level, *above))
+    /// The number of groups, and the weight of the lowest 0, 1, 2 … of them.
+    ///
+    /// Taken from the total, a light row beneath a heavy one would vanish. Whole rows do not, so
+    /// for them no weights are listed.
+    fn weights_below(&self) -> (usize, Vec<[f64; 2]>) {
+        if self.counts_rows {
+            return (self.groups().count(), Vec::new());
+        }
+        let mut below = Vec::with_capacity(self.groups().most() + 1);
+        below.push([0.0; 2]);
+        for (at, group) in self.groups().rev().enumerate() {
+            below.push(add(below[at], group));
+        }
+        (below.len() - 1, below)
+    }
+
+    /// The distinct scores, descending, each with some weight.
+    fn groups(&self) -> ScoreGroups<'_> {
+        ScoreGroups::new(&self.sides)
+    }
+
+    /// Each group, with the positive and negative weight down to and including it.
+    fn descent(&self) -> impl Iterator<Item = (ScoreGroup, [f64; 2])> {
+        self.groups().scan([0.0; 2], |above, group| {
+            *above = add(*above, group);
+            Some((group, *above))
         })
+    }
+}
+
+/// Equal rankings have the same weights at the same scores, however those were given.
+impl PartialEq for Ranking {
+    fn eq(&self, other: &Self) -> bool {
+        self.sample_sizes == other.sample_sizes && self.groups().eq(other.groups())
     }
 }
 
@@ -257,40 +289,17 @@ impl Debug for Ranking {
         f.debug_struct("Ranking")
             .field("positives", &self.positives)
             .field("negatives", &self.negatives)
-            .field("distinct_scores", &self.levels.len())
+            .field("distinct_scores", &self.groups().count())
             .finish_non_exhaustive()
     }
 }
 
 #[inline]
-fn add([positives, negatives]: [f64; 2], level: &Level) -> [f64; 2] {
-    [positives + level.positives, negatives + level.negatives]
-}
-
-fn totals<'a>(levels: impl Iterator<Item = &'a Level>) -> [f64; 2] {
-    levels.fold([0.0; 2], add)
+fn add([positives, negatives]: [f64; 2], group: ScoreGroup) -> [f64; 2] {
+    [positives + group.positives, negatives + group.negatives]
 }
 
 #[inline]
 fn outcome([tp, fp]: [f64; 2], [fn_, tn]: [f64; 2]) -> BinaryCounts {
     BinaryCounts::from_cells([tp, fp, fn_, tn])
-}
-
-/// Merges the two sides' ascending scores into descending levels.
-fn interleave(mut positives: Vec<Tie>, mut negatives: Vec<Tie>) -> Result<Vec<Level>> {
-    let mut levels = memory::with_capacity("the ranking", positives.len() + negatives.len())?;
-    let highest = |side: &[Tie]| side.last().map_or(f64::NEG_INFINITY, |tie| tie.score);
-    while !(positives.is_empty() && negatives.is_empty()) {
-        let score = highest(&positives).max(highest(&negatives));
-        let take = |side: &mut Vec<Tie>| {
-            let tie = side.pop_if(|tie| tie.score == score);
-            tie.map_or(0.0, |tie| tie.mass)
-        };
-        levels.push(Level {
-            score,
-            positives: take(&mut positives),
-            negatives: take(&mut negatives),
-        });
-    }
-    Ok(levels)
 }

@@ -5,8 +5,10 @@ use std::fmt;
 use ndarray::{Array1, AsArray};
 
 use super::Ranking;
-use crate::base::{input, memory, table};
-use crate::metrics::{BinaryCounts, MetricValue, value};
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::Empty;
+use crate::base::table;
+use crate::metrics::{BinaryCounts, MetricValue, metric_value};
 use crate::{Error, Float, Result};
 
 /// A chosen threshold, with what it achieved on the rows that it was chosen on.
@@ -50,15 +52,14 @@ impl BestThreshold {
         self.counts
     }
 
-    /// Whether each score is at or above the threshold.
+    /// Whether each [score](crate::metrics#scores-and-thresholds) is at or above the threshold.
     ///
     /// # Errors
     ///
-    /// If `scores` is empty, or a score is not finite.
+    /// If a score is NaN.
     pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<bool>> {
-        let scores = input::finite_vector("scores", scores.into())?;
-        let decisions = scores.iter().map(|score| score.to_f64() >= self.threshold);
-        memory::collect("the decisions", decisions).map(Array1::from)
+        let scores = Floats::vector("scores", scores.into(), Allowed::SCORE, Empty::Allow)?;
+        scores.reaching(self.threshold).map(Array1::from)
     }
 }
 
@@ -100,7 +101,9 @@ impl Ranking {
         self.best_threshold_where(metric, |_| true)
     }
 
-    /// As [`best_threshold`](Self::best_threshold), among the thresholds that meet `constraint`.
+    /// As [`best_threshold`](Self::best_threshold), among the thresholds that meet `constraint`
+    /// on these rows. On new rows a floor that is only just met fails about half the time: for one
+    /// that holds, use [`guaranteed_threshold`](Self::guaranteed_threshold).
     ///
     /// `None` compares below every `Some`, so an undefined value fails a floor written as here. It
     /// would pass a ceiling: write those with [`Option::is_some_and`].
@@ -128,7 +131,7 @@ impl Ranking {
         let (mut best, mut feasible) = (None::<BestThreshold>, false);
         for (threshold, counts) in self.thresholds().filter(|(_, counts)| constraint(counts)) {
             feasible = true;
-            if let Some(value) = value::read(metric(&counts))?
+            if let Some(value) = metric_value::read(metric(&counts))?
                 && best.is_none_or(|best| value > best.value)
             {
                 best = Some(BestThreshold::new(threshold, value, counts));

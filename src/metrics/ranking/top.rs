@@ -1,6 +1,6 @@
 //! The outcome of acting on a fixed number of the highest scores.
 
-use super::{Ranking, outcome, totals};
+use super::{Ranking, add, outcome};
 use crate::base::input;
 use crate::metrics::BinaryCounts;
 use crate::{Error, Result};
@@ -45,17 +45,18 @@ impl Ranking {
     }
 
     fn top(&self, amount: f64) -> BinaryCounts {
-        let whole = if amount >= self.total() {
-            self.levels.len()
-        } else {
-            let fitting = self.descent().take_while(|(_, [tp, fp])| tp + fp <= amount);
-            fitting.count()
+        let (mut groups, mut above) = (self.groups(), [0.0; 2]);
+        let cut = loop {
+            let Some(group) = groups.next() else {
+                return outcome(above, [0.0; 2]);
+            };
+            let [tp, fp] = add(above, group);
+            if tp + fp > amount && amount < self.total() {
+                break group;
+            }
+            above = [tp, fp];
         };
-        let [tp, fp] = totals(self.levels[..whole].iter());
-        let Some((cut, below)) = self.levels[whole..].split_first() else {
-            return outcome([tp, fp], [0.0; 2]);
-        };
-        let [fn_, tn] = totals(below.iter().rev());
+        let ([tp, fp], [fn_, tn]) = (above, groups.rfold([0.0; 2], add));
         let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
         let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
         outcome(

@@ -1,7 +1,7 @@
 //! Where reliability bins begin and end.
 
+use crate::base::ties::SortedScores;
 use crate::base::weights::Weights;
-use crate::metrics::scored;
 use crate::{Error, Result};
 
 const MAX_BINS: usize = 1_000_000;
@@ -11,7 +11,8 @@ const ROUNDING: f64 = 1e-12;
 
 /// How [`Reliability`](super::Reliability) divides probabilities into bins.
 ///
-/// A bin holds its upper edge, and the first also holds 0.
+/// A bin holds its upper edge, and the first also holds 0. An `f32` probability is
+/// [on an edge](crate::metrics#scores-and-thresholds) if that edge rounds to it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Binning {
@@ -28,6 +29,11 @@ pub enum Binning {
 }
 
 impl Binning {
+    /// Whether the edges are the same for any rows.
+    pub(super) fn is_fixed(&self) -> bool {
+        !matches!(self, Self::Quantile(_))
+    }
+
     /// The upper edge of each bin, ascending, with none of `probabilities` above the last.
     pub(super) fn upper_edges(
         self,
@@ -38,15 +44,16 @@ impl Binning {
             Self::Uniform(bins) => fractions(bins)?.collect(),
             Self::Quantile(bins) => {
                 let (fractions, rows) = (fractions(bins)?, probabilities.len());
-                let ties = scored::ties(probabilities.enumerate(), rows, weights)?;
-                let total: f64 = ties.iter().map(|tie| tie.mass).sum();
-                let (mut at, mut reached) = (0, ties[0].mass);
+                let sorted = SortedScores::of_rows(probabilities.enumerate(), rows, weights)?;
+                let total: f64 = sorted.ties().map(|tie| tie.mass).sum();
+                let (mut ties, mut edge, mut reached) = (sorted.ties(), 0.0, 0.0);
                 let quantile = |fraction: f64| {
-                    while reached / total < fraction * (1.0 - ROUNDING) {
-                        at += 1;
-                        reached += ties[at].mass;
+                    while reached / total < fraction * (1.0 - ROUNDING)
+                        && let Some(tie) = ties.next()
+                    {
+                        (edge, reached) = (tie.score, reached + tie.mass);
                     }
-                    ties[at].score
+                    edge
                 };
                 fractions.map(quantile).collect()
             }

@@ -1,5 +1,6 @@
 //! Predicted probabilities against observed frequencies.
 
+mod bin;
 mod binning;
 
 use std::borrow::Borrow;
@@ -7,12 +8,17 @@ use std::fmt;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
+pub use self::bin::ReliabilityBin;
 pub use self::binning::Binning;
-use super::moments::Moments;
-use super::{columns, report};
+use super::moments::{self, Mean};
+use super::{labelled_rows, report};
+use crate::base::float::Precision;
+use crate::base::input::Empty;
+use crate::base::probability::{ProbabilityTable, ProbabilityVector};
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{memory, table};
-use crate::{Float, Interval, Label, Result};
+use crate::{Float, Label, Result};
 
 /// Whether probabilities mean what they say: the data of a reliability diagram.
 ///
@@ -51,8 +57,9 @@ impl Reliability {
         positive: &Q,
         binning: Binning,
     ) -> Result<Self> {
-        let (actual, p) = columns::read_binary(actual.into(), probabilities.into(), positive)?;
-        Self::of_rows(&actual, p.iter(), binning, &Weights::UNIT)
+        let (actual, p) = (actual.into(), probabilities.into());
+        let (sides, p) = labelled_rows::read_binary(actual, p, positive, Empty::Refuse)?;
+        Self::of_sides(&sides, &p, binning, &Weights::UNIT)
     }
 
     /// As [`new`](Self::new), with a weight for each row.
@@ -73,9 +80,10 @@ impl Reliability {
         F: Float,
         W: Float,
     {
-        let (actual, p) = columns::read_binary(actual.into(), probabilities.into(), positive)?;
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_rows(&actual, p.iter(), binning, &weights)
+        let (actual, p) = (actual.into(), probabilities.into());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), ("probabilities", p.len()))?;
+        let (sides, p) = labelled_rows::read_binary(actual, p, positive, Empty::Refuse)?;
+        Self::of_sides(&sides, &p, binning, &weights)
     }
 
     /// Bins each row's highest probability against whether that class, the first on a tie, is the
@@ -111,9 +119,10 @@ impl Reliability {
         binning: Binning,
         weights: impl AsArray<'w, W>,
     ) -> Result<Self> {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_matrix(actual, probabilities.into(), classes, binning, &weights)
+        let (actual, probabilities) = (actual.into(), probabilities.into());
+        let rows = ("probabilities", probabilities.nrows());
+        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        Self::of_matrix(actual, probabilities, classes, binning, &weights)
     }
 
     fn of_matrix<L: Label, F: Float>(
@@ -123,44 +132,89 @@ impl Reliability {
         binning: Binning,
         weights: &Weights<'_>,
     ) -> Result<Self> {
+        let (actual, table) =
+            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
+        Self::of_table(&actual.codes, &table, binning, weights)
+    }
+
+    pub(super) fn of_table(
+        actual: &[u32],
+        probabilities: &ProbabilityTable<'_>,
+        binning: Binning,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
         const WHAT: &str = "the predictions";
-        let (actual, probabilities) = columns::read_probabilities(actual, probabilities, classes)?;
-        let rows = 0..probabilities.nrows();
-        let is_right = |row| probabilities.most_probable(row) == actual.codes[row] as usize;
-        let right = memory::collect(WHAT, rows.clone().map(is_right))?;
-        let highest = rows.map(|row| probabilities.row(row).fold(0.0, f64::max));
+        let mut right = memory::with_capacity(WHAT, actual.len())?;
+        let highest = actual.iter().enumerate().map(|(row, &class)| {
+            let predicted = probabilities.most_probable(row);
+            right.push(predicted == class as usize);
+            probabilities.for_cut(row, predicted)
+        });
         let highest = memory::collect(WHAT, highest)?;
-        Self::of_rows(&right, highest.iter().copied(), binning, weights)
+        let precision = probabilities.given().precision();
+        Self::of_rows(&right, highest.iter().copied(), precision, binning, weights)
+    }
+
+    pub(super) fn of_sides(
+        sides: &Sides,
+        probabilities: &ProbabilityVector<'_>,
+        binning: Binning,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        let precision = probabilities.given().precision();
+        Self::of_rows(
+            &sides.is_positive,
+            probabilities.iter(),
+            precision,
+            binning,
+            weights,
+        )
     }
 
     fn of_rows(
         is_positive: &[bool],
         probabilities: impl ExactSizeIterator<Item = f64> + Clone,
+        precision: Precision,
         binning: Binning,
         weights: &Weights<'_>,
     ) -> Result<Self> {
+        let is_fixed = binning.is_fixed();
         let edges = binning.upper_edges(probabilities.clone(), weights)?;
-        let mut tallies = memory::filled("the bins", edges.len(), (Moments::default(), 0.0))?;
+        // Quantiles are among the probabilities already.
+        let cut = |&edge: &f64| if is_fixed { precision.cut(edge) } else { edge };
+        let cuts = memory::collect("the bins", edges.iter().map(cut))?;
+        let mut sums = memory::filled("the bins", edges.len(), (Mean::default(), 0.0))?;
         for (row, (&positive, p)) in is_positive.iter().zip(probabilities).enumerate() {
-            let (predicted, positives) = &mut tallies[edges.partition_point(|&edge| edge < p)];
+            let (predicted, positives) = &mut sums[cuts.partition_point(|&cut| cut < p)];
             predicted.add(p, weights.get(row));
             *positives += f64::from(positive) * weights.get(row);
         }
-        let lower_edges = [0.0].into_iter().chain(edges.iter().copied());
-        let bins = lower_edges
-            .zip(&edges)
-            .zip(tallies)
-            .filter(|(_, (predicted, _))| predicted.mass > 0.0)
-            .map(|((lower, &upper), (predicted, positives))| ReliabilityBin {
-                lower,
-                upper,
-                mass: predicted.mass,
-                predicted: predicted.mean,
-                observed: positives / predicted.mass,
-            });
+        let occupied = sums
+            .into_iter()
+            .enumerate()
+            .filter(|(_, sums)| sums.0.mass > 0.0);
+        let bins = occupied.map(|(at, (predicted, positives))| {
+            ReliabilityBin::new(&edges, at, predicted, positives)
+        });
         Ok(Self {
             bins: bins.collect(),
         })
+    }
+
+    /// Gives each bin the sizes that `of_bins` finds, from their number and each row's bin.
+    pub(super) fn with_sample_sizes(
+        mut self,
+        probabilities: &ProbabilityVector<'_>,
+        of_bins: impl FnOnce(usize, &dyn Fn(usize) -> usize) -> Vec<[f64; 2]>,
+    ) -> Self {
+        let precision = probabilities.given().precision();
+        let below = |bin: &ReliabilityBin, row| precision.cut(bin.upper()) < probabilities.get(row);
+        let bin_of = |row| self.bins.partition_point(|bin| below(bin, row));
+        let sizes = of_bins(self.bins.len(), &bin_of);
+        for (bin, sizes) in self.bins.iter_mut().zip(sizes) {
+            bin.sizes = Some(sizes);
+        }
+        self
     }
 
     /// The bins that hold rows, ascending.
@@ -172,7 +226,9 @@ impl Reliability {
     pub fn points(
         &self,
     ) -> impl ExactSizeIterator<Item = (f64, f64)> + DoubleEndedIterator + Clone {
-        self.bins.iter().map(|bin| (bin.predicted, bin.observed))
+        self.bins
+            .iter()
+            .map(|bin| (bin.predicted(), bin.observed()))
     }
 
     /// The mean of |observed − predicted| over the bins, each weighted by its mass.
@@ -181,8 +237,8 @@ impl Reliability {
     /// with the same binning.
     #[doc(alias = "ece")]
     pub fn expected_calibration_error(&self) -> f64 {
-        let gap = |bin: &ReliabilityBin| ((bin.observed - bin.predicted).abs(), bin.mass);
-        Moments::of(self.bins.iter().map(gap)).mean
+        let gap = |bin: &ReliabilityBin| ((bin.observed() - bin.predicted()).abs(), bin.mass());
+        moments::mean(self.bins.iter().map(gap))
     }
 }
 
@@ -191,58 +247,12 @@ impl fmt::Display for Reliability {
         let headings = ["from", "to", "predicted", "observed", "mass"];
         let mut rows = vec![headings.map(String::from).to_vec()];
         for bin in &self.bins {
-            let numbers = [bin.lower, bin.upper, bin.predicted, bin.observed];
+            let numbers = [bin.lower(), bin.upper(), bin.predicted(), bin.observed()];
             let numbers = numbers.map(|value| table::number(f, value));
-            rows.push([&numbers[..], &[report::count(f, bin.mass)]].concat());
+            rows.push([&numbers[..], &[report::count(f, bin.mass())]].concat());
         }
         table::write(f, &rows)?;
         let error = table::number(f, self.expected_calibration_error());
         write!(f, "\nexpected calibration error {error}")
-    }
-}
-
-/// The rows whose probabilities fall in one range.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct ReliabilityBin {
-    lower: f64,
-    upper: f64,
-    mass: f64,
-    predicted: f64,
-    observed: f64,
-}
-
-impl ReliabilityBin {
-    /// The lower edge, which belongs to the bin below if there is one.
-    pub fn lower(&self) -> f64 {
-        self.lower
-    }
-
-    /// The upper edge, which belongs to this bin.
-    pub fn upper(&self) -> f64 {
-        self.upper
-    }
-
-    /// The number of rows, or their weight. It is above 0.
-    pub fn mass(&self) -> f64 {
-        self.mass
-    }
-
-    /// The rows' mean probability.
-    pub fn predicted(&self) -> f64 {
-        self.predicted
-    }
-
-    /// The share of the rows that are positive.
-    pub fn observed(&self) -> f64 {
-        self.observed
-    }
-
-    /// Wilson's interval for the observed share, reading the mass as a number of independent rows.
-    ///
-    /// # Errors
-    ///
-    /// If `level` is outside (0, 1).
-    pub fn interval(&self, level: f64) -> Result<Interval> {
-        Interval::wilson(self.observed, self.mass, level)
     }
 }

@@ -1,8 +1,12 @@
 //! From rows to the occupied cells of a matrix, and from those to each class's counts.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use crate::base::label::Interner;
+use ndarray::aview1;
+
+use crate::base::label::Encoded;
+use crate::base::probability::ProbabilityTable;
 use crate::base::weights::Weights;
 use crate::base::{memory, parallel};
 use crate::metrics::BinaryCounts;
@@ -55,55 +59,72 @@ pub(super) fn of_labels<L: Label>(
     predicted: &[L],
     weights: &Weights<'_>,
 ) -> Result<(Vec<L>, Vec<Cell>)> {
-    // Each chunk numbers the classes for itself, so the labels are read only once.
-    let chunks = parallel::map_ranges(actual.len(), parallel::CHUNK, |rows| {
-        let mut interner = Interner::new();
-        let mut codes = vec![0; 2 * rows.len()];
-        let (actual_codes, predicted_codes) = codes.split_at_mut(rows.len());
-        interner.encode(&actual[rows.clone()], actual_codes);
-        interner.encode(&predicted[rows.clone()], predicted_codes);
-        let seen = interner.into_labels();
+    // Each chunk numbers the classes for itself, so no codes are kept for all rows.
+    let found: Vec<OnceLock<[Vec<L>; 2]>> = (0..actual.len().div_ceil(parallel::CHUNK))
+        .map(|_| OnceLock::new())
+        .collect();
+    let chunks = of_chunks(actual.len(), weights, &|rows| {
+        let slot = &found[rows.start / parallel::CHUNK];
+        let actual = Encoded::of_slice(&actual[rows.clone()])?;
+        let predicted = Encoded::of_slice(&predicted[rows])?;
+        let sizes = [actual.classes.len(), predicted.classes.len()];
+        slot.get_or_init(|| [actual.classes, predicted.classes]);
+        Ok(([actual.codes, predicted.codes], sizes))
+    })?;
+    let found = found.into_iter().filter_map(OnceLock::into_inner);
+    let found: Vec<L> = found.flatten().flatten().collect();
+    let all = Encoded::new("actual", aview1(&found))?;
+    Ok((all.classes, joined(chunks, &all.codes)?))
+}
+
+/// The actual and predicted codes of a range of rows, and the number of classes in each.
+type ChunkCodes = ([Vec<u32>; 2], [usize; 2]);
+
+/// The cells of each chunk of rows in its own codes, with its numbers of classes.
+fn of_chunks(
+    rows: usize,
+    weights: &Weights<'_>,
+    encode: &(dyn Fn(Range<usize>) -> Result<ChunkCodes> + Sync),
+) -> Result<Vec<(Vec<Cell>, [usize; 2])>> {
+    parallel::try_map_ranges(rows, parallel::CHUNK, |rows| {
+        let ([actual, predicted], sizes) = encode(rows.clone())?;
+        let classes = sizes[0].max(sizes[1]);
         let cells = match weights.values() {
-            Some(all) => {
-                let weights = all[rows].iter().copied();
-                of_codes(actual_codes, predicted_codes, weights, seen.len())
-            }
-            None => of_codes(actual_codes, predicted_codes, rows.map(|_| 1.0), seen.len()),
+            Some(all) => of_codes(&actual, &predicted, all[rows].iter().copied(), classes),
+            None => of_codes(&actual, &predicted, rows.map(|_| 1.0), classes),
         };
-        sort_classes(&seen, cells)
-    });
-
-    // Each chunk's classes are sorted, and a stable sort merges such runs.
-    let mut classes: Vec<&L> = chunks.iter().flat_map(|(seen, _)| seen).collect();
-    classes.sort();
-    classes.dedup();
-    let classes: Vec<L> = classes.into_iter().cloned().collect();
-    let chunks = parallel::map(chunks, |(seen, mut cells)| {
-        renumber(&mut cells, &positions(&seen, &classes));
-        cells
-    });
-    let mut all = memory::with_capacity(CELLS, chunks.iter().map(Vec::len).sum())?;
-    all.extend(chunks.into_iter().flatten());
-    Ok((classes, all))
+        Ok((compact(cells), sizes))
+    })
 }
 
-/// Sorts classes that are numbered in order of appearance, and their cells with them.
-fn sort_classes<L: Label>(seen: &[&L], mut cells: Vec<Cell>) -> (Vec<L>, Vec<Cell>) {
-    let mut sorted: Vec<(L, usize)> = seen.iter().copied().cloned().zip(0..).collect();
-    sorted.sort_unstable();
-    let mut positions = vec![0; seen.len()];
-    for (position, &(_, code)) in (0..).zip(&sorted) {
-        positions[code] = position;
+/// The cells of all chunks. `positions` places each chunk's actual, then predicted, classes.
+fn joined(chunks: Vec<(Vec<Cell>, [usize; 2])>, mut positions: &[u32]) -> Result<Vec<Cell>> {
+    let mut all = memory::with_capacity(CELLS, chunks.iter().map(|chunk| chunk.0.len()).sum())?;
+    for (cells, [actual, predicted]) in chunks {
+        all.extend(cells.iter().map(|cell| {
+            let predicted = cell.predicted + actual as u32;
+            Cell { predicted, ..*cell }.renumbered(positions)
+        }));
+        positions = &positions[actual + predicted..];
     }
-    renumber(&mut cells, &positions);
-    let classes = sorted.into_iter().map(|(class, _)| class);
-    (classes.collect(), compact(cells))
+    Ok(all)
 }
 
-fn renumber(cells: &mut [Cell], positions: &[u32]) {
-    for cell in cells {
-        *cell = cell.renumbered(positions);
-    }
+/// The cells, not yet compacted, of predicting each row's most probable class.
+pub(super) fn of_probabilities(
+    actual: &[u32],
+    probabilities: &ProbabilityTable<'_>,
+    weights: &Weights<'_>,
+) -> Result<Vec<Cell>> {
+    let most_probable = |row| probabilities.most_probable(row) as u32;
+    let predicted = memory::collect("the predictions", (0..actual.len()).map(most_probable))?;
+    let weights = (0..actual.len()).map(|row| weights.get(row));
+    Ok(of_codes(
+        actual,
+        &predicted,
+        weights,
+        probabilities.classes(),
+    ))
 }
 
 /// Where each of `some` stands in `sorted`, which holds them all.
@@ -114,7 +135,7 @@ pub(super) fn positions<T: Ord>(some: &[T], sorted: &[T]) -> Vec<u32> {
 }
 
 /// The cells, not yet compacted, of rows whose classes are numbered below `classes`.
-pub(super) fn of_codes(
+fn of_codes(
     actual: &[u32],
     predicted: &[u32],
     weights: impl Iterator<Item = f64>,

@@ -1,13 +1,15 @@
 //! Prices yes-or-no decisions, for costs that are fixed or that differ from row to row.
 
-use std::borrow::Borrow;
+use std::borrow::{Borrow, Cow};
 
 use ndarray::ArrayView1;
 
-use super::summary::{CostSummary, Tally};
-use crate::base::probability::Probabilities;
+use super::summary::{CostSummary, Ledger};
+use crate::base::input::{self, Empty};
+use crate::base::parallel;
+use crate::base::probability::ProbabilityVector;
+use crate::base::sides::Sides;
 use crate::base::weights::Weights;
-use crate::base::{input, label, parallel};
 use crate::{Float, Label, Result};
 
 /// What a case costs if it is left, and if it is flagged, for each class that it may have.
@@ -39,13 +41,14 @@ impl Stakes {
 }
 
 /// Decisions to be priced.
-pub(super) struct Outcomes<'a, 'w, S> {
-    pub(super) stakes: S,
-    pub(super) decisions: ArrayView1<'a, bool>,
+pub(super) struct Pricing<'s, 'd, 'w> {
+    /// One for all rows, or one for each.
+    pub(super) stakes: Cow<'s, [Stakes]>,
+    pub(super) decisions: ArrayView1<'d, bool>,
     pub(super) weights: Weights<'w>,
 }
 
-impl<S: Fn(usize) -> Stakes + Sync> Outcomes<'_, '_, S> {
+impl Pricing<'_, '_, '_> {
     pub(super) fn realized<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
         &self,
         actual: ArrayView1<'_, L>,
@@ -55,31 +58,40 @@ impl<S: Fn(usize) -> Stakes + Sync> Outcomes<'_, '_, S> {
             ("decisions", self.decisions.len()),
             ("actual", actual.len()),
         )?;
-        let positives = label::positives("actual", actual, positive)?;
-        self.price(|row| f64::from(positives[row]))
+        self.of_sides(&Sides::new("actual", actual, positive, Empty::Refuse)?)
+    }
+
+    pub(super) fn of_sides(&self, sides: &Sides) -> Result<CostSummary> {
+        self.price(|row| f64::from(sides.is_positive[row]))
     }
 
     pub(super) fn expected<F: Float>(&self, p: ArrayView1<'_, F>) -> Result<CostSummary> {
         let rows = ("probabilities", p.len());
         input::same_length(("decisions", self.decisions.len()), rows)?;
-        let p = Probabilities::new("probabilities", p)?;
+        self.of_probabilities(&ProbabilityVector::new("probabilities", p, Empty::Refuse)?)
+    }
+
+    fn of_probabilities(&self, p: &ProbabilityVector<'_>) -> Result<CostSummary> {
         self.price(|row| p.get(row))
     }
 
     /// A label is a probability of 0 or 1, so realised and expected costs are the same sum.
     fn price(&self, probability: impl Fn(usize) -> f64 + Sync) -> Result<CostSummary> {
         let flagged = input::vector("decisions", self.decisions)?;
-        let empty = Tally::new(2, self.weights.total(flagged.len()));
+        let empty = Ledger::new(2, self.weights.total(flagged.len()));
         let parts = parallel::map_ranges(flagged.len(), parallel::CHUNK, |rows| {
-            let mut tally = empty.clone();
+            let mut ledger = empty.clone();
             for row in rows {
-                let (stakes, p) = ((self.stakes)(row), probability(row));
-                let weight = tally.mass(self.weights.get(row));
-                tally.add_binary(weight * (1.0 - p), stakes.negative, flagged[row]);
-                tally.add_binary(weight * p, stakes.positive, flagged[row]);
+                let (stakes, p) = (
+                    self.stakes[row.min(self.stakes.len() - 1)],
+                    probability(row),
+                );
+                let weight = ledger.mass(self.weights.get(row));
+                ledger.add_binary(weight * (1.0 - p), stakes.negative, flagged[row]);
+                ledger.add_binary(weight * p, stakes.positive, flagged[row]);
             }
-            tally
+            ledger
         });
-        parts.iter().fold(empty, Tally::merge).finish()
+        parts.iter().fold(empty, Ledger::merge).finish()
     }
 }

@@ -1,0 +1,1 @@
+//! The counts to expect at an estimated prevalence.
