@@ -9,7 +9,8 @@ use super::error::{Error, Result};
 use super::floats::Floats;
 use super::input::{self, Empty};
 use super::label::Label;
-use super::ties::{ScoreGroup, ScoreGroups, SortedScores};
+pub(crate) use super::ties::ScoreGroup;
+use super::ties::{ScoreGroups, SortedScores};
 use super::weights::Weights;
 use super::{memory, parallel, sort};
 
