@@ -9,8 +9,8 @@ use super::labelled::Labelled;
 use super::map_rows;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
-use crate::base::sides::ScoreGroup;
 use crate::base::table;
+use crate::base::ties::ScoreGroup;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
 

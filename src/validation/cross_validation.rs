@@ -261,26 +261,20 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
 
     /// Checks all that can be checked before a model is trained, and gives the classes.
     fn check(&self, x: ArrayView2<'_, F>, y: ArrayView1<'_, L>) -> Result<Vec<L>> {
-        let empty = |argument, unit| Err(Error::Empty { argument, unit });
         input::non_empty("x", x.nrows())?;
         if x.ncols() == 0 {
-            return empty("x", "column");
+            return Err(Error::Empty {
+                argument: "x",
+                unit: "column",
+            });
         }
         input::same_length(("y", y.len()), ("x", x.nrows()))?;
-        if self.splits.is_empty() {
-            return empty("splits", "split");
-        }
+        Split::check_all(self.splits, y.len())?;
         let Encoded { classes, codes, .. } = Encoded::new("y", y)?;
         if let Some(prevalence) = &self.prevalence {
             check_prevalence(prevalence, &classes)?;
         }
         for split in self.splits {
-            let last_rows = [split.train().last(), split.test().last()];
-            if let Some(row) = last_rows.into_iter().flatten().find(|&&row| row >= y.len()) {
-                let expected = format!("rows below {}, so split the same labels", y.len());
-                let found = format_args!("a list with row {row}");
-                return Err(Error::parameter("splits", found, expected));
-            }
             let mut trained = vec![false; classes.len()];
             for &row in split.train() {
                 trained[codes[row] as usize] = true;

@@ -1,6 +1,6 @@
 //! What a model is given in one round of cross-validation.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::Split;
 use crate::base::context::Context;
@@ -9,6 +9,8 @@ use crate::base::{memory, seed};
 use crate::prevalence::{Prevalence, PriorShift};
 use crate::resampling::{Resample, Resampler};
 use crate::{Error, Float, Label, Result};
+
+const WHAT: &str = "the rows of a fold";
 
 /// The rows that a model is to train on and to predict in one round of
 /// [`CrossValidation`](super::CrossValidation). The test rows' labels are not among them.
@@ -36,9 +38,9 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
         (seed, report): (u64, Callback<'_>),
     ) -> Result<Self> {
         let mut fold = Self {
-            x_train: gather(x, split.train())?,
-            y_train: y.select(Axis(0), split.train()),
-            x_test: gather(x, split.test())?,
+            x_train: memory::gather_features(WHAT, x, split.train())?,
+            y_train: memory::gather(WHAT, y, split.train().iter().copied())?,
+            x_test: memory::gather_features(WHAT, x, split.test())?,
             train_rows: split.train().to_vec().into(),
             split,
             classes,
@@ -148,17 +150,4 @@ pub(crate) fn in_input_rows<F: Float>(
         }
     }
     error
-}
-
-/// The `rows` of `x`, row-major whatever the layout of `x`.
-fn gather<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Result<Array2<F>> {
-    const WHAT: &str = "the rows of a fold";
-    let mut values = memory::with_capacity(WHAT, memory::area(WHAT, rows.len(), x.ncols())?)?;
-    for row in rows.iter().map(|&row| x.row(row)) {
-        match row.as_slice() {
-            Some(cells) => values.extend_from_slice(cells),
-            None => values.extend(row.iter().copied()),
-        }
-    }
-    memory::matrix(rows.len(), x.ncols(), values)
 }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::Split;
 use crate::base::{label, memory};
@@ -59,7 +59,7 @@ impl<F: Float, L: Label> OutOfFold<F, L> {
         let rows = memory::collect(WHAT, order.iter().map(|&(_, row, _, _)| row))?;
         let blank = Self {
             classes: classes.to_vec(),
-            actual: y.select(Axis(0), &rows),
+            actual: memory::gather(WHAT, y, rows.iter().copied())?,
             probabilities: memory::matrix(total, classes.len(), values)?,
             split_indices: memory::collect(WHAT, order.iter().map(|&(_, _, index, _)| index))?,
             rows,

@@ -77,6 +77,23 @@ impl Split {
         Ok(Self { train, test })
     }
 
+    /// Checks that there are `splits`, and that they stay within `rows` rows.
+    pub(crate) fn check_all(splits: &[Self], rows: usize) -> Result<()> {
+        let last_rows = splits.iter().flat_map(|s| [s.train.last(), s.test.last()]);
+        match last_rows.flatten().max() {
+            None => Err(Error::Empty {
+                argument: "splits",
+                unit: "split",
+            }),
+            Some(&row) if row >= rows => {
+                let expected = format!("rows below {rows}, so split the same labels");
+                let found = format_args!("a list with row {row}");
+                Err(Error::parameter("splits", found, expected))
+            }
+            Some(_) => Ok(()),
+        }
+    }
+
     /// The rows to train on, ascending.
     pub fn train(&self) -> &[usize] {
         &self.train
