@@ -1,12 +1,12 @@
 //! The centres of clusters, and their distances to the rows.
 
+use super::encoding::Encoding;
+use super::points::deciding_mixed;
 use super::{Distances, Rows, Ties};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::progress::Callback;
 use crate::{Error, Result};
-
-const WHAT: &str = "the rows to cluster";
 
 /// Centres are no rows of the input, so [`Error::DistanceOutOfRange`] could not name them.
 const OUT_OF_RANGE: Error = Error::OutOfRange {
@@ -17,7 +17,9 @@ const OUT_OF_RANGE: Error = Error::OutOfRange {
 /// Some rows and a centre for each of their clusters. A row is named by its position among them.
 pub(crate) struct Centers<'a> {
     distances: &'a Distances<'a>,
-    /// The rows and then the centres, so that one search can compare them.
+    encoding: &'a Encoding,
+    names: &'a [usize],
+    /// The points of the rows and then the centres, so that one search can compare them.
     stacked: Vec<f64>,
     columns: usize,
     rows: usize,
@@ -33,14 +35,15 @@ impl<'a> Centers<'a> {
         assigned: &[usize],
         count: usize,
     ) -> Result<Self> {
-        let columns = distances.rows.ncols();
-        let len = memory::area(WHAT, rows.len() + count, columns)?;
-        let mut stacked = memory::filled(WHAT, len, 0.0)?;
-        for (out, &row) in stacked.chunks_mut(columns).zip(rows) {
-            distances.rows.read(row, out);
-        }
+        let encoding = distances.encoding()?;
+        let (stacked, columns) = (
+            encoding.encode_with_room(distances.rows, rows, count)?,
+            encoding.scales().len(),
+        );
         let mut centers = Self {
             distances,
+            encoding,
+            names: rows,
             stacked,
             columns,
             rows: rows.len(),
@@ -50,8 +53,9 @@ impl<'a> Centers<'a> {
         Ok(centers)
     }
 
-    /// Moves each centre to the mean of its rows. Sums are of differences from a cluster's first
-    /// row, so a large offset costs no precision and a constant column stays exact.
+    /// Moves each centre to the mean of its rows, and to their commonest categories. Sums are of
+    /// differences from a cluster's first row, so a large offset costs no precision and a constant
+    /// column stays exact.
     pub(crate) fn move_to(&mut self, assigned: &[usize]) -> Result<()> {
         let columns = self.columns;
         let (rows, centers) = self.stacked.split_at_mut(self.rows * columns);
@@ -73,6 +77,18 @@ impl<'a> Centers<'a> {
                 *cell = first + *cell / size as f64;
             }
         }
+        for column in self.encoding.numeric()..columns {
+            let codes = rows.chunks_exact(columns).map(|row| row[column] + 0.0);
+            let mut cells = memory::collect("the categories", assigned.iter().copied().zip(codes))?;
+            cells.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            let mut most = vec![0; self.count];
+            for same in cells.chunk_by(|a, b| a == b) {
+                let (cluster, code) = same[0];
+                if same.len() > most[cluster] {
+                    (most[cluster], centers[cluster * columns + column]) = (same.len(), code);
+                }
+            }
+        }
         if centers.iter().all(|cell| cell.is_finite()) {
             Ok(())
         } else {
@@ -85,7 +101,9 @@ impl<'a> Centers<'a> {
         let stacked = Matrix::from_values(&self.stacked[..], self.columns);
         let positions: Vec<usize> = (0..stacked.nrows()).collect();
         let (rows, centers) = positions.split_at(self.rows);
-        let distances = self.distances.with_rows(Rows::dense(&stacked));
+        let distances = self
+            .distances
+            .with_rows(Rows::dense(&stacked), self.encoding.of_points());
         let found = distances.nearest(rows, centers, 1, Ties::ByRow, report);
         let (indices, squared) = found.map_err(about_centers)?.into_parts();
         let assigned = indices.iter().map(|center| center - rows.len()).collect();
@@ -95,8 +113,8 @@ impl<'a> Centers<'a> {
     /// The squared distance from the row at position `at` to a centre.
     pub(crate) fn squared_distance(&self, at: usize, cluster: usize) -> Result<f64> {
         let row = |at: usize| &self.stacked[at * self.columns..][..self.columns];
-        let squared =
-            super::points::deciding(row(at), row(self.rows + cluster), &self.distances.scales);
+        let (scales, numeric) = (self.encoding.scales(), self.encoding.numeric());
+        let squared = deciding_mixed(row(at), row(self.rows + cluster), scales, numeric);
         if squared.is_finite() {
             Ok(squared)
         } else {
@@ -104,9 +122,35 @@ impl<'a> Centers<'a> {
         }
     }
 
-    /// The centres as rows like the caller's, one after another. `assigned` is as last given.
-    pub(crate) fn to_rows(&self, _assigned: &[usize]) -> Result<Vec<f64>> {
-        Ok(self.stacked[self.rows * self.columns..].to_vec())
+    /// The centres as rows like the caller's, one after another: the mean of the values present, or
+    /// NaN if none is, and the commonest category. `assigned` is as last given.
+    pub(crate) fn to_rows(&self, assigned: &[usize]) -> Result<Vec<f64>> {
+        let centers = &self.stacked[self.rows * self.columns..];
+        if self.encoding.is_plain() {
+            return Ok(centers.to_vec());
+        }
+        let (x, width) = (self.distances.rows, self.distances.rows.ncols());
+        let mut means = memory::filled("the centres", self.count * width, f64::NAN)?;
+        let mut counts = memory::filled("the centres", self.count * width, 0.0)?;
+        let mut values = vec![0.0; width];
+        for (&row, &cluster) in self.names.iter().zip(assigned) {
+            x.read(row, &mut values);
+            let totals = means[cluster * width..]
+                .iter_mut()
+                .zip(&mut counts[cluster * width..]);
+            for ((mean, count), &value) in totals.zip(&values).filter(|cell| !cell.1.is_nan()) {
+                *count += 1.0;
+                *mean = if *count == 1.0 {
+                    value
+                } else {
+                    *mean + (value / *count - *mean / *count)
+                };
+            }
+        }
+        for (row, center) in means.chunks_mut(width).zip(centers.chunks(self.columns)) {
+            self.encoding.decode_categories(center, row);
+        }
+        Ok(means)
     }
 }
 

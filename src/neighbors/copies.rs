@@ -1,26 +1,72 @@
 //! Masses of identical rows, which tie everywhere and would make any search quadratic.
 
-use super::lists::{self, Lists};
+use super::lists::{self, Entry, Lists};
 use super::points::{Member, Points};
+use super::sparse::SparsePoints;
 use crate::base::parallel;
 
 /// Fewer copies than this cost a search less than finding them would.
 const MASS: usize = 16;
+const ROWS_PER_TASK: usize = 1024;
+
+/// Rows that can be told from their copies.
+pub(super) trait Hashed: Sync {
+    fn hash(&self, row: u32) -> u64;
+    fn are_equal(&self, row: u32, other: u32) -> bool;
+}
+
+impl Hashed for Points<'_> {
+    fn hash(&self, row: u32) -> u64 {
+        // Adding 0 makes the two zeros one. Four hashes side by side hide the products' latency.
+        let step = |hash: u64, value: &f64| mix(hash ^ (value + 0.0).to_bits());
+        let (fours, rest) = self.row(row).as_chunks::<4>();
+        let hashes = fours.iter().fold([1, 2, 3, 4], |hashes, values| {
+            std::array::from_fn(|at| step(hashes[at], &values[at]))
+        });
+        rest.iter().fold(
+            hashes.into_iter().fold(0, |all, hash| mix(all ^ hash)),
+            step,
+        )
+    }
+
+    fn are_equal(&self, row: u32, other: u32) -> bool {
+        self.row(row) == self.row(other)
+    }
+}
+
+/// Sparse points, and the point of each row.
+impl Hashed for (&SparsePoints, &[usize]) {
+    fn hash(&self, row: u32) -> u64 {
+        let cells = self.0.row(self.1[row as usize]).iter();
+        cells.fold(1, |hash, &(column, value)| {
+            mix(mix(hash ^ u64::from(column)) ^ value.to_bits())
+        })
+    }
+
+    fn are_equal(&self, row: u32, other: u32) -> bool {
+        self.0.row(self.1[row as usize]) == self.0.row(self.1[other as usize])
+    }
+}
 
 /// Answers the queries that have `k` copies among the candidates, and keeps only the first `k` of
-/// those copies as candidates, since ties go to the lower row. `members` are in row order.
-pub(super) fn settle(points: Points<'_>, members: &mut Vec<Member>, lists: &mut Lists) {
+/// those copies as candidates, by the `ranks` that break ties. `members` are in row order.
+pub(super) fn settle(
+    points: &dyn Hashed,
+    ranks: &[u32],
+    members: &mut Vec<Member>,
+    lists: &mut Lists,
+) {
     let k = lists.k();
     let crowded = crowded(points, members, MASS.max(k + 1));
     for run in crowded.chunk_by(|a, b| a.0 == b.0) {
-        let first = points.row(members[run[0].1].row);
+        let first = members[run[0].1].row;
         let copies: Vec<usize> = run
             .iter()
             .map(|&(_, at)| at)
-            .filter(|&at| points.row(members[at].row) == first)
+            .filter(|&at| points.are_equal(members[at].row, first))
             .collect();
         let candidates = copies.iter().map(|&at| members[at]).filter(|m| m.candidate);
-        let rank = |row: u32| points.entry(0.0, row);
+        let rank = |row: u32| Entry::new(0.0, ranks[row as usize], row);
         let mut nearest: Vec<u32> = candidates.map(|m| m.row).collect();
         if nearest.len() <= k {
             continue;
@@ -41,10 +87,9 @@ pub(super) fn settle(points: Points<'_>, members: &mut Vec<Member>, lists: &mut 
 }
 
 /// The hashes and places, sorted, of the members that may have `least` copies.
-fn crowded(points: Points<'_>, members: &[Member], least: usize) -> Vec<(u64, usize)> {
-    let size = parallel::rows_per_chunk(points.columns());
-    let hashes = parallel::map(members.chunks(size), |members| {
-        let hashes = members.iter().map(|member| hash(points.row(member.row)));
+fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, usize)> {
+    let hashes = parallel::map(members.chunks(ROWS_PER_TASK), |members| {
+        let hashes = members.iter().map(|member| points.hash(member.row));
         hashes.collect::<Vec<u64>>()
     });
     let buckets = members.len().div_ceil(4).next_power_of_two();
@@ -60,10 +105,8 @@ fn crowded(points: Points<'_>, members: &[Member], least: usize) -> Vec<(u64, us
     crowded
 }
 
-fn hash(row: &[f64]) -> u64 {
-    // Adding 0 makes the two zeros one. The folded product spreads a float's high bits downwards.
-    row.iter().fold(1, |hash, value| {
-        let product = u128::from(hash ^ (value + 0.0).to_bits()) * 0x9e37_79b9_7f4a_7c15;
-        product as u64 ^ (product >> 64) as u64
-    })
+/// The folded product spreads a float's high bits downwards.
+fn mix(bits: u64) -> u64 {
+    let product = u128::from(bits) * 0x9e37_79b9_7f4a_7c15;
+    product as u64 ^ (product >> 64) as u64
 }

@@ -2,77 +2,152 @@
 
 use ndarray::Array2;
 
-use super::lanes::Level;
-use super::points::{Member, Points};
-use super::solve::Problem;
+use super::encoding::Encoding;
+use super::lanes::InstructionSet;
+use super::solve::{Data, Problem};
+use super::sparse::SparsePoints;
 use super::value_difference::ValueDifference;
-use super::{Backend, Neighbors, Rows, Search, Ties, farthest, mixed, scales};
-use crate::base::input::{self, Matrix};
+use super::{Backend, Neighbors, Rows, Search, Ties, farthest, points};
 use crate::base::progress::Callback;
-use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
 /// Rows and the metric fitted to them. Every list of rows here is strictly ascending.
 pub(crate) struct Distances<'a> {
     pub(super) rows: Rows<'a>,
-    pub(super) scales: Vec<f64>,
+    form: Form,
     backend: Backend,
-    levels: Option<ValueDifference>,
+    pub(super) simd: InstructionSet,
+    /// If every distance from row 0 underflows, a row that differs from it all the same. Single
+    /// distances that underflow tie at 0, but here nothing would be left of the data.
+    vanishing: Option<usize>,
+}
+
+enum Form {
+    Dense(Encoding),
+    Sparse(SparsePoints),
+    Levels(ValueDifference),
 }
 
 impl<'a> Distances<'a> {
     /// Fits the metric of `search` to all `rows`, which have passed [`Search::check`].
     pub(crate) fn new(search: &Search, rows: Rows<'a>) -> Result<Self> {
-        let scales = if search.standardize {
-            scales::standardizing(rows)?
-        } else {
-            vec![1.0; rows.ncols()]
+        let form = match rows.sparse_layout() {
+            None => Form::Dense(Encoding::fit(search, rows)?),
+            Some((starts, columns)) => Form::Sparse(SparsePoints::fit(
+                search,
+                rows.ncols(),
+                (starts, columns, &rows.stored()?),
+            )?),
         };
-        Ok(Self {
-            rows,
-            scales,
-            backend: search.backend,
-            levels: None,
-        })
+        Ok(Self::with_form(rows, form, search.backend).checked())
     }
 
-    /// The value difference metric of SMOTE-N. `classes` has each row's class, numbered from 0.
+    /// The value difference metric of SMOTE-N, for [`nearest`](Self::nearest) within a class.
+    /// `classes` has each row's class, numbered from 0.
     pub(crate) fn value_difference(rows: Rows<'a>, classes: &[u32]) -> Result<Self> {
-        let levels = Some(ValueDifference::new(rows, classes)?);
-        Ok(Self {
-            levels,
-            ..Self::new(&Search::new(), rows)?
+        let form = Form::Levels(ValueDifference::new(rows, classes)?);
+        Ok(Self::with_form(rows, form, Backend::Auto))
+    }
+
+    fn with_form(rows: Rows<'a>, form: Form, backend: Backend) -> Self {
+        Self {
+            rows,
+            form,
+            backend,
+            simd: InstructionSet::best(),
+            vanishing: None,
+        }
+    }
+
+    /// The same search on other rows, under another encoding.
+    pub(super) fn with_rows<'b>(&self, rows: Rows<'b>, encoding: Encoding) -> Distances<'b> {
+        Distances::with_form(rows, Form::Dense(encoding), self.backend)
+    }
+
+    fn checked(mut self) -> Self {
+        let others = 1..self.rows.nrows();
+        if others.clone().all(|row| {
+            self.deciding(0, row)
+                .is_ok_and(|squared| squared < f64::MIN_POSITIVE)
+        }) {
+            self.vanishing = others.into_iter().find(|&row| self.differs_from_first(row));
+        }
+        self
+    }
+
+    /// Whether a row has numbers of its own that rescaling would bring out. Rows at length 1 are on
+    /// the right scale already.
+    fn differs_from_first(&self, row: usize) -> bool {
+        match &self.form {
+            Form::Dense(encoding) => {
+                let (pair, width) = (encoding.pair(self.rows, 0, row), encoding.scales().len());
+                !encoding.is_cosine() && pair[..width] != pair[width..]
+            }
+            Form::Sparse(points) => !points.is_cosine && points.row(0) != points.row(row),
+            Form::Levels(_) => false,
+        }
+    }
+
+    pub(super) fn encoding(&self) -> Result<&Encoding> {
+        match &self.form {
+            Form::Dense(encoding) => Ok(encoding),
+            _ => Err(Error::parameter(
+                "x",
+                format_args!("not a dense array"),
+                "one, for this sampler",
+            )),
+        }
+    }
+
+    fn check_range(&self) -> Result<()> {
+        self.vanishing.map_or(Ok(()), |other| {
+            Err(Error::DistanceOutOfRange { row: 0, other })
         })
     }
 
-    pub(super) fn with_rows<'b>(&self, rows: Rows<'b>) -> Distances<'b> {
-        Distances {
-            rows,
-            scales: self.scales.clone(),
-            backend: self.backend,
-            levels: None,
+    fn deciding(&self, row: usize, other: usize) -> Result<f64> {
+        if let Form::Sparse(points) = &self.form {
+            return Ok(points.between(row, other));
         }
+        let encoding = self.encoding()?;
+        let scales = encoding.scales();
+        if encoding.is_plain() {
+            return Ok(self.rows.deciding(row, other, scales));
+        }
+        let pair = encoding.pair(self.rows, row, other);
+        let (a, b) = pair.split_at(scales.len());
+        Ok(points::deciding_mixed(a, b, scales, encoding.numeric()))
     }
 
     /// The deciding squared distance between two rows.
     pub(crate) fn squared(&self, row: usize, other: usize) -> Result<f64> {
-        let sum = self.rows.deciding(row, other, &self.scales);
-        if sum.is_finite() {
-            Ok(sum)
-        } else {
-            Err(Error::DistanceOutOfRange { row, other })
-        }
+        self.check_range()?;
+        let squared = Some(self.deciding(row, other)?).filter(|squared| squared.is_finite());
+        squared.ok_or(Error::DistanceOutOfRange { row, other })
     }
 
-    /// For each of `queries`, the squared distances to its `k` farthest `candidates`, ascending.
-    pub(crate) fn farthest(
+    /// For each of `queries`, its `k` nearest `candidates` other than itself.
+    ///
+    /// Passing the same list twice lets each pair be computed once. `queries` may be empty.
+    pub(crate) fn nearest(
         &self,
         queries: &[usize],
         candidates: &[usize],
         k: usize,
+        ties: Ties,
         report: Callback<'_>,
-    ) -> Result<Array2<f64>> {
-        farthest::squared_distances(self, (queries, candidates), k, report)
+    ) -> Result<Neighbors> {
+        let problem = Problem::new(queries, candidates, k, ties)?;
+        self.check_range()?;
+        match &self.form {
+            Form::Dense(encoding) => {
+                let x = encoding.encode(self.rows, &problem.names)?;
+                let points = encoding.points(&x, &problem.ranks, self.simd);
+                problem.solve(Data::Dense(points, self.backend), report)
+            }
+            Form::Sparse(points) => problem.solve(Data::Sparse(points), report),
+            Form::Levels(levels) => levels.nearest(queries, candidates, k, report),
+        }
     }
 
     /// As [`nearest`](Self::nearest) among the `members` of one class, by the metric of SMOTE-NC.
@@ -84,101 +159,32 @@ impl<'a> Distances<'a> {
         k: usize,
         report: Callback<'_>,
     ) -> Result<Neighbors> {
-        mixed::nearest(self, categorical, queries, members, k, report)
+        let encoding = self
+            .encoding()?
+            .within_class(self.rows, categorical, members);
+        let distances = self.with_rows(self.rows, encoding).checked();
+        distances.nearest(queries, members, k, Ties::ByRow, report)
     }
 
-    /// For each of `queries`, its `k` nearest `candidates` other than itself.
-    ///
-    /// Both lists are strictly ascending row indices, and so is what the result holds. Passing the
-    /// same list twice lets each pair be computed once. `queries` may be empty.
-    pub(crate) fn nearest(
+    /// For each of `queries`, the squared distances to its `k` farthest `candidates`, ascending.
+    pub(crate) fn farthest(
         &self,
         queries: &[usize],
         candidates: &[usize],
         k: usize,
-        ties: Ties,
         report: Callback<'_>,
-    ) -> Result<Neighbors> {
-        match &self.levels {
-            Some(levels) => levels.nearest(queries, candidates, k, report),
-            None => self.nearest_on(Level::best(), queries, candidates, k, ties, report),
-        }
-    }
-
-    pub(super) fn nearest_on(
-        &self,
-        level: Level,
-        queries: &[usize],
-        candidates: &[usize],
-        k: usize,
-        ties: Ties,
-        report: Callback<'_>,
-    ) -> Result<Neighbors> {
-        input::at_least("k", k, 1)?;
-        let (names, members) = merge(queries, candidates)?;
-        let overlap = names.len() < queries.len() + candidates.len();
-        let available = candidates.len() - usize::from(overlap);
-        if k > available {
-            let expected = format!("at most {available}, the rows to choose from");
-            return Err(Error::parameter("k", k, expected));
-        }
-        let x = self.widened(&names)?;
-        let ranks: Vec<u32> = names.iter().map(|&row| ties.rank(row)).collect();
-        let problem = Problem {
-            points: Points {
-                x: &x,
-                scales: &self.scales,
-                level,
-                ranks: &ranks,
-            },
-            names: &names,
-            members: &members,
+    ) -> Result<Array2<f64>> {
+        let (problem, encoding) = (
+            Problem::new(queries, candidates, k, Ties::ByRow)?,
+            self.encoding()?,
+        );
+        self.check_range()?;
+        let x = encoding.encode(self.rows, &problem.names)?;
+        farthest::squared_distances(
+            encoding.points(&x, &problem.ranks, self.simd),
+            &problem,
             k,
-        };
-        problem.solve(self.backend, report)
+            report,
+        )
     }
-
-    /// The given rows in `f64`, so that the search itself is compiled once.
-    fn widened(&self, rows: &[usize]) -> Result<Matrix<'a, f64>> {
-        let columns = self.rows.ncols();
-        if rows.len() == self.rows.nrows() {
-            return self.rows.widened();
-        }
-        let mut values = memory::filled("the rows to search", rows.len() * columns, 0.0)?;
-        let size = parallel::rows_per_chunk(columns) * columns;
-        parallel::map_chunks_mut(&mut values, size, |start, values| {
-            for (copy, &row) in values.chunks_mut(columns).zip(&rows[start / columns..]) {
-                self.rows.read(row, copy);
-            }
-        });
-        Ok(Matrix::from_values(values, columns))
-    }
-}
-
-/// The rows that are in either ascending list, and the part that each plays.
-fn merge(queries: &[usize], candidates: &[usize]) -> Result<(Vec<usize>, Vec<Member>)> {
-    const WHAT: &str = "the rows to search";
-    let most = queries.len().max(candidates.len());
-    if most > i32::MAX as usize {
-        return Err(Error::TooLarge {
-            what: WHAT,
-            elements: most,
-        });
-    }
-    let mut names = memory::with_capacity(WHAT, most)?;
-    let mut members = memory::with_capacity(WHAT, most)?;
-    let (mut query, mut candidate) = (0, 0);
-    while query < queries.len() || candidate < candidates.len() {
-        let next = |rows: &[usize], at: usize| rows.get(at).copied().unwrap_or(usize::MAX);
-        let (a, b) = (next(queries, query), next(candidates, candidate));
-        members.push(Member {
-            row: names.len() as u32,
-            list: (a <= b).then_some(query as u32),
-            candidate: b <= a,
-        });
-        names.push(a.min(b));
-        query += usize::from(a <= b);
-        candidate += usize::from(b <= a);
-    }
-    Ok((names, members))
 }

@@ -9,6 +9,9 @@
 
 use ndarray::Array2;
 
+use super::one_hot::OneHot;
+use super::points::Points;
+use super::solve::Problem;
 use super::{Distances, Neighbors, Rows, Search, Ties};
 use crate::base::input::Matrix;
 use crate::base::progress::{Callback, Meter};
@@ -24,33 +27,55 @@ const SPARE: usize = 3;
 ///
 /// Each query must have `k` candidates other than itself.
 pub(super) fn squared_distances(
-    space: &Distances<'_>,
-    (queries, candidates): (&[usize], &[usize]),
+    points: Points<'_>,
+    problem: &Problem,
     k: usize,
     report: Callback<'_>,
 ) -> Result<Array2<f64>> {
+    let (queries, candidates) = (&problem.queries[..], &problem.candidates[..]);
     let mut farthest = memory::filled(WHAT, memory::area(WHAT, queries.len(), k)?, 0.0)?;
-    let shortlists = Shortlists::new(space, (queries, candidates), k + SPARE, report)?;
+    let shortlists = match OneHot::new(points)? {
+        Some(dummies) => Shortlists::new(
+            (dummies.points(points), dummies.shortfall),
+            (queries, candidates),
+            k + SPARE,
+            report,
+        )?,
+        None => Shortlists::new((points, 0.0), (queries, candidates), k + SPARE, report)?,
+    };
+    // Fills `out` with the largest squared distances from `query` to `rows`, ascending. Its distance
+    // to itself is 0, so it displaces no other.
+    let measure = |query: u32, rows: &[u32], all: &mut Vec<f64>, out: &mut [f64]| {
+        all.clear();
+        all.extend(
+            rows.iter()
+                .map(|&row| points.between(points.row(query), points.row(row))),
+        );
+        if let Some(at) = all.iter().position(|squared| !squared.is_finite()) {
+            let [row, other] = [query, rows[at]].map(|row| problem.names[row as usize]);
+            return Err(Error::DistanceOutOfRange { row, other });
+        }
+        let first = all.len() - out.len();
+        all.select_nth_unstable_by(first, f64::total_cmp);
+        out.copy_from_slice(&all[first..]);
+        out.sort_unstable_by(f64::total_cmp);
+        Ok(())
+    };
     let meter = Meter::start(report, queries.len())?;
     let size = parallel::rows_per_chunk(candidates.len()).max(16) * k;
     let chunks = parallel::map_chunks_mut(&mut farthest, size, |start, chunk| {
-        meter.advance(0)?;
-        let mut all = Vec::new();
+        meter.check()?;
+        let (mut all, mut listed) = (Vec::new(), Vec::new());
         for (at, out) in (start / k..).zip(chunk.chunks_exact_mut(k)) {
             if let Some(lists) = &shortlists {
-                let listed = lists.rows(at).map(|position| candidates[position]);
-                measure(space, queries[at], listed, &mut all, out)?;
+                listed.clear();
+                listed.extend(lists.rows(at).map(|position| candidates[position]));
+                measure(queries[at], &listed, &mut all, out)?;
                 if out[0] >= lists.bound_on_others(at) {
                     continue;
                 }
             }
-            measure(
-                space,
-                queries[at],
-                candidates.iter().copied(),
-                &mut all,
-                out,
-            )?;
+            measure(queries[at], candidates, &mut all, out)?;
         }
         meter.advance(chunk.len() / k)
     });
@@ -58,29 +83,9 @@ pub(super) fn squared_distances(
     memory::matrix(queries.len(), k, farthest)
 }
 
-/// Fills `out` with the largest squared distances from `query` to `rows`, ascending. Its distance
-/// to itself is 0, so it displaces no other.
-fn measure(
-    space: &Distances<'_>,
-    query: usize,
-    rows: impl Iterator<Item = usize>,
-    all: &mut Vec<f64>,
-    out: &mut [f64],
-) -> Result<()> {
-    all.clear();
-    for row in rows {
-        all.push(space.squared(query, row)?);
-    }
-    let first = all.len() - out.len();
-    all.select_nth_unstable_by(first, f64::total_cmp);
-    out.copy_from_slice(&all[first..]);
-    out.sort_unstable_by(f64::total_cmp);
-    Ok(())
-}
-
 struct Shortlists {
     found: Neighbors,
-    /// For each query, 2|q|² + C, raised to cover rounding.
+    /// For each query, 2|q|² + C, raised to cover rounding and what dummy columns fall short by.
     ceilings: Vec<f64>,
 }
 
@@ -88,25 +93,22 @@ impl Shortlists {
     /// Lists of `len` candidates, or `None` if there are too few to need them or the lifted rows
     /// leave the range of `f64`.
     fn new(
-        space: &Distances<'_>,
-        (queries, candidates): (&[usize], &[usize]),
+        (points, shortfall): (Points<'_>, f64),
+        (queries, candidates): (&[u32], &[u32]),
         len: usize,
         report: Callback<'_>,
     ) -> Result<Option<Self>> {
         if candidates.len() <= 4 * len {
             return Ok(None);
         }
-        let x = space.rows;
-        let (columns, rows) = (x.ncols() + 1, candidates.len() + queries.len());
+        let (columns, rows) = (points.columns() + 1, candidates.len() + queries.len());
         let mut lifted = memory::with_capacity(WHAT, memory::area(WHAT, rows, columns)?)?;
         let mut norms = Vec::with_capacity(rows);
-        let (mut center, mut values) = (vec![0.0; x.ncols()], vec![0.0; x.ncols()]);
-        x.read(candidates[0], &mut center);
+        let center = points.row(candidates[0]);
         for (list, sign) in [(candidates, 1.0), (queries, -1.0)] {
             for &row in list {
                 let start = lifted.len();
-                x.read(row, &mut values);
-                let cells = values.iter().zip(&center).zip(&space.scales);
+                let cells = points.row(row).iter().zip(center).zip(points.scales);
                 lifted.extend(cells.map(|((v, c), s)| sign * (v - c) * s));
                 norms.push(lifted[start..].iter().map(|v| v * v).sum::<f64>());
                 lifted.push(0.0);
@@ -124,7 +126,9 @@ impl Shortlists {
         // Each of the four sums (two norms, the lifted and the true distance) is at most twice
         // 2|q|² + C, and off by at most (columns + 8) ε of itself, centring included.
         let slack = 1.0 + 16.0 * (columns + 8) as f64 * f64::EPSILON;
-        let ceilings = query_norms.iter().map(|norm| (2.0 * norm + top) * slack);
+        let ceilings = query_norms
+            .iter()
+            .map(|norm| (2.0 * norm + top + shortfall) * slack);
         let lifted = Matrix::from_values(lifted, columns);
         let positions: Vec<usize> = (0..rows).collect();
         let (among, from) = positions.split_at(candidates.len());

@@ -21,25 +21,36 @@
 //! [standardises](Search::standardize). The fast paths only discard rows that provably cannot be
 //! among the nearest, so the result has the same bits for any [`Backend`], processor, thread count
 //! and memory layout. Memory is linear in the input and the output, and so is the cost of a mass of
-//! identical rows.
+//! identical rows. Rows so close that the sum underflows are at distance 0, and tie.
+//!
+//! | Data | Use |
+//! |---|---|
+//! | columns in different units | [`Search::standardize`] |
+//! | category codes | [`Search::categorical_columns`] |
+//! | gaps | [`Search::allow_missing`] |
+//! | embeddings or word counts | [`Metric::Cosine`] |
+//! | mostly zeros | [`SparseRows`] |
 
 mod brute_force;
 mod cells;
 mod centers;
+mod check;
+mod choice;
 mod copies;
 mod distances;
+mod encoding;
 mod farthest;
+mod few;
 mod found;
 mod lanes;
 mod lists;
-mod mixed;
+mod one_hot;
 mod points;
 mod rows;
-mod scales;
-mod scan;
 mod search;
 mod solve;
-mod space;
+mod sparse;
+mod spread;
 #[cfg(test)]
 mod tests;
 mod ties;
@@ -48,6 +59,6 @@ mod value_difference;
 
 pub use crate::base::progress::Progress;
 pub use found::Neighbors;
-pub use search::{Backend, Search};
-pub(crate) use space::Space;
+pub use search::{Backend, Metric, Search};
+pub use sparse::SparseRows;
 pub(crate) use {centers::Centers, distances::Distances, rows::Rows, ties::Ties};

@@ -1,7 +1,7 @@
 //! The rows that take part in one search, and the distance between them.
 
-use super::lanes::{Kernel, Lanes, Level};
-use super::lists::Entry;
+use super::lanes::{InstructionSet, Kernel, Lanes};
+use super::lists::{self, Entry, Query};
 use crate::Float;
 use crate::base::input::Matrix;
 use crate::base::parallel;
@@ -17,10 +17,14 @@ pub(super) fn deciding<F: Float>(a: &[F], b: &[F], scales: &[f64]) -> f64 {
         .fold(0.0, |sum, scaled| sum + scaled * scaled)
 }
 
-/// Whether a deciding distance neither overflowed nor underflowed.
-#[inline]
-pub(super) fn in_range<F: Float>(squared: f64, a: &[F], b: &[F]) -> bool {
-    squared.is_normal() || a == b
+/// The same for points whose columns from `numeric` on hold category codes.
+pub(super) fn deciding_mixed(a: &[f64], b: &[f64], scales: &[f64], numeric: usize) -> f64 {
+    let (numbers, categories) = scales.split_at(numeric);
+    let codes = a[numeric..].iter().zip(&b[numeric..]).zip(categories);
+    let differing = codes.filter(|((a, b), _)| a != b);
+    differing.fold(deciding(a, b, numbers), |sum, (_, scale)| {
+        sum + scale * scale
+    })
 }
 
 /// A row's part in a search.
@@ -37,7 +41,9 @@ pub(super) struct Member {
 pub(super) struct Points<'a> {
     pub(super) x: &'a Matrix<'a, f64>,
     pub(super) scales: &'a [f64],
-    pub(super) level: Level,
+    /// The columns from this one on hold whole-number codes, and any two that differ are 1 apart.
+    pub(super) numeric: usize,
+    pub(super) simd: InstructionSet,
     /// Of rows at one distance, that of lower rank is nearer.
     pub(super) ranks: &'a [u32],
 }
@@ -58,20 +64,65 @@ impl<'a> Points<'a> {
         Entry::new(squared, self.ranks[row as usize], row)
     }
 
-    /// [`deciding`] from one row to four, side by side to hide the latency of the additions.
+    /// The deciding squared distance.
+    pub(super) fn between(&self, a: &[f64], b: &[f64]) -> f64 {
+        deciding_mixed(a, b, self.scales, self.numeric)
+    }
+
+    /// Offers `others` to the list of `row`, by the deciding distance.
     #[inline(always)]
-    pub(super) fn deciding_four(&self, row: u32, others: [u32; 4]) -> [f64; 4] {
-        let columns = self.columns();
-        let row = &self.row(row)[..columns];
-        let others = others.map(|other| &self.row(other)[..columns]);
+    pub(super) fn measure(&self, row: u32, others: &[u32], list: &mut [Entry]) {
+        for others in others.chunks(4) {
+            let four = std::array::from_fn(|at| others[at.min(others.len() - 1)]);
+            for (squared, &other) in self.deciding_four(row, four).into_iter().zip(others) {
+                lists::offer(list, self.entry(squared, other));
+            }
+        }
+    }
+
+    /// From one row to four, side by side to hide the latency of the additions.
+    #[inline(always)]
+    fn deciding_four(&self, row: u32, others: [u32; 4]) -> [f64; 4] {
+        let (numeric, row) = (self.numeric, self.row(row));
+        let others = [
+            self.row(others[0]),
+            self.row(others[1]),
+            self.row(others[2]),
+            self.row(others[3]),
+        ];
+        let numbers = [
+            &others[0][..numeric],
+            &others[1][..numeric],
+            &others[2][..numeric],
+            &others[3][..numeric],
+        ];
         let mut sums = [0.0; 4];
-        for (column, (value, scale)) in row.iter().zip(self.scales).enumerate() {
-            for (sum, other) in sums.iter_mut().zip(others) {
+        for (column, (value, scale)) in row[..numeric].iter().zip(self.scales).enumerate() {
+            for (sum, other) in sums.iter_mut().zip(numbers) {
                 let scaled = (value - other[column]) * scale;
                 *sum += scaled * scaled;
             }
         }
+        for (column, scale) in self.scales.iter().enumerate().skip(numeric) {
+            for (sum, other) in sums.iter_mut().zip(others) {
+                *sum += if row[column] == other[column] {
+                    0.0
+                } else {
+                    scale * scale
+                };
+            }
+        }
         sums
+    }
+
+    /// The rows of `queries`. They are scattered in memory, and a tight loop overlaps the waits.
+    #[inline(always)]
+    pub(super) fn gather(&self, queries: &[Query<'_>]) -> Vec<f64> {
+        let mut values = Vec::with_capacity(queries.len() * self.columns());
+        for (row, _) in queries {
+            values.extend(self.row(*row).iter().copied());
+        }
+        values
     }
 
     /// The distance, not squared, with its terms added in a faster order.
@@ -92,7 +143,7 @@ impl<'a> Points<'a> {
     /// The [`rough`](Self::rough) distance from each of `rows` to `point`.
     pub(super) fn distances(&self, rows: &[u32], point: &[f64]) -> Vec<f64> {
         let chunks = rows.chunks(parallel::rows_per_chunk(self.columns()));
-        parallel::map(chunks, |rows| self.level.run(Distances(self, rows, point))).concat()
+        parallel::map(chunks, |rows| self.simd.run(FromPoint(self, rows, point))).concat()
     }
 
     pub(super) fn rounding(&self) -> Rounding {
@@ -104,9 +155,20 @@ impl<'a> Points<'a> {
     }
 }
 
-struct Distances<'a>(&'a Points<'a>, &'a [u32], &'a [f64]);
+/// At most `count` items, one from each of as many equal stretches, at offsets that no period in the
+/// data follows.
+pub(super) fn sample<T>(items: &[T], count: usize) -> impl ExactSizeIterator<Item = &T> {
+    let count = count.min(items.len());
+    (0..count).map(move |i| {
+        let end = |i: usize| (i as u64 * items.len() as u64 / count as u64) as usize;
+        let offset = (i as u32).wrapping_mul(0x9e37_79b9) as usize / 256;
+        &items[end(i) + offset % (end(i + 1) - end(i))]
+    })
+}
 
-impl Kernel for Distances<'_> {
+struct FromPoint<'a>(&'a Points<'a>, &'a [u32], &'a [f64]);
+
+impl Kernel for FromPoint<'_> {
     type Output = Vec<f64>;
 
     #[inline(always)]

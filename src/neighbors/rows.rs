@@ -1,7 +1,9 @@
 //! A caller's rows, whatever their float type, so that what reads them is compiled once.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
+use super::SparseRows;
 use crate::base::float;
 use crate::base::input::Matrix;
 use crate::{Float, Result};
@@ -18,8 +20,26 @@ pub(crate) struct Rows<'a> {
 trait Cells: Sync {
     fn read(&self, row: usize, out: &mut [f64]);
     fn value(&self, row: usize, column: usize) -> f64;
-    fn widened(&self) -> Result<Cow<'_, [f64]>>;
-    fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64;
+    fn are_finite(&self, rows: Range<usize>) -> bool;
+    fn stored(&self) -> Result<Cow<'_, [f64]>>;
+    fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
+        let row_of = |row| {
+            (0..scales.len())
+                .map(|column| self.value(row, column))
+                .collect::<Vec<f64>>()
+        };
+        super::points::deciding(&row_of(row), &row_of(other), scales)
+    }
+    fn sparse_layout(&self) -> Option<(&[usize], &[usize])> {
+        None
+    }
+}
+
+/// A fold with no early exit vectorises.
+fn are_finite<F: Float>(values: &[F]) -> bool {
+    values
+        .iter()
+        .fold(true, |all, value| all & value.to_f64().is_finite())
 }
 
 impl<F: Float> Cells for Matrix<'_, F> {
@@ -33,7 +53,11 @@ impl<F: Float> Cells for Matrix<'_, F> {
         self.row(row)[column].to_f64()
     }
 
-    fn widened(&self) -> Result<Cow<'_, [f64]>> {
+    fn are_finite(&self, rows: Range<usize>) -> bool {
+        are_finite(&self.values()[rows.start * self.ncols()..rows.end * self.ncols()])
+    }
+
+    fn stored(&self) -> Result<Cow<'_, [f64]>> {
         float::widen(self.values().into())
     }
 
@@ -42,8 +66,48 @@ impl<F: Float> Cells for Matrix<'_, F> {
     }
 }
 
+impl<F: Float> Cells for SparseRows<'_, F> {
+    fn read(&self, row: usize, out: &mut [f64]) {
+        out.fill(0.0);
+        for (row, out) in (row..).zip(out.chunks_mut(self.ncols())) {
+            let (columns, values) = self.row(row);
+            for (&column, value) in columns.iter().zip(values) {
+                out[column] = value.to_f64();
+            }
+        }
+    }
+
+    fn value(&self, row: usize, column: usize) -> f64 {
+        let (columns, values) = self.row(row);
+        columns
+            .binary_search(&column)
+            .map_or(0.0, |at| values[at].to_f64())
+    }
+
+    fn are_finite(&self, rows: Range<usize>) -> bool {
+        let (starts, _, values) = self.parts();
+        are_finite(&values[starts[rows.start]..starts[rows.end]])
+    }
+
+    fn stored(&self) -> Result<Cow<'_, [f64]>> {
+        float::widen(self.parts().2.into())
+    }
+
+    fn sparse_layout(&self) -> Option<(&[usize], &[usize])> {
+        Some((self.parts().0, self.parts().1))
+    }
+}
+
 impl<'a> Rows<'a> {
     pub(crate) fn dense<F: Float>(x: &'a Matrix<'_, F>) -> Self {
+        Self {
+            cells: x,
+            nrows: x.nrows(),
+            ncols: x.ncols(),
+        }
+    }
+
+    pub(crate) fn sparse<F: Float>(x: &'a SparseRows<'_, F>) -> Self {
         Self {
             cells: x,
             nrows: x.nrows(),
@@ -68,22 +132,33 @@ impl<'a> Rows<'a> {
         self.cells.read(row, out);
     }
 
-    /// All rows in `f64`, without a copy if they are that already.
-    pub(super) fn widened(&self) -> Result<Matrix<'a, f64>> {
-        Ok(Matrix::from_values(self.cells.widened()?, self.ncols))
+    pub(super) fn are_finite(&self, rows: Range<usize>) -> bool {
+        self.cells.are_finite(rows)
+    }
+
+    /// The row starts and the columns, if the rows are sparse.
+    pub(super) fn sparse_layout(&self) -> Option<(&'a [usize], &'a [usize])> {
+        self.cells.sparse_layout()
+    }
+
+    /// The stored values in `f64`, without a copy if they are that already.
+    pub(super) fn stored(&self) -> Result<Cow<'a, [f64]>> {
+        self.cells.stored()
     }
 
     pub(super) fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
         self.cells.deciding(row, other, scales)
     }
 
-    /// The standard deviation of a column over some rows, with divisor n. It neither overflows nor
-    /// cancels, as it works on offsets from the middle of the range, as shares of the largest.
+    /// The standard deviation of a column over those of some rows that have it, with divisor n. It
+    /// neither overflows nor cancels, as it works on offsets from the middle of the range, as
+    /// shares of the largest.
     pub(crate) fn deviation(&self, rows: &[usize], column: usize) -> f64 {
-        let values: Vec<f64> = rows.iter().map(|&row| self.value(row, column)).collect();
+        let values = rows.iter().map(|&row| self.value(row, column));
+        let values: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
         let low = values.iter().copied().fold(f64::INFINITY, f64::min);
         let high = float::max(&values);
-        if low == high {
+        if low >= high {
             return 0.0;
         }
         let middle = low.midpoint(high);

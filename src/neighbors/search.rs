@@ -4,28 +4,42 @@ use std::ops::ControlFlow;
 
 use ndarray::{AsArray, Ix2};
 
-use super::{Distances, Neighbors, Progress, Rows, Ties};
+use super::{Distances, Neighbors, Progress, Rows, SparseRows, Ties};
 use crate::base::input::Matrix;
-use crate::base::parallel;
 use crate::base::progress::Callback;
-use crate::{Error, Float, Result};
+use crate::{Float, Result};
 
 /// How candidates are narrowed down. Every backend gives the same result, bit for bit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
-    /// Chooses from the numbers of rows and columns: the tree up to about 5 columns for ten
-    /// thousand rows, and up to about 8 for a quarter of a million.
+    /// Tries the tree on a fixed sample of rows, and takes it if it does less work than brute force
+    /// would. The choice depends on the data alone, never on a clock.
     #[default]
     Auto,
-    /// A k-d tree, for few columns.
+    /// A k-d tree, for few columns, or rows that lie near few dimensions as most real tables do.
     Tree,
-    /// A vectorised pass over all pairs of rows, for many columns. Data that spans more than 1e153
-    /// goes to the tree instead.
+    /// A vectorised pass over all pairs of rows, for many columns. Data that spans more than 1e153,
+    /// or in which many distances underflow, goes to the tree instead.
     BruteForce,
 }
 
-/// An exact search by Euclidean distance, and the options of every sampler that measures distance.
+/// What makes two rows near.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Metric {
+    /// The straight line between them.
+    #[default]
+    Euclidean,
+    /// The angle between them, whatever their lengths: for embeddings and word counts.
+    ///
+    /// A row of zeros has no direction. It is at a right angle to every other row, and at distance
+    /// 0 from other rows of zeros. [Standardising](Search::standardize) scales the columns first,
+    /// and does not centre them. Categories and gaps have no angle, and are refused.
+    Cosine,
+}
+
+/// An exact search for near rows, and the options of every sampler that measures distance.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -41,10 +55,15 @@ pub enum Backend {
 pub struct Search {
     pub(super) standardize: bool,
     pub(super) backend: Backend,
+    pub(super) metric: Metric,
+    /// Ascending.
+    pub(super) categorical: Vec<usize>,
+    pub(super) allow_missing: bool,
+    keep_length: bool,
 }
 
 impl Search {
-    /// A search on the columns as they are, with the backend chosen automatically.
+    /// A Euclidean search on the columns as they are, with the backend chosen automatically.
     pub fn new() -> Self {
         Self::default()
     }
@@ -59,6 +78,70 @@ impl Search {
         self
     }
 
+    /// Declares the columns that hold category codes: whole numbers whose order means nothing.
+    ///
+    /// Each category that differs adds 1 to the squared distance, so
+    /// [standardise](Self::standardize) numbers that are on another scale. The number of levels
+    /// costs no memory. A sampler's new row takes all its categories from its nearer parent, so
+    /// dummy columns that are declared here stay valid.
+    ///
+    /// ```
+    /// use counterweight::ndarray::array;
+    /// use counterweight::neighbors::Search;
+    ///
+    /// // A size and a country code.
+    /// let x = array![[0.0, 1.0], [0.5, 44.0], [2.0, 1.0]];
+    /// let near = Search::new().categorical_columns(&[1]).nearest(&x, 2)?;
+    /// assert_eq!(near.squared_distances().row(0), array![1.25, 4.0]);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    #[must_use]
+    pub fn categorical_columns(mut self, columns: &[usize]) -> Self {
+        self.categorical = columns.to_vec();
+        self.categorical.sort_unstable();
+        self.categorical.dedup();
+        self
+    }
+
+    /// Whether NaN stands for a missing value, instead of being refused.
+    ///
+    /// A missing number counts as its column's mean, and adds the column's variance to the squared
+    /// distance where only one of the two rows lacks it. Both are taken over the values present.
+    /// A missing category is a level of its own. Where either parent of a sampler's new row has a
+    /// gap, the row takes the nearer one's cell.
+    ///
+    /// ```
+    /// use counterweight::ndarray::array;
+    /// use counterweight::neighbors::Search;
+    ///
+    /// // The mean is 2 and the variance 4.
+    /// let x = array![[f64::NAN], [0.0], [4.0], [f64::NAN]];
+    /// let near = Search::new().allow_missing(true).nearest(&x, 2)?;
+    /// assert_eq!(near.squared_distances().row(0), array![0.0, 8.0]);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    #[must_use]
+    pub fn allow_missing(mut self, allow: bool) -> Self {
+        self.allow_missing = allow;
+        self
+    }
+
+    /// Sets the metric, which is Euclidean by default.
+    #[must_use]
+    pub fn metric(mut self, metric: Metric) -> Self {
+        self.metric = metric;
+        self
+    }
+
+    /// Whether a sampler scales each row that it interpolates to its parents' length, weighted as
+    /// they are. A point between two unit embeddings is otherwise shorter than either, which a model
+    /// can learn as a sign of the class. It has no effect on which rows are near.
+    #[must_use]
+    pub fn keep_length(mut self, keep: bool) -> Self {
+        self.keep_length = keep;
+        self
+    }
+
     /// Overrides the choice of backend.
     #[must_use]
     pub fn backend(mut self, backend: Backend) -> Self {
@@ -70,9 +153,10 @@ impl Search {
     ///
     /// # Errors
     ///
-    /// If `x` is not finite, `k` is 0 or not below the number of rows, or the result is too large
-    /// to allocate. [`DistanceOutOfRange`](crate::Error::DistanceOutOfRange) if the squared distance
-    /// to one of the neighbours overflows, or underflows although the rows differ.
+    /// If `x` has a value that the options do not allow, `k` is 0 or not below the number of rows,
+    /// or the result is too large to allocate.
+    /// [`DistanceOutOfRange`](crate::Error::DistanceOutOfRange) if the squared distance to one of
+    /// the neighbours overflows, or if the rows differ by so little that every distance underflows.
     pub fn nearest<'a, F: Float>(
         &self,
         x: impl AsArray<'a, F, Ix2>,
@@ -99,32 +183,37 @@ impl Search {
         self.nearest_of_all(Rows::dense(&Matrix::new("x", x.into())?), k, &progress)
     }
 
+    /// As [`nearest`](Self::nearest) on the same rows in a dense array, bit for bit.
+    ///
+    /// The work grows with the pairs of rows that share a column. The backend has no effect.
+    ///
+    /// # Errors
+    ///
+    /// As for [`nearest`](Self::nearest), and if categories or gaps are declared.
+    pub fn nearest_sparse<F: Float>(&self, x: &SparseRows<'_, F>, k: usize) -> Result<Neighbors> {
+        self.nearest_of_all(Rows::sparse(x), k, &|_| ControlFlow::Continue(()))
+    }
+
     fn nearest_of_all(&self, x: Rows<'_>, k: usize, report: Callback<'_>) -> Result<Neighbors> {
         self.check(x)?;
         let rows: Vec<usize> = (0..x.nrows()).collect();
-        Distances::new(self, x)?.nearest(&rows, &rows, k, Ties::ByRow, report)
+        let found = Distances::new(self, x)?.nearest(&rows, &rows, k, Ties::ByRow, report)?;
+        Ok(Neighbors {
+            metric: self.metric,
+            ..found
+        })
     }
 
-    /// Refuses the first value that this search cannot measure.
-    pub(crate) fn check(&self, x: Rows<'_>) -> Result<()> {
-        let columns = x.ncols();
-        let size = parallel::rows_per_chunk(columns);
-        let checked = parallel::try_map_ranges(x.nrows(), size, |rows| {
-            let mut values = vec![0.0; rows.len() * columns];
-            x.read(rows.start, &mut values);
-            values
-                .iter()
-                .position(|value| !value.is_finite())
-                .map_or(Ok(()), |at| {
-                    Err(Error::InvalidValue {
-                        argument: "x",
-                        row: rows.start + at / columns,
-                        column: Some(at % columns),
-                        value: values[at],
-                        expected: "a finite number (impute or drop missing values first)",
-                    })
-                })
-        });
-        checked.map(drop)
+    /// The declared columns, ascending.
+    pub(crate) fn categorical(&self) -> &[usize] {
+        &self.categorical
+    }
+
+    pub(crate) fn allows_missing(&self) -> bool {
+        self.allow_missing
+    }
+
+    pub(crate) fn keeps_length(&self) -> bool {
+        self.keep_length
     }
 }

@@ -1,79 +1,219 @@
-//! One search from start to finish: copies, a backend, and the check of the result.
+//! One search from start to finish: copies, a method, and the check of the result.
 
-use super::brute_force::{self, Group};
+use super::brute_force;
+use super::choice::{self, Method};
 use super::lists::{self, Entry, Lists};
-use super::points::{self, Member, Points};
-use super::{Backend, Neighbors, copies, tree};
+use super::points::{Member, Points};
+use super::sparse::{self, SparsePoints};
+use super::tree::Tree;
+use super::{Backend, Neighbors, Ties, copies, few};
 use crate::base::progress::{Callback, Meter};
-use crate::base::{memory, parallel};
+use crate::base::{input, memory, parallel};
 use crate::{Error, Result};
 
-pub(super) struct Problem<'a> {
-    pub(super) points: Points<'a>,
-    /// The caller's index of each row of `points`, ascending.
-    pub(super) names: &'a [usize],
-    /// Every row of `points`, in order.
-    pub(super) members: &'a [Member],
-    pub(super) k: usize,
+const WHAT: &str = "the neighbour lists";
+
+/// The rows that take part in a search. Within it a row is its position among them.
+pub(super) struct Problem {
+    /// The caller's index of each row, ascending.
+    pub(super) names: Vec<usize>,
+    pub(super) ranks: Vec<u32>,
+    pub(super) queries: Vec<u32>,
+    pub(super) candidates: Vec<u32>,
+    k: usize,
 }
 
-impl Problem<'_> {
-    /// Needs a query, and `k` candidates for each.
-    pub(super) fn solve(&self, backend: Backend, report: Callback<'_>) -> Result<Neighbors> {
-        const WHAT: &str = "the neighbour lists";
-        let (points, k) = (self.points, self.k);
-        let queries = self.members.iter().filter(|member| member.list.is_some());
-        let queries: Vec<u32> = queries.map(|member| member.row).collect();
-        // The lists, the shortlists and the result are all held at once.
-        memory::probe::<[Entry; 3]>(WHAT, memory::area(WHAT, queries.len(), k)?)?;
-        let mut lists = Lists::new(queries.len(), k)?;
-        let mut members = self.members.to_vec();
-        copies::settle(points, &mut members, &mut lists);
+#[derive(Clone, Copy)]
+pub(super) enum Data<'a> {
+    /// A point for each row of the problem.
+    Dense(Points<'a>, Backend),
+    /// A point for each of the caller's rows.
+    Sparse(&'a SparsePoints),
+}
 
-        // Where every distance is out of range all rows tie, and a search would be slow to say so.
+impl Problem {
+    /// Both lists are strictly ascending.
+    pub(super) fn new(
+        queries: &[usize],
+        candidates: &[usize],
+        k: usize,
+        ties: Ties,
+    ) -> Result<Self> {
+        const WHAT: &str = "the rows to search";
+        input::at_least("k", k, 1)?;
+        let most = queries.len().max(candidates.len());
+        if most > i32::MAX as usize {
+            return Err(Error::TooLarge {
+                what: WHAT,
+                elements: most,
+            });
+        }
+        let mut names = memory::with_capacity(WHAT, queries.len() + candidates.len())?;
+        let mut asking = memory::with_capacity(WHAT, queries.len())?;
+        let mut offered = memory::with_capacity(WHAT, candidates.len())?;
+        while asking.len() < queries.len() || offered.len() < candidates.len() {
+            let next = |rows: &[usize], at: usize| rows.get(at).copied().unwrap_or(usize::MAX);
+            let (a, b) = (next(queries, asking.len()), next(candidates, offered.len()));
+            if a <= b {
+                asking.push(names.len() as u32);
+            }
+            if b <= a {
+                offered.push(names.len() as u32);
+            }
+            names.push(a.min(b));
+        }
+        let ranks = memory::collect(WHAT, names.iter().map(|&row| ties.rank(row)))?;
+        let problem = Self {
+            names,
+            ranks,
+            queries: asking,
+            candidates: offered,
+            k,
+        };
+        let available = candidates.len() - usize::from(problem.overlaps());
+        if k > available {
+            let expected = format!("at most {available}, the rows to choose from");
+            return Err(Error::parameter("k", k, expected));
+        }
+        Ok(problem)
+    }
+
+    fn overlaps(&self) -> bool {
+        self.names.len() < self.queries.len() + self.candidates.len()
+    }
+
+    pub(super) fn solve(&self, data: Data<'_>, report: Callback<'_>) -> Result<Neighbors> {
+        let (queries, k) = (self.queries.len(), self.k);
+        // The lists, the shortlists and the result are all held at once.
+        memory::probe::<[Entry; 3]>(WHAT, memory::area(WHAT, queries, k)?)?;
+        let (indices, squared) = match data {
+            Data::Dense(points, Backend::Auto)
+                if k == 1 && self.candidates.len() <= few::MOST && !self.overlaps() =>
+            {
+                self.among_few(points, report)?
+            }
+            _ => self.unpack(data, self.fill_lists(data, report)?)?,
+        };
+        Neighbors::new(k, indices, squared)
+    }
+
+    fn among_few(
+        &self,
+        points: Points<'_>,
+        report: Callback<'_>,
+    ) -> Result<(Vec<usize>, Vec<f64>)> {
+        let len = self.queries.len();
+        let (mut rows, mut squared) = (
+            memory::filled(WHAT, len, 0)?,
+            memory::filled(WHAT, len, 0.0)?,
+        );
+        let meter = Meter::start(report, len as u64 * self.candidates.len() as u64)?;
+        few::nearest(
+            points,
+            &self.queries,
+            self.candidates.clone(),
+            (&mut rows, &mut squared),
+            &meter,
+        )?;
+        rows.iter_mut().for_each(|row| *row = self.names[*row]);
+        match squared.iter().position(|squared| !squared.is_finite()) {
+            Some(at) => Err(Error::DistanceOutOfRange {
+                row: self.names[self.queries[at] as usize],
+                other: rows[at],
+            }),
+            None => Ok((rows, squared)),
+        }
+    }
+
+    fn fill_lists(&self, data: Data<'_>, report: Callback<'_>) -> Result<Lists> {
+        let mut lists = Lists::new(self.queries.len(), self.k)?;
+        let mut members = self.members()?;
+        let (names, ranks) = (&self.names[..], &self.ranks[..]);
+        match data {
+            Data::Dense(points, _) => copies::settle(&points, ranks, &mut members, &mut lists),
+            Data::Sparse(points) => {
+                copies::settle(&(points, names), ranks, &mut members, &mut lists)
+            }
+        }
+
+        // Where every distance overflows all rows tie, and a search would be slow to say so.
+        let overflows = |row, other: &Member| !self.deciding(data, row, other.row).is_finite();
         if let Some(first) = members.iter().find(|member| member.list.is_some())
             && members
                 .iter()
                 .rev()
                 .take(8)
-                .any(|m| !self.in_range(first.row, m.row))
+                .any(|other| overflows(first.row, other))
         {
-            self.check_slowly(first.row)?;
+            self.check_slowly(data, first.row)?;
         }
 
         let open = members.iter().filter(|m| m.list.is_some()).count();
-        let candidates = members.iter().filter(|m| m.candidate).count();
-        let meter = Meter::start(report, open as u64 * candidates as u64)?;
-        if open > 0 {
-            let brute_force = match backend {
-                Backend::Auto => !tree_is_faster(&members, points.columns()),
-                Backend::Tree => false,
-                Backend::BruteForce => true,
-            };
-            match brute_force
-                .then(|| Group::whole(points, &members))
-                .flatten()
-            {
-                Some(whole) => brute_force::search(points, whole, &mut lists, &meter)?,
-                None => tree::search(points, &members, &mut lists, &meter)?,
+        let candidates = || members.iter().filter(|m| m.candidate).map(|m| m.row);
+        let meter = Meter::start(report, open as u64 * candidates().count() as u64)?;
+        match data {
+            _ if open == 0 => {}
+            Data::Sparse(points) => {
+                sparse::search(points, (names, ranks), &members, &mut lists, &meter)?
+            }
+            Data::Dense(points, backend) => {
+                match choice::choose(points, &members, self.k, backend)? {
+                    Method::Tree(tree) => tree.search(&members, &mut lists, &meter)?,
+                    Method::Sparse => {
+                        let rows: Vec<usize> = (0..names.len()).collect();
+                        sparse::search(
+                            &SparsePoints::from_dense(points)?,
+                            (&rows, ranks),
+                            &members,
+                            &mut lists,
+                            &meter,
+                        )?;
+                    }
+                    Method::BruteForce => {
+                        if !brute_force::search(points, &members, &mut lists, &meter)? {
+                            Tree::new(points, candidates().collect())
+                                .search(&members, &mut lists, &meter)?;
+                        }
+                    }
+                }
             }
         }
+        Ok(lists)
+    }
 
-        let mut indices = memory::filled(WHAT, queries.len() * k, 0)?;
-        let mut squared = memory::filled(WHAT, queries.len() * k, 0.0)?;
-        let rows = parallel::rows_per_chunk(k);
+    fn members(&self) -> Result<Vec<Member>> {
+        let bystander = |row| Member {
+            row,
+            list: None,
+            candidate: false,
+        };
+        let mut members = memory::collect(WHAT, (0..self.names.len() as u32).map(bystander))?;
+        for (list, &row) in (0..).zip(&self.queries) {
+            members[row as usize].list = Some(list);
+        }
+        for &row in &self.candidates {
+            members[row as usize].candidate = true;
+        }
+        Ok(members)
+    }
+
+    /// The lists in order, as the caller's rows and the squared distances.
+    fn unpack(&self, data: Data<'_>, mut lists: Lists) -> Result<(Vec<usize>, Vec<f64>)> {
+        let (k, rows) = (self.k, parallel::rows_per_chunk(self.k));
+        let mut indices = memory::filled(WHAT, self.queries.len() * k, 0)?;
+        let mut squared = memory::filled(WHAT, self.queries.len() * k, 0.0)?;
         let outputs = indices
             .chunks_mut(rows * k)
             .zip(squared.chunks_mut(rows * k));
-        let inputs = queries
+        let inputs = self
+            .queries
             .chunks(rows)
             .zip(lists.entries_mut().chunks_mut(rows * k));
         let done = parallel::map(inputs.zip(outputs), |((queries, entries), outputs)| {
             for (&query, list) in queries.iter().zip(entries.chunks_mut(k)) {
                 list.sort_unstable();
-                let ordinary = list[0].squared().is_normal() && list[k - 1] != Entry::VACANT;
-                if !ordinary && self.first_fault(query, list).is_some() {
-                    self.check_slowly(query)?;
+                if list[k - 1] == Entry::VACANT {
+                    self.check_slowly(data, query)?;
                 }
             }
             for ((entry, index), squared) in entries.iter().zip(outputs.0).zip(outputs.1) {
@@ -82,62 +222,36 @@ impl Problem<'_> {
             Ok(())
         });
         done.into_iter().collect::<Result<()>>()?;
-        Ok(Neighbors {
-            indices: memory::matrix(queries.len(), k, indices)?,
-            squared: memory::matrix(queries.len(), k, squared)?,
-        })
+        Ok((indices, squared))
     }
 
-    fn deciding(&self, row: u32, other: u32) -> f64 {
-        let points = self.points;
-        points::deciding(points.row(row), points.row(other), points.scales)
+    fn deciding(&self, data: Data<'_>, row: u32, other: u32) -> f64 {
+        match data {
+            Data::Dense(points, _) => points.between(points.row(row), points.row(other)),
+            Data::Sparse(points) => {
+                points.between(self.names[row as usize], self.names[other as usize])
+            }
+        }
     }
 
-    fn in_range(&self, row: u32, other: u32) -> bool {
-        let (a, b) = (self.points.row(row), self.points.row(other));
-        points::in_range(self.deciding(row, other), a, b)
-    }
-
-    /// The first entry that is vacant, or whose distance underflowed.
-    fn first_fault(&self, query: u32, list: &[Entry]) -> Option<Entry> {
-        let row = |row| self.points.row(row);
-        list.iter().copied().find(|&entry| {
-            entry == Entry::VACANT
-                || !points::in_range(entry.squared(), row(query), row(entry.row()))
-        })
-    }
-
-    /// Scans all candidates, and names the nearest of the query's neighbours that is out of range.
-    fn check_slowly(&self, query: u32) -> Result<()> {
+    /// Scans all candidates, and names the first of the query's neighbours whose distance overflows.
+    fn check_slowly(&self, data: Data<'_>, query: u32) -> Result<()> {
         let mut list = vec![Entry::new(f64::INFINITY, u32::MAX, u32::MAX); self.k];
-        for other in self
-            .members
-            .iter()
-            .filter(|m| m.candidate && m.row != query)
-        {
+        for &other in self.candidates.iter().filter(|&&other| other != query) {
+            let squared = self.deciding(data, query, other);
             lists::offer(
                 &mut list,
-                self.points
-                    .entry(self.deciding(query, other.row), other.row),
+                Entry::new(squared, self.ranks[other as usize], other),
             );
         }
-        list.sort_unstable();
-        self.first_fault(query, &list).map_or(Ok(()), |entry| {
+        let overflowing = list
+            .into_iter()
+            .filter(|entry| !entry.squared().is_finite());
+        overflowing.min().map_or(Ok(()), |entry| {
             Err(Error::DistanceOutOfRange {
                 row: self.names[query as usize],
                 other: self.names[entry.row() as usize],
             })
         })
     }
-}
-
-/// A rule fitted to the table that the `crossover` benchmark prints.
-fn tree_is_faster(members: &[Member], columns: usize) -> bool {
-    let count = |part: fn(&Member) -> bool| members.iter().filter(|m| part(m)).count() as f64;
-    let (queries, candidates) = (count(|m| m.list.is_some()), count(|m| m.candidate));
-    let mutual = count(|m| m.list.is_some() && m.candidate);
-    // Both in the time that brute force takes for one pair.
-    let brute_force = queries * (candidates + 2000.0) - mutual * mutual / 2.0;
-    let tree = 400.0 * candidates + queries * 2_f64.powf(1.2 * columns as f64 + 6.8);
-    tree < brute_force
 }

@@ -3,6 +3,10 @@
 #[path = "../../src/neighbors/tests/naive.rs"]
 mod naive;
 
+mod kinds;
+//mod real_data;
+mod sparse;
+
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
@@ -101,8 +105,6 @@ fn a_distance_out_of_range_names_the_first_row_that_needs_it() {
     };
     let cases = [
         (with(70, [1e200, 0.0]), (70, 0)),
-        (with(70, [1e-170, 0.0]), (20, 70)),
-        (with(7, [0.0, 1e-155]), (7, 20)),
         (gaussian(300, 2, 3) * 1e-200, (0, 1)),
         (gaussian(300, 2, 3) * 1e200, (0, 1)),
     ];
@@ -113,6 +115,18 @@ fn a_distance_out_of_range_names_the_first_row_that_needs_it() {
                 other => panic!("{other:?}"),
             }
         }
+    }
+}
+
+#[test]
+fn distances_that_underflow_tie_at_zero() {
+    let x = array![[1e-200], [1e-300], [0.0], [1.0]];
+    for (search, standardize) in searches()
+        .into_iter()
+        .flat_map(|s| [(s.clone(), false), (s, true)])
+    {
+        let found = pairs(search.standardize(standardize).nearest(&x, 2).unwrap());
+        assert_eq!(found[..6], [1, 2, 0, 2, 0, 1].map(|row| (0.0, row)));
     }
 }
 

@@ -53,17 +53,19 @@ impl Block {
 pub(super) struct Grid {
     steps_per_unit: f64,
     margin: f64,
+    shortfall: f64,
     rounding: Rounding,
 }
 
 impl Grid {
     /// The finest grid that holds `ball`. Its gates hold only for blocks that it has `admit`ted.
-    pub(super) fn new(points: Points<'_>, ball: &Ball) -> Self {
+    pub(super) fn new(points: Points<'_>, ball: &Ball, shortfall: f64) -> Self {
         // Rounding adds at most √d / 2 to a norm, and never more than doubles it.
         let room = (MAX_NORM - (points.columns() as f64).sqrt() / 2.0).max(MAX_NORM / 2.0);
         Self {
             steps_per_unit: room / ball.radius,
             margin: 0.0,
+            shortfall,
             rounding: points.rounding(),
         }
     }
@@ -127,6 +129,11 @@ impl Grid {
     #[inline(always)]
     pub(super) fn gate_at_gap(&self, gap: i32) -> i32 {
         let farthest = ((2.0 * f64::from(gap)).sqrt() + self.margin) / self.steps_per_unit;
+        let farthest = if self.shortfall > 0.0 {
+            (farthest * farthest + self.shortfall).sqrt()
+        } else {
+            farthest
+        };
         self.gate(self.rounding.widen(farthest))
     }
 
@@ -145,7 +152,7 @@ mod tests {
     use super::*;
     use crate::base::input::Matrix;
     use crate::base::seed::Stream;
-    use crate::neighbors::lanes::Level;
+    use crate::neighbors::lanes::InstructionSet;
     use crate::neighbors::points::deciding;
 
     const ROWS: usize = 40;
@@ -171,14 +178,15 @@ mod tests {
             x: &Matrix::finite("x", x.view()).unwrap(),
             scales: &scales,
             ranks: &[],
-            level: Level::all().into_iter().next().unwrap(),
+            numeric: columns,
+            simd: InstructionSet::all().into_iter().next().unwrap(),
         };
         let rows: Vec<u32> = (0..ROWS as u32).collect();
         let center = vec![0.5; columns];
         let from_center = |&row: &u32| deciding(points.row(row), &center, &scales).sqrt();
         let radius = slack * rows.iter().map(from_center).fold(0.0, f64::max);
         let ball = Ball { center, radius };
-        let mut grid = Grid::new(points, &ball);
+        let mut grid = Grid::new(points, &ball, 0.0);
         let block = grid.round(points, &ball.center, &rows).unwrap();
         grid.admit(&block);
         assert!((22_900.0..23_000.0).contains(&(grid.steps_per_unit * radius)));

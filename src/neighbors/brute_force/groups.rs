@@ -1,7 +1,7 @@
 //! Finds clusters that are tiny beside the data around them. Only speed depends on the outcome.
 
 use crate::base::parallel;
-use crate::neighbors::points::{Member, Points};
+use crate::neighbors::points::{self, Member, Points};
 
 /// Rows that are compared with one another to find clusters, at most.
 const SAMPLE: usize = 128;
@@ -27,14 +27,14 @@ impl Ball {
 }
 
 #[derive(Debug)]
-pub(in crate::neighbors) struct Group {
+pub(super) struct Group {
     pub(super) members: Vec<Member>,
     pub(super) ball: Ball,
 }
 
 impl Group {
     /// All members as one group, unless they lie too far apart for a grid.
-    pub(in crate::neighbors) fn whole(points: Points<'_>, members: &[Member]) -> Option<Self> {
+    pub(super) fn whole(points: Points<'_>, members: &[Member]) -> Option<Self> {
         Some(Self::new(points, members.to_vec())).filter(|all| all.ball.radius < MAX_RADIUS)
     }
 
@@ -126,11 +126,8 @@ fn rows(members: &[Member]) -> Vec<u32> {
     members.iter().map(|member| member.row).collect()
 }
 
-/// One row from each of `count` equal stretches, at offsets that no period in the data follows.
 fn sample(members: &[Member], count: usize) -> Vec<u32> {
-    let stretch = members.len() / count;
-    let offset = |i: usize| (i as u32).wrapping_mul(0x9e37_79b9) as usize / 256 % stretch;
-    (0..count)
-        .map(|i| members[i * stretch + offset(i)].row)
+    points::sample(members, count)
+        .map(|member| member.row)
         .collect()
 }

@@ -10,9 +10,9 @@ use crate::neighbors::lanes::{Kernel, Lanes};
 pub(super) const BLOCK: usize = 256;
 const PANELS: usize = BLOCK / PANEL;
 /// The rows whose gaps to a block are computed before any is looked at.
-const BAND: usize = 8;
+const BATCH: usize = 8;
 /// The panels whose marks share a word.
-const MARKED: usize = i32::BITS as usize / BAND;
+const MARKED: usize = i32::BITS as usize / BATCH;
 
 /// Offers the rows of `theirs` to the shortlists of `ours`, and the reverse if they have any.
 pub(super) struct Meeting<'a, 'b> {
@@ -20,10 +20,10 @@ pub(super) struct Meeting<'a, 'b> {
     pub(super) theirs: (&'a Block, Option<&'a mut Shortlists<'b>>),
 }
 
-/// What a band of rows finds in a block.
+/// What a batch of rows finds in a block.
 struct Findings {
-    /// For each panel, and in it for each row of the band.
-    sums: [[Strip; BAND]; PANELS],
+    /// For each panel, and in it for each row of the batch.
+    sums: [[Strip; BATCH]; PANELS],
     /// A bit for each sum that passes either gate, in its lane, in the order of `sums`.
     marks: [Strip; PANELS / MARKED],
 }
@@ -35,24 +35,24 @@ impl Kernel for Meeting<'_, '_> {
     fn run<L: Lanes>(self, lanes: L) {
         let ((ours, our_lists), (theirs, mut their_lists)) = (self.ours, self.theirs);
         let mut found = Findings {
-            sums: [[Strip([0; PANEL]); BAND]; PANELS],
+            sums: [[Strip([0; PANEL]); BATCH]; PANELS],
             marks: [Strip([0; PANEL]); PANELS / MARKED],
         };
         let panels = theirs.panels().len();
         for (index, panel) in ours.panels().enumerate() {
             for first in (index * PANEL..ours.rows.len())
-                .step_by(BAND)
-                .take(PANEL / BAND)
+                .step_by(BATCH)
+                .take(PANEL / BATCH)
             {
-                let rows = BAND.min(ours.rows.len() - first);
+                let rows = BATCH.min(ours.rows.len() - first);
                 let their_floors = their_lists
                     .as_ref()
                     .map_or(&[SHUT; PANELS][..], |lists| lists.floors());
-                // An open gate passes everything, so it is narrowed and the band is done again.
+                // An open gate passes everything, so it is narrowed and the batch is done again.
                 let mut again = our_lists.any_open(first..first + rows);
                 loop {
-                    let band = (panel, first % PANEL, &our_lists.floors()[index]);
-                    found.fill(lanes, band, theirs, their_floors);
+                    let batch = (panel, first % PANEL, &our_lists.floors()[index]);
+                    found.fill(lanes, batch, theirs, their_floors);
                     if !std::mem::take(&mut again) {
                         break;
                     }
@@ -76,7 +76,7 @@ impl Kernel for Meeting<'_, '_> {
                     *marks &= marks.wrapping_sub(1);
                     places ^= u64::from(*marks == 0) << place;
 
-                    let (at, row) = (word * MARKED + bit / BAND % MARKED, bit % BAND);
+                    let (at, row) = (word * MARKED + bit / BATCH % MARKED, bit % BATCH);
                     let gap = -found.sums[at][row].0[lane];
                     let (our, their) = (first + row, at * PANEL + lane);
                     let (our_row, their_row) = (ours.rows[our], theirs.rows[their]);
@@ -110,7 +110,7 @@ impl Findings {
         }
     }
 
-    /// Compares `ROWS` rows of the band, from `skipped` on, with the block's panel `at`.
+    /// Compares `ROWS` rows of the batch, from `skipped` on, with the block's panel `at`.
     #[inline(always)]
     fn tile<L: Lanes, const ROWS: usize>(
         &mut self,
@@ -119,7 +119,7 @@ impl Findings {
         (theirs, their_floors): (&[Strip], &Strip),
         (at, skipped): (usize, usize),
     ) {
-        assert!(first <= PANEL - BAND);
+        assert!(first <= PANEL - BATCH);
         let ours_at = |strip: &Strip, row: usize| strip.0[first + skipped + row];
         for start in (0..PANEL).step_by(2 * L::WIDTH) {
             let starts = [start, start + L::WIDTH];
@@ -149,7 +149,7 @@ impl Findings {
                     marks = lanes.mark(marks, 1 << row, sum, floors);
                 }
                 let word = &mut self.marks[at / MARKED].0[start..];
-                let marks = lanes.shift_left(marks, (at % MARKED * BAND + skipped) as u32);
+                let marks = lanes.shift_left(marks, (at % MARKED * BATCH + skipped) as u32);
                 lanes.store(lanes.add(lanes.load(word), marks), word);
             }
         }

@@ -146,11 +146,8 @@ impl<'a> Shortlists<'a> {
         let len = std::mem::take(&mut self.lens[query]) as usize;
         let (row, list) = &mut self.queries[query];
         for others in self.slots[(2 * query + 1) * self.room..][..len].chunks(4) {
-            let four = std::array::from_fn(|at| others[at.min(others.len() - 1)] as u32);
-            let distances = self.points.deciding_four(*row, four);
-            for (squared, other) in distances.into_iter().zip(four).take(others.len()) {
-                lists::offer(list, self.points.entry(squared, other));
-            }
+            let four: [u32; 4] = std::array::from_fn(|at| others[at.min(others.len() - 1)] as u32);
+            self.points.measure(*row, &four[..others.len()], list);
         }
         let gate = self.grid.gate_at_limit(lists::limit(list));
         self.narrow_to(query, gate);

@@ -17,7 +17,11 @@ use crate::neighbors::points::Points;
 const TASKS: usize = 16;
 
 pub(super) struct Sweep<'a> {
+    /// The points that are rounded, those that are measured, and the most that a squared distance
+    /// among the first falls short by.
     pub(super) points: Points<'a>,
+    pub(super) exact: Points<'a>,
+    pub(super) shortfall: f64,
     pub(super) k: usize,
     pub(super) meter: &'a Meter<'a>,
 }
@@ -39,21 +43,19 @@ impl Sweep<'_> {
         let mutual = queries.len();
         queries.extend(cut(visitors));
 
-        let mut grid = Grid::new(self.points, ball);
+        let mut grid = Grid::new(self.points, ball, self.shortfall);
         let rows = queries.iter().map(|q| q.iter().map(|q| q.0).collect());
         let rows = rows.chain(passive.chunks(BLOCK).map(<[u32]>::to_vec));
         let blocks = parallel::map(rows, |rows: Vec<u32>| {
             self.meter.check()?;
-            self.points
-                .level
-                .run(Round(&grid, self.points, ball, &rows))
+            self.points.simd.run(Round(&grid, self.points, ball, &rows))
         });
         let blocks: Vec<Block> = blocks.into_iter().collect::<Result<_>>()?;
         blocks.iter().for_each(|block| grid.admit(block));
         let passive = &blocks[queries.len()..];
 
         let lists = parallel::map(queries.into_iter().enumerate(), |(at, queries)| {
-            let mut lists = Shortlists::new(self.points, grid, self.k, queries)?;
+            let mut lists = Shortlists::new(self.exact, grid, self.k, queries)?;
             if at < mutual {
                 self.meter
                     .advance(self.meet((&blocks[at], &mut lists), (&blocks[at], None)))?;
@@ -87,7 +89,7 @@ impl Sweep<'_> {
                 self.meter
                     .advance(self.meet((&blocks[at], &mut lists), (other, None)))?;
             }
-            self.points.level.run(Finish(lists));
+            self.points.simd.run(Finish(lists));
             Ok(())
         });
         done.into_iter().collect()
@@ -101,7 +103,7 @@ impl Sweep<'_> {
     ) -> usize {
         let directions = 1 + usize::from(theirs.1.is_some());
         let pairs = directions * ours.0.rows.len() * theirs.0.rows.len();
-        self.points.level.run(Meeting { ours, theirs });
+        self.points.simd.run(Meeting { ours, theirs });
         pairs
     }
 }

@@ -1,6 +1,8 @@
-//! Every backend at every SIMD level against the naive search. Only the crate can choose a level.
+//! Every backend at every SIMD level against the naive search. Only the crate can choose a simd.
 
+mod choice;
 mod hard;
+mod mixed;
 mod naive;
 
 use std::ops::ControlFlow;
@@ -8,7 +10,7 @@ use std::sync::Mutex;
 
 use ndarray::Array2;
 
-use super::lanes::Level;
+use super::lanes::InstructionSet;
 use super::{Backend, Distances, Progress, Rows, Search, Ties};
 use crate::base::input::Matrix;
 
@@ -17,16 +19,17 @@ fn check(name: &str, x: &Array2<f64>, queries: &[usize], candidates: &[usize], k
     let expected = naive::nearest(x, queries, candidates, k);
     let matrix = Matrix::finite("x", x.view()).unwrap();
     for backend in [Backend::Tree, Backend::BruteForce] {
-        for level in Level::all() {
-            let case = format!("{name}, {:?}, k = {k}, {backend:?}, {level:?}", x.dim());
+        for simd in InstructionSet::all() {
+            let case = format!("{name}, {:?}, k = {k}, {backend:?}, {simd:?}", x.dim());
             let last = Mutex::new(Progress::new(0, 1));
             let report = |progress| {
                 *last.lock().unwrap() = progress;
                 ControlFlow::Continue(())
             };
-            let space =
+            let mut distances =
                 Distances::new(&Search::new().backend(backend), Rows::dense(&matrix)).unwrap();
-            let found = space.nearest_on(level, queries, candidates, k, Ties::ByRow, &report);
+            distances.simd = simd;
+            let found = distances.nearest(queries, candidates, k, Ties::ByRow, &report);
             let (rows, squared) = found.expect(&case).into_parts();
             assert_eq!(rows.dim(), (queries.len(), k));
             let mut pairs = squared.into_iter().zip(rows).zip(&expected);
@@ -110,6 +113,19 @@ fn clusters_so_far_apart_that_only_distances_within_them_are_finite() {
         *value = if row % 2 == 0 { f64::MAX } else { f64::MIN };
     }
     check_all_rows("overflow", &x, 5);
+}
+
+#[test]
+fn distances_that_underflow_tie_at_zero() {
+    for columns in [1, 3] {
+        let exponents =
+            hard::gaussian(400, 1, 1).mapv(|value| -300.0 * (1e3 * value).fract().abs());
+        check_all_rows(
+            "p-values",
+            &(hard::gaussian(400, columns, 2) * exponents.mapv(|e| 10_f64.powf(e))),
+            5,
+        );
+    }
 }
 
 #[test]

@@ -1,68 +1,154 @@
-//! A k-d tree with sixteen children to a node and rows to a leaf, all measured side by side.
+//! A k-d tree with up to sixteen children to a node and rows to a leaf, measured side by side.
 //!
-//! The distance to a box is the deciding formula applied to the box's nearest point. Rounding is
-//! monotone, so it never exceeds the deciding distance to a row inside: no error bound is needed.
+//! `cells` decides which rows go together, and `nodes` lays them out and walks them. A query first
+//! walks a copy in `f32` (`screen`), which takes a third of the arithmetic, and the few rows that
+//! survive are measured. Where `f32` cannot tell the rows apart, it walks one in `f64` (`exact`).
 
-mod build;
-mod descend;
+mod cells;
+mod exact;
+mod frame;
+mod nodes;
+mod screen;
 
 use super::lists::{Lists, Query};
 use super::points::{Member, Points};
 use crate::Result;
 use crate::base::parallel;
 use crate::base::progress::Meter;
+use cells::Cell;
+use frame::Frame;
+use nodes::Node;
 
 const FAN: usize = 16;
-/// Enough levels for 2³² rows.
-const MAX_LEVELS: usize = 7;
-const QUERIES_PER_TASK: usize = 512;
+const QUERIES_PER_TASK: usize = 256;
+/// Up to this many columns, `f32` saves less than measuring the survivors again costs.
+const EXACT_COLUMNS: usize = 4;
+/// A tree of fewer values stays in the cache, in whatever order the queries come.
+const CACHED_VALUES: usize = 1 << 17;
 
-/// The extent in one column of each of a node's children.
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-struct Extents {
-    low: [f64; FAN],
-    high: [f64; FAN],
+/// What some walks have visited.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Work {
+    pub(super) nodes: usize,
+    pub(super) leaves: usize,
 }
 
-/// One column of a leaf's rows.
-#[derive(Debug, Clone, Copy)]
-#[repr(align(64))]
-struct LeafColumn([f64; FAN]);
-
-/// Node `i` of a level has the children `16i..16i + 16` in the level below, or among the leaves.
-/// Missing rows and children lie at infinity.
 #[derive(Debug)]
-struct Tree {
+pub(super) struct Tree<'a> {
+    points: Points<'a>,
     /// The candidates, leaf by leaf.
     rows: Vec<u32>,
-    leaves: Vec<LeafColumn>,
-    /// From the leaves' parents up to the root; in each, node by node and then column by column.
-    levels: Vec<Vec<Extents>>,
+    root: Cell,
+    /// The two copies, each made when a query first needs it.
+    rounded: Option<Node<f32>>,
+    exact: Option<Node<f64>>,
+    frame: Option<Frame>,
 }
 
-pub(super) fn search(
-    points: Points<'_>,
-    members: &[Member],
-    lists: &mut Lists,
-    meter: &Meter<'_>,
-) -> Result<()> {
-    let tree = Tree::new(points, members)?;
-    // In the tree's order, each query finds the nodes of the last one still in the cache.
-    let mut by_row = lists.by_row(members, points.x.nrows());
-    let outsiders = members.iter().filter(|m| !m.candidate).map(|m| &m.row);
-    let mut queries: Vec<Query<'_>> = (tree.rows.iter().chain(outsiders))
-        .filter_map(|&row| Some((row, by_row[row as usize].take()?)))
-        .collect();
-    let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
-        meter.check()?;
-        let pairs = queries.len() as u64 * tree.rows.len() as u64;
-        points.level.run(descend::Descend {
-            tree: &tree,
+impl<'a> Tree<'a> {
+    /// A tree of at least one row.
+    pub(super) fn new(points: Points<'a>, mut rows: Vec<u32>) -> Self {
+        let frame = (points.columns() > EXACT_COLUMNS)
+            .then(|| Frame::new(points, &rows))
+            .flatten();
+        let root = Cell::root(points, &mut rows);
+        Self {
             points,
-            queries,
-        });
-        meter.advance(pairs)
-    });
-    done.into_iter().collect()
+            rows,
+            root,
+            rounded: None,
+            exact: None,
+            frame,
+        }
+    }
+
+    /// Fills the lists of the queries among `members`, whose candidates are this tree's rows.
+    pub(super) fn search(
+        mut self,
+        members: &[Member],
+        lists: &mut Lists,
+        meter: &Meter<'_>,
+    ) -> Result<()> {
+        let points = self.points;
+        let mut outsiders: Vec<u32> = members
+            .iter()
+            .filter(|m| !m.candidate)
+            .map(|m| m.row)
+            .collect();
+        if self.rows.len() * points.columns() > CACHED_VALUES && !outsiders.is_empty() {
+            Cell::root(points, &mut outsiders);
+        }
+        // In the tree's order, each query finds the nodes of the last one still in the cache.
+        let mut by_row = lists.by_row(members, points.x.nrows());
+        let queries = (self.rows.iter().chain(&outsiders))
+            .filter_map(|&row| Some((row, by_row[row as usize].take()?)))
+            .collect();
+        drop(by_row);
+        self.answer(queries, meter).map(drop)
+    }
+
+    /// Fills vacant lists. Returns the work of the walk in `f32`, and of that in `f64`.
+    pub(super) fn answer(
+        &mut self,
+        mut queries: Vec<Query<'_>>,
+        meter: &Meter<'_>,
+    ) -> Result<[Work; 2]> {
+        let (points, rows, width) = (self.points, &self.rows[..], self.points.columns());
+        let advance = |queries: usize| meter.advance(queries as u64 * rows.len() as u64);
+        let mut total = [Work::default(); 2];
+        if let Some(frame) = &self.frame {
+            let convert = |row, out: &mut [f32]| frame.convert(points.row(row), out);
+            let root = match &mut self.rounded {
+                Some(root) => root,
+                none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),
+            };
+            let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
+                meter.check()?;
+                let len = queries.len();
+                let (work, left) = points.simd.run(screen::Screen {
+                    root,
+                    frame,
+                    rows,
+                    points,
+                    queries,
+                });
+                advance(len - left.len()).map(|()| (work, left))
+            });
+            queries.clear();
+            for task in done {
+                let (work, left) = task?;
+                total[0].add(work);
+                queries.extend(left);
+            }
+        }
+        if !queries.is_empty() {
+            let convert = |row, out: &mut [f64]| out.copy_from_slice(points.row(row));
+            let root = match &mut self.exact {
+                Some(root) => root,
+                none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),
+            };
+            let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
+                meter.check()?;
+                let len = queries.len();
+                let work = points.simd.run(exact::Exact {
+                    root,
+                    rows,
+                    points,
+                    queries,
+                });
+                advance(len).map(|()| work)
+            });
+            for work in done {
+                total[1].add(work?);
+            }
+        }
+        Ok(total)
+    }
+}
+
+impl Work {
+    fn add(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.leaves += other.leaves;
+    }
 }

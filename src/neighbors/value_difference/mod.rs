@@ -1,6 +1,8 @@
 //! The value difference metric: two categories are close if they predict the classes alike.
 
-use super::{Distances, Neighbors, Rows, Search, Ties, scan};
+mod scan;
+
+use super::{Distances, Neighbors, Rows, Search, Ties};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;

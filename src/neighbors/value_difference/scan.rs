@@ -2,13 +2,13 @@
 
 use std::collections::BinaryHeap;
 
-use super::Neighbors;
 use crate::Result;
 use crate::base::progress::{Callback, Meter};
 use crate::base::{memory, parallel};
+use crate::neighbors::Neighbors;
 
 /// Candidates measured at a time, and the queries that share them while they are in the cache.
-const BLOCK: usize = 256;
+const STRETCH: usize = 256;
 const QUERIES: usize = 16;
 
 /// For each of `bases`, its `k` nearest other `members`, by distance and then by row.
@@ -37,9 +37,9 @@ pub(super) fn nearest<Add: Fn(usize, &mut [f64])>(
             .iter()
             .map(query)
             .collect();
-        let mut block = [0.0; BLOCK];
-        for start in (0..members.len()).step_by(BLOCK) {
-            let sums = &mut block[..BLOCK.min(members.len() - start)];
+        let mut buffer = [0.0; STRETCH];
+        for start in (0..members.len()).step_by(STRETCH) {
+            let sums = &mut buffer[..STRETCH.min(members.len() - start)];
             // Nothing later can displace k rows at distance 0.
             for (add, best) in queries.iter_mut().filter(|query| query.1.bound > 0) {
                 sums.fill(0.0);
@@ -57,10 +57,7 @@ pub(super) fn nearest<Add: Fn(usize, &mut [f64])>(
     });
     done.into_iter().collect::<Result<()>>()?;
     let (indices, squared) = found.into_iter().unzip();
-    Ok(Neighbors {
-        indices: memory::matrix(bases.len(), k, indices)?,
-        squared: memory::matrix(bases.len(), k, squared)?,
-    })
+    Neighbors::new(k, indices, squared)
 }
 
 /// The nearest candidates so far. Distances are kept as bits, whose order is theirs.

@@ -1,0 +1,170 @@
+//! Chooses how to search from the data, by counting work on a fixed sample and never by a clock.
+//!
+//! Brute force costs about the same on any rows of one shape. The tree's cost follows the
+//! dimensions that the rows really span, so it is tried: on a sixteenth of the candidates, and if
+//! that is not hopeless on all. Costs are in nanoseconds, fitted to the `hard` benchmark.
+
+use std::ops::ControlFlow;
+
+use super::Backend;
+use super::lists::Entry;
+use super::one_hot::OneHot;
+use super::points::{Member, Points, sample};
+use super::tree::{Tree, Work};
+use crate::Result;
+use crate::base::progress::Meter;
+
+const THINNING: usize = 16;
+/// Rows that are looked at to find zeros and underflow.
+const SAMPLE: usize = 32;
+/// Without vector instructions brute force loses far more than the tree does.
+const BRUTE_FORCE_HANDICAP: f64 = if cfg!(feature = "simd") { 1.0 } else { 5.0 };
+
+pub(super) enum Method<'a> {
+    Tree(Box<Tree<'a>>),
+    BruteForce,
+    Sparse,
+}
+
+pub(super) fn choose<'a>(
+    points: Points<'a>,
+    members: &[Member],
+    k: usize,
+    backend: Backend,
+) -> Result<Method<'a>> {
+    let rows = |part: fn(&Member) -> bool| -> Vec<u32> {
+        members.iter().filter(|m| part(m)).map(|m| m.row).collect()
+    };
+    let (queries, candidates) = (rows(|m| m.list.is_some()), rows(|m| m.candidate));
+    let tree = |candidates| Box::new(Tree::new(points, candidates));
+    if backend == Backend::Tree || has_underflowing_mass(points, &candidates) {
+        return Ok(Method::Tree(tree(candidates)));
+    }
+    let costs = Costs {
+        points,
+        k: k as f64,
+        queries: queries.len() as f64,
+        candidates: candidates.len() as f64,
+        mutual: (queries.len() + candidates.len() - members.len()) as f64,
+    };
+    let (other, budget) = match (costs.sparse(&candidates), costs.brute_force()) {
+        (Some(sparse), dense) if sparse < dense => (Method::Sparse, sparse),
+        (_, dense) => (Method::BruteForce, dense),
+    };
+    let best_case = Work {
+        nodes: 2,
+        leaves: 2 + k / 8,
+    };
+    if backend == Backend::BruteForce
+        || costs.build() + costs.walks([best_case, Work::default()], 1) > budget
+    {
+        return Ok(other);
+    }
+
+    let thinned: Vec<u32> = sample(&candidates, candidates.len() / THINNING)
+        .copied()
+        .collect();
+    if thinned.len() >= 16 {
+        let (len, trials) = (thinned.len(), (queries.len() / 256).clamp(4, 24));
+        let work = probe(&mut tree(thinned), &queries, trials, k.div_ceil(THINNING))?;
+        // A walk that met all leaves will do so again, and one that met few will meet few more.
+        let share = (work[0].leaves + work[1].leaves) as f64 * 11.0 / (trials * len) as f64;
+        let growth = (THINNING as f64).powf(share.min(1.0).sqrt());
+        if costs.build() + costs.walks(work, trials) * growth > budget {
+            return Ok(other);
+        }
+    }
+    let (mut tree, trials) = (tree(candidates), (queries.len() / 128).clamp(4, 96));
+    let work = probe(&mut tree, &queries, trials, k)?;
+    Ok(if costs.walks(work, trials) < budget {
+        Method::Tree(tree)
+    } else {
+        other
+    })
+}
+
+/// The work of `trials` of the queries.
+fn probe(tree: &mut Tree<'_>, queries: &[u32], trials: usize, k: usize) -> Result<[Work; 2]> {
+    let mut entries = vec![Entry::VACANT; trials * k];
+    let queries = sample(queries, trials).copied().zip(entries.chunks_mut(k));
+    tree.answer(
+        queries.collect(),
+        &Meter::start(&|_| ControlFlow::Continue(()), 0)?,
+    )
+}
+
+/// Whether many rows that differ are at a distance that underflows. They all tie, which only the
+/// tree can make use of.
+fn has_underflowing_mass(points: Points<'_>, rows: &[u32]) -> bool {
+    let rows: Vec<&[f64]> = sample(rows, SAMPLE).map(|&row| points.row(row)).collect();
+    let is_tiny = |row: &&&[f64]| {
+        row.iter()
+            .zip(points.scales)
+            .any(|(v, s)| *v != 0.0 && (v * s).abs() < 1e-140)
+    };
+    let tiny: Vec<&&[f64]> = rows.iter().filter(is_tiny).collect();
+    let underflows = |a: &[f64], b: &[f64]| a != b && points.between(a, b) < f64::MIN_POSITIVE;
+    (0..tiny.len()).any(|at| tiny[..at].iter().any(|other| underflows(tiny[at], other)))
+}
+
+struct Costs<'a> {
+    points: Points<'a>,
+    k: f64,
+    queries: f64,
+    candidates: f64,
+    /// The rows that are both.
+    mutual: f64,
+}
+
+impl Costs<'_> {
+    fn columns(&self) -> f64 {
+        self.points.columns() as f64
+    }
+
+    fn brute_force(&self) -> f64 {
+        let columns = OneHot::columns_for(self.points) as f64;
+        let pairs = self.queries * self.candidates - self.mutual * self.mutual / 2.0;
+        let rows = self.queries + self.candidates - self.mutual;
+        pairs * (0.07 + 0.0065 * columns) * BRUTE_FORCE_HANDICAP
+            + rows * (30.0 + 2.0 * columns)
+            + self.queries * (200.0 + 130.0 * self.k)
+    }
+
+    /// `None` unless the rows are nearly all zeros.
+    fn sparse(&self, rows: &[u32]) -> Option<f64> {
+        let points = self.points;
+        if points.columns() < 64 || points.numeric < points.columns() {
+            return None;
+        }
+        let (rows, mut counts) = (sample(rows, SAMPLE), vec![0.0; points.columns()]);
+        let len = rows.len() as f64;
+        for &row in rows {
+            counts
+                .iter_mut()
+                .zip(points.row(row))
+                .for_each(|(count, &value)| *count += f64::from(value != 0.0));
+        }
+        let stored = counts.iter().sum::<f64>() / len;
+        let shared = counts
+            .iter()
+            .map(|count| count * (count - 1.0))
+            .sum::<f64>()
+            / (len * len);
+        // Rows that share no column with a query may all tie, and brute force measures those in full.
+        (stored <= self.columns() / 32.0)
+            .then_some(self.queries * (self.candidates * 2.5 * shared + 40.0 * self.k * stored))
+    }
+
+    fn build(&self) -> f64 {
+        self.candidates * (80.0 + 7.0 * self.columns())
+    }
+
+    /// The walks of all queries, given those of `trials` in `f32` and in `f64`.
+    fn walks(&self, work: [Work; 2], trials: usize) -> f64 {
+        let cost = |work: Work, per_column: f64| {
+            let (nodes, leaves) = (work.nodes as f64, work.leaves as f64);
+            25.0 * (nodes + leaves) + per_column * self.columns() * (2.0 * nodes + leaves)
+        };
+        self.queries * ((cost(work[0], 0.5) + cost(work[1], 1.3)) / trials as f64 + 50.0 * self.k)
+    }
+}

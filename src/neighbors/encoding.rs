@@ -1,0 +1,286 @@
+//! Turns a caller's dense rows into points that one formula can measure.
+//!
+//! A point holds the numbers, with a column's mean in each gap; then a 0 or 1 for each column that
+//! has gaps; then the category codes. For cosine distance it holds the row at length 1, and then a
+//! 1 if the row is all zeros.
+
+use super::lanes::InstructionSet;
+use super::points::Points;
+use super::spread::Spread;
+use super::{Metric, Rows, Search};
+use crate::Result;
+use crate::base::input::Matrix;
+use crate::base::{float, memory, parallel};
+
+/// The code of a missing category, which `f32` can hold too.
+pub(super) const MISSING_CODE: f64 = f32::MIN as f64;
+
+#[derive(Debug, Clone)]
+pub(super) struct Encoding {
+    /// The caller's columns that hold numbers, and those that hold codes.
+    numbers: Vec<Number>,
+    categorical: Vec<usize>,
+    metric: Metric,
+    /// The factor of each of a point's columns.
+    scales: Vec<f64>,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Number {
+    column: usize,
+    scale: f64,
+    /// If the column has gaps, its mean and its scaled standard deviation.
+    gap: Option<(f64, f64)>,
+}
+
+impl Encoding {
+    pub(super) fn fit(search: &Search, x: Rows<'_>) -> Result<Self> {
+        let spreads = (search.standardize || search.allow_missing).then(|| Spread::of_columns(x));
+        let number = |column: usize| {
+            let mut number = Number {
+                column,
+                scale: 1.0,
+                gap: None,
+            };
+            let Some(spread) = spreads.as_ref().map(|spreads| spreads[column]) else {
+                return Ok(number);
+            };
+            if search.standardize {
+                number.scale = spread.standardizing()?;
+            }
+            if spread.count() < x.nrows() {
+                let (mean, deviation) = spread.moments()?;
+                let scaled = if search.standardize {
+                    f64::from(deviation > 0.0)
+                } else {
+                    deviation
+                };
+                number.gap = Some((mean, scaled));
+            }
+            Ok(number)
+        };
+        let columns =
+            (0..x.ncols()).filter(|column| search.categorical.binary_search(column).is_err());
+        let numbers = columns.map(number).collect::<Result<_>>()?;
+        Ok(Self::new(numbers, &search.categorical, 1.0, search.metric))
+    }
+
+    /// Differing categories are `apart`.
+    fn new(numbers: Vec<Number>, categorical: &[usize], apart: f64, metric: Metric) -> Self {
+        let scales = match metric {
+            Metric::Cosine => vec![1.0; numbers.len() + 1],
+            Metric::Euclidean => (numbers.iter().map(|number| number.scale))
+                .chain(numbers.iter().filter_map(|number| Some(number.gap?.1)))
+                .chain(categorical.iter().map(|_| apart))
+                .collect(),
+        };
+        Self {
+            numbers,
+            categorical: categorical.to_vec(),
+            metric,
+            scales,
+        }
+    }
+
+    /// The metric of SMOTE-NC for one class: differing categories are as far apart as the median of
+    /// the numeric columns' deviations among `members`, or failing that of those above 0, or else 1.
+    pub(super) fn within_class(
+        &self,
+        x: Rows<'_>,
+        categorical: &[usize],
+        members: &[usize],
+    ) -> Self {
+        let mut numbers = self.numbers.clone();
+        numbers.retain(|number| categorical.binary_search(&number.column).is_err());
+        let spread = |number: &Number| x.deviation(members, number.column) * number.scale;
+        let counted = numbers.iter().filter(|number| number.scale > 0.0);
+        let mut spreads: Vec<f64> = counted.map(spread).collect();
+        spreads.sort_unstable_by(f64::total_cmp);
+        let varying = &spreads[spreads.partition_point(|&spread| spread == 0.0)..];
+        let apart = median(&spreads).or_else(|| median(varying)).unwrap_or(1.0);
+        Self::new(numbers, categorical, apart, self.metric)
+    }
+
+    /// The same metric for rows that are points already.
+    pub(super) fn of_points(&self) -> Self {
+        let (numeric, columns) = (self.numeric(), self.scales.len());
+        let number = |column| Number {
+            column,
+            scale: self.scales[column],
+            gap: None,
+        };
+        Self {
+            numbers: (0..numeric).map(number).collect(),
+            categorical: (numeric..columns).collect(),
+            metric: Metric::Euclidean,
+            scales: self.scales.clone(),
+        }
+    }
+
+    pub(super) fn scales(&self) -> &[f64] {
+        &self.scales
+    }
+
+    /// How many of a point's columns come before its codes.
+    pub(super) fn numeric(&self) -> usize {
+        self.scales.len() - self.categorical.len()
+    }
+
+    pub(super) fn is_cosine(&self) -> bool {
+        self.metric == Metric::Cosine
+    }
+
+    /// Whether a row is its own point.
+    pub(super) fn is_plain(&self) -> bool {
+        self.scales.len() == self.numbers.len()
+    }
+
+    pub(super) fn points<'a>(
+        &'a self,
+        x: &'a Matrix<'a, f64>,
+        ranks: &'a [u32],
+        simd: InstructionSet,
+    ) -> Points<'a> {
+        Points {
+            x,
+            scales: &self.scales,
+            numeric: self.numeric(),
+            ranks,
+            simd,
+        }
+    }
+
+    /// The points of some ascending rows. They are in `f64`, so the search is compiled once.
+    pub(super) fn encode<'a>(&self, x: Rows<'a>, rows: &[usize]) -> Result<Matrix<'a, f64>> {
+        if self.is_plain() && rows.len() == x.nrows() {
+            return Ok(Matrix::from_values(x.stored()?, x.ncols()));
+        }
+        Ok(Matrix::from_values(
+            self.encode_with_room(x, rows, 0)?,
+            self.scales.len(),
+        ))
+    }
+
+    /// The points of `rows`, and then `spare` more of zeros.
+    pub(super) fn encode_with_room(
+        &self,
+        x: Rows<'_>,
+        rows: &[usize],
+        spare: usize,
+    ) -> Result<Vec<f64>> {
+        const WHAT: &str = "the rows to search";
+        let width = self.scales.len();
+        let mut values = memory::filled(WHAT, memory::area(WHAT, rows.len() + spare, width)?, 0.0)?;
+        let size = parallel::rows_per_chunk(width) * width;
+        parallel::map_chunks_mut(&mut values[..rows.len() * width], size, |start, points| {
+            self.encode_into(x, &rows[start / width..], points);
+        });
+        Ok(values)
+    }
+
+    /// The points of two rows, one after the other.
+    pub(super) fn pair(&self, x: Rows<'_>, row: usize, other: usize) -> Vec<f64> {
+        let mut points = vec![0.0; 2 * self.scales.len()];
+        self.encode_into(x, &[row, other], &mut points);
+        points
+    }
+
+    fn encode_into(&self, x: Rows<'_>, rows: &[usize], points: &mut [f64]) {
+        let points = points.chunks_mut(self.scales.len()).zip(rows);
+        if self.is_plain() {
+            return points.for_each(|(point, &row)| x.read(row, point));
+        }
+        if self.metric == Metric::Cosine {
+            let scales: Vec<f64> = self.numbers.iter().map(|number| number.scale).collect();
+            for (point, &row) in points {
+                let (unit, mark) = point.split_at_mut(scales.len());
+                x.read(row, unit);
+                unit.iter_mut()
+                    .zip(&scales)
+                    .for_each(|(value, scale)| *value *= scale);
+                mark[0] = f64::from(!normalize(unit, None));
+            }
+            return;
+        }
+        let mut values = vec![0.0; x.ncols()];
+        for (point, &row) in points {
+            x.read(row, &mut values);
+            let mut mark = self.numbers.len();
+            for (at, number) in self.numbers.iter().enumerate() {
+                point[at] = values[number.column];
+                if let Some((mean, _)) = number.gap {
+                    let is_gap = point[at].is_nan();
+                    (point[at], point[mark]) = if is_gap {
+                        (mean, 1.0)
+                    } else {
+                        (point[at], 0.0)
+                    };
+                    mark += 1;
+                }
+            }
+            for (code, &column) in point[mark..].iter_mut().zip(&self.categorical) {
+                *code = if values[column].is_nan() {
+                    MISSING_CODE
+                } else {
+                    values[column]
+                };
+            }
+        }
+    }
+
+    /// Writes a point's categories into a row like the caller's.
+    pub(super) fn decode_categories(&self, point: &[f64], row: &mut [f64]) {
+        for (&code, &column) in point[self.numeric()..].iter().zip(&self.categorical) {
+            row[column] = if code == MISSING_CODE { f64::NAN } else { code };
+        }
+    }
+}
+
+/// Scales `values` to length 1, unless all are 0. Sparse values come with their `columns`, and get
+/// the bits that they would in a dense row.
+pub(super) fn normalize(values: &mut [f64], columns: Option<&[usize]>) -> bool {
+    // Column j goes to total j mod 8, which lets a dense row use vectors.
+    fn fold(values: &[f64], columns: Option<&[usize]>, step: impl Fn(f64, f64) -> f64) -> [f64; 8] {
+        let mut totals = [0.0; 8];
+        let (whole, rest) = if columns.is_some() {
+            (&[][..], values)
+        } else {
+            values.as_chunks::<8>()
+        };
+        for values in whole {
+            totals = std::array::from_fn(|lane| step(totals[lane], values[lane]));
+        }
+        for (at, &value) in rest.iter().enumerate() {
+            let lane = columns.map_or(at, |columns| columns[at]) % 8;
+            totals[lane] = step(totals[lane], value);
+        }
+        totals
+    }
+    let larger = |most: f64, value: f64| {
+        if value.abs() > most {
+            value.abs()
+        } else {
+            most
+        }
+    };
+    let largest = float::max(&fold(values, columns, larger));
+    if largest == 0.0 {
+        return false;
+    }
+    // An exact factor brings the largest value near 1, so that the squares stay in range.
+    let factor = float::power_of_two_below(largest).recip();
+    let squares = fold(values, columns, |sum, value| {
+        sum + (value * factor) * (value * factor)
+    });
+    let shrink = squares.iter().sum::<f64>().sqrt().recip();
+    values
+        .iter_mut()
+        .for_each(|value| *value = *value * factor * shrink);
+    true
+}
+
+/// The median of sorted values, if it is above 0.
+fn median(sorted: &[f64]) -> Option<f64> {
+    let upper = sorted.get(sorted.len() / 2)?;
+    Some(upper.midpoint(sorted[(sorted.len() - 1) / 2])).filter(|&median| median > 0.0)
+}

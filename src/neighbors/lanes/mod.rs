@@ -1,0 +1,125 @@
+//! The few vector operations that the kernels need, and the one place that knows `fearless_simd`.
+
+#[cfg(feature = "simd")]
+mod detected;
+#[cfg(any(test, not(feature = "simd")))]
+mod portable;
+
+/// The operations of one instruction set. They are exact or correctly rounded, so all sets agree.
+pub(super) trait Lanes: Copy {
+    /// The number of `i32` in [`Ints`](Self::Ints): 4, 8 or 16.
+    const WIDTH: usize;
+    type Ints: Copy;
+    /// Eight `f64`.
+    type Reals: Copy;
+    /// Sixteen `f32`.
+    type Singles: Copy;
+
+    fn splat(self, value: i32) -> Self::Ints;
+    /// The first [`WIDTH`](Self::WIDTH) values.
+    fn load(self, values: &[i32]) -> Self::Ints;
+    fn store(self, ints: Self::Ints, values: &mut [i32]);
+    /// `sum + a · b`, where each lane of `a` and `b` holds two `i16`.
+    fn add_dot(self, sum: Self::Ints, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn add(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn shift_left(self, ints: Self::Ints, bits: u32) -> Self::Ints;
+    /// `marks` with `bit` set in each lane where `value` reaches either of the `floors`.
+    fn mark(
+        self,
+        marks: Self::Ints,
+        bit: i32,
+        value: Self::Ints,
+        floors: [Self::Ints; 2],
+    ) -> Self::Ints;
+    /// A bit for each lane that is not 0.
+    fn nonzero(self, ints: Self::Ints) -> u64;
+
+    fn reals(self, values: &[f64; 8]) -> Self::Reals;
+    fn to_array(self, reals: Self::Reals) -> [f64; 8];
+    /// `values − origin`.
+    fn offset(self, values: Self::Reals, origin: f64) -> Self::Reals;
+    /// How far `point` lies outside each interval from `low` to `high`.
+    fn outside(self, low: Self::Reals, high: Self::Reals, point: f64) -> Self::Reals;
+    /// `sum + (difference × scale)²`, rounded after each operation.
+    fn add_square(self, sum: Self::Reals, difference: Self::Reals, scale: f64) -> Self::Reals;
+    /// The high half of each value's bits, with its position in place of the lowest four.
+    fn keys(self, values: [Self::Reals; 2]) -> [u32; 16];
+    /// The least of `key − floor`, which wraps for a key below `floor`.
+    fn least_above(self, keys: &[u32; 16], floor: u32) -> u32;
+    /// Each size, or 1 if that is less.
+    fn at_most_one(self, differences: Self::Reals) -> Self::Reals;
+
+    fn singles(self, values: &[f32; 16]) -> Self::Singles;
+    fn single_array(self, singles: Self::Singles) -> [f32; 16];
+    fn add_singles(self, a: Self::Singles, b: Self::Singles) -> Self::Singles;
+    /// As [`offset`](Self::offset).
+    fn offset_single(self, values: Self::Singles, origin: f32) -> Self::Singles;
+    /// As [`outside`](Self::outside).
+    fn outside_single(self, low: Self::Singles, high: Self::Singles, point: f32) -> Self::Singles;
+    /// `weight` where a difference of whole numbers is not 0, and 0 where it is.
+    fn weigh_mismatch(self, differences: Self::Singles, weight: f32) -> Self::Singles;
+    /// `sum + difference²`, rounded once or twice: the one method in which sets may differ.
+    fn add_square_single(self, sum: Self::Singles, difference: Self::Singles) -> Self::Singles;
+    /// Each value's bits, with its position in place of the lowest four.
+    fn single_keys(self, values: Self::Singles) -> [u32; 16];
+    /// A bit for each value that is at most `bound`.
+    fn at_most(self, values: Self::Singles, bound: f32) -> u32;
+    /// Puts `value` among ascending values, none negative, and drops the largest.
+    fn insert(self, ascending: Self::Singles, value: f32) -> Self::Singles;
+}
+
+/// Work that is compiled once for each instruction set. `run` and all that it calls in its loops
+/// must be `#[inline(always)]`, or they are compiled for the baseline.
+pub(super) trait Kernel {
+    type Output;
+
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output;
+}
+
+/// An instruction set that this processor has.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum InstructionSet {
+    #[cfg(any(test, not(feature = "simd")))]
+    Portable,
+    #[cfg(feature = "simd")]
+    Detected(fearless_simd::Level),
+}
+
+impl InstructionSet {
+    pub(super) fn best() -> Self {
+        #[cfg(feature = "simd")]
+        return Self::Detected(fearless_simd::Level::new());
+        #[cfg(not(feature = "simd"))]
+        Self::Portable
+    }
+
+    #[cfg(test)]
+    pub(super) fn all() -> Vec<Self> {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        let lower = {
+            use fearless_simd::{Level, Simd};
+            let best = Level::new();
+            [
+                best.as_sse2().map(Simd::level),
+                best.as_sse4_2().map(Simd::level),
+                best.as_avx512().and(best.as_avx2()).map(Simd::level),
+            ]
+            .map(|level| level.map(Self::Detected))
+        };
+        #[cfg(not(all(feature = "simd", target_arch = "x86_64")))]
+        let lower: [Option<Self>; 0] = [];
+        let lower = lower.into_iter().flatten();
+        lower.chain([Self::Portable, Self::best()]).collect()
+    }
+
+    pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
+        match self {
+            #[cfg(any(test, not(feature = "simd")))]
+            Self::Portable => kernel.run(portable::Portable),
+            #[cfg(feature = "simd")]
+            Self::Detected(level) => {
+                fearless_simd::dispatch!(level, simd => kernel.run(detected::Detected(simd)))
+            }
+        }
+    }
+}

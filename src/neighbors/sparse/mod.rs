@@ -1,0 +1,215 @@
+//! Sparse rows, and the search among them.
+//!
+//! A column in which two rows are both 0 adds exactly 0 to the deciding sum. So merging their
+//! stored values gives the very bits that dense rows would.
+
+mod index;
+mod rows;
+
+pub(super) use index::search;
+pub use rows::SparseRows;
+
+use super::encoding::normalize;
+use super::points::Points;
+use super::spread::Spread;
+use super::{Metric, Search};
+use crate::base::{memory, parallel};
+use crate::{Error, Result};
+
+const WHAT: &str = "the sparse rows to search";
+
+/// A column or a row, and a value.
+type Stored = (u32, f64);
+
+/// Lists of stored values, one after another.
+#[derive(Debug)]
+struct Runs {
+    starts: Vec<usize>,
+    cells: Vec<Stored>,
+}
+
+impl Runs {
+    #[inline]
+    fn get(&self, run: usize) -> &[Stored] {
+        &self.cells[self.starts[run]..self.starts[run + 1]]
+    }
+
+    /// For each of `columns` columns, its values in `rows`, each under its position there.
+    fn transposed(
+        &self,
+        rows: impl Iterator<Item = usize> + Clone,
+        columns: usize,
+    ) -> Result<Self> {
+        let mut starts = memory::filled(WHAT, columns + 2, 0)?;
+        for &(column, _) in rows.clone().flat_map(|row| self.get(row)) {
+            starts[column as usize + 2] += 1;
+        }
+        for column in 2..starts.len() {
+            starts[column] += starts[column - 1];
+        }
+        let mut cells = memory::filled(WHAT, starts[columns + 1], (0, 0.0))?;
+        for (position, row) in (0..).zip(rows) {
+            for &(column, value) in self.get(row) {
+                let next = &mut starts[column as usize + 1];
+                cells[*next] = (position, value);
+                *next += 1;
+            }
+        }
+        Ok(Self { starts, cells })
+    }
+}
+
+/// Points as their values other than 0, with the factor of each column.
+#[derive(Debug)]
+pub(super) struct SparsePoints {
+    rows: Runs,
+    scales: Vec<f64>,
+    pub(super) is_cosine: bool,
+}
+
+impl SparsePoints {
+    /// The points of a caller's rows, as `encoding` makes them of dense ones.
+    pub(super) fn fit(
+        search: &Search,
+        ncols: usize,
+        (starts, columns, values): (&[usize], &[usize], &[f64]),
+    ) -> Result<Self> {
+        let nrows = starts.len() - 1;
+        let (used, numbers) = renumber(columns, ncols)?;
+        if used.max(nrows) >= i32::MAX as usize {
+            return Err(Error::TooLarge {
+                what: WHAT,
+                elements: used.max(nrows),
+            });
+        }
+        let cells = memory::collect(WHAT, numbers.into_iter().zip(values.iter().copied()))?;
+        let given = Runs {
+            starts: starts.to_vec(),
+            cells,
+        };
+        let mut scales = vec![1.0; used];
+        if search.standardize {
+            let by_column = given.transposed(0..nrows, used)?;
+            let scale =
+                |column| Spread::of_sparse(by_column.get(column), nrows, ncols).standardizing();
+            let parts = parallel::try_map_ranges(used, 256, |columns| {
+                columns.map(scale).collect::<Result<Vec<f64>>>()
+            });
+            scales = parts?.concat();
+        }
+
+        let mut rows = Runs {
+            starts: vec![0],
+            cells: memory::with_capacity(WHAT, values.len() + nrows)?,
+        };
+        let mut unit = Vec::new();
+        for (row, ends) in starts.windows(2).enumerate() {
+            let cells = given.get(row).iter().copied();
+            if search.metric == Metric::Euclidean {
+                rows.cells.extend(cells.filter(|cell| cell.1 != 0.0));
+            } else {
+                unit.clear();
+                unit.extend(
+                    cells
+                        .clone()
+                        .map(|(column, value)| value * scales[column as usize]),
+                );
+                if !normalize(&mut unit, Some(&columns[ends[0]..ends[1]])) {
+                    rows.cells.push((used as u32, 1.0));
+                }
+                let cells = cells.zip(&unit).map(|(cell, &value)| (cell.0, value));
+                rows.cells.extend(cells.filter(|cell| cell.1 != 0.0));
+            }
+            rows.starts.push(rows.cells.len());
+        }
+        if search.metric == Metric::Cosine {
+            scales = vec![1.0; used + 1];
+        }
+        Ok(Self {
+            rows,
+            scales,
+            is_cosine: search.metric == Metric::Cosine,
+        })
+    }
+
+    /// The same points as dense ones that have no categories.
+    pub(super) fn from_dense(points: Points<'_>) -> Result<Self> {
+        let size = parallel::rows_per_chunk(points.columns());
+        let parts = parallel::map_ranges(points.x.nrows(), size, |rows| {
+            let (mut lens, mut cells) = (Vec::new(), Vec::new());
+            for row in rows {
+                let before = cells.len();
+                let values = (0..).zip(points.x.row(row).iter().copied());
+                cells.extend(values.filter(|cell: &Stored| cell.1 != 0.0));
+                lens.push(cells.len() - before);
+            }
+            (lens, cells)
+        });
+        let len = parts.iter().map(|part| part.1.len()).sum();
+        let mut rows = Runs {
+            starts: vec![0],
+            cells: memory::with_capacity(WHAT, len)?,
+        };
+        for (lens, cells) in parts {
+            lens.iter()
+                .for_each(|len| rows.starts.push(rows.starts[rows.starts.len() - 1] + len));
+            rows.cells.extend(cells);
+        }
+        Ok(Self {
+            rows,
+            scales: points.scales.to_vec(),
+            is_cosine: false,
+        })
+    }
+
+    pub(super) fn row(&self, row: usize) -> &[Stored] {
+        self.rows.get(row)
+    }
+
+    /// The deciding squared distance.
+    #[inline]
+    pub(super) fn between(&self, row: usize, other: usize) -> f64 {
+        let (a, b) = (self.row(row), self.row(other));
+        let (mut i, mut j, mut sum) = (0, 0, 0.0);
+        let mut add = |column: u32, difference: f64| {
+            let scaled = difference * self.scales[column as usize];
+            sum += scaled * scaled;
+        };
+        while let (Some(&(left, x)), Some(&(right, y))) = (a.get(i), b.get(j)) {
+            // Which row is behind cannot be predicted, so a mask takes the place of a branch.
+            let or_zero = |taken: bool, value: f64| {
+                f64::from_bits(value.to_bits() & u64::from(taken).wrapping_neg())
+            };
+            add(
+                left.min(right),
+                or_zero(left <= right, x) - or_zero(right <= left, y),
+            );
+            i += usize::from(left <= right);
+            j += usize::from(right <= left);
+        }
+        a[i..]
+            .iter()
+            .chain(&b[j..])
+            .for_each(|&(column, value)| add(column, value));
+        sum
+    }
+}
+
+/// How many columns are in use, and each stored value's position among them. Hashed features can
+/// leave far more columns than values.
+fn renumber(columns: &[usize], ncols: usize) -> Result<(usize, Vec<u32>)> {
+    let mut used = Vec::new();
+    if ncols <= columns.len() {
+        used.extend(0..ncols);
+    } else {
+        used = memory::collect(WHAT, columns.iter().copied())?;
+        used.sort_unstable();
+        used.dedup();
+    }
+    let number = |&column: &usize| match used.len() == ncols {
+        true => column as u32,
+        false => used.partition_point(|&other| other < column) as u32,
+    };
+    let numbers = memory::collect(WHAT, columns.iter().map(number))?;
+    Ok((used.len(), numbers))
+}

@@ -1,0 +1,166 @@
+//! A sparse matrix, row by row.
+
+use std::borrow::Cow;
+
+use crate::base::{input, memory};
+use crate::{Error, Float, Result};
+
+/// Rows that are mostly zeros, such as word counts, in compressed sparse row (CSR) form.
+///
+/// It borrows the three slices that sprs, faer and scipy all keep. Whatever takes sparse rows gives
+/// the result that it would for the same rows in a dense array, in memory linear in the values
+/// stored.
+///
+/// ```
+/// use counterweight::neighbors::{Metric, Search, SparseRows};
+///
+/// // Three texts over a million words. Row i is stored at row_starts[i]..row_starts[i + 1].
+/// let row_starts = [0, 2, 3, 5];
+/// let columns = [7, 900_000, 12, 7, 31];
+/// let values = [1.0, 2.0, 1.0, 3.0, 1.0];
+/// let rows = SparseRows::new(1_000_000, &row_starts, &columns, &values)?;
+/// assert_eq!(rows.row(1), (&[12][..], &[1.0][..]));
+///
+/// let near = Search::new().metric(Metric::Cosine).nearest_sparse(&rows, 1)?;
+/// assert_eq!(near.indices()[[0, 0]], 2);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq)]
+pub struct SparseRows<'a, F: Float> {
+    ncols: usize,
+    starts: Cow<'a, [usize]>,
+    columns: Cow<'a, [usize]>,
+    values: Cow<'a, [F]>,
+}
+
+impl<'a, F: Float> SparseRows<'a, F> {
+    /// Row i has its `columns` and `values` at `row_starts[i]..row_starts[i + 1]`.
+    ///
+    /// If a row's columns are out of order they are sorted, and the values of a repeated column are
+    /// added up. Only then is anything copied.
+    ///
+    /// # Errors
+    ///
+    /// If there is no row or no column, `columns` and `values` differ in length, `row_starts` does
+    /// not rise from 0 to that length, or a column is not below `ncols`.
+    pub fn new(
+        ncols: usize,
+        row_starts: &'a [usize],
+        columns: &'a [usize],
+        values: &'a [F],
+    ) -> Result<Self> {
+        input::same_length(("values", values.len()), ("columns", columns.len()))?;
+        let rows = Self {
+            ncols,
+            starts: row_starts.into(),
+            columns: columns.into(),
+            values: values.into(),
+        };
+        if check_layout(ncols, row_starts, columns)? {
+            Ok(rows)
+        } else {
+            rows.sorted()
+        }
+    }
+
+    /// Rows that the crate made itself, with ascending columns in each.
+    pub(crate) fn from_parts(
+        ncols: usize,
+        starts: Vec<usize>,
+        columns: Vec<usize>,
+        values: Vec<F>,
+    ) -> Self {
+        Self {
+            ncols,
+            starts: starts.into(),
+            columns: columns.into(),
+            values: values.into(),
+        }
+    }
+
+    fn sorted(&self) -> Result<Self> {
+        const WHAT: &str = "a sorted copy of the sparse rows";
+        let mut starts = memory::with_capacity(WHAT, self.starts.len())?;
+        let mut columns = memory::with_capacity(WHAT, self.columns.len())?;
+        let mut values = memory::with_capacity(WHAT, self.columns.len())?;
+        starts.push(0);
+        for row in 0..self.nrows() {
+            let (given, cells) = self.row(row);
+            for same in ascending(given).chunk_by(|a, b| a.0 == b.0) {
+                columns.push(same[0].0);
+                values.push(F::from_f64(
+                    same.iter().map(|cell| cells[cell.1].to_f64()).sum(),
+                ));
+            }
+            starts.push(columns.len());
+        }
+        Ok(Self::from_parts(self.ncols, starts, columns, values))
+    }
+
+    /// The number of rows.
+    pub fn nrows(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// The number of columns.
+    pub fn ncols(&self) -> usize {
+        self.ncols
+    }
+
+    /// One row's columns, ascending and without repeats, and its values.
+    ///
+    /// # Panics
+    ///
+    /// If `row` is not below [`nrows`](Self::nrows), as indexing a slice would.
+    pub fn row(&self, row: usize) -> (&[usize], &[F]) {
+        let stored = self.starts[row]..self.starts[row + 1];
+        (&self.columns[stored.clone()], &self.values[stored])
+    }
+
+    /// The row starts, columns and values, to hand to another library.
+    pub fn parts(&self) -> (&[usize], &[usize], &[F]) {
+        (&self.starts, &self.columns, &self.values)
+    }
+}
+
+/// Each column with its position, sorted.
+fn ascending(columns: &[usize]) -> Vec<(usize, usize)> {
+    let mut cells: Vec<(usize, usize)> = columns.iter().copied().zip(0..).collect();
+    cells.sort_unstable();
+    cells
+}
+
+/// Returns whether every row's columns are strictly ascending.
+fn check_layout(ncols: usize, starts: &[usize], columns: &[usize]) -> Result<bool> {
+    input::non_empty("row_starts", starts.len().saturating_sub(1))?;
+    input::at_least("ncols", ncols, 1)?;
+    let invalid = |argument, row, value: usize, expected| Error::InvalidValue {
+        argument,
+        row,
+        column: None,
+        value: value as f64,
+        expected,
+    };
+    let last = starts.len() - 1;
+    let is_misplaced = |&row: &usize| match row {
+        0 => starts[0] != 0,
+        _ => {
+            starts[row] < starts[row - 1]
+                || starts[row] > columns.len()
+                || (row == last && starts[row] != columns.len())
+        }
+    };
+    if let Some(row) = (0..=last).find(is_misplaced) {
+        let expected = "starts that rise from 0 and end with the number of values";
+        return Err(invalid("row_starts", row, starts[row], expected));
+    }
+    let mut is_sorted = true;
+    for (row, ends) in starts.windows(2).enumerate() {
+        let columns = &columns[ends[0]..ends[1]];
+        if let Some(&column) = columns.iter().find(|&&column| column >= ncols) {
+            return Err(invalid("columns", row, column, "a column below `ncols`"));
+        }
+        is_sorted &= columns.is_sorted_by(|a, b| a < b);
+    }
+    Ok(is_sorted)
+}

@@ -1,0 +1,84 @@
+//! What `Backend::Auto` picks, and how much the tree visits. Both are counts, not times.
+
+use std::ops::ControlFlow::Continue;
+
+use ndarray::Array2;
+
+use super::hard::gaussian;
+use crate::base::input::Matrix;
+use crate::base::progress::Meter;
+use crate::neighbors::choice::{Method, choose};
+use crate::neighbors::lanes::InstructionSet;
+use crate::neighbors::lists::Entry;
+use crate::neighbors::points::{Member, Points};
+use crate::neighbors::tree::Tree;
+use crate::neighbors::{Backend, Ties};
+
+fn with_points<T>(x: &Array2<f64>, then: impl FnOnce(Points<'_>) -> T) -> T {
+    let ranks: Vec<u32> = (0..x.nrows()).map(|row| Ties::Shuffled.rank(row)).collect();
+    then(Points {
+        x: &Matrix::new("x", x.view()).unwrap(),
+        scales: &vec![1.0; x.ncols()],
+        numeric: x.ncols(),
+        ranks: &ranks,
+        simd: InstructionSet::best(),
+    })
+}
+
+fn method(x: &Array2<f64>, backend: Backend) -> &'static str {
+    let member = |row| Member {
+        row,
+        list: Some(row),
+        candidate: true,
+    };
+    let members: Vec<Member> = (0..x.nrows() as u32).map(member).collect();
+    with_points(x, |points| {
+        match choose(points, &members, 5, backend).unwrap() {
+            Method::Tree(_) => "tree",
+            Method::BruteForce => "brute force",
+            Method::Sparse => "sparse",
+        }
+    })
+}
+
+/// Spread evenly over the exponents from 1e-300 to 1.
+fn p_values(rows: usize) -> Array2<f64> {
+    gaussian(rows, 1, 1).mapv(|value| 10_f64.powf(-300.0 * (1e3 * value).fract().abs()))
+}
+
+#[test]
+fn the_choice_follows_the_data_and_not_its_shape() {
+    let x = gaussian(30_000, 24, 1);
+    assert_eq!(method(&x, Backend::Auto), "brute force");
+    let plane = gaussian(30_000, 2, 1).dot(&gaussian(2, 24, 2));
+    assert_eq!(method(&plane, Backend::Auto), "tree");
+    assert_eq!(method(&plane, Backend::BruteForce), "brute force");
+    let one_hot = Array2::from_shape_fn((600, 300), |(row, column)| f64::from(row / 2 == column));
+    assert_eq!(method(&one_hot, Backend::Auto), "sparse");
+    assert_eq!(method(&p_values(1000), Backend::BruteForce), "tree");
+}
+
+/// The mean number of leaves that a query visits in `f32` and in `f64`.
+fn leaves_visited(x: &Array2<f64>) -> [usize; 2] {
+    let rows = 0..x.nrows() as u32;
+    let mut entries = vec![Entry::VACANT; 5 * x.nrows()];
+    let queries = rows.clone().zip(entries.chunks_mut(5)).collect();
+    let meter = Meter::start(&|_| Continue(()), 0).unwrap();
+    let work = with_points(x, |points| {
+        Tree::new(points, rows.collect()).answer(queries, &meter)
+    });
+    work.unwrap().map(|work| work.leaves.div_ceil(x.nrows()))
+}
+
+#[test]
+fn ordinary_rows_need_no_exact_walk() {
+    let [rounded, exact] = leaves_visited(&(gaussian(2000, 5, 1) + 1e9));
+    assert!(rounded < 30 && exact == 0, "{rounded}, {exact}");
+}
+
+/// Half of these rows tie at 0, in some 180 leaves.
+#[test]
+fn a_mass_of_distances_that_underflow_is_not_searched() {
+    let visited = leaves_visited(&p_values(4000));
+    assert!(visited[0] + visited[1] < 20, "{visited:?}");
+}

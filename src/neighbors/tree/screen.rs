@@ -1,0 +1,216 @@
+//! The walk in `f32`, which leaves little more than a query's neighbours to be measured.
+//!
+//! `frame` says what a sum proves. Boxes are those of the rounded rows and go through the same
+//! monotone operations, so a box's sum never exceeds that of a row inside.
+
+use super::frame::{Frame, TRUSTED};
+use super::nodes::{Column, Node, Walker};
+use super::{FAN, Work};
+use crate::neighbors::lanes::{Kernel, Lanes};
+use crate::neighbors::lists::{Entry, Query};
+use crate::neighbors::points::Points;
+
+/// What sums start from, read from `FAN − len` on: lanes beyond `len` lie at infinity.
+static STARTS: [[f32; FAN]; 2] = [[0.0; FAN], [f32::INFINITY; FAN]];
+/// The rows beyond 2k that may pass a query's gate before `f32` counts as too coarse for it.
+const SPARE: usize = 48;
+/// A task stops trying once this many more queries have failed than succeeded.
+const PATIENCE: usize = 4;
+
+pub(super) struct Screen<'a, 'b> {
+    pub(super) root: &'a Node<f32>,
+    pub(super) frame: &'a Frame,
+    pub(super) rows: &'a [u32],
+    pub(super) points: Points<'a>,
+    pub(super) queries: &'a mut [Query<'b>],
+}
+
+impl<'b> Kernel for Screen<'_, 'b> {
+    /// Also the queries that are left to the exact walk.
+    type Output = (Work, Vec<Query<'b>>);
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, lanes: L) -> Self::Output {
+        let (points, frame, k) = (self.points, self.frame, self.queries[0].1.len());
+        let values = points.gather(self.queries);
+        let mut query = vec![0.0; points.columns()];
+        let mut passed = vec![0; 2 * k + SPARE + 2 * FAN];
+        let (mut survivors, mut found) = (Vec::new(), vec![Entry::VACANT; k]);
+        let (mut path, mut work, mut left) = (Vec::new(), Work::default(), Vec::new());
+        let queries = self.queries.iter_mut().zip(values.chunks(points.columns()));
+        for (at, ((row, list), values)) in queries.enumerate() {
+            frame.convert(values, &mut query);
+            let mut walker = ScreenWalker {
+                lanes,
+                frame,
+                row: *row,
+                query: &query,
+                k,
+                intercept: frame.intercept(&query),
+                gate: f32::MAX,
+                least: lanes.singles(&[f32::INFINITY; FAN]),
+                passed: &mut passed,
+                len: 0,
+                narrow_at: if k <= FAN { 2 * k + SPARE + FAN } else { k },
+            };
+            let is_hopeful = 2 * left.len() < at + PATIENCE && walker.intercept < TRUSTED;
+            if is_hopeful
+                && self
+                    .root
+                    .walk(lanes, self.rows, &mut walker, &mut path, &mut work)
+                && walker.narrow()
+                && walker.gate < TRUSTED
+            {
+                survivors.clear();
+                survivors.extend(walker.passed[..walker.len].iter().map(|&key| key as u32));
+                // Filled here, as the query's own list is seldom in the cache.
+                found.fill(Entry::VACANT);
+                points.measure(*row, &survivors, &mut found);
+                list.copy_from_slice(&found);
+            } else {
+                left.push((*row, std::mem::take(list)));
+            }
+        }
+        (work, left)
+    }
+}
+
+struct ScreenWalker<'a, L: Lanes> {
+    lanes: L,
+    frame: &'a Frame,
+    row: u32,
+    query: &'a [f32],
+    k: usize,
+    intercept: f32,
+    /// No row with a larger sum is among the nearest.
+    gate: f32,
+    /// The least sums so far, ascending.
+    least: L::Singles,
+    /// The first `len` passed the gate of their time. Each is a sum's bits and then a row.
+    passed: &'a mut [u64],
+    len: usize,
+    narrow_at: usize,
+}
+
+impl<L: Lanes> ScreenWalker<'_, L> {
+    /// The sums to `len` boxes, whose ends in each column are the first and last of `N`.
+    #[inline(always)]
+    fn sums<const N: usize>(&self, columns: &[Column<f32>], len: usize) -> L::Singles {
+        let lanes = self.lanes;
+        let weights = &self.frame.weights;
+        let (numbers, codes) = self.query.split_at(self.query.len() - weights.len());
+        let (ends, code_ends) = columns.as_chunks::<N>().0.split_at(numbers.len());
+        // Two sums, so that an addition need not wait for the last.
+        let mut even = lanes.singles(&STARTS.as_flattened()[FAN - len..].as_chunks().0[0]);
+        let mut odd = lanes.singles(&[0.0; FAN]);
+        let ((pairs, last), (pair_ends, last_ends)) =
+            (numbers.as_chunks::<2>(), ends.as_chunks::<2>());
+        for (values, ends) in pairs.iter().zip(pair_ends) {
+            even = lanes.add_square_single(even, difference(lanes, &ends[0], values[0]));
+            odd = lanes.add_square_single(odd, difference(lanes, &ends[1], values[1]));
+        }
+        if let ([value], [ends]) = (last, last_ends) {
+            even = lanes.add_square_single(even, difference(lanes, ends, *value));
+        }
+        for ((&code, ends), &weight) in codes.iter().zip(code_ends).zip(weights) {
+            odd = lanes.add_square_single(
+                odd,
+                lanes.weigh_mismatch(difference(lanes, ends, code), weight),
+            );
+        }
+        lanes.add_singles(even, odd)
+    }
+
+    #[inline(always)]
+    fn narrow_to(&mut self, sum: f32) {
+        let gate = self.frame.slope * sum + self.intercept;
+        self.gate = if gate < self.gate { gate } else { self.gate };
+    }
+
+    /// Drops the rows that no longer pass. Returns whether few enough are left.
+    #[inline(always)]
+    fn narrow(&mut self) -> bool {
+        let most = 2 * self.k + SPARE;
+        if self.k > FAN && self.len >= self.k {
+            let kth = *self.passed[..self.len].select_nth_unstable(self.k - 1).1;
+            self.narrow_to(f32::from_bits((kth >> 32) as u32));
+        }
+        let (mut kept, last) = (0, self.gate.to_bits());
+        for at in 0..self.len {
+            let key = self.passed[at];
+            self.passed[kept] = key;
+            kept += usize::from((key >> 32) as u32 <= last);
+        }
+        self.len = kept;
+        if self.k > FAN {
+            self.narrow_at = (kept + self.k / 2).min(most + FAN);
+        }
+        kept <= most
+    }
+}
+
+#[inline(always)]
+fn difference<L: Lanes, const N: usize>(
+    lanes: L,
+    ends: &[Column<f32>; N],
+    value: f32,
+) -> L::Singles {
+    match N {
+        1 => lanes.offset_single(lanes.singles(&ends[0].0), value),
+        _ => lanes.outside_single(
+            lanes.singles(&ends[0].0),
+            lanes.singles(&ends[N - 1].0),
+            value,
+        ),
+    }
+}
+
+impl<L: Lanes> Walker<f32> for ScreenWalker<'_, L> {
+    #[inline(always)]
+    fn width(&self) -> usize {
+        self.query.len()
+    }
+
+    #[inline(always)]
+    fn boxes(&self, ends: &[Column<f32>], len: usize) -> [u32; FAN] {
+        self.lanes.single_keys(self.sums::<2>(ends, len))
+    }
+
+    #[inline(always)]
+    fn last_key(&self) -> u32 {
+        self.gate.to_bits()
+    }
+
+    #[inline(always)]
+    fn outranks(&self, _: &[Column<f32>], _: usize, _: u32) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn leaf(&mut self, columns: &[Column<f32>], rows: &[u32]) -> bool {
+        let (lanes, sums) = (self.lanes, self.sums::<1>(columns, rows.len()));
+        let mut passing = lanes.at_most(sums, self.gate);
+        if passing == 0 {
+            return true;
+        }
+        let sums = lanes.single_array(sums);
+        while passing != 0 {
+            let lane = passing.trailing_zeros() as usize % FAN;
+            passing &= passing - 1;
+            // The query itself is put at infinity, which needs no branch.
+            let is_other = rows[lane] != self.row;
+            let bits = std::hint::select_unpredictable(
+                is_other,
+                sums[lane].to_bits(),
+                f32::INFINITY.to_bits(),
+            );
+            self.least = lanes.insert(self.least, f32::from_bits(bits));
+            self.passed[self.len] = u64::from(bits) << 32 | u64::from(rows[lane]);
+            self.len += usize::from(is_other);
+        }
+        if let Some(&kth) = lanes.single_array(self.least).get(self.k - 1) {
+            self.narrow_to(kth);
+        }
+        self.len < self.narrow_at || self.narrow()
+    }
+}
