@@ -10,6 +10,7 @@ use counterweight::cost::*;
 use counterweight::metrics::*;
 use counterweight::ndarray::{Ix2, array};
 use counterweight::neighbors::*;
+use counterweight::pipeline::*;
 use counterweight::prevalence::*;
 use counterweight::resampling::*;
 use counterweight::validation::*;
@@ -57,13 +58,14 @@ assert_traits! { [PartialEq + Copy]
     ReliabilityBin, NetBenefit, FalsePositive, FalseNegative, Origin, Loss,
 }
 assert_traits! { [Eq] ClassCounts<L>, Split, Progress }
+assert_traits! { [] SamplingWeights<L> }
 assert_traits! { [] Context<'_>, CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
 assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
 
 // Options.
 assert_traits! { [PartialEq + Default]
     MaximumLikelihood, MixtureTest, TemperatureScaling<L>, Loss, Search, Target<L>, Clean<L>,
-    BalancedBags<L>, Bootstrap, StratifiedKFold, StratifiedSplit,
+    BalancedBags<L>, Bootstrap, StratifiedKFold, StratifiedSplit, TimeSplit,
 }
 assert_traits! { [Copy + Eq + Hash] Rate, Undefined }
 assert_traits! { [Copy + Eq + Hash + Default] Backend, BorderlineVersion, Editing, Vote }
@@ -80,12 +82,28 @@ assert_traits! { [PartialEq + Default + Synthesize<f32, L> + Synthesize<f64, L>]
 assert_traits! { [PartialEq + Synthesize<f32, L> + Synthesize<f64, L>] SmoteNc<L> }
 assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f32, L>> }
 
+// Promises and pipelines.
+assert_traits! { [PartialEq + Display + Copy] Guarantee, GuaranteedThreshold }
+assert_traits! { [PartialEq + Display]
+    Policy<L>, MulticlassPolicy<L, String>, Fitted<L, LogisticModel>,
+    MulticlassFitted<L, String, LogisticModel>, Comparison,
+}
+assert_traits! { [PartialEq] PredictionSets<L> }
+assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts>] Rule }
+assert_traits! { [Copy + Eq + Hash] Measure }
+assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic }
+assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel }
+assert_traits! { [] Pipeline<'_, f32, L, LogisticModel>, Training<'_, f32, L> }
+assert_traits! { [From<u64> + From<Context<'static>>] FitOptions<'static> }
+
 #[cfg(feature = "serde")]
 assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     ClassCounts<String>, Prevalence<String>, PriorShift<String>, AdjustedCount<String>,
     SoftAdjustedCount<String>, BinaryCounts, ConfusionMatrix<String>, BestThreshold,
     ClassWeights<String>, LogitAdjustment<String>, BinaryCosts, CostMatrix<String, u8>, Platt, Beta,
-    Isotonic, Temperature<String>,
+    Isotonic, Temperature<String>, Interval, Split, LogisticModel, Policy<String>,
+    MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
+    MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

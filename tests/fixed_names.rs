@@ -1,12 +1,15 @@
 //! Lines that programs depend on, as they stand. CI also runs this file from a project of its own,
 //! against the packaged crate, so it may use no other dependency.
 
+use counterweight::Interval;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
-use counterweight::metrics::{self, BinaryCounts, ConfusionMatrix, Ranking, Undefined};
+use counterweight::metrics::{self, BinaryCounts, ConfusionMatrix, Guarantee, Ranking, Undefined};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use counterweight::neighbors::Search;
+use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Policy, Training};
 use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Prevalence, PriorShift};
 use counterweight::resampling::*;
+use counterweight::validation::{Split, TimeSplit};
 use counterweight::weighting::ClassWeights;
 
 /// 100 rows on a line, with a fraud at every other one of the last 20.
@@ -138,5 +141,101 @@ fn resampling() -> counterweight::Result<()> {
     let near = Search::new().nearest(&x, 5)?;
     let rows: ArrayView2<usize> = near.indices();
     assert_eq!(rows.row(0).to_vec(), [1, 2, 3, 4, 5]);
+    Ok(())
+}
+
+/// 1,000 rows whose last column is a category. The 200 frauds are highest in the first column.
+fn table() -> (Array2<f64>, Array1<&'static str>, Array1<f64>) {
+    let y = Array1::from_shape_fn(1000, |row| if row % 5 == 0 { "fraud" } else { "ok" });
+    let x = Array2::from_shape_fn((1000, 4), |(row, column)| match column {
+        0 => (row * 37 % 101 + usize::from(y[row] == "fraud") * 90) as f64,
+        3 => (row % 3) as f64,
+        _ => (row * (column + 6) % 11) as f64,
+    });
+    let said = x.column(0).mapv(|value| (value + 1.0) / 200.0);
+    (x, y, said)
+}
+
+#[test]
+fn promises_and_time() -> counterweight::Result<()> {
+    let (_, y, said) = table();
+    let ranking = Ranking::new(&y, &said, &"fraud")?;
+    let promise = Guarantee::recall(0.9).confidence(0.95);
+    let t: f64 = ranking.guaranteed_threshold(promise)?.threshold();
+    assert!(ranking.at_threshold(t)?.recall() > Some(0.9));
+    let auc: Interval = ranking.robust_roc_auc_interval(0.95)?;
+    assert!(auc.contains(ranking.roc_auc()) && auc.lower() > 0.9);
+    ranking.guaranteed_threshold(Guarantee::precision(0.5))?;
+    ranking.guaranteed_threshold(Guarantee::false_positive_rate(0.1))?;
+
+    let days: Vec<i64> = (0..100).rev().collect();
+    let splits: Vec<Split> = TimeSplit::new().folds(4).gap(7).split(&days)?;
+    assert_eq!(splits.len(), 4);
+    Ok(())
+}
+
+#[test]
+fn pipelines() -> counterweight::Result<()> {
+    let (x, y, said) = table();
+    let x_new = Array2::from_shape_fn((2, 4), |(row, column)| x[[[101, 30][row], column]]);
+    let promise = Guarantee::recall(0.9).confidence(0.95);
+
+    let pipeline = Pipeline::new(Logistic::new().categorical_columns(&[3])).sampler(Smote::new());
+    let fitted = pipeline.fit_binary(&x, &y, &"fraud", promise, 42)?;
+    let p: Array1<f64> = fitted.probabilities(&x_new)?;
+    let flagged: Array1<bool> = fitted.decide(&x_new)?;
+    let policy: &Policy<&str> = fitted.policy();
+    assert!(p[0] < 0.1 && p[1] > 0.9);
+    assert_eq!(
+        (flagged.to_vec(), *policy.positive()),
+        (vec![false, true], "fraud")
+    );
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
+    assert_eq!(
+        pipeline
+            .fit_binary(&x, &y, &"fraud", costs, 42)?
+            .decide(&x_new)?,
+        flagged
+    );
+
+    let deployed = Prevalence::new([("fraud", 0.05), ("ok", 0.95)])?;
+    let policy = Policy::fit(&y, &said, &"fraud", promise)?;
+    let (p, flag): (f64, bool) = (policy.probability(0.3)?, policy.flags(0.3)?);
+    let moved: Policy<&str> = policy.at_prevalence(&deployed)?;
+    assert!(!flag && moved.probability(0.3)? < p);
+    Ok(())
+}
+
+#[derive(Debug, Clone)]
+struct Mine;
+
+/// The mean of the first column among the positive rows.
+#[derive(Debug, Clone)]
+struct MyModel(f64);
+
+impl Learner<f64, bool> for Mine {
+    type Model = MyModel;
+    fn fit(&self, rows: &Training<'_, f64, bool>) -> counterweight::Result<MyModel> {
+        let (x, y): (ArrayView2<f64>, ArrayView1<bool>) = (rows.x(), rows.y());
+        let positive = y.mapv(f64::from);
+        Ok(MyModel(x.column(0).dot(&positive) / positive.sum()))
+    }
+}
+
+impl Classifier<f64> for MyModel {
+    fn probabilities(&self, x: ArrayView2<'_, f64>) -> counterweight::Result<Array2<f64>> {
+        Ok(Array2::from_shape_fn((x.nrows(), 2), |(row, class)| {
+            [self.0, x[[row, 0]]][class] / (self.0 + x[[row, 0]])
+        }))
+    }
+}
+
+#[test]
+fn a_learner_of_your_own() -> counterweight::Result<()> {
+    let (x, y, _) = table();
+    let y = y.mapv(|class| class == "fraud");
+    let fitted = Pipeline::new(Mine).fit_binary(&x, &y, &true, Guarantee::recall(0.9), 42)?;
+    let outcome = BinaryCounts::from_decisions(&y, &fitted.decide(&x)?, &true)?;
+    assert!(outcome.recall() > Some(0.9) && outcome.precision() > Some(0.5));
     Ok(())
 }

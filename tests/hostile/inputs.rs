@@ -1,5 +1,6 @@
 //! Inputs and parameters at and past the edge of what is valid.
 
+use counterweight::metrics::Guarantee;
 use ndarray::{Array1, Array2};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -44,6 +45,19 @@ pub fn float() -> impl Strategy<Value = f64> {
 /// A number of neighbours, folds, bins, rounds or rows.
 pub fn count() -> impl Strategy<Value = usize> {
     prop_oneof![select(&COUNTS[..]), 1..4_usize]
+}
+
+/// Any kind of promise, usually one so modest that a few rows can keep it.
+pub fn guarantee() -> impl Strategy<Value = Guarantee> {
+    let level = || prop_oneof![float(), 0.05..0.5];
+    (0..3, level(), level()).prop_map(|(kind, level, confidence)| {
+        let guarantee = match kind {
+            0 => Guarantee::recall(level),
+            1 => Guarantee::precision(level),
+            _ => Guarantee::false_positive_rate(1.0 - level),
+        };
+        guarantee.confidence(1.0 - confidence)
+    })
 }
 
 /// Every kind of per-row argument. Each is usually valid, so that a fault in one is reached.

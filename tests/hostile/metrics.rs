@@ -91,6 +91,7 @@ fn check_ranking(r: &Ranking, parameter: f64, k: usize) {
     within(0.0, 1.0, answer(r.standardized_partial_roc_auc(parameter)));
     within(0.0, 1.0, answer(r.roc_auc_variance()));
     check_interval(r.roc_auc_interval(parameter), 0.0);
+    check_interval(r.robust_roc_auc_interval(parameter), 0.0);
     let (roc, curve) = (r.roc_curve(), r.precision_recall_curve());
     within(
         0.0,
@@ -209,6 +210,21 @@ hostile! {
                 within(0.0, 1.0, aucs.values().iter().copied());
                 within(0.0, 1.0, [aucs.macro_average(), aucs.weighted_average()]);
             }
+        }
+    }
+
+    fn sampling_weights(i in extreme_inputs(), level in float(), k in count()) {
+        let Some(sample) = answer(SamplingWeights::new(&i.y, &i.weights)) else { return Ok(()) };
+        within(0.0, i.y.len() as f64, sample.effective_weights());
+        answer(sample.ranking(&i.p, &1)).inspect(|ranking| check_ranking(ranking, level, k));
+        check_interval(sample.auc_comparison(&i.p, &i.q, &1).and_then(|c| c.interval(level)), -1.0);
+        let flags: Vec<bool> = i.predicted.iter().map(|&class| class == 1).collect();
+        for rate in [Rate::Recall, Rate::Precision, Rate::Accuracy] {
+            check_interval(sample.interval(&flags, &1, rate, level), 0.0);
+        }
+        check_interval(sample.accuracy_interval(&i.predicted, level), 0.0);
+        if let Some(reliability) = answer(sample.reliability(&i.p, &1, Binning::Quantile(k))) {
+            reliability.bins().iter().for_each(|bin| check_interval(bin.interval(level), 0.0));
         }
     }
 

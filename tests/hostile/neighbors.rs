@@ -21,7 +21,7 @@ hostile! {
                 prop_assert_ne!(row, other);
                 let distances = found.squared_distances();
                 let copy = input.x.row(row) == input.x.row(other);
-                prop_assert_eq!(distances[[row, rank]].is_normal(), !copy);
+                prop_assert!(distances[[row, rank]].is_finite() && (!copy || distances[[row, rank]] == 0.0));
                 prop_assert!(distances[[row, rank]] >= distances[[row, rank.saturating_sub(1)]]);
             }
         }

@@ -1,7 +1,8 @@
 use counterweight::Error;
-use counterweight::resampling::{RandomUnder, Smote};
+use counterweight::prevalence::Prevalence;
+use counterweight::resampling::{Context, RandomUnder, Smote};
 use counterweight::validation::{
-    Bootstrap, CrossValidation, Fold, Split, StratifiedKFold, StratifiedSplit,
+    Bootstrap, CrossValidation, Fold, Split, StratifiedKFold, StratifiedSplit, TimeSplit,
 };
 use ndarray::{Array2, Axis, arr0};
 use proptest::collection::vec;
@@ -44,10 +45,25 @@ hostile! {
         }
     }
 
+    fn time_splits(inputs in inputs(), (folds, gap, window) in (count(), count(), count()), share in float()) {
+        // Edge values become the least and the greatest time.
+        let times = inputs.p.mapv(|p| (p * 20.0) as i64);
+        let plain = TimeSplit::new().folds(folds);
+        let narrow = plain.clone().gap(gap as u64).window(window as u64);
+        let splitters = [narrow, plain.clone().test_share(share), plain];
+        for splits in answers(splitters.map(|splitter| splitter.split(&times))) {
+            prop_assert_eq!(splits.len(), folds);
+            for split in splits {
+                let last = split.train().iter().map(|&row| times[row]).max();
+                prop_assert!(last.is_some() && last < split.test().iter().map(|&row| times[row]).min());
+            }
+        }
+    }
+
     fn cross_validation(
         inputs in inputs(),
         (train, test) in (vec(count(), 0..4), vec(count(), 0..3)),
-        (neighbors, positive) in (count(), 0..3_u8),
+        (neighbors, positive, share) in (count(), 0..3_u8, float()),
     ) {
         let Inputs { y, x, p, proba, .. } = inputs;
         let mut splits = StratifiedKFold::new().folds(2).split(&y, 0).unwrap_or_default();
@@ -61,11 +77,15 @@ hostile! {
         for validation in [
             plain.clone().sampler(Smote::new().neighbors(neighbors)),
             plain.clone().sampler(RandomUnder::new()),
+            Prevalence::new([(0, share), (1, 1.0 - share)])
+                .map_or(plain.clone(), |mix| plain.clone().at_prevalence(&mix)),
             plain,
         ] {
             for predicted in answers([
                 validation.predict(&x, &y, matrix, 0),
                 validation.predict_binary(&x, &y, &positive, vector, 0),
+                validation.predict_with(&x, &y, matrix, &Context::new(u64::MAX)),
+                validation.predict_binary_with(&x, &y, &positive, vector, &Context::new(u64::MAX)),
             ]) {
                 let rows = predicted.probabilities();
                 prop_assert!(rows.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 0.02));
@@ -97,6 +117,7 @@ fn input_too_large_to_copy_is_refused() {
     let model = |_: &Fold<f64, i32>| Ok(Array2::<f64>::ones((1, 1)));
     for error in [
         StratifiedSplit::new().split(y, 0).unwrap_err(),
+        TimeSplit::new().split(y).unwrap_err(),
         StratifiedKFold::new().split_groups(y, y, 0).unwrap_err(),
         Bootstrap::new().interval(y, |_| Ok(0.0), 0).unwrap_err(),
         CrossValidation::new(&splits)

@@ -71,6 +71,8 @@ hostile! {
         ];
         for weights in answers(all) {
             check_weights(&weights, &input);
+            answer(weights.with_classes(0..2)).inspect(|wider| check_weights(wider, &input));
+            answer(weights.correction().with_classes(input.predicted.iter().take(2)));
         }
     }
 
@@ -79,6 +81,7 @@ hostile! {
         if let Some(adjustment) = answer(prevalence.and_then(|p| LogitAdjustment::new(&p, tau))) {
             assert!(adjustment.iter().all(|(_, offset)| offset <= 0.0 && offset.is_finite()));
             assert!(adjustment.correction().inverse().is_ok());
+            answer(adjustment.with_classes(0..2));
             assert!(answer(adjustment.offset_binary(&1)).is_none_or(f64::is_finite));
         }
     }

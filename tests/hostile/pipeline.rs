@@ -1,0 +1,178 @@
+//! The built-in learner, policies, pipelines and comparisons.
+
+use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
+use counterweight::pipeline::*;
+use counterweight::prevalence::Prevalence;
+use counterweight::resampling::{BalancedBags, RandomOver, Smote};
+use counterweight::validation::{Split, StratifiedKFold};
+use counterweight::weighting::ClassWeights;
+use counterweight::{Error, Result};
+use ndarray::{Array1, Array2, arr0};
+use proptest::prelude::*;
+
+use super::answers::{answer, answers, hostile, refused};
+use super::inputs::{Inputs, count, float, guarantee, inputs};
+
+fn rule() -> impl Strategy<Value = Rule> {
+    let costs =
+        |[alarm, miss]: [f64; 2]| BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss)).ok();
+    let costs = [float(), float()].prop_filter_map("not costs", costs);
+    prop_oneof![costs.prop_map(Rule::from), guarantee().prop_map(Rule::from)]
+}
+
+fn unit_costs(classes: usize) -> Result<CostMatrix<u8>> {
+    let classes = 0..classes as u8;
+    CostMatrix::from_fn(classes.clone(), classes, |a, b| f64::from(a != b))
+}
+
+/// A mix whose first share may be an edge value.
+fn mix(classes: usize, first: f64) -> Result<Prevalence<u8>> {
+    let rest = (1.0 - first) / (classes - 1) as f64;
+    Prevalence::new((0..classes as u8).map(|class| (class, if class == 0 { first } else { rest })))
+}
+
+#[track_caller]
+fn check_rows(result: Result<Array2<f64>>) {
+    for row in answer(result).iter().flat_map(|all| all.rows()) {
+        let is_share = |p: &f64| (0.0..=1.0).contains(p);
+        assert!(
+            row.iter().all(is_share) && (row.sum() - 1.0).abs() < 1e-9,
+            "{row}"
+        );
+    }
+}
+
+/// One score at a time must give what a batch gives.
+fn check_policy(policy: &Policy<u8>, scores: &Array1<f64>) {
+    let singly: Result<Array1<f64>> = scores.iter().map(|&s| policy.probability(s)).collect();
+    let all = answer(policy.probabilities(scores));
+    assert!(all.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
+    assert_eq!(all, answer(singly));
+    let singly: Result<Array1<bool>> = scores.iter().map(|&s| policy.flags(s)).collect();
+    assert_eq!(answer(policy.decide(scores)), answer(singly));
+    assert!(!policy.to_string().contains("NaN"));
+}
+
+fn pipelines(k: usize, weight: f64) -> [Pipeline<'static, f64, u8, LogisticModel>; 6] {
+    let plain = || Pipeline::new(Logistic::new());
+    let stated = ClassWeights::new([(0, 1.0), (1, weight)]);
+    [
+        plain(),
+        plain().balanced_weights().calibrate(false),
+        stated.map_or_else(|_| plain(), |weights| plain().class_weights(weights)),
+        plain().sampler(RandomOver::new()),
+        plain().sampler(Smote::new().neighbors(k)),
+        plain().bags(BalancedBags::new().bags(k)),
+    ]
+}
+
+fn two_folds(y: &[u8]) -> Vec<Split> {
+    StratifiedKFold::new()
+        .folds(2)
+        .split(y, 0)
+        .unwrap_or_default()
+}
+
+hostile! {
+    cases = 1000;
+
+    fn logistic(i in inputs(), penalty in float(), steps in count(), column in count(), edge in float()) {
+        let Some(rows) = answer(Training::new(&i.x, &i.y)) else { return Ok(()) };
+        let (plain, codes) = (Logistic::new(), i.x.mapv(|value| (3.0 * value).round()));
+        let categorical = plain.clone().categorical_columns(&[column]);
+        let by_default = plain.fit(&rows);
+        prop_assert!(!matches!(by_default, Err(Error::NotConverged { .. })), "{by_default:?}");
+        for model in answers([
+            by_default,
+            plain.clone().penalty(penalty).fit(&rows),
+            plain.clone().max_iterations(steps).fit(&rows),
+            rows.clone().with_weights(&i.weights).and_then(|rows| plain.fit(&rows)),
+            Training::new(&codes, &i.y).and_then(|rows| categorical.fit(&rows)),
+        ]) {
+            check_rows(model.probabilities(codes.view()));
+            check_rows(model.probabilities((&i.x * edge).view()));
+        }
+    }
+
+    fn policies(i in inputs(), rule in rule(), share in float()) {
+        if let Some(policy) = answer(Policy::fit(&i.y, &i.p, &1, rule)) {
+            check_policy(&policy, &i.q);
+            if let Some(moved) = answer(mix(2, share).and_then(|mix| policy.at_prevalence(&mix))) {
+                check_policy(&moved, &i.q);
+                if matches!(rule, Rule::Guarantee(_)) {
+                    prop_assert_eq!(moved.decide(&i.p)?, policy.decide(&i.p)?);
+                }
+            }
+        }
+        let fitted = unit_costs(i.classes).and_then(|costs| MulticlassPolicy::fit(&i.y, &i.proba, &costs));
+        if let Some(policy) = answer(fitted) {
+            let moved = answer(mix(i.classes, share).and_then(|mix| policy.at_prevalence(&mix)));
+            for policy in moved.iter().chain([&policy]) {
+                check_rows(policy.probabilities(&i.proba));
+                answer(policy.decide(&i.proba));
+                prop_assert_eq!(policy.decide(&i.x).is_ok(), policy.probabilities(&i.x).is_ok());
+            }
+        }
+    }
+}
+
+hostile! {
+    cases = 400;
+
+    fn two_class_pipelines(i in inputs(), rule in rule(), k in count(), edge in float()) {
+        let Inputs { x, y, weights, .. } = &i;
+        let (all, splits) = (pipelines(k, edge), two_folds(y));
+        let plain = &all[0];
+        let others = [FitOptions::new(0).weights(weights), FitOptions::new(0).splits(&splits)];
+        let fits = all.iter().map(|pipeline| pipeline.fit_binary(x, y, &1, rule, u64::MAX));
+        let others = others.map(|options| plain.fit_binary(x, y, &1, rule, options));
+        for mut fitted in answers(fits.chain(others)) {
+            answer(mix(2, edge).and_then(|mix| fitted.set_prevalence(&mix)));
+            let new = x * edge;
+            if let Some(scores) = answer(fitted.scores(&new)) {
+                prop_assert_eq!(fitted.probabilities(&new)?, fitted.policy().probabilities(&scores)?);
+                prop_assert_eq!(fitted.decide(&new)?, fitted.policy().decide(&scores)?);
+            }
+        }
+    }
+
+    fn many_class_pipelines(i in inputs(), k in count(), edge in float()) {
+        let Ok(costs) = unit_costs(i.classes) else { return Ok(()) };
+        for mut fitted in answers(pipelines(k, edge).map(|each| each.fit(&i.x, &i.y, &costs, 0))) {
+            answer(mix(i.classes, edge).and_then(|mix| fitted.set_prevalence(&mix)));
+            check_rows(fitted.probabilities(&(&i.x * edge)));
+            answer(fitted.decide(&i.x));
+        }
+    }
+
+    fn comparisons(i in inputs(), rule in rule(), edge in float(), at in count()) {
+        let candidates = pipelines(1, edge).map(|pipeline| ("candidate", pipeline));
+        let splits = two_folds(&i.y);
+        let options = [0.into(), FitOptions::new(0).splits(&splits).weights(&i.weights)];
+        for table in answers(options.map(|options| compare(&candidates[..3], &i.x, &i.y, &1, rule, options))) {
+            prop_assert!(table.chosen() < 3 && !table.to_string().contains("NaN"));
+            prop_assert_eq!(table.value(at, Measure::LogLoss).is_some(), at < 3);
+            let difference = table.difference(at, Measure::AveragePrecision);
+            prop_assert!(difference.is_none_or(|interval| interval.lower() <= interval.upper()));
+        }
+    }
+}
+
+#[test]
+fn input_too_large_to_copy_is_refused() {
+    let (label, cell) = (arr0(1_u8), arr0(0.5));
+    let (y, p) = (
+        label.broadcast(1 << 60).unwrap(),
+        cell.broadcast(1 << 60).unwrap(),
+    );
+    let (long, wide) = (
+        cell.broadcast((1 << 60, 2)).unwrap(),
+        cell.broadcast((4, 1 << 60)).unwrap(),
+    );
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(1.0)).unwrap();
+    let [pipeline, ..] = pipelines(1, 1.0);
+    refused(Policy::fit(y, p, &1, costs));
+    refused(pipeline.fit_binary(long, y, &1, costs, 0));
+    refused(pipeline.fit_binary(wide, &[0, 0, 1, 1], &1, costs, 0));
+    refused(Training::new(wide, &[0_u8, 0, 1, 1]).and_then(|rows| Logistic::new().fit(&rows)));
+}
