@@ -233,19 +233,29 @@ impl<'a> Floats<'a> {
         }
     }
 
-    /// A copy of one column of a matrix, in the same precision.
+    /// A copy of one column of a matrix, as a vector in the same precision.
     pub(crate) fn column(&self, column: usize) -> Result<Floats<'static>> {
-        fn pick<T: Copy>(values: &[T], column: usize, columns: usize) -> Result<Cow<'static, [T]>> {
-            let picked = values.chunks_exact(columns).map(|row| row[column]);
-            memory::collect(input::COPY, picked).map(Cow::Owned)
+        Ok(Floats {
+            columns: None,
+            ..self.columns(&[column])?
+        })
+    }
+
+    /// A copy of one or more columns of a matrix, in the order given and the same precision.
+    pub(super) fn columns(&self, picked: &[usize]) -> Result<Floats<'static>> {
+        fn pick<T: Copy>(values: &[T], columns: usize, picked: &[usize]) -> Result<Vec<T>> {
+            let rows = values.chunks_exact(columns);
+            let mut copy = memory::with_capacity(input::COPY, rows.len() * picked.len())?;
+            rows.for_each(|row| copy.extend(picked.iter().map(|&column| row[column])));
+            Ok(copy)
         }
         let values = match &self.values {
-            Values::Single(values) => Values::Single(pick(values, column, self.ncols())?),
-            Values::Double(values) => Values::Double(pick(values, column, self.ncols())?),
+            Values::Single(values) => Values::Single(pick(values, self.ncols(), picked)?.into()),
+            Values::Double(values) => Values::Double(pick(values, self.ncols(), picked)?.into()),
         };
         Ok(Floats {
             values,
-            columns: None,
+            columns: Some(picked.len()),
         })
     }
 

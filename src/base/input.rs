@@ -48,16 +48,6 @@ pub(crate) fn contiguous<T: Clone>(view: ArrayView1<'_, T>) -> Result<Cow<'_, [T
     }
 }
 
-/// A non-empty vector of finite values.
-pub(crate) fn finite_vector<'a, F: Float>(
-    argument: &'static str,
-    view: ArrayView1<'a, F>,
-) -> Result<Cow<'a, [F]>> {
-    let values = vector(argument, view)?;
-    check_each(argument, &values, None, "a finite number", f64::is_finite)?;
-    Ok(values)
-}
-
 /// A row-major matrix with at least one row and one column.
 #[derive(Debug, Clone)]
 pub(crate) struct Matrix<'a, T: Clone> {

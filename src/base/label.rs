@@ -9,7 +9,6 @@ use ndarray::ArrayView1;
 use super::encode;
 use super::error::{Error, Result, name};
 use super::input::{self, Empty};
-use super::sides::Sides;
 use super::weights::Weights;
 
 /// A class label: an integer, `bool`, string or enum, or anything else with these bounds.
@@ -213,13 +212,4 @@ fn recode(
         moved[position as usize] += count;
     }
     moved
-}
-
-/// For each of the non-empty labels, whether it is `positive`. The class need not occur.
-pub(crate) fn positives<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
-    argument: &'static str,
-    labels: ArrayView1<'_, L>,
-    positive: &Q,
-) -> Result<Vec<bool>> {
-    Sides::new(argument, labels, positive, Empty::Refuse).map(|sides| sides.is_positive)
 }

@@ -1,13 +1,11 @@
 //! Reads probabilities as models emit them.
 
-use std::borrow::Cow;
-
 use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2};
 
 use super::error::{Error, Result};
 use super::float::{Float, FloatView};
 use super::floats::{Allowed, Floats};
-use super::input::{self, Empty, Matrix};
+use super::input::{self, Empty};
 use super::parallel;
 
 /// How far `f32` arithmetic may carry a probability outside [0, 1].
@@ -123,6 +121,14 @@ impl<'a> ProbabilityTable<'a> {
         })
     }
 
+    /// A copy of a matrix, with its columns in the order of `columns`.
+    pub(crate) fn reordered(&self, columns: &[usize]) -> Result<ProbabilityTable<'static>> {
+        Ok(ProbabilityTable {
+            values: self.values.columns(columns)?,
+            positive: None,
+        })
+    }
+
     /// Two classes, of which `vector` is that at position `positive`, 0 or 1.
     pub(crate) fn binary(vector: ProbabilityVector<'a>, positive: usize) -> Self {
         Self {
@@ -199,76 +205,6 @@ impl<'a> ProbabilityTable<'a> {
     }
 }
 
-/// A checked vector of one class's probabilities.
-#[derive(Debug, Clone)]
-pub(crate) struct Probabilities<'a, F: Float>(Cow<'a, [F]>);
-
-impl<'a, F: Float> Probabilities<'a, F> {
-    pub(crate) fn new(argument: &'static str, view: ArrayView1<'a, F>) -> Result<Self> {
-        let values = input::vector(argument, view)?;
-        ProbabilityVector::new(argument, (&*values).into(), Empty::Refuse)?;
-        Ok(Self(values))
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
-    }
-
-    /// The probability of a row, within [0, 1].
-    #[inline]
-    pub(crate) fn get(&self, row: usize) -> f64 {
-        read(self.0[row])
-    }
-
-    pub(crate) fn iter(&self) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
-        self.0.iter().map(|&p| read(p))
-    }
-}
-
-/// A checked matrix with a row of class probabilities for each case.
-#[derive(Debug, Clone)]
-pub(crate) struct ProbabilityRows<'a, F: Float>(Matrix<'a, F>);
-
-impl<'a, F: Float> ProbabilityRows<'a, F> {
-    pub(crate) fn new(
-        argument: &'static str,
-        view: ArrayView2<'a, F>,
-        classes: usize,
-    ) -> Result<Self> {
-        input::column_per_class(argument, view.ncols(), classes)?;
-        let matrix = Matrix::new(argument, view)?;
-        ProbabilityTable::matrix(argument, matrix.view(), classes, Empty::Refuse)?;
-        Ok(Self(matrix))
-    }
-
-    pub(crate) fn nrows(&self) -> usize {
-        self.0.nrows()
-    }
-
-    /// A row, renormalised to sum to 1.
-    #[inline]
-    pub(crate) fn row(&self, row: usize) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
-        let sum = sum(self.0.row(row));
-        self.unnormalized(row).map(move |p| p / sum)
-    }
-
-    /// A row within [0, 1], for uses in which its scale cancels.
-    #[inline]
-    pub(crate) fn unnormalized(
-        &self,
-        row: usize,
-    ) -> impl ExactSizeIterator<Item = f64> + Clone + '_ {
-        self.0.row(row).iter().map(|&p| read(p))
-    }
-
-    /// The column of a row's largest probability; the first on a tie.
-    pub(crate) fn most_probable(&self, row: usize) -> usize {
-        let larger =
-            |best: (usize, f64), next: (usize, f64)| if next.1 > best.1 { next } else { best };
-        self.unnormalized(row).enumerate().fold((0, 0.0), larger).0
-    }
-}
-
 /// Checks and reads a single probability, with no allocation.
 #[inline]
 pub(crate) fn one(argument: &'static str, p: f64) -> Result<f64> {
@@ -283,11 +219,6 @@ pub(crate) fn one(argument: &'static str, p: f64) -> Result<f64> {
 pub(crate) fn read<F: Float>(p: F) -> f64 {
     // Adding 0 turns −0 into 0.
     p.to_f64().clamp(0.0, 1.0) + 0.0
-}
-
-#[inline]
-fn sum<F: Float>(row: &[F]) -> f64 {
-    row.iter().map(|&p| read(p)).sum()
 }
 
 fn check_range(argument: &'static str, values: &Floats<'_>) -> Result<()> {

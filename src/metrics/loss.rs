@@ -6,13 +6,13 @@ use std::fmt;
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::labelled_rows;
-use super::moments::{self, Mean};
+use super::moments::Mean;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::table;
-use crate::base::weights::Weights;
-use crate::{Float, Label, Result};
+use crate::base::weights::{self, Weights};
+use crate::{Error, Float, Label, Result};
 
 /// −ln of the machine epsilon, 2⁻⁵².
 const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
@@ -34,6 +34,11 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Losses", try_from = "stored::Losses")
+)]
 pub struct Losses {
     per_class: Vec<ClassLoss>,
 }
@@ -42,29 +47,52 @@ pub struct Losses {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 struct ClassLoss {
     mass: f64,
-    /// Whether a row was given no chance of its class. `log` leaves those out.
-    ruled_out: bool,
-    log: Mean,
-    clipped_log: Mean,
-    squared: Mean,
+    /// Infinite once a row was given no chance of its class.
+    log: f64,
+    clipped_log: f64,
+    squared: f64,
 }
 
 impl ClassLoss {
     #[inline]
-    fn add(&mut self, log_loss: f64, squared_error: f64, weight: f64) {
-        self.mass += weight;
-        if log_loss.is_finite() {
-            self.log.add(log_loss, weight);
-        } else {
-            self.ruled_out |= weight > 0.0;
+    fn add(&mut self, log: f64, squared: f64, weight: f64) {
+        self.merge(Self {
+            mass: weight,
+            log,
+            clipped_log: log.min(CLIPPED_LOSS),
+            squared,
+        });
+    }
+
+    #[inline]
+    fn merge(&mut self, other: Self) {
+        if other.mass == 0.0 {
+            return;
         }
-        self.clipped_log.add(log_loss.min(CLIPPED_LOSS), weight);
-        self.squared.add(squared_error, weight);
+        let mass = self.mass;
+        let mean = |value, theirs| {
+            let mut mean = Mean { mass, value };
+            mean.add(theirs, other.mass);
+            mean.value
+        };
+        let is_ruled_out = self.log + other.log == f64::INFINITY;
+        *self = Self {
+            mass: mass + other.mass,
+            log: if is_ruled_out {
+                f64::INFINITY
+            } else {
+                mean(self.log, other.log)
+            },
+            clipped_log: mean(self.clipped_log, other.clipped_log),
+            squared: mean(self.squared, other.squared),
+        };
     }
 }
 
 impl Losses {
-    /// Measures a matrix whose columns are `classes` in sorted order.
+    /// Measures a matrix of probabilities. **The columns must be in sorted class order**,
+    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
+    /// own order, and is the safer call.
     ///
     /// # Errors
     ///
@@ -79,6 +107,7 @@ impl Losses {
     }
 
     /// As [`new`](Self::new), with a weight for each row.
+    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
     ///
     /// # Errors
     ///
@@ -190,6 +219,29 @@ impl Losses {
         Self { per_class }
     }
 
+    /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
+    ///
+    /// Both must be of the same classes, or of the same positive class, and not yet
+    /// [`balanced`](Self::balanced).
+    ///
+    /// # Errors
+    ///
+    /// If the numbers of classes differ, or the total weight would pass 1e300. Nothing changes then.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if other.per_class.len() != self.per_class.len() {
+            return Err(Error::ClassCount {
+                argument: "other",
+                found: other.per_class.len(),
+                expected: "as many as in the losses that it is merged into",
+            });
+        }
+        weights::check_total(self.overall().mass + other.overall().mass)?;
+        for (ours, &theirs) in self.per_class.iter_mut().zip(&other.per_class) {
+            ours.merge(theirs);
+        }
+        Ok(())
+    }
+
     /// The same losses with every class counting equally, however many rows it has.
     ///
     /// These are least for probabilities that are calibrated at a uniform prevalence, so they suit
@@ -206,11 +258,7 @@ impl Losses {
     /// It is infinite if any p is 0. See [`clipped_log_loss`](Self::clipped_log_loss).
     #[doc(alias = "cross_entropy")]
     pub fn log_loss(&self) -> f64 {
-        if self.per_class.iter().any(|class| class.ruled_out) {
-            f64::INFINITY
-        } else {
-            self.mean(|class| class.log.value)
-        }
+        self.overall().log
     }
 
     /// The log loss with each p raised to at least 2⁻⁵², so that no row costs more than 36.04.
@@ -218,7 +266,7 @@ impl Losses {
     /// This is scikit-learn's `log_loss` on `f64`. It stays finite for models that emit exact
     /// zeros, such as forests, but its size then depends on that arbitrary floor.
     pub fn clipped_log_loss(&self) -> f64 {
-        self.mean(|class| class.clipped_log.value)
+        self.overall().clipped_log
     }
 
     /// The mean squared error of the probabilities.
@@ -227,11 +275,13 @@ impl Losses {
     /// matrix. With more it is the mean of Σ_k (p_k − y_k)², from 0 to 2. scikit-learn does the same.
     #[doc(alias = "brier_score_loss")]
     pub fn brier_score(&self) -> f64 {
-        self.mean(|class| class.squared.value)
+        self.overall().squared
     }
 
-    fn mean(&self, loss: fn(&ClassLoss) -> f64) -> f64 {
-        moments::mean(self.per_class.iter().map(|class| (loss(class), class.mass)))
+    fn overall(&self) -> ClassLoss {
+        let mut all = ClassLoss::default();
+        self.per_class.iter().for_each(|&class| all.merge(class));
+        all
     }
 }
 
@@ -239,5 +289,65 @@ impl fmt::Display for Losses {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [log, brier] = [self.log_loss(), self.brier_score()].map(|v| table::number(f, v));
         write!(f, "log loss {log}, Brier score {brier}")
+    }
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::{CLIPPED_LOSS, ClassLoss};
+    use crate::base::stored::{Extended, Version};
+    use crate::base::{input, weights};
+    use crate::{Error, Result};
+
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Losses {
+        version: Version<1>,
+        /// Each class's weight, and its mean log loss, clipped log loss and squared error.
+        classes: Vec<(f64, Extended, f64, f64)>,
+    }
+
+    impl From<super::Losses> for Losses {
+        fn from(value: super::Losses) -> Self {
+            let written = |c: &ClassLoss| (c.mass, Extended(c.log), c.clipped_log, c.squared);
+            Self {
+                version: Version,
+                classes: value.per_class.iter().map(written).collect(),
+            }
+        }
+    }
+
+    impl TryFrom<Losses> for super::Losses {
+        type Error = Error;
+
+        fn try_from(stored: Losses) -> Result<Self> {
+            let read = |(mass, Extended(log), clipped_log, squared)| {
+                // The limits leave room for the rounding of a mean.
+                let holds = log >= 0.0
+                    && (0.0..CLIPPED_LOSS + 1e-9).contains(&clipped_log)
+                    && (0.0..2.0 + 1e-9).contains(&squared);
+                if !holds {
+                    let losses = [log, clipped_log, squared];
+                    return Err(Error::parameter(
+                        "classes",
+                        losses,
+                        "mean losses of probabilities",
+                    ));
+                }
+                Ok(ClassLoss {
+                    mass: input::non_negative("classes", mass)?,
+                    log,
+                    clipped_log,
+                    squared,
+                })
+            };
+            let per_class = stored
+                .classes
+                .into_iter()
+                .map(read)
+                .collect::<Result<_>>()?;
+            let losses = Self { per_class };
+            weights::check_total_of("classes", losses.overall().mass).map(|()| losses)
+        }
     }
 }

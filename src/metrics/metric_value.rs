@@ -2,8 +2,8 @@
 
 use crate::Result;
 
-/// What a function of [`BinaryCounts`](super::BinaryCounts) may return to be averaged or
-/// maximised: `f64`, `Option<f64>`, or a [`Result`] of either.
+/// What a function of [`BinaryCounts`](super::BinaryCounts) or of a [`Ranking`](super::Ranking) may
+/// return to be averaged or maximised: `f64`, `Option<f64>`, or a [`Result`] of either.
 ///
 /// `None` and NaN mean undefined, and an error is passed on. The trait is sealed.
 pub trait MetricValue: sealed::Sealed {}

@@ -8,9 +8,12 @@
 //! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
 //! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, Wilson intervals |
 //! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
-//! | scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
+//! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
+//! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
 //! | two models' scores | [`AucComparison`] | DeLong's paired test |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
+//! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
+//! | rows sampled with unequal chances | [`SamplingWeights`] | intervals that hold |
 //!
 //! ```
 //! use counterweight::metrics::{BinaryCounts, Ranking, Rate};
@@ -42,8 +45,9 @@
 //! - A score at or above the threshold is flagged.
 //! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
 //!   what to do about that with [`Undefined`].
-//! - Whatever reads rows has a form with [sample weights](crate#sample-weights). Scaling all
-//!   weights changes no rate. [`Ranking::top_k`] counts in weight. Intervals and tests read
+//! - Whatever reads rows, except a [`ScoreTally`], has a form with
+//!   [sample weights](crate#sample-weights). Scaling all weights changes no rate.
+//!   [`Ranking::top_k`] counts in weight. Intervals and tests read
 //!   weights as numbers of rows, unless they are declared as [`SamplingWeights`].
 //! - Where the classes are given, a row of weight 0 may carry any label, as padding does.
 //!
@@ -74,7 +78,9 @@
 
 mod agreement;
 mod auc;
+mod average;
 mod binary;
+mod class_scores;
 mod confusion;
 mod delong;
 mod expected;
@@ -89,11 +95,16 @@ mod ranking;
 mod reliability;
 mod report;
 mod restate;
+mod running;
 mod sampling;
+mod score_tally;
 
 pub use auc::{roc_auc, roc_auc_weighted};
+pub(crate) use average::Average;
+pub use average::Undefined;
 pub use binary::{BinaryCounts, Rate};
-pub use confusion::{ConfusionMatrix, Undefined};
+pub use class_scores::ClassScores;
+pub use confusion::ConfusionMatrix;
 pub use delong::AucComparison;
 pub use loss::Losses;
 pub use metric_value::MetricValue;
@@ -102,4 +113,6 @@ pub use promise::*;
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
+pub use running::{Mergeable, Running};
 pub use sampling::SamplingWeights;
+pub use score_tally::ScoreTally;

@@ -40,7 +40,9 @@ pub struct MulticlassAuc<L: Label> {
 }
 
 impl<L: Label> MulticlassAuc<L> {
-    /// Measures `scores`, whose columns are `classes` in sorted order.
+    /// Measures a matrix of scores. **The columns must be in sorted class order**,
+    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes probabilities in the
+    /// model's own order, and is the safer call.
     ///
     /// # Errors
     ///
@@ -58,6 +60,7 @@ impl<L: Label> MulticlassAuc<L> {
     }
 
     /// As [`new`](Self::new), with a weight for each row.
+    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
     ///
     /// # Errors
     ///

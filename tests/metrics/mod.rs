@@ -1,5 +1,7 @@
 //! The `metrics` module, against definitions, worked examples and scikit-learn.
 
+mod batches;
+mod class_scores;
 mod confusion;
 mod counts;
 mod edges;

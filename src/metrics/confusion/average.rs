@@ -1,26 +1,8 @@
 //! Averages of a metric over the classes.
 
 use super::ConfusionMatrix;
-use crate::base::error::name;
-use crate::base::float::power_of_two_below;
-use crate::metrics::{BinaryCounts, MetricValue, metric_value};
-use crate::{Error, Label, Result};
-
-/// What an average does with a class whose value is undefined, such as the precision of a class
-/// that is never predicted.
-#[doc(alias = "zero_division")]
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Undefined {
-    /// Counts it as 0, as scikit-learn does by default.
-    Zero,
-    /// Counts it as 1.
-    One,
-    /// Leaves the class out.
-    Skip,
-    /// Returns an error that names the class.
-    Error,
-}
+use crate::metrics::{Average, BinaryCounts, MetricValue, Undefined};
+use crate::{Label, Result};
 
 impl<L: Label> ConfusionMatrix<L> {
     /// The sum of every class's counts. Its metrics are the micro averages.
@@ -82,31 +64,10 @@ impl<L: Label> ConfusionMatrix<L> {
         undefined: Undefined,
         weight: fn(&BinaryCounts) -> f64,
     ) -> Result<f64> {
-        let mut terms = Vec::new();
+        let mut average = Average::new(undefined);
         for (class, counts) in self.per_class().filter(|(_, counts)| weight(counts) > 0.0) {
-            let value = match (metric_value::read(metric(&counts))?, undefined) {
-                (Some(value), _) => value,
-                (None, Undefined::Zero) => 0.0,
-                (None, Undefined::One) => 1.0,
-                (None, Undefined::Skip) => continue,
-                (None, Undefined::Error) => {
-                    return Err(Error::Undefined {
-                        quantity: "the metric",
-                        class: Some(name(class)),
-                        cause: "choose `Undefined::Zero`, `One` or `Skip` to average it anyway",
-                    });
-                }
-            };
-            terms.push((value, weight(&counts)));
+            average.add(class, Some(metric(&counts)), weight(&counts))?;
         }
-        let total: f64 = terms.iter().map(|&(_, weight)| weight).sum();
-        // Weights that sum to less than 1 keep the sum of finite values finite.
-        let unit = 2.0 * power_of_two_below(total);
-        let products = terms.iter().map(|(value, weight)| value * (weight / unit));
-        metric_value::read(products.sum::<f64>() / (total / unit))?.ok_or(Error::Undefined {
-            quantity: "the average",
-            class: None,
-            cause: "the metric is undefined for every class, or its infinite values cancel",
-        })
+        average.finish()
     }
 }

@@ -11,7 +11,6 @@ use std::fmt::Debug;
 
 use ndarray::{Array2, ArrayView1, ArrayView2, AsArray, Ix2};
 
-pub use self::average::Undefined;
 use self::cells::Cell;
 use super::{BinaryCounts, labelled_rows, restate};
 use crate::base::floats::{Allowed, Floats};
@@ -95,9 +94,11 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// Predicts each row's most probable class, the first on a tie.
+    /// **The columns must be in sorted class order**,
+    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
+    /// own order, and is the safer call.
     ///
-    /// The columns are `classes` in sorted order, and those classes are
-    /// [declared](Self::with_classes).
+    /// The classes are [declared](Self::with_classes).
     ///
     /// # Errors
     ///
@@ -115,6 +116,7 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// As [`from_probabilities`](Self::from_probabilities), with a weight for each row.
+    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
     ///
     /// # Errors
     ///

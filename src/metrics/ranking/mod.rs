@@ -15,7 +15,7 @@ use ndarray::{ArrayView1, AsArray};
 pub use self::curves::{PrecisionRecallCurve, RocCurve};
 pub use self::threshold::BestThreshold;
 use super::binary::check_threshold;
-use super::{BinaryCounts, labelled_rows, restate};
+use super::{BinaryCounts, labelled_rows, restate, score_tally};
 use crate::base::float::Precision;
 use crate::base::floats::Floats;
 use crate::base::input;
@@ -56,6 +56,8 @@ pub struct Ranking {
     sample_sizes: [f64; 2],
     precision: Precision,
     counts_rows: bool,
+    /// If the scores are the lower edges of a tally's bins, how coarse those are.
+    bin_shift: Option<u32>,
 }
 
 impl Ranking {
@@ -115,6 +117,15 @@ impl Ranking {
         })
     }
 
+    /// The rows of a [`ScoreTally`](super::ScoreTally), in descending groups that hold both sides.
+    pub(super) fn of_bins(groups: &[ScoreGroup], precision: Precision, shift: u32) -> Self {
+        Self {
+            counts_rows: true,
+            bin_shift: Some(shift),
+            ..Self::from_sorted(SortedScores::from_groups(groups), precision)
+        }
+    }
+
     fn from_sorted(sides: [SortedScores; 2], precision: Precision) -> Self {
         let [positives, negatives] = sides.each_ref().map(|side| side.ties().total());
         Self {
@@ -124,6 +135,7 @@ impl Ranking {
             sample_sizes: [positives, negatives],
             precision,
             counts_rows: false,
+            bin_shift: None,
         }
     }
 
@@ -172,7 +184,10 @@ impl Ranking {
 
     /// The lowest threshold that flags none of the rows at one of the [scores](Self::thresholds).
     pub(crate) fn just_above(&self, score: f64) -> f64 {
-        score.next_up()
+        match self.bin_shift {
+            Some(shift) => score_tally::above_bin(score, shift, self.precision),
+            None => score.next_up(),
+        }
     }
 
     /// The positive rows.

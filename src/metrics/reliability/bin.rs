@@ -15,12 +15,8 @@ pub struct ReliabilityBin {
 }
 
 impl ReliabilityBin {
-    /// The bin that ends at `edges[at]`. `predicted` has some weight.
-    pub(super) fn new(edges: &[f64], at: usize, mut predicted: Mean, positives: f64) -> Self {
-        let (lower, upper) = (
-            at.checked_sub(1).map_or(0.0, |below| edges[below]),
-            edges[at],
-        );
+    /// `predicted` has some weight.
+    pub(super) fn new([lower, upper]: [f64; 2], mut predicted: Mean, positives: f64) -> Self {
         // An `f32` that stands for an edge can lie just past it.
         predicted.value = predicted.value.clamp(lower, upper);
         Self {

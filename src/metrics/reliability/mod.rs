@@ -2,6 +2,8 @@
 
 mod bin;
 mod binning;
+#[cfg(feature = "serde")]
+mod stored;
 
 use std::borrow::Borrow;
 use std::fmt;
@@ -16,9 +18,9 @@ use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
-use crate::base::weights::Weights;
+use crate::base::weights::{self, Weights};
 use crate::base::{memory, table};
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 
 /// Whether probabilities mean what they say: the data of a reliability diagram.
 ///
@@ -38,9 +40,23 @@ use crate::{Float, Label, Result};
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[doc(alias = "calibration_curve")]
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Reliability", try_from = "stored::Reliability")
+)]
 pub struct Reliability {
     bins: Vec<ReliabilityBin>,
+    /// The upper edges of all bins, if other rows can be added to them.
+    edges: Option<Vec<f64>>,
+}
+
+/// Diagrams are equal if the bins that hold rows are.
+impl PartialEq for Reliability {
+    fn eq(&self, other: &Self) -> bool {
+        self.bins == other.bins
+    }
 }
 
 impl Reliability {
@@ -87,7 +103,9 @@ impl Reliability {
     }
 
     /// Bins each row's highest probability against whether that class, the first on a tie, is the
-    /// actual one. The columns are `classes` in sorted order.
+    /// actual one. **The columns must be in sorted class order**,
+    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
+    /// own order, and is the safer call.
     ///
     /// This is the usual measure for many classes. A rare class is seldom the most probable, so
     /// check its column with [`new`](Self::new) as well.
@@ -108,6 +126,7 @@ impl Reliability {
     }
 
     /// As [`top_class`](Self::top_class), with a weight for each row.
+    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
     ///
     /// # Errors
     ///
@@ -194,10 +213,12 @@ impl Reliability {
             .enumerate()
             .filter(|(_, sums)| sums.0.mass > 0.0);
         let bins = occupied.map(|(at, (predicted, positives))| {
-            ReliabilityBin::new(&edges, at, predicted, positives)
+            let lower = at.checked_sub(1).map_or(0.0, |below| edges[below]);
+            ReliabilityBin::new([lower, edges[at]], predicted, positives)
         });
         Ok(Self {
             bins: bins.collect(),
+            edges: is_fixed.then_some(edges),
         })
     }
 
@@ -214,7 +235,43 @@ impl Reliability {
         for (bin, sizes) in self.bins.iter_mut().zip(sizes) {
             bin.sizes = Some(sizes);
         }
+        self.edges = None;
         self
+    }
+
+    /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
+    ///
+    /// # Errors
+    ///
+    /// Unless both have the same fixed edges, so for [`Binning::Quantile`]; for a diagram from
+    /// [`SamplingWeights`](super::SamplingWeights); and if the total weight would pass 1e300.
+    /// Nothing changes then.
+    pub fn merge(&mut self, other: &Self) -> Result<()> {
+        if self.edges.is_none() || self.edges != other.edges {
+            let expected =
+                "the same `Binning::Uniform` or `Binning::Edges` in both, and no `SamplingWeights`";
+            return Err(Error::parameter(
+                "other",
+                format_args!("binned differently"),
+                expected,
+            ));
+        }
+        weights::check_total(self.mass() + other.mass())?;
+        self.bins.extend(&other.bins);
+        self.bins.sort_by(|a, b| a.upper().total_cmp(&b.upper()));
+        self.bins.dedup_by(|next, kept| {
+            let same = next.upper() == kept.upper();
+            if same {
+                kept.predicted.merge(next.predicted);
+                kept.positives += next.positives;
+            }
+            same
+        });
+        Ok(())
+    }
+
+    fn mass(&self) -> f64 {
+        self.bins.iter().map(ReliabilityBin::mass).sum()
     }
 
     /// The bins that hold rows, ascending.

@@ -1,0 +1,64 @@
+//! The serialised form of a tally of scores.
+
+use super::bins::Bins;
+use super::position;
+use crate::base::stored::Version;
+use crate::{Error, Result};
+
+/// With this many bits dropped, the bins of all probabilities fit.
+const MAX_SHIFT: u32 = 44;
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ScoreTally {
+    version: Version<1>,
+    has_f64: bool,
+    shift: u32,
+    /// The number of each occupied bin, ascending, and its positive and negative rows.
+    bins: Vec<(u64, u64, u64)>,
+}
+
+impl From<super::ScoreTally> for ScoreTally {
+    fn from(tally: super::ScoreTally) -> Self {
+        let shift = tally.bins.shift();
+        let bins = tally.bins.entries();
+        Self {
+            version: Version,
+            has_f64: tally.has_f64,
+            shift,
+            bins: bins
+                .map(|(at, rows)| (at >> shift, rows[1], rows[0]))
+                .collect(),
+        }
+    }
+}
+
+impl TryFrom<ScoreTally> for super::ScoreTally {
+    type Error = Error;
+
+    fn try_from(stored: ScoreTally) -> Result<Self> {
+        let shift = stored.shift;
+        if shift > MAX_SHIFT {
+            return Err(Error::parameter("shift", shift, "at most 44"));
+        }
+        let mut tally = Self {
+            bins: Bins::with_shift(shift),
+            has_f64: stored.has_f64,
+            ..Self::new()
+        };
+        let (mut entries, mut previous) = (Vec::new(), None);
+        for (bin, positives, negatives) in stored.bins {
+            let edge = position::lower_edge(bin << shift);
+            let exists = (0.0..=1.0).contains(&edge) && position::of(edge) >> shift == bin;
+            if !exists || previous >= Some(bin) || [positives, negatives] == [0; 2] {
+                let expected = "occupied bins of probabilities, ascending";
+                return Err(Error::parameter("bins", bin, expected));
+            }
+            tally.count_rows(positives, negatives)?;
+            entries.push((bin << shift, [negatives, positives]));
+            previous = Some(bin);
+        }
+        tally.bins.add_all(entries, shift);
+        Ok(tally)
+    }
+}
