@@ -41,6 +41,9 @@
 //! The first three give intervals that include the noise of the labelled rows, which is usually
 //! the larger part. All assume that each class looks as it did and only the mix has changed.
 //! [`MixtureTest`] checks that.
+//!
+//! In production, a [`Monitor`] does both for a stream of batches, without the false alarms that
+//! repeated tests would raise.
 
 mod adjusted;
 mod baseline;
@@ -48,6 +51,7 @@ mod columns;
 mod counts;
 mod likelihood;
 mod mixture;
+mod monitor;
 mod sample;
 mod shares;
 mod shift;
@@ -59,6 +63,7 @@ pub use columns::sort_columns;
 pub use counts::ClassCounts;
 pub use likelihood::{LikelihoodEstimate, MaximumLikelihood};
 pub use mixture::{GoodnessOfFit, MixtureTest};
+pub use monitor::{Monitor, Status};
 pub use shares::Prevalence;
 pub use shift::PriorShift;
 pub(crate) use shift::spread;

@@ -2,7 +2,40 @@
 
 use crate::base::interval::critical_value;
 use crate::base::solve::bisect;
+use crate::base::weights::{Weights, effective_size};
 use crate::{Interval, Result};
+
+/// How many new rows an estimate rests on.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct NewRows {
+    /// What intervals take it to be: the total weight, unless [`sampled`](Self::sampled).
+    pub(super) size: f64,
+    effective: f64,
+}
+
+impl NewRows {
+    pub(super) fn new(weights: &Weights<'_>, size: f64) -> Self {
+        let effective = |weights: &[f64]| effective_size(weights.iter().copied());
+        Self {
+            size,
+            effective: weights.values().map_or(size, effective),
+        }
+    }
+
+    pub(super) fn sampled(self) -> Self {
+        Self {
+            size: self.effective,
+            ..self
+        }
+    }
+}
+
+/// Weights and repeated rows give equal estimates.
+impl PartialEq for NewRows {
+    fn eq(&self, other: &Self) -> bool {
+        self.size == other.size
+    }
+}
 
 /// The shares t that a z-test would not reject, given the variance that the estimate would have if
 /// t were true, as in Wilson's and Fieller's intervals.

@@ -59,7 +59,7 @@ impl Split {
     }
 
     /// Tests on the rows of one part and trains on all others.
-    pub(super) fn holding_out(parts: &[u32], held_out: usize) -> Result<Self> {
+    pub(crate) fn holding_out(parts: &[u32], held_out: usize) -> Result<Self> {
         let is_tested = |part: &u32| *part as usize == held_out;
         let tested = parts.iter().filter(|part| is_tested(part)).count();
         // Each row is written to both lists and kept in one, which avoids a branch on a random

@@ -6,8 +6,10 @@ mod coverage;
 mod gaussian;
 mod likelihood;
 mod mixture;
+mod monitor;
 mod peers;
 mod real_data;
+mod sampling;
 mod shift;
 mod stored;
 

@@ -5,7 +5,8 @@ use std::fmt::{self, Debug};
 
 use super::response::Response;
 use crate::base::label;
-use crate::prevalence::{Prevalence, PriorShift, uncertainty};
+use crate::prevalence::uncertainty::{self, NewRows};
+use crate::prevalence::{Prevalence, PriorShift};
 use crate::{Interval, Label, Result};
 
 /// Shares that add up to less than this are the rounding of 0.
@@ -30,8 +31,7 @@ pub struct CountEstimate<L: Label> {
     unconstrained: Vec<f64>,
     scatter: Vec<Scatter>,
     validation_sizes: Vec<f64>,
-    /// The total weight of the new rows.
-    size: f64,
+    new_rows: NewRows,
 }
 
 impl<L: Label> CountEstimate<L> {
@@ -41,7 +41,7 @@ impl<L: Label> CountEstimate<L> {
         response: &Response,
         scatter: &[Scatter],
         observed: &[f64],
-        size: f64,
+        new_rows: NewRows,
     ) -> Result<Self> {
         let unconstrained = response.invert(observed);
         let shares = response.constrain(observed, &unconstrained)?;
@@ -50,7 +50,7 @@ impl<L: Label> CountEstimate<L> {
             unconstrained,
             scatter: scatter.to_vec(),
             validation_sizes: response.sizes.clone(),
-            size,
+            new_rows,
         })
     }
 
@@ -71,8 +71,21 @@ impl<L: Label> CountEstimate<L> {
         PriorShift::new(calibrated_at, &self.prevalence)
     }
 
+    /// Declares that the new rows' weights were sampling weights, such as the reciprocals of the
+    /// rates at which rows were kept. [Intervals](Self::interval) then count those rows by their
+    /// effective size, (Σw)² / Σw².
+    ///
+    /// For validation rows with such weights, fit with their
+    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
+    #[must_use]
+    pub fn sampling_weights(mut self) -> Self {
+        self.new_rows = self.new_rows.sampled();
+        self
+    }
+
     /// An approximate interval for a class's share, with the noise of the validation rows as well
-    /// as that of the new rows.
+    /// as that of the new rows. A weight counts as that many rows, unless declared with
+    /// [`sampling_weights`](Self::sampling_weights).
     ///
     /// Before it is confined to the simplex, the estimate is the mean of a linear function of the
     /// model's output. With `m` new rows, `n_k` validation rows in class `k`, and `v_k` that
@@ -89,8 +102,7 @@ impl<L: Label> CountEstimate<L> {
     ///
     /// It assumes independent rows, validation rows that played no part in choosing the model or its
     /// threshold, and classes that look the same in both populations. It needs no calibration. It
-    /// is for one class at a time, and for the population that the new rows were drawn from. A
-    /// weight counts as that many rows.
+    /// is for one class at a time, and for the population that the new rows were drawn from.
     ///
     /// # Errors
     ///
@@ -107,9 +119,9 @@ impl<L: Label> CountEstimate<L> {
             let within = self.validation_sizes.iter().enumerate().map(|(k, rows)| {
                 let share = if k == at { t } else { (1.0 - t) * others[k] };
                 let variance = variances[k] + z * z / 2.0 * mistake / rows;
-                share * variance * (1.0 / self.size + share / rows)
+                share * variance * (1.0 / self.new_rows.size + share / rows)
             });
-            t * (1.0 - t) / self.size + within.sum::<f64>()
+            t * (1.0 - t) / self.new_rows.size + within.sum::<f64>()
         })
     }
 

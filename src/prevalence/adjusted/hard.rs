@@ -9,6 +9,7 @@ use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
 use crate::prevalence::sample;
+use crate::prevalence::uncertainty::NewRows;
 use crate::{Float, Label, Result};
 
 /// Estimates the prevalence among unlabelled rows from their predicted labels, by undoing the
@@ -75,7 +76,8 @@ impl<L: Label> AdjustedCount<L> {
     }
 
     /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
-    /// as that many rows.
+    /// as that many rows, so for sampling weights pass their
+    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
     ///
     /// # Errors
     ///
@@ -197,7 +199,14 @@ impl<L: Label> AdjustedCount<L> {
         .masses(weights);
         let size: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= size);
-        CountEstimate::new(&self.classes, &self.response, &self.scatter, &shares, size)
+        let new_rows = NewRows::new(weights, size);
+        CountEstimate::new(
+            &self.classes,
+            &self.response,
+            &self.scatter,
+            &shares,
+            new_rows,
+        )
     }
 }
 

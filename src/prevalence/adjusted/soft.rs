@@ -10,6 +10,7 @@ use super::response::Response;
 use crate::base::float;
 use crate::base::solve::dot;
 use crate::prevalence::sample::{Classified, Sample, Validation};
+use crate::prevalence::uncertainty::NewRows;
 use crate::{Float, Label, Result};
 
 /// Estimates the prevalence among unlabelled rows from their mean probabilities, by comparing them
@@ -80,7 +81,8 @@ impl<L: Label> SoftAdjustedCount<L> {
     }
 
     /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
-    /// as that many rows.
+    /// as that many rows, so for sampling weights pass their
+    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
     ///
     /// # Errors
     ///
@@ -253,7 +255,7 @@ impl<L: Label> SoftAdjustedCount<L> {
             &self.response,
             &self.scatter,
             &mean,
-            sample.size,
+            NewRows::new(&sample.weights, sample.size),
         )
     }
 }

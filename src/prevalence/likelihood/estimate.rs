@@ -6,7 +6,8 @@ use std::fmt::{self, Debug};
 use super::newton::Optimum;
 use crate::base::label;
 use crate::base::solve::{Face, with_diagonal};
-use crate::prevalence::{ClassCounts, Prevalence, PriorShift, uncertainty};
+use crate::prevalence::uncertainty::{self, NewRows};
+use crate::prevalence::{ClassCounts, Prevalence, PriorShift};
 use crate::{Error, Interval, Label, Result};
 
 /// The prevalence that [`MaximumLikelihood`](super::MaximumLikelihood) found.
@@ -20,12 +21,15 @@ pub struct LikelihoodEstimate<L: Label> {
     iterations: usize,
     excess: Vec<f64>,
     information: Vec<f64>,
-    /// The total weight of the new rows.
-    size: f64,
+    new_rows: NewRows,
 }
 
 impl<L: Label> LikelihoodEstimate<L> {
-    pub(super) fn new(optimum: Optimum, calibrated_at: &Prevalence<L>, size: f64) -> Result<Self> {
+    pub(super) fn new(
+        optimum: Optimum,
+        calibrated_at: &Prevalence<L>,
+        new_rows: NewRows,
+    ) -> Result<Self> {
         let prevalence = Prevalence::from_masses(calibrated_at.classes().to_vec(), optimum.shares);
         Ok(Self {
             shift: PriorShift::new(calibrated_at, &prevalence)?,
@@ -34,7 +38,7 @@ impl<L: Label> LikelihoodEstimate<L> {
             iterations: optimum.iterations,
             excess: optimum.derivatives.excess,
             information: optimum.derivatives.information,
-            size,
+            new_rows,
         })
     }
 
@@ -63,9 +67,19 @@ impl<L: Label> LikelihoodEstimate<L> {
         self.iterations
     }
 
+    /// Declares that the new rows' weights were sampling weights, such as the reciprocals of the
+    /// rates at which rows were kept. [Intervals](Self::interval) then count those rows by their
+    /// effective size, (Σw)² / Σw².
+    #[must_use]
+    pub fn sampling_weights(mut self) -> Self {
+        self.new_rows = self.new_rows.sampled();
+        self
+    }
+
     /// An approximate interval for a class's share, with the noise of the calibration as well as
     /// that of the new rows. `calibrated_on` counts the labelled rows that the calibrator, or
-    /// without one the model, was fitted on.
+    /// without one the model, was fitted on. A weight counts as that many rows, unless declared with
+    /// [`sampling_weights`](Self::sampling_weights).
     ///
     /// With `m` new rows, `n_k` calibration rows in class `k`, and `V` the class's variance in one
     /// row by the inverse of the observed information, the variance is taken to be
@@ -80,7 +94,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     /// It assumes independent rows, classes that look the same in both populations, and
     /// probabilities that are calibrated but for that noise. It does not cover a calibrator of the
     /// wrong shape; [`SoftAdjustedCount`](crate::prevalence::SoftAdjustedCount)'s interval needs no
-    /// calibration at all. A weight counts as that many rows.
+    /// calibration at all.
     ///
     /// # Errors
     ///
@@ -105,11 +119,11 @@ impl<L: Label> LikelihoodEstimate<L> {
             }
             calibration = f64::max(calibration, share / rows as f64);
         }
-        let noise = self.size.recip() + calibration;
+        let noise = self.new_rows.size.recip() + calibration;
         let share = self.prevalence.shares()[at];
         let overlap = (self.variance_in_one_row(at, noise) - share * (1.0 - share)).max(0.0);
         uncertainty::interval(share, share, level, |t, _| {
-            t * (1.0 - t) / self.size + overlap * noise
+            t * (1.0 - t) / self.new_rows.size + overlap * noise
         })
     }
 

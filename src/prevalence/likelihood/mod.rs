@@ -12,6 +12,7 @@ use ndarray::{AsArray, Ix2};
 pub use self::estimate::LikelihoodEstimate;
 use super::Prevalence;
 use super::sample::{self, Sample};
+use super::uncertainty::NewRows;
 use crate::base::input;
 use crate::{Error, Float, Label, Result};
 
@@ -195,6 +196,7 @@ impl MaximumLikelihood {
             self.tolerance,
             self.max_iterations,
         )?;
-        LikelihoodEstimate::new(optimum, calibrated_at, sample.size)
+        let new_rows = NewRows::new(&sample.weights, sample.size);
+        LikelihoodEstimate::new(optimum, calibrated_at, new_rows)
     }
 }

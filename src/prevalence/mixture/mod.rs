@@ -9,6 +9,7 @@ use std::fmt::{self, Debug};
 use ndarray::{AsArray, Ix2};
 
 use self::binning::Binning;
+pub(super) use self::statistic::deviance;
 use self::statistic::{Bin, Histograms};
 use super::sample::{Classified, Sample, Validation};
 use crate::base::special::chi_squared;
@@ -49,7 +50,7 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// The validation rows must be scored by the very model that scores the new ones. Out-of-fold
 /// scores come from other models than the one refitted on all rows, and the test rightly rejects
 /// them. It is also valid for one look only: repeated on batch after batch, it is bound to raise a
-/// false alarm.
+/// false alarm. For a stream, use a [`Monitor`](super::Monitor).
 ///
 /// With many classes the test loses power, and its time grows with the cube of their number. To
 /// watch one class, merge all the others and test two.
@@ -113,7 +114,9 @@ impl MixtureTest {
     }
 
     /// As [`test`](Self::test), with [sample weights](crate#sample-weights) for both sets of rows. A
-    /// weight counts as that many rows.
+    /// weight counts as that many rows. For sampling weights pass their
+    /// [effective form](crate::metrics::SamplingWeights::effective_weights), with all new rows in one
+    /// class.
     ///
     /// # Errors
     ///

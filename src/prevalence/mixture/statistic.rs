@@ -137,7 +137,7 @@ impl Histograms<'_> {
 }
 
 /// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
-fn deviance(seen: f64, due: f64) -> f64 {
+pub(in crate::prevalence) fn deviance(seen: f64, due: f64) -> f64 {
     // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
     let due = due.max(seen * f64::EPSILON);
     let gained = if seen > 0.0 {

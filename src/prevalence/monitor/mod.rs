@@ -1,0 +1,167 @@
+//! Watches a served model's scores for a change of prevalence, and for anything else.
+
+mod alarm;
+mod deviance;
+mod reference;
+mod sketch;
+mod status;
+#[cfg(feature = "serde")]
+mod stored;
+mod stream;
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::{AsArray, aview1};
+
+pub use self::status::Status;
+use self::stream::Stream;
+use super::Prevalence;
+use crate::base::input::{self, Empty};
+use crate::base::label::{self, Encoded};
+use crate::base::probability::ProbabilityVector;
+use crate::{Float, Label, Result};
+
+/// Follows the prevalence among the rows that a two-class model serves, without their labels, and
+/// raises an alarm when more than the prevalence has changed.
+///
+/// ```
+/// use counterweight::prevalence::Monitor;
+///
+/// let scores = |low, middle, high| [vec![0.1; low], vec![0.5; middle], vec![0.9; high]].concat();
+/// let actual = [vec!["ok"; 2000], vec!["fraud"; 500]].concat();
+/// let said = [scores(1400, 400, 200), scores(50, 100, 350)].concat();
+/// let mut monitor = Monitor::fit(&actual, &said, &"fraud")?;
+///
+/// // Any mix of these classes has a fifth of its scores in the middle.
+/// let status = monitor.update(&scores(6400, 2000, 1600))?;
+/// assert!(!status.drifted() && (status.prevalence() - 0.1).abs() < 0.01);
+/// assert!(monitor.update(&scores(400, 500, 100))?.drifted());
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// # The reference
+///
+/// It is fitted on labelled rows that **the served model itself** scored and was not trained on.
+/// Out-of-fold scores are no valid reference for a model that was then refitted: they come from
+/// other models, and the alarm will say so. The scores need not be calibrated, and the rows may
+/// have any class mix. With the `serde` feature it is saved in a few kilobytes, with all that it
+/// has pooled.
+///
+/// # The alarm
+///
+/// While the rows are independent and each class's scores stay as in the reference, the chance that
+/// a stream *ever* alarms is at most 5%, in the chi-squared approximation. That holds however long
+/// it runs, however it is cut into batches and however the class mix moves. The chance is mostly
+/// that of an unlucky reference, so a false alarm tends to come back until the reference is renewed.
+///
+/// It cannot see a change that looks like a change of mix, such as positives that come to score as
+/// negatives do, nor one that is small beside the noise of the reference. Rows that move together,
+/// such as those of one day, count as a change. The manual has the
+/// [method and the measured rates](crate::manual::estimation#watching-a-served-model).
+#[derive(Debug, Clone, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Monitor<L>", try_from = "stored::Monitor<L>")
+)]
+pub struct Monitor<L: Label> {
+    /// Two, sorted.
+    classes: Vec<L>,
+    positive: usize,
+    stream: Stream,
+}
+
+impl<L: Label> Monitor<L> {
+    /// Takes as its reference the served model's [probabilities](crate#probabilities) of the
+    /// `positive` one of two classes, on held-out rows.
+    ///
+    /// # Errors
+    ///
+    /// - If the inputs are empty or differ in length, `actual` does not have two classes with
+    ///   `positive` among them, or `probabilities` does not hold probabilities.
+    /// - [`Error::Undefined`](crate::Error::Undefined) if they take only two values, as decisions
+    ///   do. Any change would then look like a change of mix.
+    pub fn fit<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        positive: &Q,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        let Encoded { classes, codes, .. } = Encoded::new("actual", actual.into())?;
+        let expected = "2 (to watch one of more, give `true` for it and `false` for the others)";
+        let positive = label::positive_of_two("actual", &classes, positive, expected)?;
+        let scores = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Refuse)?;
+        input::same_length(("probabilities", scores.len()), ("actual", codes.len()))?;
+        Ok(Self {
+            stream: Stream::fit(&|row| codes[row] as usize == positive, &scores)?,
+            classes,
+            positive,
+        })
+    }
+
+    /// As [`fit`](Self::fit), given the two sorted classes and the position of the positive one.
+    pub(crate) fn fit_flags(
+        classes: Vec<L>,
+        positive: usize,
+        is_positive: &[bool],
+        probabilities: &[f64],
+    ) -> Result<Self> {
+        let scores = ProbabilityVector::new("probabilities", aview1(probabilities), Empty::Refuse)?;
+        input::same_length(
+            ("probabilities", scores.len()),
+            ("actual", is_positive.len()),
+        )?;
+        Ok(Self {
+            stream: Stream::fit(&|row| is_positive[row], &scores)?,
+            classes,
+            positive,
+        })
+    }
+
+    /// How many of the latest rows the prevalence is that of. The default is 16,000.
+    ///
+    /// A shorter window follows a change sooner and is noisier. The alarm looks after each batch
+    /// that completes a sixteenth of a window, back over as much as two windows.
+    ///
+    /// # Errors
+    ///
+    /// If `rows` is below 160.
+    pub fn window(mut self, rows: usize) -> Result<Self> {
+        self.stream.window = stream::check_window(rows as u64)?;
+        Ok(self)
+    }
+
+    /// Adds the model's probabilities of the positive class for a batch of served rows, of any size
+    /// and in any order. Give it every row or a random sample, not just those that were flagged.
+    ///
+    /// # Errors
+    ///
+    /// If `probabilities` does not hold probabilities, in which case nothing changes.
+    pub fn update<'p, F: Float>(&mut self, probabilities: impl AsArray<'p, F>) -> Result<Status> {
+        let scores = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Allow)?;
+        self.stream.add(&scores);
+        Ok(self.status())
+    }
+
+    /// What the last [`update`](Self::update) gave.
+    pub fn status(&self) -> Status {
+        self.stream.status()
+    }
+
+    /// The [prevalence](Status::prevalence) of both classes, to move a policy or probabilities to.
+    pub fn prevalence(&self) -> Prevalence<L> {
+        let share = self.status().prevalence();
+        let mut shares = vec![1.0 - share; 2];
+        shares[self.positive] = share;
+        Prevalence::from_masses(self.classes.clone(), shares)
+    }
+
+    /// Forgets the served rows and clears the alarm, once its cause has been put right. The limit on
+    /// false alarms holds across restarts.
+    pub fn restart(&mut self) {
+        self.stream.restart();
+    }
+}

@@ -1,0 +1,176 @@
+//! The saved form of a monitor, in which rows are whole numbers.
+
+use std::sync::Arc;
+
+use super::alarm::LONGEST_SPAN;
+use super::reference::{Counts, MAX_BINS, Reference};
+use super::sketch::{Knot, MAX_STEPS, Sketch};
+use super::stream::{self, Stream};
+use crate::base::float::Precision;
+use crate::base::stored::{Version, check_classes};
+use crate::{Error, Label, Result};
+
+#[derive(serde::Serialize, serde::Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Monitor<L> {
+    version: Version<1>,
+    classes: Vec<L>,
+    positive: usize,
+    cuts: Vec<f64>,
+    /// The negative and the positive rows of each bin.
+    reference: [Vec<u64>; 2],
+    /// A score, with the negative and positive rows above it and then at or above it.
+    knots: Vec<(f64, [u64; 4])>,
+    single_precision: bool,
+    window: u64,
+    open: Vec<u64>,
+    blocks: Vec<Vec<u64>>,
+    looks: u64,
+    drifted: bool,
+}
+
+impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
+    fn from(monitor: super::Monitor<L>) -> Self {
+        let (stream, reference) = (&monitor.stream, &monitor.stream.reference);
+        let whole = |counts: &Counts| {
+            counts[..reference.bins()]
+                .iter()
+                .map(|&n| n as u64)
+                .collect()
+        };
+        let knot = |knot: &Knot| {
+            let ([a, b], [c, d]) = (knot.above, knot.at_or_above);
+            (knot.score, [a, b, c, d].map(|rows| rows as u64))
+        };
+        Self {
+            version: Version,
+            positive: monitor.positive,
+            cuts: reference.cuts.clone(),
+            reference: reference.counts.each_ref().map(whole),
+            knots: reference.sketch.knots.iter().map(knot).collect(),
+            single_precision: reference.sketch.precision == Precision::Single,
+            window: stream.window,
+            open: whole(&stream.open),
+            blocks: stream.blocks.iter().map(whole).collect(),
+            looks: stream.looks,
+            drifted: stream.drifted,
+            classes: monitor.classes,
+        }
+    }
+}
+
+impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
+    type Error = Error;
+
+    fn try_from(stored: Monitor<L>) -> Result<Self> {
+        check_classes(&stored.classes)?;
+        require("classes", stored.classes.len() == 2, "two classes")?;
+        require("positive", stored.positive < 2, "0 or 1")?;
+        let sketch = sketch(&stored.knots, stored.single_precision)?;
+        let reference = reference(stored.cuts, &stored.reference, sketch)?;
+        let bins = reference.bins();
+        let has_rows = |block: &Vec<u64>| block.iter().any(|&rows| rows > 0);
+        let most = stored.looks.min(LONGEST_SPAN as u64);
+        let fit = stored.blocks.len() as u64 <= most && stored.blocks.iter().all(has_rows);
+        require(
+            "blocks",
+            fit,
+            "at most 32, one for each look, all with rows",
+        )?;
+        let blocks = stored
+            .blocks
+            .iter()
+            .map(|rows| counts("blocks", rows, bins));
+        let stream = Stream {
+            reference: Arc::new(reference),
+            window: stream::check_window(stored.window)?,
+            open: counts("open", &stored.open, bins)?,
+            blocks: blocks.collect::<Result<_>>()?,
+            looks: stored.looks,
+            drifted: stored.drifted,
+        };
+        Ok(Self {
+            classes: stored.classes,
+            positive: stored.positive,
+            stream,
+        })
+    }
+}
+
+fn reference(cuts: Vec<f64>, rows: &[Vec<u64>; 2], sketch: Sketch) -> Result<Reference> {
+    let bins = cuts.len() + 1;
+    let fit = (3..=MAX_BINS).contains(&bins) && are_rising_probabilities(cuts.iter().copied());
+    require("cuts", fit, "2 to 5 rising probabilities")?;
+    let [negatives, positives] = rows.each_ref().map(|rows| counts("reference", rows, bins));
+    let reference = Reference::new(cuts, [negatives?, positives?], sketch);
+    let fit = (0..bins).all(|bin| rows[0][bin] > 0 || rows[1][bin] > 0);
+    require(
+        "reference",
+        fit && !reference.sizes().contains(&0.0),
+        "rows in every bin and class",
+    )?;
+    let all = reference.sketch.knots.last().map(|knot| knot.at_or_above);
+    require(
+        "knots",
+        all == Some(reference.sizes()),
+        "a last one with all rows of the reference",
+    )?;
+    Ok(reference)
+}
+
+fn sketch(knots: &[(f64, [u64; 4])], is_single: bool) -> Result<Sketch> {
+    let never_falls = |side: usize| {
+        let rows = knots
+            .iter()
+            .flat_map(|(_, rows)| [rows[side], rows[side + 2]]);
+        rows.is_sorted()
+    };
+    let scores = knots.iter().rev().map(|&(score, _)| score);
+    let fit =
+        knots.len() <= MAX_STEPS + 2 && are_rising_probabilities(scores) && (0..2).all(never_falls);
+    require(
+        "knots",
+        fit,
+        "at most 66 falling probabilities with rising counts",
+    )?;
+    let knot = |&(score, rows): &(f64, [u64; 4])| {
+        let [a, b, c, d] = rows.map(|rows| rows as f64);
+        Knot {
+            score,
+            above: [a, b],
+            at_or_above: [c, d],
+        }
+    };
+    Ok(Sketch {
+        knots: knots.iter().map(knot).collect(),
+        precision: if is_single {
+            Precision::Single
+        } else {
+            Precision::Double
+        },
+    })
+}
+
+fn counts(argument: &'static str, rows: &[u64], bins: usize) -> Result<Counts> {
+    require(argument, rows.len() == bins, "a count for each bin")?;
+    Ok(std::array::from_fn(|bin| {
+        rows.get(bin).map_or(0.0, |&n| n as f64)
+    }))
+}
+
+/// Equal neighbours pass, since a parser that rounds can make them so.
+fn are_rising_probabilities(mut values: impl Iterator<Item = f64> + Clone) -> bool {
+    values.clone().is_sorted() && values.all(|value| (0.0..=1.0).contains(&value))
+}
+
+fn require(argument: &'static str, holds: bool, expected: &str) -> Result<()> {
+    if holds {
+        Ok(())
+    } else {
+        Err(Error::parameter(
+            argument,
+            format_args!("not valid"),
+            expected,
+        ))
+    }
+}

@@ -1,0 +1,88 @@
+//! The running state: the latest rows, counted by bin.
+//!
+//! A *block* is one or more whole batches that together reach a sixteenth of the window. Batches
+//! are never cut, so the order within one plays no part.
+
+use std::sync::Arc;
+
+use super::reference::{Counts, MAX_BINS, Reference};
+use super::{Status, alarm};
+use crate::base::probability::ProbabilityVector;
+use crate::{Error, Result};
+
+const DEFAULT_WINDOW: u64 = 16_000;
+const BLOCKS_PER_WINDOW: u64 = 16;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Stream {
+    pub(super) reference: Arc<Reference>,
+    pub(super) window: u64,
+    /// The batches since the last block.
+    pub(super) open: Counts,
+    /// Latest first, as many as the alarm looks back over.
+    pub(super) blocks: Vec<Counts>,
+    /// How many blocks there have ever been.
+    pub(super) looks: u64,
+    pub(super) drifted: bool,
+}
+
+pub(super) fn check_window(rows: u64) -> Result<u64> {
+    if rows >= 10 * BLOCKS_PER_WINDOW {
+        Ok(rows)
+    } else {
+        Err(Error::parameter("window", rows, "160 or more"))
+    }
+}
+
+impl Stream {
+    pub(super) fn fit(
+        is_positive: &(dyn Fn(usize) -> bool + Sync),
+        scores: &ProbabilityVector<'_>,
+    ) -> Result<Self> {
+        Ok(Self {
+            reference: Arc::new(Reference::fit(is_positive, scores)?),
+            window: DEFAULT_WINDOW,
+            open: [0.0; MAX_BINS],
+            blocks: Vec::new(),
+            looks: 0,
+            drifted: false,
+        })
+    }
+
+    pub(super) fn add(&mut self, scores: &ProbabilityVector<'_>) {
+        for score in scores.iter() {
+            self.open[self.reference.bin(score)] += 1.0;
+        }
+        if self.open.iter().sum::<f64>() < (self.window / BLOCKS_PER_WINDOW) as f64 {
+            return;
+        }
+        self.blocks.truncate(alarm::LONGEST_SPAN - 1);
+        self.blocks.insert(0, std::mem::take(&mut self.open));
+        self.looks = self.looks.saturating_add(1);
+        self.drifted = self.drifted || alarm::is_due(&self.reference, &self.blocks, self.looks);
+    }
+
+    pub(super) fn restart(&mut self) {
+        (self.open, self.drifted) = ([0.0; MAX_BINS], false);
+        self.blocks.clear();
+    }
+
+    pub(super) fn status(&self) -> Status {
+        let (mut latest, mut room) = ([0.0; MAX_BINS], self.window as f64);
+        for (age, block) in [&self.open].into_iter().chain(&self.blocks).enumerate() {
+            // The oldest block counts in part. The latest counts whole, however large.
+            let rows: f64 = block.iter().sum();
+            let part = if rows <= room || age <= 1 {
+                1.0
+            } else {
+                room.max(0.0) / rows
+            };
+            for (sum, count) in latest.iter_mut().zip(block) {
+                *sum += part * count;
+            }
+            room -= rows;
+        }
+        let unfilled = room.max(0.0) / self.window as f64;
+        Status::new(Arc::clone(&self.reference), latest, unfilled, self.drifted)
+    }
+}
