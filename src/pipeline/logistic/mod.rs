@@ -12,15 +12,18 @@ mod newton;
 mod objective;
 mod preconditioner;
 
-use ndarray::{ArrayView, ArrayView2, AsArray, Axis, Dimension, Ix1, Ix2};
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::AsArray;
 
 use super::{Learner, Training};
-use crate::base::input::{self, Matrix};
 use crate::base::progress::Callback;
-use crate::{Error, Float, Label, Result};
+use crate::base::{input, label};
+use crate::{Float, Label, Result};
 use encoding::{Encoding, Table};
 pub use model::LogisticModel;
-use objective::{Objective, Outcomes};
+use objective::{Objective, Offsets, Outcomes};
 
 /// Logistic regression with an L2 penalty, for two or more classes. It honours weights, and takes a
 /// table as it comes.
@@ -88,50 +91,59 @@ impl Logistic {
     }
 
     /// Sets the most Newton steps, by default 100, after which the fit fails with
-    /// [`Error::NotConverged`]. Most fits take 5 to 20.
+    /// [`NotConverged`](crate::Error::NotConverged). Most fits take 5 to 20.
     #[must_use]
     pub fn max_iterations(mut self, iterations: usize) -> Self {
         self.max_iterations = iterations;
         self
     }
 
-    /// As [`fit`](Learner::fit), with a known amount added to each training row's log odds.
+    /// As [`fit`](Learner::fit), with each training row's offset added to the logit of `positive`.
     ///
     /// Offsets say how the training rows differ from those that the model will serve, so it
-    /// predicts without any. If a row would be kept with the chance a₁ as the second class and a₀
-    /// as the first, its offset is ln(a₁ / a₀).
-    ///
-    /// For two classes, `offsets` may be a vector that is added to the log odds of the second.
-    /// Otherwise it is a matrix of logits with one column for each class, in sorted order.
+    /// predicts without any. If a row would be kept with the chance a₁ were it positive and a₀ were
+    /// it not, its offset is ln(a₁ / a₀), which is what
+    /// [`LocalCaseControl`](crate::resampling::LocalCaseControl) hands back.
     ///
     /// ```
     /// use counterweight::ndarray::Array2;
     /// use counterweight::pipeline::{Classifier, Logistic, Training};
     ///
-    /// // All of class 1 was kept, and one in 99 of class 0.
-    /// let (x, y) = (Array2::<f64>::zeros((4, 1)), [0, 0, 1, 1]);
-    /// let offsets = vec![99_f64.ln(); 4];
-    /// let model = Logistic::new().fit_with_offsets(&Training::new(&x, &y)?, &offsets)?;
-    /// assert!((model.probabilities(x.view())?[[0, 1]] - 0.01).abs() < 1e-12);
+    /// // Every fraud was kept, and one in 99 of the other rows.
+    /// let (x, y) = (Array2::<f64>::zeros((4, 1)), ["fraud", "fraud", "ok", "ok"]);
+    /// let offsets = [99_f64.ln(); 4];
+    /// let model = Logistic::new().fit_with_offsets(&Training::new(&x, &y)?, &offsets, &"fraud")?;
+    /// assert!((model.probabilities(x.view())?[[0, 0]] - 0.01).abs() < 1e-12);
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// As `fit`, and if `offsets` has the wrong shape or is not finite.
-    pub fn fit_with_offsets<'a, F: Float, L: Label, D: Dimension>(
+    /// As `fit`, and if `positive` is no class of the rows, or `offsets` is not one number from
+    /// −1000 to 1000 for each.
+    pub fn fit_with_offsets<'a, F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         rows: &Training<'_, F, L>,
-        offsets: impl AsArray<'a, f64, D>,
+        offsets: impl AsArray<'a, f64>,
+        positive: &Q,
     ) -> Result<LogisticModel> {
-        let offsets = offset_matrix(offsets.into(), rows.y().len(), rows.classes().len())?;
-        self.fit_rows(rows, Some(&offsets))
+        let offsets = offsets.into();
+        input::same_length(("offsets", offsets.len()), ("x", rows.y().len()))?;
+        let values = input::vector("offsets", offsets)?;
+        // No two chances are further apart, and one vast loss would hide all the others.
+        let (expected, allowed) = ("log odds from -1000 to 1000", |z: f64| z.abs() <= 1000.0);
+        input::check_each("offsets", &values, None, expected, allowed)?;
+        let offsets = Offsets {
+            class: label::require("positive", rows.classes(), positive)?,
+            values: &values,
+        };
+        self.fit_rows(rows, Some(offsets))
     }
 
     fn fit_rows<F: Float, L: Label>(
         &self,
         rows: &Training<'_, F, L>,
-        offsets: Option<&Matrix<'_, f64>>,
+        offsets: Option<Offsets<'_>>,
     ) -> Result<LogisticModel> {
         let outcomes = Outcomes {
             codes: rows.class_indices(),
@@ -181,29 +193,4 @@ impl<F: Float, L: Label> Learner<F, L> for Logistic {
     fn category_columns(&self) -> &[usize] {
         &self.categorical
     }
-}
-
-/// Checked offsets with one column for each class, or a single one for the second of two.
-fn offset_matrix<D: Dimension>(
-    offsets: ArrayView<'_, f64, D>,
-    rows: usize,
-    classes: usize,
-) -> Result<Matrix<'_, f64>> {
-    let matrix: ArrayView2<'_, f64> = match offsets.clone().into_dimensionality::<Ix1>() {
-        Ok(vector) if classes == 2 => vector.insert_axis(Axis(1)),
-        _ => {
-            let shape = offsets.raw_dim();
-            let expected = "the shape rows × classes, or a vector for two classes";
-            let matrix = offsets.into_dimensionality::<Ix2>();
-            let matrix = matrix.map_err(|_| Error::parameter("offsets", shape, expected))?;
-            input::column_per_class("offsets", matrix.ncols(), classes)?;
-            matrix
-        }
-    };
-    input::same_length(("offsets", matrix.nrows()), ("x", rows))?;
-    let matrix = Matrix::new("offsets", matrix)?;
-    let columns = Some(matrix.ncols()).filter(|&columns| columns > 1);
-    let (values, expected) = (matrix.values(), "a finite number");
-    input::check_each("offsets", values, columns, expected, f64::is_finite)?;
-    Ok(matrix)
 }

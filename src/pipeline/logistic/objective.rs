@@ -3,7 +3,6 @@
 use super::block::{Block, ROWS};
 use super::encoding::{Encoding, Table};
 use crate::Result;
-use crate::base::input::Matrix;
 use crate::base::solve::dot;
 use crate::base::weights::{MAX_TOTAL, Weights};
 use crate::base::{memory, parallel};
@@ -16,7 +15,14 @@ pub(super) struct Outcomes<'a> {
     /// The weight of each class, above 0.
     pub(super) masses: &'a [f64],
     pub(super) weights: &'a Weights<'a>,
-    pub(super) offsets: Option<&'a Matrix<'a, f64>>,
+    pub(super) offsets: Option<Offsets<'a>>,
+}
+
+/// For each row, what is added to the logit of one class.
+#[derive(Clone, Copy)]
+pub(super) struct Offsets<'a> {
+    pub(super) class: usize,
+    pub(super) values: &'a [f64],
 }
 
 impl Outcomes<'_> {
@@ -36,15 +42,19 @@ impl Outcomes<'_> {
 
     /// The offsets of `rows`, output by output, or nothing if there are none.
     fn offsets_of(&self, rows: &[usize], outputs: usize) -> Vec<f64> {
-        let Some(offsets) = self.offsets else {
+        let Some(Offsets { class, values }) = self.offsets else {
             return Vec::new();
         };
-        let offset = |row: usize, output: usize| match offsets.row(row) {
-            [first, second] => second - first,
-            each => each[output],
+        let (output, sign) = match (outputs, class) {
+            (1, 0) => (0, -1.0),
+            (1, _) => (0, 1.0),
+            _ => (class, 1.0),
         };
-        let of_output = |output| rows.iter().map(move |&row| offset(row, output));
-        (0..outputs).flat_map(of_output).collect()
+        let mut offsets = vec![0.0; outputs * rows.len()];
+        for (offset, &row) in offsets[output * rows.len()..].iter_mut().zip(rows) {
+            *offset = sign * values[row];
+        }
+        offsets
     }
 }
 

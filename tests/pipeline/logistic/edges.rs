@@ -66,8 +66,10 @@ fn extreme_weights_and_offsets_still_fit() {
             assert!(shares.enumerate().map(excess).sum::<f64>().abs() < 1e-7);
         }
         let rows = Training::new(&x, &y).unwrap();
-        let offsets = 50.0 * common::gaussian(40, classes, 6);
-        Logistic::new().fit_with_offsets(&rows, &offsets).unwrap();
+        let offsets = 50.0 * common::gaussian(40, 1, 6);
+        Logistic::new()
+            .fit_with_offsets(&rows, offsets.column(0), &1)
+            .unwrap();
     }
 }
 
@@ -76,11 +78,6 @@ fn reports_a_failure_to_converge() {
     let (x, y) = blobs(50, 2, 2);
     let error = fit(&Logistic::new().max_iterations(2), &x, &y).unwrap_err();
     assert!(matches!(error, Error::NotConverged { iterations: 2, .. }));
-
-    let rows = Training::new(&x, &y).unwrap();
-    let offsets = Array2::from_shape_fn((50, 2), |(_, class)| [-f64::MAX, f64::MAX][class]);
-    let error = Logistic::new().fit_with_offsets(&rows, &offsets);
-    assert!(matches!(error, Err(Error::NotConverged { .. })));
 }
 
 #[test]
@@ -101,12 +98,13 @@ fn names_what_it_refuses() {
     }
 
     let rows = Training::new(&x, &y).unwrap();
-    for (offsets, message) in [
-        (Array2::zeros((199, 2)), "`offsets` has 199 rows"),
-        (Array2::zeros((200, 3)), "`offsets` has 3 columns"),
-        (Array2::from_elem((200, 2), f64::NAN), "`offsets` has NaN"),
+    for (offsets, positive, message) in [
+        (vec![0.0; 199], 1, "`offsets` has 199 rows"),
+        (vec![0.0; 200], 2, "`positive` names class 2"),
+        (vec![1e200; 200], 1, "`offsets` has 1e200"),
+        (vec![f64::NAN; 200], 1, "`offsets` has NaN"),
     ] {
-        let error = Logistic::new().fit_with_offsets(&rows, &offsets);
+        let error = Logistic::new().fit_with_offsets(&rows, &offsets, &positive);
         assert!(error.unwrap_err().to_string().starts_with(message));
     }
 

@@ -63,19 +63,19 @@ fn reaches_the_optimum_on_real_data() {
 }
 
 #[test]
-fn offsets_are_added_to_the_training_logits() {
-    for classes in [2, 3] {
+fn offsets_are_added_to_the_logit_of_the_class_named() {
+    for (classes, positive) in [(2, 0), (2, 1), (3, 1)] {
         let (x, y) = blobs(200, 3, classes);
-        let offsets = 2.0 * common::gaussian(200, classes, 5) + x.slice(s![.., ..classes]);
+        let offsets = 2.0 * &common::gaussian(200, 1, 5).column(0) + x.column(0);
         let rows = Training::new(&x, &y).unwrap();
-        let model = Logistic::new().fit_with_offsets(&rows, &offsets).unwrap();
-        let odds = predict(&model, &x) * offsets.exp();
+        let model = Logistic::new()
+            .fit_with_offsets(&rows, &offsets, &positive)
+            .unwrap();
+        let mut odds = predict(&model, &x);
+        odds.column_mut(positive)
+            .zip_mut_with(&offsets, |odds, offset| *odds *= offset.exp());
         let p = &odds / &odds.sum_axis(Axis(1)).insert_axis(Axis(1));
         assert_optimal(&model, &x, &y, p);
-
-        let vector: Array1<f64> = &offsets.column(1) - &offsets.column(0);
-        let from_vector = Logistic::new().fit_with_offsets(&rows, &vector);
-        assert_eq!(from_vector.ok(), (classes == 2).then_some(model));
     }
 }
 
