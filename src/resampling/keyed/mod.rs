@@ -1,1 +1,9 @@
-//! Samplers that decide each row from its id alone.
+//! Samplers that decide each row alone, from its id.
+
+mod draw;
+mod local;
+mod rates;
+
+pub use draw::hash_id;
+pub use local::LocalCaseControl;
+pub use rates::KeyedSampler;
