@@ -1,0 +1,192 @@
+//! What each panel shows.
+
+use crate::cost::BinaryCosts;
+use crate::metrics::{Ranking, Reliability};
+
+pub(super) type Color = [u8; 3];
+pub(super) type Point = (f64, f64);
+
+/// From Okabe and Ito's palette, which stays distinct in the common kinds of colour blindness.
+pub(super) const COLORS: [Color; 6] = [
+    [0, 114, 178],
+    [213, 94, 0],
+    [0, 158, 115],
+    [204, 121, 167],
+    [230, 159, 0],
+    [86, 180, 233],
+];
+const GREY: Color = [140, 140, 140];
+
+/// One model's results.
+pub(super) struct Scored<'a> {
+    pub(super) name: &'a str,
+    pub(super) ranking: Ranking,
+    pub(super) reliability: Reliability,
+}
+
+/// A chart whose axes start at 0.
+pub(super) struct Panel {
+    pub(super) title: String,
+    pub(super) axes: [&'static str; 2],
+    /// Where the axes end.
+    pub(super) limits: Point,
+    pub(super) lines: Vec<Line>,
+}
+
+pub(super) struct Line {
+    pub(super) label: String,
+    pub(super) color: Color,
+    pub(super) points: Vec<Point>,
+    pub(super) is_marked: bool,
+}
+
+/// The four panels of one or more models.
+pub(super) fn all(models: &[Scored<'_>], costs: BinaryCosts) -> [Panel; 4] {
+    [
+        roc(models),
+        precision_recall(models),
+        reliability(models),
+        cost(models, costs),
+    ]
+}
+
+fn roc(models: &[Scored<'_>]) -> Panel {
+    let mut lines = lines(models, |Scored { ranking, .. }| {
+        let figure = format!("AUC {:.3}", ranking.roc_auc());
+        (figure, ranking.roc_curve().points().collect())
+    });
+    lines.push(reference("chance", [(0.0, 0.0), (1.0, 1.0)]));
+    Panel {
+        title: "ROC".into(),
+        axes: ["false positive rate", "recall"],
+        limits: (1.0, 1.0),
+        lines,
+    }
+}
+
+fn precision_recall(models: &[Scored<'_>]) -> Panel {
+    let mut lines = lines(models, |Scored { ranking, .. }| {
+        // A precision holds over the recall that its threshold adds, as in the average precision.
+        // Straight lines between thresholds would promise too much.
+        let (mut steps, mut before) = (Vec::new(), 0.0);
+        for (recall, precision) in ranking.precision_recall_curve().points() {
+            if recall > before {
+                steps.extend([(before, precision), (recall, precision)]);
+                before = recall;
+            }
+        }
+        (format!("AP {}", figure(ranking.average_precision())), steps)
+    });
+    let share = models[0].ranking.prevalence();
+    lines.push(reference("chance", [(0.0, share), (1.0, share)]));
+    Panel {
+        title: "Precision and recall".into(),
+        axes: ["recall", "precision"],
+        limits: (1.0, round_up(largest(&lines, |(_, y)| y))),
+        lines,
+    }
+}
+
+fn reliability(models: &[Scored<'_>]) -> Panel {
+    let mut lines = lines(models, |Scored { reliability, .. }| {
+        let error = figure(reliability.expected_calibration_error());
+        (format!("ECE {error}"), reliability.points().collect())
+    });
+    lines.iter_mut().for_each(|line| line.is_marked = true);
+    let end = round_up(largest(&lines, |(x, y)| x.max(y)));
+    lines.push(reference("calibrated", [(0.0, 0.0), (end, end)]));
+    Panel {
+        title: "Reliability".into(),
+        axes: ["predicted probability", "share that is positive"],
+        limits: (end, end),
+        lines,
+    }
+}
+
+fn cost(models: &[Scored<'_>], costs: BinaryCosts) -> Panel {
+    let cut = costs.threshold();
+    let mut highest_at_cut = 0.0_f64;
+    let mut lines = lines(models, |Scored { ranking, .. }| {
+        // A threshold flags the same rows as any above the next lower score.
+        let (mut steps, mut at_cut) = (Vec::<Point>::new(), 0.0);
+        for (threshold, mean) in costs.cost_by_threshold(ranking) {
+            at_cut = if threshold >= cut { mean } else { at_cut };
+            let threshold = threshold.clamp(0.0, 1.0);
+            steps.extend(steps.last().map(|&(_, above)| (threshold, above)));
+            steps.push((threshold, mean));
+        }
+        steps.extend(steps.last().map(|&(_, of_all)| (0.0, of_all)));
+        highest_at_cut = highest_at_cut.max(at_cut);
+        (figure(at_cut), steps)
+    });
+    // With a rare class, flagging everything costs so much that it would flatten the rest.
+    let share = models[0].ranking.prevalence();
+    let (miss, alarm) = (costs.false_negative(), costs.false_positive());
+    let without_model = (share * miss).min((1.0 - share) * alarm);
+    let top = match (2.0 * without_model).max(1.1 * highest_at_cut) {
+        0.0 => round_up(largest(&lines, |(_, y)| y)),
+        top => round_up(top),
+    };
+    let label = "threshold from the costs";
+    lines.push(reference(label, [(cut, 0.0), (cut, top)]));
+    let [miss, alarm] = [miss, alarm].map(figure);
+    Panel {
+        title: format!("Cost, at {miss} a miss and {alarm} a false alarm"),
+        axes: ["threshold", "mean cost"],
+        limits: (1.0, top),
+        lines,
+    }
+}
+
+/// A line for each model, from a figure for its legend and its points.
+fn lines(
+    models: &[Scored<'_>],
+    mut curve: impl FnMut(&Scored<'_>) -> (String, Vec<Point>),
+) -> Vec<Line> {
+    let line = |(model, color): (&Scored<'_>, Color)| {
+        let (figure, points) = curve(model);
+        // XML has no way to write most control characters.
+        let name = model.name.replace(char::is_control, " ");
+        Line {
+            label: format!("{name} ({figure})"),
+            color,
+            points,
+            is_marked: false,
+        }
+    };
+    models.iter().zip(COLORS).map(line).collect()
+}
+
+fn reference(label: &str, ends: [Point; 2]) -> Line {
+    Line {
+        label: label.into(),
+        color: GREY,
+        points: ends.into(),
+        is_marked: false,
+    }
+}
+
+fn largest(lines: &[Line], value: impl Fn(Point) -> f64) -> f64 {
+    let points = lines.iter().flat_map(|line| &line.points);
+    points.map(|&point| value(point)).fold(0.0, f64::max)
+}
+
+/// The next end of an axis that five round steps reach.
+fn round_up(value: f64) -> f64 {
+    let value = value.max(1e-300);
+    let unit = 10_f64.powi(value.log10().floor() as i32);
+    let mut ends = [1.0, 1.5, 2.0, 2.5, 4.0, 5.0]
+        .map(|end| end * unit)
+        .into_iter();
+    ends.find(|&end| end >= value).unwrap_or(10.0 * unit)
+}
+
+/// A number to three significant digits, without trailing zeros.
+pub(super) fn figure(value: f64) -> String {
+    let rounded: f64 = format!("{value:.2e}").parse().unwrap_or(value);
+    if rounded == 0.0 || (1e-4..1e5).contains(&rounded) {
+        format!("{rounded}")
+    } else {
+        format!("{rounded:e}")
+    }
+}
