@@ -5,6 +5,7 @@
 //! ```
 
 mod models;
+#[path = "../../wine/mod.rs"]
 mod wine;
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -35,7 +36,7 @@ fn samplers() -> Vec<(&'static str, Sampler)> {
 }
 
 fn main() -> Result<()> {
-    let Wines { x, y } = Wines::load();
+    let Wines { x, y } = Wines::load()?;
     let y = y.mapv(|class| class == GOOD);
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(5.0))?;
 

@@ -8,6 +8,7 @@
 //! ```
 
 mod models;
+#[path = "../../wine/mod.rs"]
 mod wine;
 
 use std::path::Path;
@@ -137,7 +138,7 @@ fn report(task: &Task, pooled: &Array2<f64>) -> Result<()> {
 
 fn tasks() -> Result<Vec<Task>> {
     let Some(folder) = std::env::var_os("COUNTERWEIGHT_DATA") else {
-        let Wines { x, y } = Wines::load();
+        let Wines { x, y } = Wines::load()?;
         let (name, y) = ("wine".into(), y.mapv(|class| class == GOOD));
         return Ok(vec![Task { name, x, y }]);
     };

@@ -1,21 +1,25 @@
 //! Resampling distorts probabilities, and its correction repairs them.
 //!
-//! Run with `cargo run --release --example quickstart`.
+//! A `Pipeline` makes the repair for you. This does it by hand, to show what is at stake.
+//!
+//! Run with `cargo run --release --example distortion`.
 
 mod wine;
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::BinaryCounts;
+use counterweight::neighbors::Search;
 use counterweight::resampling::{Resample, Smote};
-use wine::{GOOD, Model, Wines};
+use wine::{GOOD, Wines};
 
 fn main() -> wine::Result<()> {
-    // Split first: scaling and resampling see only the training rows.
-    let (train, test) = Wines::load().split_and_scale(0.4, 42)?;
-    let plain = Model::fit(&train.x, &train.y)?.probabilities(&test.x);
+    // Split first: resampling sees only the training rows.
+    let [train, test] = Wines::load()?.split(0.4, 42)?;
+    let plain = test.score_by(train.x.view(), train.y.view())?;
 
-    let balanced = Smote::new().resample(&train.x, &train.y, 42)?;
-    let distorted = Model::fit(balanced.x(), balanced.y())?.probabilities(&test.x);
+    let smote = Smote::new().search(Search::new().standardize(true));
+    let balanced = smote.resample(&train.x, &train.y, 42)?;
+    let distorted = test.score_by(balanced.x(), balanced.y())?;
     let corrected = balanced.correction().apply_binary(&distorted, &GOOD)?;
 
     // Passing over a good wine costs as much as tasting four ordinary ones in vain.

@@ -1,0 +1,69 @@
+//! Follows a model into production, where the class mix has changed and there are no labels:
+//! fit, save, load, estimate the prevalence, and move the policy to it.
+//!
+//! Run with `cargo run --release --example production`.
+
+mod wine;
+
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::pipeline::{Fitted, Logistic, LogisticModel, Pipeline};
+use counterweight::prevalence::{MaximumLikelihood, Prevalence};
+use counterweight::resampling::{RandomUnder, Resample, Target};
+use wine::{GOOD, ORDINARY, Result, Wines};
+
+const SPLITS: u64 = 50;
+
+/// Runs the whole job on one random split. Gives the estimated share of good wines, then the cost
+/// per wine with the policy as fitted, at the estimate and at the true mix.
+fn deploy(wines: &Wines, good_share: f64, seed: u64) -> Result<[f64; 4]> {
+    // Passing over a good wine costs three times as much as buying an ordinary one.
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(3.0))?;
+    let [train, rest] = wines.split(1.0 / 3.0, seed)?;
+    let pipeline = Pipeline::new(Logistic::new());
+    let fitted = pipeline.fit_binary(&train.x, &train.y, &GOOD, costs, seed)?;
+    let saved = serde_json::to_string(&fitted)?;
+
+    // Production is the last third, thinned to another mix. Its labels only keep the score.
+    let mix = Prevalence::new([(GOOD, good_share), (ORDINARY, 1.0 - good_share)])?;
+    let thin = RandomUnder::new().target(Target::Prevalence(mix));
+    let (x, y) = thin.resample(&rest.x, &rest.y, seed)?.into_parts();
+
+    let served: Fitted<&str, LogisticModel> = serde_json::from_str(&saved)?;
+    let (policy, scores) = (served.policy(), served.scores(&x)?);
+    let p = policy.probabilities(&scores)?;
+    let estimate = MaximumLikelihood::new().estimate_binary(&p, policy.prevalence(), &GOOD)?;
+    // An estimate can be 0, and a policy refuses to rule a class out.
+    let share = estimate.prevalence().get(&GOOD).unwrap_or(0.0);
+    let share = share.clamp(0.001, 0.999);
+    let estimated = Prevalence::new([(GOOD, share), (ORDINARY, 1.0 - share)])?;
+
+    let cost = |mix| -> Result<f64> {
+        let flagged = policy.at_prevalence(mix)?.decide(&scores)?;
+        Ok(costs.realized_cost(&y, &flagged, &GOOD)?.mean())
+    };
+    let truth = Prevalence::from_labels(&y)?;
+    Ok([
+        share,
+        cost(policy.prevalence())?,
+        cost(&estimated)?,
+        cost(&truth)?,
+    ])
+}
+
+fn main() -> Result<()> {
+    let wines = Wines::load()?;
+    // A few hundred wines make one split a matter of luck.
+    println!("Trained where 14% are good. Means over {SPLITS} splits, with the cost per wine:");
+    println!("good wines  estimate  as fitted  at the estimate  at the true mix");
+    for good_share in [0.03, 0.14, 0.4, 0.6] {
+        let mut means = [0.0; 4];
+        for seed in 0..SPLITS {
+            for (mean, value) in means.iter_mut().zip(deploy(&wines, good_share, seed)?) {
+                *mean += value / SPLITS as f64;
+            }
+        }
+        let [share, fitted, estimated, ideal] = means;
+        println!("{good_share:10.2}{share:10.3}{fitted:11.3}{estimated:17.3}{ideal:17.3}");
+    }
+    Ok(())
+}

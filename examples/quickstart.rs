@@ -1,0 +1,38 @@
+//! The whole job: compare ways of rebalancing, fit with a floor on recall, and report on test rows.
+//!
+//! Run with `cargo run --release --example quickstart`.
+
+mod wine;
+
+use counterweight::metrics::{BinaryCounts, Guarantee};
+use counterweight::neighbors::Search;
+use counterweight::pipeline::{Logistic, Pipeline, compare};
+use counterweight::resampling::Smote;
+use wine::{GOOD, Wines};
+
+fn main() -> wine::Result<()> {
+    let [train, test] = Wines::load()?.split(0.25, 42)?;
+    let promise = Guarantee::recall(0.8).confidence(0.95);
+
+    let plain = Pipeline::new(Logistic::new());
+    let smote = Smote::new().search(Search::new().standardize(true));
+    let candidates = [
+        ("no rebalancing", plain.clone()),
+        ("class weights", plain.clone().balanced_weights()),
+        ("SMOTE", plain.sampler(smote)),
+    ];
+    let comparison = compare(&candidates, &train.x, &train.y, &GOOD, promise, 42)?;
+    println!("{comparison:.3}\n");
+
+    let (_, chosen) = &candidates[comparison.chosen()];
+    let fitted = chosen.fit_binary(&train.x, &train.y, &GOOD, promise, 42)?;
+    println!("{fitted:.3}\n");
+
+    let outcome = BinaryCounts::from_decisions(&test.y, &fitted.decide(&test.x)?, &GOOD)?;
+    let (recall, precision) = outcome
+        .recall()
+        .zip(outcome.precision())
+        .ok_or("no rates")?;
+    println!("On the test wines, recall is {recall:.3} and precision {precision:.3}:\n{outcome}");
+    Ok(())
+}
