@@ -106,6 +106,7 @@ pub mod cost;
 #[cfg(any(doc, doctest))]
 pub mod manual;
 pub mod metrics;
+pub mod multilabel;
 pub mod neighbors;
 pub mod pipeline;
 #[cfg(feature = "plot")]

@@ -7,6 +7,7 @@ mod cost;
 mod fixed_names;
 mod hostile;
 mod metrics;
+mod multilabel;
 mod neighbors;
 mod oversampling;
 mod pipeline;

@@ -1,0 +1,141 @@
+//! The outcome of decisions about tags.
+
+use std::fmt;
+
+use ndarray::{ArrayView2, AsArray, Ix2};
+
+use super::{mean, same_shape};
+use crate::base::input::Matrix;
+use crate::base::weights::Weights;
+use crate::base::{memory, table};
+use crate::metrics::{BinaryCounts, MetricValue, Undefined};
+use crate::{Float, Result};
+
+/// Each tag's hits, misses and false alarms, and their averages. Printing it gives a table.
+///
+/// ```
+/// use counterweight::metrics::{BinaryCounts, Undefined};
+/// use counterweight::multilabel::LabelCounts;
+/// use counterweight::ndarray::array;
+///
+/// let tags = array![[true, false], [true, true], [true, false]];
+/// let outcome = LabelCounts::new(&tags, &array![[true, false], [true, false], [true, false]])?;
+///
+/// // Missing the rare tag costs the macro average more.
+/// assert_eq!(outcome.micro().recall(), Some(0.75));
+/// assert_eq!(outcome.macro_average(BinaryCounts::recall, Undefined::Skip)?, 0.5);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+#[doc(alias = "multilabel_confusion_matrix")]
+#[derive(Debug, Clone, PartialEq)]
+pub struct LabelCounts {
+    per_tag: Vec<BinaryCounts>,
+    micro: BinaryCounts,
+}
+
+impl LabelCounts {
+    /// Counts the `decisions` against the actual `tags`.
+    ///
+    /// # Errors
+    ///
+    /// If the matrices are empty or differ in shape.
+    pub fn new<'a, 'd>(
+        tags: impl AsArray<'a, bool, Ix2>,
+        decisions: impl AsArray<'d, bool, Ix2>,
+    ) -> Result<Self> {
+        Self::count(tags.into(), decisions.into(), &Weights::UNIT)
+    }
+
+    /// As [`new`](Self::new), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn weighted<'a, 'd, 'w, W: Float>(
+        tags: impl AsArray<'a, bool, Ix2>,
+        decisions: impl AsArray<'d, bool, Ix2>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self> {
+        let tags = tags.into();
+        let weights = Weights::new(weights.into(), ("tags", tags.nrows()))?;
+        Self::count(tags, decisions.into(), &weights)
+    }
+
+    fn count(
+        tags: ArrayView2<'_, bool>,
+        decisions: ArrayView2<'_, bool>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        same_shape("decisions", decisions.dim(), tags.dim())?;
+        let (tags, decisions) = (
+            Matrix::new("tags", tags)?,
+            Matrix::new("decisions", decisions)?,
+        );
+        let mut cells = memory::filled("the counts", tags.ncols(), [0.0; 4])?;
+        for (row, (tags, decisions)) in tags.rows().zip(decisions.rows()).enumerate() {
+            for ((cells, &has), &flagged) in cells.iter_mut().zip(tags).zip(decisions) {
+                cells[2 * usize::from(!flagged) + usize::from(!has)] += weights.get(row);
+            }
+        }
+        let per_tag: Vec<_> = cells.into_iter().map(BinaryCounts::from_cells).collect();
+        let mut micro = per_tag[0];
+        per_tag[1..]
+            .iter()
+            .try_for_each(|counts| micro.merge(counts))?;
+        Ok(Self { per_tag, micro })
+    }
+
+    /// The counts of each tag.
+    pub fn per_tag(&self) -> &[BinaryCounts] {
+        &self.per_tag
+    }
+
+    /// The sum of every tag's counts. Its metrics are the micro averages.
+    pub fn micro(&self) -> BinaryCounts {
+        self.micro
+    }
+
+    /// The mean of `metric` over the tags, each counting once.
+    ///
+    /// # Errors
+    ///
+    /// If `metric` fails, a value is undefined under [`Undefined::Error`], or every tag is skipped.
+    pub fn macro_average<V: MetricValue>(
+        &self,
+        mut metric: impl FnMut(&BinaryCounts) -> V,
+        undefined: Undefined,
+    ) -> Result<f64> {
+        mean(
+            self.per_tag.iter().map(|counts| Some(metric(counts))),
+            undefined,
+        )
+    }
+}
+
+impl fmt::Display for LabelCounts {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let line = |name: String, counts: &BinaryCounts| {
+            let rates = [counts.precision(), counts.recall(), counts.f1()];
+            let rates = rates.map(|rate| rate.map_or("-".into(), |rate| table::number(f, rate)));
+            [
+                vec![name],
+                rates.to_vec(),
+                vec![format!("{:.0}", counts.positives())],
+            ]
+            .concat()
+        };
+        let mut rows = vec![
+            ["tag", "precision", "recall", "F1", "rows"]
+                .map(String::from)
+                .to_vec(),
+        ];
+        rows.extend(
+            self.per_tag
+                .iter()
+                .enumerate()
+                .map(|(tag, counts)| line(tag.to_string(), counts)),
+        );
+        rows.push(line("micro".into(), &self.micro()));
+        table::write(f, &rows)
+    }
+}

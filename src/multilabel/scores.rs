@@ -1,0 +1,234 @@
+//! A model's scores for every tag.
+
+use std::fmt;
+
+use ndarray::{ArrayView2, AsArray, Ix2};
+
+use super::{LabelThresholds, mean, same_shape};
+use crate::base::floats::{Allowed, Floats};
+use crate::base::input::{Empty, Matrix};
+use crate::base::sides::Sides;
+use crate::base::weights::Weights;
+use crate::base::{memory, parallel};
+use crate::cost::BinaryCosts;
+use crate::metrics::{BinaryCounts, Guarantee, MetricValue, Promised, Ranking, Undefined};
+use crate::{Error, Float, Result};
+
+/// How well scores rank the rows of each tag, and the thresholds that follow.
+///
+/// Any scores will do, as long as higher means more likely. A tag that no row has, or that every
+/// row has, has no ranking. The [module](super) has an example.
+#[derive(Clone, PartialEq)]
+pub struct LabelScores {
+    per_tag: Vec<Tag>,
+    micro: Tag,
+}
+
+#[derive(Clone, PartialEq)]
+enum Tag {
+    Ranked(Ranking),
+    /// Whether every row has it, or else none.
+    Constant(bool),
+}
+
+impl LabelScores {
+    /// Ranks the rows by their `scores`, for each of the actual `tags`.
+    ///
+    /// # Errors
+    ///
+    /// If the matrices are empty or differ in shape, or a score is NaN.
+    pub fn new<'a, 's, F: Float>(
+        tags: impl AsArray<'a, bool, Ix2>,
+        scores: impl AsArray<'s, F, Ix2>,
+    ) -> Result<Self> {
+        let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Refuse)?;
+        Self::rank(tags.into(), &scores, &Weights::UNIT)
+    }
+
+    /// As [`new`](Self::new), with a weight for each row.
+    ///
+    /// # Errors
+    ///
+    /// Also if the [weights](crate#sample-weights) are not valid.
+    pub fn weighted<'a, 's, 'w, F: Float, W: Float>(
+        tags: impl AsArray<'a, bool, Ix2>,
+        scores: impl AsArray<'s, F, Ix2>,
+        weights: impl AsArray<'w, W>,
+    ) -> Result<Self> {
+        let tags = tags.into();
+        let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Refuse)?;
+        Self::rank(
+            tags,
+            &scores,
+            &Weights::new(weights.into(), ("tags", tags.nrows()))?,
+        )
+    }
+
+    fn rank(
+        tags: ArrayView2<'_, bool>,
+        scores: &Floats<'_>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
+        same_shape("scores", (scores.nrows(), scores.ncols()), tags.dim())?;
+        let tags = Matrix::new("tags", tags)?;
+        let per_tag = parallel::map(0..tags.ncols(), |tag| {
+            let has = memory::collect("a tag's rows", tags.rows().map(|row| row[tag]))?;
+            Tag::new(has, &scores.column(tag)?, weights)
+        });
+        let per_cell = |weights: &[f64]| {
+            let cells = (0..scores.len()).map(|cell| weights[cell / tags.ncols()]);
+            memory::collect("the weights", cells)
+        };
+        let per_cell = weights.values().map(per_cell).transpose()?;
+        let per_cell = match &per_cell {
+            Some(weights) => Weights::new(weights.into(), ("tags", scores.len()))?,
+            None => Weights::UNIT,
+        };
+        let all = memory::collect("the tags", tags.values().iter().copied())?;
+        Ok(Self {
+            per_tag: per_tag.into_iter().collect::<Result<_>>()?,
+            micro: Tag::new(all, scores, &per_cell)?,
+        })
+    }
+
+    /// Each tag's ranking, if it has one.
+    pub fn per_tag(&self) -> impl ExactSizeIterator<Item = Option<&Ranking>> + Clone {
+        self.per_tag.iter().map(Tag::ranking)
+    }
+
+    /// The ranking of all pairs of a row and a tag together. Its metrics are the micro averages.
+    /// `None` if no row has a tag, or every row has them all.
+    pub fn micro(&self) -> Option<&Ranking> {
+        self.micro.ranking()
+    }
+
+    /// The mean of `metric` over the tags, each counting once. It is undefined for a tag with no
+    /// ranking.
+    ///
+    /// # Errors
+    ///
+    /// If `metric` fails, a value is undefined under [`Undefined::Error`], or every tag is skipped.
+    pub fn macro_average<V: MetricValue>(
+        &self,
+        mut metric: impl FnMut(&Ranking) -> V,
+        undefined: Undefined,
+    ) -> Result<f64> {
+        mean(self.per_tag().map(|tag| tag.map(&mut metric)), undefined)
+    }
+
+    /// For each tag, the [threshold that maximises](Ranking::best_threshold) `metric`. A tag with no
+    /// ranking is always decided as these rows have it.
+    ///
+    /// # Errors
+    ///
+    /// If `metric` fails, or is undefined at every threshold of a tag.
+    pub fn best_thresholds<V: MetricValue>(
+        &self,
+        mut metric: impl FnMut(&BinaryCounts) -> V,
+    ) -> Result<LabelThresholds> {
+        self.thresholds(None, &mut |tag| {
+            Ok(Some(tag.best_threshold(&mut metric)?.threshold()))
+        })
+    }
+
+    /// For each tag, the [threshold of least cost](BinaryCosts::cheapest_threshold) on these rows. A
+    /// tag with no ranking is always decided as these rows have it.
+    ///
+    /// # Errors
+    ///
+    /// If `costs` has neither one entry for each tag nor one for all.
+    pub fn cheapest_thresholds(&self, costs: &[BinaryCosts]) -> Result<LabelThresholds> {
+        if costs.len() != 1 && costs.len() != self.per_tag.len() {
+            let expected = format!(
+                "one for all tags, or one for each of the {}",
+                self.per_tag.len()
+            );
+            return Err(Error::parameter(
+                "costs",
+                format_args!("a list of {}", costs.len()),
+                expected,
+            ));
+        }
+        let ranked = self.per_tag().zip(costs.iter().cycle());
+        let mut costs = ranked.filter_map(|(tag, costs)| tag.map(|_| costs));
+        self.thresholds(None, &mut |tag| {
+            Ok(costs
+                .next()
+                .map(|costs| costs.cheapest_threshold(tag).threshold()))
+        })
+    }
+
+    /// For each tag, the [threshold that keeps](Ranking::guaranteed_threshold) `guarantee`. The
+    /// confidence is each tag's own, not that of all together.
+    ///
+    /// Where the rows cannot prove it, the promise is kept the only way left: a floor on recall
+    /// flags every row, and the others flag none. [`LabelThresholds::unfitted`] lists those tags.
+    ///
+    /// # Errors
+    ///
+    /// If the guarantee is not valid, or the rows are weighted.
+    pub fn guaranteed_thresholds(&self, guarantee: Guarantee) -> Result<LabelThresholds> {
+        guarantee.check()?;
+        let flags_all = guarantee.promised == Promised::Recall;
+        self.thresholds(
+            Some(flags_all),
+            &mut |tag| match tag.guaranteed_threshold(guarantee) {
+                Ok(cut) => Ok(Some(cut.threshold())),
+                Err(Error::TooFewRows { .. } | Error::Infeasible { .. }) => Ok(None),
+                Err(error) => Err(error),
+            },
+        )
+    }
+
+    /// `flags_all` decides the tags that get no threshold; by default, their rows do.
+    fn thresholds(
+        &self,
+        flags_all: Option<bool>,
+        fit: &mut dyn FnMut(&Ranking) -> Result<Option<f64>>,
+    ) -> Result<LabelThresholds> {
+        let (mut thresholds, mut unfitted) = (Vec::new(), Vec::new());
+        for (at, tag) in self.per_tag.iter().enumerate() {
+            let fitted = tag.ranking().map_or(Ok(None), &mut *fit)?;
+            thresholds.push(fitted.unwrap_or_else(|| {
+                unfitted.push(at);
+                match flags_all.unwrap_or(matches!(tag, Tag::Constant(true))) {
+                    true => f64::NEG_INFINITY,
+                    false => f64::INFINITY,
+                }
+            }));
+        }
+        Ok(LabelThresholds {
+            thresholds,
+            unfitted,
+        })
+    }
+}
+
+impl Tag {
+    fn new(has: Vec<bool>, scores: &Floats<'_>, weights: &Weights<'_>) -> Result<Self> {
+        let sides = Sides::marked(has.len(), &|start, flags| {
+            flags.copy_from_slice(&has[start..][..flags.len()])
+        })?;
+        match [true, false].map(|side| sides.has_weight(side, weights)) {
+            [true, true] => Ranking::of_sides(&sides, scores, weights).map(Self::Ranked),
+            [has_it, _] => Ok(Self::Constant(has_it)),
+        }
+    }
+
+    fn ranking(&self) -> Option<&Ranking> {
+        match self {
+            Self::Ranked(ranking) => Some(ranking),
+            Self::Constant(_) => None,
+        }
+    }
+}
+
+/// Leaves out the rankings.
+impl fmt::Debug for LabelScores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("LabelScores")
+            .field("tags", &self.per_tag.len())
+            .field("micro", &self.micro())
+            .finish_non_exhaustive()
+    }
+}
