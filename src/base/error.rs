@@ -293,7 +293,8 @@ pub enum Error {
         remedy: &'static str,
     },
 
-    /// The squared distance between two rows overflows, or underflows though they differ.
+    /// The squared distance between two rows overflows, or the rows all differ by so little that
+    /// every distance underflows.
     #[error(
         "the squared distance between rows {row} and {other} is outside the range of f64: \
          rescale the columns, or search with `standardize(true)`"

@@ -16,7 +16,7 @@ use super::{
 };
 use crate::cost::CostMatrix;
 use crate::metrics::Guarantee;
-use crate::prevalence::Prevalence;
+use crate::prevalence::{Monitor, Prevalence};
 use crate::{Error, Float, Label, Result};
 
 /// The model to serve, and held-out rows that stand for it.
@@ -67,12 +67,26 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
                 .cut(rule))
             .map_err(name_held_out)?,
         };
+        // Out-of-fold scores are not the served model's, and weighted rows are not its traffic.
+        let reference = scored
+            .as_ref()
+            .filter(|_| matches!(rule, Rule::Guarantee(_)) && !run.is_weighted());
+        let monitor = reference.and_then(|rows| {
+            Monitor::fit_flags(
+                run.classes().to_vec(),
+                positive,
+                &rows.is_positive,
+                &rows.scores,
+            )
+            .ok()
+        });
         let calibration = scored.filter(|_| self.settings.calibrate);
         let calibration = calibration.map(|scored| scored.calibrate()).transpose()?;
         let (source, prevalence) = self.mixes(&run, &learnt.masses, pooled.as_ref());
         Ok(Fitted {
             policy: Policy::new(positive, calibration, source, prevalence, cut)?,
             model: learnt.model,
+            monitor,
         })
     }
 

@@ -6,7 +6,7 @@ use ndarray::{Array1, Array2, AsArray, Ix2};
 
 use super::model::Trained;
 use super::{Classifier, MulticlassPolicy, Policy, Transform};
-use crate::prevalence::Prevalence;
+use crate::prevalence::{Monitor, Prevalence};
 use crate::{Float, Label, Result};
 
 /// What [`Pipeline::fit_binary`](super::Pipeline::fit_binary) gives: the preparation, the model and
@@ -18,12 +18,13 @@ use crate::{Float, Label, Result};
 #[cfg_attr(
     feature = "serde",
     derive(serde::Deserialize),
-    serde(from = "stored::Whole<Trained<M, T>, Policy<L>>"),
+    serde(from = "stored::Binary<Trained<M, T>, Policy<L>, Monitor<L>>"),
     serde(bound = "L: serde::Deserialize<'de>, Trained<M, T>: serde::Deserialize<'de>")
 )]
 pub struct Fitted<L: Label, M, T = ()> {
     pub(super) model: Trained<M, T>,
     pub(super) policy: Policy<L>,
+    pub(super) monitor: Option<Monitor<L>>,
 }
 
 impl<L: Label, M, T> Fitted<L, M, T> {
@@ -77,6 +78,15 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         &self.policy
     }
 
+    /// A fresh monitor of the model's [scores](Self::scores), if a valid one can be had.
+    ///
+    /// That takes unweighted rows held out from the very model that is served, as for a guarantee,
+    /// with scores that a monitor can tell apart. For costs the model is refitted on all rows, so
+    /// there is none: keep some rows back, and [fit one](Monitor::fit) to their scores.
+    pub fn monitor(&self) -> Option<Monitor<L>> {
+        self.monitor.clone()
+    }
+
     /// Moves the policy [to another class mix](Policy::at_prevalence).
     ///
     /// # Errors
@@ -104,7 +114,7 @@ impl<L: Label, M, T> Fitted<L, M, T> {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Deserialize),
-    serde(from = "stored::Whole<Trained<M, T>, MulticlassPolicy<L, A>>"),
+    serde(from = "stored::Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>"),
     serde(bound = "MulticlassPolicy<L, A>: serde::Deserialize<'de>, \
                    Trained<M, T>: serde::Deserialize<'de>")
 )]
@@ -196,33 +206,46 @@ impl<L: Label, A: Label, M, T> fmt::Display for MulticlassFitted<L, A, M, T> {
 mod stored {
     use serde::{Deserialize, Serialize, Serializer};
 
-    use super::{Fitted, MulticlassFitted, MulticlassPolicy, Policy, Trained};
+    use super::{Fitted, Monitor, MulticlassFitted, MulticlassPolicy, Policy, Trained};
     use crate::Label;
     use crate::base::stored::Version;
 
     #[derive(Serialize, Deserialize)]
     #[serde(deny_unknown_fields)]
-    pub(super) struct Whole<M, P> {
+    pub(super) struct Multiclass<M, P> {
         version: Version<1>,
         model: M,
         policy: P,
     }
 
+    #[derive(Serialize, Deserialize)]
+    #[serde(deny_unknown_fields)]
+    pub(super) struct Binary<M, P, W> {
+        version: Version<1>,
+        model: M,
+        policy: P,
+        monitor: Option<W>,
+    }
+
     impl<L: Label + Serialize, M: Serialize, T: Serialize> Serialize for Fitted<L, M, T> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-            let (model, policy) = (&self.model, &self.policy);
-            Whole {
+            let stored = Binary {
                 version: Version,
-                model,
-                policy,
-            }
-            .serialize(serializer)
+                model: &self.model,
+                policy: &self.policy,
+                monitor: self.monitor.as_ref(),
+            };
+            stored.serialize(serializer)
         }
     }
 
-    impl<L: Label, M, T> From<Whole<Trained<M, T>, Policy<L>>> for Fitted<L, M, T> {
-        fn from(Whole { model, policy, .. }: Whole<Trained<M, T>, Policy<L>>) -> Self {
-            Self { model, policy }
+    impl<L: Label, M, T> From<Binary<Trained<M, T>, Policy<L>, Monitor<L>>> for Fitted<L, M, T> {
+        fn from(stored: Binary<Trained<M, T>, Policy<L>, Monitor<L>>) -> Self {
+            Self {
+                model: stored.model,
+                policy: stored.policy,
+                monitor: stored.monitor,
+            }
         }
     }
 
@@ -233,7 +256,7 @@ mod stored {
     {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let (model, policy) = (&self.model, &self.policy);
-            Whole {
+            Multiclass {
                 version: Version,
                 model,
                 policy,
@@ -242,10 +265,12 @@ mod stored {
         }
     }
 
-    impl<L: Label, A: Label, M, T> From<Whole<Trained<M, T>, MulticlassPolicy<L, A>>>
+    impl<L: Label, A: Label, M, T> From<Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>>
         for MulticlassFitted<L, A, M, T>
     {
-        fn from(Whole { model, policy, .. }: Whole<Trained<M, T>, MulticlassPolicy<L, A>>) -> Self {
+        fn from(
+            Multiclass { model, policy, .. }: Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>,
+        ) -> Self {
             Self { model, policy }
         }
     }

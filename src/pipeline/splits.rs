@@ -34,14 +34,7 @@ impl<'a> Splitter<'a> {
         seed: u64,
     ) -> Result<Self> {
         if let Some(splits) = given {
-            crate::base::input::non_empty("splits", splits.len())?;
-            let last_rows = splits
-                .iter()
-                .flat_map(|split| [split.train().last(), split.test().last()]);
-            if let Some(row) = last_rows.flatten().find(|&&row| row >= codes.len()) {
-                let found = format_args!("a list with row {row}");
-                return Err(Error::parameter("splits", found, "rows of `x`"));
-            }
+            Split::check_all(splits, codes.len())?;
         }
         let has_weight = |row| weights.is_none_or(|weights| weights[row] > 0.0);
         Ok(Self {

@@ -139,7 +139,7 @@ fn among_equals_another_is_seldom_chosen() {
     let candidates = [1, 2, 3, 4].map(|own| (own.to_string(), noisy(own)));
     for rule in [Rule::from(costs()), Guarantee::recall(0.5).into()] {
         let is_fooled = |&seed: &u64| {
-            let (x, y) = sample(400, seed);
+            let (x, y) = sample(250, seed);
             compare(&candidates, &x, &y, &true, rule, seed)
                 .unwrap()
                 .chosen()

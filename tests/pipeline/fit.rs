@@ -7,6 +7,7 @@ use counterweight::metrics::{BinaryCounts, Guarantee};
 use counterweight::pipeline::{
     FitOptions, Fitted, Logistic, LogisticModel, MulticlassFitted, Pipeline, Rule, Transform,
 };
+use counterweight::prevalence::Monitor;
 use counterweight::resampling::{BalancedBags, RandomOver, RandomUnder, Smote};
 use counterweight::validation::Split;
 use counterweight::weighting::ClassWeights;
@@ -89,9 +90,17 @@ fn a_guarantee_is_set_by_the_served_model_on_the_last_split() {
     let said = x.slice(s![600.., 0]).mapv(truth);
     let by_hand = counterweight::pipeline::Policy::fit(&y[600..], &said, &true, promise);
     assert_eq!(fitted.policy(), &by_hand.unwrap());
+    assert_eq!(
+        fitted.monitor(),
+        Some(Monitor::fit(&y[600..], &said, &true).unwrap())
+    );
 
     let refitted = pipeline.fit_binary(&x, &y, &true, costs(), FitOptions::new(1).splits(&splits));
-    assert_eq!(refitted.unwrap().models()[0].rows.len(), 1500);
+    let refitted = refitted.unwrap();
+    assert_eq!(
+        (refitted.models()[0].rows.len(), refitted.monitor()),
+        (1500, None)
+    );
 }
 
 #[test]

@@ -157,7 +157,7 @@ impl Ranking {
                 lowest = Some((below.map(|below| below.0), counts));
             }
         }
-        let cut = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, f64::next_up);
+        let cut = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, |s| self.just_above(s));
         lowest.map(|(below, counts)| (cut(below), counts))
     }
 }

@@ -209,7 +209,7 @@ impl<L: Label> Policy<L> {
     /// If `score` is not a probability.
     #[inline]
     pub fn probability(&self, score: f64) -> Result<f64> {
-        Ok(self.steps.probability(read(score)?))
+        Ok(self.steps.probability(probability::one("score", score)?))
     }
 
     /// Whether to flag a case with this score. It does not allocate.
@@ -219,7 +219,7 @@ impl<L: Label> Policy<L> {
     /// If `score` is not a probability.
     #[inline]
     pub fn flags(&self, score: f64) -> Result<bool> {
-        Ok(self.steps.flags(read(score)?))
+        Ok(self.steps.flags(probability::one("score", score)?))
     }
 
     /// The [`probability`](Self::probability) of each score.
@@ -286,19 +286,6 @@ pub(crate) fn find_positive<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
     let expected = "2 (for more, decide by a `CostMatrix`, or relabel as one class and the rest)";
     label::require("positive", classes, positive)?;
     label::positive_of_two(argument, classes, positive, expected)
-}
-
-#[inline]
-fn read(score: f64) -> Result<f64> {
-    if !(0.0..=1.0).contains(&score) {
-        check_unusual(score)?;
-    }
-    Ok(probability::read(score))
-}
-
-#[cold]
-fn check_unusual(score: f64) -> Result<()> {
-    ProbabilityVector::new("score", ndarray::aview1(&[score]), Empty::Refuse).map(drop)
 }
 
 impl<L: Label> fmt::Display for Policy<L> {

@@ -19,8 +19,9 @@ use crate::{Float, Label, Result};
 /// A [`Policy`](super::Policy) for any number of classes, which takes the action of least expected
 /// cost.
 ///
-/// Every method takes *scores*: the model's own probabilities, with a column for each class in
-/// sorted order. [`sort_columns`](crate::prevalence::sort_columns) converts from another order.
+/// Every method takes *scores*: the model's own probabilities, with **a column for each class in
+/// sorted order**, however the costs listed them. [`sort_columns`](crate::prevalence::sort_columns)
+/// converts from another order.
 ///
 /// ```
 /// use counterweight::cost::CostMatrix;
