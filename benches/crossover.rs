@@ -1,4 +1,4 @@
-//! The tree's time over brute force's, from which `Backend::Auto` takes its rule.
+//! The tree's time over brute force's on Gaussian rows, the tree's worst case.
 
 mod support;
 

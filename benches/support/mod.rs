@@ -7,6 +7,7 @@
 pub mod hard;
 #[path = "../../src/neighbors/tests/naive.rs"]
 pub mod naive;
+pub mod raw;
 
 use std::hint::black_box;
 use std::time::Instant;

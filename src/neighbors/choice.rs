@@ -12,11 +12,15 @@ use super::one_hot::OneHot;
 use super::points::{Member, Points, sample};
 use super::tree::{Tree, Work};
 use crate::Result;
+use crate::base::float;
 use crate::base::progress::Meter;
 
 const THINNING: usize = 16;
-/// Rows that are looked at to find zeros and underflow.
-const SAMPLE: usize = 32;
+const ROWS_PER_LEAF: f64 = 14.0;
+/// An estimate from the thinned rows must exceed the budget by this much to rule the tree out.
+const DOUBT: f64 = 1.1;
+/// Rows that are looked at to find zeros, clusters and underflow.
+const SAMPLE: usize = 48;
 /// Without vector instructions brute force loses far more than the tree does.
 const BRUTE_FORCE_HANDICAP: f64 = if cfg!(feature = "simd") { 1.0 } else { 5.0 };
 
@@ -47,7 +51,7 @@ pub(super) fn choose<'a>(
         candidates: candidates.len() as f64,
         mutual: (queries.len() + candidates.len() - members.len()) as f64,
     };
-    let (other, budget) = match (costs.sparse(&candidates), costs.brute_force()) {
+    let (other, budget) = match (costs.sparse(&candidates), costs.brute_force(&candidates)) {
         (Some(sparse), dense) if sparse < dense => (Method::Sparse, sparse),
         (_, dense) => (Method::BruteForce, dense),
     };
@@ -56,7 +60,7 @@ pub(super) fn choose<'a>(
         leaves: 2 + k / 8,
     };
     if backend == Backend::BruteForce
-        || costs.build() + costs.walks([best_case, Work::default()], 1) > budget
+        || costs.build() + costs.walks([best_case, Work::default()], 1.0) > budget
     {
         return Ok(other);
     }
@@ -67,16 +71,17 @@ pub(super) fn choose<'a>(
     if thinned.len() >= 16 {
         let (len, trials) = (thinned.len(), (queries.len() / 256).clamp(4, 24));
         let work = probe(&mut tree(thinned), &queries, trials, k.div_ceil(THINNING))?;
-        // A walk that met all leaves will do so again, and one that met few will meet few more.
-        let share = (work[0].leaves + work[1].leaves) as f64 * 11.0 / (trials * len) as f64;
-        let growth = (THINNING as f64).powf(share.min(1.0).sqrt());
-        if costs.build() + costs.walks(work, trials) * growth > budget {
+        // A walk that met all leaves will do so again, and one that met few will meet a few more.
+        let met = (work[0].leaves + work[1].leaves) as f64 / trials as f64;
+        let share = ((met - 1.5) * ROWS_PER_LEAF / len as f64).clamp(0.0, 1.0);
+        let growth = 2.0 * (THINNING as f64 / 2.0).powf(share.sqrt());
+        if costs.build() + costs.walks(work, growth / trials as f64) > DOUBT * budget {
             return Ok(other);
         }
     }
     let (mut tree, trials) = (tree(candidates), (queries.len() / 128).clamp(4, 96));
     let work = probe(&mut tree, &queries, trials, k)?;
-    Ok(if costs.walks(work, trials) < budget {
+    Ok(if costs.walks(work, 1.0 / trials as f64) < budget {
         Method::Tree(tree)
     } else {
         other
@@ -121,13 +126,39 @@ impl Costs<'_> {
         self.points.columns() as f64
     }
 
-    fn brute_force(&self) -> f64 {
+    fn brute_force(&self, rows: &[u32]) -> f64 {
         let columns = OneHot::columns_for(self.points) as f64;
-        let pairs = self.queries * self.candidates - self.mutual * self.mutual / 2.0;
+        let pairs = (self.queries * self.candidates - self.mutual * self.mutual / 2.0)
+            * self.share_within_groups(rows);
         let rows = self.queries + self.candidates - self.mutual;
         pairs * (0.07 + 0.0065 * columns) * BRUTE_FORCE_HANDICAP
             + rows * (30.0 + 2.0 * columns)
             + self.queries * (200.0 + 130.0 * self.k)
+    }
+
+    /// The share of pairs that brute force compares. It is below 1 for tight clusters that lie far
+    /// apart, which show as many close pairs and next to none a little less close.
+    fn share_within_groups(&self, rows: &[u32]) -> f64 {
+        let rows: Vec<&[f64]> = sample(rows, SAMPLE.min(rows.len() / 256))
+            .map(|&row| self.points.row(row))
+            .collect();
+        let mut apart = Vec::new();
+        for (at, row) in rows.iter().enumerate() {
+            apart.extend(rows[..at].iter().map(|other| self.points.rough(row, other)));
+        }
+        let widest = float::max(&apart);
+        let within = |share: f64| {
+            apart
+                .iter()
+                .filter(|&&apart| apart < share * widest)
+                .count()
+        };
+        let close = within(1.0 / 64.0);
+        if close > rows.len() / 2 && within(1.0 / 16.0) <= close + close / 4 {
+            close as f64 / apart.len() as f64
+        } else {
+            1.0
+        }
     }
 
     /// `None` unless the rows are nearly all zeros.
@@ -159,12 +190,12 @@ impl Costs<'_> {
         self.candidates * (80.0 + 7.0 * self.columns())
     }
 
-    /// The walks of all queries, given those of `trials` in `f32` and in `f64`.
-    fn walks(&self, work: [Work; 2], trials: usize) -> f64 {
+    /// The walks of all queries, if each does `share` of this work in `f32` and in `f64`.
+    fn walks(&self, work: [Work; 2], share: f64) -> f64 {
         let cost = |work: Work, per_column: f64| {
             let (nodes, leaves) = (work.nodes as f64, work.leaves as f64);
             25.0 * (nodes + leaves) + per_column * self.columns() * (2.0 * nodes + leaves)
         };
-        self.queries * ((cost(work[0], 0.5) + cost(work[1], 1.3)) / trials as f64 + 50.0 * self.k)
+        self.queries * ((cost(work[0], 0.5) + cost(work[1], 1.3)) * share + 50.0 * self.k)
     }
 }

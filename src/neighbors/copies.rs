@@ -6,7 +6,7 @@ use super::sparse::SparsePoints;
 use crate::base::parallel;
 
 /// Fewer copies than this cost a search less than finding them would.
-const MASS: usize = 16;
+const MASS: usize = 6;
 const ROWS_PER_TASK: usize = 1024;
 
 /// Rows that can be told from their copies.
@@ -92,14 +92,14 @@ fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, u
         let hashes = members.iter().map(|member| points.hash(member.row));
         hashes.collect::<Vec<u64>>()
     });
-    let buckets = members.len().div_ceil(4).next_power_of_two();
+    let buckets = members.len().next_power_of_two();
     let bucket = |hash: u64| (hash >> 32) as usize & (buckets - 1);
-    let mut counts = vec![0_u32; buckets];
+    let mut counts = vec![0_u8; buckets];
     for &hash in hashes.iter().flatten() {
-        counts[bucket(hash)] += 1;
+        counts[bucket(hash)] = counts[bucket(hash)].saturating_add(1);
     }
     let mut crowded: Vec<(u64, usize)> = (hashes.into_iter().flatten().zip(0..))
-        .filter(|&(hash, _)| counts[bucket(hash)] as usize >= least)
+        .filter(|&(hash, _)| counts[bucket(hash)] as usize >= least.min(u8::MAX.into()))
         .collect();
     parallel::sort_by(&mut crowded, Ord::cmp);
     crowded

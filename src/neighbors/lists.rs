@@ -4,7 +4,7 @@ use super::points::Member;
 use crate::Result;
 use crate::base::memory;
 
-/// A squared distance and a row, ordered by the one and then the other.
+/// A squared distance and a row, ordered by the distance and then by the row's rank.
 ///
 /// Floats that are not negative sort as their bits do, so one integer comparison orders both.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,6 +27,20 @@ impl Entry {
     #[inline(always)]
     pub(super) fn row(self) -> u32 {
         self.0 as u32
+    }
+}
+
+/// The part of an [`Entry`] that breaks ties, for keeping beside a row.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Ranked {
+    pub(super) row: u32,
+    pub(super) rank: u32,
+}
+
+impl Ranked {
+    #[inline(always)]
+    pub(super) fn at(self, squared: f64) -> Entry {
+        Entry::new(squared, self.rank, self.row)
     }
 }
 

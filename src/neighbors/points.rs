@@ -1,7 +1,7 @@
 //! The rows that take part in one search, and the distance between them.
 
 use super::lanes::{InstructionSet, Kernel, Lanes};
-use super::lists::{self, Entry, Query};
+use super::lists::{self, Entry, Ranked};
 use crate::Float;
 use crate::base::input::Matrix;
 use crate::base::parallel;
@@ -59,25 +59,45 @@ impl<'a> Points<'a> {
         self.x.row(row as usize)
     }
 
-    #[inline(always)]
-    pub(super) fn entry(&self, squared: f64, row: u32) -> Entry {
-        Entry::new(squared, self.ranks[row as usize], row)
-    }
-
     /// The deciding squared distance.
     pub(super) fn between(&self, a: &[f64], b: &[f64]) -> f64 {
         deciding_mixed(a, b, self.scales, self.numeric)
     }
 
-    /// Offers `others` to the list of `row`, by the deciding distance.
     #[inline(always)]
-    pub(super) fn measure(&self, row: u32, others: &[u32], list: &mut [Entry]) {
+    pub(super) fn ranked(&self, row: u32) -> Ranked {
+        Ranked {
+            row,
+            rank: self.ranks[row as usize],
+        }
+    }
+
+    /// Offers `others` to the list of `row`, by the deciding distance.
+    ///
+    /// It is kept out of the kernels, where the compiler would use slow gather instructions.
+    #[inline(never)]
+    pub(super) fn measure(&self, row: u32, others: &[Ranked], list: &mut [Entry]) {
         for others in others.chunks(4) {
-            let four = std::array::from_fn(|at| others[at.min(others.len() - 1)]);
-            for (squared, &other) in self.deciding_four(row, four).into_iter().zip(others) {
-                lists::offer(list, self.entry(squared, other));
+            let four = std::array::from_fn(|at| others[at.min(others.len() - 1)].row);
+            for (squared, other) in self.deciding_four(row, four).into_iter().zip(others) {
+                lists::offer(list, other.at(squared));
             }
         }
+    }
+
+    /// Brings rows into the cache. They are scattered in memory, and a tight loop overlaps the waits.
+    #[inline(always)]
+    pub(super) fn touch(&self, rows: impl Iterator<Item = u32>) {
+        let mut bits = 0;
+        for row in rows {
+            let row = self.row(row);
+            bits = row
+                .iter()
+                .step_by(8)
+                .fold(bits, |bits, value| bits ^ value.to_bits());
+            bits ^= row[row.len() - 1].to_bits();
+        }
+        std::hint::black_box(bits);
     }
 
     /// From one row to four, side by side to hide the latency of the additions.
@@ -113,16 +133,6 @@ impl<'a> Points<'a> {
             }
         }
         sums
-    }
-
-    /// The rows of `queries`. They are scattered in memory, and a tight loop overlaps the waits.
-    #[inline(always)]
-    pub(super) fn gather(&self, queries: &[Query<'_>]) -> Vec<f64> {
-        let mut values = Vec::with_capacity(queries.len() * self.columns());
-        for (row, _) in queries {
-            values.extend(self.row(*row).iter().copied());
-        }
-        values
     }
 
     /// The distance, not squared, with its terms added in a faster order.

@@ -2,9 +2,11 @@
 
 #[path = "../../src/neighbors/tests/naive.rs"]
 mod naive;
+#[path = "../../benches/support/raw.rs"]
+mod raw;
 
 mod kinds;
-//mod real_data;
+mod real_data;
 mod sparse;
 
 use std::ops::ControlFlow;

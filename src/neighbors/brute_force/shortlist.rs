@@ -146,7 +146,8 @@ impl<'a> Shortlists<'a> {
         let len = std::mem::take(&mut self.lens[query]) as usize;
         let (row, list) = &mut self.queries[query];
         for others in self.slots[(2 * query + 1) * self.room..][..len].chunks(4) {
-            let four: [u32; 4] = std::array::from_fn(|at| others[at.min(others.len() - 1)] as u32);
+            let other = |at: usize| self.points.ranked(others[at.min(others.len() - 1)] as u32);
+            let four = [other(0), other(1), other(2), other(3)];
             self.points.measure(*row, &four[..others.len()], list);
         }
         let gate = self.grid.gate_at_limit(lists::limit(list));

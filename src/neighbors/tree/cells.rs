@@ -7,10 +7,10 @@ use crate::neighbors::points::Points;
 /// Rows that are looked at to choose a cut.
 const SAMPLE: usize = 32;
 const ROWS_PER_TASK: usize = 2048;
-/// The rows that the leaves of one node usually hold, as cuts at gaps leave them partly empty.
-const ROWS_PER_NODE: usize = 160;
+/// The most rows planned for the leaves of one node, as cuts at gaps leave some partly empty.
+const ROWS_PER_NODE: usize = 224;
 /// The children that a higher node is planned to have, which leaves room for uneven cuts.
-const PLANNED_CHILDREN: usize = 11;
+const PLANNED_CHILDREN: usize = 14;
 
 /// A run of the ordered rows. It is a leaf if it has no children.
 #[derive(Debug)]
@@ -87,7 +87,9 @@ struct Cutter<'a> {
     means: Vec<f64>,
     excess: Vec<f64>,
     above: Vec<f64>,
-    values: Vec<f64>,
+    is_lower: Vec<bool>,
+    upper: Vec<u32>,
+    keys: Vec<u64>,
 }
 
 impl<'a> Cutter<'a> {
@@ -98,7 +100,9 @@ impl<'a> Cutter<'a> {
             means: zeros(),
             excess: zeros(),
             above: zeros(),
-            values: Vec::new(),
+            is_lower: Vec::new(),
+            upper: Vec::new(),
+            keys: Vec::new(),
         }
     }
 
@@ -106,15 +110,25 @@ impl<'a> Cutter<'a> {
     fn cut(&mut self, rows: &mut [u32]) -> usize {
         let (points, len) = (self.points, rows.len());
         let (column, threshold) = self.choose(rows);
-        let value = |row: u32| points.row(row)[column];
-        // Reading first lets the cache misses overlap.
-        self.values.clear();
-        self.values.extend(rows.iter().map(|&row| value(row)));
-        let mut middle = 0;
-        for (at, &value) in self.values.iter().enumerate() {
-            rows.swap(at, middle);
-            middle += usize::from(value <= threshold);
+        let (values, width) = (&points.x.values()[column..], points.columns());
+        let value = move |row: u32| values[row as usize * width];
+        if len <= ROWS_PER_NODE
+            && let Some(middle) = self.cut_into_full_leaves(rows, value, threshold)
+        {
+            return middle;
         }
+        // Both parts keep their order, so that rows are read from low addresses to high ones.
+        self.is_lower.clear();
+        self.is_lower
+            .extend(rows.iter().map(move |&row| value(row) <= threshold));
+        self.upper.resize(len, 0);
+        let mut middle = 0;
+        for (at, &is_lower) in self.is_lower.iter().enumerate() {
+            let row = rows[at];
+            (rows[middle], self.upper[at - middle]) = (row, row);
+            middle += usize::from(is_lower);
+        }
+        rows[middle..].copy_from_slice(&self.upper[..len - middle]);
         if middle.min(len - middle) > len / 16 {
             return middle;
         }
@@ -122,6 +136,33 @@ impl<'a> Cutter<'a> {
         let order = |&a: &u32, &b: &u32| value(a).total_cmp(&value(b)).then(a.cmp(&b));
         rows.select_nth_unstable_by(len / 2, order);
         len / 2
+    }
+
+    /// Cuts at the multiple of a leaf's rows that is nearest to `threshold`, unless that would part
+    /// equal values.
+    fn cut_into_full_leaves(
+        &mut self,
+        rows: &mut [u32],
+        value: impl Fn(u32) -> f64,
+        threshold: f64,
+    ) -> Option<usize> {
+        // A key holds a row in its low half, and in its high half a rough order of the offset.
+        let key = |&row: &u32| {
+            let bits = (value(row) - threshold).to_bits();
+            (bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)) >> 32 << 32 | u64::from(row)
+        };
+        self.keys.clear();
+        self.keys.extend(rows.iter().map(key));
+        let below = self.keys.iter().filter(|&key| key >> 63 == 0).count();
+        let middle = ((below + FAN / 2) / FAN).clamp(1, (rows.len() - 1) / FAN) * FAN;
+        let (lower, &mut first, _) = self.keys.select_nth_unstable(middle);
+        if lower.iter().any(|key| key >> 32 == first >> 32) {
+            return None;
+        }
+        rows.iter_mut()
+            .zip(&self.keys)
+            .for_each(|(row, &key)| *row = key as u32);
+        Some(middle)
     }
 
     /// The column with the largest mean deviation, and the point halfway between the means of its

@@ -6,7 +6,7 @@
 use super::nodes::{Column, Node, Queue, Walker};
 use super::{FAN, Work};
 use crate::neighbors::lanes::{Kernel, Lanes};
-use crate::neighbors::lists::{self, Entry, Query};
+use crate::neighbors::lists::{self, Entry, Query, Ranked};
 use crate::neighbors::points::Points;
 
 /// What sums start from, read from `FAN − len` on: lanes beyond `len` lie at infinity.
@@ -14,7 +14,7 @@ static STARTS: [[f64; FAN]; 2] = [[0.0; FAN], [f64::INFINITY; FAN]];
 
 pub(super) struct Exact<'a, 'b> {
     pub(super) root: &'a Node<f64>,
-    pub(super) rows: &'a [u32],
+    pub(super) rows: &'a [Ranked],
     pub(super) points: Points<'a>,
     pub(super) queries: &'a mut [Query<'b>],
 }
@@ -25,17 +25,16 @@ impl Kernel for Exact<'_, '_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Work {
         let points = self.points;
-        let values = points.gather(self.queries);
+        points.touch(self.queries.iter().map(|query| query.0));
         let mut list = vec![Entry::VACANT; self.queries[0].1.len()];
         let (mut path, mut work) = (Vec::new(), Work::default());
-        for ((row, result), values) in self.queries.iter_mut().zip(values.chunks(points.columns()))
-        {
+        for (row, result) in self.queries {
             list.fill(Entry::VACANT);
             let mut walker = ExactWalker {
                 lanes,
                 points,
                 row: *row,
-                values,
+                values: points.row(*row),
                 list: &mut list,
             };
             self.root
@@ -60,27 +59,44 @@ impl<L: Lanes> ExactWalker<'_, L> {
     fn sums<const N: usize>(&self, columns: &[Column<f64>], len: usize) -> [L::Reals; 2] {
         let lanes = self.lanes;
         let starts = STARTS.as_flattened()[FAN - len..].as_chunks().0;
-        let mut sums = [lanes.reals(&starts[0]), lanes.reals(&starts[1])];
-        let columns = self
-            .values
-            .iter()
-            .zip(self.points.scales)
-            .zip(columns.as_chunks::<N>().0);
-        for (column, ((&value, &scale), ends)) in columns.enumerate() {
-            for (half, sum) in sums.iter_mut().enumerate() {
-                let low = lanes.reals(&ends[0].0.as_chunks().0[half]);
-                let high = lanes.reals(&ends[N - 1].0.as_chunks().0[half]);
-                let mut difference = match N {
-                    1 => lanes.offset(low, value),
-                    _ => lanes.outside(low, high, value),
-                };
-                if column >= self.points.numeric {
-                    difference = lanes.at_most_one(difference);
-                }
-                *sum = lanes.add_square(*sum, difference, scale);
-            }
+        let (mut left, mut right) = (lanes.reals(&starts[0]), lanes.reals(&starts[1]));
+        let (numeric, scales, ends) = (
+            self.points.numeric,
+            self.points.scales,
+            columns.as_chunks::<N>().0,
+        );
+        for ((&value, &scale), ends) in self.values[..numeric].iter().zip(scales).zip(ends) {
+            left = lanes.add_square(left, difference(lanes, ends, 0, value), scale);
+            right = lanes.add_square(right, difference(lanes, ends, 1, value), scale);
         }
-        sums
+        for column in numeric..scales.len() {
+            let (ends, code, scale) = (&ends[column], self.values[column], scales[column]);
+            left = lanes.add_square(
+                left,
+                lanes.at_most_one(difference(lanes, ends, 0, code)),
+                scale,
+            );
+            right = lanes.add_square(
+                right,
+                lanes.at_most_one(difference(lanes, ends, 1, code)),
+                scale,
+            );
+        }
+        [left, right]
+    }
+}
+
+#[inline(always)]
+fn difference<L: Lanes, const N: usize>(
+    lanes: L,
+    ends: &[Column<f64>; N],
+    half: usize,
+    value: f64,
+) -> L::Reals {
+    let low = lanes.reals(&ends[0].0.as_chunks().0[half]);
+    match N {
+        1 => lanes.offset(low, value),
+        _ => lanes.outside(low, lanes.reals(&ends[N - 1].0.as_chunks().0[half]), value),
     }
 }
 
@@ -106,19 +122,20 @@ impl<L: Lanes> Walker<f64> for ExactWalker<'_, L> {
         if lists::limit(self.list) >= f64::MIN_POSITIVE {
             return false;
         }
-        let squared = self.lanes.to_array(self.sums::<2>(ends, FAN)[lane / 8])[lane % 8];
+        let [left, right] = self.sums::<2>(ends, FAN);
+        let squared = [self.lanes.to_array(left), self.lanes.to_array(right)][lane / 8][lane % 8];
         self.list[0] < Entry::new(squared, least_rank, 0)
     }
 
     #[inline(always)]
-    fn leaf(&mut self, columns: &[Column<f64>], rows: &[u32]) -> bool {
+    fn leaf(&mut self, columns: &[Column<f64>], rows: &[Ranked]) -> bool {
         let (lanes, sums) = (self.lanes, self.sums::<1>(columns, rows.len()));
         let distances = [lanes.to_array(sums[0]), lanes.to_array(sums[1])];
         let mut queue = Queue::new(lanes.keys(sums));
         while let Some(lane) = queue.next(lanes, self.last_key()) {
-            if rows[lane] != self.row {
+            if rows[lane].row != self.row {
                 let squared = distances.as_flattened()[lane];
-                lists::offer(self.list, self.points.entry(squared, rows[lane]));
+                lists::offer(self.list, rows[lane].at(squared));
             }
         }
         true

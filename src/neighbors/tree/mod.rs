@@ -10,7 +10,7 @@ mod frame;
 mod nodes;
 mod screen;
 
-use super::lists::{Lists, Query};
+use super::lists::{Lists, Query, Ranked};
 use super::points::{Member, Points};
 use crate::Result;
 use crate::base::parallel;
@@ -37,7 +37,7 @@ pub(super) struct Work {
 pub(super) struct Tree<'a> {
     points: Points<'a>,
     /// The candidates, leaf by leaf.
-    rows: Vec<u32>,
+    rows: Vec<Ranked>,
     root: Cell,
     /// The two copies, each made when a query first needs it.
     rounded: Option<Node<f32>>,
@@ -54,7 +54,7 @@ impl<'a> Tree<'a> {
         let root = Cell::root(points, &mut rows);
         Self {
             points,
-            rows,
+            rows: rows.iter().map(|&row| points.ranked(row)).collect(),
             root,
             rounded: None,
             exact: None,
@@ -80,8 +80,8 @@ impl<'a> Tree<'a> {
         }
         // In the tree's order, each query finds the nodes of the last one still in the cache.
         let mut by_row = lists.by_row(members, points.x.nrows());
-        let queries = (self.rows.iter().chain(&outsiders))
-            .filter_map(|&row| Some((row, by_row[row as usize].take()?)))
+        let queries = (self.rows.iter().map(|ranked| ranked.row).chain(outsiders))
+            .filter_map(|row| Some((row, by_row[row as usize].take()?)))
             .collect();
         drop(by_row);
         self.answer(queries, meter).map(drop)
@@ -97,7 +97,12 @@ impl<'a> Tree<'a> {
         let advance = |queries: usize| meter.advance(queries as u64 * rows.len() as u64);
         let mut total = [Work::default(); 2];
         if let Some(frame) = &self.frame {
-            let convert = |row, out: &mut [f32]| frame.convert(points.row(row), out);
+            let convert = |rows: &[Ranked], out: &mut [f32]| {
+                points.touch(rows.iter().map(|ranked| ranked.row));
+                for (ranked, out) in rows.iter().zip(out.chunks_mut(width)) {
+                    frame.convert(points.row(ranked.row), out);
+                }
+            };
             let root = match &mut self.rounded {
                 Some(root) => root,
                 none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),
@@ -122,7 +127,12 @@ impl<'a> Tree<'a> {
             }
         }
         if !queries.is_empty() {
-            let convert = |row, out: &mut [f64]| out.copy_from_slice(points.row(row));
+            let convert = |rows: &[Ranked], out: &mut [f64]| {
+                let values = rows.iter().map(|ranked| points.row(ranked.row));
+                for (values, out) in values.zip(out.chunks_mut(width)) {
+                    out.copy_from_slice(values);
+                }
+            };
             let root = match &mut self.exact {
                 Some(root) => root,
                 none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),

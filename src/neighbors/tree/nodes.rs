@@ -5,6 +5,7 @@ use super::{FAN, Work};
 use crate::Result;
 use crate::base::{memory, parallel};
 use crate::neighbors::lanes::Lanes;
+use crate::neighbors::lists::Ranked;
 
 const ROWS_PER_TASK: u32 = 2048;
 
@@ -30,14 +31,14 @@ struct Child<T> {
     node: Option<Node<T>>,
 }
 
-/// Writes a row's coordinates.
-pub(super) type Convert<'a, T> = &'a (dyn Fn(u32, &mut [T]) + Sync);
+/// Writes the coordinates of some rows.
+pub(super) type Convert<'a, T> = &'a (dyn Fn(&[Ranked], &mut [T]) + Sync);
 
 impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
     /// The node of `cell`, and its box: the low ends and then the high ones.
     pub(super) fn new(
         cell: &Cell,
-        rows: &[u32],
+        rows: &[Ranked],
         width: usize,
         convert: Convert<'_, T>,
     ) -> Result<(Self, Vec<T>)> {
@@ -66,9 +67,7 @@ impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
             };
             if cell.children.is_empty() {
                 let rows = &rows[cell.start as usize..][..cell.len as usize];
-                for (&row, values) in rows.iter().zip(values.chunks_mut(width)) {
-                    convert(row, values);
-                }
+                convert(rows, &mut values);
                 fill_leaf(
                     &values[..rows.len() * width],
                     &mut columns[offset..][..width],
@@ -135,7 +134,7 @@ pub(super) trait Walker<T> {
     /// Whether the box in `lane` holds only rows that are too far or lose a tie.
     fn outranks(&self, ends: &[Column<T>], lane: usize, least_rank: u32) -> bool;
     /// Takes in a leaf's rows. Returns whether to go on.
-    fn leaf(&mut self, columns: &[Column<T>], rows: &[u32]) -> bool;
+    fn leaf(&mut self, columns: &[Column<T>], rows: &[Ranked]) -> bool;
 }
 
 /// Sixteen distances, to be taken in ascending order.
@@ -143,6 +142,7 @@ pub(super) trait Walker<T> {
 /// A key is a distance's leading bits and then its lane, so one integer minimum finds both. Losing
 /// the other bits only lowers the distance.
 #[derive(Clone, Copy)]
+#[repr(C, align(64))]
 pub(super) struct Queue {
     keys: [u32; FAN],
     /// Keys below this have been taken.
@@ -164,7 +164,7 @@ impl Queue {
     }
 }
 
-/// The nodes above the one that a walk is in.
+/// The nodes from the root down to the one that a walk is in.
 pub(super) type Path<'a, T> = Vec<(&'a Node<T>, Queue)>;
 
 impl<T> Node<T> {
@@ -173,32 +173,33 @@ impl<T> Node<T> {
     pub(super) fn walk<'a>(
         &'a self,
         lanes: impl Lanes,
-        rows: &[u32],
+        rows: &[Ranked],
         walker: &mut impl Walker<T>,
         path: &mut Path<'a, T>,
         work: &mut Work,
     ) -> bool {
         path.clear();
-        let mut node = self;
-        loop {
-            let mut queue = Queue::new(walker.boxes(&node.columns, node.children.len()));
-            work.nodes += 1;
-            node = loop {
-                let Some(lane) = queue.next(lanes, walker.last_key()) else {
-                    let Some(parent) = path.pop() else {
-                        return true;
-                    };
-                    (node, queue) = parent;
-                    continue;
-                };
-                let child = &node.children[lane];
-                if walker.outranks(&node.columns, lane, child.least_rank) {
-                    continue;
-                }
-                if let Some(inner) = &child.node {
-                    path.push((node, queue));
-                    break inner;
-                }
+        path.push((
+            self,
+            Queue::new(walker.boxes(&self.columns, self.children.len())),
+        ));
+        work.nodes += 1;
+        while let Some(&mut (node, ref mut queue)) = path.last_mut() {
+            let Some(lane) = queue.next(lanes, walker.last_key()) else {
+                path.truncate(path.len() - 1);
+                continue;
+            };
+            let child = &node.children[lane];
+            if walker.outranks(&node.columns, lane, child.least_rank) {
+                continue;
+            }
+            if let Some(inner) = &child.node {
+                work.nodes += 1;
+                path.push((
+                    inner,
+                    Queue::new(walker.boxes(&inner.columns, inner.children.len())),
+                ));
+            } else {
                 work.leaves += 1;
                 let rows = &rows[child.start as usize..][..child.len as usize];
                 if !walker.leaf(
@@ -207,7 +208,8 @@ impl<T> Node<T> {
                 ) {
                     return false;
                 }
-            };
+            }
         }
+        true
     }
 }

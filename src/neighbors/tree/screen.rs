@@ -7,7 +7,7 @@ use super::frame::{Frame, TRUSTED};
 use super::nodes::{Column, Node, Walker};
 use super::{FAN, Work};
 use crate::neighbors::lanes::{Kernel, Lanes};
-use crate::neighbors::lists::{Entry, Query};
+use crate::neighbors::lists::{Entry, Query, Ranked};
 use crate::neighbors::points::Points;
 
 /// What sums start from, read from `FAN − len` on: lanes beyond `len` lie at infinity.
@@ -20,7 +20,7 @@ const PATIENCE: usize = 4;
 pub(super) struct Screen<'a, 'b> {
     pub(super) root: &'a Node<f32>,
     pub(super) frame: &'a Frame,
-    pub(super) rows: &'a [u32],
+    pub(super) rows: &'a [Ranked],
     pub(super) points: Points<'a>,
     pub(super) queries: &'a mut [Query<'b>],
 }
@@ -32,14 +32,13 @@ impl<'b> Kernel for Screen<'_, 'b> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) -> Self::Output {
         let (points, frame, k) = (self.points, self.frame, self.queries[0].1.len());
-        let values = points.gather(self.queries);
+        points.touch(self.queries.iter().map(|query| query.0));
         let mut query = vec![0.0; points.columns()];
-        let mut passed = vec![0; 2 * k + SPARE + 2 * FAN];
-        let (mut survivors, mut found) = (Vec::new(), vec![Entry::VACANT; k]);
+        let mut passed = vec![(0, Ranked::default()); 2 * k + SPARE + 2 * FAN];
+        let (mut survivors, mut answered) = (Vec::new(), Vec::new());
         let (mut path, mut work, mut left) = (Vec::new(), Work::default(), Vec::new());
-        let queries = self.queries.iter_mut().zip(values.chunks(points.columns()));
-        for (at, ((row, list), values)) in queries.enumerate() {
-            frame.convert(values, &mut query);
+        for (at, (row, list)) in self.queries.iter_mut().enumerate() {
+            frame.convert(points.row(*row), &mut query);
             let mut walker = ScreenWalker {
                 lanes,
                 frame,
@@ -61,15 +60,21 @@ impl<'b> Kernel for Screen<'_, 'b> {
                 && walker.narrow()
                 && walker.gate < TRUSTED
             {
-                survivors.clear();
-                survivors.extend(walker.passed[..walker.len].iter().map(|&key| key as u32));
-                // Filled here, as the query's own list is seldom in the cache.
-                found.fill(Entry::VACANT);
-                points.measure(*row, &survivors, &mut found);
-                list.copy_from_slice(&found);
+                survivors.extend(walker.passed[..walker.len].iter().map(|passed| passed.1));
+                answered.push((*row, list, survivors.len()));
             } else {
                 left.push((*row, std::mem::take(list)));
             }
+        }
+
+        points.touch(survivors.iter().map(|other| other.row));
+        // A list is filled here, as the query's own is seldom in the cache.
+        let (mut found, mut start) = (vec![Entry::VACANT; k], 0);
+        for (row, list, end) in answered {
+            found.fill(Entry::VACANT);
+            points.measure(row, &survivors[start..end], &mut found);
+            list.copy_from_slice(&found);
+            start = end;
         }
         (work, left)
     }
@@ -86,8 +91,8 @@ struct ScreenWalker<'a, L: Lanes> {
     gate: f32,
     /// The least sums so far, ascending.
     least: L::Singles,
-    /// The first `len` passed the gate of their time. Each is a sum's bits and then a row.
-    passed: &'a mut [u64],
+    /// The first `len` passed the gate of their time. Each is a sum's bits and a row.
+    passed: &'a mut [(u32, Ranked)],
     len: usize,
     narrow_at: usize,
 }
@@ -132,14 +137,17 @@ impl<L: Lanes> ScreenWalker<'_, L> {
     fn narrow(&mut self) -> bool {
         let most = 2 * self.k + SPARE;
         if self.k > FAN && self.len >= self.k {
-            let kth = *self.passed[..self.len].select_nth_unstable(self.k - 1).1;
-            self.narrow_to(f32::from_bits((kth >> 32) as u32));
+            let kth = self.passed[..self.len]
+                .select_nth_unstable_by_key(self.k - 1, |passed| passed.0)
+                .1
+                .0;
+            self.narrow_to(f32::from_bits(kth));
         }
         let (mut kept, last) = (0, self.gate.to_bits());
         for at in 0..self.len {
-            let key = self.passed[at];
-            self.passed[kept] = key;
-            kept += usize::from((key >> 32) as u32 <= last);
+            let passed = self.passed[at];
+            self.passed[kept] = passed;
+            kept += usize::from(passed.0 <= last);
         }
         self.len = kept;
         if self.k > FAN {
@@ -187,7 +195,7 @@ impl<L: Lanes> Walker<f32> for ScreenWalker<'_, L> {
     }
 
     #[inline(always)]
-    fn leaf(&mut self, columns: &[Column<f32>], rows: &[u32]) -> bool {
+    fn leaf(&mut self, columns: &[Column<f32>], rows: &[Ranked]) -> bool {
         let (lanes, sums) = (self.lanes, self.sums::<1>(columns, rows.len()));
         let mut passing = lanes.at_most(sums, self.gate);
         if passing == 0 {
@@ -198,14 +206,14 @@ impl<L: Lanes> Walker<f32> for ScreenWalker<'_, L> {
             let lane = passing.trailing_zeros() as usize % FAN;
             passing &= passing - 1;
             // The query itself is put at infinity, which needs no branch.
-            let is_other = rows[lane] != self.row;
+            let is_other = rows[lane].row != self.row;
             let bits = std::hint::select_unpredictable(
                 is_other,
                 sums[lane].to_bits(),
                 f32::INFINITY.to_bits(),
             );
             self.least = lanes.insert(self.least, f32::from_bits(bits));
-            self.passed[self.len] = u64::from(bits) << 32 | u64::from(rows[lane]);
+            self.passed[self.len] = (bits, rows[lane]);
             self.len += usize::from(is_other);
         }
         if let Some(&kth) = lanes.single_array(self.least).get(self.k - 1) {
