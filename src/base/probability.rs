@@ -11,6 +11,13 @@ use super::parallel;
 /// How far `f32` arithmetic may carry a probability outside [0, 1].
 const ROUNDING: f64 = 1e-6;
 
+/// The values that are read as probabilities.
+pub(crate) const RANGE: Allowed = Allowed {
+    lowest: -ROUNDING,
+    highest: 1.0 + ROUNDING,
+    expected: "a probability",
+};
+
 /// How far from 1 a row may sum: what rounding to two decimals can do, and never past 0.05.
 fn sum_tolerance(classes: usize) -> f64 {
     (0.005 * classes as f64).min(0.05) + ROUNDING
@@ -222,12 +229,7 @@ pub(crate) fn read<F: Float>(p: F) -> f64 {
 }
 
 fn check_range(argument: &'static str, values: &Floats<'_>) -> Result<()> {
-    let allowed = Allowed {
-        lowest: -ROUNDING,
-        highest: 1.0 + ROUNDING,
-        expected: "a probability",
-    };
-    let Some((row, column, value)) = values.first_refused(allowed) else {
+    let Some((row, column, value)) = values.first_refused(RANGE) else {
         return Ok(());
     };
     let cause = if value.is_nan() {

@@ -86,7 +86,7 @@ mod delong;
 mod expected;
 mod labelled_rows;
 mod loss;
-mod metric_value;
+pub(crate) mod metric_value;
 mod moments;
 mod multiclass;
 mod placement;

@@ -229,7 +229,7 @@ impl BinaryCounts {
         ]
     }
 
-    pub(super) fn plus(self, other: &Self) -> Self {
+    pub(crate) fn plus(self, other: &Self) -> Self {
         let (ours, theirs) = (self.cells(), other.cells());
         Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
     }
