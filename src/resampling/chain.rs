@@ -2,8 +2,10 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
+use super::categories::Categories;
 use super::input::check_shape;
-use super::{Context, Resampled, Resampler};
+use super::sparse::SparseSampler;
+use super::{Context, ResampleSparse, Resampled, ResampledSparse, Resampler, SparseRows};
 use crate::base::input;
 use crate::{Error, Float, Label, Result};
 
@@ -15,6 +17,10 @@ use crate::{Error, Float, Label, Result};
 ///
 /// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
 /// applies to the sizes that the first leaves.
+///
+/// If one stage's search has [categorical columns](crate::neighbors::Search::categorical_columns),
+/// every stage that computes with the features must declare the same ones, or the chain is refused
+/// before it starts. It cannot check a sampler of your own.
 ///
 /// ```
 /// use counterweight::ndarray::Array2;
@@ -73,6 +79,7 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
         check_shape(x.dim(), y.len())?;
+        Categories::check(x.ncols(), &|all| Resampler::<F, L>::__declare(self, all))?;
         let first = self.first.resample_views(x, y, &context.stage(0))?;
         let described = ("the first sampler's input", first.counts_before().total());
         input::same_length(described, ("y", y.len()))?;
@@ -95,4 +102,37 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
             y: second.y,
         })
     }
+
+    fn __declare(&self, categories: &mut Categories) {
+        self.first.__declare(categories);
+        self.second.__declare(categories);
+    }
+}
+
+impl<F: Float, L: Label, A: ResampleSparse<F, L>, B: ResampleSparse<F, L>> SparseSampler<F, L>
+    for Chain<A, B>
+{
+    fn run_sparse(
+        &self,
+        x: &SparseRows<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<ResampledSparse<F, L>> {
+        Categories::check(x.ncols(), &|all| Resampler::<F, L>::__declare(self, all))?;
+        let first = self.first.run_sparse(x, y, &context.stage(0))?;
+        let second = self
+            .second
+            .run_sparse(first.x(), first.y(), &context.stage(1));
+        let second = second.map_err(|error| first.origins.restate(error))?;
+        Ok(ResampledSparse {
+            origins: second.origins.through(&first.origins)?,
+            change: first.change.then(&second.change)?,
+            ..second
+        })
+    }
+}
+
+impl<F: Float, L: Label, A: ResampleSparse<F, L>, B: ResampleSparse<F, L>> ResampleSparse<F, L>
+    for Chain<A, B>
+{
 }

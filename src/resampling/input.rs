@@ -3,7 +3,8 @@
 use ndarray::{ArrayView2, Ix2};
 
 use super::Context;
-use super::labels::{Labels, Names};
+use super::categories::Categories;
+use super::labels::{Labels, Names, names};
 use super::plan::Plan;
 use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
@@ -16,10 +17,16 @@ use crate::{Error, Float, Label, Result};
 /// rest to code that is not generic.
 pub(super) trait Sampler<L: Label> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan>;
-}
 
-/// Checks that a result of so many rows and columns could be allocated.
-pub(super) type CheckRoom = fn(usize, usize) -> Result<()>;
+    /// The rows of the result, if they can be more than the input's, or else 0. Room for them is
+    /// checked before the work starts.
+    fn grown_rows(&self, _classes: &[L], _counts: &[usize]) -> Result<usize> {
+        Ok(0)
+    }
+
+    /// Adds the columns that it takes to be categorical.
+    fn declare(&self, categories: &mut Categories);
+}
 
 /// One run of a sampler. The values of `x` have not been checked.
 pub(super) struct Input<'a> {
@@ -27,10 +34,25 @@ pub(super) struct Input<'a> {
     pub(super) labels: &'a Labels,
     pub(super) names: Names<'a>,
     pub(super) context: &'a Context<'a>,
-    pub(super) check_room: CheckRoom,
 }
 
 impl Input<'_> {
+    /// What `sampler` decides for the rows `x`.
+    pub(super) fn plan<L: Label>(
+        sampler: &(impl Sampler<L> + ?Sized),
+        x: Rows<'_>,
+        (classes, labels): (&[L], &Labels),
+        context: &Context<'_>,
+    ) -> Result<Plan> {
+        let input = Input {
+            x,
+            labels,
+            names: &names(classes),
+            context,
+        };
+        sampler.plan(classes, &input)
+    }
+
     pub(super) fn name(&self, class: usize) -> String {
         (self.names)(class)
     }

@@ -46,6 +46,7 @@
 //! | run one sampler after another | [`Chain`] |
 //! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
 //! | make new rows in batches, without holding them all | [`Synthesize`] |
+//! | resample sparse rows, such as text | [`ResampleSparse`] |
 //! | write a sampler of your own | [`Resampler`] |
 //!
 //! # What the samplers have in common
@@ -67,7 +68,40 @@
 //!   a long search and can cancel it.
 //! - A result too large to hold is an [error](crate::Error::TooLarge). That counts the memory that
 //!   labels such as `String` own, up to a few kilobytes each, but not all working memory.
+//!
+//! # Categories, gaps and embeddings
+//!
+//! Every sampler that takes a [`Search`](crate::neighbors::Search) follows its options, both in
+//! finding neighbours and in making rows:
+//!
+//! | Option | A new row |
+//! |---|---|
+//! | [`categorical_columns`](crate::neighbors::Search::categorical_columns) | takes all its categories from the nearer of its two parents, so dummy columns stay valid |
+//! | [`allow_missing`](crate::neighbors::Search::allow_missing) | takes the nearer parent's cell where either has NaN, so gaps stay about as common as in its class |
+//! | [`keep_length`](crate::neighbors::Search::keep_length) | is scaled to a length between its parents', so unit embeddings stay unit |
+//!
+//! ```
+//! use counterweight::ndarray::array;
+//! use counterweight::neighbors::Search;
+//! use counterweight::resampling::{Chain, Resample, Smote, TomekLinks};
+//!
+//! // An amount, an age that may be missing, and a country code.
+//! let x = array![
+//!     [1.0, 30.0, 7.0], [2.0, f64::NAN, 7.0], [3.0, 41.0, 44.0], [4.0, 52.0, 1.0],
+//!     [80.0, f64::NAN, 44.0], [90.0, 23.0, 1.0],
+//! ];
+//! let y = ["ok", "ok", "ok", "ok", "fraud", "fraud"];
+//!
+//! let search = Search::new().standardize(true).categorical_columns(&[2]).allow_missing(true);
+//! let smote = Smote::new().neighbors(1).search(search.clone());
+//! let out = Chain::new(smote, TomekLinks::new().search(search)).resample(&x, &y, 42)?;
+//! for row in out.x().rows().into_iter().filter(|row| row[0] >= 80.0) {
+//!     assert!((row[1].is_nan() && row[2] == 44.0) || (row[1] == 23.0 && row[2] == 1.0));
+//! }
+//! # Ok::<(), counterweight::Error>(())
+//! ```
 
+mod categories;
 mod chain;
 mod change;
 mod clustering;
@@ -76,6 +110,7 @@ mod indices;
 mod input;
 mod keyed;
 mod labels;
+mod length;
 mod origin;
 mod over;
 mod plan;
@@ -83,16 +118,17 @@ mod random;
 mod resampled;
 mod resampler;
 mod selection;
+mod sparse;
 mod target;
 mod under;
 mod write;
 
 pub use crate::base::context::Context;
+pub use crate::neighbors::SparseRows;
 pub use chain::Chain;
 pub use clustering::*;
 pub use growth::{NewRows, Synthesize};
 pub use indices::*;
-#[allow(unused_imports)]
 pub use keyed::*;
 pub use origin::Origin;
 pub use over::*;
@@ -100,5 +136,6 @@ pub use random::{RandomOver, RandomUnder};
 pub use resampled::Resampled;
 pub use resampler::{Resample, Resampler};
 pub use selection::Selection;
+pub use sparse::{ResampleSparse, ResampledSparse};
 pub use target::Target;
 pub use under::*;

@@ -31,7 +31,8 @@ pub enum Origin {
     /// This input row, or a copy of it, bit for bit.
     Row(usize),
     /// A point between two input rows: each continuous column is
-    /// `base + step × (neighbor − base)`, computed in `f64`.
+    /// `base + step × (neighbor − base)`, computed in `f64`. The options of a search for
+    /// [categories, gaps and length](crate::resampling#categories-gaps-and-embeddings) then apply.
     #[non_exhaustive]
     Interpolated {
         /// The row that it was grown from, which has its class.

@@ -6,7 +6,7 @@ use ndarray::{Array, Array1, Array2, ArrayView1, ArrayView2, AsArray, Ix2, Remov
 
 use super::change::Change;
 use super::input::{Input, Sampler, check_shape, with_rows};
-use super::labels::{Labels, names};
+use super::labels::Labels;
 use super::origin::{self, Origins};
 use super::plan::Plan;
 use super::{Context, Origin, write};
@@ -136,15 +136,9 @@ impl<F: Float, L: Label> Resampled<F, L> {
         context: &Context<'_>,
     ) -> Result<Self> {
         Self::by_labels(x, y, |classes, labels| {
+            write::check_room::<F, L>(sampler.grown_rows(classes, &labels.counts)?, x.ncols())?;
             with_rows(&F::erase(x), &|x| {
-                let input = Input {
-                    x,
-                    labels,
-                    names: &names(classes),
-                    context,
-                    check_room: write::check_room::<F, L>,
-                };
-                sampler.plan(classes, &input)
+                Input::plan(sampler, x, (classes, labels), context)
             })
         })
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
+use super::categories::Categories;
 use super::{Context, Resampled};
 use crate::{Float, Label, Result};
 
@@ -56,6 +57,10 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>>;
+
+    /// Lets a chain compare its stages before it runs them.
+    #[doc(hidden)]
+    fn __declare(&self, _: &mut Categories) {}
 }
 
 /// Runs any [`Resampler`] on arrays, views, `Vec`s or slices. Every sampler has this trait.
@@ -112,6 +117,10 @@ macro_rules! forward_through {
             ) -> Result<Resampled<F, L>> {
                 (**self).resample_views(x, y, context)
             }
+
+            fn __declare(&self, categories: &mut Categories) {
+                (**self).__declare(categories);
+            }
         }
     )*};
 }
@@ -129,6 +138,10 @@ macro_rules! resampler {
                 context: &$crate::resampling::Context<'_>,
             ) -> Result<$crate::resampling::Resampled<F, L>> {
                 $crate::resampling::Resampled::by_features(x, y, self, context)
+            }
+
+            fn __declare(&self, categories: &mut Categories) {
+                self.declare(categories);
             }
         }
     };

@@ -7,6 +7,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use counterweight::Error;
+use counterweight::neighbors::Search;
 use counterweight::resampling::*;
 use ndarray::Array2;
 
@@ -88,6 +89,36 @@ fn many_levels_cost_no_memory() {
     }
 }
 
+fn levels_and_gaps_declared_to_a_search_cost_no_memory() {
+    let x = Array2::from_shape_fn((3000, 2), |(row, column)| match column {
+        0 if row % 7 == 0 => f64::NAN,
+        _ => (row % 2500) as f64,
+    });
+    let y: Vec<bool> = (0..3000).map(|row| row % 40 == 0).collect();
+    let search = Search::new().categorical_columns(&[1]).allow_missing(true);
+    let samplers: [&dyn Resampler<f64, bool>; 2] = [
+        &Adasyn::new().search(search.clone()),
+        &ClusterCentroids::new().max_iterations(2).search(search),
+    ];
+    for sampler in samplers {
+        let held = peak(|| sampler.resample(&x, &y, 0).unwrap());
+        assert!(held < 4 << 20, "{held} for {sampler:?}");
+    }
+}
+
+fn empty_columns_of_sparse_rows_cost_no_memory() {
+    let starts: Vec<usize> = (0..=600).map(|row| 2 * row).collect();
+    let columns: Vec<usize> = (0..600)
+        .flat_map(|row| [row % 9, (row + 1) << 20])
+        .collect();
+    let values = common::gaussian(1200, 1, 0).into_raw_vec_and_offset().0;
+    let x = SparseRows::new(1 << 30, &starts, &columns, &values).unwrap();
+    let y: Vec<bool> = (0..600).map(|row| row % 10 == 0).collect();
+    let chain = Chain::new(Smote::new(), TomekLinks::new());
+    let held = peak(|| chain.resample_sparse(&x, &y, 0).unwrap());
+    assert!(held < 2 << 20, "{held}");
+}
+
 /// The rows and the labels themselves fit, but not the text that the labels own.
 fn labels_that_own_memory_are_counted() {
     let x = common::gaussian(20, 1, 0);
@@ -124,6 +155,8 @@ fn peak_memory_is_bounded() {
         smote_holds_little_more_than_its_output();
         batches_never_hold_the_whole();
         many_levels_cost_no_memory();
+        levels_and_gaps_declared_to_a_search_cost_no_memory();
+        empty_columns_of_sparse_rows_cost_no_memory();
         labels_that_own_memory_are_counted();
     });
 }

@@ -2,9 +2,12 @@
 
 mod determinism;
 mod keyed;
+mod mixed;
 mod progress;
 mod promises;
+mod raw_data;
 mod real_data;
+mod sparse;
 mod table;
 mod ties;
 

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use counterweight::Error;
-use counterweight::resampling::{Context, Resample};
+use counterweight::resampling::{Chain, Context, EditedNeighbors, Resample, Smote};
 
 use super::data;
 use super::table::{self, Has};
@@ -65,4 +65,17 @@ fn cancelling_ends_the_run_with_no_further_report() {
             assert_eq!(calls, allowed + 1, "{}", entry.name);
         }
     }
+}
+
+/// A callback that waits for parallel work of its own takes up the sampler's tasks meanwhile.
+#[test]
+fn a_callback_may_take_up_tasks_of_the_sampler() {
+    let (x, y) = data(&[500, 60], 20, 1);
+    let chain = Chain::new(Smote::new(), EditedNeighbors::new());
+    let context = Context::new(3).on_progress(|_| {
+        rayon::yield_now();
+        Continue(())
+    });
+    let out = crate::common::on_threads(8, || chain.resample_with(&x, &y, &context));
+    assert_eq!(out.unwrap(), chain.resample(&x, &y, 3).unwrap());
 }

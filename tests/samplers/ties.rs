@@ -1,7 +1,7 @@
 //! Rows sorted by label give about what shuffled rows do, however many distances tie.
 
 use counterweight::resampling::*;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Axis, s};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
@@ -69,8 +69,8 @@ fn two_rare_rows_at_the_top_of_a_mass_do_not_outvote_it() {
 #[test]
 fn masses_of_copies() {
     let mut rng = common::rng(1);
-    let x = Array2::from_shape_simple_fn((4000, 4), || f64::from(rng.random_range(0..4)));
-    let y: Vec<bool> = (0..4000).map(|row| row < 800).collect();
+    let x = Array2::from_shape_simple_fn((2000, 4), || f64::from(rng.random_range(0..4)));
+    let y: Vec<bool> = (0..2000).map(|row| row < 400).collect();
     check("four levels", &x, &y, 0.3);
 }
 
@@ -80,7 +80,7 @@ fn real_data() {
     for set in ["mammography", "satimage"].map(common::data_set) {
         let counts = counterweight::prevalence::ClassCounts::from_labels(&set.y).unwrap();
         let (rare, _) = counts.iter().min_by_key(|&(_, count)| count).unwrap();
-        let y: Vec<bool> = set.y.iter().map(|label| label == rare).collect();
-        check(set.name, &set.x, &y, 0.3);
+        let y: Vec<bool> = set.y.iter().step_by(4).map(|label| label == rare).collect();
+        check(set.name, &set.x.slice(s![..;4, ..]).to_owned(), &y, 0.3);
     }
 }

@@ -2,12 +2,13 @@
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use crate::base::input;
-use crate::neighbors::{Distances, Search};
-use crate::resampling::Target;
+use crate::neighbors::{Distances, Rows, Search};
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::labels::subset;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::{Target, length};
 use crate::{Label, Result};
 
 /// Replaces each class that must shrink with the centroids of a k-means clustering of it.
@@ -16,6 +17,9 @@ use crate::{Label, Result};
 /// [`Derived`](crate::resampling::Origin::Derived) from the row of its cluster that is nearest to
 /// it. Centroids cover a class more evenly than its rows do and vary less, so the correction is
 /// approximate.
+///
+/// A centroid takes its [categories and gaps](crate::resampling#categories-gaps-and-embeddings)
+/// from that row too. If the search keeps length, it is as long as its cluster's rows on average.
 ///
 /// The clustering starts from k-means++ and takes Lloyd's steps until no row moves, the sum of
 /// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. A class
@@ -38,7 +42,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, the target is not valid, or `max_iterations` is 0.
+/// Resampling fails if the search refuses a value, the target is not valid, or `max_iterations` is
+/// 0.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClusterCentroids<L: Label> {
     target: Target<L>,
@@ -101,6 +106,10 @@ impl<L: Label> Sampler<L> for ClusterCentroids<L> {
         let sizes = self.target.under(classes, input.counts())?;
         plan(&self.search, steps, self.nearest_rows, input, &sizes)
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(ClusterCentroids);
@@ -136,7 +145,14 @@ fn plan(
             kept.extend(chosen.into_iter().map(|at| rows[at]));
             continue;
         }
-        let centers = clusters.centers.to_rows(&clusters.assigned)?;
+        let mut centers = clusters.centers.to_rows(&clusters.assigned)?;
+        for &at in &chosen {
+            let center = &mut centers[clusters.assigned[at] * columns..][..columns];
+            take_categories_and_gaps(center, input.x, rows[at], search);
+        }
+        if search.keeps_length() {
+            restore_lengths(&mut centers, input.x, rows, &clusters.assigned, search);
+        }
         for at in chosen {
             centroids.extend(&centers[clusters.assigned[at] * columns..][..columns]);
             sources.push(rows[at]);
@@ -144,4 +160,46 @@ fn plan(
     }
     kept.sort();
     Plan::with_centroids(labels, kept, centroids, &sources)
+}
+
+fn take_categories_and_gaps(center: &mut [f64], x: Rows<'_>, row: usize, search: &Search) {
+    for (column, cell) in center.iter_mut().enumerate() {
+        let value = x.value(row, column);
+        if value.is_nan() || search.categorical().binary_search(&column).is_ok() {
+            *cell = value;
+        }
+    }
+}
+
+/// Scales the numbers of each centre to the mean length of the `rows` that are assigned to it.
+fn restore_lengths(
+    centers: &mut [f64],
+    x: Rows<'_>,
+    rows: &[usize],
+    assigned: &[usize],
+    search: &Search,
+) {
+    let (columns, categorical) = (x.ncols(), search.categorical());
+    let mut means = vec![(0.0, 0.0); centers.len() / columns];
+    let mut cells = vec![0.0; columns];
+    for (&row, &cluster) in rows.iter().zip(assigned) {
+        x.read(row, &mut cells);
+        let pairs = cells
+            .iter()
+            .copied()
+            .zip(centers[cluster * columns..].iter().copied());
+        let length = length::of(length::shared_numbers(pairs, categorical).map(|pair| pair.0));
+        let (mean, size) = &mut means[cluster];
+        *size += 1.0;
+        *mean += (length - *mean) / *size;
+    }
+    for (center, (mean, _)) in centers.chunks_exact_mut(columns).zip(means) {
+        let numbers = length::shared_numbers(center.iter().map(|&cell| (cell, cell)), categorical);
+        let stretch = length::stretch(numbers.map(|pair| pair.0), mean);
+        for (column, cell) in center.iter_mut().enumerate() {
+            if categorical.binary_search(&column).is_err() {
+                *cell *= stretch;
+            }
+        }
+    }
 }

@@ -5,6 +5,7 @@ use super::sparsity;
 use crate::base::input;
 use crate::base::seed::Stream;
 use crate::neighbors::{Distances, Search};
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, apportion, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -169,6 +170,14 @@ impl<L: Label> Sampler<L> for KMeansSmote<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let sizes = self.target.over(classes, input.counts())?;
         self.clustering.plan(&self.options, input, &sizes)
+    }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        self.options.declare(categories);
     }
 }
 

@@ -3,10 +3,16 @@
 use std::ops::Range;
 
 use super::Growth;
+use super::blend::Blend;
 use crate::base::input::Matrix;
 use crate::base::parallel;
 use crate::resampling::Origin;
 use crate::{Error, Float, Result};
+
+const OVERFLOW: Error = Error::OutOfRange {
+    quantity: "a value of a new row",
+    remedy: "rescale the columns",
+};
 
 /// Every new row of one run, in memory that does not depend on how many there are.
 #[derive(Debug, Clone)]
@@ -14,11 +20,11 @@ pub(in crate::resampling) struct Growths {
     growths: Vec<Growth>,
     /// Where each growth's rows begin, and last where they all end.
     starts: Vec<usize>,
-    integer: Vec<usize>,
+    blend: Blend,
 }
 
 impl Growths {
-    pub(super) fn new(growths: Vec<Growth>, integer: Vec<usize>) -> Self {
+    pub(super) fn new(growths: Vec<Growth>, blend: Blend) -> Self {
         let mut starts = vec![0];
         for (at, growth) in growths.iter().enumerate() {
             starts.push(starts[at] + growth.len());
@@ -26,7 +32,7 @@ impl Growths {
         Self {
             growths,
             starts,
-            integer,
+            blend,
         }
     }
 
@@ -70,18 +76,32 @@ impl Growths {
             for (growth, turns) in spans {
                 let cells = &mut chunk[done..][..turns.len() * columns];
                 done += cells.len();
-                growth.write(turns, x, &self.integer, cells);
+                growth.write(turns, x, &self.blend, cells);
             }
-            let cells = chunk.iter().map(|cell| cell.to_f64());
-            cells.fold(true, |all, cell| all & cell.is_finite())
+            self.blend.in_range(chunk)
         });
         if finite.contains(&false) {
-            return Err(Error::OutOfRange {
-                quantity: "a value of a new row",
-                remedy: "rescale the columns",
-            });
+            return Err(OVERFLOW);
         }
         Ok(())
+    }
+
+    /// Writes the new row between two parents that hold only these ascending `columns`.
+    pub(in crate::resampling) fn write_sparse<F: Float>(
+        &self,
+        columns: &[usize],
+        [from, to]: [&[F]; 2],
+        step: f64,
+        out: &mut [F],
+    ) -> Result<()> {
+        let blend = self.blend.among(columns);
+        blend.between(from, to, step, out);
+        blend.round(out);
+        if blend.in_range(out) {
+            Ok(())
+        } else {
+            Err(OVERFLOW)
+        }
     }
 
     /// The classes of these new rows, each with how many in a row have it.

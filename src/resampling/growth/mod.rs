@@ -5,6 +5,7 @@
 //! position alone. So threads fill the output in any order, batches equal the whole, and origins
 //! are worked out on demand instead of stored.
 
+mod blend;
 mod growths;
 mod new_rows;
 mod options;

@@ -12,7 +12,6 @@ use crate::neighbors::Rows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::Change;
 use crate::resampling::input::{Input, Sampler, check_shape, row_major};
-use crate::resampling::labels::names;
 use crate::resampling::origin::Origins;
 use crate::resampling::{Context, Origin, write};
 use crate::{Error, Float, Label, Result};
@@ -60,14 +59,7 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
         check_shape(x.dim(), y.len())?;
         let x = row_major(x)?;
         let (plan, change) = Change::planned(y, |classes, labels| {
-            let input = Input {
-                x: Rows::dense(&x),
-                labels,
-                names: &names(classes),
-                context,
-                check_room: |_, _| Ok(()),
-            };
-            sampler.plan(classes, &input)
+            Input::plan(sampler, Rows::dense(&x), (classes, labels), context)
         })?;
         let Origins::Grown { new, .. } = plan.origins else {
             unreachable!("every `Synthesize` grows its input");

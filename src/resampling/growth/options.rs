@@ -1,8 +1,10 @@
 //! The options that the synthetic oversamplers share, and the checks that they call for.
 
+use super::blend::Blend;
 use super::{Growth, Growths};
 use crate::base::{input, parallel};
 use crate::neighbors::{Distances, Rows, Search, Ties};
+use crate::resampling::categories::Categories;
 use crate::resampling::input::Input;
 use crate::resampling::plan::Plan;
 use crate::{Error, Result};
@@ -33,13 +35,12 @@ impl Options {
     }
 
     /// Each class that must grow to reach `sizes`, with its number of new rows, in order of the
-    /// classes' first rows. It checks that there is room for them, and the declared columns.
+    /// classes' first rows. It checks the declared columns.
     pub(in crate::resampling) fn needs(
         &self,
         input: &Input<'_>,
         sizes: &[usize],
     ) -> Result<Vec<(usize, usize)>> {
-        (input.check_room)(sizes.iter().sum(), input.x.ncols())?;
         self.check_columns(input.x)?;
         let classes = input.labels.by_first_row().into_iter();
         let needs = classes.map(|class| (class, sizes[class] - input.counts()[class]));
@@ -101,13 +102,35 @@ impl Options {
         growths: Vec<Growth>,
         sizes: &[usize],
     ) -> Plan {
-        let new = Growths::new(growths, self.integer.clone());
-        Plan::grown(input.labels, new, sizes)
+        let blend = Blend {
+            integer: self.integer.clone(),
+            categorical: self.all_categorical().to_vec(),
+            gaps: self.search.allows_missing(),
+            keep_length: self.search.keeps_length(),
+        };
+        Plan::grown(input.labels, Growths::new(growths, blend), sizes)
+    }
+
+    pub(in crate::resampling) fn declare(&self, categories: &mut Categories) {
+        if self.search.categorical().is_empty() {
+            categories.of_sampler(&self.categorical);
+        } else {
+            categories.of_search(&self.search);
+        }
+    }
+
+    /// The categorical columns, wherever they are declared.
+    fn all_categorical(&self) -> &[usize] {
+        if self.categorical.is_empty() {
+            self.search.categorical()
+        } else {
+            &self.categorical
+        }
     }
 
     /// Checks that the declared columns exist, have one kind each, and hold whole numbers.
     fn check_columns(&self, x: Rows<'_>) -> Result<()> {
-        let is_categorical = |column: &&usize| self.categorical.binary_search(column).is_ok();
+        let is_categorical = |column: &&usize| self.all_categorical().binary_search(column).is_ok();
         if let Some(both) = self.integer.iter().find(is_categorical) {
             let expected = "a column that is not also declared categorical";
             return Err(Error::parameter(INTEGER, both, expected));

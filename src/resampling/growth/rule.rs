@@ -3,6 +3,7 @@
 use std::hint::black_box;
 use std::ops::Range;
 
+use super::blend::Blend;
 use super::quotas::{Schedule, apportion};
 use super::votes::Votes;
 use crate::base::input::Matrix;
@@ -163,12 +164,12 @@ impl Growth {
         (at, origin, stream)
     }
 
-    /// Writes the new rows of these turns, rounding the `integer` columns.
+    /// Writes the new rows of these turns.
     pub(super) fn write<F: Float>(
         &self,
         mut turns: Range<usize>,
         x: &Matrix<'_, F>,
-        integer: &[usize],
+        blend: &Blend,
         out: &mut [F],
     ) {
         const AHEAD: usize = 32;
@@ -183,7 +184,7 @@ impl Growth {
                 }
             }
             for (draw, cells) in draws.drain(..).zip(block.chunks_exact_mut(columns)) {
-                self.write_row(draw, x, integer, cells);
+                self.write_row(draw, x, blend, cells);
             }
         }
     }
@@ -193,16 +194,14 @@ impl Growth {
         &self,
         (at, origin, mut stream): Draw,
         x: &Matrix<'_, F>,
-        integer: &[usize],
+        blend: &Blend,
         out: &mut [F],
     ) {
         let base = x.row(origin.source());
         match origin {
             Origin::Row(_) => return out.copy_from_slice(base),
             Origin::Interpolated { neighbor, step, .. } => {
-                for ((cell, from), to) in out.iter_mut().zip(base).zip(x.row(neighbor)) {
-                    *cell = F::from_f64(from.to_f64() + step * (to.to_f64() - from.to_f64()));
-                }
+                blend.between(base, x.row(neighbor), step, out);
             }
             Origin::Derived { .. } => out.copy_from_slice(base),
         }
@@ -214,10 +213,7 @@ impl Growth {
                 }
             }
         }
-        for &column in integer {
-            // Adding 0 turns −0 into 0.
-            out[column] = F::from_f64(out[column].to_f64().round_ties_even() + 0.0);
-        }
+        blend.round(out);
         if let Some(votes) = &self.votes {
             votes.write(at, &mut stream, out);
         }

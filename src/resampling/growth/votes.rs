@@ -29,9 +29,9 @@ impl Votes {
         for rows in voters.chunks_exact(width) {
             for &column in columns {
                 ballots.clear();
-                ballots.extend(rows.iter().map(|&row| x.value(row, column)));
+                ballots.extend(rows.iter().map(|&row| code(x.value(row, column))));
                 ballots.sort_unstable_by(f64::total_cmp);
-                let tallies = || ballots.chunk_by(|a, b| a == b);
+                let tallies = || ballots.chunk_by(|a, b| a == b || a.is_nan());
                 let most = tallies().map(<[f64]>::len).fold(0, usize::max);
                 starts.push(winners.len());
                 winners.extend(tallies().filter(|t| t.len() == most).map(|t| t[0]));
@@ -51,5 +51,14 @@ impl Votes {
         for (&column, poll) in self.columns.iter().zip(polls) {
             out[column] = F::from_f64(self.winners[poll[0] + stream.below(poll[1] - poll[0])]);
         }
+    }
+}
+
+/// Every gap is one level, which sorts last.
+fn code(value: f64) -> f64 {
+    if value.is_nan() {
+        f64::NAN.abs()
+    } else {
+        value
     }
 }

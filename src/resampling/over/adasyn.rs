@@ -2,10 +2,12 @@
 
 use super::surroundings::Surroundings;
 use crate::neighbors::{Distances, Search};
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
@@ -108,9 +110,18 @@ impl<L: Label> Sampler<L> for Adasyn<L> {
         let sizes = self.target.over(classes, input.counts())?;
         plan(&self.options, self.fall_back, input, &sizes)
     }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        self.options.declare(categories);
+    }
 }
 
 resampler!(Adasyn);
+sparse_resampler!(Adasyn);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Adasyn<L> {}
 

@@ -1,6 +1,7 @@
 //! Smoothed random oversampling.
 
 use crate::base::input::non_negative;
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -97,6 +98,14 @@ impl<L: Label> Sampler<L> for Rose<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let sizes = self.target.over(classes, input.counts())?;
         plan(&self.options, self.shrinkage, input, &sizes)
+    }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        self.options.declare(categories);
     }
 }
 

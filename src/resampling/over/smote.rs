@@ -1,10 +1,12 @@
 //! SMOTE.
 
 use crate::neighbors::{Distances, Search};
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::resampling::{Synthesize, Target};
 use crate::{Float, Label, Result};
 
@@ -18,9 +20,9 @@ use crate::{Float, Label, Result};
 /// the paper. imbalanced-learn's `SMOTE` draws every base with replacement.
 ///
 /// Distance is Euclidean, so a column in large units decides it alone: if the columns are not on
-/// one scale, pass a [standardising](Search::standardize) search. For category codes use
-/// [`SmoteNc`](super::SmoteNc) or [`SmoteN`](super::SmoteN). To make the rows in batches, see
-/// [`NewRows`](crate::resampling::NewRows).
+/// one scale, pass a [standardising](Search::standardize) search. The search also declares
+/// [categories and gaps](crate::resampling#categories-gaps-and-embeddings), or cosine distance. To
+/// make the rows in batches, see [`NewRows`](crate::resampling::NewRows).
 ///
 /// ```
 /// use counterweight::ndarray::Array2;
@@ -46,8 +48,9 @@ use crate::{Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses a feature that is not finite, a class that must grow but has no more than k
-/// rows, a fraction in an integer column, and a distance that overflows `f64`.
+/// Resampling refuses a value that the search does not allow (by default, any that is not finite),
+/// a class that must grow but has no more than k rows, a fraction in an integer column, and
+/// distances outside the range of `f64`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Smote<L: Label> {
     target: Target<L>,
@@ -111,9 +114,18 @@ impl<L: Label> Sampler<L> for Smote<L> {
         let sizes = self.target.over(classes, input.counts())?;
         plan(&self.options, input, &sizes)
     }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        self.options.declare(categories);
+    }
 }
 
 resampler!(Smote);
+sparse_resampler!(Smote);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}
 

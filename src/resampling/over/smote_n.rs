@@ -2,6 +2,7 @@
 
 use crate::base::memory;
 use crate::neighbors::{Distances, Ties};
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -86,6 +87,14 @@ impl<L: Label> Sampler<L> for SmoteN<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let sizes = self.target.over(classes, input.counts())?;
         plan(&self.options, input, &sizes)
+    }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.every_column();
     }
 }
 

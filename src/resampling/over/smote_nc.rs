@@ -2,6 +2,7 @@
 
 use super::smote;
 use crate::neighbors::{Distances, Search};
+use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -10,6 +11,10 @@ use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
 /// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002).
+///
+/// It votes on each column apart, so a set of dummy columns can come out all zero. For those, use
+/// [`Smote`](super::Smote) with [`Search::categorical_columns`], which takes all the categories of
+/// a new row from one parent.
 ///
 /// A categorical column holds whole-number codes, whose order means nothing. They are never
 /// expanded to one-hot columns, so the number of levels costs neither time nor memory.
@@ -85,8 +90,8 @@ impl<L: Label> SmoteNc<L> {
         self
     }
 
-    /// Sets how the numeric columns are measured. If they are standardised, so is m. The backend
-    /// has no effect: with categories, every base is compared with every row of its class.
+    /// Sets how the numeric columns are measured. If they are standardised, so is m. If the search
+    /// declares categorical columns, they must be this sampler's.
     #[must_use]
     pub fn search(mut self, search: Search) -> Self {
         self.options.search = search;
@@ -105,6 +110,14 @@ impl<L: Label> Sampler<L> for SmoteNc<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let sizes = self.target.over(classes, input.counts())?;
         plan(&self.options, input, &sizes)
+    }
+
+    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
+        Ok(self.target.over(classes, counts)?.iter().sum())
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        self.options.declare(categories);
     }
 }
 
@@ -125,6 +138,15 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
             expected,
         ));
     }
+    let declared = options.search.categorical();
+    if !declared.is_empty() && declared != categorical {
+        let expected = format!("{categorical:?}, the columns given to `SmoteNc::new`");
+        return Err(Error::parameter("categorical_columns", declared, expected));
+    }
+    let options = Options {
+        search: options.search.clone().categorical_columns(categorical),
+        ..options.clone()
+    };
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = Distances::new(&options.search, input.x)?;
     let mut growths = Vec::new();

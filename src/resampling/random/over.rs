@@ -5,7 +5,11 @@ use ndarray::{ArrayView1, ArrayView2, AsArray};
 use crate::base::memory;
 use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
-use crate::resampling::{Context, Resampled, Resampler, Selection, Target, write};
+use crate::resampling::sparse::SparseSampler;
+use crate::resampling::{
+    Context, ResampleSparse, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
+    write,
+};
 use crate::{Float, Label, Result};
 
 /// Repeats rows of the smaller classes.
@@ -100,3 +104,18 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomOver<L> {
         })
     }
 }
+
+impl<F: Float, L: Label> SparseSampler<F, L> for RandomOver<L> {
+    fn run_sparse(
+        &self,
+        x: &SparseRows<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<ResampledSparse<F, L>> {
+        ResampledSparse::by_labels(x, y, |classes, labels| {
+            self.plan::<usize>(classes, labels, 1, context.seed())
+        })
+    }
+}
+
+impl<F: Float, L: Label> ResampleSparse<F, L> for RandomOver<L> {}

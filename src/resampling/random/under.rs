@@ -4,7 +4,10 @@ use ndarray::{ArrayView1, ArrayView2, AsArray};
 
 use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
-use crate::resampling::{Context, Resampled, Resampler, Selection, Target};
+use crate::resampling::sparse::SparseSampler;
+use crate::resampling::{
+    Context, ResampleSparse, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
+};
 use crate::{Float, Label, Result};
 
 /// Keeps a uniform sample of the rows of the larger classes.
@@ -68,6 +71,10 @@ impl<L: Label> RandomUnder<L> {
         Selection::new(&classes, labels, rows)
     }
 
+    fn plan(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Plan> {
+        Ok(Plan::drawn(labels, self.rows(classes, labels, seed)?))
+    }
+
     fn rows(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Vec<usize>> {
         let sizes = self.target.under(classes, &labels.counts)?;
         let replaces = |class: usize| self.replacement && sizes[class] < labels.counts[class];
@@ -89,10 +96,22 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomUnder<L> {
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
         Resampled::by_labels(x, y, |classes, labels| {
-            Ok(Plan::drawn(
-                labels,
-                self.rows(classes, labels, context.seed())?,
-            ))
+            self.plan(classes, labels, context.seed())
         })
     }
 }
+
+impl<F: Float, L: Label> SparseSampler<F, L> for RandomUnder<L> {
+    fn run_sparse(
+        &self,
+        x: &SparseRows<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<ResampledSparse<F, L>> {
+        ResampledSparse::by_labels(x, y, |classes, labels| {
+            self.plan(classes, labels, context.seed())
+        })
+    }
+}
+
+impl<F: Float, L: Label> ResampleSparse<F, L> for RandomUnder<L> {}

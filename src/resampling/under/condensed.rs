@@ -7,9 +7,11 @@ use super::remaining::{self, Near, Remaining, entries, near};
 use crate::base::input;
 use crate::base::progress::Meter;
 use crate::neighbors::{Search, Ties};
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Error, Label, Result};
 
 /// Keeps only the rows that a nearest-neighbour classifier needs (Hart, 1968).
@@ -38,8 +40,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, `y` has one class, or `initial_rows` is 0 or more than a
-/// cleaned class has.
+/// Resampling fails if the search refuses a value, `y` has one class, or `initial_rows` is 0 or
+/// more than a cleaned class has.
 #[doc(alias("CNN", "CondensedNearestNeighbour"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct CondensedNeighbors<L: Label> {
@@ -93,9 +95,14 @@ impl<L: Label> Sampler<L> for CondensedNeighbors<L> {
             condense(remaining, self.initial_rows)
         })
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(CondensedNeighbors);
+sparse_resampler!(CondensedNeighbors);
 
 /// For each row, whether it is protected or among `size` drawn from its class.
 pub(super) fn initial_store(remaining: &Remaining<'_>, size: usize) -> Result<Vec<bool>> {
@@ -136,14 +143,14 @@ impl Waiting {
 }
 
 /// Consecutive rows that catch up with the store in one search.
-struct Stretch {
+struct Cohort {
     waiting: Vec<Waiting>,
     /// How many of the rows added to the store they have all met.
     met: usize,
 }
 
 /// Hart's passes. The result is that of visiting one row at a time, but only the rows added during
-/// a stretch's own turn are measured pair by pair.
+/// a cohort's own turn are measured pair by pair.
 fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;
     let outside = remaining.kept_where(|row| !stored[row]);
@@ -156,8 +163,8 @@ fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut rows = rows.into_iter();
     // This size balances the cost of starting searches against that of measuring pairs.
     let size = 4 * outside.len().isqrt().max(1);
-    let mut stretches: Vec<Stretch> = (0..outside.len().div_ceil(size))
-        .map(|_| Stretch {
+    let mut cohorts: Vec<Cohort> = (0..outside.len().div_ceil(size))
+        .map(|_| Cohort {
             waiting: rows.by_ref().take(size).collect(),
             met: 0,
         })
@@ -166,10 +173,10 @@ fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut added = Vec::new();
     loop {
         let before = added.len();
-        let meter = Meter::start(remaining.input.report(), stretches.len())?;
-        for stretch in &mut stretches {
-            stretch.catch_up(remaining, &added, &meter)?;
-            stretch.visit(remaining, &mut added)?;
+        let meter = Meter::start(remaining.input.report(), cohorts.len())?;
+        for cohort in &mut cohorts {
+            cohort.catch_up(remaining, &added, &meter)?;
+            cohort.visit(remaining, &mut added)?;
             meter.advance(1)?;
         }
         if added.len() == before {
@@ -192,7 +199,7 @@ fn put_copies_in_tie_order(rows: &mut [Waiting]) {
     }
 }
 
-impl Stretch {
+impl Cohort {
     fn catch_up(
         &mut self,
         remaining: &Remaining<'_>,

@@ -5,9 +5,11 @@ use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::memory;
 use crate::neighbors::Search;
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// How often [`EditedNeighbors`] puts rows to the vote.
@@ -48,8 +50,8 @@ pub enum Editing {
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, `y` has one class, a pass starts with no more rows than
-/// `neighbors`, or a class would lose every row.
+/// Resampling fails if the search refuses a value, `y` has one class, a pass starts with no more
+/// rows than `neighbors`, or a class would lose every row.
 #[doc(alias(
     "ENN",
     "EditedNearestNeighbours",
@@ -126,9 +128,14 @@ impl<L: Label> Sampler<L> for EditedNeighbors<L> {
             edit(remaining, self.neighbors, self.vote, self.editing)
         })
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(EditedNeighbors);
+sparse_resampler!(EditedNeighbors);
 
 pub(super) const OUTVOTED: &str =
     "its neighbours vote out every row, so protect the class with `clean` or use a milder vote";

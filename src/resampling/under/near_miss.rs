@@ -3,6 +3,7 @@
 use crate::base::input;
 use crate::neighbors::{Distances, Search, Ties};
 use crate::resampling::Target;
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
@@ -36,8 +37,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, the target is not valid, or `neighbors` is 0 or more than
-/// there are rare rows.
+/// Resampling fails if the search refuses a value, the target is not valid, or `neighbors` is 0 or
+/// more than there are rare rows.
 #[doc(alias("NearMiss1", "NearMiss2"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct NearMiss<L: Label> {
@@ -99,6 +100,10 @@ impl<L: Label> Sampler<L> for NearMiss<L> {
         let k = input::at_least("neighbors", self.neighbors, 1)?;
         let sizes = self.target.under(classes, input.counts())?;
         plan(&self.search, k, self.farthest, input, sizes)
+    }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
     }
 }
 

@@ -4,9 +4,11 @@ use super::Clean;
 use super::remaining::{self, Remaining};
 use crate::base::input;
 use crate::neighbors::{Search, Ties};
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Error, Label, Result};
 
 /// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each rare row.
@@ -31,8 +33,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, no class is protected (as by default when all are of one
-/// size), or `neighbors` is 0 or more than a cleaned class has.
+/// Resampling fails if the search refuses a value, no class is protected (as by default when all
+/// are of one size), or `neighbors` is 0 or more than a cleaned class has.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NearMiss3<L: Label> {
     neighbors: usize,
@@ -85,9 +87,14 @@ impl<L: Label> Sampler<L> for NearMiss3<L> {
             surround(remaining, self.neighbors)
         })
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(NearMiss3);
+sparse_resampler!(NearMiss3);
 
 fn surround(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
     input::at_least("neighbors", k, 1)?;

@@ -6,9 +6,11 @@ use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::input;
 use crate::neighbors::Search;
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// The neighbourhood cleaning rule (Laurikkala, 2001): edited neighbours, which also clears the
@@ -36,8 +38,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite or has no more rows than `neighbors`, `y` has one class,
-/// `min_size_ratio` is negative or not finite, or a class would lose every row.
+/// Resampling fails if the search refuses a value, `x` has no more rows than `neighbors`, `y` has
+/// one class, `min_size_ratio` is negative or not finite, or a class would lose every row.
 #[doc(alias("NCR", "NeighbourhoodCleaningRule"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct NeighborhoodCleaning<L: Label> {
@@ -101,9 +103,14 @@ impl<L: Label> Sampler<L> for NeighborhoodCleaning<L> {
             apply(remaining, self.neighbors, self.min_size_ratio)
         })
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(NeighborhoodCleaning);
+sparse_resampler!(NeighborhoodCleaning);
 
 fn apply(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
     input::non_negative("min_size_ratio", ratio)?;

@@ -4,9 +4,11 @@ use super::condensed::initial_store;
 use super::remaining::{self, Remaining};
 use super::{Clean, tomek};
 use crate::neighbors::Search;
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// One-sided selection (Kubat and Matwin, 1997): drops redundant rows, then those in Tomek links.
@@ -32,8 +34,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, `y` has one class, `initial_rows` is 0 or more than a
-/// cleaned class has, or a class would lose every row.
+/// Resampling fails if the search refuses a value, `y` has one class, `initial_rows` is 0 or more
+/// than a cleaned class has, or a class would lose every row.
 #[doc(alias = "OSS")]
 #[derive(Debug, Clone, PartialEq)]
 pub struct OneSidedSelection<L: Label> {
@@ -87,9 +89,14 @@ impl<L: Label> Sampler<L> for OneSidedSelection<L> {
             select(remaining, self.initial_rows)
         })
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(OneSidedSelection);
+sparse_resampler!(OneSidedSelection);
 
 fn select(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;

@@ -3,9 +3,11 @@
 use super::Clean;
 use super::remaining::{self, Remaining};
 use crate::neighbors::Search;
+use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
+use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// Removes the rows in Tomek links: pairs of different classes that are each other's nearest row.
@@ -30,7 +32,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if `x` is not finite, `y` has one class, or a class would lose every row.
+/// Resampling fails if the search refuses a value, `y` has one class, or a class would lose every
+/// row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TomekLinks<L: Label> {
     clean: Clean<L>,
@@ -72,9 +75,14 @@ impl<L: Label> Sampler<L> for TomekLinks<L> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
         remaining::after(input, &self.search, cleaned, &remove_links)
     }
+
+    fn declare(&self, categories: &mut Categories) {
+        categories.of_search(&self.search);
+    }
 }
 
 resampler!(TomekLinks);
+sparse_resampler!(TomekLinks);
 
 /// Removes the unprotected ends of the links among the kept rows.
 pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {
