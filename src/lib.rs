@@ -1,48 +1,45 @@
 //! Classification when some classes are rare: measure it fairly, rebalance the training data, undo
-//! what that does to probabilities, and decide by cost.
-//!
-//! The crate trains no models. It serves the steps around any model, over [`ndarray`] views:
+//! what that does to probabilities, and decide by cost or with a promise that holds on new rows.
 //!
 //! ```
-//! use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
-//! use counterweight::metrics::BinaryCounts;
+//! use counterweight::metrics::Guarantee;
 //! use counterweight::ndarray::Array2;
-//! use counterweight::resampling::{Resample, Smote};
+//! use counterweight::pipeline::{Logistic, Pipeline};
+//! use counterweight::resampling::Smote;
 //!
-//! // Training rows, of which 1 in 20 is a fraud.
-//! let x = Array2::from_shape_fn((1000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
-//! let y = [vec!["fraud"; 50], vec!["ok"; 950]].concat();
-//! let balanced = Smote::new().resample(&x, &y, 42)?;
+//! // Labelled rows, of which about 1 in 10 is a fraud.
+//! let x = Array2::from_shape_fn((2000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
+//! let label = |i: usize| if x[[i, 0]] + (i % 40) as f64 > 110.0 { "fraud" } else { "ok" };
+//! let y: Vec<&str> = (0..2000).map(label).collect();
 //!
-//! // A model trained on `balanced.x()` and `balanced.y()` overstates fraud.
-//! let said = [0.20_f64, 0.55, 0.70, 0.95];
-//! let p = balanced.correction().apply_binary(&said, &"fraud")?;
-//! assert!((p[2] - 0.109375).abs() < 1e-12);
+//! // Rebalance, train, calibrate, and set a threshold that catches 90% of new frauds.
+//! let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
+//! let fitted = pipeline.fit_binary(&x, &y, &"fraud", Guarantee::recall(0.9), 42)?;
 //!
-//! // A missed fraud costs as much as nine false alarms.
-//! let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
-//! let flagged = costs.decide(&p)?;
-//!
-//! let actual = ["ok", "ok", "ok", "fraud"];
-//! let outcome = BinaryCounts::from_decisions(&actual, &flagged, &"fraud")?;
-//! assert_eq!((outcome.recall(), outcome.precision()), (Some(1.0), Some(0.5)));
-//! # Ok::<(), counterweight::Error>(())
+//! let new = Array2::from_shape_vec((2, 3), vec![7.0, 8.0, 9.0, 98.0, 11.0, 25.0])?;
+//! assert_eq!(fitted.decide(&new)?.to_vec(), [false, true]);
+//! assert!(fitted.probabilities(&new)?[0] < 0.01);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! Rebalancing distorts probabilities, so whatever rebalances also hands back its `correction()`.
-//! Weights, samplers and estimates all give the same type, a [`PriorShift`](prevalence::PriorShift).
-//! After SMOTE it is an approximation, so [calibrate](calibration) if you can spare held-out rows.
+//! A [`pipeline`] works with any learner, and a [`Policy`](pipeline::Policy) with a model trained
+//! anywhere. They compose five modules, each of which can be used alone, over [`ndarray`] views:
 //!
 //! | Module | For |
 //! |---|---|
-//! | **[`prevalence`]** | class shares, moving probabilities between them, estimating them without labels |
-//! | **[`metrics`]** | confusion matrices, curves, exact best thresholds, intervals |
+//! | **[`prevalence`]** | class shares, moving probabilities between them, estimating and monitoring them without labels |
+//! | **[`metrics`]** | confusion matrices, curves, best and guaranteed thresholds, intervals |
 //! | **[`weighting`]** | class weights, logit adjustment, focal loss |
-//! | **[`resampling`]** | SMOTE and its family, undersampling, cleaning, balanced batches and bags |
+//! | **[`resampling`]** | SMOTE and its family, undersampling, cleaning, balanced bags, sampling in one pass |
 //! | **[`cost`]** | decisions of least expected cost, and what decisions did cost |
 //! | [`calibration`] | Platt, beta, isotonic and temperature scaling |
-//! | [`validation`] | stratified splits, cross-validation that cannot leak, bootstrap intervals |
-//! | [`neighbors`] | the exact search that the samplers share |
+//! | [`validation`] | stratified, group and time splits, cross-validation, bootstrap intervals |
+//! | [`neighbors`] | exact search, also among categories, gaps, embeddings and sparse rows |
+//! | [`multilabel`] | rows with several tags |
+//!
+//! Rebalancing distorts probabilities, so whatever rebalances also hands back its correction, as a
+//! rule a [`PriorShift`](prevalence::PriorShift). After SMOTE it is an approximation, so
+//! [calibrate](calibration) if you can spare held-out rows.
 //!
 //! The [manual] says [which tool to use when](manual::guide), and maps the names of
 //! [imbalanced-learn and scikit-learn](manual::migration) to these.
@@ -51,13 +48,19 @@
 //!
 //! An argument of type `impl AsArray` takes `&array`, a view, `&vec` or a slice. An `&ArrayRef`
 //! needs `.view()`. Every memory layout gives the same result. Features, scores and probabilities
-//! are `f32` or `f64` and come back in the same type, row-major. Sums and metrics are `f64`.
+//! are `f32` or `f64` and come back in the same type, row-major. Sums, metrics and the output of a
+//! pipeline's model are `f64`.
+//!
+//! A call that works row by row gives an empty result for no rows. Scores of which only the order
+//! counts may be infinite, and a logit of −∞ masks its class. An `f32` is compared with a threshold
+//! or the edge of a bin as an `f32`, so `0.7_f32` reaches 0.7.
 //!
 //! # Labels
 //!
 //! A [`Label`] is any ordered type: an integer, `bool`, a string, an enum. Classes are kept in
 //! sorted order, and a matrix of probabilities has its columns in that order;
-//! [`sort_columns`](prevalence::sort_columns) converts from another. You always name the positive
+//! [`sort_columns`](prevalence::sort_columns) converts from another, and
+//! [`ClassScores`](metrics::ClassScores) takes a model's own. You always name the positive
 //! class, by reference: `&"fraud"` for `&str` labels, and `"fraud"` for `String` labels.
 //! Floats are not ordered, so convert labels such as 0.0 and 1.0 to integers first.
 //!
@@ -75,11 +78,12 @@
 //!
 //! # Sample weights
 //!
-//! Whatever computes a statistic from rows has a form named `weighted` or `…_weighted`. Weights are
+//! Most statistics have a form named `weighted` or `…_weighted`. Weights are
 //! finite and at least 0, with a total above 0 and at most 1e300. A weight of 3 counts as three
 //! copies of the row, and a row of weight 0 keeps its class in the list and adds nothing else.
-//! Scaling all weights changes no rate. Methods that need a sample size, such as intervals, say how
-//! they read weights.
+//! Where the classes are given, such a row may carry any label, as padding does. Scaling all weights
+//! changes no rate. Intervals read weights as numbers of rows, unless they are declared as
+//! [`SamplingWeights`](metrics::SamplingWeights).
 //!
 //! # Errors and randomness
 //!
@@ -87,7 +91,8 @@
 //! makes a call panic, and a ratio with an empty denominator is `None`, never 0.
 //!
 //! Randomness comes from a `seed: u64` argument. The same input and seed give the same bits for any
-//! thread count, SIMD level and feature set.
+//! thread count, SIMD level and feature set. Samplers and splits also give them on any platform,
+//! while fitted values may differ there in their last digits.
 //!
 //! # Features
 //!
@@ -96,8 +101,10 @@
 //! | `parallel` | yes | threads, on the `rayon` pool that you call from |
 //! | `simd` | yes | vector instructions for the neighbour search, chosen at run time by `fearless_simd` |
 //! | `serde` | no | saving and loading what you fit: see [stored values](manual::interop#saving-what-you-fit) |
+//! | `plot` | no | the module `plot`, which draws a model's curves as SVG, by `plotters` |
 
 #![forbid(unsafe_code)]
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod base;
 

@@ -1,21 +1,17 @@
 //! From labelled rows to a saved decision that keeps its promise.
 //!
 //! ```
-//! use counterweight::metrics::Guarantee;
-//! use counterweight::ndarray::Array2;
+//! use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+//! use counterweight::ndarray::{Array2, array};
 //! use counterweight::pipeline::{Logistic, Pipeline};
-//! use counterweight::resampling::Smote;
 //!
-//! let x = Array2::from_shape_fn((2000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
-//! let y: Vec<_> =
-//!     (0..2000).map(|i| if x[[i, 0]] + (i % 40) as f64 > 110.0 { "fraud" } else { "ok" }).collect();
+//! let x = Array2::from_shape_fn((2000, 1), |(i, _)| (i % 101) as f64);
+//! let y: Vec<bool> = (0..2000).map(|i| i % 101 + i % 40 > 110).collect();
+//! let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
 //!
-//! let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
-//! let fitted = pipeline.fit_binary(&x, &y, &"fraud", Guarantee::recall(0.9), 42)?;
+//! let fitted = Pipeline::new(Logistic::new()).balanced_weights().fit_binary(&x, &y, &true, costs, 42)?;
 //! println!("{fitted}");
-//!
-//! let new = Array2::from_shape_fn((2, 3), |(i, j)| x[[[1, 14][i], j]]);
-//! assert_eq!(fitted.decide(&new)?.to_vec(), [false, true]);
+//! assert_eq!(fitted.decide(&array![[50.0], [90.0]])?, array![false, true]);
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 //!
@@ -52,7 +48,7 @@ mod training;
 pub use compare::{Comparison, Measure, compare};
 pub use fitted::{Fitted, MulticlassFitted};
 pub use learner::{Classifier, Learner, Transform};
-pub use logistic::*;
+pub use logistic::{Logistic, LogisticModel};
 pub use options::FitOptions;
 pub use policy::{MulticlassPolicy, Policy, Rule};
 pub use recipe::Pipeline;

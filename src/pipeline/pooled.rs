@@ -74,17 +74,16 @@ impl Pooled {
 ///
 /// A training part with fewer rare rows leaves more to its test part, and its model says less of
 /// them, so scores pooled as they are would be biased against the labels. A model that ignores its
-/// training mix would be biased the other way by the correction. Its parts would then lie further
-/// apart than before, and are left alone.
+/// training mix would be biased the other way by evening the parts out. They would then lie further
+/// apart than before, and are only moved together.
 pub(super) fn aligned(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<HeldOut>> {
-    let moved = corrected(&parts, learnt)?;
-    if spread(&moved) <= spread(&parts) {
-        return Ok(moved);
+    let typical = typical_mix(&parts);
+    if spread(&corrected(&parts, &typical)?) > spread(&parts) {
+        parts
+            .iter_mut()
+            .for_each(|part| part.learnt.clone_from(&typical));
     }
-    parts
-        .iter_mut()
-        .for_each(|part| part.learnt = learnt.to_vec());
-    Ok(parts)
+    corrected(&parts, learnt)
 }
 
 /// The mean of the class mixes that the parts' models learnt, up to a factor. There is a part.

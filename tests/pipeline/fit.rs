@@ -8,7 +8,7 @@ use counterweight::pipeline::{
     FitOptions, Fitted, Logistic, LogisticModel, MulticlassFitted, Pipeline, Rule, Transform,
 };
 use counterweight::prevalence::Monitor;
-use counterweight::resampling::{BalancedBags, RandomOver, RandomUnder, Smote};
+use counterweight::resampling::{BalancedBags, RandomOver, RandomUnder, Smote, Target};
 use counterweight::validation::Split;
 use counterweight::weighting::ClassWeights;
 use ndarray::{Array2, ArrayView2, array, s};
@@ -50,6 +50,29 @@ fn every_path_gives_the_true_probabilities() {
             let error = (p - new.column(0).mapv(truth)).abs().mean().unwrap();
             assert!(error < 0.025, "{error}: {pipeline:?}, {rule:?}");
         }
+    }
+}
+
+#[test]
+fn the_folds_stand_for_a_final_model_that_learns_another_mix() {
+    let (x, y) = sample(1000, 12);
+    let share = y.iter().filter(|&&rare| rare).count() as f64 / 1000.0;
+    // The folds have four fifths of the rare rows, beside as many common ones.
+    for common in [30, 600] {
+        let sampler = RandomUnder::new().target(Target::Counts(vec![(false, common)]));
+        let pipeline = Pipeline::new(Logistic::new()).sampler(sampler);
+        let mean = |seed: u64| {
+            let fitted = pipeline
+                .fit_binary(x.slice(s![.., ..1]), &y, &true, costs(), seed)
+                .unwrap();
+            fitted
+                .probabilities(x.slice(s![.., ..1]))
+                .unwrap()
+                .mean()
+                .unwrap()
+        };
+        let ratio = (0..12).map(mean).sum::<f64>() / 12.0 / share;
+        assert!((ratio - 1.0).abs() < 0.07, "{ratio}");
     }
 }
 

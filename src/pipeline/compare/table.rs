@@ -108,6 +108,7 @@ impl fmt::Display for Comparison {
             Measure::LogLoss => "log loss",
             Measure::Cost => "cost",
         };
+        let decimals = f.precision().unwrap_or(4).min(17);
         let mut rows = vec![vec![String::new()]];
         rows.extend(self.names.iter().map(|name| vec![name.clone()]));
         for (measure, cells) in &self.columns {
@@ -116,7 +117,7 @@ impl fmt::Display for Comparison {
                 let sign = if gap.estimate() < 0.0 { "" } else { "+" };
                 let [value, estimate, reach] =
                     [*value, gap.estimate(), gap.upper() - gap.estimate()]
-                        .map(|number| table::number(f, number));
+                        .map(|number| format!("{number:.decimals$}"));
                 let gap = if at == 0 {
                     String::new()
                 } else {
