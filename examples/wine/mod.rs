@@ -51,7 +51,7 @@ impl Wines {
 
     /// Each wine's probability of being good, by a logistic regression trained on `x` and `y`.
     pub fn score_by(&self, x: ArrayView2<f64>, y: ArrayView1<&str>) -> Result<Array1<f64>> {
-        let model = Logistic::new().fit(&Training::new(&x, &y)?)?;
+        let model = Logistic::new().fit(&Training::new(x.view(), y.view())?)?;
         // The columns are the classes in sorted order, so `GOOD` is the first.
         Ok(model.probabilities(self.x.view())?.column(0).to_owned())
     }

@@ -7,6 +7,7 @@ use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::Ranking;
 use counterweight::ndarray::{Array2, Axis, s};
 use counterweight::pipeline::{Classifier, Fitted, Learner, Logistic, Pipeline, Training};
+use counterweight::prevalence::Prevalence;
 use counterweight::resampling::{RandomUnder, Target};
 use learners::forust::{Boosted, BoostedModel};
 use learners::linfa::LinfaLogistic;
@@ -37,8 +38,9 @@ fn costs() -> BinaryCosts {
 /// Whichever class is the more frequent in training, column 0 must be the good wines.
 fn check(learner: impl Learner<f64, &'static str> + Clone) {
     let [train, test] = wines();
-    for ordinary in [100, 600] {
-        let under = RandomUnder::new().target(Target::Counts(vec![(ORDINARY, ordinary)]));
+    for share in [0.6, 0.2] {
+        let mix = Prevalence::new([(GOOD, share), (ORDINARY, 1.0 - share)]).unwrap();
+        let under = RandomUnder::new().target(Target::Prevalence(mix));
         let pipeline = Pipeline::new(learner.clone()).sampler(under);
         let fitted = pipeline
             .fit_binary(&train.x, &train.y, &GOOD, costs(), 1)

@@ -29,7 +29,7 @@ impl Model {
         new: ArrayView2<f64>,
         seed: u64,
     ) -> Result<Array1<f64>> {
-        let rows = Training::new(&x, &y)?.with_context(Context::new(seed >> 1));
+        let rows = Training::new(x.view(), y.view())?.with_context(Context::new(seed >> 1));
         let trees = RandomForestRegressorParameters::default().with_n_trees(40);
         let p = match self {
             Self::Logistic => SmartcoreLogistic.fit(&rows)?.probabilities(new),
