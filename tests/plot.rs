@@ -44,7 +44,7 @@ fn draws_a_worked_example() {
     // The cost axis ends at 1, and the steps above it are left out.
     let cost = [(0.8, 1.), (0.8, 1.), (0.6, 1.), (0.6, 1.)];
     let low_cost = [(0.4, 1.), (0.4, 0.25), (0.1, 0.25), (0.1, 0.5), (0., 0.5)];
-    let expected: [(usize, usize, &[(f64, f64)]); 5] = [
+    let expected: [(usize, usize, &[_]); 5] = [
         (0, 0, &roc),
         (2, 1, &precision),
         (4, 2, &reliability),
