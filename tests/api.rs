@@ -55,10 +55,14 @@ assert_traits! { [PartialEq]
     BalancedSampler<L>, OutOfFold<f32, L>, Neighbors,
 }
 assert_traits! { [PartialEq + Copy]
-    ReliabilityBin, NetBenefit, FalsePositive, FalseNegative, Origin, Loss,
+    ReliabilityBin, NetBenefit, FalsePositive, FalseNegative, Origin, Loss, LocalCaseControl,
 }
 assert_traits! { [Eq] ClassCounts<L>, Split, Progress }
-assert_traits! { [] SamplingWeights<L> }
+assert_traits! { [] SamplingWeights<L>, ClassScores<L> }
+assert_traits! { [PartialEq] KeyedSampler<L>, Monitor<L>, SparseRows<'_, f32> }
+assert_traits! { [PartialEq + Display] Status }
+assert_traits! { [PartialEq + Default] ScoreTally, Running<Losses>, Running<ConfusionMatrix<L>> }
+assert_traits! { [Mergeable] BinaryCounts, ConfusionMatrix<L>, Losses, Reliability }
 assert_traits! { [] Context<'_>, CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
 assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
 
@@ -68,7 +72,7 @@ assert_traits! { [PartialEq + Default]
     BalancedBags<L>, Bootstrap, StratifiedKFold, StratifiedSplit, TimeSplit,
 }
 assert_traits! { [Copy + Eq + Hash] Rate, Undefined }
-assert_traits! { [Copy + Eq + Hash + Default] Backend, BorderlineVersion, Editing, Vote }
+assert_traits! { [Copy + Eq + Hash + Default] Backend, BorderlineVersion, Editing, Metric, Vote }
 
 // Samplers.
 assert_traits! { [PartialEq + Default + Resample<f32, L> + Resample<f64, L>]
@@ -103,7 +107,8 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     ClassWeights<String>, LogitAdjustment<String>, BinaryCosts, CostMatrix<String, u8>, Platt, Beta,
     Isotonic, Temperature<String>, Interval, Split, LogisticModel, Policy<String>,
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
-    MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>,
+    MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
+    ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

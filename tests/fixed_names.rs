@@ -3,11 +3,13 @@
 
 use counterweight::Interval;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
-use counterweight::metrics::{self, BinaryCounts, ConfusionMatrix, Guarantee, Ranking, Undefined};
+use counterweight::metrics::{
+    self, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, ScoreTally, Undefined,
+};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
-use counterweight::neighbors::Search;
+use counterweight::neighbors::{Metric, Search};
 use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Policy, Training};
-use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Prevalence, PriorShift};
+use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Monitor, Prevalence, PriorShift};
 use counterweight::resampling::*;
 use counterweight::validation::{Split, TimeSplit};
 use counterweight::weighting::ClassWeights;
@@ -237,5 +239,70 @@ fn a_learner_of_your_own() -> counterweight::Result<()> {
     let fitted = Pipeline::new(Mine).fit_binary(&x, &y, &true, Guarantee::recall(0.9), 42)?;
     let outcome = BinaryCounts::from_decisions(&y, &fitted.decide(&x)?, &true)?;
     assert!(outcome.recall() > Some(0.9) && outcome.precision() > Some(0.5));
+    Ok(())
+}
+
+#[test]
+fn gaps_categories_and_angles() -> counterweight::Result<()> {
+    let (mut x, ..) = table();
+    let search = Search::new().metric(Metric::Cosine);
+    assert!(
+        search
+            .nearest(&x, 1)?
+            .squared_distances()
+            .iter()
+            .all(|&square| square <= 2.0)
+    );
+    x[[0, 0]] = f64::NAN;
+    let search = Search::new()
+        .standardize(true)
+        .categorical_columns(&[3])
+        .allow_missing(true);
+    assert_eq!(x[[search.nearest(&x, 1)?.indices()[[0, 0]], 3]], 0.0);
+    Ok(())
+}
+
+#[test]
+fn columns_in_the_models_order() -> counterweight::Result<()> {
+    let y = ["ok", "fraud", "ok"];
+    let proba = Array2::from(vec![[0.8, 0.1, 0.1], [0.1, 0.4, 0.5], [0.2, 0.3, 0.5]]);
+    let scores = ClassScores::new(&y, &proba, ["ok", "fraud", "abuse"])?;
+    let top: f64 = scores.top_k_accuracy(2)?;
+    let auc: f64 = scores.macro_average(Ranking::roc_auc, Undefined::Skip)?;
+    assert_eq!((top, auc), (2.0 / 3.0, 1.0));
+    Ok(())
+}
+
+#[test]
+fn tallies_and_monitors() -> counterweight::Result<()> {
+    let (_, y, p) = table();
+    let mut tally = ScoreTally::new();
+    tally.add(&y, &p, &"fraud")?;
+    let other = tally.clone();
+    tally.merge(&other)?;
+    let (low, high): (f64, f64) = tally.roc_auc_bounds()?;
+    let ranking: Ranking = tally.ranking()?;
+    assert!((low..=high).contains(&metrics::roc_auc(&y, &p, &"fraud")?));
+    assert_eq!(ranking.prevalence(), 0.2);
+
+    let (said, batch) = (p.clone(), p);
+    let mut monitor = Monitor::fit(&y, &said, &"fraud")?;
+    let status = monitor.update(&batch)?;
+    let (share, drifted): (f64, bool) = (status.prevalence(), status.drifted());
+    assert!((share - 0.2).abs() < 0.01 && !drifted);
+    Ok(())
+}
+
+#[test]
+fn keyed_sampling() -> counterweight::Result<()> {
+    let sampler = KeyedSampler::new([("fraud", 1.0), ("ok", 0.01)], 42)?;
+    let mut kept = 0;
+    for row_id in 0..10_000_u64 {
+        let keep: bool = sampler.keeps(&"ok", row_id)?;
+        kept += u32::from(keep);
+    }
+    assert!((60..140).contains(&kept));
+    let undo: PriorShift<&str> = sampler.correction();
+    assert_close(undo.apply_binary(&[0.5], &"fraud")?[0], 1.0 / 101.0);
     Ok(())
 }

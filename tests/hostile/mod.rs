@@ -2,17 +2,23 @@
 //! and answers on a share of its inputs.
 
 mod answers;
+mod batches;
 mod calibration;
 mod context;
 mod cost;
 mod inputs;
+mod keyed;
 mod metrics;
+mod monitor;
 mod neighbors;
 mod ordinary;
 mod oversampling;
 mod pipeline;
+#[cfg(feature = "plot")]
+mod plot;
 mod prevalence;
 mod promises;
+mod tables;
 mod undersampling;
 mod validation;
 mod weighting;

@@ -4,8 +4,10 @@ use counterweight::Result;
 use counterweight::calibration::*;
 use counterweight::cost::*;
 use counterweight::metrics::*;
+use counterweight::neighbors::{Backend, Search};
 use counterweight::pipeline::*;
 use counterweight::prevalence::*;
+use counterweight::resampling::*;
 use counterweight::weighting::*;
 use ndarray::{Array1, Array2, array};
 
@@ -159,5 +161,27 @@ fn single_precision_on_a_cut_counts_as_double_does() {
     all_give! { true;
         Reliability::new(&y, &p, &true, Binning::Uniform(10))?.bins().len() == 9,
         NetBenefitCurve::new(&y, &p, &true, &[0.7])? == NetBenefitCurve::new(&y, &double, &true, &[0.7])?,
+    }
+}
+
+#[test]
+fn distances_that_underflow_tie_at_zero() {
+    let x = Array2::from_shape_fn((60, 1), |(row, _)| 10_f64.powi(-5 * row as i32));
+    let y: Vec<bool> = (0..60).map(|row| row % 4 == 0).collect();
+    for backend in [Backend::Tree, Backend::BruteForce] {
+        for standardize in [false, true] {
+            let search = || Search::new().backend(backend).standardize(standardize);
+            let runs = |sampler: &dyn Resampler<f64, bool>| sampler.resample(&x, &y, 0).map(drop);
+            all_give! { ();
+                search().nearest(&x, 2).map(drop)?,
+                runs(&Smote::new().search(search()))?,
+                runs(&Adasyn::new().search(search()))?,
+                runs(&KMeansSmote::new().search(search()).min_share(0.1))?,
+                runs(&TomekLinks::new().search(search()))?,
+                runs(&CondensedNeighbors::new().search(search()))?,
+                runs(&NearMiss::new().search(search()).farthest(true))?,
+                runs(&ClusterCentroids::new().search(search()).nearest_rows(true))?,
+            }
+        }
     }
 }

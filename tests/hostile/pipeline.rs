@@ -86,6 +86,7 @@ hostile! {
             by_default,
             plain.clone().penalty(penalty).fit(&rows),
             plain.clone().max_iterations(steps).fit(&rows),
+            plain.fit_with_offsets(&rows, &i.p, &1),
             rows.clone().with_weights(&i.weights).and_then(|rows| plain.fit(&rows)),
             Training::new(&codes, &i.y).and_then(|rows| categorical.fit(&rows)),
         ]) {

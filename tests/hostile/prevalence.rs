@@ -42,6 +42,7 @@ fn check_count(estimate: Result<CountEstimate<u8>>, level: f64) {
     };
     check_shares(found.prevalence());
     check_interval(found.interval(&1, level));
+    check_interval(found.clone().sampling_weights().interval(&1, level));
     answer(found.shift(&Prevalence::uniform(0..2).unwrap()));
     assert!(!found.to_string().is_empty());
 }
@@ -126,6 +127,7 @@ hostile! {
             prop_assert!(found.gap() <= 1e-10);
             if let Ok(counts) = ClassCounts::new([(0, rows), (1, 1), (2, 1)]) {
                 check_interval(found.interval(&1, &counts, level));
+                check_interval(found.sampling_weights().interval(&1, &counts, level));
             }
         }
     }
