@@ -12,7 +12,8 @@ impl Status {
     ///
     /// They are the recall and false-positive rate of the reference, at today's
     /// [prevalence](Self::prevalence), so they no longer hold once the scores have
-    /// [drifted](Self::drifted). The rates are exact at about 64 thresholds and interpolated between.
+    /// [drifted](Self::drifted). The rates are exact at about 64 thresholds and interpolated
+    /// between.
     ///
     /// # Errors
     ///

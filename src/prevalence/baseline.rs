@@ -40,8 +40,8 @@ impl ClassifyAndCount {
         Self { soft: true }
     }
 
-    /// Counts [probabilities](crate#probabilities) whose columns are in sorted class order,
-    /// whatever order `classes` is given in.
+    /// Counts [probabilities](crate#probabilities). **Their columns must be in sorted class order,
+    /// however `classes` lists them**: [`sort_columns`](super::sort_columns) converts.
     ///
     /// # Errors
     ///

@@ -128,8 +128,8 @@ impl StratifiedKFold {
     /// Groups are placed roughly from the largest down, each where it leaves the classes most evenly
     /// spread, and are then moved while a move brings a class to a fold that lacks it or evens the
     /// spread further. This is a local search, so a better arrangement may exist. With two classes,
-    /// each reaches as many folds as it has groups. If that leaves a class in one fold only, a search
-    /// with backtracking looks for an arrangement that does not.
+    /// each reaches as many folds as it has groups. If that leaves a class in one fold only, a
+    /// search with backtracking looks for an arrangement that does not.
     ///
     /// The draw is not uniform: where a group goes depends on its size and classes.
     ///

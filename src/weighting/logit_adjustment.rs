@@ -58,8 +58,8 @@ pub struct LogitAdjustment<L: Label> {
 
 impl<L: Label> LogitAdjustment<L> {
     /// The offsets for the `prevalence` of the training rows. A `tau` of 1 balances the classes, 0
-    /// changes nothing, and more than 1 favours the rare ones. If the model has classes that the rows
-    /// lack, add them with [`with_classes`](Self::with_classes).
+    /// changes nothing, and more than 1 favours the rare ones. If the model has classes that the
+    /// rows lack, add them with [`with_classes`](Self::with_classes).
     ///
     /// # Errors
     ///

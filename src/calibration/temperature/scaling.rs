@@ -17,8 +17,8 @@ use crate::{Error, Float, Label, Result};
 /// Fits a [`Temperature`] to the probabilities or logits of any number of classes.
 ///
 /// The fit minimises log loss. Without biases it is scikit-learn's `method="temperature"`, except
-/// that the caller says whether the input is logits, in its [floor](crate::calibration#exact-0-and-1)
-/// for zeros, and in the cases that have no optimum:
+/// that the caller says whether the input is logits, in its
+/// [floor](crate::calibration#exact-0-and-1) for zeros, and in the cases that have no optimum:
 ///
 /// - **A row whose own class has a logit of −∞**, or is masked by 1e9 or more. No temperature helps
 ///   it, so it is left out, unless the logits hold nothing but masks.
@@ -77,8 +77,11 @@ impl<L: Label> TemperatureScaling<L> {
         self
     }
 
-    /// The model's classes, for when the fitting rows lack some. However they are listed here, the
-    /// columns are in sorted class order. A row of weight 0 may then carry any label, as padding does.
+    /// The model's classes, for when the fitting rows lack some. **The columns must be in sorted
+    /// class order, however they are listed here**:
+    /// [`sort_columns`](crate::prevalence::sort_columns) converts.
+    ///
+    /// A row of weight 0 may then carry any label, as padding does.
     #[must_use]
     pub fn classes(mut self, classes: impl IntoIterator<Item: Borrow<L>>) -> Self {
         let copies = classes.into_iter().map(|class| L::clone(class.borrow()));

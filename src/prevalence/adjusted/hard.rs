@@ -114,8 +114,8 @@ impl<L: Label> AdjustedCount<L> {
     }
 
     /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights). To estimate
-    /// from a tally, give each class once with its count as the weight. A row of weight 0 may carry any
-    /// label.
+    /// from a tally, give each class once with its count as the weight. A row of weight 0 may carry
+    /// any label.
     ///
     /// # Errors
     ///

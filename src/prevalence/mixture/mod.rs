@@ -115,8 +115,8 @@ impl MixtureTest {
 
     /// As [`test`](Self::test), with [sample weights](crate#sample-weights) for both sets of rows. A
     /// weight counts as that many rows. For sampling weights pass their
-    /// [effective form](crate::metrics::SamplingWeights::effective_weights), with all new rows in one
-    /// class.
+    /// [effective form](crate::metrics::SamplingWeights::effective_weights), with all new rows in
+    /// one class.
     ///
     /// # Errors
     ///

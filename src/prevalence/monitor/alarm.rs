@@ -1,8 +1,8 @@
 //! Decides when served rows are no mixture of the reference's classes.
 //!
 //! Two things are noisy. The reference is drawn once, so one limit on its deviance from the truth
-//! serves for ever. Served rows are drawn afresh, so each look at them gets a limit of its own, with
-//! chances that add up to a finite total. While all these limits hold, the truth satisfies
+//! serves for ever. Served rows are drawn afresh, so each look at them gets a limit of its own,
+//! with chances that add up to a finite total. While all these limits hold, the truth satisfies
 //!
 //! ```text
 //! t × reference's deviance / its limit + (1 − t) × served rows' deviance / theirs ≤ 1

@@ -67,7 +67,8 @@ impl Table {
     /// The likeliest share, if besides the rows `prior` negative and positive labels had been seen.
     pub(super) fn best_share(&self, prior: [f64; 2]) -> f64 {
         bisect(MARGIN, 1.0 - MARGIN, |share| {
-            // A class's expected rows exceed its reference's by what the served rows pull towards it.
+            // A class's expected rows exceed its reference's by what the served rows pull towards
+            // it.
             let mut pull = prior;
             for &bin in &self.bins {
                 let expected = self.expected(bin, share);

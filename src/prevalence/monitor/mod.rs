@@ -53,7 +53,8 @@ use crate::{Float, Label, Result};
 /// While the rows are independent and each class's scores stay as in the reference, the chance that
 /// a stream *ever* alarms is at most 5%, in the chi-squared approximation. That holds however long
 /// it runs, however it is cut into batches and however the class mix moves. The chance is mostly
-/// that of an unlucky reference, so a false alarm tends to come back until the reference is renewed.
+/// that of an unlucky reference, so a false alarm tends to come back until the reference is
+/// renewed.
 ///
 /// It cannot see a change that looks like a change of mix, such as positives that come to score as
 /// negatives do, nor one that is small beside the noise of the reference. Rows that move together,
@@ -159,8 +160,8 @@ impl<L: Label> Monitor<L> {
         Prevalence::from_masses(self.classes.clone(), shares)
     }
 
-    /// Forgets the served rows and clears the alarm, once its cause has been put right. The limit on
-    /// false alarms holds across restarts.
+    /// Forgets the served rows and clears the alarm, once its cause has been put right. The limit
+    /// on false alarms holds across restarts.
     pub fn restart(&mut self) {
         self.stream.restart();
     }

@@ -13,6 +13,10 @@ use crate::{Error, Result};
 /// More bins would show finer changes, but each raises the bar that every change must pass.
 pub(super) const MAX_BINS: usize = 6;
 
+/// The bins' parts of the mass. A change that imitates one of the mix gives itself away in the
+/// tails, so they get small bins.
+const PARTS: [f64; MAX_BINS] = [1.0, 3.0, 5.0, 5.0, 3.0, 1.0];
+
 /// Rows in each bin. Places past the last bin hold 0.
 pub(super) type Counts = [f64; MAX_BINS];
 
@@ -83,17 +87,17 @@ impl Reference {
     }
 }
 
-/// Cuts descending groups into bins of about equal mass, of which each class has half. What a large
-/// tie leaves is shared out anew.
+/// Cuts descending groups into bins by mass, of which each class has half. What a large tie leaves
+/// is shared out anew.
 fn cuts(groups: &[ScoreGroup], [negatives, positives]: [f64; 2]) -> Vec<f64> {
     let mass = |group: &ScoreGroup| group.negatives / negatives + group.positives / positives;
     let (mut cuts, mut left, mut filled) = (Vec::new(), 2.0, 0.0);
     for (at, pair) in groups.windows(2).enumerate() {
         filled += mass(&pair[0]);
-        let to_come = MAX_BINS - cuts.len();
-        let is_full = filled + mass(&pair[1]) / 2.0 >= left / to_come as f64;
-        let needs_every_tie = groups.len() - at <= to_come;
-        if to_come > 1 && (is_full || needs_every_tie) {
+        let parts = &PARTS[cuts.len()..];
+        let is_full = filled + mass(&pair[1]) / 2.0 >= left * parts[0] / parts.iter().sum::<f64>();
+        let needs_every_tie = groups.len() - at <= parts.len();
+        if parts.len() > 1 && (is_full || needs_every_tie) {
             // Halfway, so that a score which was rounded differently falls in the same bin.
             let (upper, lower) = (pair[0].score, pair[1].score);
             cuts.push(upper.midpoint(lower).max(lower.next_up()));

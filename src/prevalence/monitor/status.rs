@@ -46,8 +46,8 @@ impl Status {
     /// The share of the positive class among the [latest rows](super::Monitor::window).
     ///
     /// It is the likeliest share once half a row of each class is added, so it is never 0 or 1 and
-    /// a shift to it rules out no class. It starts at the share in the reference, whose pull is that
-    /// of half a row of the rarer class and is gone once the window is full.
+    /// a shift to it rules out no class. It starts at the share in the reference, whose pull is
+    /// that of half a row of the rarer class and is gone once the window is full.
     pub fn prevalence(&self) -> f64 {
         let sizes = self.reference.sizes();
         let extra = sizes.map(|size| size / sizes[0].min(sizes[1]) - 1.0);

@@ -46,7 +46,9 @@ impl Batch<'_> {
 }
 
 impl Loss {
-    /// The loss of softmax `logits`, which have a column for each of `classes` in sorted order.
+    /// The loss of softmax `logits`. **Their columns must be in sorted class order, however
+    /// `classes` lists them**: [`sort_columns`](crate::prevalence::sort_columns) converts.
+    ///
     /// A batch need not hold every class, and a logit of −∞ masks its class.
     ///
     /// # Errors
