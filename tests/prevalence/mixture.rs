@@ -141,24 +141,20 @@ fn an_absent_class_beside_a_billion_new_rows_raises_no_alarm() {
     assert!(fit.unwrap().statistic() < 1e-3);
 }
 
-/// The fit with weights, with repeated rows, and with weights and `f32` scores. The last rows, from
-/// `first_new` on, are the new ones.
-fn three_ways(
-    actual: &[bool],
-    p: &[f64],
-    w: &[f64],
-    first_new: usize,
-) -> [Option<GoodnessOfFit>; 3] {
-    let repeated = |from| (from..p.len()).flat_map(|row| vec![row; w[row] as usize]);
-    let long_actual: Vec<bool> = repeated(0).map(|row| actual[row]).collect();
-    let [long, long_new] =
-        [0, first_new].map(|from| Vec::from_iter(repeated(from).map(|row| p[row])));
+/// The fit with weights, with repeated rows, and with weights and `f32` scores. The last rows are
+/// also the new ones, with weights `new_w`.
+fn three_ways(actual: &[bool], p: &[f64], w: &[f64], new_w: &[f64]) -> [Option<GoodnessOfFit>; 3] {
+    fn repeated<T: Copy>(values: &[T], w: &[f64]) -> Vec<T> {
+        let copies = |(&value, &w): (&T, &f64)| vec![value; w as usize];
+        values.iter().zip(w).flat_map(copies).collect()
+    }
     let narrow: Vec<f32> = p.iter().map(|&p| p as f32).collect();
-    let (test, new) = (MixtureTest::new(), first_new..p.len());
+    let (test, first) = (MixtureTest::new(), p.len() - new_w.len());
+    let (long, long_new) = (repeated(p, w), repeated(&p[first..], new_w));
     [
-        test.test_binary_weighted(actual, p, &p[new.clone()], &true, w, &w[new.clone()]),
-        test.test_binary(&long_actual, &long, &long_new, &true),
-        test.test_binary_weighted(actual, &narrow, &narrow[new.clone()], &true, w, &w[new]),
+        test.test_binary_weighted(actual, p, &p[first..], &true, w, new_w),
+        test.test_binary(&repeated(actual, w), &long, &long_new, &true),
+        test.test_binary_weighted(actual, &narrow, &narrow[first..], &true, w, new_w),
     ]
     .map(Result::ok)
 }
@@ -170,7 +166,7 @@ fn a_share_of_exactly_zero_is_absent_however_it_was_rounded() {
         [1.0, 0.7, 0.2, 0.4, 0.1, 0.2],
         [3.0, 1.0, 2.0, 3.0, 1.0, 3.0],
     );
-    let fits = three_ways(&actual, &p, &w, 2);
+    let fits = three_ways(&actual, &p, &w, &[1.0; 4]);
     assert_eq!(fits.map(|fit| fit.unwrap().degrees_of_freedom()), [2; 3]);
 }
 
@@ -186,7 +182,7 @@ fn weights_repeats_and_float_types_agree_on_tied_scores() {
         let w: Vec<f64> = (0..rows)
             .map(|_| f64::from(rng.random_range(1..4)))
             .collect();
-        let fits = three_ways(&actual, &p, &w, rng.random_range(0..4));
+        let fits = three_ways(&actual, &p, &w, &w[rng.random_range(0..4)..]);
         let summary = |fit: GoodnessOfFit| [fit.degrees_of_freedom() as f64, fit.statistic()];
         let [expected, rest @ ..] = fits.map(|fit| fit.map_or([-1.0; 2], summary));
         for found in rest {
