@@ -1,4 +1,4 @@
-//! Every backend at every SIMD level against the naive search. Only the crate can choose a simd.
+//! Every backend on every instruction set against the naive search. Only the crate can choose a set.
 
 mod choice;
 mod hard;

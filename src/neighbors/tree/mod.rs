@@ -1,8 +1,9 @@
 //! A k-d tree with up to sixteen children to a node and rows to a leaf, measured side by side.
 //!
 //! `cells` decides which rows go together, and `nodes` lays them out and walks them. A query first
-//! walks a copy in `f32` (`screen`), which takes a third of the arithmetic, and the few rows that
-//! survive are measured. Where `f32` cannot tell the rows apart, it walks one in `f64` (`exact`).
+//! walks a copy in `f32` (`screen`), which halves the memory that it reads, and the few rows that
+//! survive are measured. With few columns, or where `f32` cannot tell the rows apart, it walks a
+//! copy in `f64` (`exact`).
 
 mod cells;
 mod exact;
@@ -93,19 +94,14 @@ impl<'a> Tree<'a> {
         mut queries: Vec<Query<'_>>,
         meter: &Meter<'_>,
     ) -> Result<[Work; 2]> {
-        let (points, rows, width) = (self.points, &self.rows[..], self.points.columns());
+        let (points, rows) = (self.points, &self.rows[..]);
         let advance = |queries: usize| meter.advance(queries as u64 * rows.len() as u64);
         let mut total = [Work::default(); 2];
         if let Some(frame) = &self.frame {
-            let convert = |rows: &[Ranked], out: &mut [f32]| {
-                points.touch(rows.iter().map(|ranked| ranked.row));
-                for (ranked, out) in rows.iter().zip(out.chunks_mut(width)) {
-                    frame.convert(points.row(ranked.row), out);
-                }
-            };
+            let convert = |row: &[f64], out: &mut [f32]| frame.convert(row, out);
             let root = match &mut self.rounded {
                 Some(root) => root,
-                none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),
+                none => none.insert(Node::new(&self.root, rows, points, &convert)?.0),
             };
             let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
                 meter.check()?;
@@ -127,15 +123,10 @@ impl<'a> Tree<'a> {
             }
         }
         if !queries.is_empty() {
-            let convert = |rows: &[Ranked], out: &mut [f64]| {
-                let values = rows.iter().map(|ranked| points.row(ranked.row));
-                for (values, out) in values.zip(out.chunks_mut(width)) {
-                    out.copy_from_slice(values);
-                }
-            };
+            let convert = |row: &[f64], out: &mut [f64]| out.copy_from_slice(row);
             let root = match &mut self.exact {
                 Some(root) => root,
-                none => none.insert(Node::new(&self.root, rows, width, &convert)?.0),
+                none => none.insert(Node::new(&self.root, rows, points, &convert)?.0),
             };
             let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
                 meter.check()?;

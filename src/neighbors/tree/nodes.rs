@@ -6,6 +6,7 @@ use crate::Result;
 use crate::base::{memory, parallel};
 use crate::neighbors::lanes::Lanes;
 use crate::neighbors::lists::Ranked;
+use crate::neighbors::points::Points;
 
 const ROWS_PER_TASK: u32 = 2048;
 
@@ -31,26 +32,31 @@ struct Child<T> {
     node: Option<Node<T>>,
 }
 
-/// Writes the coordinates of some rows.
-pub(super) type Convert<'a, T> = &'a (dyn Fn(&[Ranked], &mut [T]) + Sync);
+/// Writes a row's coordinates.
+pub(super) type Convert<'a, T> = &'a (dyn Fn(&[f64], &mut [T]) + Sync);
 
 impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
     /// The node of `cell`, and its box: the low ends and then the high ones.
     pub(super) fn new(
         cell: &Cell,
         rows: &[Ranked],
-        width: usize,
+        points: Points<'_>,
         convert: Convert<'_, T>,
     ) -> Result<(Self, Vec<T>)> {
+        let width = points.columns();
         let inner = cell
             .children
             .iter()
             .filter(|child| !child.children.is_empty());
-        let build = |child| Self::new(child, rows, width, convert);
+        let build = |child| Self::new(child, rows, points, convert);
         let inner = match cell.len {
             ..ROWS_PER_TASK => inner.map(build).collect(),
             _ => parallel::map(inner, build),
         };
+        if inner.is_empty() {
+            let rows = &rows[cell.start as usize..][..cell.len as usize];
+            points.touch(rows.iter().map(|ranked| ranked.row));
+        }
         let len = (2 + cell.children.len() - inner.len()) * width;
         let mut columns = memory::filled("the search tree", len, Column([T::default(); FAN]))?;
         let mut children = Vec::with_capacity(cell.children.len());
@@ -67,7 +73,9 @@ impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
             };
             if cell.children.is_empty() {
                 let rows = &rows[cell.start as usize..][..cell.len as usize];
-                convert(rows, &mut values);
+                for (ranked, out) in rows.iter().zip(values.chunks_mut(width)) {
+                    convert(points.row(ranked.row), out);
+                }
                 fill_leaf(
                     &values[..rows.len() * width],
                     &mut columns[offset..][..width],
@@ -164,7 +172,7 @@ impl Queue {
     }
 }
 
-/// The nodes from the root down to the one that a walk is in.
+/// Room for the nodes from the root down to the one that a walk is in.
 pub(super) type Path<'a, T> = Vec<(&'a Node<T>, Queue)>;
 
 impl<T> Node<T> {
@@ -178,28 +186,33 @@ impl<T> Node<T> {
         path: &mut Path<'a, T>,
         work: &mut Work,
     ) -> bool {
-        path.clear();
-        path.push((
-            self,
-            Queue::new(walker.boxes(&self.columns, self.children.len())),
-        ));
-        work.nodes += 1;
-        while let Some(&mut (node, ref mut queue)) = path.last_mut() {
-            let Some(lane) = queue.next(lanes, walker.last_key()) else {
-                path.truncate(path.len() - 1);
-                continue;
-            };
-            let child = &node.children[lane];
-            if walker.outranks(&node.columns, lane, child.least_rank) {
-                continue;
+        let (mut node, mut depth) = (self, 0);
+        loop {
+            // Growing first keeps the keys from being spilled around the call.
+            if depth == path.len() {
+                path.push((node, Queue::new([0; FAN])));
             }
-            if let Some(inner) = &child.node {
-                work.nodes += 1;
-                path.push((
-                    inner,
-                    Queue::new(walker.boxes(&inner.columns, inner.children.len())),
-                ));
-            } else {
+            path[depth] = (
+                node,
+                Queue::new(walker.boxes(&node.columns, node.children.len())),
+            );
+            work.nodes += 1;
+            node = loop {
+                let Some(lane) = path[depth].1.next(lanes, walker.last_key()) else {
+                    if depth == 0 {
+                        return true;
+                    }
+                    depth -= 1;
+                    node = path[depth].0;
+                    continue;
+                };
+                let child = &node.children[lane];
+                if walker.outranks(&node.columns, lane, child.least_rank) {
+                    continue;
+                }
+                if let Some(inner) = &child.node {
+                    break inner;
+                }
                 work.leaves += 1;
                 let rows = &rows[child.start as usize..][..child.len as usize];
                 if !walker.leaf(
@@ -208,8 +221,8 @@ impl<T> Node<T> {
                 ) {
                     return false;
                 }
-            }
+            };
+            depth += 1;
         }
-        true
     }
 }
