@@ -186,6 +186,13 @@ impl<L: Label> Encoded<L> {
     }
 }
 
+/// The classes of one chunk of labels in no particular order, and each row's position among them.
+pub(crate) fn numbered<L: Label>(labels: &[L]) -> Result<(Vec<L>, Vec<u32>)> {
+    let (examples, codes) = encode::number(labels)?;
+    let classes = examples.iter().map(|&row| labels[row as usize].clone());
+    Ok((classes.collect(), codes))
+}
+
 /// The first class that has weight and no position.
 fn first_unknown(codes: &[u32], positions: &[Option<usize>], weights: &Weights) -> Option<usize> {
     if !positions.contains(&None) {

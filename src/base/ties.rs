@@ -154,8 +154,19 @@ impl Ties<'_> {
     /// Takes the ties at or above `score` and gives `sum` plus their weights, added from the top.
     #[inline]
     pub(crate) fn add_down_to(&mut self, score: f64, sum: f64) -> f64 {
+        self.add_down_to_key(to_key(score), sum)
+    }
+
+    /// Takes the ties above `score`, and gives their weight.
+    #[inline]
+    pub(crate) fn take_above(&mut self, score: f64) -> f64 {
+        self.add_down_to_key(to_key(score) + 1, 0.0)
+    }
+
+    #[inline]
+    fn add_down_to_key(&mut self, key: i64, sum: f64) -> f64 {
         // Doubling steps from the top find a near score sooner than halving the whole would.
-        let (key, len, mut reach) = (to_key(score), self.keys.len(), 1);
+        let (len, mut reach) = (self.keys.len(), 1);
         while reach < len && self.keys[len - reach] >= key {
             reach *= 2;
         }

@@ -19,6 +19,37 @@ use crate::base::weights::Weights;
 use crate::base::{float, memory, parallel, table};
 use crate::{Error, Float, Interval, Label, Result};
 
+/// How many rows a side is worth, from a value for each of its rows and their weights.
+pub(super) type SampleSize = fn(&[f64], &[f64]) -> f64;
+
+fn total_weight(_: &[f64], weights: &[f64]) -> f64 {
+    weights.iter().sum()
+}
+
+/// How many rows the positive and the negative side are worth for the AUC of `scores`.
+pub(super) fn sample_sizes(
+    sides: &Sides,
+    scores: &Floats,
+    weights: &Weights,
+    size: SampleSize,
+) -> Result<[f64; 2]> {
+    let of_side = |side| -> Result<f64> {
+        let rows = rows_of(sides, side)?;
+        let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
+        Ok(size(
+            &placements(sides, side, &rows, scores, weights)?.0,
+            &own,
+        ))
+    };
+    Ok([of_side(true)?, of_side(false)?])
+}
+
+fn rows_of(sides: &Sides, side: bool) -> Result<Vec<usize>> {
+    let mut rows = memory::with_capacity("the rows of a class", sides.size(side))?;
+    sides.side(side).for_each(|row| rows.push(row));
+    Ok(rows)
+}
+
 /// The variance of the mean placement of a side with `size` rows.
 pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
     // Weights that stand for two rows may sum to a little less.
@@ -118,29 +149,29 @@ impl AucComparison {
         let first = labelled_rows::read_scores("first", first, actual.len())?;
         let second = labelled_rows::read_scores("second", second, actual.len())?;
         let sides = Sides::both(actual, positive, weights)?;
-        let sizes = [true, false].map(|side| sides.mass(side, weights));
-        Self::of_sides(&sides, [&first, &second], weights, sizes)
+        Self::of_sides(&sides, [&first, &second], weights, total_weight)
     }
 
-    /// Both sides have weight. `sizes` are the positive and negative rows that they are worth.
+    /// Both sides have weight.
     pub(super) fn of_sides(
         sides: &Sides,
         [first, second]: [&Floats<'_>; 2],
         weights: &Weights<'_>,
-        sizes: [f64; 2],
+        size: SampleSize,
     ) -> Result<Self> {
         let mut variance = 0.0;
-        for (side, size) in [true, false].into_iter().zip(sizes) {
-            let mut rows = memory::with_capacity("the rows of a class", sides.size(side))?;
-            sides.side(side).for_each(|row| rows.push(row));
-            let (first, total) = placements(sides, side, &rows, first, weights)?;
+        for side in [true, false] {
+            let rows = rows_of(sides, side)?;
+            let (mut placed, total) = placements(sides, side, &rows, first, weights)?;
             let (second, second_total) = placements(sides, side, &rows, second, weights)?;
             // The totals are one sum taken in two orders. Without weights they are equal, and
             // the differences are exact.
-            let differences = first.iter().zip(&second);
-            let differences = differences.map(|(a, b)| (a - b * (total / second_total)) / total);
-            let weighted = differences.zip(rows.iter().map(|&row| weights.get(row)));
-            variance += variance_of_mean(moments::variance(weighted), size)?;
+            for (placed, second) in placed.iter_mut().zip(second) {
+                *placed = (*placed - second * (total / second_total)) / total;
+            }
+            let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
+            let spread = moments::variance(placed.iter().copied().zip(own.iter().copied()));
+            variance += variance_of_mean(spread, size(&placed, &own))?;
         }
         Ok(Self {
             aucs: [

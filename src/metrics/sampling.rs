@@ -5,8 +5,10 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, AsArray};
 
-use super::moments::Mean;
-use super::{AucComparison, BinaryCounts, Binning, Ranking, Rate, Reliability, labelled_rows};
+use super::moments::{self, Mean};
+use super::{
+    AucComparison, BinaryCounts, Binning, Ranking, Rate, Reliability, delong, labelled_rows,
+};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::memory;
@@ -23,8 +25,11 @@ use crate::{Float, Interval, Label, Result};
 /// number of rows if they weigh the same, and fewer if not. The estimates are those of the
 /// `weighted` calls, and scaling all weights changes no interval.
 ///
-/// The rows must have been drawn independently. The size is exact where weights are unrelated to
-/// scores within a class, and otherwise an approximation.
+/// The rows must have been drawn independently. Where the rows that decide a metric are heavier
+/// than the rest of their class, as after sampling by score, the size is lowered to match. In
+/// simulations of 600 rows sampled by class, by chance and by score, the 95% intervals covered 92.5
+/// to 98% of the time (`cargo run --release --example auc_coverage`). With the weights read as
+/// rows, that of the AUC covered 6 to 13%.
 ///
 /// ```
 /// use counterweight::metrics::{Ranking, Rate, SamplingWeights};
@@ -103,7 +108,8 @@ impl<L: Label> SamplingWeights<L> {
         let (sides, weights) = (self.sides(positive)?, &self.rows.weights);
         sides.require_both(&positive, weights)?;
         let ranking = Ranking::of_sides(&sides, &scores, weights)?;
-        Ok(ranking.with_sample_sizes(self.rows.side_sizes(&sides)))
+        let sizes = delong::sample_sizes(&sides, &scores, weights, size_for_mean)?;
+        Ok(ranking.with_sample_sizes(sizes))
     }
 
     /// As [`AucComparison::weighted`], with a standard error that holds for these weights.
@@ -124,12 +130,7 @@ impl<L: Label> SamplingWeights<L> {
         let second = labelled_rows::read_scores("second", second.into(), self.rows.len())?;
         let (sides, weights) = (self.sides(positive)?, &self.rows.weights);
         sides.require_both(&positive, weights)?;
-        AucComparison::of_sides(
-            &sides,
-            [&first, &second],
-            weights,
-            self.rows.side_sizes(&sides),
-        )
+        AucComparison::of_sides(&sides, [&first, &second], weights, size_for_mean)
     }
 
     /// As [`BinaryCounts::interval`], for a rate of `decisions`, which are `true` for a flagged row.
@@ -237,12 +238,6 @@ impl SampledRows {
         Sides::of_codes(&self.codes, positive)
     }
 
-    /// The effective sizes of the positive and of the negative rows.
-    fn side_sizes(&self, sides: &Sides) -> [f64; 2] {
-        let weights = |side| sides.side(side).map(|row| self.weights.get(row));
-        [true, false].map(|side| weights::effective_size(weights(side)))
-    }
-
     fn effective_weights(&self) -> Array1<f64> {
         let classes = self.loads(self.classes, |row| self.codes[row] as usize);
         let rescaled = |(row, &code): (usize, &u32)| match self.weights.get(row) {
@@ -298,6 +293,15 @@ impl SampledRows {
             cells.chunks_exact(2).map(sizes).collect()
         }))
     }
+}
+
+/// How many equally weighted rows give as precise a mean of `values`: the effective size, or fewer
+/// if the values far from the mean are those of heavy rows.
+fn size_for_mean(values: &[f64], weights: &[f64]) -> f64 {
+    let (rows, mass) = (values.iter().zip(weights), weights.iter().sum::<f64>());
+    let center = moments::mean(rows.clone().map(|(&value, &weight)| (value, weight)));
+    let heavy = moments::mean(rows.map(|(value, &w)| (w, w / mass * (value - center).powi(2))));
+    weights::effective_size(weights.iter().copied()).min(mass / heavy)
 }
 
 /// How heavy some rows are. Their total weight varies as if it were made of rows that each weigh

@@ -57,6 +57,19 @@ fn intervals_cover_when_each_row_stands_for_hundreds() -> Result<(), Error> {
 }
 
 #[test]
+fn a_heavy_row_that_decides_the_auc_counts_for_less() -> Result<(), Error> {
+    // Ninety positives above all negatives, and one that stands for ten below them.
+    let actual: Vec<bool> = (0..101).map(|row| row < 91).collect();
+    let scores = [vec![2.0; 90], vec![0.0], vec![1.0; 10]].concat();
+    let weights = [vec![1.0; 90], vec![10.0], vec![1.0; 10]].concat();
+    let ranking = SamplingWeights::new(&actual, &weights)?.ranking(&scores, &true)?;
+    // The variance of a weighted mean is Σ w² d² / (Σ w)², and the spread here is 0.09.
+    let size = 0.09 / ((90.0 * 0.01 + 100.0 * 0.81) / 1e4);
+    close(ranking.roc_auc_variance()?, 0.09 / (size - 1.0));
+    Ok(())
+}
+
+#[test]
 fn a_class_is_worth_its_effective_size() -> Result<(), Error> {
     // (1 + 1 + 4)² / (1 + 1 + 16) = 2, and four equal rows are worth 4.
     let actual = ["a", "a", "a", "b", "b", "b", "b", "c"];

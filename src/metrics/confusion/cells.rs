@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 
 use ndarray::aview1;
 
-use crate::base::label::Encoded;
+use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityTable;
 use crate::base::weights::Weights;
 use crate::base::{memory, parallel};
@@ -65,11 +65,11 @@ pub(super) fn of_labels<L: Label>(
         .collect();
     let chunks = of_chunks(actual.len(), weights, &|rows| {
         let slot = &found[rows.start / parallel::CHUNK];
-        let actual = Encoded::of_slice(&actual[rows.clone()])?;
-        let predicted = Encoded::of_slice(&predicted[rows])?;
-        let sizes = [actual.classes.len(), predicted.classes.len()];
-        slot.get_or_init(|| [actual.classes, predicted.classes]);
-        Ok(([actual.codes, predicted.codes], sizes))
+        let (actual, actual_codes) = label::numbered(&actual[rows.clone()])?;
+        let (predicted, predicted_codes) = label::numbered(&predicted[rows])?;
+        let sizes = [actual.len(), predicted.len()];
+        slot.get_or_init(|| [actual, predicted]);
+        Ok(([actual_codes, predicted_codes], sizes))
     })?;
     let found = found.into_iter().filter_map(OnceLock::into_inner);
     let found: Vec<L> = found.flatten().flatten().collect();

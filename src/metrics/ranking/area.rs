@@ -13,16 +13,19 @@ impl Ranking {
     pub fn roc_auc(&self) -> f64 {
         let [positive_unit, negative_unit] =
             [self.positives, self.negatives].map(power_of_two_below);
-        let (mut above, mut pairs) = (0.0, 0.0);
-        for group in self.groups() {
-            let tied = group.positives / positive_unit;
-            pairs += group.negatives / negative_unit * (above + tied / 2.0);
-            above += tied;
+        let [positives, mut negatives] = self.sides.each_ref().map(SortedScores::ties);
+        let (mut above, mut passed, mut pairs) = (0.0, 0.0, 0.0);
+        for tie in positives.rev() {
+            let between = negatives.take_above(tie.score) / negative_unit;
+            let tied = negatives.add_down_to(tie.score, 0.0) / negative_unit;
+            let own = tie.mass / positive_unit;
+            pairs += between * above + tied * (above + own / 2.0);
+            (above, passed) = (above + own, passed + between + tied);
         }
         // With all pairs summed in the same way as the ordered ones, a perfect ranking gets
         // exactly 1, whatever the weights.
-        let negatives = self.groups().map(|group| group.negatives / negative_unit);
-        pairs / negatives.map(|negatives| negatives * above).sum::<f64>()
+        let rest = negatives.total() / negative_unit;
+        ((pairs + rest * above) / ((passed + rest) * above)).min(1.0)
     }
 
     /// The area under the ROC curve up to a false positive rate of `max_fpr`, from 0 to `max_fpr`.

@@ -49,7 +49,17 @@ impl Ranking {
     /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// It is formed on the logit scale, as logit(A) ± z √variance / (A (1 − A)). That keeps it
-    /// within (0, 1), and covers better than A ± z √variance when positives are few.
+    /// within (0, 1), and covers better than A ± z √variance when positives are few. Even so, beside
+    /// 1,000 negatives its 95% interval covered the truth in only these percentages of 2,000 runs,
+    /// where a refusal counts as a miss (`cargo run --release --example auc_coverage`):
+    ///
+    /// | Scores | AUC | 10 positives | 20 | 50 | 200 |
+    /// |---|---|---|---|---|---|
+    /// | normal | 0.70 | 92 | 95 | 94 | 95 |
+    /// | normal | 0.90 | 87 | 92 | 93 | 95 |
+    /// | normal | 0.99 | 73 | 81 | 87 | 93 |
+    /// | a tenth of the positives undetectable | 0.95 | 59 | 81 | 93 | 95 |
+    /// | logistic regression on the mammography data | 0.92 | 66 | 83 | 94 | 95 |
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -91,6 +101,10 @@ impl Ranking {
     /// - Newcombe's score interval, from the variance that smooth scores would have at each AUC;
     /// - a score interval that admits an AUC nearer 1/2 if the sample could have missed the rows
     ///   that explain it: rows of one class that score like those of the other.
+    ///
+    /// With 10 to 200 positives and AUCs from 0.7 to 0.99, its 95% interval covered the truth in at
+    /// least 94.8% of 2,000 runs: on normal scores, with some positives undetectable, and on a model's
+    /// scores for five real data sets. Where no row is badly wrong, it is wider than it need be.
     ///
     /// It assumes independent rows, and reads each weight as a number of identical rows, unless the
     /// ranking comes from [`SamplingWeights`](crate::metrics::SamplingWeights).
