@@ -113,15 +113,6 @@ pub(crate) enum Precision {
 }
 
 impl Precision {
-    #[inline]
-    pub(crate) fn of<F: Float>() -> Self {
-        if size_of::<F>() == size_of::<f32>() {
-            Self::Single
-        } else {
-            Self::Double
-        }
-    }
-
     /// The step from 1 to the next number of this type.
     #[inline]
     pub(crate) fn epsilon(self) -> f64 {

@@ -6,7 +6,6 @@ use ndarray::{ArrayView1, ArrayView2};
 
 use super::error::{Error, Result};
 use super::float::Float;
-use super::floats::{Allowed, Floats};
 use super::{memory, parallel};
 
 pub(super) const COPY: &str = "a contiguous copy of the input";
@@ -108,15 +107,19 @@ impl<'a, T: Clone> Matrix<'a, T> {
     }
 }
 
+#[cfg(test)]
 impl<'a, F: Float> Matrix<'a, F> {
     /// A matrix of finite values.
     pub(crate) fn finite(argument: &'static str, view: ArrayView2<'a, F>) -> Result<Self> {
         let matrix = Self::new(argument, view)?;
-        let allowed = Allowed {
-            expected: "a finite number (impute or drop missing values first)",
-            ..Allowed::FINITE
-        };
-        Floats::matrix(argument, matrix.view(), allowed, Empty::Refuse)?;
+        let columns = Some(matrix.columns);
+        check_each(
+            argument,
+            matrix.values(),
+            columns,
+            "a finite number",
+            f64::is_finite,
+        )?;
         Ok(matrix)
     }
 }

@@ -114,7 +114,7 @@ impl<L: Label> Encoded<L> {
     }
 
     /// Encodes at most `u32::MAX` labels, which may be none.
-    pub(crate) fn of_slice(labels: &[L]) -> Result<Self> {
+    fn of_slice(labels: &[L]) -> Result<Self> {
         let coding = encode::encode(labels)?;
         let classes = coding
             .examples

@@ -15,26 +15,10 @@ pub(crate) struct PerClass<L, T> {
 }
 
 impl<L: Label, T: Copy> PerClass<L, T> {
-    /// Sorts a caller's non-empty list, refusing a repeated class.
-    pub(crate) fn new(
-        argument: &'static str,
-        pairs: impl IntoIterator<Item = (L, T)>,
-    ) -> Result<Self> {
-        let (classes, values) = label::sorted_pairs(argument, pairs)?;
-        Ok(Self { classes, values })
-    }
-
     /// Wraps sorted, distinct classes and a value for each.
     pub(crate) fn from_sorted(classes: Vec<L>, values: Vec<T>) -> Self {
         debug_assert_eq!(classes.len(), values.len());
         Self { classes, values }
-    }
-
-    /// Checks stored classes, and the values that were stored as `argument`.
-    #[cfg(feature = "serde")]
-    pub(crate) fn load(classes: Vec<L>, argument: &'static str, values: Vec<T>) -> Result<Self> {
-        super::stored::check_per_class(&classes, (argument, values.len()))?;
-        Ok(Self { classes, values })
     }
 
     pub(crate) fn classes(&self) -> &[L] {

@@ -154,12 +154,6 @@ impl<'a> ProbabilityTable<'a> {
         self.positive.map_or(self.values.ncols(), |_| 2)
     }
 
-    /// The position of the class whose probabilities were given, if they came as a vector.
-    #[inline]
-    pub(crate) fn positive(&self) -> Option<usize> {
-        self.positive
-    }
-
     /// The values as given, which [`read`] brings within [0, 1].
     pub(crate) fn given(&self) -> &Floats<'a> {
         &self.values

@@ -40,11 +40,6 @@ impl<'a> Weights<'a> {
         Self::new(view, ("actual", rows))
     }
 
-    /// Wraps weights that the crate made itself.
-    pub(crate) fn from_values(values: impl Into<Cow<'a, [f64]>>) -> Self {
-        Self(Some(values.into()))
-    }
-
     /// The same weights, no longer borrowed.
     pub(crate) fn to_owned(&self) -> Result<Weights<'static>> {
         let copy = |values: &[f64]| memory::collect(input::COPY, values.iter().copied());
