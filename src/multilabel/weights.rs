@@ -8,7 +8,7 @@ use super::column_per_tag;
 use crate::base::floats::{self, Allowed, Floats};
 use crate::base::input::{Empty, Matrix};
 use crate::base::{memory, probability, table};
-use crate::{Error, Float, Result};
+use crate::{Float, Result};
 
 /// For each tag, how much a row that has it counts in training against a row that lacks it. This is
 /// the `pos_weight` of PyTorch's binary cross-entropy.
@@ -99,24 +99,16 @@ impl LabelWeights {
     ) -> Result<Array2<F>> {
         let (view, tags) = (probabilities.into(), self.weights.len());
         column_per_tag("probabilities", view.ncols(), tags)?;
-        let said = Floats::matrix("probabilities", view, Allowed::FINITE, Empty::Allow)?;
+        let said = Floats::matrix("probabilities", view, probability::RANGE, Empty::Allow)?;
         let corrected = floats::collect(said.nrows(), tags, &|rows, out| {
             for (cell, out) in (rows.start * tags..).zip(out) {
-                let p = probability::one("probabilities", said.get(cell))
-                    .map_err(|error| at_cell(error, cell / tags, cell % tags))?;
+                let p = probability::read(said.get(cell));
                 *out = p / (p + (1.0 - p) * self.weights[cell % tags]);
             }
             Ok(())
         })?;
         memory::matrix(said.nrows(), tags, corrected)
     }
-}
-
-fn at_cell(mut error: Error, at_row: usize, tag: usize) -> Error {
-    if let Error::NotProbability { row, column, .. } = &mut error {
-        (*row, *column) = (at_row, Some(tag));
-    }
-    error
 }
 
 impl fmt::Display for LabelWeights {
