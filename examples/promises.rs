@@ -96,7 +96,11 @@ impl Population {
             self.ranking.at_threshold(just_met.threshold())?.recall(),
             truly(&fixed, Guarantee::recall(0.9)).and_then(|counts| counts.recall()),
             // A fit costs far more than a threshold.
-            if seed % 10 == 0 { whole_job()? } else { None },
+            if seed.is_multiple_of(10) {
+                whole_job()?
+            } else {
+                None
+            },
             truly(&fixed, Guarantee::false_positive_rate(0.05))
                 .and_then(|c| c.false_positive_rate()),
             truly(&free, Guarantee::precision(0.5)).and_then(|counts| counts.precision()),

@@ -146,7 +146,7 @@ fn each_threshold_is_that_of_its_tag_alone() {
         scores.guaranteed_thresholds(promise).unwrap(),
     );
     let mut unproven = vec![0];
-    for tag in 1..7 {
+    for (tag, costs) in costs.iter().enumerate().skip(1) {
         let ranking = Ranking::new(tags.column(tag), said.column(tag), &true).unwrap();
         let alone = ranking.best_threshold(BinaryCounts::f1).unwrap();
         assert_eq!(
@@ -155,7 +155,7 @@ fn each_threshold_is_that_of_its_tag_alone() {
         );
         assert_eq!(
             cheapest.thresholds()[tag],
-            costs[tag].cheapest_threshold(&ranking).threshold()
+            costs.cheapest_threshold(&ranking).threshold()
         );
         match ranking.guaranteed_threshold(promise) {
             Ok(cut) => assert_eq!(promised.thresholds()[tag], cut.threshold()),

@@ -46,6 +46,7 @@
 //! | run one sampler after another | [`Chain`] |
 //! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
 //! | make new rows in batches, without holding them all | [`Synthesize`] |
+//! | sample a stream or partitions in one pass | [`KeyedSampler`], [`LocalCaseControl`] |
 //! | resample sparse rows, such as text | [`ResampleSparse`] |
 //! | write a sampler of your own | [`Resampler`] |
 //!

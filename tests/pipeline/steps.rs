@@ -190,7 +190,8 @@ fn a_wrong_composition_is_refused_before_any_training() {
 #[test]
 fn a_model_that_gives_no_probabilities_is_an_error() {
     let (x, y) = sample(100, 8);
-    let outputs: [fn(usize) -> Result<Array2<f64>>; 4] = [
+    type Output = fn(usize) -> Result<Array2<f64>>;
+    let outputs: [Output; 4] = [
         |rows| two_columns((0..rows).map(|_| 3.0)),
         |rows| two_columns((0..rows).map(|_| f64::NAN)),
         |rows| two_columns((1..rows).map(|_| 0.5)),

@@ -59,12 +59,6 @@ impl<L: Label> Temperature<L> {
         memory::matrix(view.nrows(), classes, calibrated)
     }
 
-    /// Calibrates one checked row in place: probabilities that sum to 1, or logits.
-    #[inline]
-    pub(crate) fn apply_row(&self, row: &mut [f64]) {
-        self.curve.apply(row);
-    }
-
     /// The classes, sorted. Columns follow this order.
     pub fn classes(&self) -> &[L] {
         &self.classes

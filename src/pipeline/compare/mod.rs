@@ -52,6 +52,7 @@ use crate::{Error, Float, Label, Result};
 /// If there is no candidate, and as for [`fit_binary`](Pipeline::fit_binary). The test parts must
 /// have two rows of each class between them. With a guarantee and splits of your own, there must be
 /// others before the last.
+#[allow(clippy::type_complexity)]
 pub fn compare<'x, 'y, 'o, F, L, M, T, Q>(
     candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
     x: impl AsArray<'x, F, Ix2>,
