@@ -1,8 +1,8 @@
 //! Turns labels into class codes.
 //!
-//! Each chunk of rows looks its labels up among the few classes that it has seen. If there are many,
-//! all rows are sorted instead. Only the lookup and the comparison of labels are compiled for each
-//! label type: everything else knows a label by its row.
+//! Each chunk of rows looks its labels up among the few classes that it has seen. If there are
+//! many, all rows are sorted instead. Only the lookup and the comparison of labels are compiled for
+//! each label type: everything else knows a label by its row.
 
 use std::cmp::Ordering;
 
@@ -235,8 +235,8 @@ struct Part<'a> {
 }
 
 impl Part<'_> {
-    /// A quicksort that is done with the pivot's whole class at once. It keeps the rows of each part
-    /// ascending, so labels are read in the order in which they lie in memory.
+    /// A quicksort that is done with the pivot's whole class at once. It keeps the rows of each
+    /// part ascending, so labels are read in the order in which they lie in memory.
     fn sort(mut self, order: &dyn Order, depth: u32) {
         if self.rows.len() <= 1 || depth == 0 {
             self.rows.sort_by(|&a, &b| order.compare(a, b));

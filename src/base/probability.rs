@@ -188,8 +188,9 @@ impl<'a> ProbabilityTable<'a> {
         self.unnormalized(row).map(move |p| p / sum)
     }
 
-    /// One probability, to compare with a [cut](super::float::Precision::cut). It is renormalised only if its row
-    /// misses 1 by more than its float type's rounding, which would carry it off the cut.
+    /// One probability, to compare with a [cut](super::float::Precision::cut). It is renormalised
+    /// only if its row misses 1 by more than its float type's rounding, which would carry it off
+    /// the cut.
     #[inline]
     pub(crate) fn for_cut(&self, row: usize, class: usize) -> f64 {
         let sum: f64 = self.unnormalized(row).sum();

@@ -42,8 +42,8 @@ impl Sides {
         })
     }
 
-    /// Reads the argument `actual`, in which both sides must have weight. `weights` has been checked
-    /// against it.
+    /// Reads the argument `actual`, in which both sides must have weight. `weights` has been
+    /// checked against it.
     pub(crate) fn both<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         positive: &Q,

@@ -178,7 +178,8 @@ fn sort_bucket(keys: &mut [i64]) {
         }
         before += count;
     }
-    for key in keys.to_owned() {
+    let unsorted = keys.to_vec();
+    for key in unsorted {
         let start = &mut starts[slot(key)];
         keys[*start as usize] = key;
         *start += 1;

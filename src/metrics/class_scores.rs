@@ -127,7 +127,8 @@ impl<L: Label> ClassScores<L> {
     /// The counts of predicting each row's most probable class, the first in sorted order on a tie.
     ///
     /// Every class is [declared](ConfusionMatrix::with_classes), so balanced accuracy is undefined
-    /// while one has no rows. The macro average of recall with [`Undefined::Skip`] leaves those out.
+    /// while one has no rows. The macro average of recall with [`Undefined::Skip`] leaves those
+    /// out.
     ///
     /// # Errors
     ///
@@ -159,16 +160,16 @@ impl<L: Label> ClassScores<L> {
     ///
     /// # Errors
     ///
-    /// If a class has no rows, or there is only one. [`macro_average`](Self::macro_average) can skip
-    /// such a class.
+    /// If a class has no rows, or there is only one. [`macro_average`](Self::macro_average) can
+    /// skip such a class.
     pub fn multiclass_auc(&self) -> Result<MulticlassAuc<L>> {
         MulticlassAuc::of_encoded(&self.actual, self.probabilities.given(), &self.weights)
     }
 
     /// The share of rows whose class is among the `k` most probable.
     ///
-    /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it at
-    /// random. So equal probabilities score k / K, whatever the classes are called.
+    /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it
+    /// at random. So equal probabilities score k / K, whatever the classes are called.
     ///
     /// # Errors
     ///

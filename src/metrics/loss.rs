@@ -226,7 +226,8 @@ impl Losses {
     ///
     /// # Errors
     ///
-    /// If the numbers of classes differ, or the total weight would pass 1e300. Nothing changes then.
+    /// If the numbers of classes differ, or the total weight would pass 1e300. Nothing changes
+    /// then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if other.per_class.len() != self.per_class.len() {
             return Err(Error::ClassCount {
@@ -272,7 +273,8 @@ impl Losses {
     /// The mean squared error of the probabilities.
     ///
     /// With two classes it is the mean of (p − y)², from 0 to 1, whether they came as a vector or a
-    /// matrix. With more it is the mean of Σ_k (p_k − y_k)², from 0 to 2. scikit-learn does the same.
+    /// matrix. With more it is the mean of Σ_k (p_k − y_k)², from 0 to 2. scikit-learn does the
+    /// same.
     #[doc(alias = "brier_score_loss")]
     pub fn brier_score(&self) -> f64 {
         self.overall().squared

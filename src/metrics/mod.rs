@@ -54,12 +54,12 @@
 //! # Scores and thresholds
 //!
 //! Only the order of scores counts, so they may be infinite, as the logarithm of 0 is. −∞ ranks
-//! last. +∞ ranks first and is read as [`f64::MAX`], so that a threshold of +∞ flags nothing. NaN is
-//! refused.
+//! last. +∞ ranks first and is read as [`f64::MAX`], so that a threshold of +∞ flags nothing. NaN
+//! is refused.
 //!
 //! Thresholds and bin edges are `f64`. Against `f32` scores they are first rounded to `f32`, so
-//! `0.7_f32`, which lies just below 0.7, still reaches a threshold of 0.7. To flag only what is above
-//! a score, use [`f64::next_up`] of it, which is not rounded back.
+//! `0.7_f32`, which lies just below 0.7, still reaches a threshold of 0.7. To flag only what is
+//! above a score, use [`f64::next_up`] of it, which is not rounded back.
 //!
 //! # Differences from scikit-learn and imbalanced-learn
 //!

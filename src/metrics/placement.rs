@@ -109,7 +109,8 @@ impl Placements {
 /// Buckets of equal width over sorted scores, which spare a search its first steps.
 ///
 /// However the arithmetic rounds or overflows, a higher score never gets a lower bucket, and that
-/// is all that the search relies on. Where scores crowd into one bucket it is a plain binary search.
+/// is all that the search relies on. Where scores crowd into one bucket it is a plain binary
+/// search.
 #[derive(Debug)]
 struct Buckets {
     lowest: f64,

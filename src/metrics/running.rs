@@ -50,7 +50,8 @@ impl<T: Mergeable> Running<T> {
         }
     }
 
-    /// Adds the rows of another. Whole counts are the same in any order, and means but for rounding.
+    /// Adds the rows of another. Whole counts are the same in any order, and means but for
+    /// rounding.
     ///
     /// # Errors
     ///

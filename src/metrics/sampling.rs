@@ -59,7 +59,8 @@ pub struct SamplingWeights<L: Label> {
 }
 
 impl<L: Label> SamplingWeights<L> {
-    /// Declares the weights of the rows of `actual`, such as 1 over each one's chance of being kept.
+    /// Declares the weights of the rows of `actual`, such as 1 over each one's chance of being
+    /// kept.
     ///
     /// # Errors
     ///
@@ -84,9 +85,9 @@ impl<L: Label> SamplingWeights<L> {
 
     /// The weights, rescaled so that each class sums to its effective size.
     ///
-    /// They are for any other call that reads weights as rows and looks only within classes, such as
-    /// the validation rows of an [adjusted count](crate::prevalence::AdjustedCount). They lose the
-    /// prevalence, so they do not suit precision, accuracy, calibration or costs.
+    /// They are for any other call that reads weights as rows and looks only within classes, such
+    /// as the validation rows of an [adjusted count](crate::prevalence::AdjustedCount). They lose
+    /// the prevalence, so they do not suit precision, accuracy, calibration or costs.
     pub fn effective_weights(&self) -> Array1<f64> {
         self.rows.effective_weights()
     }
@@ -133,7 +134,8 @@ impl<L: Label> SamplingWeights<L> {
         AucComparison::of_sides(&sides, [&first, &second], weights, size_for_mean)
     }
 
-    /// As [`BinaryCounts::interval`], for a rate of `decisions`, which are `true` for a flagged row.
+    /// As [`BinaryCounts::interval`], for a rate of `decisions`, which are `true` for a flagged
+    /// row.
     ///
     /// It is Wilson's interval at the effective size, widened on the side where the heavier rows
     /// are: one false alarm that stands for 1,000 makes precision uncertain, however many true ones
@@ -160,8 +162,8 @@ impl<L: Label> SamplingWeights<L> {
             .interval(&sides, &input::contiguous(decisions)?, rate, level)
     }
 
-    /// As [`ConfusionMatrix::accuracy_interval`](super::ConfusionMatrix::accuracy_interval), for the
-    /// classes in `predicted`.
+    /// As [`ConfusionMatrix::accuracy_interval`](super::ConfusionMatrix::accuracy_interval), for
+    /// the classes in `predicted`.
     ///
     /// # Errors
     ///

@@ -12,8 +12,8 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// Wilson's interval for the accuracy, under the assumptions of
-    /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval). If the rows were sampled,
-    /// use [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval). If the rows were
+    /// sampled, use [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// # Errors
     ///

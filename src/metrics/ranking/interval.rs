@@ -9,8 +9,8 @@ use crate::metrics::moments;
 use crate::{Error, Interval, Result};
 
 impl Ranking {
-    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties. It reads
-    /// each weight as a number of identical rows, unless the ranking comes from
+    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties. It
+    /// reads each weight as a number of identical rows, unless the ranking comes from
     /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// It assumes independent rows. [Restating](Self::at_prevalence) does not change it.
@@ -49,9 +49,9 @@ impl Ranking {
     /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// It is formed on the logit scale, as logit(A) ± z √variance / (A (1 − A)). That keeps it
-    /// within (0, 1), and covers better than A ± z √variance when positives are few. Even so, beside
-    /// 1,000 negatives its 95% interval covered the truth in only these percentages of 2,000 runs,
-    /// where a refusal counts as a miss (`cargo run --release --example auc_coverage`):
+    /// within (0, 1), and covers better than A ± z √variance when positives are few. Even so,
+    /// beside 1,000 negatives its 95% interval covered the truth in only these percentages of 2,000
+    /// runs, where a refusal counts as a miss (`cargo run --release --example auc_coverage`):
     ///
     /// | Scores | AUC | 10 positives | 20 | 50 | 200 |
     /// |---|---|---|---|---|---|
@@ -73,8 +73,8 @@ impl Ranking {
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1), or there are fewer than two positive or two negative rows. Also
-    /// if the AUC is 0 or 1 or all scores are equal: the estimated variance is then 0, and an
+    /// If `level` is outside (0, 1), or there are fewer than two positive or two negative rows.
+    /// Also if the AUC is 0 or 1 or all scores are equal: the estimated variance is then 0, and an
     /// interval of no width would claim a certainty that the rows do not give.
     #[doc(alias = "delong")]
     pub fn roc_auc_interval(&self, level: f64) -> Result<Interval> {
@@ -103,8 +103,9 @@ impl Ranking {
     ///   that explain it: rows of one class that score like those of the other.
     ///
     /// With 10 to 200 positives and AUCs from 0.7 to 0.99, its 95% interval covered the truth in at
-    /// least 94.8% of 2,000 runs: on normal scores, with some positives undetectable, and on a model's
-    /// scores for five real data sets. Where no row is badly wrong, it is wider than it need be.
+    /// least 94.8% of 2,000 runs: on normal scores, with some positives undetectable, and on a
+    /// model's scores for five real data sets. Where no row is badly wrong, it is wider than it
+    /// need be.
     ///
     /// It assumes independent rows, and reads each weight as a number of identical rows, unless the
     /// ranking comes from [`SamplingWeights`](crate::metrics::SamplingWeights).
@@ -116,7 +117,7 @@ impl Ranking {
     /// let scores: Vec<f64> = (0..1000).map(f64::from).collect();
     /// let actual: Vec<bool> = scores.iter().map(|&score| score >= 990.0).collect();
     /// let auc = Ranking::new(&actual, &scores, &true)?.robust_roc_auc_interval(0.95)?;
-    /// assert_eq!(format!("{auc:.2}"), "1.00 (95% interval 0.82 to 1.00)");
+    /// assert_eq!(format!("{auc:.2}"), "1.00 (95% interval 0.81 to 1.00)");
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     ///

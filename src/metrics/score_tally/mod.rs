@@ -32,8 +32,8 @@ const MAX_WAITING: usize = 1 << 13;
 const SHORTEST_STRIPE: usize = 1 << 18;
 const MAX_STRIPES: usize = 16;
 
-/// The positive and negative rows at each probability, counted in fine bins: the curves of a stream,
-/// or of more rows than one machine holds.
+/// The positive and negative rows at each probability, counted in fine bins: the curves of a
+/// stream, or of more rows than one machine holds.
 ///
 /// It takes batches of any size and holds under 1 MB. Tallies merge, and the result is the same
 /// however the rows were ordered and divided.
@@ -55,7 +55,8 @@ const MAX_STRIPES: usize = 16;
 ///
 /// The bins are as fine as the memory allows for the probabilities seen, so up to 1,800 distinct
 /// values have one each. Their width is in proportion to the distance from the nearer of 0 and 1,
-/// and at most 1/256 of it; below 2⁻⁶³ they are 16 times wider. Every multiple of 1/1024 is an edge.
+/// and at most 1/256 of it; below 2⁻⁶³ they are 16 times wider. Every multiple of 1/1024 is an
+/// edge.
 ///
 /// Every row counts once: sums of weights would depend on their order. If whole classes were
 /// sampled, [restate](Ranking::at_prevalence) the ranking. For logits, apply a sigmoid first.
@@ -83,8 +84,8 @@ impl ScoreTally {
     ///
     /// # Errors
     ///
-    /// If the inputs differ in length, a value is not a [probability](crate#probabilities), or there
-    /// would be more than 2⁵³ rows. Nothing changes then.
+    /// If the inputs differ in length, a value is not a [probability](crate#probabilities), or
+    /// there would be more than 2⁵³ rows. Nothing changes then.
     pub fn add<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
         &mut self,
         actual: impl AsArray<'a, L>,
@@ -156,8 +157,8 @@ impl ScoreTally {
     ///
     /// Only the order within a bin is unknown. With P_b and N_b rows in bin b, the bounds are
     /// Σ P_b N_b / (P N) apart, and the [ranking](Self::ranking)'s AUC lies halfway. That is under
-    /// 0.001 for smoothly spread probabilities, however narrow or wide. It is more where many rows of
-    /// both classes share a value, or crowd into a spike while the others span all magnitudes.
+    /// 0.001 for smoothly spread probabilities, however narrow or wide. It is more where many rows
+    /// of both classes share a value, or crowd into a spike while the others span all magnitudes.
     ///
     /// # Errors
     ///
