@@ -8,6 +8,7 @@ use std::sync::Arc;
 use counterweight::calibration::*;
 use counterweight::cost::*;
 use counterweight::metrics::*;
+use counterweight::multilabel::*;
 use counterweight::ndarray::{Ix2, array};
 use counterweight::neighbors::*;
 use counterweight::pipeline::*;
@@ -86,6 +87,17 @@ assert_traits! { [PartialEq + Default + Synthesize<f32, L> + Synthesize<f64, L>]
 assert_traits! { [PartialEq + Synthesize<f32, L> + Synthesize<f64, L>] SmoteNc<L> }
 assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f32, L>> }
 
+assert_traits! { [ResampleSparse<f32, L> + ResampleSparse<f64, L>]
+    RandomOver<L>, RandomUnder<L>, Smote<L>, BorderlineSmote<L>, Adasyn<L>, TomekLinks<L>,
+    EditedNeighbors<L>, Chain<Smote<L>, TomekLinks<L>>,
+}
+assert_traits! { [PartialEq + Display] ResampledSparse<f32, L> }
+
+// Tags.
+assert_traits! { [PartialEq + Display] LabelCounts, LabelThresholds, LabelWeights }
+assert_traits! { [PartialEq + Default] LabelFolds }
+assert_traits! { [PartialEq] LabelScores }
+
 // Promises and pipelines.
 assert_traits! { [PartialEq + Display + Copy] Guarantee, GuaranteedThreshold }
 assert_traits! { [PartialEq + Display]
@@ -108,7 +120,7 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     Isotonic, Temperature<String>, Interval, Split, LogisticModel, Policy<String>,
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
     MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
-    ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>,
+    ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds, LabelWeights,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

@@ -6,6 +6,7 @@ use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::{
     self, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, ScoreTally, Undefined,
 };
+use counterweight::multilabel::{LabelFolds, LabelScores};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use counterweight::neighbors::{Metric, Search};
 use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Policy, Training};
@@ -304,5 +305,32 @@ fn keyed_sampling() -> counterweight::Result<()> {
     assert!((60..140).contains(&kept));
     let undo: PriorShift<&str> = sampler.correction();
     assert_close(undo.apply_binary(&[0.5], &"fraud")?[0], 1.0 / 101.0);
+    Ok(())
+}
+
+#[test]
+fn sparse_rows() -> counterweight::Result<()> {
+    let (_, y, _) = data();
+    let (ncols, row_starts) = (50, Vec::from_iter(0..=100));
+    let (columns, values): (Vec<usize>, Vec<f64>) = (0..100).map(|row| (row % 7, 2.0)).unzip();
+    let rows = SparseRows::new(ncols, &row_starts, &columns, &values)?;
+    let out = Smote::new().resample_sparse(&rows, &y, 42)?;
+    let new_rows = out.x();
+    let (columns, values): (&[usize], &[f64]) = new_rows.row(0);
+    assert_eq!(
+        (new_rows.nrows(), columns, values),
+        (180, &[0][..], &[2.0][..])
+    );
+    Ok(())
+}
+
+#[test]
+fn tags() -> counterweight::Result<()> {
+    let tags = Array2::from_shape_fn((60, 3), |(row, tag)| row % (tag + 2) == 0);
+    let proba = tags.mapv(|has| if has { 0.7 } else { 0.2 });
+    let splits: Vec<Split> = LabelFolds::new().folds(5).split(&tags, 42)?;
+    let ap: f64 = LabelScores::new(&tags, &proba)?
+        .macro_average(Ranking::average_precision, Undefined::Skip)?;
+    assert_eq!((splits.len(), ap), (5, 1.0));
     Ok(())
 }

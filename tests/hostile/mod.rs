@@ -10,6 +10,7 @@ mod inputs;
 mod keyed;
 mod metrics;
 mod monitor;
+mod multilabel;
 mod neighbors;
 mod ordinary;
 mod oversampling;

@@ -67,7 +67,18 @@ hostile! {
         let Ok(rows) = SparseRows::new(x.ncols(), &starts, &columns, &values) else { return Ok(()) };
         let search = if cosine { Search::new().metric(Metric::Cosine) } else { Search::new() };
         prop_assert_eq!(answer(search.nearest_sparse(&rows, k)), search.nearest(&x, k).ok());
-        // SPARSE
+        macro_rules! both_ways {
+            ($($sampler:expr),+) => {[$({
+                let (sampler, dense) = (&$sampler, $sampler.resample(&x, &i.y, 1).ok());
+                let sparse = sampler.resample_sparse(&rows, &i.y, 1);
+                sparse.map(|out| dense.is_some_and(|dense| dense.origins().eq(out.origins())))
+            }),+]};
+        }
+        let smote = Smote::new().neighbors(k).search(search.clone());
+        let edited = EditedNeighbors::new().neighbors(k).search(search.clone());
+        let adasyn = Adasyn::new().neighbors(k).search(search);
+        let alike = both_ways!(smote, edited, adasyn, Chain::new(&smote, &edited));
+        prop_assert!(!answers(alike).contains(&false));
     }
 
     fn sparse_rows_as_stated(
