@@ -12,16 +12,23 @@ from typing import Any
 import faiss
 import numpy as np
 from imblearn.combine import SMOTEENN
-from imblearn.over_sampling import SMOTE
+from imblearn.over_sampling import SMOTE, SMOTENC, KMeansSMOTE
 from imblearn.under_sampling import EditedNearestNeighbours, TomekLinks
 from numpy.typing import NDArray
 from quapy.method.aggregative import EMQ
+from scipy.sparse import csr_array
 from scipy.spatial import KDTree
-from sklearn.metrics import confusion_matrix, roc_auc_score
+from sklearn.compose import make_column_transformer
+from sklearn.impute import MissingIndicator, SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 Array = NDArray[Any]
 K = 5
+FLIGHT_NUMBERS, FLIGHT_CATEGORIES = list(range(13)), [13, 14, 15]
 
 
 def timed(work: Callable[[], Any]) -> Any:
@@ -53,6 +60,13 @@ def searcher(k: int) -> Any:
     return NearestNeighbors(n_neighbors=k + 1, n_jobs=-1)
 
 
+def sparse_cosine(cells: Array, row_starts: Array) -> Any:
+    """Each row of `cells` is a column and its value. The answer is the distances."""
+    x = csr_array((cells[:, 1].copy(), cells[:, 0].astype(np.int64), row_starts))
+    search = NearestNeighbors(n_neighbors=K, metric="cosine", n_jobs=-1)
+    return timed(lambda: search.fit(x).kneighbors())[0]
+
+
 def smote() -> Any:
     return SMOTE(k_neighbors=searcher(K), random_state=1)
 
@@ -75,6 +89,22 @@ def summary(sampler: Any, x: Array, y: Array) -> Any:
     return [*np.bincount(new_y), column.mean(), (column**2).mean()]
 
 
+def k_means_smote() -> Any:
+    return KMeansSMOTE(k_neighbors=K, cluster_balance_threshold=0.05, random_state=1)
+
+
+def logistic(x: Array, y: Array) -> Any:
+    """Times the fit, with the preparation that counterweight's learner does itself."""
+    numbers = make_pipeline(StandardScaler(), SimpleImputer(strategy="constant"))
+    features = make_column_transformer(
+        (numbers, FLIGHT_NUMBERS),
+        (MissingIndicator(), FLIGHT_NUMBERS),
+        (OneHotEncoder(), FLIGHT_CATEGORIES),
+    )
+    model = make_pipeline(features, LogisticRegression())
+    return timed(lambda: model.fit(x, y)).predict_proba(x)[:, 1]
+
+
 def prevalence(proba: Array) -> Any:
     prior = np.full(proba.shape[1], 1 / proba.shape[1])
     return timed(lambda: EMQ.EM(prior, proba)[0])
@@ -90,12 +120,21 @@ JOBS: dict[str, Callable[[Array, Array], Any]] = {
     "scipy": lambda x, _: neighbours(lambda: KDTree(x).query(x, K + 1, workers=-1)),
     "scikit-learn": lambda x, _: neighbours(lambda: searcher(K).fit(x).kneighbors(x)),
     "smote": lambda x, y: summary(smote(), x, y),
+    "sparse-cosine": sparse_cosine,
+    "smote-nc": lambda x, y: summary(
+        SMOTENC(FLIGHT_CATEGORIES, k_neighbors=searcher(K), random_state=1), x, y
+    ),
+    "k-means-smote": lambda x, y: summary(k_means_smote(), x, y),
+    "logistic": logistic,
     "tomek": lambda x, y: kept(TomekLinks(n_jobs=-1), x, y),
     "edited": lambda x, y: kept(edited("auto"), x, y),
     "smote-edited": lambda x, y: summary(
         SMOTEENN(smote=smote(), enn=edited("all")), x, y
     ),
     "auc": lambda x, y: timed(lambda: roc_auc_score(y, x[:, 0])),
+    "average-precision": lambda x, y: timed(
+        lambda: average_precision_score(y, x[:, 0])
+    ),
     "confusion": lambda _, y: timed(lambda: confusion_matrix(*y.reshape(2, -1))),
     "prevalence": lambda x, _: prevalence(x),
     "multiply": lambda x, _: multiply(x),

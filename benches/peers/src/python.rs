@@ -22,7 +22,14 @@ pub fn run(job: &str, x: ArrayView2<f64>, y: &[i64]) -> (f64, Vec<f64>) {
     );
 
     let python = std::env::var_os("PYTHON").expect("start this with benches/peers/run");
+    let threads = rayon::current_num_threads().to_string();
+    let limits = [
+        "OMP_NUM_THREADS",
+        "OPENBLAS_NUM_THREADS",
+        "LOKY_MAX_CPU_COUNT",
+    ];
     let output = Command::new(python)
+        .envs(limits.map(|limit| (limit, &threads)))
         .args([
             home.join("peers.py").as_os_str(),
             job.as_ref(),

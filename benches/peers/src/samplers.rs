@@ -1,15 +1,24 @@
 //! Samplers against imbalanced-learn and imbalance-rs.
 
-use counterweight::resampling::{Chain, EditedNeighbors, Resample, Resampler, Smote, TomekLinks};
-use imbalance_rs::Sampler;
-use ndarray::{Array1, Array2};
+use std::collections::HashSet;
 
-use crate::python;
-use crate::support::{K, imbalanced, time};
+use counterweight::neighbors::Search;
+use counterweight::resampling::*;
+use imbalance_rs::Sampler;
+use ndarray::{Array1, Array2, s};
+
+use crate::support::{K, grouped, imbalanced, raw, time};
 use crate::table::Row;
+use crate::{data, python};
 
 pub fn smote(rows: usize, columns: usize, rare: usize) -> Row {
     let (x, y) = imbalanced(rows, columns, rare);
+    random(&Smote::new(), "smote", &x, &y, 0.0).0
+}
+
+/// With more rare rows than these, imbalance-rs takes minutes.
+pub fn smote_with_few_rare_rows() -> Row {
+    let (x, y) = imbalanced(284_807, 30, 492);
     let (mut row, expected) = random(&Smote::new(), "smote", &x, &y, 0.0);
     let x = ndarray016::Array2::from_shape_vec(x.dim(), x.into_iter().collect()).unwrap();
     let y = ndarray016::Array1::from_iter(y);
@@ -18,6 +27,58 @@ pub fn smote(rows: usize, columns: usize, rare: usize) -> Row {
     assert_alike(&summary(x.column(0).iter().zip(&y)), &expected, 0.0);
     row.peers.push(("imbalance-rs", seconds));
     row
+}
+
+/// Each side finds other clusters, and imbalanced-learn rounds each cluster's rows up.
+pub fn k_means_smote(rows: usize) -> Row {
+    let (x, y) = imbalanced(rows, 20, rows / 20);
+    let sampler = KMeansSmote::new().min_share(0.05);
+    let (ours, out) = time(|| sampler.resample(&x, &y, 1).unwrap());
+    let (peer, found) = python::run("k-means-smote", x.view(), y.as_slice().unwrap());
+    let extra = found[0] + found[1] - out.nrows() as f64;
+    assert!((0.0..=8.0).contains(&extra), "{found:?} against {out}");
+    Row {
+        ours,
+        peers: vec![("imbalanced-learn", peer)],
+        agreement: "counts within 8 rows".into(),
+    }
+}
+
+/// imbalanced-learn refuses gaps, so it gets them filled.
+pub fn smote_flights() -> Row {
+    let (x, y) = data::flights();
+    let search = Search::new().standardize(true).allow_missing(true);
+    let sampler = Smote::new().search(search.categorical_columns(&raw::CATEGORIES));
+    let (ours, out) = time(|| sampler.resample(&x, &y, 1).unwrap());
+    let mut filled = x.clone();
+    filled
+        .slice_mut(s![.., ..13])
+        .assign(&data::numeric_flights().0);
+    let (peer, found) = python::run("smote-nc", filled.view(), y.as_slice().unwrap());
+    assert_alike(&found, &summary(out.x().column(0).iter().zip(out.y())), 0.0);
+    Row {
+        ours,
+        peers: vec![("imbalanced-learn's `SMOTENC`", peer)],
+        agreement: "same counts; moments within 2%".into(),
+    }
+}
+
+/// Rows at tied distances may vote differently on the two sides.
+pub fn edited_flights() -> Row {
+    let (x, y) = data::numeric_flights();
+    let (x, sampler) = (data::standardized(x), EditedNeighbors::new().neighbors(K));
+    let (ours, out) = time(|| sampler.resample(&x, &y, 1).unwrap());
+    let (peer, kept) = python::run("edited", x.view(), y.as_slice().unwrap());
+    let kept: HashSet<usize> = kept.iter().map(|&row| row as usize).collect();
+    let expected = out.origins().map(|origin| origin.source()).collect();
+    let differing = kept.symmetric_difference(&expected).count();
+    let removed = y.len() - out.nrows();
+    assert!(differing < removed / 20, "{differing} of {removed} differ");
+    Row {
+        ours,
+        peers: vec![("imbalanced-learn", peer)],
+        agreement: format!("{} rows removed; {differing} differ", grouped(removed)),
+    }
 }
 
 pub fn tomek() -> Row {

@@ -1,19 +1,52 @@
 //! Metrics against scikit-learn, and the prevalence estimate against QuaPy.
 
-use counterweight::metrics::{self, ConfusionMatrix};
-use counterweight::prevalence::{MaximumLikelihood, Prevalence};
+use std::collections::BTreeMap;
+
+use counterweight::metrics::{self, ConfusionMatrix, Ranking};
+use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Prevalence};
 use ndarray::{Array1, Array2, Axis};
+use rand::RngExt;
 
 use crate::python;
-use crate::support::{posteriors, predicted, scored, time};
+use crate::support::{posteriors, predicted, rng, scored, time};
 use crate::table::Row;
 
+pub fn counting() -> Row {
+    let mut rng = rng(6);
+    let label = |_| format!("class {}", rng.random_range(0..100_000));
+    let labels: Vec<String> = (0..1_000_000).map(label).collect();
+    let (ours, counts) = time(|| ClassCounts::from_labels(&labels).unwrap());
+    let (peer, map) = time(|| {
+        let mut map = BTreeMap::new();
+        for label in &labels {
+            *map.entry(label).or_insert(0) += 1;
+        }
+        map
+    });
+    assert!(counts.iter().eq(map), "the counts disagree");
+    Row {
+        ours,
+        peers: vec![("a plain `BTreeMap`", peer)],
+        agreement: "same counts".into(),
+    }
+}
+
 pub fn auc() -> Row {
+    of_scores("auc", |y, scores| metrics::roc_auc(y, scores, &1).unwrap())
+}
+
+pub fn average_precision() -> Row {
+    of_scores("average-precision", |y, scores| {
+        Ranking::new(y, scores, &1).unwrap().average_precision()
+    })
+}
+
+fn of_scores(job: &str, metric: fn(&Array1<i64>, &Array1<f64>) -> f64) -> Row {
     let (y, scores) = scored(10_000_000);
-    let (ours, auc) = time(|| metrics::roc_auc(&y, &scores, &1).unwrap());
+    let (ours, value) = time(|| metric(&y, &scores));
     let column = scores.view().insert_axis(Axis(1));
-    let (peer, found) = python::run("auc", column, y.as_slice().unwrap());
-    assert!((found[0] - auc).abs() < 1e-9, "{found:?} against {auc}");
+    let (peer, found) = python::run(job, column, y.as_slice().unwrap());
+    assert!((found[0] - value).abs() < 1e-9, "{found:?} against {value}");
     Row {
         ours,
         peers: vec![("scikit-learn", peer)],

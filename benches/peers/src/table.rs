@@ -10,18 +10,11 @@ pub struct Row {
     pub agreement: String,
 }
 
-pub const HEAD: [&str; 6] = [
-    "Work",
-    "counterweight",
-    "Peers",
-    "Ratio",
-    "Target",
-    "Answers",
-];
+pub const HEAD: [&str; 5] = ["Work", "counterweight", "Peers", "Ratio", "Answers"];
 
 impl Row {
     /// Prints the ratio against the fastest peer.
-    pub fn print(mut self, work: &str, target: f64) {
+    pub fn print(mut self, work: &str) {
         self.peers.sort_by(|a, b| a.1.total_cmp(&b.1));
         let ratio = self.peers[0].1 / self.ours;
         let peers = self
@@ -29,10 +22,9 @@ impl Row {
             .iter()
             .map(|(name, time)| format!("{name} {}", duration(*time)));
         println!(
-            "| {work} | {} | {} | **{ratio:.1}×** | {target}×{} | {} |",
+            "| {work} | {} | {} | **{ratio:.1}×** | {} |",
             duration(self.ours),
             peers.collect::<Vec<_>>().join("; "),
-            if ratio < target { ", missed" } else { "" },
             self.agreement,
         );
     }
