@@ -29,6 +29,7 @@ impl<L: Label, T: Copy> PerClass<L, T> {
         &self.values
     }
 
+    #[cfg(feature = "serde")]
     pub(crate) fn into_parts(self) -> (Vec<L>, Vec<T>) {
         (self.classes, self.values)
     }

@@ -4,6 +4,7 @@
 //! which is quick enough to compute for every batch.
 
 use super::reference::{Counts, Reference};
+use crate::base::float::sigmoid;
 use crate::base::solve::bisect;
 use crate::prevalence::mixture::deviance;
 
@@ -66,7 +67,7 @@ impl Table {
 
     /// The likeliest share, if besides the rows `prior` negative and positive labels had been seen.
     pub(super) fn best_share(&self, prior: [f64; 2]) -> f64 {
-        bisect(MARGIN, 1.0 - MARGIN, |share| {
+        let rises = |share: f64| {
             // A class's expected rows exceed its reference's by what the served rows pull towards
             // it.
             let mut pull = prior;
@@ -76,13 +77,31 @@ impl Table {
                 pull[1] += expected[1] - bin[1];
             }
             pull[1] / share > pull[0] / (1.0 - share)
-        })
+        };
+        // Rows that no mix explains can give several peaks, so each one on a grid is climbed.
+        let grid = (-16..=16).map(|step| sigmoid(f64::from(step) / 2.0));
+        let (mut peaks, mut risen_at) = (Vec::new(), Some(MARGIN));
+        for share in grid {
+            if rises(share) {
+                risen_at = Some(share);
+            } else if let Some(low) = risen_at.take() {
+                peaks.push(bisect(low, share, rises));
+            }
+        }
+        peaks.extend(risen_at.map(|low| bisect(low, 1.0 - MARGIN, rises)));
+        let misfit = |share: f64| {
+            self.deviance(share) - 2.0 * (prior[0] * (-share).ln_1p() + prior[1] * share.ln())
+        };
+        let best = peaks
+            .into_iter()
+            .min_by(|&a, &b| misfit(a).total_cmp(&misfit(b)));
+        best.unwrap_or(MARGIN)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use approx::assert_relative_eq;
+    use approx::relative_eq;
 
     use super::*;
     use crate::base::seed::Stream;
@@ -93,6 +112,7 @@ mod tests {
         let mut stream = Stream::new(1, &[]);
         let scores = [0.1, 0.4, 0.6, 0.9];
         let actual = [[false; 4], [true; 4]].concat();
+        let mut agreed = 0;
         for _ in 0..40 {
             let mut draw = |most: [usize; 4]| most.map(|most| stream.below(most) as f64);
             let [mut negatives, mut positives] = [[300, 100, 30, 2], [2, 9, 30, 90]].map(&mut draw);
@@ -108,7 +128,17 @@ mod tests {
             let test = MixtureTest::new().bins(10_000);
             let fit = test.test_binary_weighted(&actual, &both, &scores, &true, &weights, &served);
             let found = table.deviance(table.best_share([0.0; 2]));
-            assert_relative_eq!(found, fit.unwrap().statistic(), max_relative = 1e-4);
+            let shares = (1..1000).map(|step| f64::from(step) / 1000.0);
+            assert!(
+                shares
+                    .into_iter()
+                    .all(|share| found <= table.deviance(share) + 1e-9)
+            );
+            // On tables this far from any mix, the mixture test's own search can stop on a lower peak.
+            let statistic = fit.unwrap().statistic();
+            assert!(found <= statistic * (1.0 + 1e-4));
+            agreed += usize::from(relative_eq!(found, statistic, max_relative = 1e-4));
         }
+        assert!(agreed >= 32, "{agreed}");
     }
 }
