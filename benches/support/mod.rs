@@ -23,15 +23,17 @@ pub const K: usize = 5;
 const SEPARATION: f64 = 1.466;
 
 /// The least time in seconds over 7 runs, or as many as start within 3 seconds, and the answer.
+/// The variable `RUNS` sets another number.
 pub fn time<T>(mut work: impl FnMut() -> T) -> (f64, T) {
     let (first, mut least) = (Instant::now(), f64::INFINITY);
+    let most = std::env::var("RUNS").map_or(7, |runs| runs.parse().expect("RUNS is a number"));
     let mut runs = 0;
     loop {
         let start = Instant::now();
         let answer = black_box(work());
         least = least.min(start.elapsed().as_secs_f64());
         runs += 1;
-        if runs == 7 || first.elapsed().as_secs() >= 3 {
+        if runs >= most || first.elapsed().as_secs() >= 3 {
             return (least, answer);
         }
     }
