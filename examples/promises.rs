@@ -131,7 +131,7 @@ fn populations() -> Result<Vec<Population>> {
 fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
     let runs: u64 = std::env::args()
         .nth(1)
-        .map_or(Ok(4000), |runs| runs.parse())?;
+        .map_or(Ok(2000), |runs| runs.parse())?;
     println!(
         "| Scores | Positives | Recall 90%, just met | Recall 90% | The same by `Pipeline` | False \
          positives 5% | Precision 50% | Found | Set coverage |\n|---|---|---|---|---|---|---|---|---|"
