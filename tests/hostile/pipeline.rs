@@ -92,6 +92,7 @@ hostile! {
         ]) {
             check_rows(model.probabilities(codes.view()));
             check_rows(model.probabilities((&i.x * edge).view()));
+            answers([model.intercepts(), model.effects(column, edge)]);
         }
     }
 

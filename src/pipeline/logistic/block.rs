@@ -24,10 +24,18 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Each row's `flags` must come in the order of their features.
-    pub(super) fn new(rows: usize, numbers: Vec<f64>, mut flags: Vec<Flag>) -> Self {
-        flags.sort_by_key(|flag| flag.row);
-        flags.shrink_to_fit();
+    /// Each row's flags must be `given` in the order of their features.
+    pub(super) fn new(rows: usize, numbers: Vec<f64>, given: &[Flag]) -> Self {
+        let mut next = [0; ROWS + 1];
+        given
+            .iter()
+            .for_each(|flag| next[flag.row as usize + 1] += 1);
+        (1..rows).for_each(|row| next[row] += next[row - 1]);
+        let mut flags = given.to_vec();
+        for &flag in given {
+            flags[next[flag.row as usize]] = flag;
+            next[flag.row as usize] += 1;
+        }
         Self {
             rows,
             numbers,

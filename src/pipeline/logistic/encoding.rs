@@ -7,6 +7,7 @@ use crate::base::float::power_of_two_below;
 use crate::base::{memory, parallel};
 use crate::{Error, Float, Result};
 
+pub(super) const CELL: &str = "a finite number, or NaN for a missing one";
 const FEATURES: &str = "the features of the logistic model";
 
 /// A matrix of either float type in any layout, so that what reads it is compiled once.
@@ -41,7 +42,7 @@ fn read(x: &dyn Table, column: usize, rows: &[usize], cells: &mut [f64]) -> Resu
             row: rows[at],
             column: Some(column),
             value: cells[at],
-            expected: "a finite number, or NaN for a missing one",
+            expected: CELL,
         }),
     }
 }
@@ -118,6 +119,24 @@ impl Column {
         };
         levels + usize::from(self.gaps)
     }
+
+    /// Which of its flags a cell sets.
+    #[inline]
+    fn flag_of(&self, cell: f64) -> Option<usize> {
+        match &self.values {
+            _ if cell.is_nan() => self.gaps.then(|| self.flags() - 1),
+            Values::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(&cell)).ok(),
+            _ => None,
+        }
+    }
+
+    /// The mean and the standard deviation, if it holds numbers that vary.
+    fn scaling(&self) -> Option<(f64, f64)> {
+        match self.values {
+            Values::Numbers { mean, deviation } => Some((mean, deviation)),
+            _ => None,
+        }
+    }
 }
 
 /// The columns of a table, and how many features they make.
@@ -132,8 +151,7 @@ pub(super) struct Encoding {
 
 impl Encoding {
     pub(super) fn new(columns: Vec<Column>) -> Result<Self> {
-        let varies = |column: &&Column| matches!(column.values, Values::Numbers { .. });
-        let numbers = 1 + columns.iter().filter(varies).count();
+        let numbers = 1 + columns.iter().filter_map(Column::scaling).count();
         let width = numbers + columns.iter().map(Column::flags).sum::<usize>();
         if u32::try_from(width).is_err() {
             return Err(Error::TooLarge {
@@ -185,6 +203,25 @@ impl Encoding {
         Self::new(parts.into_iter().flatten().collect())
     }
 
+    /// The features of a row whose numbers are all 0, and that sets no flag.
+    pub(super) fn origin(&self) -> Vec<(usize, f64)> {
+        let scalings = self.columns.iter().filter_map(Column::scaling);
+        let numbers = scalings.map(|(mean, deviation)| -mean / deviation);
+        [1.0].into_iter().chain(numbers).enumerate().collect()
+    }
+
+    /// What a cell in one column adds to the features of the [`origin`](Self::origin).
+    pub(super) fn step(&self, index: usize, cell: f64) -> Vec<(usize, f64)> {
+        let (earlier, column) = (&self.columns[..index], &self.columns[index]);
+        let number = column.scaling().map(|(mean, deviation)| {
+            let feature = 1 + earlier.iter().filter_map(Column::scaling).count();
+            (feature, if cell.is_nan() { mean } else { cell } / deviation)
+        });
+        let first_flag = self.numbers + earlier.iter().map(Column::flags).sum::<usize>();
+        let flag = column.flag_of(cell + 0.0).map(|at| (first_flag + at, 1.0));
+        number.into_iter().chain(flag).collect()
+    }
+
     /// The features of a few rows.
     pub(super) fn encode(&self, x: &dyn Table, rows: &[usize]) -> Result<Block> {
         let mut numbers = memory::with_capacity(FEATURES, self.numbers * rows.len())?;
@@ -194,7 +231,7 @@ impl Encoding {
         let mut first_flag = self.numbers;
         for (index, column) in self.columns.iter().enumerate() {
             read(x, index, rows, &mut cells)?;
-            if let Values::Numbers { mean, deviation } = column.values {
+            if let Some((mean, deviation)) = column.scaling() {
                 // The difference of halves cannot overflow.
                 let standard = |cell: f64| (0.5 * cell - 0.5 * mean) / deviation * 2.0;
                 let imputed = |&cell: &f64| if cell.is_nan() { 0.0 } else { standard(cell) };
@@ -204,19 +241,14 @@ impl Encoding {
             if count == 0 {
                 continue;
             }
-            for (row, cell) in cells.iter().enumerate() {
-                let found = match &column.values {
-                    _ if cell.is_nan() => column.gaps.then_some(count - 1),
-                    Values::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(cell)).ok(),
-                    _ => None,
-                };
-                flags.extend(found.map(|at| Flag {
+            for (row, &cell) in cells.iter().enumerate() {
+                flags.extend(column.flag_of(cell).map(|at| Flag {
                     row: row as u32,
                     feature: (first_flag + at) as u32,
                 }));
             }
             first_flag += count;
         }
-        Ok(Block::new(rows.len(), numbers, flags))
+        Ok(Block::new(rows.len(), numbers, &flags))
     }
 }

@@ -1,9 +1,9 @@
 //! A fitted logistic regression.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2};
 
 use super::block::ROWS;
-use super::encoding::{Encoding, Table};
+use super::encoding::{CELL, Encoding, Table};
 use crate::base::float::{sigmoid, softmax};
 use crate::base::{memory, parallel};
 use crate::pipeline::Classifier;
@@ -15,6 +15,26 @@ const RESULT: &str = "the probabilities";
 ///
 /// It is a [`Classifier`] of `f32` and `f64` rows alike, and is saved with the `serde` feature. A
 /// row's probabilities do not depend on the rows that come with it.
+///
+/// A row's logits are the [`intercepts`](Self::intercepts) plus the [`effects`](Self::effects) of
+/// its cells, with one entry for each class in sorted order. Of two classes, each one's logit is its
+/// log odds. Of more, the softmax of the logits gives the probabilities.
+///
+/// ```
+/// use counterweight::ndarray::array;
+/// use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
+///
+/// // An amount and the code of a country. Class 0 is "fraud".
+/// let x = array![[5.0, 1.0], [9.0, 1.0], [7.0, 2.0], [80.0, 2.0], [95.0, 3.0]];
+/// let y = ["ok", "ok", "ok", "fraud", "fraud"];
+/// let model = Logistic::new().categorical_columns(&[1]).fit(&Training::new(&x, &y)?)?;
+///
+/// let per_dollar = model.effects(0, 1.0)?[0];
+/// let log_odds = model.intercepts()?[0] + 95.0 * per_dollar + model.effects(1, 3.0)?[0];
+/// let p = model.probabilities(x.view())?[[4, 0]];
+/// assert!((log_odds - (p / (1.0 - p)).ln()).abs() < 1e-12);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
@@ -33,6 +53,54 @@ impl LogisticModel {
             encoding,
             coefficients,
         }
+    }
+
+    /// Each class's logit before the [`effects`](Self::effects) of a row's cells are added.
+    ///
+    /// # Errors
+    ///
+    /// If one overflows, which takes a column whose mean is vast beside its spread.
+    pub fn intercepts(&self) -> Result<Array1<f64>> {
+        self.logits(&self.encoding.origin())
+    }
+
+    /// What `value` in this `column` adds to each class's logit, in the column's own units.
+    ///
+    /// | `value` | Adds |
+    /// |---|---|
+    /// | a number | the column's coefficient times the number, so 1 gives the coefficient |
+    /// | a category's code | that level's coefficient, or 0 if training lacked it |
+    /// | NaN | what a gap does, the mean that fills it included |
+    ///
+    /// They are shrunk by the [penalty](super::Logistic::penalty), and are those of the rows as the
+    /// learner saw them: weighted or resampled, and before any calibration.
+    ///
+    /// # Errors
+    ///
+    /// If the model has no such column, `value` is infinite, or an effect overflows.
+    #[doc(alias("coefficients", "coef"))]
+    pub fn effects(&self, column: usize, value: f64) -> Result<Array1<f64>> {
+        let columns = self.encoding.columns.len();
+        if column >= columns {
+            let expected = format!("a column index below {columns}");
+            return Err(Error::parameter("column", column, expected));
+        }
+        if value.is_infinite() {
+            return Err(Error::parameter("value", value, CELL));
+        }
+        self.logits(&self.encoding.step(column, value))
+    }
+
+    /// For each class, the sum of some features times their coefficients.
+    fn logits(&self, features: &[(usize, f64)]) -> Result<Array1<f64>> {
+        let logit = |own: &[f64]| features.iter().fold(0.0, |sum, &(at, x)| sum + own[at] * x);
+        let outputs = self.coefficients.chunks_exact(self.encoding.width);
+        let mut logits: Vec<f64> = outputs.map(logit).collect();
+        check_range(&logits)?;
+        if let [second] = logits[..] {
+            logits.insert(0, 0.0 - second);
+        }
+        Ok(logits.into())
     }
 
     fn outputs(&self) -> usize {
@@ -67,12 +135,7 @@ impl LogisticModel {
         let mut logits = vec![0.0; rows.len() * outputs];
         let block = self.encoding.encode(x, &rows)?;
         block.add_logits(&self.coefficients, self.encoding.width, &mut logits);
-        if !logits.iter().all(|logit| logit.is_finite()) {
-            return Err(Error::OutOfRange {
-                quantity: "a logit",
-                remedy: "look for a cell of `x` that is vastly larger than any in training",
-            });
-        }
+        check_range(&logits)?;
         for (row, p) in p.chunks_exact_mut(classes).enumerate() {
             if outputs == 1 {
                 p.copy_from_slice(&[sigmoid(-logits[row]), sigmoid(logits[row])]);
@@ -84,6 +147,16 @@ impl LogisticModel {
         }
         Ok(())
     }
+}
+
+fn check_range(logits: &[f64]) -> Result<()> {
+    if logits.iter().all(|logit| logit.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::OutOfRange {
+        quantity: "a logit",
+        remedy: "look for a cell of `x` that is vastly larger than any in training",
+    })
 }
 
 /// `probabilities` fails if `x` has other columns than in training, or a cell is infinite or so

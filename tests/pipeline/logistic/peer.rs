@@ -33,8 +33,22 @@ fn matches_scikit_learn() {
         let learner = Logistic::new()
             .categorical_columns(&[4, 1])
             .penalty(case["penalty"].as_f64().unwrap());
-        let p = predict(&learner.fit(&rows).unwrap(), &new);
+        let model = learner.fit(&rows).unwrap();
+        let p = predict(&model, &new);
         let expected = numbers(&case["probabilities"]);
         assert_abs_diff_eq!(p.as_slice().unwrap(), &expected[..], epsilon = 1e-6);
+
+        for (row, p) in new.rows().into_iter().zip(p.rows()) {
+            let mut logits = model.intercepts().unwrap();
+            for (column, &cell) in row.indexed_iter() {
+                logits += &model.effects(column, cell).unwrap();
+            }
+            let odds = logits.exp();
+            let rebuilt = match p.len() {
+                2 => &odds / (1.0 + &odds),
+                _ => &odds / odds.sum(),
+            };
+            assert_abs_diff_eq!(rebuilt, p, epsilon = 1e-9);
+        }
     }
 }

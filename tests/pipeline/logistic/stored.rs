@@ -29,6 +29,27 @@ fn the_fixture_keeps_its_meaning() {
 }
 
 #[test]
+fn the_fixture_reads_in_the_units_of_its_columns() {
+    let saved = common::fixture(&format!("stored/v1/{NAME}.json"));
+    let model: LogisticModel = serde_json::from_value(saved).unwrap();
+    assert_eq!(model.intercepts().unwrap(), array![4.5, -4.5]);
+    for (column, value, effect) in [
+        (0, 1.0, 0.25),
+        (0, 4.0, -1.0),
+        (0, 2.0, 0.0),
+        (0, f64::NAN, 0.75),
+        (1, 1.0, 0.25),
+        (1, -8.0, -2.0),
+        (1, f64::NAN, 2.5 + 3.0),
+        (2, 9.0, 0.0),
+    ] {
+        let effects = model.effects(column, value).unwrap();
+        assert_eq!(effects, array![-effect, effect]);
+    }
+    assert!(model.effects(3, 1.0).is_err() && model.effects(0, f64::INFINITY).is_err());
+}
+
+#[test]
 fn a_fitted_model_comes_back_whole() {
     let (mut x, y) = blobs(30, 3, 3);
     x.column_mut(0).mapv_inplace(f64::round);
