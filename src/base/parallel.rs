@@ -138,3 +138,9 @@ pub(crate) fn sort_by<T: Send>(values: &mut [T], order: impl Fn(&T, &T) -> Order
     }
     values.sort_unstable_by(order);
 }
+
+/// Sorts keys, each with the position of what it stands for. Every other type or order of a sort is
+/// thousands of lines more to compile, so prefer this one.
+pub(crate) fn sort_keys(keys: &mut [(u64, usize)]) {
+    sort_by(keys, Ord::cmp);
+}

@@ -67,18 +67,18 @@ pub(super) fn settle(
             .collect();
         let candidates = copies.iter().map(|&at| members[at]).filter(|m| m.candidate);
         let rank = |row: u32| Entry::new(0.0, ranks[row as usize], row);
-        let mut nearest: Vec<u32> = candidates.map(|m| m.row).collect();
+        let mut nearest: Vec<Entry> = candidates.map(|m| rank(m.row)).collect();
         if nearest.len() <= k {
             continue;
         }
-        nearest.select_nth_unstable_by_key(k, |&row| rank(row));
+        nearest.sort_unstable();
         for at in copies {
             let member = &mut members[at];
-            member.candidate &= rank(member.row) < rank(nearest[k]);
+            member.candidate &= rank(member.row) < nearest[k];
             if let Some(list) = member.list.take() {
-                let others = nearest.iter().filter(|&&row| row != member.row);
-                for &row in others.take(k) {
-                    lists::offer(lists.get_mut(list as usize), rank(row));
+                let others = nearest.iter().filter(|other| other.row() != member.row);
+                for &other in others.take(k) {
+                    lists::offer(lists.get_mut(list as usize), other);
                 }
             }
         }
@@ -101,7 +101,7 @@ fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, u
     let mut crowded: Vec<(u64, usize)> = (hashes.into_iter().flatten().zip(0..))
         .filter(|&(hash, _)| counts[bucket(hash)] as usize >= least.min(u8::MAX.into()))
         .collect();
-    parallel::sort_by(&mut crowded, Ord::cmp);
+    parallel::sort_keys(&mut crowded);
     crowded
 }
 

@@ -57,9 +57,9 @@ impl Labels {
 
     /// The classes in order of their first rows, an order that renaming them does not change.
     pub(super) fn by_first_row(&self) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.counts.len()).collect();
-        order.sort_unstable_by_key(|&class| self.rows[class][0]);
-        order
+        let mut firsts: Vec<usize> = self.rows.iter().map(|rows| rows[0]).collect();
+        firsts.sort_unstable();
+        firsts.into_iter().map(|row| self.class_of(row)).collect()
     }
 
     /// A class's own random stream.

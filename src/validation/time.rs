@@ -1,10 +1,12 @@
 //! Splits that train on the past and test on what follows.
 
+use std::ops::Range;
+
 use ndarray::AsArray;
 
 use super::Split;
 use super::strata::check_enough;
-use crate::base::{input, memory};
+use crate::base::{input, memory, parallel};
 use crate::{Error, Result};
 
 const WHAT: &str = "the splits";
@@ -115,31 +117,37 @@ impl TimeSplit {
             return Err(Error::parameter("window", 0, "1 or more"));
         }
         input::non_empty("times", times.len())?;
-        let starts = self.starts(times)?;
-        // On average a split holds about half of the rows, unless the window is short.
-        if self.window.is_none() {
-            memory::probe::<usize>(WHAT, memory::area(WHAT, self.folds, times.len() / 2)?)?;
-        }
-        let ends = starts[1..].iter().copied().chain([i128::MAX]);
-        let split = |(&start, end): (&i128, i128)| {
+        let keys = (0..times.len()).map(|row| (times[row].abs_diff(i64::MIN), row));
+        let mut sorted = memory::collect(WHAT, keys)?;
+        parallel::sort_keys(&mut sorted);
+        let time = |&(_, row): &(u64, usize)| i128::from(times[row]);
+        let first_from = |from: i128| sorted.partition_point(|row| time(row) < from);
+
+        // Each split is two ranges of the sorted rows.
+        let (cuts, mut ranges, mut total) = (self.cuts(&sorted)?, Vec::new(), 0_usize);
+        for test in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
+            let start = time(&sorted[test.start]);
             let until = start - i128::from(self.gap);
             let from = self.window.map_or(i128::MIN, |w| until - i128::from(w));
-            let train = rows_within(times, from..until)?;
+            let train = first_from(from)..first_from(until);
             if train.is_empty() {
                 return Err(self.nothing_to_train_on(start));
             }
-            Split::new(train, rows_within(times, start..end)?)
-        };
-        starts.iter().zip(ends).map(split).collect()
+            total = total.saturating_add(train.len() + test.len());
+            ranges.push((train, test));
+        }
+        memory::probe::<usize>(WHAT, total)?;
+        let rows =
+            |range: Range<usize>| memory::collect(WHAT, sorted[range].iter().map(|key| key.1));
+        let split = |(train, test)| Split::new(rows(train)?, rows(test)?);
+        ranges.into_iter().map(split).collect()
     }
 
-    /// The first time of each test period.
-    fn starts(&self, times: &[i64]) -> Result<Vec<i128>> {
-        let rows = times.len();
-        let mut sorted = memory::collect(WHAT, times.iter().copied())?;
-        sorted.sort_unstable();
+    /// Where each test period starts among the `sorted` rows, and last where they all end.
+    fn cuts(&self, sorted: &[(u64, usize)]) -> Result<Vec<usize>> {
+        let rows = sorted.len();
         let mut changes = memory::with_capacity(WHAT, rows)?;
-        changes.extend((1..rows).filter(|&at| sorted[at - 1] < sorted[at]));
+        changes.extend((1..rows).filter(|&at| sorted[at - 1].0 < sorted[at].0));
         check_enough("times", changes.len(), "distinct times", self.folds)?;
         let period = match self.test_share {
             Some(share) => input::unit_open("test_share", share)? * rows as f64 / self.folds as f64,
@@ -160,9 +168,9 @@ impl TimeSplit {
                 above
             };
             free += nearest + 1;
-            i128::from(sorted[allowed[nearest]])
+            allowed[nearest]
         };
-        Ok((0..self.folds).rev().map(start).collect())
+        Ok((0..self.folds).rev().map(start).chain([rows]).collect())
     }
 
     fn nothing_to_train_on(&self, start: i128) -> Error {
@@ -175,11 +183,4 @@ impl TimeSplit {
             None => Error::parameter("gap", self.gap, format!("one that {leaves}")),
         }
     }
-}
-
-fn rows_within(times: &[i64], period: std::ops::Range<i128>) -> Result<Vec<usize>> {
-    let within = (0..times.len()).filter(|&row| period.contains(&i128::from(times[row])));
-    let mut rows = memory::with_capacity(WHAT, within.clone().count())?;
-    rows.extend(within);
-    Ok(rows)
 }

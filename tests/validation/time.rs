@@ -42,6 +42,14 @@ fn times_may_span_their_whole_type() {
 }
 
 #[test]
+fn a_short_window_over_many_periods_costs_only_its_rows() {
+    let times: Vec<i32> = (0..100_000).collect();
+    let splits = TimeSplit::new().folds(99_999).window(2).split(&times);
+    let expected = Split::new(vec![99_997, 99_998], vec![99_999]).ok();
+    assert_eq!(splits.unwrap().pop(), expected);
+}
+
+#[test]
 fn faults_are_named() {
     let two = || TimeSplit::new().folds(2);
     let times = [0_u64, 10, 20];

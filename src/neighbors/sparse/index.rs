@@ -40,7 +40,7 @@ pub(in crate::neighbors) fn search(
         let mut scratch = Scratch {
             products: memory::filled(WHAT, index.rows.len(), 0.0)?,
             measured_for: memory::filled(WHAT, index.rows.len(), u32::MAX)?,
-            cells: Vec::new(),
+            order: Vec::new(),
         };
         for queries in queries.chunks_mut(QUERIES_PER_REPORT) {
             for (row, list) in &mut *queries {
@@ -69,7 +69,8 @@ struct Scratch {
     /// For each candidate, its product with the query, and the last query that measured it.
     products: Vec<f64>,
     measured_for: Vec<u32>,
-    cells: Vec<Stored>,
+    /// The query's cells, by the number of candidates that have their column.
+    order: Vec<(u64, usize)>,
 }
 
 impl<'a> Index<'a> {
@@ -85,15 +86,16 @@ impl<'a> Index<'a> {
             .fold(0, usize::max);
         let shrink = 1.0 - (4 * most + 32) as f64 * f64::EPSILON;
         let candidates = members.iter().filter(|member| member.candidate);
-        let length = |member: &Member| {
-            (
-                lowered_length(points, names[member.row as usize], shrink),
-                member.row,
-            )
+        let length = |row: usize| lowered_length(points, names[row], shrink);
+        // The bits of a length sort as it does, but for the sign of −∞ and −0.
+        let key = |row: usize| match length(row) {
+            f64::NEG_INFINITY => (0, row),
+            length => (length.abs().to_bits() + 1, row),
         };
-        let mut candidates: Vec<(f64, u32)> = candidates.map(length).collect();
-        candidates.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let (lengths, rows): (Vec<f64>, Vec<u32>) = candidates.into_iter().unzip();
+        let mut order: Vec<_> = candidates.map(|member| key(member.row as usize)).collect();
+        parallel::sort_keys(&mut order);
+        let lengths = order.iter().map(|&(_, row)| length(row)).collect();
+        let rows: Vec<u32> = order.iter().map(|&(_, row)| row as u32).collect();
         let named = rows.iter().map(|&row| names[row as usize]);
         let mut columns = points.rows.transposed(named, points.scales.len())?;
         for (ends, scale) in columns.starts.windows(2).zip(&points.scales) {
@@ -116,7 +118,7 @@ impl<'a> Index<'a> {
         let Scratch {
             products,
             measured_for,
-            cells,
+            order,
         } = scratch;
         let (points, name) = (self.points, self.names[query as usize]);
         let own = lowered_length(points, name, self.shrink);
@@ -132,17 +134,20 @@ impl<'a> Index<'a> {
         };
 
         // Rows that share a rare column are likely to be near, and narrow the gate early.
-        cells.clear();
-        cells.extend(points.row(name));
-        cells.sort_unstable_by_key(|cell| self.columns.get(cell.0 as usize).len());
-        for &(column, value) in &*cells {
+        let cells = points.row(name);
+        let sharing = |cell: &Stored| self.columns.get(cell.0 as usize).len() as u64;
+        order.clear();
+        order.extend(cells.iter().map(sharing).zip(0..));
+        parallel::sort_keys(order);
+        let cells = order.iter().map(|&(_, at)| cells[at]);
+        for (column, value) in cells.clone() {
             let twice = 2.0 * (value * points.scales[column as usize]);
             for &(at, other) in self.columns.get(column as usize) {
                 products[at as usize] += twice * other;
             }
         }
         let mut gate = f64::INFINITY;
-        for &(column, _) in &*cells {
+        for (column, _) in cells {
             for &(at, _) in self.columns.get(column as usize) {
                 let bound = self.lengths[at as usize] - std::mem::take(&mut products[at as usize]);
                 if bound <= gate {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::{input, memory};
+use crate::base::{input, memory, parallel};
 use crate::{Error, Float, Result};
 
 /// Rows that are mostly zeros, such as word counts, in compressed sparse row (CSR) form.
@@ -87,7 +87,7 @@ impl<'a, F: Float> SparseRows<'a, F> {
         for row in 0..self.nrows() {
             let (given, cells) = self.row(row);
             for same in ascending(given).chunk_by(|a, b| a.0 == b.0) {
-                columns.push(same[0].0);
+                columns.push(given[same[0].1]);
                 values.push(F::from_f64(
                     same.iter().map(|cell| cells[cell.1].to_f64()).sum(),
                 ));
@@ -124,9 +124,13 @@ impl<'a, F: Float> SparseRows<'a, F> {
 }
 
 /// Each column with its position, sorted.
-fn ascending(columns: &[usize]) -> Vec<(usize, usize)> {
-    let mut cells: Vec<(usize, usize)> = columns.iter().copied().zip(0..).collect();
-    cells.sort_unstable();
+fn ascending(columns: &[usize]) -> Vec<(u64, usize)> {
+    let mut cells: Vec<_> = columns
+        .iter()
+        .map(|&column| column as u64)
+        .zip(0..)
+        .collect();
+    parallel::sort_keys(&mut cells);
     cells
 }
 

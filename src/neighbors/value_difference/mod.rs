@@ -31,12 +31,9 @@ struct Column {
 impl ValueDifference {
     pub(super) fn new(x: Rows<'_>, classes: &[u32]) -> Result<Self> {
         let columns = parallel::map(0..x.ncols(), |column| {
-            let cells = classes.iter().enumerate().map(|(row, &class)| {
-                // Adding 0 turns −0 into 0. Rows fit in 32 bits, as label codes do.
-                let code = (x.value(row, column) + 0.0).to_bits();
-                (code, class, row as u32)
-            });
-            Column::new(memory::collect("the category codes", cells)?)
+            // Adding 0 turns −0 into 0.
+            let cells = (0..x.nrows()).map(|row| ((x.value(row, column) + 0.0).to_bits(), row));
+            Column::new(memory::collect("the category codes", cells)?, classes)
         });
         Ok(Self {
             columns: columns.into_iter().collect::<Result<_>>()?,
@@ -104,15 +101,19 @@ impl ValueDifference {
 }
 
 impl Column {
-    /// Tallies each row's code, class and index.
-    fn new(mut cells: Vec<(u64, u32, u32)>) -> Result<Self> {
-        cells.sort_unstable_by_key(|&(code, class, _)| (code, class));
+    /// `cells` holds each row's code and index.
+    fn new(mut cells: Vec<(u64, usize)>, classes: &[u32]) -> Result<Self> {
+        parallel::sort_keys(&mut cells);
         let mut levels = memory::filled("the category codes", cells.len(), 0)?;
         let (mut starts, mut shares) = (vec![0], Vec::new());
+        let mut found = Vec::new();
         for (level, rows) in (0..).zip(cells.chunk_by(|a, b| a.0 == b.0)) {
-            rows.iter().for_each(|cell| levels[cell.2 as usize] = level);
-            let classes = rows.chunk_by(|a, b| a.1 == b.1);
-            shares.extend(classes.map(|same| (same[0].1, same.len() as f64 / rows.len() as f64)));
+            rows.iter().for_each(|cell| levels[cell.1] = level);
+            found.clear();
+            found.extend(rows.iter().map(|cell| classes[cell.1]));
+            found.sort_unstable();
+            let share = |same: &[u32]| (same[0], same.len() as f64 / rows.len() as f64);
+            shares.extend(found.chunk_by(|a, b| a == b).map(share));
             starts.push(shares.len());
         }
         Ok(Self {

@@ -1,7 +1,6 @@
 //! How many new rows each base row gets, and in what order they come.
 
-use std::cmp::Reverse;
-
+use crate::base::parallel;
 use crate::base::seed::Stream;
 use crate::resampling::labels::subset;
 
@@ -55,8 +54,13 @@ pub(super) struct Schedule {
 impl Schedule {
     /// Every quota is above 0.
     pub(super) fn new(quotas: &[usize]) -> Self {
-        let mut order: Vec<usize> = (0..quotas.len()).collect();
-        order.sort_by_key(|&base| Reverse(quotas[base]));
+        let mut falling: Vec<_> = quotas
+            .iter()
+            .map(|&quota| !(quota as u64))
+            .zip(0..)
+            .collect();
+        parallel::sort_keys(&mut falling);
+        let order: Vec<usize> = falling.iter().map(|&(_, base)| base).collect();
         let (mut runs, mut len, mut rounds) = (Vec::new(), 0, 0);
         for (last, &base) in order.iter().enumerate().rev() {
             if quotas[base] > rounds {

@@ -4,8 +4,8 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::Clean;
 use super::remaining::{self, Near, Remaining, entries, near};
-use crate::base::input;
 use crate::base::progress::Meter;
+use crate::base::{input, parallel};
 use crate::neighbors::{Search, Ties};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
@@ -192,11 +192,22 @@ fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
 /// decide them, and each that came before the copy that wins it would be stored for nothing.
 fn put_copies_in_tie_order(rows: &mut [Waiting]) {
     let is_copy = |waiting: &Waiting| waiting.nearest.0 == 0.0;
-    let mut copies: Vec<Waiting> = rows.iter().copied().filter(is_copy).collect();
-    copies.sort_unstable_by_key(|waiting| Ties::Shuffled.rank(waiting.row));
-    for (place, copy) in rows.iter_mut().filter(|row| is_copy(row)).zip(copies) {
-        *place = copy;
+    let copies: Vec<Waiting> = rows.iter().copied().filter(is_copy).collect();
+    let order = sorted_by(&copies, |row| Ties::Shuffled.rank(row).into());
+    for (place, (_, at)) in rows.iter_mut().filter(|row| is_copy(row)).zip(order) {
+        *place = copies[at];
     }
+}
+
+/// The key and the position of each of `rows`, sorted.
+fn sorted_by(rows: &[Waiting], key: fn(usize) -> u64) -> Vec<(u64, usize)> {
+    let mut keys: Vec<_> = rows
+        .iter()
+        .map(|waiting| key(waiting.row))
+        .zip(0..)
+        .collect();
+    parallel::sort_keys(&mut keys);
+    keys
 }
 
 impl Cohort {
@@ -212,16 +223,15 @@ impl Cohort {
             return Ok(());
         }
         unmet.sort();
-        let mut waiting: Vec<&mut Waiting> = self.waiting.iter_mut().collect();
-        waiting.sort_by_key(|waiting| waiting.row);
-        let rows: Vec<usize> = waiting.iter().map(|waiting| waiting.row).collect();
+        let order = sorted_by(&self.waiting, |row| row as u64);
+        let rows: Vec<usize> = order.iter().map(|&(row, _)| row as usize).collect();
         // The pass is the step that the caller sees, but it can be cancelled within a search.
         let report = |_| meter.advance(0).map_or(Break(()), Continue);
         let found = remaining
             .distances
             .nearest(&rows, &unmet, 1, Ties::Shuffled, &report)?;
-        for (waiting, stored) in waiting.into_iter().zip(entries(found)) {
-            waiting.meet(stored);
+        for ((_, at), stored) in order.into_iter().zip(entries(found)) {
+            self.waiting[at].meet(stored);
         }
         Ok(())
     }

@@ -1,6 +1,6 @@
 //! NearMiss-1 and NearMiss-2.
 
-use crate::base::input;
+use crate::base::{input, parallel};
 use crate::neighbors::{Distances, Search, Ties};
 use crate::resampling::Target;
 use crate::resampling::categories::Categories;
@@ -135,8 +135,9 @@ fn plan(
     };
     let lists = squared.rows().into_iter();
     let scores = lists.map(|list| list.iter().map(|d| d.sqrt()).sum());
-    let mut ranked: Vec<(f64, usize)> = scores.zip(queries).collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    // Floats that are not negative sort as their bits do.
+    let mut ranked: Vec<_> = scores.map(f64::to_bits).zip(queries).collect();
+    parallel::sort_keys(&mut ranked);
     for (_, row) in ranked {
         let room = &mut room[labels.class_of(row)];
         if *room > 0 {

@@ -34,17 +34,20 @@ impl Remaining<'_> {
 
         // `k` entries for each query, once there has been a search.
         let mut lists: Vec<Near> = Vec::new();
-        let (mut merged, mut rows) = (Vec::new(), Vec::new());
+        let (mut fresh, mut merged, mut rows) = (Vec::new(), Vec::<Near>::new(), Vec::new());
         while !queries.is_empty() {
             let mut found = entries(self.nearest(&queries, &sample, k)?);
             let mut earlier = lists.chunks_exact(k);
             let mut next = memory::with_capacity("the neighbour lists", queries.len() * k)?;
             queries.retain(|&query| {
+                fresh.clear();
+                fresh.extend(found.by_ref().take(k));
+                let (mut new, mut old) = (&fresh[..], earlier.next().unwrap_or_default());
                 merged.clear();
-                merged.extend(found.by_ref().take(k));
-                merged.extend(earlier.next().unwrap_or_default());
-                merged.sort_by(|a: &Near, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-                merged.truncate(k);
+                for _ in 0..k {
+                    let is_old = old.first().is_some_and(|old| *old < new[0]);
+                    merged.extend(if is_old { &mut old } else { &mut new }.split_off_first());
+                }
                 rows.clear();
                 rows.extend(merged.iter().map(|near| near.2));
                 let stays = in_doubt(query, &rows);

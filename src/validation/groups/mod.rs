@@ -12,7 +12,7 @@ use super::strata::check_enough;
 use crate::base::error::name;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
-use crate::base::{input, memory};
+use crate::base::{input, memory, parallel};
 use crate::{Error, Label, Result};
 
 /// The most passes over the groups in search of a better part for each.
@@ -58,14 +58,15 @@ impl Groups {
         parts: usize,
         train_on_singletons: bool,
     ) -> Result<Self> {
-        let pairs = group_of_row.iter().copied().zip(class_of_row);
+        let pairs = group_of_row.iter().zip(class_of_row);
+        let pairs = pairs.map(|(&group, class)| (u64::from(group), class as usize));
         let mut pairs = memory::collect("the groups", pairs)?;
-        pairs.sort_unstable();
+        parallel::sort_keys(&mut pairs);
         let mut cells: Vec<Cell> = pairs
             .chunk_by(|a, b| a == b)
             .map(|run| Cell {
-                group: run[0].0,
-                class: run[0].1,
+                group: run[0].0 as u32,
+                class: run[0].1 as u32,
                 rows: run.len() as u32,
             })
             .collect();
@@ -138,19 +139,16 @@ impl Groups {
     /// sizes would be dealt the same way in every repeat.
     fn largest_first(&self, seed: Option<u64>) -> Vec<&[Cell]> {
         let mut stream = seed.map(|seed| Stream::new(seed, &[]));
-        let mut sized: Vec<(f64, &[Cell])> = self
-            .cells
-            .chunk_by(|a, b| a.group == b.group)
-            .map(|group| {
-                let share = |cell: &Cell| {
-                    f64::from(cell.rows) / self.class_sizes[cell.class as usize] as f64
-                };
-                let blur = stream.as_mut().map_or(1.0, |stream| 0.5 + stream.unit());
-                (blur * group.iter().map(share).sum::<f64>(), group)
-            })
-            .collect();
-        sized.sort_by(|a, b| b.0.total_cmp(&a.0));
-        sized.into_iter().map(|(_, group)| group).collect()
+        let groups: Vec<&[Cell]> = self.cells.chunk_by(|a, b| a.group == b.group).collect();
+        let share =
+            |cell: &Cell| f64::from(cell.rows) / self.class_sizes[cell.class as usize] as f64;
+        let falling = groups.iter().map(|group| {
+            let blur = stream.as_mut().map_or(1.0, |stream| 0.5 + stream.unit());
+            !(blur * group.iter().map(share).sum::<f64>()).to_bits()
+        });
+        let mut order: Vec<_> = falling.zip(0..).collect();
+        parallel::sort_keys(&mut order);
+        order.into_iter().map(|(_, at)| groups[at]).collect()
     }
 }
 
