@@ -185,7 +185,8 @@ impl Search {
 
     /// As [`nearest`](Self::nearest) on the same rows in a dense array, bit for bit.
     ///
-    /// The work grows with the pairs of rows that share a column. The backend has no effect.
+    /// The work grows with the pairs of rows that share a column. A row that shares one with fewer
+    /// than `k` others may be measured against all. The backend has no effect.
     ///
     /// # Errors
     ///

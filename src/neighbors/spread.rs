@@ -77,25 +77,24 @@ impl Spread {
         };
         let size = rows_per_chunk(ncols);
         let total = |term: &dyn Fn(f64) -> f64| {
-            let (mut cells, zero) = (stored.iter().peekable(), term(0.0));
-            let (mut total, mut of_zeros) = (0.0, None);
-            for start in (0..nrows).step_by(size) {
-                let rows = start..nrows.min(start + size);
-                let is_blank = rows.len() == size
-                    && cells.peek().is_none_or(|cell| cell.0 as usize >= rows.end);
-                let terms = rows.map(|row| {
-                    cells
-                        .next_if(|cell| cell.0 as usize == row)
-                        .map_or(zero, |cell| term(cell.1))
-                });
-                let sum = || terms.fold(0.0, |sum, term| sum + term);
-                total += if is_blank {
-                    *of_zeros.get_or_insert_with(sum)
-                } else {
-                    sum()
-                };
+            let zero = term(0.0);
+            let blank = add_repeatedly(0.0, zero, size);
+            let (mut total, mut row) = (0.0, 0);
+            for chunk in stored.chunk_by(|a, b| a.0 as usize / size == b.0 as usize / size) {
+                let start = chunk[0].0 as usize / size * size;
+                total = add_repeatedly(total, blank, (start - row) / size);
+                let mut sum = 0.0;
+                row = start;
+                for &(at, value) in chunk {
+                    sum = add_repeatedly(sum, zero, at as usize - row) + term(value);
+                    row = at as usize + 1;
+                }
+                let end = nrows.min(start + size);
+                total += add_repeatedly(sum, zero, end - row);
+                row = end;
             }
-            total
+            let left = nrows - row;
+            add_repeatedly(total, blank, left / size) + add_repeatedly(0.0, zero, left % size)
         };
         spread.mean_share = total(&|value| spread.share(value)) / spread.count;
         spread.squares = total(&|value| spread.square(value));
@@ -143,6 +142,29 @@ fn rows_per_chunk(columns: usize) -> usize {
     parallel::rows_per_chunk(columns).max(64)
 }
 
+/// The bits of adding `term` to `sum` so many `times`, in far fewer steps.
+///
+/// Between two powers of two, floats are evenly spaced. So once one addition there has settled how
+/// ties round, every further one moves the sum by the same number of floats.
+fn add_repeatedly(mut sum: f64, term: f64, mut times: usize) -> f64 {
+    const FRACTION: u64 = (1 << 52) - 1;
+    while times > 16 {
+        let (first, second) = (sum.to_bits(), (sum + term).to_bits());
+        sum = sum + term + term;
+        times -= 2;
+        let third = sum.to_bits();
+        if first ^ third <= FRACTION {
+            let stride = third.wrapping_sub(second);
+            let room = FRACTION & if third > second { !third } else { third };
+            let steps = room.saturating_sub(1).checked_div(third.abs_diff(second));
+            let steps = steps.unwrap_or(u64::MAX).min(times as u64);
+            sum = f64::from_bits(third.wrapping_add(steps.wrapping_mul(stride)));
+            times -= steps as usize;
+        }
+    }
+    (0..times).fold(sum, |sum, _| sum + term)
+}
+
 /// For each column, `term` of every value that is present, combined from 0.
 fn fold<T: Copy + Default + Send>(
     x: Rows<'_>,
@@ -170,4 +192,46 @@ fn fold<T: Copy + Default + Send>(
                 .fold(T::default(), &combine)
         })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn repeated_addition_has_the_bits_of_a_loop() {
+        // Halves of a step tie, and sums cross zero and powers of two in both directions.
+        let step = f64::EPSILON;
+        let sums = [
+            0.0,
+            1.0,
+            1.0 + 301.0 * step,
+            2.0 - 300.0 * step,
+            77.7,
+            1e-320,
+        ];
+        let steps = [0.3, 0.5, 0.75, 1.25, 1.5, 2.5].map(|steps| steps * step);
+        let terms = steps.into_iter().chain([0.0, 0.1, 1.0 / 3.0, 3e-323]);
+        for (sum, term) in terms.flat_map(|term| sums.map(|sum| (sum, term))) {
+            for (sum, term) in [(sum, term), (sum, -term), (-sum, term)] {
+                let mut looped = sum;
+                for times in 0..1000 {
+                    let jumped = add_repeatedly(sum, term, times);
+                    assert_eq!(jumped.to_bits(), looped.to_bits(), "{sum} {term} {times}");
+                    looped += term;
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_zeros_of_a_sparse_column_cost_no_time() {
+        let rows = 1 << 30;
+        for row in 1..100 {
+            let spread = Spread::of_sparse(&[(row << 23, 3.0)], rows, rows);
+            let (mean, deviation) = spread.moments().unwrap();
+            assert_eq!(mean, 3.0 / rows as f64);
+            assert!((deviation * 32768.0 - 3.0).abs() < 1e-8);
+        }
+    }
 }
