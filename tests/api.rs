@@ -64,7 +64,8 @@ assert_traits! { [PartialEq] KeyedSampler<L>, Monitor<L>, SparseRows<'_, f32> }
 assert_traits! { [PartialEq + Display] Status }
 assert_traits! { [PartialEq + Default] ScoreTally, Running<Losses>, Running<ConfusionMatrix<L>> }
 assert_traits! { [Mergeable] BinaryCounts, ConfusionMatrix<L>, Losses, Reliability }
-assert_traits! { [] Context<'_>, CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
+assert_traits! { [From<u64>] Context<'_> }
+assert_traits! { [] CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
 assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
 
 // Options.
@@ -87,10 +88,6 @@ assert_traits! { [PartialEq + Default + Synthesize<f32, L> + Synthesize<f64, L>]
 assert_traits! { [PartialEq + Synthesize<f32, L> + Synthesize<f64, L>] SmoteNc<L> }
 assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f32, L>> }
 
-assert_traits! { [ResampleSparse<f32, L> + ResampleSparse<f64, L>]
-    RandomOver<L>, RandomUnder<L>, Smote<L>, BorderlineSmote<L>, Adasyn<L>, TomekLinks<L>,
-    EditedNeighbors<L>, Chain<Smote<L>, TomekLinks<L>>,
-}
 assert_traits! { [PartialEq + Display] ResampledSparse<f32, L> }
 
 // Tags.

@@ -96,6 +96,12 @@ impl<'a> Context<'a> {
     }
 }
 
+impl From<u64> for Context<'_> {
+    fn from(seed: u64) -> Self {
+        Self::new(seed)
+    }
+}
+
 impl fmt::Debug for Context<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Context")

@@ -137,12 +137,12 @@ impl<'a> Rows<'a> {
     }
 
     /// The row starts and the columns, if the rows are sparse.
-    pub(super) fn sparse_layout(&self) -> Option<(&'a [usize], &'a [usize])> {
+    pub(crate) fn sparse_layout(&self) -> Option<(&'a [usize], &'a [usize])> {
         self.cells.sparse_layout()
     }
 
     /// The stored values in `f64`, without a copy if they are that already.
-    pub(super) fn stored(&self) -> Result<Cow<'a, [f64]>> {
+    pub(crate) fn stored(&self) -> Result<Cow<'a, [f64]>> {
         self.cells.stored()
     }
 

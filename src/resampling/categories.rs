@@ -7,7 +7,7 @@ use crate::{Error, Result};
 ///
 /// Other crates cannot name it, so their samplers cannot override the method that takes it.
 #[derive(Debug)]
-pub struct Categories {
+pub(super) struct Categories {
     columns: usize,
     /// `None` stands for every column.
     stages: Vec<Option<Vec<usize>>>,

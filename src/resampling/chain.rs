@@ -5,7 +5,7 @@ use ndarray::{ArrayView1, ArrayView2};
 use super::categories::Categories;
 use super::input::check_shape;
 use super::sparse::SparseSampler;
-use super::{Context, ResampleSparse, Resampled, ResampledSparse, Resampler, SparseRows};
+use super::{Context, Resampled, ResampledSparse, Resampler, SparseRows};
 use crate::base::input;
 use crate::{Error, Float, Label, Result};
 
@@ -103,13 +103,14 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
         })
     }
 
+    #[expect(private_interfaces)]
     fn __declare(&self, categories: &mut Categories) {
         self.first.__declare(categories);
         self.second.__declare(categories);
     }
 }
 
-impl<F: Float, L: Label, A: ResampleSparse<F, L>, B: ResampleSparse<F, L>> SparseSampler<F, L>
+impl<F: Float, L: Label, A: SparseSampler<F, L>, B: SparseSampler<F, L>> SparseSampler<F, L>
     for Chain<A, B>
 {
     fn run_sparse(
@@ -130,9 +131,4 @@ impl<F: Float, L: Label, A: ResampleSparse<F, L>, B: ResampleSparse<F, L>> Spars
             ..second
         })
     }
-}
-
-impl<F: Float, L: Label, A: ResampleSparse<F, L>, B: ResampleSparse<F, L>> ResampleSparse<F, L>
-    for Chain<A, B>
-{
 }

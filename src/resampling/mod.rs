@@ -47,7 +47,7 @@
 //! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
 //! | make new rows in batches, without holding them all | [`Synthesize`] |
 //! | sample a stream or partitions in one pass | [`KeyedSampler`], [`LocalCaseControl`] |
-//! | resample sparse rows, such as text | [`ResampleSparse`] |
+//! | resample sparse rows, such as text | [`Resample::resample_sparse`] |
 //! | write a sampler of your own | [`Resampler`] |
 //!
 //! # What the samplers have in common
@@ -137,6 +137,6 @@ pub use random::{RandomOver, RandomUnder};
 pub use resampled::Resampled;
 pub use resampler::{Resample, Resampler};
 pub use selection::Selection;
-pub use sparse::{ResampleSparse, ResampledSparse};
+pub use sparse::ResampledSparse;
 pub use target::Target;
 pub use under::*;

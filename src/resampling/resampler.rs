@@ -6,7 +6,8 @@ use std::sync::Arc;
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::categories::Categories;
-use super::{Context, Resampled};
+use super::sparse::SparseSampler;
+use super::{Context, Resampled, ResampledSparse, SparseRows};
 use crate::{Float, Label, Result};
 
 /// A way to change the class mix of training rows. Implement this; call it through [`Resample`].
@@ -60,6 +61,7 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
 
     /// Lets a chain compare its stages before it runs them.
     #[doc(hidden)]
+    #[expect(private_interfaces, reason = "the private argument is the seal")]
     fn __declare(&self, _: &mut Categories) {}
 }
 
@@ -102,6 +104,58 @@ pub trait Resample<F: Float, L: Label>: Resampler<F, L> {
     {
         self.resample_views(x.into(), y.into(), context)
     }
+
+    /// Resamples [`SparseRows`], such as the TF-IDF of texts, in memory linear in the stored values.
+    /// `seed` is a `u64`, or a [`Context`] that follows progress and can cancel.
+    ///
+    /// The result equals what [`resample`](Self::resample) gives on the same rows written out in
+    /// full. A new row stores at most the columns of its two parents.
+    ///
+    /// ```
+    /// use counterweight::neighbors::{Metric, Search};
+    /// use counterweight::resampling::{Resample, Smote, SparseRows};
+    ///
+    /// // Six texts of unit length, over a vocabulary of 50,000 words.
+    /// let row_starts = [0, 1, 2, 3, 4, 6, 8];
+    /// let columns = [3, 3, 12, 40, 7, 49_999, 7, 900];
+    /// let values = [1.0, 1.0, 1.0, 1.0, 0.6, 0.8, 0.8, 0.6_f64];
+    /// let x = SparseRows::new(50_000, &row_starts, &columns, &values)?;
+    /// let y = ["ok", "ok", "ok", "ok", "spam", "spam"];
+    ///
+    /// let search = Search::new().metric(Metric::Cosine).keep_length(true);
+    /// let out = Smote::new().neighbors(1).search(search).resample_sparse(&x, &y, 42)?;
+    /// let (columns, values) = out.x().row(6);
+    /// assert_eq!(columns, [7, 900, 49_999]);
+    /// assert!((values.iter().map(|value| value * value).sum::<f64>() - 1.0).abs() < 1e-12);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// It is for the random samplers, `Smote`, `BorderlineSmote`, `Adasyn`, the samplers that take a
+    /// [`Clean`](super::Clean), and chains of these. With any other the call does not compile:
+    ///
+    /// ```compile_fail,E0277
+    /// use counterweight::resampling::{Resample, Rose, SparseRows};
+    ///
+    /// let x = SparseRows::new(9, &[0, 1, 2], &[3, 4], &[1.0, 1.0]).unwrap();
+    /// Rose::new().resample_sparse(&x, &[0, 1], 42);
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`resample_with`](Self::resample_with), and if a search declares categories or gaps.
+    #[expect(private_bounds, reason = "no sampler of another crate has sparse rows")]
+    fn resample_sparse<'y, 'c>(
+        &self,
+        x: &SparseRows<'_, F>,
+        y: impl AsArray<'y, L>,
+        seed: impl Into<Context<'c>>,
+    ) -> Result<ResampledSparse<F, L>>
+    where
+        Self: SparseSampler<F, L>,
+        L: 'y,
+    {
+        self.run_sparse(x, y.into(), &seed.into())
+    }
 }
 
 impl<F: Float, L: Label, R: Resampler<F, L> + ?Sized> Resample<F, L> for R {}
@@ -118,8 +172,20 @@ macro_rules! forward_through {
                 (**self).resample_views(x, y, context)
             }
 
+            #[expect(private_interfaces)]
             fn __declare(&self, categories: &mut Categories) {
                 (**self).__declare(categories);
+            }
+        }
+
+        impl<F: Float, L: Label, R: SparseSampler<F, L>> SparseSampler<F, L> for $pointer {
+            fn run_sparse(
+                &self,
+                x: &SparseRows<'_, F>,
+                y: ArrayView1<'_, L>,
+                context: &Context<'_>,
+            ) -> Result<ResampledSparse<F, L>> {
+                (**self).run_sparse(x, y, context)
             }
         }
     )*};
@@ -140,6 +206,7 @@ macro_rules! resampler {
                 $crate::resampling::Resampled::by_features(x, y, self, context)
             }
 
+            #[expect(private_interfaces)]
             fn __declare(&self, categories: &mut Categories) {
                 self.declare(categories);
             }

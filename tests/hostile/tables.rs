@@ -77,7 +77,8 @@ hostile! {
         let smote = Smote::new().neighbors(k).search(search.clone());
         let edited = EditedNeighbors::new().neighbors(k).search(search.clone());
         let adasyn = Adasyn::new().neighbors(k).search(search);
-        let alike = both_ways!(smote, edited, adasyn, Chain::new(&smote, &edited));
+        let random = Chain::new(RandomOver::new().target(Target::Ratio(0.5)), RandomUnder::new());
+        let alike = both_ways!(smote, edited, adasyn, Chain::new(&smote, &edited), random);
         prop_assert!(!answers(alike).contains(&false));
     }
 

@@ -67,6 +67,6 @@ fn sparse_packages_equal_dense_ones() {
     for metric in [Metric::Euclidean, Metric::Cosine] {
         let search = Search::new().metric(metric).keep_length(true);
         let adasyn = Adasyn::new().search(search.clone());
-        super::sparse::check(Chain::new(adasyn, TomekLinks::new().search(search)), &x, &y);
+        super::sparse::check!(Chain::new(adasyn, TomekLinks::new().search(search)), &x, &y);
     }
 }

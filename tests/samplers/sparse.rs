@@ -23,17 +23,34 @@ fn compressed<F: Float>(x: &Array2<F>) -> (Vec<usize>, Vec<usize>, Vec<F>) {
     (starts, columns, values)
 }
 
-pub fn check<F: Float>(sampler: impl ResampleSparse<F, u8>, x: &Array2<F>, y: &[u8]) {
+/// Only the crate can name the samplers that take sparse rows, so this cannot be a function.
+macro_rules! check {
+    ($sampler:expr, $x:expr, $y:expr) => {{
+        let (sampler, dense) = ($sampler, $x);
+        let name = format!("{sampler:?}");
+        let expected = sampler.resample(dense, $y, 9).unwrap();
+        $crate::samplers::sparse::compare(&name, dense, $y, expected, &|rows| {
+            sampler.resample_sparse(rows, $y, 9).unwrap()
+        });
+    }};
+}
+pub(super) use check;
+
+pub fn compare<F: Float>(
+    sampler: &str,
+    x: &Array2<F>,
+    y: &[u8],
+    dense: Resampled<F, u8>,
+    resample: &dyn Fn(&SparseRows<'_, F>) -> ResampledSparse<F, u8>,
+) {
     let (starts, columns, values) = compressed(x);
-    let rows = SparseRows::new(x.ncols(), &starts, &columns, &values).unwrap();
-    let sparse = sampler.resample_sparse(&rows, y, 9).unwrap();
-    let dense = sampler.resample(x, y, 9).unwrap();
+    let sparse = resample(&SparseRows::new(x.ncols(), &starts, &columns, &values).unwrap());
     let (starts, columns, values) = compressed(&dense.x().to_owned());
     let expected = SparseRows::new(x.ncols(), &starts, &columns, &values).unwrap();
-    assert!(sparse.origins().eq(dense.origins()), "{sampler:?}");
+    assert!(sparse.origins().eq(dense.origins()), "{sampler}");
     assert!(
         *sparse.x() == expected && sparse.y() == dense.y(),
-        "{sampler:?}"
+        "{sampler}"
     );
     assert_eq!(sparse.to_string(), dense.to_string());
     assert_eq!(sparse.correction(), dense.correction());
@@ -76,16 +93,16 @@ fn every_sampler_equals_its_dense_result() {
             TomekLinks::new().search(search()),
             EditedNeighbors::new().search(search()),
         );
-        check(&smote, &x, &y);
-        check(borderline.search(search()), &x, &y);
-        check(Adasyn::new().search(search()), &x, &y);
-        check(&tomek, &x, &y);
-        check(edited.clone().editing(Editing::Repeated), &x, &y);
-        check(NeighborhoodCleaning::new().search(search()), &x, &y);
-        check(CondensedNeighbors::new().search(search()), &x, &y);
-        check(OneSidedSelection::new().search(search()), &x, &y);
-        check(NearMiss3::new().search(search()), &x, &y);
-        check(Chain::new(&tomek, &smote).then(&edited), &x, &y);
+        check!(&smote, &x, &y);
+        check!(borderline.search(search()), &x, &y);
+        check!(Adasyn::new().search(search()), &x, &y);
+        check!(&tomek, &x, &y);
+        check!(edited.clone().editing(Editing::Repeated), &x, &y);
+        check!(NeighborhoodCleaning::new().search(search()), &x, &y);
+        check!(CondensedNeighbors::new().search(search()), &x, &y);
+        check!(OneSidedSelection::new().search(search()), &x, &y);
+        check!(NearMiss3::new().search(search()), &x, &y);
+        check!(Chain::new(&tomek, &smote).then(&edited), &x, &y);
     }
 }
 
@@ -95,7 +112,45 @@ fn random_samplers_and_single_precision() {
     let x = x.mapv(|value| value as f32);
     let smote = Smote::new().search(Search::new().keep_length(true));
     let over = RandomOver::new().target(Target::Ratio(0.5));
-    check(Chain::new(over, smote).then(RandomUnder::new()), &x, &y);
+    check!(Chain::new(over, smote).then(RandomUnder::new()), &x, &y);
+}
+
+/// Near 4 million an `f32` counts in quarters, which decides the nearest whole number.
+#[test]
+fn single_precision_rounds_and_overflows_as_dense_rows_do() {
+    let x = Array2::from_shape_fn((200, 1), |(row, _)| (4e6 + 3.0 * row as f64) as f32);
+    let y: Vec<u8> = (0..200).map(|row| u8::from(row < 9)).collect();
+    check!(Smote::new().integer_columns(&[0]), &x, &y);
+
+    let values = [f32::MAX, f32::MAX, f32::MAX, -f32::MAX];
+    let rows = SparseRows::new(2, &[0, 2, 4], &[0, 1, 0, 1], &values).unwrap();
+    let smote = Smote::new()
+        .neighbors(1)
+        .target(Target::Counts(vec![(0, 9)]));
+    let stretched = smote.search(Search::new().keep_length(true));
+    let result = stretched.resample_sparse(&rows, &[0, 0], 0);
+    assert!(matches!(result, Err(Error::OutOfRange { .. })));
+}
+
+#[test]
+fn declaring_every_word_an_integer_costs_only_the_values_stored() {
+    const WORDS: usize = 200_000;
+    let all: Vec<usize> = (0..WORDS).collect();
+    let y: Vec<u8> = (0..10_000).map(|row| u8::from(row < 9)).collect();
+    let mut counts: Vec<f64> = (0..10_000).map(|row| f64::from(row % 7)).collect();
+    let smote = Smote::new().integer_columns(&all);
+    let resample = |counts: &[f64]| {
+        let rows = SparseRows::new(WORDS, &all[..=10_000], &all[..10_000], counts)?;
+        smote.resample_sparse(&rows, &y, 0)
+    };
+    let out = resample(&counts).unwrap();
+    assert!(out.x().parts().2.iter().all(|count| count.fract() == 0.0));
+    counts[77] = 0.5;
+    let refusal = resample(&counts).unwrap_err().to_string();
+    assert!(
+        refusal.contains("77") && refusal.contains("whole"),
+        "{refusal}"
+    );
 }
 
 #[test]
@@ -119,6 +174,6 @@ fn refusals() {
     }
 
     let context = Context::new(0).on_progress(|_| Break(()));
-    let cancelled = TomekLinks::new().resample_sparse_with(&rows, &[0, 0, 1], &context);
+    let cancelled = TomekLinks::new().resample_sparse(&rows, &[0, 0, 1], context);
     assert!(matches!(cancelled, Err(Error::Cancelled)));
 }

@@ -52,15 +52,12 @@ impl Blend {
         })
     }
 
-    /// The same treatment for rows that hold only these ascending `columns`.
+    /// The same treatment for a sparse row that holds only these `columns`. It has no categories.
     pub(super) fn among(&self, columns: &[usize]) -> Self {
-        let positions = |declared: &[usize]| {
-            let found = declared.iter().map(|column| columns.binary_search(column));
-            found.flatten().collect()
-        };
+        let is_integer = |&at: &usize| self.integer.binary_search(&columns[at]).is_ok();
         Self {
-            integer: positions(&self.integer),
-            categorical: positions(&self.categorical),
+            integer: (0..columns.len()).filter(is_integer).collect(),
+            categorical: Vec::new(),
             ..*self
         }
     }

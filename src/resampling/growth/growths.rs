@@ -86,16 +86,19 @@ impl Growths {
         Ok(())
     }
 
-    /// Writes the new row between two parents that hold only these ascending `columns`.
-    pub(in crate::resampling) fn write_sparse<F: Float>(
+    /// Writes the new row between two parents that hold only these ascending `columns`. `narrow`
+    /// rounds to the caller's float type.
+    pub(in crate::resampling) fn write_sparse(
         &self,
         columns: &[usize],
-        [from, to]: [&[F]; 2],
+        [from, to]: &[Vec<f64>; 2],
         step: f64,
-        out: &mut [F],
+        narrow: fn(f64) -> f64,
+        out: &mut [f64],
     ) -> Result<()> {
         let blend = self.blend.among(columns);
         blend.between(from, to, step, out);
+        out.iter_mut().for_each(|cell| *cell = narrow(*cell));
         blend.round(out);
         if blend.in_range(out) {
             Ok(())

@@ -162,13 +162,18 @@ fn check_whole(
         let expected = format!("a column index below {}", x.ncols());
         return Err(Error::parameter(argument, last, expected));
     }
-    let size = parallel::rows_per_chunk(columns.len());
+    let size = parallel::rows_per_chunk(columns.len()).max(64);
     let checked = parallel::try_map_ranges(x.nrows(), size, |rows| {
         for row in rows {
-            for &column in columns {
+            // A sparse row may store far fewer columns than are declared.
+            let suspects = match x.sparse_layout() {
+                Some((starts, stored)) => &stored[starts[row]..starts[row + 1]],
+                None => columns,
+            };
+            for &column in suspects {
                 let value = x.value(row, column);
                 // Whether a gap is allowed is not decided here.
-                if value.fract().abs() > 0.0 {
+                if value.fract().abs() > 0.0 && columns.binary_search(&column).is_ok() {
                     return Err(Error::InvalidValue {
                         argument: "x",
                         row,

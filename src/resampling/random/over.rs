@@ -7,8 +7,7 @@ use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
 use crate::resampling::sparse::SparseSampler;
 use crate::resampling::{
-    Context, ResampleSparse, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
-    write,
+    Context, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target, write,
 };
 use crate::{Float, Label, Result};
 
@@ -117,5 +116,3 @@ impl<F: Float, L: Label> SparseSampler<F, L> for RandomOver<L> {
         })
     }
 }
-
-impl<F: Float, L: Label> ResampleSparse<F, L> for RandomOver<L> {}

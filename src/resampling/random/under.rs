@@ -6,7 +6,7 @@ use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
 use crate::resampling::sparse::SparseSampler;
 use crate::resampling::{
-    Context, ResampleSparse, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
+    Context, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
 };
 use crate::{Float, Label, Result};
 
@@ -113,5 +113,3 @@ impl<F: Float, L: Label> SparseSampler<F, L> for RandomUnder<L> {
         })
     }
 }
-
-impl<F: Float, L: Label> ResampleSparse<F, L> for RandomUnder<L> {}

@@ -16,7 +16,7 @@ use crate::resampling::{Context, Origin, write};
 use crate::{Float, Label, Result};
 
 /// What [`Resampled`](crate::resampling::Resampled) is for dense rows: the result of
-/// [`resample_sparse`](super::ResampleSparse::resample_sparse).
+/// [`resample_sparse`](crate::resampling::Resample::resample_sparse).
 #[derive(Debug, Clone)]
 pub struct ResampledSparse<F: Float, L: Label> {
     pub(in crate::resampling) x: SparseRows<'static, F>,

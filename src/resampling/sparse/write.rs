@@ -1,7 +1,9 @@
 //! Turns a plan into sparse rows.
 
+use std::ops::Range;
+
 use crate::base::memory;
-use crate::neighbors::SparseRows;
+use crate::neighbors::{Rows, SparseRows};
 use crate::resampling::Origin;
 use crate::resampling::origin::Origins;
 use crate::resampling::write::FEATURES;
@@ -12,82 +14,112 @@ pub(super) fn features<F: Float>(
     x: &SparseRows<'_, F>,
     origins: &Origins,
 ) -> Result<SparseRows<'static, F>> {
-    let mut starts = memory::with_capacity(FEATURES, origins.len() + 1)?;
-    let stored = |row| x.row(row).0.len();
-    let most = origins.iter().fold(0_usize, |sum, origin| {
-        sum.saturating_add(match origin {
-            Origin::Interpolated { base, neighbor, .. } => {
-                x.ncols().min(stored(base) + stored(neighbor))
-            }
-            _ => stored(origin.source()),
-        })
-    });
-    let mut columns = memory::with_capacity(FEATURES, most)?;
+    let (starts, columns, given) = x.parts();
+    let writer = Writer {
+        x: Rows::sparse(x),
+        starts,
+        columns,
+        origins,
+        narrow: |value| F::from_f64(value).to_f64(),
+    };
+    let most = writer.most_values();
     let mut values = memory::with_capacity(FEATURES, most)?;
-    let (mut parents, mut cells) = (Parents::default(), Vec::new());
-    starts.push(0);
-    for origin in origins.iter() {
-        if let (
-            Origin::Interpolated {
-                base,
-                neighbor,
-                step,
-            },
-            Origins::Grown { new, .. },
-        ) = (origin, origins)
-        {
-            parents.align(x.row(base), x.row(neighbor));
-            cells.resize(parents.columns.len(), F::default());
-            new.write_sparse(
-                &parents.columns,
-                [&parents.from, &parents.to],
-                step,
-                &mut cells,
-            )?;
-            for (&column, &cell) in parents.columns.iter().zip(&cells) {
-                if cell != F::default() {
-                    columns.push(column);
-                    values.push(cell);
-                }
-            }
-        } else {
-            let row = x.row(origin.source());
-            columns.extend_from_slice(row.0);
-            values.extend_from_slice(row.1);
-        }
-        starts.push(columns.len());
-    }
-    columns.shrink_to_fit();
+    let (starts, columns) = writer.write(most, &mut |row| match row {
+        Values::Kept(stored) => values.extend_from_slice(&given[stored]),
+        Values::New(cells) => values.extend(cells.iter().map(|&cell| F::from_f64(cell))),
+    })?;
     values.shrink_to_fit();
     Ok(SparseRows::from_parts(x.ncols(), starts, columns, values))
 }
 
-/// Two rows side by side, over the columns that either stores.
-#[derive(Default)]
-struct Parents<F> {
-    columns: Vec<usize>,
-    from: Vec<F>,
-    to: Vec<F>,
+/// What one row of the result stores.
+enum Values<'a> {
+    /// These of the input's values, bit for bit.
+    Kept(Range<usize>),
+    New(&'a [f64]),
 }
 
-impl<F: Float> Parents<F> {
-    fn align(&mut self, from: (&[usize], &[F]), to: (&[usize], &[F])) {
-        self.columns.clear();
-        self.from.clear();
-        self.to.clear();
-        let [mut from, mut to] =
-            [from, to].map(|(columns, values)| columns.iter().zip(values).peekable());
-        while let Some(column) = from
-            .peek()
-            .into_iter()
-            .chain(to.peek())
-            .map(|cell| cell.0)
-            .min()
-        {
-            self.columns.push(*column);
-            for (row, out) in [(&mut from, &mut self.from), (&mut to, &mut self.to)] {
-                let cell = row.next_if(|cell| cell.0 == column);
-                out.push(cell.map_or(F::default(), |cell| *cell.1));
+struct Writer<'a> {
+    x: Rows<'a>,
+    starts: &'a [usize],
+    columns: &'a [usize],
+    origins: &'a Origins,
+    /// Rounds to the caller's float type.
+    narrow: fn(f64) -> f64,
+}
+
+impl Writer<'_> {
+    fn stored(&self, row: usize) -> Range<usize> {
+        self.starts[row]..self.starts[row + 1]
+    }
+
+    fn most_values(&self) -> usize {
+        let most = |origin| match origin {
+            Origin::Interpolated { base, neighbor, .. } => {
+                (self.stored(base).len() + self.stored(neighbor).len()).min(self.x.ncols())
+            }
+            _ => self.stored(origin.source()).len(),
+        };
+        self.origins.iter().map(most).fold(0, usize::saturating_add)
+    }
+
+    /// The row starts and columns of the result. Each row's values go to `push`.
+    fn write(
+        &self,
+        most: usize,
+        push: &mut dyn FnMut(Values<'_>),
+    ) -> Result<(Vec<usize>, Vec<usize>)> {
+        let mut starts = memory::with_capacity(FEATURES, self.origins.len() + 1)?;
+        let mut columns = memory::with_capacity(FEATURES, most)?;
+        let grown = match self.origins {
+            Origins::Grown { new, .. } => Some((new, self.x.stored()?)),
+            _ => None,
+        };
+        let (mut parents, mut cells) = (Parents::default(), Vec::new());
+        starts.push(0);
+        for origin in self.origins.iter() {
+            let base = self.stored(origin.source());
+            if let Origin::Interpolated { neighbor, step, .. } = origin
+                && let Some((new, values)) = &grown
+            {
+                parents.align(self.columns, values, [base, self.stored(neighbor)]);
+                let Parents { either, sides } = &parents;
+                cells.resize(either.len(), 0.0);
+                new.write_sparse(either, sides, step, self.narrow, &mut cells)?;
+                let stored = either.iter().zip(&cells).filter(|cell| *cell.1 != 0.0);
+                columns.extend(stored.map(|cell| cell.0));
+                cells.retain(|&cell| cell != 0.0);
+                push(Values::New(&cells));
+            } else {
+                columns.extend_from_slice(&self.columns[base.clone()]);
+                push(Values::Kept(base));
+            }
+            starts.push(columns.len());
+        }
+        columns.shrink_to_fit();
+        Ok((starts, columns))
+    }
+}
+
+/// Two rows side by side, over the columns that either stores.
+#[derive(Default)]
+struct Parents {
+    either: Vec<usize>,
+    sides: [Vec<f64>; 2],
+}
+
+impl Parents {
+    /// Each of `rows` is a range of the stored `columns` and `values`.
+    fn align(&mut self, columns: &[usize], values: &[f64], mut rows: [Range<usize>; 2]) {
+        self.either.clear();
+        self.sides.iter_mut().for_each(Vec::clear);
+        let next = |row: &Range<usize>| columns[row.clone()].first().copied();
+        while let Some(column) = rows.iter().filter_map(next).min() {
+            self.either.push(column);
+            for (row, side) in rows.iter_mut().zip(&mut self.sides) {
+                let is_stored = next(row) == Some(column);
+                side.push(if is_stored { values[row.start] } else { 0.0 });
+                row.start += usize::from(is_stored);
             }
         }
     }
