@@ -12,7 +12,7 @@ use super::{Classifier, FitOptions, Pipeline, Training, Transform};
 use crate::base::context::Context;
 use crate::base::memory;
 use crate::base::progress::Meter;
-use crate::validation::{Split, in_input_rows};
+use crate::validation::{Split, absent_classes, check_training_part, in_input_rows};
 use crate::{Error, Float, Label, Result};
 
 /// The input of a fit or comparison, checked.
@@ -54,33 +54,20 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
 
     /// Checks the parts before anything is trained on them.
     pub(super) fn check(&self, parts: &[Part]) -> Result<()> {
-        let present = |rows: &mut dyn Iterator<Item = &usize>| {
-            let mut present = vec![false; self.classes().len()];
-            rows.for_each(|&row| present[self.all.class_indices()[row] as usize] = true);
-            present
-        };
-        let missing = |present: Vec<bool>, remedy| match present.iter().position(|&seen| !seen) {
-            Some(class) => Err(Error::missing_class(
-                "splits",
-                &self.classes()[class],
-                remedy,
-            )),
-            None => Ok(()),
-        };
         for part in parts {
-            missing(
-                present(&mut part.train.iter()),
-                "every training part needs every class",
-            )?;
+            check_training_part(&part.train, &self.all.labels)?;
         }
-        let tested = present(&mut parts.iter().flat_map(|part| &part.test));
-        if tested.iter().filter(|&&seen| seen).count() >= 2 {
+        let (mut tested, classes) = (parts.iter().flat_map(|part| &part.test), self.classes());
+        let untested = absent_classes(&mut tested, self.all.class_indices(), classes.len());
+        if classes.len() - untested.len() >= 2 {
             return Ok(());
         }
-        missing(
-            tested,
-            "some of its rows must be held out, so it needs at least two",
-        )
+        let remedy = "some of its rows must be held out, so it needs at least two";
+        Err(Error::missing_class(
+            "splits",
+            &classes[untested[0]],
+            remedy,
+        ))
     }
 
     /// Reports the start of `fits` fits.

@@ -9,8 +9,9 @@ use crate::base::context::Context;
 use crate::base::progress::Progress;
 use crate::base::{memory, parallel};
 use crate::resampling::{BalancedBags, Resampler};
+use crate::validation::check_same_classes;
 use crate::weighting::ClassWeights;
-use crate::{Error, Float, Label, Result};
+use crate::{Float, Label, Result};
 
 /// What was trained, and the class mix that it learnt from, up to a factor.
 pub(super) struct Learnt<M> {
@@ -78,8 +79,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         let x = prepared
             .as_ref()
             .map_or(rows.x(), |prepared| prepared.view());
-        let rows = weighted(Training::new(x, rows.y())?, rows.weights())?;
-        let rows = rows.with_context(context.stage(LEARN));
+        let rows = rows.with_features(x).with_context(context.stage(LEARN));
 
         let rebalancing = context.stage(REBALANCE);
         let Learnt { model, masses } = match self.settings.rebalancing() {
@@ -117,10 +117,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         context: &Context<'_>,
     ) -> Result<Learnt<Vec<M>>> {
         let resampled = sampler.resample_views(rows.x(), rows.y(), context)?;
-        if resampled.counts_after().classes() != rows.classes() {
-            let found = format_args!("one that returns other classes than it was given");
-            return Err(Error::parameter("sampler", found, "the same classes"));
-        }
+        check_same_classes(resampled.counts_after().classes(), rows.classes())?;
         let weights = rows
             .weights()
             .map(|weights| resampled.carry(weights))
@@ -135,8 +132,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             Some(weights) => by.sample_weights_weighted(rows.y(), weights),
             None => by.sample_weights(rows.y()),
         }?;
-        let weighted = Training::new(rows.x(), rows.y())?.with_weights(&weights)?;
-        self.learn(&weighted.with_context(rows.context().clone()))
+        self.learn(&rows.with_features(rows.x()).with_weights(&weights)?)
     }
 
     fn bag(

@@ -116,6 +116,17 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.context
     }
 
+    /// The same rows with other features, which spares encoding the labels again.
+    pub(super) fn with_features<'b>(&'b self, x: ArrayView2<'b, F>) -> Training<'b, F, L> {
+        Training {
+            x,
+            y: self.y(),
+            labels: self.labels.clone(),
+            weights: self.weights.clone(),
+            context: self.context.clone(),
+        }
+    }
+
     /// The total weight of each class.
     pub(super) fn masses(&self) -> Vec<f64> {
         self.labels.masses(&self.weights)

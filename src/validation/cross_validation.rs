@@ -270,21 +270,14 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
         }
         input::same_length(("y", y.len()), ("x", x.nrows()))?;
         Split::check_all(self.splits, y.len())?;
-        let Encoded { classes, codes, .. } = Encoded::new("y", y)?;
+        let labels = Encoded::new("y", y)?;
         if let Some(prevalence) = &self.prevalence {
-            check_prevalence(prevalence, &classes)?;
+            check_prevalence(prevalence, &labels.classes)?;
         }
         for split in self.splits {
-            let mut trained = vec![false; classes.len()];
-            for &row in split.train() {
-                trained[codes[row] as usize] = true;
-            }
-            if let Some(class) = trained.iter().position(|&seen| !seen) {
-                let remedy = "every training part needs every class, as stratified splits ensure";
-                return Err(Error::missing_class("splits", &classes[class], remedy));
-            }
+            super::check_training_part(split.train(), &labels)?;
         }
-        Ok(classes)
+        Ok(labels.classes)
     }
 
     fn run<P: Float, E: From<Error>>(

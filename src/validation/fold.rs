@@ -4,6 +4,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::Split;
 use crate::base::context::Context;
+use crate::base::label::Encoded;
 use crate::base::progress::Callback;
 use crate::base::{memory, seed};
 use crate::prevalence::{Prevalence, PriorShift};
@@ -60,10 +61,7 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
             .resample_with(&self.x_train, &self.y_train, context)
             .map_err(|error| in_input_rows(error, self.x_train.view(), self.split.train()))?;
         let correction = resampled.correction();
-        if correction.classes() != self.classes {
-            let found = format_args!("one that returns other classes than it was given");
-            return Err(Error::parameter("sampler", found, "the same classes"));
-        }
+        check_same_classes(correction.classes(), self.classes)?;
         self.train_rows = resampled.carry(self.split.train())?;
         self.resampled = Some((correction, resampled.counts_before().prevalence()));
         (self.x_train, self.y_train) = resampled.into_parts();
@@ -124,6 +122,41 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
             _ => Prevalence::from_labels(&self.y_train),
         }
     }
+}
+
+/// Checks that a sampler `returned` the classes that it was `given`.
+pub(crate) fn check_same_classes<L: Label>(returned: &[L], given: &[L]) -> Result<()> {
+    if returned == given {
+        return Ok(());
+    }
+    let found = format_args!("one that returns other classes than it was given");
+    Err(Error::parameter("sampler", found, "the same classes"))
+}
+
+/// Checks that the training `rows` of a split have every class.
+pub(crate) fn check_training_part<L: Label>(rows: &[usize], labels: &Encoded<L>) -> Result<()> {
+    match absent_classes(&mut rows.iter(), &labels.codes, labels.classes.len()).first() {
+        Some(&class) => {
+            let remedy = "every training part needs every class, as stratified splits ensure";
+            Err(Error::missing_class(
+                "splits",
+                &labels.classes[class],
+                remedy,
+            ))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The codes below `classes` that none of `rows` has.
+pub(crate) fn absent_classes(
+    rows: &mut dyn Iterator<Item = &usize>,
+    codes: &[u32],
+    classes: usize,
+) -> Vec<usize> {
+    let mut seen = vec![false; classes];
+    rows.for_each(|&row| seen[codes[row] as usize] = true);
+    (0..classes).filter(|&class| !seen[class]).collect()
 }
 
 /// Renumbers an error about a value of `part`, which holds these `rows` of the input `x`.
