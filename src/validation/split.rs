@@ -1,5 +1,7 @@
 //! Rows to train on and rows to test on.
 
+use ndarray::{Array, AsArray, RemoveAxis};
+
 use crate::base::{input, memory};
 use crate::{Error, Result};
 
@@ -11,13 +13,14 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 /// Both lists are ascending and non-empty, and no row is in both.
 ///
 /// ```
-/// use counterweight::ndarray::{Axis, array};
+/// use counterweight::ndarray::array;
 /// use counterweight::validation::Split;
 ///
 /// // Train on the past and test on the future.
 /// let split = Split::new(vec![0, 1, 2], vec![3])?;
-/// let x = array![[1.0], [2.0], [3.0], [4.0]];
-/// assert_eq!(x.select(Axis(0), split.test()), array![[4.0]]);
+/// let (x_train, x_test) = split.take(&array![[1.0], [2.0], [3.0], [4.0]])?;
+/// let (y_train, y_test) = split.take(&["ok", "ok", "fraud", "ok"])?;
+/// assert_eq!((x_test, y_test), (array![[4.0]], array!["ok"]));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -102,6 +105,22 @@ impl Split {
     /// The rows to test on, ascending.
     pub fn test(&self) -> &[usize] {
         &self.test
+    }
+
+    /// Copies the training rows and the test rows of an array: features, labels or weights.
+    ///
+    /// # Errors
+    ///
+    /// If the split has a row past the end of `values`.
+    pub fn take<'v, T: Clone + 'v, D: RemoveAxis>(
+        &self,
+        values: impl AsArray<'v, T, D>,
+    ) -> Result<(Array<T, D>, Array<T, D>)> {
+        let values = values.into();
+        let rows = values.shape().first().copied().unwrap_or(0);
+        Self::check_all(std::slice::from_ref(self), rows)?;
+        let part = |rows: &[usize]| memory::gather("the rows", values.view(), rows.iter().copied());
+        Ok((part(&self.train)?, part(&self.test)?))
     }
 
     /// The rows to train on, then the rows to test on.

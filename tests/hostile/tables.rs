@@ -92,6 +92,9 @@ hostile! {
         if let Ok(rows) = &made {
             prop_assert!((0..2).all(|row| rows.row(row).0.is_sorted_by(|a, b| a < b && *b < ncols)));
         }
+        let owned = SparseRows::from_vecs(ncols, starts.to_vec(), columns.clone(), values.clone());
+        prop_assert_eq!(format!("{owned:?}"), format!("{made:?}"));
+        answer(owned.and_then(|rows| rows.select(&[1, middle, 0])));
         answer(made.and_then(|rows| Search::new().nearest_sparse(&rows, 1)));
     }
 }

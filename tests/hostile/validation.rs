@@ -15,7 +15,9 @@ use super::inputs::{Inputs, count, float, inputs};
 fn check_split(y: &[u8], split: &Split) {
     let (train, test) = split.clone().into_parts();
     assert_eq!(&Split::new(train, test).unwrap(), split);
-    assert_eq!(split.train().len() + split.test().len(), y.len());
+    let (train, test) = split.take(y).unwrap();
+    assert_eq!(train.len() + test.len(), y.len());
+    assert!(split.take(&y[1..]).is_err() && split.take(&y[..0]).is_err());
     assert!(
         y.iter()
             .all(|class| split.train().iter().any(|&row| y[row] == *class))

@@ -129,3 +129,24 @@ fn bad_sparse_input_is_named() {
         }
     ));
 }
+
+#[test]
+fn selected_rows_are_those_of_the_dense_array() {
+    let x = gaussian(6, 5, 1).mapv(|cell| if cell > 0.3 { cell } else { 0.0 });
+    let (starts, columns, values) = compress(&x);
+    let rows = SparseRows::from_vecs(5, starts, columns, values).unwrap();
+    let chosen = [4, 0, 4, 5];
+    let (selected, mut dense) = (rows.select(&chosen).unwrap(), Array2::zeros((4, 5)));
+    for row in 0..selected.nrows() {
+        let (columns, values) = selected.row(row);
+        (columns.iter().zip(values)).for_each(|(&column, &value)| dense[[row, column]] = value);
+    }
+    assert_eq!(dense, x.select(ndarray::Axis(0), &chosen));
+    assert!(matches!(rows.select(&[]), Err(Error::Empty { .. })));
+    assert!(
+        rows.select(&[6])
+            .unwrap_err()
+            .to_string()
+            .contains("rows below 6")
+    );
+}

@@ -152,3 +152,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_split_takes_its_rows_from_any_layout() {
+    let split = counterweight::validation::Split::new(vec![3, 0, 4], vec![1]).unwrap();
+    let x = crate::common::gaussian(5, 3, 1);
+    let part = |rows| x.select(ndarray::Axis(0), rows);
+    for layout in &crate::common::layouts(&x) {
+        assert_eq!(split.take(layout).unwrap(), (part(&[0, 3, 4]), part(&[1])));
+    }
+    let error = split.take(&["a", "b", "c", "d"]).unwrap_err();
+    assert!(error.to_string().contains("rows below 4"));
+}

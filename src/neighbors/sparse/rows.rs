@@ -49,17 +49,38 @@ impl<'a, F: Float> SparseRows<'a, F> {
         columns: &'a [usize],
         values: &'a [F],
     ) -> Result<Self> {
-        input::same_length(("values", values.len()), ("columns", columns.len()))?;
         let rows = Self {
             ncols,
             starts: row_starts.into(),
             columns: columns.into(),
             values: values.into(),
         };
-        if check_layout(ncols, row_starts, columns)? {
-            Ok(rows)
+        rows.checked()
+    }
+
+    /// As [`new`](Self::new), but owning the three lists.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn from_vecs(
+        ncols: usize,
+        row_starts: Vec<usize>,
+        columns: Vec<usize>,
+        values: Vec<F>,
+    ) -> Result<Self> {
+        Self::from_parts(ncols, row_starts, columns, values).checked()
+    }
+
+    fn checked(self) -> Result<Self> {
+        input::same_length(
+            ("values", self.values.len()),
+            ("columns", self.columns.len()),
+        )?;
+        if check_layout(self.ncols, &self.starts, &self.columns)? {
+            Ok(self)
         } else {
-            rows.sorted()
+            self.sorted()
         }
     }
 
@@ -115,6 +136,35 @@ impl<'a, F: Float> SparseRows<'a, F> {
     pub fn row(&self, row: usize) -> (&[usize], &[F]) {
         let stored = self.starts[row]..self.starts[row + 1];
         (&self.columns[stored.clone()], &self.values[stored])
+    }
+
+    /// Copies `rows` in the order given, such as one part of a [`Split`](crate::validation::Split).
+    ///
+    /// # Errors
+    ///
+    /// If `rows` is empty or has one that is not below [`nrows`](Self::nrows).
+    pub fn select(&self, rows: &[usize]) -> Result<SparseRows<'static, F>> {
+        const WHAT: &str = "the selected rows";
+        input::non_empty("rows", rows.len())?;
+        let mut starts = memory::with_capacity(WHAT, rows.len() + 1)?;
+        let mut stored = 0_usize;
+        starts.push(stored);
+        for &row in rows {
+            if row >= self.nrows() {
+                let expected = format!("rows below {}", self.nrows());
+                let found = format_args!("a list with row {row}");
+                return Err(Error::parameter("rows", found, expected));
+            }
+            stored = stored.saturating_add(self.row(row).0.len());
+            starts.push(stored);
+        }
+        let mut columns = memory::with_capacity(WHAT, stored)?;
+        let mut values = memory::with_capacity(WHAT, stored)?;
+        for &row in rows {
+            columns.extend_from_slice(self.row(row).0);
+            values.extend_from_slice(self.row(row).1);
+        }
+        Ok(SparseRows::from_parts(self.ncols, starts, columns, values))
     }
 
     /// The row starts, columns and values, to hand to another library.
