@@ -17,7 +17,7 @@ use super::{
 use crate::cost::CostMatrix;
 use crate::metrics::Guarantee;
 use crate::prevalence::{Monitor, Prevalence};
-use crate::{Error, Float, Label, Result};
+use crate::{Float, Label, Result};
 
 /// The model to serve, and held-out rows that stand for it.
 type Served<M, T> = (Learnt<Trained<M, T>>, Option<Pooled>);
@@ -37,8 +37,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     /// `positive` among them. If the pipeline rebalances in two ways, or has weights for a learner
     /// that does not support them. If a split names a row past the end, a training part lacks a
     /// class, or the test parts do. If a step fails, or the model returns anything but
-    /// probabilities. For a guarantee, as for
-    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
+    /// probabilities. For a guarantee, as for [`Policy::fit`].
     pub fn fit_binary<'x, 'y, 'o, Q: Ord + Debug + ?Sized>(
         &self,
         x: impl AsArray<'x, F, Ix2>,
@@ -61,11 +60,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let scored = pooled.as_ref().map(|pooled| pooled.binary(positive));
         let cut = match (rule, &scored) {
             (Rule::Costs(costs), _) => Cut::Costs(costs),
-            (_, scored) => (scored
-                .as_ref()
-                .expect("a guarantee holds rows out")
-                .cut(rule))
-            .map_err(name_held_out)?,
+            (Rule::Guarantee(_), Some(scored)) => scored.cut(rule)?,
+            (Rule::Guarantee(_), None) => unreachable!("a guarantee holds rows out"),
         };
         // Out-of-fold scores are not the served model's, and weighted rows are not its traffic.
         let reference = scored
@@ -169,15 +165,4 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             false => (mix(run.classes(), learnt), prevalence),
         }
     }
-}
-
-/// The caller counts all rows, so say which ones are too few.
-fn name_held_out(mut error: Error) -> Error {
-    if let Error::TooFewRows { rows, .. } = &mut error {
-        *rows = match rows.starts_with("positive") {
-            true => "held-out positive rows",
-            false => "held-out negative rows",
-        };
-    }
-    error
 }

@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use ndarray::{Array1, Array2, AsArray, Ix2};
+use ndarray::{Array1, Array2, AsArray, Axis, Ix2};
 
 use super::model::Trained;
 use super::{Classifier, MulticlassPolicy, Policy, Transform};
-use crate::prevalence::{Monitor, Prevalence};
+use crate::prevalence::{Monitor, Prevalence, Status};
 use crate::{Float, Label, Result};
 
 /// What [`Pipeline::fit_binary`](super::Pipeline::fit_binary) gives: the preparation, the model and
@@ -54,6 +54,32 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         self.policy.decide(&self.scores(x)?)
     }
 
+    /// The probability that one row is positive.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn probability<'x, F: Float>(&self, row: impl AsArray<'x, F>) -> Result<f64>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        Ok(self.probabilities(row.into().insert_axis(Axis(0)))?[0])
+    }
+
+    /// Whether to flag one row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn flags<'x, F: Float>(&self, row: impl AsArray<'x, F>) -> Result<bool>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        Ok(self.decide(row.into().insert_axis(Axis(0)))?[0])
+    }
+
     /// What the model itself says about each row, which is what its policy takes. After rebalancing
     /// these are not the [probabilities](Self::probabilities).
     ///
@@ -78,16 +104,35 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         &self.policy
     }
 
-    /// A fresh monitor of the model's [scores](Self::scores), if a valid one can be had.
+    /// A fresh monitor to [`observe`](Self::observe) new rows with, if a valid one can be had.
     ///
     /// That takes unweighted rows held out from the very model that is served, as for a guarantee,
     /// with scores that a monitor can tell apart. For costs the model is refitted on all rows, so
-    /// there is none: keep some rows back, and [fit one](Monitor::fit) to their scores.
+    /// there is none: keep some rows back, and [fit one](Monitor::fit) to their
+    /// [scores](Self::scores).
     pub fn monitor(&self) -> Option<Monitor<L>> {
         self.monitor.clone()
     }
 
-    /// Moves the policy [to another class mix](Policy::at_prevalence).
+    /// [Updates](Monitor::update) `monitor` with the model's [scores](Self::scores) of the rows `x`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn observe<'x, F: Float>(
+        &self,
+        monitor: &mut Monitor<L>,
+        x: impl AsArray<'x, F, Ix2>,
+    ) -> Result<Status>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        monitor.update(&self.scores(x)?)
+    }
+
+    /// Moves the policy [to another class mix](Policy::at_prevalence). The decisions of a guarantee
+    /// stay as they are.
     ///
     /// # Errors
     ///

@@ -134,6 +134,13 @@ hostile! {
             if let Some(scores) = answer(fitted.scores(&new)) {
                 prop_assert_eq!(fitted.probabilities(&new)?, fitted.policy().probabilities(&scores)?);
                 prop_assert_eq!(fitted.decide(&new)?, fitted.policy().decide(&scores)?);
+                for (row, score) in new.rows().into_iter().zip(scores) {
+                    prop_assert_eq!(fitted.probability(row)?, fitted.policy().probability(score)?);
+                    prop_assert_eq!(fitted.flags(row)?, fitted.policy().flags(score)?);
+                }
+            }
+            if let Some(mut monitor) = fitted.monitor() {
+                prop_assert_eq!(fitted.observe(&mut monitor, &new).is_ok(), fitted.scores(&new).is_ok());
             }
         }
     }

@@ -221,6 +221,36 @@ fn many_classes_are_calibrated_with_a_class_of_one_row() {
     ));
 }
 
+#[test]
+fn single_rows_and_the_monitor_get_what_a_batch_does() {
+    let ((x, y), (new, _)) = (sample(3000, 12), sample(2000, 13));
+    let (x, new) = (x.slice(s![.., ..2]), new.slice(s![.., ..2]));
+    let pipeline = Pipeline::new(Logistic::new()).balanced_weights();
+    let fitted = pipeline
+        .fit_binary(x, &y, &true, Guarantee::recall(0.8), 1)
+        .unwrap();
+    let (p, flags) = (
+        fitted.probabilities(new).unwrap(),
+        fitted.decide(new).unwrap(),
+    );
+    for (at, row) in new.rows().into_iter().enumerate().take(50) {
+        assert_eq!(fitted.probability(row).unwrap(), p[at]);
+        assert_eq!(fitted.flags(&row.to_vec()).unwrap(), flags[at]);
+    }
+    assert!(matches!(
+        fitted.flags(&[0.0]),
+        Err(Error::ColumnMismatch { .. })
+    ));
+
+    let status = fitted.observe(&mut fitted.monitor().unwrap(), new).unwrap();
+    assert!(
+        !status.drifted() && (status.prevalence() - 0.09).abs() < 0.04,
+        "{status}"
+    );
+    // The final probabilities are not what the monitor was fitted on.
+    assert!(fitted.monitor().unwrap().update(&p).unwrap().drifted());
+}
+
 /// JSON writes it as `null`, as it does a missing value.
 #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 struct Negate;

@@ -93,6 +93,58 @@ fn another_prevalence_moves_the_probabilities_and_never_voids_a_promise() {
 }
 
 #[test]
+fn rounding_in_the_model_carries_no_tied_scores_across_a_promised_threshold() {
+    let (y, said) = held_out();
+    let tied = said.mapv(|score| (score * 10.0).round() / 12.0 + 0.05);
+    let ranking = Ranking::new(&y, &tied, &"fraud").unwrap();
+    for promise in [
+        Guarantee::recall(0.8),
+        Guarantee::false_positive_rate(0.1),
+        Guarantee::precision(0.3),
+    ] {
+        let exact = ranking.guaranteed_threshold(promise).unwrap();
+        let policy = Policy::fit(&y, &tied, &"fraud", promise).unwrap();
+        let rounded = [1.0 - 1e-13, 1.0, 1.0 + 1e-13].map(|factor| &tied * factor);
+        let expected = exact.decide(&tied).unwrap();
+        assert!(
+            rounded
+                .iter()
+                .any(|scores| exact.decide(scores).unwrap() != expected)
+        );
+        assert!(
+            rounded
+                .iter()
+                .all(|scores| policy.decide(scores).unwrap() == expected)
+        );
+    }
+    // Scores too close for the margin are still told apart.
+    let y: Vec<bool> = (0..200).map(|row| row >= 100).collect();
+    for high in [0.5_f64.next_up(), 0.5 + 1e-12] {
+        let said: Vec<f64> = y
+            .iter()
+            .map(|&rare| if rare { high } else { 0.5 })
+            .collect();
+        for promise in [Guarantee::recall(0.9), Guarantee::false_positive_rate(0.1)] {
+            let policy = Policy::fit(&y, &said, &true, promise).unwrap();
+            assert_eq!(policy.decide(&said).unwrap().to_vec(), y);
+        }
+    }
+}
+
+#[test]
+fn a_promise_refuses_the_other_classs_scores_but_not_useless_ones() {
+    let (y, said) = held_out();
+    let wrong = Policy::fit(&y, &(1.0 - &said), &"fraud", Guarantee::recall(0.9));
+    assert!(wrong.unwrap_err().to_string().contains("backwards"));
+    for seed in 0..20 {
+        let noise = common::gaussian(y.len(), 1, 100 + seed)
+            .column(0)
+            .mapv(truth);
+        assert!(Policy::fit(&y, &noise, &"fraud", Guarantee::recall(0.9)).is_ok());
+    }
+}
+
+#[test]
 fn bad_input_is_named_and_an_empty_batch_is_none() {
     let (y, said) = held_out();
     let unknown = Policy::fit(&y, &said, &"Fraud", costs());
@@ -127,9 +179,9 @@ fn it_prints_what_it_does_and_promises() {
     let moved = policy.at_prevalence(&Prevalence::new([(true, 0.1), (false, 0.9)]).unwrap());
     assert_eq!(
         moved.unwrap().to_string(),
-        "flags true against false from a score of 0.75\n\
+        "flags true against false from a score of 0.7500\n\
          promises recall at least 90% with 95% confidence, at any prevalence\n\
-         flagged 32 of 32 true and 0 of 96 false when held out\n\
+         flagged 32 of 32 positives and 0 of 96 negatives when held out\n\
          gives probabilities for a prevalence of 0.1000, calibrated at 0.2500"
     );
 }

@@ -42,6 +42,11 @@ impl GuaranteedThreshold {
         self.counts
     }
 
+    /// `threshold` must flag the same rows, and be no less safe.
+    pub(crate) fn moved_to(self, threshold: f64) -> Self {
+        Self { threshold, ..self }
+    }
+
     /// Whether each score is at or above the threshold.
     ///
     /// # Errors
@@ -132,7 +137,7 @@ impl Ranking {
             }
         };
         let (threshold, counts) = found.ok_or(Error::Infeasible {
-            candidate: "threshold",
+            candidate: "threshold's provable precision",
         })?;
         Ok(GuaranteedThreshold {
             threshold,

@@ -112,7 +112,7 @@ impl fmt::Display for Comparison {
         let mut rows = vec![vec![String::new()]];
         rows.extend(self.names.iter().map(|name| vec![name.clone()]));
         for (measure, cells) in &self.columns {
-            rows[0].extend([title(*measure).into(), "difference".into()]);
+            rows[0].extend([title(*measure).into(), "difference (95%)".into()]);
             for (at, (value, gap)) in cells.iter().enumerate() {
                 let sign = if gap.estimate() < 0.0 { "" } else { "+" };
                 let [value, estimate, reach] =

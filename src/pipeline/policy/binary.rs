@@ -111,12 +111,15 @@ impl<L: Label> Policy<L> {
     ///
     /// The scores are calibrated by [`Platt`], which also undoes any rebalancing, at the prevalence
     /// of these rows. A guarantee holds only for the model that gave the scores, so do not refit it.
+    /// Its threshold keeps a billionth clear of them, so the rounding of a model that is saved and
+    /// loaded cannot carry tied scores across.
     ///
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, `scores` are not probabilities, or `actual`
     /// does not have two classes with `positive` among them. For a guarantee, as for
-    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
+    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold), and if the scores
+    /// plainly rank the rows backwards, as those of the other class would.
     pub fn fit<'a, 's, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F>,
@@ -307,14 +310,14 @@ impl<L: Label> fmt::Display for Policy<L> {
                     Promised::Precision => "this prevalence only",
                     _ => "any prevalence",
                 };
-                writeln!(f, "score of {:?}", cut.threshold())?;
+                writeln!(f, "score of {}", table::number(f, cut.threshold()))?;
                 writeln!(f, "promises {}, at {scope}", cut.guarantee())?;
                 let counts = cut.counts();
                 let hits = format!("{} of {}", counts.true_positives(), counts.positives());
                 let alarms = format!("{} of {}", counts.false_positives(), counts.negatives());
                 writeln!(
                     f,
-                    "flagged {hits} {positive} and {alarms} {negative} when held out"
+                    "flagged {hits} positives and {alarms} negatives when held out"
                 )?;
             }
         }

@@ -5,6 +5,12 @@ use crate::cost::BinaryCosts;
 use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
 use crate::{Error, Result};
 
+/// The share of a score by which a guaranteed threshold keeps clear of it.
+const MARGIN: f64 = 1e-9;
+/// The standard errors below chance at which scores count as backwards: 3 times in 10 million for
+/// scores that say nothing.
+const BACKWARDS: f64 = 5.0;
+
 /// What a two-class decision aims at. Calls that take one also take either kind as it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
@@ -77,7 +83,37 @@ impl Scored {
         };
         self.check_weights(guarantee)?;
         let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;
-        ranking.guaranteed_threshold(guarantee).map(Cut::Guarantee)
+        check_direction(&ranking)?;
+        let mut found = ranking.guaranteed_threshold(guarantee);
+        // A pipeline's caller counts all rows, so say which ones are too few.
+        if let Err(Error::TooFewRows { rows, .. }) = &mut found {
+            *rows = match guarantee.promised {
+                Promised::FalsePositiveRate => "held-out negative rows",
+                Promised::Recall | Promised::Precision => "held-out positive rows",
+            };
+        }
+        found.map(|cut| Cut::Guarantee(cut.moved_to(self.clear_of_scores(cut.threshold()))))
+    }
+
+    /// A threshold that cuts these rows as `threshold` does, but not at the very edge of a score.
+    ///
+    /// A model that was saved as text or runs on another processor changes in its last digits, and
+    /// that would carry a whole mass of tied scores across. A floor on recall is thus only lowered,
+    /// and the others only raised, so each promise stands.
+    fn clear_of_scores(&self, threshold: f64) -> f64 {
+        let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
+        for &score in &self.scores {
+            match score < threshold {
+                true => below = below.max(score),
+                false => above = above.min(score),
+            }
+        }
+        let (least, most) = (below * (1.0 + MARGIN), above * (1.0 - MARGIN));
+        if least <= most {
+            threshold.clamp(least, most)
+        } else {
+            below.midpoint(above).max(below.next_up())
+        }
     }
 
     /// Weights that are equal on all the rows that a promise is about leave its rate as it is.
@@ -100,4 +136,19 @@ impl Scored {
             "equal weights there, as a promise rests on numbers of rows (or decide by costs)",
         ))
     }
+}
+
+/// A promise would hold on the other class's probabilities too, by flagging nearly all or none.
+fn check_direction(ranking: &Ranking) -> Result<()> {
+    let (positives, negatives) = (ranking.positives(), ranking.negatives());
+    let by_chance = ((positives + negatives + 1.0) / (12.0 * positives * negatives)).sqrt();
+    if ranking.roc_auc() >= 0.5 - BACKWARDS * by_chance {
+        return Ok(());
+    }
+    Err(Error::Undefined {
+        quantity: "a guaranteed threshold",
+        class: None,
+        cause: "the scores rank the held-out rows backwards, so check that they are the positive \
+                class's, and that the model's columns follow the sorted classes",
+    })
 }
