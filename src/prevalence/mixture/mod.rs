@@ -2,6 +2,7 @@
 
 mod binning;
 mod statistic;
+pub(super) mod two_classes;
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
@@ -9,7 +10,6 @@ use std::fmt::{self, Debug};
 use ndarray::{AsArray, Ix2};
 
 use self::binning::Binning;
-pub(super) use self::statistic::deviance;
 use self::statistic::{Bin, Histograms};
 use super::sample::{Classified, Sample, Validation};
 use crate::base::special::chi_squared;
@@ -52,8 +52,9 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// them. It is also valid for one look only: repeated on batch after batch, it is bound to raise a
 /// false alarm. For a stream, use a [`Monitor`](super::Monitor).
 ///
-/// With many classes the test loses power, and its time grows with the cube of their number. To
-/// watch one class, merge all the others and test two.
+/// With many classes the test loses power, and its time grows with the cube of their number. With
+/// more than two, the search for `q` can also miss the best when no mixture fits, which overstates
+/// `G`. To watch one class, merge all the others and test two.
 ///
 /// ```
 /// use counterweight::prevalence::MixtureTest;

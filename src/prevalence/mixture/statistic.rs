@@ -2,11 +2,15 @@
 //!
 //! Pearson's statistic is simpler, but raises many false alarms when a class has few rows.
 
+use super::two_classes::Table;
 use crate::base::solve::{bisect, dot, nearest_mixture};
 use crate::prevalence::sample::first_largest;
 
 /// The variances depend on the shares, so the weighted fit is repeated until they settle.
 const MAX_ROUNDS: usize = 50;
+
+/// Each start takes time with the cube of the classes, so many classes get fewer.
+const STARTS_TIMES_CLASSES: usize = 256;
 
 /// What falls in one bin.
 #[derive(Debug, Clone)]
@@ -29,6 +33,21 @@ struct Expected {
     deviation: f64,
 }
 
+/// Shares of the classes, and how well they fit.
+#[derive(Debug)]
+struct Mixture {
+    shares: Vec<f64>,
+    bins: Vec<Expected>,
+    statistic: f64,
+}
+
+impl Mixture {
+    /// Whether it fits better by more than rounding.
+    fn beats(&self, other: &Self) -> bool {
+        self.statistic + 1e-9 * (1.0 + self.statistic) < other.statistic
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Histograms<'a> {
     pub(super) bins: Vec<Bin>,
@@ -40,41 +59,84 @@ impl Histograms<'_> {
     /// The statistic, and the number of classes in the mixture that attains it.
     pub(super) fn deviance(&self) -> Option<(f64, usize)> {
         let classes = self.validation_sizes.len();
-        let mut shares = vec![1.0 / classes as f64; classes];
-        for _ in 0..MAX_ROUNDS {
-            let next = self.refit(&shares)?;
-            let settled = next.iter().zip(&shares).all(|(a, b)| (a - b).abs() < 1e-9);
-            shares = next;
-            if settled {
-                break;
+        let mut best = self.climb(vec![1.0 / classes as f64; classes])?;
+        for start in self.other_starts() {
+            if let Some(peak) = self.climb(start).filter(|peak| peak.beats(&best)) {
+                best = peak;
             }
         }
-        let in_bin = |(bin, expected): (&Bin, Expected)| {
-            let classes = bin
-                .by_class
-                .iter()
-                .zip(expected.by_class)
-                .zip(self.validation_sizes);
+        // Where the optimum lies just on 0, rounding decides on which side the search ends.
+        let least = (1e-3 / self.new_size).clamp(1e-9, 1e-6);
+        let present = best.shares.iter().filter(|&&share| share > least).count();
+        Some((best.statistic, present))
+    }
+
+    /// A poor fit can be blamed on the histogram of any class, so the likelihood can have several
+    /// peaks. For two classes every share is searched. For more, each of the smallest classes is
+    /// tried alone.
+    fn other_starts(&self) -> Vec<Vec<f64>> {
+        let sizes = self.validation_sizes;
+        if let &[first, second] = sizes {
+            let rows = |Bin { by_class, new }: &Bin| {
+                [
+                    by_class[0] * first,
+                    by_class[1] * second,
+                    new * self.new_size,
+                ]
+            };
+            let share = Table::new(self.bins.iter().map(rows).collect()).best_share([0.0; 2]);
+            return vec![vec![1.0 - share, share]];
+        }
+        let classes = 0..sizes.len();
+        let is_small = |&class: &usize| {
+            let smaller = |&k: &usize| (sizes[k], k) < (sizes[class], class);
+            classes.clone().filter(smaller).count() < STARTS_TIMES_CLASSES / sizes.len()
+        };
+        let alone = |class| classes.clone().map(|k| f64::from(k == class)).collect();
+        classes.clone().filter(is_small).map(alone).collect()
+    }
+
+    /// The peak of the likelihood that is reached from `start`.
+    fn climb(&self, start: Vec<f64>) -> Option<Mixture> {
+        let mut at = self.mixture(start);
+        for _ in 0..MAX_ROUNDS {
+            let mut next = self.mixture(self.refit(&at)?);
+            let settled = |next: &Mixture| {
+                let mut pairs = next.shares.iter().zip(&at.shares);
+                !pairs.any(|(a, b)| (a - b).abs() >= 1e-9)
+            };
+            // Far from any mixture, a whole step can overshoot.
+            while at.beats(&next) && !settled(&next) {
+                let pairs = next.shares.iter().zip(&at.shares);
+                next = self.mixture(pairs.map(|(a, &b)| a.midpoint(b)).collect());
+            }
+            if settled(&next) {
+                return Some(next);
+            }
+            at = next;
+        }
+        Some(at)
+    }
+
+    fn mixture(&self, shares: Vec<f64>) -> Mixture {
+        let in_bin = |(bin, expected): (&Bin, &Expected)| {
+            let classes = bin.by_class.iter().zip(&expected.by_class);
             let validation: f64 = classes
-                .map(|((&seen, due), size)| size * deviance(seen, due))
+                .zip(self.validation_sizes)
+                .map(|((&seen, &due), size)| size * deviance(seen, due))
                 .sum();
             validation + self.new_size * deviance(bin.new, expected.new)
         };
-        let statistic = self
-            .bins
-            .iter()
-            .zip(self.expected(&shares))
-            .map(in_bin)
-            .sum();
-        // Where the optimum lies just on 0, rounding decides on which side the search ends.
-        let least = (1e-3 / self.new_size).clamp(1e-9, 1e-6);
-        let present = shares.iter().filter(|&&share| share > least).count();
-        Some((statistic, present))
+        let bins = self.expected(&shares);
+        Mixture {
+            statistic: self.bins.iter().zip(&bins).map(in_bin).sum(),
+            shares,
+            bins,
+        }
     }
 
     /// One Gauss-Newton step towards the shares under which both samples are most likely.
-    fn refit(&self, shares: &[f64]) -> Option<Vec<f64>> {
-        let bins = self.expected(shares);
+    fn refit(&self, Mixture { shares, bins, .. }: &Mixture) -> Option<Vec<f64>> {
         let components: Vec<f64> = (0..shares.len())
             .flat_map(|class| {
                 bins.iter()
@@ -102,8 +164,9 @@ impl Histograms<'_> {
         let loosest = first_largest(&leverages);
         let expect = |bin: &Bin| {
             // If the bin's true share of new rows is `pooled`, the likelihood is stationary at these.
+            let pull = |pooled: f64| self.new_size * (bin.new / pooled - 1.0);
             let by_class = |pooled: f64| {
-                let pull = self.new_size * (bin.new / pooled - 1.0);
+                let pull = pull(pooled);
                 let pairs = bin.by_class.iter().zip(&leverages);
                 pairs.map(move |(share, leverage)| match 1.0 - pull * leverage {
                     room if room > 0.0 => share / room,
@@ -123,13 +186,19 @@ impl Histograms<'_> {
             let validation: f64 = (0..shares.len())
                 .map(|k| by_class[k] * shares[k] * leverages[k])
                 .sum();
-            // A bin that only absent classes reach still allows for half a new row.
-            let new = pooled.max(0.5 / self.new_size) / self.new_size;
+            // A bin that only absent classes reach still allows for half a new row. Its residual
+            // grows to match, so that the step still follows the slope of the likelihood.
+            let half_a_row = 0.5 / self.new_size;
+            let variance = pooled.max(half_a_row) / self.new_size + validation;
             Expected {
                 by_class,
                 new: pooled,
-                residual: bin.new - mixed,
-                deviation: (new + validation).sqrt(),
+                residual: if pooled < half_a_row {
+                    pull(pooled) * variance
+                } else {
+                    bin.new - mixed
+                },
+                deviation: variance.sqrt(),
             }
         };
         self.bins.iter().map(expect).collect()
@@ -137,7 +206,7 @@ impl Histograms<'_> {
 }
 
 /// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
-pub(in crate::prevalence) fn deviance(seen: f64, due: f64) -> f64 {
+pub(super) fn deviance(seen: f64, due: f64) -> f64 {
     // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
     let due = due.max(seen * f64::EPSILON);
     let gained = if seen > 0.0 {
@@ -146,4 +215,34 @@ pub(in crate::prevalence) fn deviance(seen: f64, due: f64) -> f64 {
         0.0
     };
     2.0 * (gained - (seen - due)).max(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_mix_of_three_classes_fits_better_than_the_one_found() {
+        let counts = [
+            [1.0, 20.0, 11.0, 29.0, 3.0, 0.0],
+            [0.0, 4.0, 0.0, 42.0, 0.0, 29.0],
+            [29.0, 0.0, 24.0, 14.0, 25.0, 13.0],
+            [22750.0, 4044.0, 2294.0, 12555.0, 2451.0, 20157.0],
+        ];
+        let sizes = counts.map(|counts| counts.iter().sum::<f64>());
+        let bin = |at: usize| Bin {
+            by_class: (0..3).map(|k| counts[k][at] / sizes[k]).collect(),
+            new: counts[3][at] / sizes[3],
+        };
+        let histograms = Histograms {
+            bins: (0..6).map(bin).collect(),
+            validation_sizes: &sizes[..3],
+            new_size: sizes[3],
+        };
+        let (found, _) = histograms.deviance().unwrap();
+        for (a, b) in (0..=10).flat_map(|a| (0..=10 - a).map(move |b| (a, b))) {
+            let shares = [a, b, 10 - a - b].map(|tenths| f64::from(tenths) / 10.0);
+            assert!(found <= histograms.mixture(shares.to_vec()).statistic);
+        }
+    }
 }

@@ -12,7 +12,6 @@
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
-use super::deviance::Table;
 use super::reference::{Counts, MAX_BINS, Reference};
 use crate::base::solve::bisect;
 use crate::base::special::chi_squared::upper_tail;
@@ -77,7 +76,7 @@ fn misfits(reference: &Reference, served: &Counts, limit: f64, guess: &mut Optio
     let blend = |share: f64| {
         let noise = (1.0 - share).powi(2) / negatives + share.powi(2) / positives;
         let odds = (reference.limit * noise / (limit / rows)).sqrt();
-        let table = Table::new(reference, odds * limit / reference.limit, served);
+        let table = reference.table(odds * limit / reference.limit, served);
         (table, (1.0 + odds) * limit)
     };
     if let Some(share) = *guess {
@@ -86,7 +85,7 @@ fn misfits(reference: &Reference, served: &Counts, limit: f64, guess: &mut Optio
             return false;
         }
     }
-    let share = Table::new(reference, 1.0, served).best_share([0.0; 2]);
+    let share = reference.table(1.0, served).best_share([0.0; 2]);
     *guess = Some(share);
     let (table, allowed) = blend(share);
     table.deviance(share) > allowed && table.deviance(table.best_share([0.0; 2])) > allowed

@@ -1,7 +1,6 @@
 //! Watches a served model's scores for a change of prevalence, and for anything else.
 
 mod alarm;
-mod deviance;
 mod reference;
 mod sketch;
 mod status;

@@ -8,6 +8,7 @@ use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
 use crate::base::ties::ScoreGroup;
 use crate::base::weights::Weights;
+use crate::prevalence::mixture::two_classes::Table;
 use crate::{Error, Result};
 
 /// More bins would show finer changes, but each raises the bar that every change must pass.
@@ -79,6 +80,13 @@ impl Reference {
     #[inline]
     pub(super) fn bin(&self, score: f64) -> usize {
         self.cuts.iter().filter(|&&cut| cut <= score).count()
+    }
+
+    /// Sets `served` rows beside the reference, each row of which counts as `weight` of them.
+    pub(super) fn table(&self, weight: f64, served: &Counts) -> Table {
+        let [negatives, positives] = &self.counts;
+        let bin = |at: usize| [weight * negatives[at], weight * positives[at], served[at]];
+        Table::new((0..self.bins()).map(bin).collect())
     }
 
     /// The number of negative and of positive rows.

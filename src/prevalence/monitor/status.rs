@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::deviance::{MARGIN, Table};
 use super::reference::{Counts, Reference};
 use crate::base::interval::critical_value;
 use crate::base::solve::bisect;
+use crate::prevalence::mixture::two_classes::{MARGIN, Table};
 use crate::{Interval, Result};
 
 /// What a [`Monitor`](super::Monitor) makes of the rows that it has been given.
@@ -93,7 +93,7 @@ impl Status {
     }
 
     fn table(&self) -> Table {
-        Table::new(&self.reference, 1.0, &self.served)
+        self.reference.table(1.0, &self.served)
     }
 }
 

@@ -1,49 +1,44 @@
-//! How badly a share of positives explains served rows, allowing for the noise of the reference.
+//! How badly a share of positives explains new rows, allowing for the noise of the labelled ones.
 //!
-//! This is the statistic of the mixture test. For two classes it has a closed form at each share,
-//! which is quick enough to compute for every batch.
+//! For two classes the mixture test's statistic has a closed form at each share. That is quick
+//! enough to search every share, and for a monitor to compute at every batch.
 
-use super::reference::{Counts, Reference};
+use super::statistic::deviance;
 use crate::base::float::sigmoid;
 use crate::base::solve::bisect;
-use crate::prevalence::mixture::deviance;
 
 /// The search for a share keeps this far from 0 and 1, where its slope is lost in rounding.
-pub(super) const MARGIN: f64 = 1e-9;
+pub(in crate::prevalence) const MARGIN: f64 = 1e-9;
 
-/// The rows in each bin: negative and positive ones of the reference, and served ones.
+/// The negative, the positive and the new rows in each bin.
 #[derive(Debug)]
-pub(super) struct Table {
+pub(in crate::prevalence) struct Table {
     bins: Vec<[f64; 3]>,
     totals: [f64; 3],
 }
 
 impl Table {
-    /// Each row of the reference counts as `weight` served ones.
-    pub(super) fn new(reference: &Reference, weight: f64, served: &Counts) -> Self {
-        let [negatives, positives] = &reference.counts;
-        let bin = |at: usize| [weight * negatives[at], weight * positives[at], served[at]];
-        let bins: Vec<[f64; 3]> = (0..reference.bins()).map(bin).collect();
+    pub(in crate::prevalence) fn new(bins: Vec<[f64; 3]>) -> Self {
         let totals = [0, 1, 2].map(|column| bins.iter().map(|bin| bin[column]).sum());
         Self { bins, totals }
     }
 
-    /// The likeliest counts of a bin, if `share` of the served rows are positive.
+    /// The likeliest counts of a bin, if `share` of the new rows are positive.
     ///
-    /// Counts are taken as Poisson, which parts the bins. With x and y the parts of the served rows
+    /// Counts are taken as Poisson, which parts the bins. With x and y the parts of the new rows
     /// that are negative and positive ones of this bin, the three counts have means A x, C y and
     /// n (x + y). Those add up to the bin's total T, so (A + n) x = g T and (C + n) y = (1 − g) T,
     /// and the likelihood is stationary where a quadratic in g is 0.
-    fn expected(&self, [negatives, positives, served]: [f64; 3], share: f64) -> [f64; 3] {
+    fn expected(&self, [negatives, positives, new]: [f64; 3], share: f64) -> [f64; 3] {
         let [a, c, n] = [
             self.totals[0] / (1.0 - share),
             self.totals[1] / share,
             self.totals[2],
         ];
-        let total = negatives + positives + served;
+        let total = negatives + positives + new;
         // g and 1 − g are each taken from their own quadratic, since either can be tiny.
         let root = |own: f64, other: f64, excess: f64| {
-            let half = (excess * (own + served) - own - other) / 2.0;
+            let half = (excess * (own + new) - own - other) / 2.0;
             let radical = (half * half + excess * total * own).max(0.0).sqrt();
             if half > 0.0 {
                 (half + radical) / (excess * total)
@@ -56,8 +51,8 @@ impl Table {
         [a * x, c * y, n * (x + y)]
     }
 
-    /// G = 2 Σ (observed ln(observed / expected) − observed + expected).
-    pub(super) fn deviance(&self, share: f64) -> f64 {
+    /// G = 2 Σ (obnew ln(obnew / expected) − obnew + expected).
+    pub(in crate::prevalence) fn deviance(&self, share: f64) -> f64 {
         let in_bin = |&bin: &[f64; 3]| {
             let pairs = bin.into_iter().zip(self.expected(bin, share));
             pairs.map(|(seen, due)| deviance(seen, due)).sum::<f64>()
@@ -66,10 +61,9 @@ impl Table {
     }
 
     /// The likeliest share, if besides the rows `prior` negative and positive labels had been seen.
-    pub(super) fn best_share(&self, prior: [f64; 2]) -> f64 {
+    pub(in crate::prevalence) fn best_share(&self, prior: [f64; 2]) -> f64 {
         let rises = |share: f64| {
-            // A class's expected rows exceed its reference's by what the served rows pull towards
-            // it.
+            // A class's expected rows exceed its own by what the new rows pull towards it.
             let mut pull = prior;
             for &bin in &self.bins {
                 let expected = self.expected(bin, share);
@@ -101,44 +95,32 @@ impl Table {
 
 #[cfg(test)]
 mod tests {
-    use approx::relative_eq;
+    use approx::assert_relative_eq;
 
     use super::*;
     use crate::base::seed::Stream;
     use crate::prevalence::MixtureTest;
 
     #[test]
-    fn the_least_deviance_is_the_mixture_tests() {
+    fn the_mixture_test_finds_the_least_deviance_of_any_share() {
         let mut stream = Stream::new(1, &[]);
         let scores = [0.1, 0.4, 0.6, 0.9];
         let actual = [[false; 4], [true; 4]].concat();
-        let mut agreed = 0;
         for _ in 0..40 {
             let mut draw = |most: [usize; 4]| most.map(|most| stream.below(most) as f64);
             let [mut negatives, mut positives] = [[300, 100, 30, 2], [2, 9, 30, 90]].map(&mut draw);
-            let served = draw([3000, 1000, 500, 200]);
+            let new = draw([3000, 1000, 500, 200]);
             (0..2).for_each(|bin| negatives[bin] += 20.0);
             (2..4).for_each(|bin| positives[bin] += 5.0);
-            let columns = [negatives, positives, served];
-            let table = Table {
-                bins: (0..4).map(|bin| columns.map(|c| c[bin])).collect(),
-                totals: columns.map(|column| column.iter().sum()),
-            };
+            let columns = [negatives, positives, new];
+            let table = Table::new((0..4).map(|bin| columns.map(|c| c[bin])).collect());
             let (both, weights) = ([scores; 2].concat(), [negatives, positives].concat());
             let test = MixtureTest::new().bins(10_000);
-            let fit = test.test_binary_weighted(&actual, &both, &scores, &true, &weights, &served);
+            let fit = test.test_binary_weighted(&actual, &both, &scores, &true, &weights, &new);
             let found = table.deviance(table.best_share([0.0; 2]));
-            let shares = (1..1000).map(|step| f64::from(step) / 1000.0);
-            assert!(
-                shares
-                    .into_iter()
-                    .all(|share| found <= table.deviance(share) + 1e-9)
-            );
-            // On tables this far from any mix, the mixture test's own search can stop on a lower peak.
-            let statistic = fit.unwrap().statistic();
-            assert!(found <= statistic * (1.0 + 1e-4));
-            agreed += usize::from(relative_eq!(found, statistic, max_relative = 1e-4));
+            let mut shares = (1..1000).map(|step| f64::from(step) / 1000.0);
+            assert!(shares.all(|share| found <= table.deviance(share) + 1e-9));
+            assert_relative_eq!(found, fit.unwrap().statistic(), max_relative = 1e-6);
         }
-        assert!(agreed >= 32, "{agreed}");
     }
 }
