@@ -63,7 +63,7 @@ assert_traits! { [] SamplingWeights<L>, ClassScores<L> }
 assert_traits! { [PartialEq] KeyedSampler<L>, Monitor<L>, SparseRows<'_, f32> }
 assert_traits! { [PartialEq + Display] Status }
 assert_traits! { [PartialEq + Default] ScoreTally, Running<Losses>, Running<ConfusionMatrix<L>> }
-assert_traits! { [Mergeable] BinaryCounts, ConfusionMatrix<L>, Losses, Reliability }
+assert_traits! { [PartialEq + Default] Running<BinaryCounts>, Running<Reliability> }
 assert_traits! { [From<u64>] Context<'_> }
 assert_traits! { [] CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
 assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
@@ -91,7 +91,7 @@ assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f3
 assert_traits! { [PartialEq + Display] ResampledSparse<f32, L> }
 
 // Tags.
-assert_traits! { [PartialEq + Display] LabelCounts, LabelThresholds, LabelWeights }
+assert_traits! { [PartialEq + Display] LabelCounts, LabelThresholds }
 assert_traits! { [PartialEq + Default] LabelFolds }
 assert_traits! { [PartialEq] LabelScores }
 
@@ -117,7 +117,8 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     Isotonic, Temperature<String>, Interval, Split, LogisticModel, Policy<String>,
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
     MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
-    ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds, LabelWeights,
+    ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds,
+    Guarantee, GuaranteedThreshold,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

@@ -5,7 +5,7 @@ use counterweight::Error;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::{BinaryCounts, Guarantee, Ranking, Undefined};
 use counterweight::multilabel::{
-    LabelCounts, LabelFolds, LabelScores, LabelThresholds, LabelWeights,
+    LabelCounts, LabelFolds, LabelScores, LabelThresholds, balanced_weights, correct_for_weights,
 };
 use counterweight::validation::Split;
 use counterweight::weighting::ClassWeights;
@@ -190,12 +190,12 @@ fn each_threshold_is_that_of_its_tag_alone() {
 #[test]
 fn weights_and_their_correction_are_those_of_two_classes() {
     let (tags, said, _) = sample();
-    let weights = LabelWeights::balanced(&tags).unwrap();
-    let corrected = weights.correct(&said).unwrap();
+    let weights = balanced_weights(&tags).unwrap();
+    let corrected = correct_for_weights(&said, &weights).unwrap();
     for tag in 0..6 {
         let alone = ClassWeights::balanced(tags.column(tag)).unwrap();
         assert_relative_eq!(
-            weights.weights()[tag],
+            weights[tag],
             alone.weights()[1] / alone.weights()[0],
             max_relative = 1e-14
         );
@@ -205,8 +205,10 @@ fn weights_and_their_correction_are_those_of_two_classes() {
             .unwrap();
         assert_relative_eq!(corrected.column(tag), expected, epsilon = 1e-14);
     }
-    assert_eq!(weights.weights()[6], 1.0);
-    assert!(weights.correct(&(said * 100.0)).is_err() && LabelWeights::new(&[0.0]).is_err());
+    assert_eq!(weights[6], 1.0);
+    assert!(correct_for_weights(&said, &[0.0; 7]).is_err());
+    assert!(correct_for_weights(&said, &[1.0; 6]).is_err());
+    assert!(correct_for_weights(&(said * 100.0), &weights).is_err());
 }
 
 #[test]
@@ -222,7 +224,6 @@ fn the_stored_formats_stay() {
         .unwrap()
         .best_thresholds(BinaryCounts::f1);
     common::assert_stored("label_thresholds", &thresholds.unwrap());
-    common::assert_stored("label_weights", &LabelWeights::balanced(&tags).unwrap());
     let refusal =
         common::refusal::<LabelThresholds>("label_thresholds", "unfitted", vec![0].into());
     assert!(refusal.contains("infinite"));

@@ -8,7 +8,9 @@
 //! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
 //! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, Wilson intervals |
 //! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
+//! | scores, and a rate to keep on new rows | [`Guarantee`] | a threshold that keeps a recall, precision or false-positive rate |
 //! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
+//! | the same, and no class may be missed | [`PredictionSets`] | sets of classes that cover each one equally often |
 //! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
 //! | two models' scores | [`AucComparison`] | DeLong's paired test |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
@@ -45,10 +47,10 @@
 //! - A score at or above the threshold is flagged.
 //! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
 //!   what to do about that with [`Undefined`].
-//! - Whatever reads rows, except a [`ScoreTally`], has a form with
+//! - Whatever reads rows, except a [`ScoreTally`] and the promises, has a form with
 //!   [sample weights](crate#sample-weights). Scaling all weights changes no rate.
-//!   [`Ranking::top_k`] counts in weight. Intervals and tests read
-//!   weights as numbers of rows, unless they are declared as [`SamplingWeights`].
+//!   [`Ranking::top_k`] counts in weight. Intervals and tests read weights as numbers of rows,
+//!   unless they are declared as [`SamplingWeights`].
 //! - Where the classes are given, a row of weight 0 may carry any label, as padding does.
 //!
 //! # Scores and thresholds
@@ -86,7 +88,7 @@ mod delong;
 mod expected;
 mod labelled_rows;
 mod loss;
-pub(crate) mod metric_value;
+mod metric_value;
 mod moments;
 mod multiclass;
 mod placement;
@@ -109,10 +111,11 @@ pub use delong::AucComparison;
 pub use loss::Losses;
 pub use metric_value::MetricValue;
 pub use multiclass::{ClassAucs, MulticlassAuc};
-pub use promise::*;
+pub(crate) use promise::Promised;
+pub use promise::{Guarantee, GuaranteedThreshold, PredictionSets};
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
-pub use running::{Mergeable, Running};
+pub use running::Running;
 pub use sampling::SamplingWeights;
 pub use score_tally::ScoreTally;

@@ -1,10 +1,11 @@
 //! A metric over batches, which can start empty.
 
-use super::{BinaryCounts, ConfusionMatrix, Losses, Reliability};
-use crate::{Error, Label, Result};
+use self::sealed::Merge;
+use crate::{Error, Result};
 
-/// [`BinaryCounts`], a [`ConfusionMatrix`], [`Losses`] or a [`Reliability`] diagram of all the
-/// batches so far, which may be none.
+/// [`BinaryCounts`](super::BinaryCounts), a [`ConfusionMatrix`](super::ConfusionMatrix),
+/// [`Losses`](super::Losses) or a [`Reliability`](super::Reliability) diagram of all the batches so
+/// far, which may be none.
 ///
 /// Those types always hold some rows, so that their metrics are defined. This one starts empty,
 /// takes empty batches, merges and is saved. For curves and AUC, use a
@@ -28,9 +29,9 @@ use crate::{Error, Label, Result};
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Running<T>", from = "stored::Running<T>")
 )]
-pub struct Running<T: Mergeable>(Option<T>);
+pub struct Running<T: Merge>(Option<T>);
 
-impl<T: Mergeable> Running<T> {
+impl<T: Merge> Running<T> {
     /// No rows.
     pub fn new() -> Self {
         Self(None)
@@ -71,46 +72,39 @@ impl<T: Mergeable> Running<T> {
     }
 }
 
-impl<T: Mergeable> Default for Running<T> {
+impl<T: Merge> Default for Running<T> {
     fn default() -> Self {
         Self::new()
     }
 }
 
-/// What a [`Running`] can hold. The trait is sealed.
-pub trait Mergeable: sealed::Sealed + Clone {}
-
-impl Mergeable for BinaryCounts {}
-impl<L: Label> Mergeable for ConfusionMatrix<L> {}
-impl Mergeable for Losses {}
-impl Mergeable for Reliability {}
-
 mod sealed {
-    use super::{BinaryCounts, ConfusionMatrix, Label, Losses, Reliability, Result};
+    use crate::metrics::{BinaryCounts, ConfusionMatrix, Losses, Reliability};
+    use crate::{Label, Result};
 
-    pub trait Sealed {
+    pub trait Merge: Clone {
         fn merge_into(ours: &mut Self, theirs: &Self) -> Result<()>;
     }
 
-    impl Sealed for BinaryCounts {
+    impl Merge for BinaryCounts {
         fn merge_into(ours: &mut Self, theirs: &Self) -> Result<()> {
             ours.merge(theirs)
         }
     }
 
-    impl<L: Label> Sealed for ConfusionMatrix<L> {
+    impl<L: Label> Merge for ConfusionMatrix<L> {
         fn merge_into(ours: &mut Self, theirs: &Self) -> Result<()> {
             ours.merge(theirs)
         }
     }
 
-    impl Sealed for Losses {
+    impl Merge for Losses {
         fn merge_into(ours: &mut Self, theirs: &Self) -> Result<()> {
             ours.merge(theirs)
         }
     }
 
-    impl Sealed for Reliability {
+    impl Merge for Reliability {
         fn merge_into(ours: &mut Self, theirs: &Self) -> Result<()> {
             ours.merge(theirs)
         }
@@ -119,7 +113,7 @@ mod sealed {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::Mergeable;
+    use super::Merge;
     use crate::base::stored::Version;
 
     #[derive(serde::Serialize, serde::Deserialize)]
@@ -131,7 +125,7 @@ mod stored {
         value: Option<T>,
     }
 
-    impl<T: Mergeable> From<super::Running<T>> for Running<T> {
+    impl<T: Merge> From<super::Running<T>> for Running<T> {
         fn from(running: super::Running<T>) -> Self {
             Self {
                 version: Version,
@@ -140,7 +134,7 @@ mod stored {
         }
     }
 
-    impl<T: Mergeable> From<Running<T>> for super::Running<T> {
+    impl<T: Merge> From<Running<T>> for super::Running<T> {
         fn from(stored: Running<T>) -> Self {
             Self(stored.value)
         }

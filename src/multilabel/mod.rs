@@ -26,7 +26,7 @@
 //! | To | Use |
 //! |---|---|
 //! | split, so that every part has its share of each tag | [`LabelFolds`] |
-//! | weigh rare tags in training, and undo that | [`LabelWeights`] |
+//! | weigh rare tags in training, and undo that | [`balanced_weights`], [`correct_for_weights`] |
 //! | judge scores, and choose a threshold for each tag | [`LabelScores`], [`LabelThresholds`] |
 //! | judge decisions | [`LabelCounts`] |
 
@@ -40,7 +40,7 @@ pub use counts::LabelCounts;
 pub use folds::LabelFolds;
 pub use scores::LabelScores;
 pub use thresholds::LabelThresholds;
-pub use weights::LabelWeights;
+pub use weights::{balanced_weights, correct_for_weights};
 
 use crate::base::input;
 use crate::metrics::{Average, MetricValue, Undefined};

@@ -43,8 +43,8 @@ hostile! {
 
     fn weights(i in inputs(), edge in float()) {
         let tags = i.proba.mapv(|p| p.to_bits() % 3 == 0);
-        for weights in answers([LabelWeights::balanced(&tags), LabelWeights::new(&vec![edge; i.classes])]) {
-            let corrected = answer(weights.correct(&i.proba));
+        for weights in answers([balanced_weights(&tags), Ok(vec![edge; i.classes].into())]) {
+            let corrected = answer(correct_for_weights(&i.proba, &weights));
             assert!(corrected.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
         }
     }
