@@ -70,8 +70,8 @@ impl<'de> Deserialize<'de> for Extended {
     }
 }
 
-/// A threshold whose last bit decides tied scores. Text formats get it as a string, because
-/// `serde_json` may by default read a number one bit off.
+/// A number whose last bit matters, as that of a threshold does to tied scores. Text formats get it
+/// as a string, because `serde_json` may by default read a number one bit off.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Exact(pub(crate) f64);
 
@@ -93,7 +93,7 @@ impl<'de> Deserialize<'de> for Exact {
             Some(f64::deserialize(deserializer)?)
         };
         let value = value.filter(|value: &f64| !value.is_nan()).map(Self);
-        value.ok_or_else(|| D::Error::custom("expected a threshold that is a number"))
+        value.ok_or_else(|| D::Error::custom("expected a number, other than NaN"))
     }
 }
 

@@ -70,6 +70,9 @@ impl LabelFolds {
 
     /// One split, made in the same way, that tests on about `test_share` of the rows.
     ///
+    /// Each tag's share is rounded to whole rows. So where most rows have a tag with only a few,
+    /// the test part can be far from that size, and a [`split`](Self::split) is more even.
+    ///
     /// # Errors
     ///
     /// If `tags` has fewer than two rows or no column, or `test_share` is outside (0, 1).

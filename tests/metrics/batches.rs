@@ -236,7 +236,9 @@ fn they_are_stored() -> Result<(), Error> {
     let mut loaded: Reliability = serde_json::from_value(json!(reliability)).unwrap();
     loaded.merge(&reliability)?;
     assert_eq!(loaded.bins()[0].mass(), 4.0);
-    assert!(refusal::<Reliability>("reliability", "edges", json!([0.5, 1.0])).contains("`bins`"));
+    assert!(
+        refusal::<Reliability>("reliability", "edges", json!(["0.5", "1.0"])).contains("`bins`")
+    );
     assert!(refusal::<Reliability>("reliability", "edges", json!([])).contains("`edges`"));
     assert!(refusal::<Reliability>("reliability", "bins", json!([])).contains("`bins`"));
 

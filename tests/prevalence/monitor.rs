@@ -223,7 +223,7 @@ fn it_is_stored_with_its_running_state_and_checked_on_loading() -> Result<()> {
         ("reference", json!([[280, 0, 120], [10, 0, 90]])),
         ("reference", json!([[280, 120], [10, 90]])),
         ("knots", json!([])),
-        ("knots", json!([[0.5, [401, 0, 400, 100]]])),
+        ("knots", json!([["0.5", [401, 0, 400, 100]]])),
         ("window", json!(0)),
         ("open", json!([1])),
         ("blocks", json!([[0, 0, 0]])),

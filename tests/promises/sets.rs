@@ -75,3 +75,12 @@ fn a_class_with_too_few_rows_is_in_every_set_and_the_format_stays() {
     let unknown = PredictionSets::fit(&["spam"; 3], &said, ["ok", "fraud", "abuse"], 0.5);
     assert!(matches!(unknown, Err(Error::UnknownClass { .. })));
 }
+
+#[test]
+fn a_probability_in_f32_reaches_the_threshold_that_it_stands_for() {
+    let said = ndarray::array![[0.7, 0.3], [0.1, 0.9]];
+    let sets = PredictionSets::fit(&[0, 1], &said, 0..2, 0.5).unwrap();
+    assert_eq!(sets.thresholds(), [0.7, 0.9]);
+    let held = sets.predict(&said.mapv(|p| p as f32)).unwrap();
+    assert_eq!(held, ndarray::array![[true, false], [false, true]]);
+}

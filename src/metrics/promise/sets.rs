@@ -110,11 +110,7 @@ impl<L: Label> PredictionSets<L> {
         let classes = self.columns.len();
         let p =
             ProbabilityTable::matrix("probabilities", probabilities.into(), classes, Empty::Allow)?;
-        let mut held = memory::with_capacity("the sets", p.nrows() * classes)?;
-        for row in 0..p.nrows() {
-            held.extend((p.unnormalized(row).zip(&self.thresholds)).map(|(p, &least)| p >= least));
-        }
-        memory::matrix(p.nrows(), classes, held)
+        reached(&p, &self.thresholds)
     }
 
     /// The class of each column, in the order given.
@@ -131,6 +127,16 @@ impl<L: Label> PredictionSets<L> {
     pub fn coverage(&self) -> f64 {
         self.coverage
     }
+}
+
+fn reached(p: &ProbabilityTable<'_>, thresholds: &[f64]) -> Result<Array2<bool>> {
+    let precision = p.given().precision();
+    let cuts: Vec<f64> = thresholds.iter().map(|&at| precision.cut(at)).collect();
+    let mut held = memory::with_capacity("the sets", p.nrows() * cuts.len())?;
+    for row in 0..p.nrows() {
+        held.extend(p.unnormalized(row).zip(&cuts).map(|(p, &cut)| p >= cut));
+    }
+    memory::matrix(p.nrows(), cuts.len(), held)
 }
 
 /// The threshold of a class whose held-out rows gave it the probabilities `own`.

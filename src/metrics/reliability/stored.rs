@@ -1,7 +1,9 @@
 //! The serialised form of a reliability diagram.
+//!
+//! Edges are exact, since only diagrams with the very same ones merge.
 
 use super::ReliabilityBin;
-use crate::base::stored::Version;
+use crate::base::stored::{Exact, Version};
 use crate::base::weights;
 use crate::metrics::moments::Mean;
 use crate::{Error, Result};
@@ -10,17 +12,17 @@ use crate::{Error, Result};
 #[serde(deny_unknown_fields)]
 pub(super) struct Reliability {
     version: Version<1>,
-    edges: Option<Vec<f64>>,
+    edges: Option<Vec<Exact>>,
     bins: Vec<Bin>,
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Bin {
-    lower: f64,
-    upper: f64,
+    lower: Exact,
+    upper: Exact,
     mass: f64,
-    predicted: f64,
+    predicted: Exact,
     positives: f64,
     sample_sizes: Option<[f64; 2]>,
 }
@@ -30,38 +32,38 @@ impl Bin {
     fn is_valid(&self, previous: Option<f64>) -> bool {
         [
             previous.unwrap_or(0.0),
-            self.lower,
-            self.predicted,
-            self.upper,
+            self.lower.0,
+            self.predicted.0,
+            self.upper.0,
             1.0,
         ]
         .is_sorted()
-            && previous < Some(self.upper)
+            && previous < Some(self.upper.0)
             && self.mass > 0.0
             && (0.0..=self.mass).contains(&self.positives)
             && (self.sample_sizes.iter().flatten()).all(|&size| size > 0.0 && size.is_finite())
     }
 
     fn lies_between(&self, edges: &[f64]) -> bool {
-        let at = edges.partition_point(|&edge| edge < self.upper);
-        edges.get(at) == Some(&self.upper) && self.lower == *edges[..at].last().unwrap_or(&0.0)
+        let at = edges.partition_point(|&edge| edge < self.upper.0);
+        edges.get(at) == Some(&self.upper.0) && self.lower.0 == *edges[..at].last().unwrap_or(&0.0)
     }
 }
 
 impl From<super::Reliability> for Reliability {
     fn from(value: super::Reliability) -> Self {
         let written = |bin: &ReliabilityBin| Bin {
-            lower: bin.lower(),
-            upper: bin.upper(),
+            lower: Exact(bin.lower()),
+            upper: Exact(bin.upper()),
             mass: bin.mass(),
-            predicted: bin.predicted(),
+            predicted: Exact(bin.predicted()),
             positives: bin.positives,
             sample_sizes: bin.sizes,
         };
         Self {
             version: Version,
             bins: value.bins.iter().map(written).collect(),
-            edges: value.edges,
+            edges: (value.edges).map(|edges| edges.into_iter().map(Exact).collect()),
         }
     }
 }
@@ -69,13 +71,9 @@ impl From<super::Reliability> for Reliability {
 impl TryFrom<Reliability> for super::Reliability {
     type Error = Error;
 
-    fn try_from(
-        Reliability {
-            edges,
-            bins: stored,
-            ..
-        }: Reliability,
-    ) -> Result<Self> {
+    fn try_from(stored: Reliability) -> Result<Self> {
+        let read = |edges: Vec<Exact>| edges.iter().map(|edge| edge.0).collect();
+        let edges: Option<Vec<f64>> = stored.edges.map(read);
         if let Some(edges) = &edges
             && !(edges.is_sorted() && edges.first() >= Some(&0.0) && edges.last() == Some(&1.0))
         {
@@ -87,8 +85,8 @@ impl TryFrom<Reliability> for super::Reliability {
             ));
         }
         let mut bins: Vec<ReliabilityBin> = Vec::new();
-        for bin in stored {
-            let ends = [bin.lower, bin.upper];
+        for bin in stored.bins {
+            let ends = [bin.lower.0, bin.upper.0];
             let fits = edges.as_ref().is_none_or(|edges| bin.lies_between(edges));
             if !(fits && bin.is_valid(bins.last().map(ReliabilityBin::upper))) {
                 let expected = "bins that hold rows, ascending, each between two of the edges";
@@ -96,7 +94,7 @@ impl TryFrom<Reliability> for super::Reliability {
             }
             let predicted = Mean {
                 mass: bin.mass,
-                value: bin.predicted,
+                value: bin.predicted.0,
             };
             let mut loaded = ReliabilityBin::new(ends, predicted, bin.positives);
             loaded.sizes = bin.sample_sizes;

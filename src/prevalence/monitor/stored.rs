@@ -7,7 +7,7 @@ use super::reference::{Counts, MAX_BINS, Reference};
 use super::sketch::{Knot, MAX_STEPS, Sketch};
 use super::stream::{self, Stream};
 use crate::base::float::Precision;
-use crate::base::stored::{Version, check_classes};
+use crate::base::stored::{Exact, Version, check_classes};
 use crate::{Error, Label, Result};
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -20,7 +20,7 @@ pub(super) struct Monitor<L> {
     /// The negative and the positive rows of each bin.
     reference: [Vec<u64>; 2],
     /// A score, with the negative and positive rows above it and then at or above it.
-    knots: Vec<(f64, [u64; 4])>,
+    knots: Vec<(Exact, [u64; 4])>,
     single_precision: bool,
     window: u64,
     open: Vec<u64>,
@@ -40,7 +40,7 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
         };
         let knot = |knot: &Knot| {
             let ([a, b], [c, d]) = (knot.above, knot.at_or_above);
-            (knot.score, [a, b, c, d].map(|rows| rows as u64))
+            (Exact(knot.score), [a, b, c, d].map(|rows| rows as u64))
         };
         Self {
             version: Version,
@@ -118,14 +118,14 @@ fn reference(cuts: Vec<f64>, rows: &[Vec<u64>; 2], sketch: Sketch) -> Result<Ref
     Ok(reference)
 }
 
-fn sketch(knots: &[(f64, [u64; 4])], is_single: bool) -> Result<Sketch> {
+fn sketch(knots: &[(Exact, [u64; 4])], is_single: bool) -> Result<Sketch> {
     let never_falls = |side: usize| {
         let rows = knots
             .iter()
             .flat_map(|(_, rows)| [rows[side], rows[side + 2]]);
         rows.is_sorted()
     };
-    let scores = knots.iter().rev().map(|&(score, _)| score);
+    let scores = knots.iter().rev().map(|&(Exact(score), _)| score);
     let fit =
         knots.len() <= MAX_STEPS + 2 && are_rising_probabilities(scores) && (0..2).all(never_falls);
     require(
@@ -133,7 +133,7 @@ fn sketch(knots: &[(f64, [u64; 4])], is_single: bool) -> Result<Sketch> {
         fit,
         "at most 66 falling probabilities with rising counts",
     )?;
-    let knot = |&(score, rows): &(f64, [u64; 4])| {
+    let knot = |&(Exact(score), rows): &(Exact, [u64; 4])| {
         let [a, b, c, d] = rows.map(|rows| rows as f64);
         Knot {
             score,
