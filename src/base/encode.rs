@@ -224,6 +224,10 @@ fn sort_all(mut codes: Vec<u32>, order: &dyn Order) -> Result<Coding> {
     })
 }
 
+fn sort_rows(rows: &mut [u32], order: &dyn Order) {
+    rows.sort_by(|&a, &b| order.compare(a, b));
+}
+
 /// Quicksort goes deeper than this only on rows that defeat its pivots.
 const MAX_DEPTH: u32 = 64;
 
@@ -239,7 +243,7 @@ impl Part<'_> {
     /// part ascending, so labels are read in the order in which they lie in memory.
     fn sort(mut self, order: &dyn Order, depth: u32) {
         if self.rows.len() <= 1 || depth == 0 {
-            self.rows.sort_by(|&a, &b| order.compare(a, b));
+            sort_rows(self.rows, order);
             for (at, starts) in self.starts.iter_mut().enumerate() {
                 *starts = at == 0 || order.compare(self.rows[at - 1], self.rows[at]).is_ne();
             }
@@ -296,7 +300,7 @@ impl Part<'_> {
         for (at, row) in sample.iter_mut().enumerate() {
             *row = self.rows[at * step + step / 2];
         }
-        sample.sort_by(|&a, &b| order.compare(a, b));
+        sort_rows(sample, order);
         sample[sample.len() / 2]
     }
 

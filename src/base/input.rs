@@ -179,7 +179,7 @@ pub(crate) fn non_empty(argument: &'static str, rows: usize) -> Result<()> {
     }
 }
 
-pub(super) fn has_columns(argument: &'static str, columns: usize) -> Result<()> {
+pub(crate) fn has_columns(argument: &'static str, columns: usize) -> Result<()> {
     if columns == 0 {
         Err(Error::Empty {
             argument,

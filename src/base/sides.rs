@@ -9,8 +9,7 @@ use super::error::{Error, Result};
 use super::floats::Floats;
 use super::input::{self, Empty};
 use super::label::Label;
-pub(crate) use super::ties::ScoreGroup;
-use super::ties::{ScoreGroups, SortedScores};
+use super::ties::{ScoreGroup, ScoreGroups, SortedScores};
 use super::weights::Weights;
 use super::{memory, parallel, sort};
 
@@ -62,8 +61,15 @@ impl Sides {
         })
     }
 
+    pub(crate) fn of_flags(is_positive: Vec<bool>) -> Self {
+        Self {
+            positive_rows: is_positive.iter().filter(|&&flag| flag).count(),
+            is_positive,
+        }
+    }
+
     /// `mark` sets the flags of the rows from a position on.
-    pub(crate) fn marked(rows: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
+    fn marked(rows: usize, mark: &(dyn Fn(usize, &mut [bool]) + Sync)) -> Result<Self> {
         let mut is_positive = memory::filled("the positive flags", rows, false)?;
         let counts = parallel::map_chunks_mut(&mut is_positive, parallel::CHUNK, |start, flags| {
             mark(start, flags);

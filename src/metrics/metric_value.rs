@@ -43,6 +43,6 @@ mod sealed {
 
 /// The value, or `None` if it is undefined.
 #[inline]
-pub(crate) fn read(value: impl MetricValue) -> Result<Option<f64>> {
+pub(super) fn read(value: impl MetricValue) -> Result<Option<f64>> {
     value.defined()
 }

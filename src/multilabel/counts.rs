@@ -74,7 +74,7 @@ impl LabelCounts {
         let mut cells = memory::filled("the counts", tags.ncols(), [0.0; 4])?;
         for (row, (tags, decisions)) in tags.rows().zip(decisions.rows()).enumerate() {
             for ((cells, &has), &flagged) in cells.iter_mut().zip(tags).zip(decisions) {
-                cells[2 * usize::from(!flagged) + usize::from(!has)] += weights.get(row);
+                cells[BinaryCounts::cell_of(has, flagged)] += weights.get(row);
             }
         }
         let per_tag: Vec<_> = cells.into_iter().map(BinaryCounts::from_cells).collect();

@@ -126,7 +126,7 @@ impl LabelScores {
         &self,
         mut metric: impl FnMut(&BinaryCounts) -> V,
     ) -> Result<LabelThresholds> {
-        self.thresholds(None, &mut |tag| {
+        self.thresholds(None, &mut |_, tag| {
             Ok(Some(tag.best_threshold(&mut metric)?.threshold()))
         })
     }
@@ -149,12 +149,9 @@ impl LabelScores {
                 expected,
             ));
         }
-        let ranked = self.per_tag().zip(costs.iter().cycle());
-        let mut costs = ranked.filter_map(|(tag, costs)| tag.map(|_| costs));
-        self.thresholds(None, &mut |tag| {
-            Ok(costs
-                .next()
-                .map(|costs| costs.cheapest_threshold(tag).threshold()))
+        self.thresholds(None, &mut |at, tag| {
+            let costs = costs[at % costs.len()];
+            Ok(Some(costs.cheapest_threshold(tag).threshold()))
         })
     }
 
@@ -172,7 +169,7 @@ impl LabelScores {
         let flags_all = guarantee.promised == Promised::Recall;
         self.thresholds(
             Some(flags_all),
-            &mut |tag| match tag.guaranteed_threshold(guarantee) {
+            &mut |_, tag| match tag.guaranteed_threshold(guarantee) {
                 Ok(cut) => Ok(Some(cut.threshold())),
                 Err(Error::TooFewRows { .. } | Error::Infeasible { .. }) => Ok(None),
                 Err(error) => Err(error),
@@ -184,11 +181,11 @@ impl LabelScores {
     fn thresholds(
         &self,
         flags_all: Option<bool>,
-        fit: &mut dyn FnMut(&Ranking) -> Result<Option<f64>>,
+        fit: &mut dyn FnMut(usize, &Ranking) -> Result<Option<f64>>,
     ) -> Result<LabelThresholds> {
         let (mut thresholds, mut unfitted) = (Vec::new(), Vec::new());
         for (at, tag) in self.per_tag.iter().enumerate() {
-            let fitted = tag.ranking().map_or(Ok(None), &mut *fit)?;
+            let fitted = tag.ranking().map_or(Ok(None), |ranking| fit(at, ranking))?;
             thresholds.push(fitted.unwrap_or_else(|| {
                 unfitted.push(at);
                 match flags_all.unwrap_or(matches!(tag, Tag::Constant(true))) {
@@ -206,9 +203,7 @@ impl LabelScores {
 
 impl Tag {
     fn new(has: Vec<bool>, scores: &Floats<'_>, weights: &Weights<'_>) -> Result<Self> {
-        let sides = Sides::marked(has.len(), &|start, flags| {
-            flags.copy_from_slice(&has[start..][..flags.len()])
-        })?;
+        let sides = Sides::of_flags(has);
         match [true, false].map(|side| sides.has_weight(side, weights)) {
             [true, true] => Ranking::of_sides(&sides, scores, weights).map(Self::Ranked),
             [has_it, _] => Ok(Self::Constant(has_it)),

@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, AsArray, Ix2};
 
-use crate::base::{label, memory};
+use crate::base::{input, label, memory};
 use crate::{Error, Float, Label, Result};
 
 /// Reorders the columns of a model's output into sorted class order, which this crate expects.
@@ -25,12 +25,7 @@ pub fn sort_columns<'a, F: Float, L: Label>(
     classes: impl IntoIterator<Item = L>,
 ) -> Result<Array2<F>> {
     let scores = scores.into();
-    if scores.ncols() == 0 {
-        return Err(Error::Empty {
-            argument: "scores",
-            unit: "column",
-        });
-    }
+    input::has_columns("scores", scores.ncols())?;
     let (_, order) = label::sorted_pairs("classes", classes.into_iter().zip(0_usize..))?;
     if order.len() != scores.ncols() {
         let (found, expected) = (scores.ncols(), order.len());

@@ -203,7 +203,7 @@ impl BinaryCounts {
 
     /// Where a row is counted in the order TP, FP, FN, TN.
     #[inline]
-    pub(super) fn cell_of(positive: bool, flagged: bool) -> usize {
+    pub(crate) fn cell_of(positive: bool, flagged: bool) -> usize {
         2 * usize::from(!flagged) + usize::from(!positive)
     }
 
@@ -229,7 +229,7 @@ impl BinaryCounts {
         ]
     }
 
-    pub(crate) fn plus(self, other: &Self) -> Self {
+    pub(super) fn plus(self, other: &Self) -> Self {
         let (ours, theirs) = (self.cells(), other.cells());
         Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
     }

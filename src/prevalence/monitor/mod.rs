@@ -16,9 +16,10 @@ use ndarray::{AsArray, aview1};
 pub use self::status::Status;
 use self::stream::Stream;
 use super::Prevalence;
-use crate::base::input::{self, Empty};
+use crate::base::input::Empty;
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityVector;
+use crate::base::sides::Sides;
 use crate::{Float, Label, Result};
 
 /// Follows the prevalence among the rows that a two-class model serves, without their labels, and
@@ -94,9 +95,8 @@ impl<L: Label> Monitor<L> {
         let expected = "2 (to watch one of more, give `true` for it and `false` for the others)";
         let positive = label::positive_of_two("actual", &classes, positive, expected)?;
         let scores = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Refuse)?;
-        input::same_length(("probabilities", scores.len()), ("actual", codes.len()))?;
         Ok(Self {
-            stream: Stream::fit(&|row| codes[row] as usize == positive, &scores)?,
+            stream: Stream::fit(&Sides::of_codes(&codes, Some(positive))?, &scores)?,
             classes,
             positive,
         })
@@ -110,12 +110,8 @@ impl<L: Label> Monitor<L> {
         probabilities: &[f64],
     ) -> Result<Self> {
         let scores = ProbabilityVector::new("probabilities", aview1(probabilities), Empty::Refuse)?;
-        input::same_length(
-            ("probabilities", scores.len()),
-            ("actual", is_positive.len()),
-        )?;
         Ok(Self {
-            stream: Stream::fit(&|row| is_positive[row], &scores)?,
+            stream: Stream::fit(&Sides::of_flags(is_positive.to_vec()), &scores)?,
             classes,
             positive,
         })

@@ -3,11 +3,11 @@
 use super::alarm;
 use super::sketch::Sketch;
 use crate::base::floats::Floats;
-use crate::base::memory;
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
 use crate::base::ties::ScoreGroup;
 use crate::base::weights::Weights;
+use crate::base::{input, memory};
 use crate::prevalence::mixture::two_classes::Table;
 use crate::{Error, Result};
 
@@ -33,15 +33,8 @@ pub(super) struct Reference {
 }
 
 impl Reference {
-    pub(super) fn fit(
-        is_positive: &(dyn Fn(usize) -> bool + Sync),
-        scores: &ProbabilityVector<'_>,
-    ) -> Result<Self> {
-        let sides = Sides::marked(scores.len(), &|start, flags| {
-            for (row, flag) in (start..).zip(flags) {
-                *flag = is_positive(row);
-            }
-        })?;
+    pub(super) fn fit(sides: &Sides, scores: &ProbabilityVector<'_>) -> Result<Self> {
+        input::same_length(("probabilities", scores.len()), ("actual", sides.len()))?;
         sides.require_both(&true, &Weights::UNIT)?;
         let values = Floats::from_values(memory::collect("a copy of the input", scores.iter())?);
         let groups = sides.groups(&values, &Weights::UNIT)?;

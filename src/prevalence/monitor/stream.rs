@@ -8,6 +8,7 @@ use std::sync::Arc;
 use super::reference::{Counts, MAX_BINS, Reference};
 use super::{Status, alarm};
 use crate::base::probability::ProbabilityVector;
+use crate::base::sides::Sides;
 use crate::{Error, Result};
 
 const DEFAULT_WINDOW: u64 = 16_000;
@@ -35,12 +36,9 @@ pub(super) fn check_window(rows: u64) -> Result<u64> {
 }
 
 impl Stream {
-    pub(super) fn fit(
-        is_positive: &(dyn Fn(usize) -> bool + Sync),
-        scores: &ProbabilityVector<'_>,
-    ) -> Result<Self> {
+    pub(super) fn fit(sides: &Sides, scores: &ProbabilityVector<'_>) -> Result<Self> {
         Ok(Self {
-            reference: Arc::new(Reference::fit(is_positive, scores)?),
+            reference: Arc::new(Reference::fit(sides, scores)?),
             window: DEFAULT_WINDOW,
             open: [0.0; MAX_BINS],
             blocks: Vec::new(),
