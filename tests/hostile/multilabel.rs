@@ -43,7 +43,7 @@ hostile! {
 
     fn weights(i in inputs(), edge in float()) {
         let tags = i.proba.mapv(|p| p.to_bits() % 3 == 0);
-        for weights in answers([balanced_weights(&tags), Ok(vec![edge; i.classes].into())]) {
+        for weights in answer(balanced_weights(&tags)).into_iter().chain([vec![edge; i.classes].into()]) {
             let corrected = answer(correct_for_weights(&i.proba, &weights));
             assert!(corrected.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
         }
