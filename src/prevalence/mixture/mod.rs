@@ -53,7 +53,7 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// false alarm. For a stream, use a [`Monitor`](super::Monitor).
 ///
 /// With many classes the test loses power, and its time grows with the cube of their number. With
-/// more than two, the search for `q` can also miss the best when no mixture fits, which overstates
+/// more than two, the search for `q` can also end on a lower peak of the likelihood, which overstates
 /// `G`. To watch one class, merge all the others and test two.
 ///
 /// ```

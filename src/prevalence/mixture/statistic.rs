@@ -4,10 +4,15 @@
 
 use super::two_classes::Table;
 use crate::base::solve::{bisect, dot, nearest_mixture};
+use crate::base::special::chi_squared::upper_tail;
 use crate::prevalence::sample::first_largest;
 
 /// The variances depend on the shares, so the weighted fit is repeated until they settle.
 const MAX_ROUNDS: usize = 50;
+const SETTLED: f64 = 1e-9;
+
+/// A p-value above this is no evidence against a mixture.
+const ACCEPTED: f64 = 0.1;
 
 /// Each start takes time with the cube of the classes, so many classes get fewer.
 const STARTS_TIMES_CLASSES: usize = 256;
@@ -42,6 +47,11 @@ struct Mixture {
 }
 
 impl Mixture {
+    fn is_within(&self, distance: f64, other: &Self) -> bool {
+        let mut pairs = self.shares.iter().zip(&other.shares);
+        !pairs.any(|(a, b)| (a - b).abs() >= distance)
+    }
+
     /// Whether it fits better by more than rounding.
     fn beats(&self, other: &Self) -> bool {
         self.statistic + 1e-9 * (1.0 + self.statistic) < other.statistic
@@ -59,11 +69,10 @@ impl Histograms<'_> {
     /// The statistic, and the number of classes in the mixture that attains it.
     pub(super) fn deviance(&self) -> Option<(f64, usize)> {
         let classes = self.validation_sizes.len();
-        let mut best = self.climb(vec![1.0 / classes as f64; classes])?;
-        for start in self.other_starts() {
-            if let Some(peak) = self.climb(start).filter(|peak| peak.beats(&best)) {
-                best = peak;
-            }
+        let mut best = self.climb(self.mixture(vec![1.0 / classes as f64; classes]), None)?;
+        for start in self.other_starts(&best) {
+            let peak = self.climb(self.mixture(start), Some(&best));
+            best = peak.filter(|peak| peak.beats(&best)).unwrap_or(best);
         }
         // Where the optimum lies just on 0, rounding decides on which side the search ends.
         let least = (1e-3 / self.new_size).clamp(1e-9, 1e-6);
@@ -73,19 +82,22 @@ impl Histograms<'_> {
 
     /// A poor fit can be blamed on the histogram of any class, so the likelihood can have several
     /// peaks. For two classes every share is searched. For more, each of the smallest classes is
-    /// tried alone.
-    fn other_starts(&self) -> Vec<Vec<f64>> {
+    /// tried alone, unless the `first` peak is already one that no test would reject.
+    fn other_starts(&self, first: &Mixture) -> Vec<Vec<f64>> {
         let sizes = self.validation_sizes;
-        if let &[first, second] = sizes {
+        if let &[negatives, positives] = sizes {
             let rows = |Bin { by_class, new }: &Bin| {
                 [
-                    by_class[0] * first,
-                    by_class[1] * second,
+                    by_class[0] * negatives,
+                    by_class[1] * positives,
                     new * self.new_size,
                 ]
             };
             let share = Table::new(self.bins.iter().map(rows).collect()).best_share([0.0; 2]);
             return vec![vec![1.0 - share, share]];
+        }
+        if upper_tail(first.statistic, self.bins.len() - sizes.len()) > ACCEPTED {
+            return Vec::new();
         }
         let classes = 0..sizes.len();
         let is_small = |&class: &usize| {
@@ -96,21 +108,19 @@ impl Histograms<'_> {
         classes.clone().filter(is_small).map(alone).collect()
     }
 
-    /// The peak of the likelihood that is reached from `start`.
-    fn climb(&self, start: Vec<f64>) -> Option<Mixture> {
-        let mut at = self.mixture(start);
+    /// The peak of the likelihood that is reached from `at`, unless that is the `known` one.
+    fn climb(&self, mut at: Mixture, known: Option<&Mixture>) -> Option<Mixture> {
         for _ in 0..MAX_ROUNDS {
+            if known.is_some_and(|known| at.is_within(0.01, known) && !at.beats(known)) {
+                return None;
+            }
             let mut next = self.mixture(self.refit(&at)?);
-            let settled = |next: &Mixture| {
-                let mut pairs = next.shares.iter().zip(&at.shares);
-                !pairs.any(|(a, b)| (a - b).abs() >= 1e-9)
-            };
             // Far from any mixture, a whole step can overshoot.
-            while at.beats(&next) && !settled(&next) {
+            while at.beats(&next) && !next.is_within(SETTLED, &at) {
                 let pairs = next.shares.iter().zip(&at.shares);
                 next = self.mixture(pairs.map(|(a, &b)| a.midpoint(b)).collect());
             }
-            if settled(&next) {
+            if next.is_within(SETTLED, &at) {
                 return Some(next);
             }
             at = next;
