@@ -9,6 +9,7 @@ pub(crate) mod input;
 pub(crate) mod interval;
 pub(crate) mod label;
 pub(crate) mod memory;
+pub(crate) mod order;
 pub(crate) mod parallel;
 pub(crate) mod per_class;
 pub(crate) mod probability;

@@ -8,7 +8,7 @@
 
 use std::cmp::Ordering;
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 #[cfg(feature = "parallel")]
 use rayon::prelude::*;
@@ -28,31 +28,61 @@ pub(crate) fn map<I: Send, T: Send>(
     items: impl IntoIterator<Item = I>,
     task: impl Fn(I) -> T + Sync,
 ) -> Vec<T> {
+    let mut items = items.into_iter();
+    map_erased(&mut || items.next(), &task)
+}
+
+/// Compiled once for each pair of types, and not for each caller.
+#[inline(never)]
+fn map_erased<I: Send, T: Send>(
+    next: &mut dyn FnMut() -> Option<I>,
+    task: &(dyn Fn(I) -> T + Sync),
+) -> Vec<T> {
     let mut slots = Vec::new();
-    for item in items {
-        slots.push(Mutex::new((Some(item), None)));
+    while let item @ Some(_) = next() {
+        slots.push(Slot {
+            task,
+            item,
+            result: None,
+        });
     }
-    for_each(slots.len(), &|at| {
-        let slot = || slots[at].lock().unwrap_or_else(PoisonError::into_inner);
-        let item = slot().0.take();
-        let result = item.map(&task);
-        slot().1 = result;
-    });
+    let mut jobs = Vec::<&mut dyn Job>::with_capacity(slots.len());
+    for slot in &mut slots {
+        jobs.push(slot);
+    }
+    run_all(&mut jobs);
     let mut results = Vec::with_capacity(slots.len());
-    for slot in slots {
-        let (_, result) = slot.into_inner().unwrap_or_else(PoisonError::into_inner);
-        results.push(result.expect("every task has run"));
+    for slot in &mut slots {
+        results.push(slot.result.take().expect("every task has run"));
     }
     results
 }
 
-#[inline(never)]
-fn for_each(len: usize, task: &(dyn Fn(usize) + Sync)) {
-    #[cfg(feature = "parallel")]
-    if len > 1 {
-        return (0..len).into_par_iter().with_max_len(1).for_each(task);
+trait Job: Send {
+    fn run(&mut self);
+}
+
+struct Slot<'a, I, T> {
+    task: &'a (dyn Fn(I) -> T + Sync),
+    item: Option<I>,
+    result: Option<T>,
+}
+
+impl<I: Send, T: Send> Job for Slot<'_, I, T> {
+    fn run(&mut self) {
+        if let Some(item) = self.item.take() {
+            self.result = Some((self.task)(item));
+        }
     }
-    (0..len).for_each(task);
+}
+
+#[inline(never)]
+fn run_all(jobs: &mut [&mut dyn Job]) {
+    #[cfg(feature = "parallel")]
+    if jobs.len() > 1 {
+        return (jobs.par_iter_mut().with_max_len(1)).for_each(|job| job.run());
+    }
+    jobs.iter_mut().for_each(|job| job.run());
 }
 
 /// Runs `task` on `0..len`, cut into ranges of `size`.
@@ -130,17 +160,11 @@ fn both(first: &mut (dyn FnMut() + Send), second: &mut (dyn FnMut() + Send)) {
 }
 
 /// Sorts by an order under which equal values are interchangeable. This one is compiled for each
-/// order, so call it from code that is not generic.
+/// order, so prefer [`order`](super::order).
 pub(crate) fn sort_by<T: Send>(values: &mut [T], order: impl Fn(&T, &T) -> Ordering + Sync) {
     #[cfg(feature = "parallel")]
     if values.len() > CHUNK / 4 {
         return values.par_sort_unstable_by(order);
     }
     values.sort_unstable_by(order);
-}
-
-/// Sorts keys, each with the position of what it stands for. Every other type or order of a sort is
-/// thousands of lines more to compile, so prefer this one.
-pub(crate) fn sort_keys(keys: &mut [(u64, usize)]) {
-    sort_by(keys, Ord::cmp);
 }

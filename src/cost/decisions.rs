@@ -37,7 +37,7 @@ pub(super) fn for_each_row<T: Clone + Default + Send>(
 }
 
 /// Keeps the `limit` wanted rows with the largest `gain`, and the earliest on a tie.
-pub(super) fn ration(wanted: &mut [bool], limit: usize, gain: impl Fn(usize) -> f64) -> Result<()> {
+pub(super) fn ration(wanted: &mut [bool], limit: usize, gain: &dyn Fn(usize) -> f64) -> Result<()> {
     let count = wanted.iter().filter(|&&wanted| wanted).count();
     if count <= limit {
         return Ok(());

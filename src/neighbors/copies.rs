@@ -3,6 +3,7 @@
 use super::lists::{self, Entry, Lists};
 use super::points::{Member, Points};
 use super::sparse::SparsePoints;
+use crate::base::order;
 use crate::base::parallel;
 
 /// Fewer copies than this cost a search less than finding them would.
@@ -101,7 +102,7 @@ fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, u
     let mut crowded: Vec<(u64, usize)> = (hashes.into_iter().flatten().zip(0..))
         .filter(|&(hash, _)| counts[bucket(hash)] as usize >= least.min(u8::MAX.into()))
         .collect();
-    parallel::sort_keys(&mut crowded);
+    order::sort_keys(&mut crowded);
     crowded
 }
 

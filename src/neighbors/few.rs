@@ -4,6 +4,7 @@
 use super::lanes::{Kernel, Lanes};
 use super::points::Points;
 use crate::Result;
+use crate::base::order;
 use crate::base::parallel;
 use crate::base::progress::Meter;
 
@@ -20,7 +21,7 @@ pub(super) fn nearest(
 ) -> Result<()> {
     let count = candidates.len() as u64;
     // The first of equal distances wins, so the copies that fill the last vector never do.
-    candidates.sort_unstable_by_key(|&row| points.ranked(row).at(0.0));
+    order::by_key(&mut candidates, |&row| points.ranks[row as usize].into());
     candidates.resize(candidates.len().next_multiple_of(LANES), candidates[0]);
     let columns_of = |rows: &[u32; LANES]| {
         let rows = rows.map(|row| points.row(row));

@@ -6,7 +6,7 @@ use ndarray::AsArray;
 
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
-use crate::base::{input, memory, parallel};
+use crate::base::{input, memory, order, parallel};
 use crate::{Error, Interval, Label, Result};
 
 const WHAT: &str = "the bootstrap";
@@ -134,7 +134,7 @@ impl Bootstrap {
         input::same_length(("groups", groups.len()), ("labels", labels.len()))?;
         let labels = Encoded::new("labels", labels)?;
         let mut groups = Encoded::new("groups", groups)?.rows_by_class();
-        groups.sort_unstable_by_key(|rows| rows[0]);
+        order::by_key(&mut groups, |rows| rows[0] as u64);
 
         let mut of_row = memory::filled(WHAT, labels.codes.len(), 0)?;
         let mut strata: BTreeMap<Vec<u32>, Vec<usize>> = BTreeMap::new();
@@ -159,7 +159,7 @@ impl Bootstrap {
         input::at_least("resamples", self.resamples, tail.recip().round() as usize)?;
         let mut values = memory::with_capacity(WHAT, self.resamples)?;
         // In order of first row, so that the classes' names play no part.
-        units.strata.sort_unstable_by_key(|stratum| stratum[0]);
+        order::by_key(&mut units.strata, |stratum| stratum[0] as u64);
 
         let measure = |rows: &[usize], cause| -> Result<f64, E> {
             let value = metric(rows)?.into().filter(|value| value.is_finite());

@@ -6,6 +6,7 @@ use super::Split;
 use super::groups::Groups;
 use super::strata::Strata;
 use crate::base::input;
+use crate::base::order;
 use crate::{Label, Result};
 
 const TEST: usize = 0;
@@ -123,7 +124,7 @@ fn test_counts(sizes: &[usize], share: f64) -> Vec<usize> {
     let mut short: Vec<usize> = (0..sizes.len())
         .filter(|&class| remainder(class) > 0.0 && counts[class] + 1 < sizes[class])
         .collect();
-    short.sort_by(|&a, &b| remainder(b).total_cmp(&remainder(a)));
+    order::by_key(&mut short, |&class| !order::float_key(remainder(class)));
 
     let total = (sizes.iter().sum::<usize>() as f64 * share).round() as usize;
     short.truncate(total.saturating_sub(counts.iter().sum()));

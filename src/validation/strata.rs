@@ -6,6 +6,7 @@ use super::split::TRAIN_ONLY;
 use crate::base::error::name;
 use crate::base::label::Encoded;
 use crate::base::memory;
+use crate::base::order;
 use crate::base::seed::Stream;
 use crate::{Error, Label, Result};
 
@@ -38,7 +39,7 @@ impl Strata {
         }
         let mut classes = encoded.rows_by_class();
         classes.retain(|rows| rows.len() > 1);
-        classes.sort_unstable_by_key(|rows| rows[0]);
+        order::by_key(&mut classes, |rows| rows[0] as u64);
         let strata = Self {
             classes,
             rows: labels.len(),

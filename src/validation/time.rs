@@ -6,7 +6,7 @@ use ndarray::AsArray;
 
 use super::Split;
 use super::strata::check_enough;
-use crate::base::{input, memory, parallel};
+use crate::base::{input, memory, order};
 use crate::{Error, Result};
 
 const WHAT: &str = "the splits";
@@ -119,7 +119,7 @@ impl TimeSplit {
         input::non_empty("times", times.len())?;
         let keys = (0..times.len()).map(|row| (times[row].abs_diff(i64::MIN), row));
         let mut sorted = memory::collect(WHAT, keys)?;
-        parallel::sort_keys(&mut sorted);
+        order::sort_keys(&mut sorted);
         let time = |&(_, row): &(u64, usize)| i128::from(times[row]);
         let first_from = |from: i128| sorted.partition_point(|row| time(row) < from);
 

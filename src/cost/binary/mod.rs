@@ -148,7 +148,7 @@ impl BinaryCosts {
     fn flag(&self, p: &ProbabilityVector<'_>, limit: usize) -> Result<Array1<bool>> {
         let threshold = p.given().precision().cut(self.threshold());
         let mut flagged = for_each_row(p.len(), 1, |row| p.get(row) >= threshold)?;
-        ration(&mut flagged, limit, |row| p.get(row))?;
+        ration(&mut flagged, limit, &|row| p.get(row))?;
         Ok(flagged.into())
     }
 }

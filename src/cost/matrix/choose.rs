@@ -5,7 +5,7 @@ use ndarray::Array2;
 use crate::Result;
 use crate::base::float::Precision;
 use crate::base::probability::ProbabilityTable;
-use crate::base::{memory, parallel};
+use crate::base::{memory, order, parallel};
 use crate::cost::decisions::{break_even, for_each_row, ration};
 
 /// The numbers of a [`CostMatrix`](super::CostMatrix).
@@ -35,7 +35,7 @@ impl Chooser<'_> {
         let mut given = for_each_row(best.len(), 1, |row| best[row] as usize == scarce)?;
         order.retain(|&action| action != scarce);
         let mut chosen = self.choose(p, &order)?;
-        ration(&mut given, limit, |row| {
+        ration(&mut given, limit, &|row| {
             let next_best = chosen[row] as usize;
             let saved = |class| self.row(class)[next_best] - self.row(class)[scarce];
             let terms = p.row(row).enumerate();
@@ -72,7 +72,7 @@ impl Chooser<'_> {
             worst[action] = f64::NEG_INFINITY;
         }
         let mut order: Vec<usize> = (0..worst.len()).collect();
-        order.sort_by(|&a, &b| worst[a].total_cmp(&worst[b]));
+        order::by_key(&mut order, |&action| order::float_key(worst[action]));
         order
     }
 

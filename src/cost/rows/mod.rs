@@ -154,7 +154,7 @@ impl RowCosts {
         let worthwhile = |row| is_worth_flagging(&self.stakes[row], p.get(row), precision);
         let mut flagged = for_each_row(p.len(), 4, worthwhile)?;
         let gain = |row| expected_gain(&self.stakes[row], p.get(row));
-        ration(&mut flagged, limit, gain)?;
+        ration(&mut flagged, limit, &gain)?;
         Ok(flagged.into())
     }
 

@@ -8,7 +8,7 @@ use ndarray::aview1;
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityTable;
 use crate::base::weights::Weights;
-use crate::base::{memory, parallel};
+use crate::base::{memory, order, parallel};
 use crate::metrics::BinaryCounts;
 use crate::{Label, Result};
 
@@ -41,7 +41,9 @@ impl Cell {
 pub(super) fn compact(mut cells: Vec<Cell>) -> Vec<Cell> {
     cells.retain(|cell| cell.count > 0.0);
     // A stable sort fixes the order of the additions.
-    cells.sort_by_key(Cell::place);
+    order::by_key(&mut cells, |cell| {
+        u64::from(cell.actual) << 32 | u64::from(cell.predicted)
+    });
     cells.dedup_by(|next, kept| {
         let same = next.place() == kept.place();
         if same {

@@ -19,7 +19,7 @@ use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::weights::{self, Weights};
-use crate::base::{memory, table};
+use crate::base::{memory, order, table};
 use crate::{Error, Float, Label, Result};
 
 /// Whether probabilities mean what they say: the data of a reliability diagram.
@@ -258,7 +258,7 @@ impl Reliability {
         }
         weights::check_total(self.mass() + other.mass())?;
         self.bins.extend(&other.bins);
-        self.bins.sort_by(|a, b| a.upper().total_cmp(&b.upper()));
+        order::by_key(&mut self.bins, |bin| order::float_key(bin.upper()));
         self.bins.dedup_by(|next, kept| {
             let same = next.upper() == kept.upper();
             if same {

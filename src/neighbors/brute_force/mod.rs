@@ -34,6 +34,7 @@ use super::lists::{self, Lists, Query};
 use super::one_hot::OneHot;
 use super::points::{Member, Points};
 use crate::Result;
+use crate::base::order;
 use crate::base::parallel;
 use crate::base::progress::Meter;
 use groups::{Ball, Group};
@@ -71,7 +72,7 @@ pub(super) fn search(
     let mut by_row = lists.by_row(&whole.members, points.x.nrows());
     let mut groups = whole.split(points);
     // Seen from afar the rows of a small group all but tie, so it is best ruled out by the others.
-    groups.sort_by(|a, b| b.ball.radius.total_cmp(&a.ball.radius));
+    order::by_key(&mut groups, |group| !order::float_key(group.ball.radius));
     let mutual = parallel::map(&groups, |group| {
         let rows = group.rows(|member| member.candidate && member.list.is_some());
         match points.columns() {

@@ -1,10 +1,36 @@
 //! The operations in the vector instructions that the processor has.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x16, f64x8, u32x16};
+use fearless_simd::{Level, f32x16, f64x8, u32x16};
+
+use super::Kernel;
+
+/// Runs `kernel` with AVX-512, AVX2 or SSE2. `dispatch!` would also compile it for SSE4.2, which adds
+/// much to the build and serves few processors.
+#[cfg(target_arch = "x86_64")]
+pub(super) fn run<K: Kernel>(level: Level, kernel: K) -> K::Output {
+    match (level.as_avx512(), level.as_avx2(), level.as_sse2()) {
+        (Some(simd), ..) => run_with(simd, kernel),
+        (_, Some(simd), _) => run_with(simd, kernel),
+        (.., simd) => run_with(simd.expect("x86-64 has SSE2"), kernel),
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(super) fn run<K: Kernel>(level: Level, kernel: K) -> K::Output {
+    fearless_simd::dispatch!(level, simd => run_with(simd, kernel))
+}
+
+#[inline(always)]
+fn run_with<K: Kernel>(simd: impl Simd, kernel: K) -> K::Output {
+    simd.vectorize(
+        #[inline(always)]
+        || kernel.run(Detected(simd)),
+    )
+}
 
 #[derive(Clone, Copy)]
-pub(super) struct Detected<S>(pub(super) S);
+struct Detected<S>(S);
 
 impl<S: Simd> super::Lanes for Detected<S> {
     const WIDTH: usize = S::i32s::LEN;

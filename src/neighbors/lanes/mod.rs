@@ -101,7 +101,6 @@ impl InstructionSet {
             let best = Level::new();
             [
                 best.as_sse2().map(Simd::level),
-                best.as_sse4_2().map(Simd::level),
                 best.as_avx512().and(best.as_avx2()).map(Simd::level),
             ]
             .map(|level| level.map(Self::Detected))
@@ -117,9 +116,7 @@ impl InstructionSet {
             #[cfg(any(test, not(feature = "simd")))]
             Self::Portable => kernel.run(portable::Portable),
             #[cfg(feature = "simd")]
-            Self::Detected(level) => {
-                fearless_simd::dispatch!(level, simd => kernel.run(detected::Detected(simd)))
-            }
+            Self::Detected(level) => detected::run(level, kernel),
         }
     }
 }

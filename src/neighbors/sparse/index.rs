@@ -11,7 +11,7 @@
 use super::{Runs, SparsePoints, Stored, WHAT};
 use crate::Result;
 use crate::base::progress::Meter;
-use crate::base::{memory, parallel};
+use crate::base::{memory, order, parallel};
 use crate::neighbors::lists::{self, Entry, Lists, Query};
 use crate::neighbors::points::Member;
 
@@ -93,7 +93,7 @@ impl<'a> Index<'a> {
             length => (length.abs().to_bits() + 1, row),
         };
         let mut order: Vec<_> = candidates.map(|member| key(member.row as usize)).collect();
-        parallel::sort_keys(&mut order);
+        order::sort_keys(&mut order);
         let lengths = order.iter().map(|&(_, row)| length(row)).collect();
         let rows: Vec<u32> = order.iter().map(|&(_, row)| row as u32).collect();
         let named = rows.iter().map(|&row| names[row as usize]);
@@ -138,7 +138,7 @@ impl<'a> Index<'a> {
         let sharing = |cell: &Stored| self.columns.get(cell.0 as usize).len() as u64;
         order.clear();
         order.extend(cells.iter().map(sharing).zip(0..));
-        parallel::sort_keys(order);
+        order::sort_keys(order);
         let cells = order.iter().map(|&(_, at)| cells[at]);
         for (column, value) in cells.clone() {
             let twice = 2.0 * (value * points.scales[column as usize]);

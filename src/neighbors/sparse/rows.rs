@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::base::{input, memory, parallel};
+use crate::base::{input, memory, order};
 use crate::{Error, Float, Result};
 
 /// Rows that are mostly zeros, such as word counts, in compressed sparse row (CSR) form.
@@ -180,7 +180,7 @@ fn ascending(columns: &[usize]) -> Vec<(u64, usize)> {
         .map(|&column| column as u64)
         .zip(0..)
         .collect();
-    parallel::sort_keys(&mut cells);
+    order::sort_keys(&mut cells);
     cells
 }
 

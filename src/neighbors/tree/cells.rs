@@ -1,6 +1,7 @@
 //! Cuts the rows into nested cells of near ones. Only speed depends on where the cuts fall.
 
 use super::FAN;
+use crate::base::order;
 use crate::base::parallel;
 use crate::neighbors::points::Points;
 
@@ -59,7 +60,7 @@ impl Cell {
             ..ROWS_PER_TASK => parts.into_iter().map(child).collect(),
             _ => parallel::map(parts, child),
         };
-        children.sort_unstable_by_key(|child| child.least_rank);
+        order::by_key(&mut children, |child| child.least_rank.into());
         Self {
             start: start as u32,
             len: len as u32,

@@ -137,10 +137,7 @@ impl<L: Lanes> ScreenWalker<'_, L> {
     fn narrow(&mut self) -> bool {
         let most = 2 * self.k + SPARE;
         if self.k > FAN && self.len >= self.k {
-            let kth = self.passed[..self.len]
-                .select_nth_unstable_by_key(self.k - 1, |passed| passed.0)
-                .1
-                .0;
+            let kth = kth_sum(&mut self.passed[..self.len], self.k);
             self.narrow_to(f32::from_bits(kth));
         }
         let (mut kept, last) = (0, self.gate.to_bits());
@@ -155,6 +152,14 @@ impl<L: Lanes> ScreenWalker<'_, L> {
         }
         kept <= most
     }
+}
+
+/// Apart from the walker, so that it is not compiled for each instruction set.
+fn kth_sum(passed: &mut [(u32, Ranked)], k: usize) -> u32 {
+    passed
+        .select_nth_unstable_by_key(k - 1, |passed| passed.0)
+        .1
+        .0
 }
 
 #[inline(always)]

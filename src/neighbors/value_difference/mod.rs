@@ -6,7 +6,7 @@ use super::{Distances, Neighbors, Rows, Search, Ties};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;
-use crate::base::{memory, parallel};
+use crate::base::{memory, order, parallel};
 
 /// A class and its share of a level's rows.
 type Share = (u32, f64);
@@ -103,7 +103,7 @@ impl ValueDifference {
 impl Column {
     /// `cells` holds each row's code and index.
     fn new(mut cells: Vec<(u64, usize)>, classes: &[u32]) -> Result<Self> {
-        parallel::sort_keys(&mut cells);
+        order::sort_keys(&mut cells);
         let mut levels = memory::filled("the category codes", cells.len(), 0)?;
         let (mut starts, mut shares) = (vec![0], Vec::new());
         let mut found = Vec::new();

@@ -4,6 +4,7 @@ use std::ops::ControlFlow::{Break, Continue};
 
 use super::seeding;
 use crate::Result;
+use crate::base::order;
 use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
 use crate::neighbors::{Centers, Distances};
@@ -84,7 +85,7 @@ fn fill_empty(assigned: &mut [usize], squared: &[f64], count: usize) {
         return;
     }
     let mut rows: Vec<usize> = (0..assigned.len()).collect();
-    rows.sort_by(|&a, &b| squared[b].total_cmp(&squared[a]));
+    order::by_key(&mut rows, |&row| !order::float_key(squared[row]));
     for row in rows {
         if sizes[assigned[row]] > 1 {
             let Some(cluster) = empty.pop() else { return };

@@ -3,6 +3,7 @@
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use super::sparsity;
 use crate::base::input;
+use crate::base::order;
 use crate::base::seed::Stream;
 use crate::neighbors::{Distances, Search};
 use crate::resampling::categories::Categories;
@@ -236,7 +237,7 @@ impl Clustering {
         };
         let members = &input.labels.rows[class];
         let mut rows = members.clone();
-        rows.sort_by_key(|&row| assigned[row]);
+        order::by_key(&mut rows, |&row| assigned[row] as u64);
         let pools = rows.chunk_by(|&a, &b| assigned[a] == assigned[b]);
         let pools: Vec<Vec<usize>> = pools.filter(qualifies).map(Vec::from).collect();
         if !pools.is_empty() {

@@ -1,6 +1,6 @@
 //! How many new rows each base row gets, and in what order they come.
 
-use crate::base::parallel;
+use crate::base::order;
 use crate::base::seed::Stream;
 use crate::resampling::labels::subset;
 
@@ -59,7 +59,7 @@ impl Schedule {
             .map(|&quota| !(quota as u64))
             .zip(0..)
             .collect();
-        parallel::sort_keys(&mut falling);
+        order::sort_keys(&mut falling);
         let order: Vec<usize> = falling.iter().map(|&(_, base)| base).collect();
         let (mut runs, mut len, mut rounds) = (Vec::new(), 0, 0);
         for (last, &base) in order.iter().enumerate().rev() {

@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{Break, Continue};
 use super::Clean;
 use super::remaining::{self, Near, Remaining, entries, near};
 use crate::base::progress::Meter;
-use crate::base::{input, parallel};
+use crate::base::{input, order};
 use crate::neighbors::{Search, Ties};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
@@ -206,7 +206,7 @@ fn sorted_by(rows: &[Waiting], key: fn(usize) -> u64) -> Vec<(u64, usize)> {
         .map(|waiting| key(waiting.row))
         .zip(0..)
         .collect();
-    parallel::sort_keys(&mut keys);
+    order::sort_keys(&mut keys);
     keys
 }
 

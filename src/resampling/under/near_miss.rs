@@ -1,6 +1,6 @@
 //! NearMiss-1 and NearMiss-2.
 
-use crate::base::{input, parallel};
+use crate::base::{input, order};
 use crate::neighbors::{Distances, Search, Ties};
 use crate::resampling::Target;
 use crate::resampling::categories::Categories;
@@ -137,7 +137,7 @@ fn plan(
     let scores = lists.map(|list| list.iter().map(|d| d.sqrt()).sum());
     // Floats that are not negative sort as their bits do.
     let mut ranked: Vec<_> = scores.map(f64::to_bits).zip(queries).collect();
-    parallel::sort_keys(&mut ranked);
+    order::sort_keys(&mut ranked);
     for (_, row) in ranked {
         let room = &mut room[labels.class_of(row)];
         if *room > 0 {

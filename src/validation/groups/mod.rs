@@ -12,7 +12,7 @@ use super::strata::check_enough;
 use crate::base::error::name;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
-use crate::base::{input, memory, parallel};
+use crate::base::{input, memory, order};
 use crate::{Error, Label, Result};
 
 /// The most passes over the groups in search of a better part for each.
@@ -61,7 +61,7 @@ impl Groups {
         let pairs = group_of_row.iter().zip(class_of_row);
         let pairs = pairs.map(|(&group, class)| (u64::from(group), class as usize));
         let mut pairs = memory::collect("the groups", pairs)?;
-        parallel::sort_keys(&mut pairs);
+        order::sort_keys(&mut pairs);
         let mut cells: Vec<Cell> = pairs
             .chunk_by(|a, b| a == b)
             .map(|run| Cell {
@@ -147,7 +147,7 @@ impl Groups {
             !(blur * group.iter().map(share).sum::<f64>()).to_bits()
         });
         let mut order: Vec<_> = falling.zip(0..).collect();
-        parallel::sort_keys(&mut order);
+        order::sort_keys(&mut order);
         order.into_iter().map(|(_, at)| groups[at]).collect()
     }
 }
