@@ -1,7 +1,7 @@
 //! Follows a model into production, where the class mix has changed and there are no labels:
 //! fit, save, load, estimate the prevalence, and move the policy to it.
 //!
-//! Run with `cargo run --release --example production`.
+//! Run with `cargo run --release --features serde --example production`.
 
 mod wine;
 

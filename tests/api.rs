@@ -109,7 +109,6 @@ assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel }
 assert_traits! { [] Pipeline<'_, f32, L, LogisticModel>, Training<'_, f32, L> }
 assert_traits! { [From<u64> + From<Context<'static>>] FitOptions<'static> }
 
-#[cfg(feature = "serde")]
 assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     ClassCounts<String>, Prevalence<String>, PriorShift<String>, AdjustedCount<String>,
     SoftAdjustedCount<String>, BinaryCounts, ConfusionMatrix<String>, BestThreshold,

@@ -94,7 +94,7 @@ hostile! {
         }
         let owned = SparseRows::from_vecs(ncols, starts.to_vec(), columns.clone(), values.clone());
         prop_assert_eq!(format!("{owned:?}"), format!("{made:?}"));
-        answer(owned.and_then(|rows| rows.select(&[1, middle, 0])));
+        answer(owned.and_then(|rows| Ok(rows.select(&[1, middle, 0])?.nrows())));
         answer(made.and_then(|rows| Search::new().nearest_sparse(&rows, 1)));
     }
 }

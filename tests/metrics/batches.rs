@@ -106,7 +106,7 @@ fn a_tally_does_not_depend_on_order_or_batches() -> Result<(), Error> {
         whole.positives() as usize,
         actual.iter().filter(|&&y| y).count()
     );
-    let saved = postcard::to_allocvec(&whole).unwrap();
+    let saved = postcard::to_extend(&whole, Vec::new()).unwrap();
     assert_eq!(postcard::from_bytes::<ScoreTally>(&saved).unwrap(), whole);
     Ok(())
 }

@@ -209,7 +209,7 @@ fn many_classes_are_calibrated_with_a_class_of_one_row() {
         assert!((&p.column(0) - x.column(0).mapv(truth)).abs().mean() < Some(0.02));
         assert!((p.column(2).sum() / p.column(1).sum() - 1.0 / 3.0).abs() < 0.03);
         assert_eq!(fitted.decide(x).unwrap(), costs.decide(&p).unwrap());
-        let saved = postcard::to_allocvec(&fitted).unwrap();
+        let saved = postcard::to_extend(&fitted, Vec::new()).unwrap();
         let loaded: MulticlassFitted<u8, bool, LogisticModel> =
             postcard::from_bytes(&saved).unwrap();
         assert_eq!(loaded, fitted);

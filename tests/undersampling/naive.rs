@@ -10,6 +10,15 @@ pub struct Naive<'a> {
     pub cleaned: Vec<usize>,
 }
 
+fn squared(cells: &[f64], columns: usize, a: usize, b: usize) -> f64 {
+    let mut sum = 0.0;
+    for column in 0..columns {
+        let difference = cells[a * columns + column] - cells[b * columns + column];
+        sum += difference * difference;
+    }
+    sum
+}
+
 impl Naive<'_> {
     pub fn all(&self) -> Vec<usize> {
         (0..self.y.len()).collect()
@@ -24,8 +33,7 @@ impl Naive<'_> {
     }
 
     fn squared(&self, a: usize, b: usize) -> f64 {
-        let pairs = self.x.row(a).into_iter().zip(self.x.row(b));
-        pairs.map(|(a, b)| (a - b) * (a - b)).sum()
+        squared(self.x.as_slice().unwrap(), self.x.ncols(), a, b)
     }
 
     fn nearest(&self, row: usize, among: &[usize], k: usize) -> Vec<usize> {
@@ -40,13 +48,16 @@ impl Naive<'_> {
         k: usize,
     ) -> Vec<usize> {
         let others = among.iter().filter(|&&other| other != row);
-        let mut all: Vec<_> = others
-            .map(|&o| ((self.squared(row, o), rank(o)), o))
-            .collect();
-        let order = |a: &((f64, usize), usize), b: &_| a.partial_cmp(b).unwrap();
-        all.select_nth_unstable_by(k - 1, order);
-        all[..k].sort_by(order);
-        all[..k].iter().map(|pair| pair.1).collect()
+        let (cells, columns) = (self.x.as_slice().unwrap(), self.x.ncols());
+        let mut best: Vec<(f64, usize, usize)> = Vec::new();
+        for &other in others {
+            let squared = squared(cells, columns, row, other);
+            if best.len() < k || squared <= best[k - 1].0 {
+                let found = (squared, rank(other), other);
+                best.insert(best.partition_point(|nearer| *nearer < found), found);
+            }
+        }
+        best[..k].iter().map(|found| found.2).collect()
     }
 
     fn misclassified(&self, row: usize, store: &[usize]) -> bool {
