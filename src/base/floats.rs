@@ -214,6 +214,32 @@ impl<'a> Floats<'a> {
         (row * columns..(row + 1) * columns).map(|at| self.get(at))
     }
 
+    /// Writes what `map` makes of the cells of `rows` into the start of one array for each column.
+    #[inline]
+    pub(crate) fn transpose<const N: usize>(
+        &self,
+        rows: Range<usize>,
+        into: &mut [[f64; N]],
+        map: impl Fn(f64) -> f64,
+    ) {
+        fn typed<F: Float, const N: usize>(
+            values: &[F],
+            into: &mut [[f64; N]],
+            map: impl Fn(f64) -> f64,
+        ) {
+            for (at, row) in (0..N).zip(values.chunks_exact(into.len())) {
+                for (column, value) in into.iter_mut().zip(row) {
+                    column[at] = map(value.to_f64());
+                }
+            }
+        }
+        let cells = rows.start * into.len()..rows.end * into.len();
+        match &self.values {
+            Values::Single(values) => typed(&values[cells], into, map),
+            Values::Double(values) => typed(&values[cells], into, map),
+        }
+    }
+
     /// Visits the elements of `range` as slices of at most [`BLOCK`], each with the position of its
     /// first. This suits a loop that should vectorise.
     #[inline]

@@ -1,5 +1,7 @@
 //! Reads probabilities as models emit them.
 
+use std::ops::Range;
+
 use ndarray::{ArrayView1, ArrayView2, Ix1, Ix2};
 
 use super::error::{Error, Result};
@@ -166,6 +168,18 @@ impl<'a> ProbabilityTable<'a> {
             None => read(self.values.get(row * self.values.ncols() + class)),
             Some(positive) if positive == class => read(self.values.get(row)),
             Some(_) => 1.0 - read(self.values.get(row)),
+        }
+    }
+
+    /// Writes what [`get`](Self::get) gives for `rows` into the start of one array for each class.
+    #[inline]
+    pub(crate) fn transpose<const N: usize>(&self, rows: Range<usize>, into: &mut [[f64; N]]) {
+        let Some(positive) = self.positive else {
+            return self.values.transpose(rows, into, read);
+        };
+        (self.values).transpose(rows.clone(), &mut into[positive..=positive], read);
+        for at in 0..rows.len() {
+            into[1 - positive][at] = 1.0 - into[positive][at];
         }
     }
 

@@ -1,12 +1,16 @@
 //! The centres of clusters, and their distances to the rows.
 
 use super::encoding::Encoding;
+use super::lanes::{Kernel, Lanes};
 use super::points::deciding_mixed;
-use super::{Distances, Rows, Ties};
+use super::solve::{Data, Problem};
+use super::{Distances, Ties, few};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::progress::Callback;
 use crate::{Error, Result};
+
+const WHAT: &str = "the rows and centres of the clusters";
 
 /// Centres are no rows of the input, so [`Error::DistanceOutOfRange`] could not name them.
 const OUT_OF_RANGE: Error = Error::OutOfRange {
@@ -19,10 +23,11 @@ pub(crate) struct Centers<'a> {
     distances: &'a Distances<'a>,
     encoding: &'a Encoding,
     names: &'a [usize],
-    /// The points of the rows and then the centres, so that one search can compare them.
-    stacked: Vec<f64>,
-    columns: usize,
-    rows: usize,
+    points: Matrix<'a, f64>,
+    /// The position of each row, and then of each centre.
+    positions: Vec<u32>,
+    /// The centres' points, one after another.
+    centers: Vec<f64>,
     count: usize,
 }
 
@@ -36,17 +41,18 @@ impl<'a> Centers<'a> {
         count: usize,
     ) -> Result<Self> {
         let encoding = distances.encoding()?;
-        let (stacked, columns) = (
-            encoding.encode_with_room(distances.rows, rows, count)?,
-            encoding.scales().len(),
-        );
+        let points = encoding.encode(distances.rows, rows)?;
+        let len = u32::try_from(rows.len() + count).map_err(|_| Error::TooLarge {
+            what: WHAT,
+            elements: rows.len(),
+        })?;
         let mut centers = Self {
             distances,
             encoding,
             names: rows,
-            stacked,
-            columns,
-            rows: rows.len(),
+            positions: memory::collect(WHAT, 0..len)?,
+            centers: memory::filled(WHAT, count * points.ncols(), 0.0)?,
+            points,
             count,
         };
         centers.move_to(assigned)?;
@@ -57,26 +63,15 @@ impl<'a> Centers<'a> {
     /// differences from a cluster's first row, so a large offset costs no precision and a constant
     /// column stays exact.
     pub(crate) fn move_to(&mut self, assigned: &[usize]) -> Result<()> {
-        let columns = self.columns;
-        let (rows, centers) = self.stacked.split_at_mut(self.rows * columns);
+        let (rows, columns) = (self.points.values(), self.points.ncols());
+        let centers = &mut self.centers[..];
         centers.fill(0.0);
-        let mut anchors: Vec<(&[f64], usize)> = vec![(&[], 0); self.count];
-        for (row, &cluster) in rows.chunks_exact(columns).zip(assigned) {
-            let (anchor, size) = &mut anchors[cluster];
-            if *size == 0 {
-                *anchor = row;
-            }
-            *size += 1;
-            let sums = &mut centers[cluster * columns..][..columns];
-            for ((sum, value), first) in sums.iter_mut().zip(row).zip(*anchor) {
-                *sum += value - first;
-            }
-        }
-        for (center, (anchor, size)) in centers.chunks_exact_mut(columns).zip(anchors) {
-            for (cell, first) in center.iter_mut().zip(anchor) {
-                *cell = first + *cell / size as f64;
-            }
-        }
+        self.distances.simd.run(Means {
+            rows,
+            assigned,
+            centers,
+            columns,
+        });
         for column in self.encoding.numeric()..columns {
             let codes = rows.chunks_exact(columns).map(|row| row[column] + 0.0);
             let mut cells = memory::collect("the categories", assigned.iter().copied().zip(codes))?;
@@ -96,25 +91,52 @@ impl<'a> Centers<'a> {
         }
     }
 
-    /// Each row's nearest centre, the first on a tie, and its squared distance.
-    pub(crate) fn nearest(&self, report: Callback<'_>) -> Result<(Vec<usize>, Vec<f64>)> {
-        let stacked = Matrix::from_values(&self.stacked[..], self.columns);
-        let positions: Vec<usize> = (0..stacked.nrows()).collect();
-        let (rows, centers) = positions.split_at(self.rows);
-        let distances = self
-            .distances
-            .with_rows(Rows::dense(&stacked), self.encoding.of_points());
-        let found = distances.nearest(rows, centers, 1, Ties::ByRow, report);
-        let (indices, squared) = found.map_err(about_centers)?.into_parts();
-        let assigned = indices.iter().map(|center| center - rows.len()).collect();
-        Ok((assigned, squared.into_raw_vec_and_offset().0))
+    /// Sets each row's nearest centre, the first on a tie, and its squared distance.
+    pub(crate) fn nearest(
+        &self,
+        (nearest, squared): (&mut [usize], &mut [f64]),
+        report: Callback<'_>,
+    ) -> Result<()> {
+        let (rows, columns, simd) = (
+            self.points.nrows(),
+            self.points.ncols(),
+            self.distances.simd,
+        );
+        if self.count <= few::MOST {
+            let points = self.encoding.points(&self.points, &self.positions, simd);
+            let centers = self.centers.chunks(columns).collect();
+            few::nearest(
+                points,
+                &self.positions[..rows],
+                centers,
+                (nearest, squared),
+                report,
+            )?;
+            let is_finite = squared
+                .iter()
+                .fold(true, |all, squared| all & squared.is_finite());
+            return if is_finite { Ok(()) } else { Err(OUT_OF_RANGE) };
+        }
+        // The search compares the rows of one matrix.
+        let mut stacked = memory::with_capacity(WHAT, self.positions.len() * columns)?;
+        stacked.extend_from_slice(self.points.values());
+        stacked.extend_from_slice(&self.centers);
+        let stacked = Matrix::from_values(stacked, columns);
+        let all: Vec<usize> = (0..self.positions.len()).collect();
+        let problem = Problem::new(&all[..rows], &all[rows..], 1, Ties::ByRow)?;
+        let points = self.encoding.points(&stacked, &problem.ranks, simd);
+        let found = problem.solve(Data::Dense(points, self.distances.backend), report);
+        let (indices, found) = found.map_err(about_centers)?.into_parts();
+        (nearest.iter_mut().zip(indices)).for_each(|(center, index)| *center = index - rows);
+        (squared.iter_mut().zip(found)).for_each(|(squared, found)| *squared = found);
+        Ok(())
     }
 
     /// The squared distance from the row at position `at` to a centre.
     pub(crate) fn squared_distance(&self, at: usize, cluster: usize) -> Result<f64> {
-        let row = |at: usize| &self.stacked[at * self.columns..][..self.columns];
+        let center = &self.centers[cluster * self.points.ncols()..][..self.points.ncols()];
         let (scales, numeric) = (self.encoding.scales(), self.encoding.numeric());
-        let squared = deciding_mixed(row(at), row(self.rows + cluster), scales, numeric);
+        let squared = deciding_mixed(self.points.row(at), center, scales, numeric);
         if squared.is_finite() {
             Ok(squared)
         } else {
@@ -125,7 +147,7 @@ impl<'a> Centers<'a> {
     /// The centres as rows like the caller's, one after another: the mean of the values present, or
     /// NaN if none is, and the commonest category. `assigned` is as last given.
     pub(crate) fn to_rows(&self, assigned: &[usize]) -> Result<Vec<f64>> {
-        let centers = &self.stacked[self.rows * self.columns..];
+        let centers = &self.centers;
         if self.encoding.is_plain() {
             return Ok(centers.to_vec());
         }
@@ -147,7 +169,10 @@ impl<'a> Centers<'a> {
                 };
             }
         }
-        for (row, center) in means.chunks_mut(width).zip(centers.chunks(self.columns)) {
+        for (row, center) in means
+            .chunks_mut(width)
+            .zip(centers.chunks(self.points.ncols()))
+        {
             self.encoding.decode_categories(center, row);
         }
         Ok(means)
@@ -158,5 +183,46 @@ fn about_centers(error: Error) -> Error {
     match error {
         Error::DistanceOutOfRange { .. } => OUT_OF_RANGE,
         other => other,
+    }
+}
+
+/// Sets `centers`, which are all 0, to the means of the `rows` that are `assigned` to them.
+struct Means<'a> {
+    rows: &'a [f64],
+    assigned: &'a [usize],
+    centers: &'a mut [f64],
+    columns: usize,
+}
+
+impl Kernel for Means<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<L: Lanes>(self, _: L) {
+        let columns = self.columns;
+        let mut anchors: Vec<(&[f64], usize)> = vec![(&[], 0); self.centers.len() / columns];
+        for (row, &cluster) in self.rows.chunks_exact(columns).zip(self.assigned) {
+            let (anchor, size) = &mut anchors[cluster];
+            if *size == 0 {
+                *anchor = row;
+            }
+            *size += 1;
+            // In fours, as the compiler's own vector loop starts only at longer rows than most.
+            let (sums, last_sums) =
+                self.centers[cluster * columns..][..columns].as_chunks_mut::<4>();
+            let ((values, last_values), (firsts, last_firsts)) =
+                (row.as_chunks::<4>(), anchor[..columns].as_chunks::<4>());
+            for ((sums, values), firsts) in sums.iter_mut().zip(values).zip(firsts) {
+                *sums = std::array::from_fn(|at| sums[at] + (values[at] - firsts[at]));
+            }
+            for ((sum, value), first) in last_sums.iter_mut().zip(last_values).zip(last_firsts) {
+                *sum += value - first;
+            }
+        }
+        for (center, (anchor, size)) in self.centers.chunks_exact_mut(columns).zip(anchors) {
+            for (cell, first) in center.iter_mut().zip(anchor) {
+                *cell = first + *cell / size as f64;
+            }
+        }
     }
 }

@@ -128,18 +128,20 @@ impl Costs<'_> {
 
     fn brute_force(&self, rows: &[u32]) -> f64 {
         let columns = OneHot::columns_for(self.points) as f64;
-        let pairs = (self.queries * self.candidates - self.mutual * self.mutual / 2.0)
-            * self.share_within_groups(rows);
+        let share = self.share_within_groups(rows);
+        let pairs = (self.queries * self.candidates - self.mutual * self.mutual / 2.0) * share;
         let rows = self.queries + self.candidates - self.mutual;
+        // Of n rows that a query meets, about k ln(n / k) are for a time among its nearest.
+        let turnover = |share: f64| (share * self.candidates / self.k).ln_1p();
         pairs * (0.07 + 0.0065 * columns) * BRUTE_FORCE_HANDICAP
             + rows * (30.0 + 2.0 * columns)
-            + self.queries * (200.0 + 130.0 * self.k)
+            + self.queries * (200.0 + 130.0 * self.k * turnover(share) / turnover(1.0))
     }
 
     /// The share of pairs that brute force compares. It is below 1 for tight clusters that lie far
     /// apart, which show as many close pairs and next to none a little less close.
     fn share_within_groups(&self, rows: &[u32]) -> f64 {
-        let rows: Vec<&[f64]> = sample(rows, SAMPLE.min(rows.len() / 256))
+        let rows: Vec<&[f64]> = sample(rows, SAMPLE.min(rows.len() / 100))
             .map(|&row| self.points.row(row))
             .collect();
         let mut apart = Vec::new();
@@ -154,8 +156,10 @@ impl Costs<'_> {
                 .count()
         };
         let close = within(1.0 / 64.0);
-        if close > rows.len() / 2 && within(1.0 / 16.0) <= close + close / 4 {
-            close as f64 / apart.len() as f64
+        let share = close as f64 / apart.len() as f64;
+        let holds_neighbors = share * self.candidates > self.k;
+        if close > rows.len() / 4 && holds_neighbors && within(1.0 / 16.0) <= close + close / 4 {
+            share
         } else {
             1.0
         }

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 pub(crate) struct Distances<'a> {
     pub(super) rows: Rows<'a>,
     form: Form,
-    backend: Backend,
+    pub(super) backend: Backend,
     pub(super) simd: InstructionSet,
     /// If every distance from row 0 underflows, a row that differs from it all the same. Single
     /// distances that underflow tie at 0, but here nothing would be left of the data.
@@ -60,7 +60,7 @@ impl<'a> Distances<'a> {
     }
 
     /// The same search on other rows, under another encoding.
-    pub(super) fn with_rows<'b>(&self, rows: Rows<'b>, encoding: Encoding) -> Distances<'b> {
+    fn with_rows<'b>(&self, rows: Rows<'b>, encoding: Encoding) -> Distances<'b> {
         Distances::with_form(rows, Form::Dense(encoding), self.backend)
     }
 

@@ -101,22 +101,6 @@ impl Encoding {
         Self::new(numbers, categorical, apart, self.metric)
     }
 
-    /// The same metric for rows that are points already.
-    pub(super) fn of_points(&self) -> Self {
-        let (numeric, columns) = (self.numeric(), self.scales.len());
-        let number = |column| Number {
-            column,
-            scale: self.scales[column],
-            gap: None,
-        };
-        Self {
-            numbers: (0..numeric).map(number).collect(),
-            categorical: (numeric..columns).collect(),
-            metric: Metric::Euclidean,
-            scales: self.scales.clone(),
-        }
-    }
-
     pub(super) fn scales(&self) -> &[f64] {
         &self.scales
     }
@@ -155,27 +139,14 @@ impl Encoding {
         if self.is_plain() && rows.len() == x.nrows() {
             return Ok(Matrix::from_values(x.stored()?, x.ncols()));
         }
-        Ok(Matrix::from_values(
-            self.encode_with_room(x, rows, 0)?,
-            self.scales.len(),
-        ))
-    }
-
-    /// The points of `rows`, and then `spare` more of zeros.
-    pub(super) fn encode_with_room(
-        &self,
-        x: Rows<'_>,
-        rows: &[usize],
-        spare: usize,
-    ) -> Result<Vec<f64>> {
         const WHAT: &str = "the rows to search";
         let width = self.scales.len();
-        let mut values = memory::filled(WHAT, memory::area(WHAT, rows.len() + spare, width)?, 0.0)?;
+        let mut values = memory::filled(WHAT, memory::area(WHAT, rows.len(), width)?, 0.0)?;
         let size = parallel::rows_per_chunk(width) * width;
-        parallel::map_chunks_mut(&mut values[..rows.len() * width], size, |start, points| {
+        parallel::map_chunks_mut(&mut values, size, |start, points| {
             self.encode_into(x, &rows[start / width..], points);
         });
-        Ok(values)
+        Ok(Matrix::from_values(values, width))
     }
 
     /// The points of two rows, one after the other.

@@ -4,35 +4,30 @@
 use super::lanes::{Kernel, Lanes};
 use super::points::Points;
 use crate::Result;
-use crate::base::order;
 use crate::base::parallel;
-use crate::base::progress::Meter;
+use crate::base::progress::{Callback, Meter};
 
 pub(super) const MOST: usize = 32;
 const LANES: usize = 8;
+/// Queries measured side by side, so that an addition need not wait for the last.
+const BATCH: usize = 4;
 
-/// Sets each query's nearest candidate and squared distance. No query is a candidate.
+/// Sets the position of each query's nearest candidate, the first on a tie, and its squared distance.
 pub(super) fn nearest(
     points: Points<'_>,
     queries: &[u32],
-    mut candidates: Vec<u32>,
+    mut candidates: Vec<&[f64]>,
     (rows, squared): (&mut [usize], &mut [f64]),
-    meter: &Meter<'_>,
+    report: Callback<'_>,
 ) -> Result<()> {
     let count = candidates.len() as u64;
-    // The first of equal distances wins, so the copies that fill the last vector never do.
-    order::by_key(&mut candidates, |&row| points.ranks[row as usize].into());
+    let meter = Meter::start(report, queries.len() as u64 * count)?;
+    // The copies that fill the last vector lose every tie.
     candidates.resize(candidates.len().next_multiple_of(LANES), candidates[0]);
-    let columns_of = |rows: &[u32; LANES]| {
-        let rows = rows.map(|row| points.row(row));
-        (0..points.columns()).map(move |column| rows.map(|row| row[column]))
-    };
-    let columns: Vec<[f64; LANES]> = candidates
-        .as_chunks()
-        .0
-        .iter()
-        .flat_map(columns_of)
-        .collect();
+    let mut columns = Vec::new();
+    for rows in candidates.as_chunks::<LANES>().0 {
+        columns.extend((0..points.columns()).map(|column| rows.map(|row| row[column])));
+    }
     let size = parallel::rows_per_chunk(points.columns());
     let tasks = queries
         .chunks(size)
@@ -41,7 +36,6 @@ pub(super) fn nearest(
         meter.check()?;
         points.simd.run(Scan {
             points,
-            candidates: &candidates,
             columns: &columns,
             queries,
             rows,
@@ -54,7 +48,6 @@ pub(super) fn nearest(
 
 struct Scan<'a> {
     points: Points<'a>,
-    candidates: &'a [u32],
     /// For each eight candidates, their columns.
     columns: &'a [[f64; LANES]],
     queries: &'a [u32],
@@ -68,29 +61,47 @@ impl Kernel for Scan<'_> {
     #[inline(always)]
     fn run<L: Lanes>(self, lanes: L) {
         let points = self.points;
-        for ((&query, row), squared) in self.queries.iter().zip(self.rows).zip(self.squared) {
+        let (width, numeric) = (points.columns(), points.numeric);
+        let is_unscaled = points.scales.iter().all(|&scale| scale == 1.0) && numeric == width;
+        let results = self
+            .rows
+            .chunks_mut(BATCH)
+            .zip(self.squared.chunks_mut(BATCH));
+        for (queries, (rows, squared)) in self.queries.chunks(BATCH).zip(results) {
+            let query = |at: usize| &points.row(queries[at.min(queries.len() - 1)])[..width];
+            let queries = [query(0), query(1), query(2), query(3)];
             // Floats that are not negative sort as their bits do.
-            let (mut least, mut nearest) = (u64::MAX, 0);
-            for (vector, columns) in self.columns.chunks_exact(points.columns()).enumerate() {
-                let mut sums = lanes.reals(&[0.0; LANES]);
-                let cells = points.row(query).iter().zip(points.scales).zip(columns);
-                for (column, ((&value, &scale), others)) in cells.enumerate() {
-                    let mut difference = lanes.offset(lanes.reals(others), value);
-                    if column >= points.numeric {
-                        difference = lanes.at_most_one(difference);
+            let mut best = [(u64::MAX, 0); BATCH];
+            for (vector, columns) in self.columns.chunks_exact(width).enumerate() {
+                let mut sums = [lanes.reals(&[0.0; LANES]); BATCH];
+                if is_unscaled {
+                    for (column, others) in columns[..width].iter().enumerate() {
+                        for (sum, query) in sums.iter_mut().zip(queries) {
+                            let difference = lanes.offset(lanes.reals(others), query[column]);
+                            *sum = lanes.add_square(*sum, difference, 1.0);
+                        }
                     }
-                    sums = lanes.add_square(sums, difference, scale);
+                } else {
+                    for (column, (others, &scale)) in columns.iter().zip(points.scales).enumerate()
+                    {
+                        for (sum, query) in sums.iter_mut().zip(queries) {
+                            let mut difference = lanes.offset(lanes.reals(others), query[column]);
+                            if column >= numeric {
+                                difference = lanes.at_most_one(difference);
+                            }
+                            *sum = lanes.add_square(*sum, difference, scale);
+                        }
+                    }
                 }
-                for (lane, sum) in lanes.to_array(sums).into_iter().enumerate() {
-                    nearest = std::hint::select_unpredictable(
-                        sum.to_bits() < least,
-                        vector * LANES + lane,
-                        nearest,
-                    );
-                    least = least.min(sum.to_bits());
+                for (best, sums) in best.iter_mut().zip(sums) {
+                    let (least, lane) = lanes.least(sums);
+                    let found = (least.to_bits(), vector * LANES + lane);
+                    *best = std::hint::select_unpredictable(found.0 < best.0, found, *best);
                 }
             }
-            (*row, *squared) = (self.candidates[nearest] as usize, f64::from_bits(least));
+            for ((row, squared), (least, nearest)) in rows.iter_mut().zip(squared).zip(best) {
+                (*row, *squared) = (nearest, f64::from_bits(least));
+            }
         }
     }
 }

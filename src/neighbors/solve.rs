@@ -8,7 +8,7 @@ use super::sparse::{self, SparsePoints};
 use super::tree::Tree;
 use super::{Backend, Neighbors, Ties, copies, few};
 use crate::base::progress::{Callback, Meter};
-use crate::base::{input, memory, parallel};
+use crate::base::{input, memory, order, parallel};
 use crate::{Error, Result};
 
 const WHAT: &str = "the neighbour lists";
@@ -107,15 +107,17 @@ impl Problem {
             memory::filled(WHAT, len, 0)?,
             memory::filled(WHAT, len, 0.0)?,
         );
-        let meter = Meter::start(report, len as u64 * self.candidates.len() as u64)?;
+        let mut ranked = self.candidates.clone();
+        order::by_key(&mut ranked, |&row| self.ranks[row as usize].into());
+        let candidates = ranked.iter().map(|&row| points.row(row)).collect();
         few::nearest(
             points,
             &self.queries,
-            self.candidates.clone(),
+            candidates,
             (&mut rows, &mut squared),
-            &meter,
+            report,
         )?;
-        rows.iter_mut().for_each(|row| *row = self.names[*row]);
+        (rows.iter_mut()).for_each(|row| *row = self.names[ranked[*row] as usize]);
         match squared.iter().position(|squared| !squared.is_finite()) {
             Some(at) => Err(Error::DistanceOutOfRange {
                 row: self.names[self.queries[at] as usize],

@@ -120,11 +120,7 @@ impl<'a> Sample<'a> {
     /// Writes rows, not renormalised, into the start of one array for each class.
     #[inline]
     pub(super) fn read_columns<const N: usize>(&self, rows: Range<usize>, into: &mut [[f64; N]]) {
-        for (class, column) in into.iter_mut().enumerate() {
-            for (cell, row) in column.iter_mut().zip(rows.clone()) {
-                *cell = self.table.get(row, class);
-            }
-        }
+        self.table.transpose(rows, into);
     }
 
     /// Adds up, over all rows, the `len` sums that `add` makes for a range of them.

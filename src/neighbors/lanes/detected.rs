@@ -123,6 +123,13 @@ impl<S: Simd> super::Lanes for Detected<S> {
     }
 
     #[inline(always)]
+    fn least(self, values: f64x8<S>) -> (f64, usize) {
+        let least = values.reduce_min();
+        let lane = values.simd_eq(least).to_bitmask().trailing_zeros();
+        (least, lane as usize % 8)
+    }
+
+    #[inline(always)]
     fn at_most_one(self, differences: f64x8<S>) -> f64x8<S> {
         differences.abs().min(1.0)
     }

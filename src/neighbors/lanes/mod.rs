@@ -46,6 +46,8 @@ pub(super) trait Lanes: Copy {
     fn keys(self, values: [Self::Reals; 2]) -> [u32; 16];
     /// The least of `key − floor`, which wraps for a key below `floor`.
     fn least_above(self, keys: &[u32; 16], floor: u32) -> u32;
+    /// The least of values that are not NaN, and the first position that has it.
+    fn least(self, values: Self::Reals) -> (f64, usize);
     /// Each size, or 1 if that is less.
     fn at_most_one(self, differences: Self::Reals) -> Self::Reals;
 

@@ -90,6 +90,13 @@ impl super::Lanes for Portable {
     }
 
     #[inline(always)]
+    fn least(self, values: [f64; 8]) -> (f64, usize) {
+        let least = values.into_iter().fold(f64::INFINITY, f64::min);
+        let lane = values.iter().position(|&value| value == least);
+        (least, lane.unwrap_or(0))
+    }
+
+    #[inline(always)]
     fn at_most_one(self, differences: [f64; 8]) -> [f64; 8] {
         differences.map(|difference| difference.abs().min(1.0))
     }

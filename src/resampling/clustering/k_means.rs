@@ -40,13 +40,14 @@ impl<'a> Clusters<'a> {
         // The caller sees iterations, but can cancel within one.
         let within = |_| meter.advance(0).map_or(Break(()), Continue);
         let (mut previous, mut left) = (f64::INFINITY, max_iterations);
+        let (mut next, mut squared) = (vec![0; rows.len()], vec![0.0; rows.len()]);
         while left > 0 {
-            let (mut next, squared) = centers.nearest(&within)?;
+            centers.nearest((&mut next, &mut squared), &within)?;
             fill_empty(&mut next, &squared, count);
             if next == assigned {
                 break;
             }
-            assigned = next;
+            std::mem::swap(&mut assigned, &mut next);
             centers.move_to(&assigned)?;
             let mean: f64 = squared.iter().map(|d| d / rows.len() as f64).sum();
             if mean >= (1.0 - TOLERANCE) * previous {
