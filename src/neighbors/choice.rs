@@ -19,6 +19,8 @@ const THINNING: usize = 16;
 const ROWS_PER_LEAF: f64 = 14.0;
 /// An estimate from the thinned rows must exceed the budget by this much to rule the tree out.
 const DOUBT: f64 = 1.1;
+/// Rows of so few columns cannot span enough dimensions to rule it out.
+const FEW_COLUMNS: usize = 5;
 /// Rows that are looked at to find zeros, clusters and underflow.
 const SAMPLE: usize = 48;
 /// Without vector instructions brute force loses far more than the tree does.
@@ -68,7 +70,7 @@ pub(super) fn choose<'a>(
     let thinned: Vec<u32> = sample(&candidates, candidates.len() / THINNING)
         .copied()
         .collect();
-    if thinned.len() >= 16 {
+    if thinned.len() >= 16 && points.columns() > FEW_COLUMNS {
         let (len, trials) = (thinned.len(), (queries.len() / 256).clamp(4, 24));
         let work = probe(&mut tree(thinned), &queries, trials, k.div_ceil(THINNING))?;
         // A walk that met all leaves will do so again, and one that met few will meet a few more.

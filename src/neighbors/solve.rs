@@ -213,6 +213,8 @@ impl Problem {
             .zip(lists.entries_mut().chunks_mut(rows * k));
         let done = parallel::map(inputs.zip(outputs), |((queries, entries), outputs)| {
             for (&query, list) in queries.iter().zip(entries.chunks_mut(k)) {
+                // A heap is nearly descending, which is the slowest order for a short sort.
+                list.reverse();
                 list.sort_unstable();
                 if list[k - 1] == Entry::VACANT {
                     self.check_slowly(data, query)?;
