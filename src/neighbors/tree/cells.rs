@@ -3,10 +3,13 @@
 use super::FAN;
 use crate::base::order;
 use crate::base::parallel;
-use crate::neighbors::points::Points;
+use crate::neighbors::cells;
+use crate::neighbors::points::{Points, sample};
 
 /// Rows that are looked at to choose a cut.
 const SAMPLE: usize = 32;
+/// Up to this many columns without repeats, even cuts are as good as any, and fill every leaf.
+const EVEN_COLUMNS: usize = 5;
 const ROWS_PER_TASK: usize = 2048;
 /// The most rows planned for the leaves of one node, as cuts at gaps leave some partly empty.
 const ROWS_PER_NODE: usize = 224;
@@ -26,7 +29,28 @@ pub(super) struct Cell {
 impl Cell {
     /// Orders `rows`, and returns the cell of them all, which is never a leaf.
     pub(super) fn root(points: Points<'_>, rows: &mut [u32]) -> Self {
+        if points.columns() <= EVEN_COLUMNS && !has_repeats(points, rows) {
+            rows.copy_from_slice(&cells::order(points, rows.iter().copied()));
+            let mut size = FAN;
+            while size * FAN < rows.len() {
+                size *= FAN;
+            }
+            return Self::even(points, rows, 0, size);
+        }
         Self::node(points, rows, 0)
+    }
+
+    /// The cell of ordered `rows`, whose children have `size` of them each.
+    fn even(points: Points<'_>, rows: &[u32], start: usize, size: usize) -> Self {
+        let child = |(at, rows): (usize, &[u32])| match size {
+            FAN => Self::leaf(points, rows, start + at * size),
+            _ => Self::even(points, rows, start + at * size, size / FAN),
+        };
+        Self::parent(
+            start,
+            rows.len(),
+            rows.chunks(size).enumerate().map(child).collect(),
+        )
     }
 
     fn node(points: Points<'_>, rows: &mut [u32], start: usize) -> Self {
@@ -56,10 +80,14 @@ impl Cell {
             ..=FAN => Self::leaf(points, rows, start),
             _ => Self::node(points, rows, start),
         };
-        let mut children = match len {
+        let children = match len {
             ..ROWS_PER_TASK => parts.into_iter().map(child).collect(),
             _ => parallel::map(parts, child),
         };
+        Self::parent(start, len, children)
+    }
+
+    fn parent(start: usize, len: usize, mut children: Vec<Self>) -> Self {
         order::by_key(&mut children, |child| child.least_rank.into());
         Self {
             start: start as u32,
@@ -78,6 +106,17 @@ impl Cell {
             children: Vec::new(),
         }
     }
+}
+
+/// Whether some column has a value twice in a sample of the rows.
+fn has_repeats(points: Points<'_>, rows: &[u32]) -> bool {
+    let rows: Vec<&[f64]> = sample(rows, SAMPLE).map(|&row| points.row(row)).collect();
+    let share_a_value = |a: &[f64], b: &[f64]| a.iter().zip(b).any(|(a, b)| a == b);
+    (0..rows.len()).any(|at| {
+        rows[..at]
+            .iter()
+            .any(|other| share_a_value(rows[at], other))
+    })
 }
 
 /// Cuts where a column falls into two groups. Real columns repeat their values, and a cut at the
