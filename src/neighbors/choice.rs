@@ -6,11 +6,11 @@
 
 use std::ops::ControlFlow;
 
-use super::Backend;
 use super::lists::Entry;
 use super::one_hot::OneHot;
 use super::points::{Member, Points, sample};
 use super::tree::{Tree, Work};
+use super::{Backend, Ties};
 use crate::Result;
 use crate::base::float;
 use crate::base::progress::Meter;
@@ -143,9 +143,10 @@ impl Costs<'_> {
     /// The share of pairs that brute force compares. It is below 1 for tight clusters that lie far
     /// apart, which show as many close pairs and next to none a little less close.
     fn share_within_groups(&self, rows: &[u32]) -> f64 {
-        let rows: Vec<&[f64]> = sample(rows, SAMPLE.min(rows.len() / 100))
-            .map(|&row| self.points.row(row))
-            .collect();
+        // Not spread evenly, which among sorted rows would take one from each cluster.
+        let drawn = |at| rows[Ties::Shuffled.rank(at) as usize % rows.len()];
+        let drawn = (0..SAMPLE.min(rows.len() / 100)).map(drawn);
+        let rows: Vec<&[f64]> = drawn.map(|row| self.points.row(row)).collect();
         let mut apart = Vec::new();
         for (at, row) in rows.iter().enumerate() {
             apart.extend(rows[..at].iter().map(|other| self.points.rough(row, other)));

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow::Continue;
 
-use ndarray::Array2;
+use ndarray::{Array2, Axis};
 
 use super::hard::gaussian;
 use crate::base::input::Matrix;
@@ -55,6 +55,9 @@ fn the_choice_follows_the_data_and_not_its_shape() {
     assert_eq!(method(&plane, Backend::BruteForce), "brute force");
     let one_hot = Array2::from_shape_fn((600, 300), |(row, column)| f64::from(row / 2 == column));
     assert_eq!(method(&one_hot, Backend::Auto), "sparse");
+    let members: Vec<usize> = (0..5000).map(|row| row / 100).collect();
+    let clusters = gaussian(5000, 400, 1) + gaussian(50, 400, 2).select(Axis(0), &members) * 1e6;
+    assert_eq!(method(&clusters, Backend::Auto), "brute force");
     assert_eq!(method(&p_values(1000), Backend::BruteForce), "tree");
 }
 

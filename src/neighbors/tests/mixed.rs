@@ -124,7 +124,9 @@ fn a_centre_has_the_mean_of_what_is_present_and_the_commonest_category() {
         format!("{:?}", centers.to_rows(&assigned).unwrap()),
         "[7.0, 1.0, NaN, 9.0]"
     );
-    let (nearest, squared) = centers.nearest(&|_| Continue(())).unwrap();
+    let (mut nearest, mut squared) = ([0; 6], [0.0; 6]);
+    let found = (&mut nearest[..], &mut squared[..]);
+    centers.nearest(found, &|_| Continue(())).unwrap();
     assert_eq!(
         (&nearest[..], &squared[3..]),
         (&assigned[..], &[0.0, 0.0, 1.0][..])
