@@ -88,7 +88,8 @@
 //! # Errors and randomness
 //!
 //! Bad input gives an [`Error`] that names the argument, row or class and says what to do. No value
-//! makes a call panic, and a ratio with an empty denominator is `None`, never 0.
+//! makes a call panic, but for a row past the end in [`SparseRows::row`](neighbors::SparseRows::row).
+//! A ratio with an empty denominator is `None`, never 0.
 //!
 //! Randomness comes from a `seed: u64` argument. The same input and seed give the same bits for any
 //! thread count, SIMD level and feature set. Samplers and splits also give them on any platform,

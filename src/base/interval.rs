@@ -12,6 +12,7 @@ use super::{input, table};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Interval", try_from = "stored::Interval")
 )]

@@ -10,6 +10,14 @@ use super::error::{Error, Result};
 use super::input;
 use super::label::{self, Label};
 
+/// Ends a stored type's doc, since rustdoc does not say which feature a derived impl needs.
+macro_rules! note {
+    () => {
+        "\n\nWith the `serde` feature it can be [saved](crate::manual::interop#saving-what-you-fit)."
+    };
+}
+pub(crate) use note;
+
 /// The format version of one stored type, written as `NUMBER`. Any other is refused on loading.
 ///
 /// Each type names its own, so a new format for one leaves the others readable by older releases.

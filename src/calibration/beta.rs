@@ -45,6 +45,7 @@ const METHOD: &str = "beta calibration";
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Beta", try_from = "stored::Beta")
 )]

@@ -36,6 +36,7 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Losses", try_from = "stored::Losses")
 )]

@@ -16,6 +16,7 @@ use crate::{Float, Result};
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Thresholds", try_from = "stored::Thresholds")
 )]

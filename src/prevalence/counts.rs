@@ -29,6 +29,7 @@ use crate::{Error, Interval, Label, Result};
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::ClassCounts<L>", try_from = "stored::ClassCounts<L>")
 )]

@@ -29,6 +29,7 @@ use crate::{Error, Float, Label, Result};
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Prevalence<L>", try_from = "stored::Prevalence<L>")
 )]

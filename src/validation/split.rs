@@ -26,6 +26,7 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Split", try_from = "stored::Split")
 )]

@@ -54,6 +54,7 @@ pub struct FalseNegative<T = f64>(pub T);
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::BinaryCosts", try_from = "stored::BinaryCosts")
 )]

@@ -58,6 +58,7 @@ const MAX_CELLS: usize = 1 << 26;
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(
         into = "stored::CostMatrix<L, A>",

@@ -40,6 +40,7 @@ const MAX_TOTAL: f64 = 1e307;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::BinaryCounts", try_from = "stored::BinaryCounts")
 )]

@@ -46,6 +46,7 @@ const MAX_DENSE_CLASSES: usize = 10_000;
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(
         into = "stored::ConfusionMatrix<L>",

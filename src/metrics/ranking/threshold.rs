@@ -18,6 +18,7 @@ use crate::{Error, Float, Result};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::BestThreshold", try_from = "stored::BestThreshold")
 )]

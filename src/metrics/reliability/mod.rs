@@ -43,6 +43,7 @@ use crate::{Error, Float, Label, Result};
 #[derive(Debug, Clone)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Reliability", try_from = "stored::Reliability")
 )]

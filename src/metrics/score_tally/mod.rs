@@ -63,6 +63,7 @@ const MAX_STRIPES: usize = 16;
 #[derive(Clone, Default)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::ScoreTally", try_from = "stored::ScoreTally")
 )]

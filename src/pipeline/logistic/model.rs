@@ -36,9 +36,10 @@ const RESULT: &str = "the probabilities";
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
+    derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::LogisticModel", try_from = "stored::LogisticModel")
 )]
 pub struct LogisticModel {

@@ -47,6 +47,7 @@ use crate::{Float, Label, Result};
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(
         into = "stored::AdjustedCount<L>",

@@ -44,6 +44,7 @@ use crate::{Float, Label, Result};
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(
         into = "stored::SoftAdjustedCount<L>",

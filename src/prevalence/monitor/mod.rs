@@ -63,6 +63,7 @@ use crate::{Float, Label, Result};
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::Monitor<L>", try_from = "stored::Monitor<L>")
 )]
@@ -74,18 +75,19 @@ pub struct Monitor<L: Label> {
 }
 
 impl<L: Label> Monitor<L> {
-    /// Takes as its reference the served model's [probabilities](crate#probabilities) of the
-    /// `positive` one of two classes, on held-out rows.
+    /// Takes as its reference the served model's `scores` on held-out rows: its own
+    /// [probabilities](crate#probabilities) of the `positive` one of two classes, before any
+    /// [`Policy`](crate::pipeline::Policy) has moved them.
     ///
     /// # Errors
     ///
     /// - If the inputs are empty or differ in length, `actual` does not have two classes with
-    ///   `positive` among them, or `probabilities` does not hold probabilities.
+    ///   `positive` among them, or `scores` are not probabilities.
     /// - [`Error::Undefined`](crate::Error::Undefined) if they take only two values, as decisions
     ///   do. Any change would then look like a change of mix.
     pub fn fit<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
+        scores: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self>
     where
@@ -94,7 +96,7 @@ impl<L: Label> Monitor<L> {
         let Encoded { classes, codes, .. } = Encoded::new("actual", actual.into())?;
         let expected = "2 (to watch one of more, give `true` for it and `false` for the others)";
         let positive = label::positive_of_two("actual", &classes, positive, expected)?;
-        let scores = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
         Ok(Self {
             stream: Stream::fit(&Sides::of_codes(&codes, Some(positive))?, &scores)?,
             classes,
@@ -107,9 +109,9 @@ impl<L: Label> Monitor<L> {
         classes: Vec<L>,
         positive: usize,
         is_positive: &[bool],
-        probabilities: &[f64],
+        scores: &[f64],
     ) -> Result<Self> {
-        let scores = ProbabilityVector::new("probabilities", aview1(probabilities), Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
         Ok(Self {
             stream: Stream::fit(&Sides::of_flags(is_positive.to_vec()), &scores)?,
             classes,
@@ -130,14 +132,17 @@ impl<L: Label> Monitor<L> {
         Ok(self)
     }
 
-    /// Adds the model's probabilities of the positive class for a batch of served rows, of any size
-    /// and in any order. Give it every row or a random sample, not just those that were flagged.
+    /// Adds the scores of a batch of served rows, of any size and in any order. Give it every row or
+    /// a random sample, not just those that were flagged.
+    ///
+    /// They must be of the same kind as the reference's, so for a pipeline's monitor call
+    /// [`Fitted::observe`](crate::pipeline::Fitted::observe).
     ///
     /// # Errors
     ///
-    /// If `probabilities` does not hold probabilities, in which case nothing changes.
-    pub fn update<'p, F: Float>(&mut self, probabilities: impl AsArray<'p, F>) -> Result<Status> {
-        let scores = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Allow)?;
+    /// If `scores` are not probabilities, in which case nothing changes.
+    pub fn update<'p, F: Float>(&mut self, scores: impl AsArray<'p, F>) -> Result<Status> {
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
         self.stream.add(&scores);
         Ok(self.status())
     }

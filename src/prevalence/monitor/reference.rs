@@ -34,7 +34,7 @@ pub(super) struct Reference {
 
 impl Reference {
     pub(super) fn fit(sides: &Sides, scores: &ProbabilityVector<'_>) -> Result<Self> {
-        input::same_length(("probabilities", scores.len()), ("actual", sides.len()))?;
+        input::same_length(("scores", scores.len()), ("actual", sides.len()))?;
         sides.require_both(&true, &Weights::UNIT)?;
         let values = Floats::from_values(memory::collect("a copy of the input", scores.iter())?);
         let groups = sides.groups(&values, &Weights::UNIT)?;

@@ -42,6 +42,7 @@ const LIFT: f64 = 1.0 / f64::MIN_POSITIVE;
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
+    doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "stored::PriorShift<L>", try_from = "stored::PriorShift<L>")
 )]
