@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release --example promises [RUNS]`, with `COUNTERWEIGHT_DATA` for the real scores.
 
-#[path = "../tests/common/data.rs"]
+#[path = "../tests/data/rows.rs"]
 mod common;
 
 use counterweight::Result;

@@ -3,15 +3,13 @@
 // Each test executable uses its own part of this module.
 #![allow(dead_code)]
 
-mod data;
-
 use std::path::PathBuf;
 
 use ndarray::{Array1, Array2, Axis, ShapeBuilder, s};
 use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports)]
-pub use self::data::*;
+pub use test_data::*;
 
 /// A seeded property-test configuration that writes no files.
 pub fn cases(cases: u32) -> Config {

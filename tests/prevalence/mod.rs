@@ -3,7 +3,6 @@
 mod adjusted;
 mod counts;
 mod coverage;
-mod gaussian;
 mod likelihood;
 mod mixture;
 mod monitor;
@@ -12,6 +11,8 @@ mod real_data;
 mod sampling;
 mod shift;
 mod stored;
+
+use test_data::posteriors as gaussian;
 
 /// Asserts that two lists of numbers differ by at most `tolerance` in every place.
 #[track_caller]

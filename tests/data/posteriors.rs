@@ -3,32 +3,25 @@
 use ndarray::{Array1, Array2};
 use rand::RngExt;
 
-use crate::common;
+use crate::{gaussian, rng};
 
 /// The separation at which any two classes have an AUC of 0.85.
 pub const USUAL: f64 = 1.036;
 
 /// The true posteriors at equal priors, when class k lies `separation` out along axis k.
 pub fn posteriors(actual: &[usize], classes: usize, separation: f64, seed: u64) -> Array2<f64> {
-    let mut p = common::gaussian(actual.len(), classes, seed);
-    // Slices, as the simulations make millions of rows and ndarray is slow without optimisation.
-    for (row, &class) in p.as_slice_mut().unwrap().chunks_mut(classes).zip(actual) {
+    let mut p = gaussian(actual.len(), classes, seed);
+    for (mut row, &class) in p.rows_mut().into_iter().zip(actual) {
         row[class] += separation;
-        let mut total = 0.0;
-        for cell in &mut *row {
-            *cell = (separation * *cell).exp();
-            total += *cell;
-        }
-        for cell in row {
-            *cell /= total;
-        }
+        row.mapv_inplace(|x| (separation * x).exp());
+        row /= row.sum();
     }
     p
 }
 
 /// Labels drawn independently with these shares.
 pub fn draw(shares: &[f64], rows: usize, seed: u64) -> Vec<usize> {
-    let mut rng = common::rng(!seed);
+    let mut rng = rng(!seed);
     let class = |_| {
         let mut left: f64 = rng.random();
         let reached = |share: &f64| {
@@ -65,7 +58,7 @@ pub fn one_rare(classes: usize, share: f64) -> Vec<f64> {
 }
 
 pub fn most_probable(p: &Array2<f64>) -> Array1<usize> {
-    let rows = p.as_slice().unwrap().chunks(p.ncols());
-    rows.map(|row| (1..row.len()).fold(0, |best, k| if row[k] > row[best] { k } else { best }))
-        .collect()
+    p.map_axis(ndarray::Axis(1), |row| {
+        (1..row.len()).fold(0, |best, k| if row[k] > row[best] { k } else { best })
+    })
 }
