@@ -178,9 +178,9 @@ impl<'a> ProbabilityTable<'a> {
             return self.values.transpose(rows, into, read);
         };
         (self.values).transpose(rows.clone(), &mut into[positive..=positive], read);
-        for at in 0..rows.len() {
-            into[1 - positive][at] = 1.0 - into[positive][at];
-        }
+        let given = into[positive];
+        let others = into[1 - positive].iter_mut().zip(&given[..rows.len()]);
+        others.for_each(|(other, p)| *other = 1.0 - p);
     }
 
     /// A row within [0, 1], for uses in which its scale cancels.

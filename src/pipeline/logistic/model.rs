@@ -13,7 +13,7 @@ const RESULT: &str = "the probabilities";
 
 /// What [`Logistic`](super::Logistic) fits: the scaling, the levels and the coefficients.
 ///
-/// It is a [`Classifier`] of `f32` and `f64` rows alike, and is saved with the `serde` feature. A
+/// It is a [`Classifier`] of `f32` and `f64` rows alike. A
 /// row's probabilities do not depend on the rows that come with it.
 ///
 /// A row's logits are the [`intercepts`](Self::intercepts) plus the [`effects`](Self::effects) of
