@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::choice::{self, Method};
 use super::encoding::Encoding;
 use super::lanes::InstructionSet;
 use super::solve::{Data, Problem};
@@ -148,6 +149,18 @@ impl<'a> Distances<'a> {
             Form::Sparse(points) => problem.solve(Data::Sparse(points), report),
             Form::Levels(levels) => levels.nearest(queries, candidates, k, report),
         }
+    }
+
+    /// Whether a search of `rows` against themselves would use the tree. They are more than `k`.
+    pub(crate) fn suits_tree(&self, rows: &[usize], k: usize) -> Result<bool> {
+        let Form::Dense(encoding) = &self.form else {
+            return Ok(false);
+        };
+        let problem = Problem::new(rows, rows, k, Ties::Shuffled)?;
+        let x = encoding.encode(self.rows, rows)?;
+        let points = encoding.points(&x, &problem.ranks, self.simd);
+        let method = choice::choose(points, &problem.members()?, k, self.backend)?;
+        Ok(matches!(method, Method::Tree(_)))
     }
 
     /// As [`nearest`](Self::nearest) among the `members` of one class, by the metric of SMOTE-NC.

@@ -183,7 +183,7 @@ impl Problem {
         Ok(lists)
     }
 
-    fn members(&self) -> Result<Vec<Member>> {
+    pub(super) fn members(&self) -> Result<Vec<Member>> {
         let bystander = |row| Member {
             row,
             list: None,

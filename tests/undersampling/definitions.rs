@@ -79,7 +79,11 @@ impl Data {
             for editing in [Editing::Once, Editing::Repeated, Editing::AllKnn] {
                 let sampler = EditedNeighbors::new().neighbors(k).clean(clean.clone());
                 let expected = naive.edited(k, vote, editing);
-                self.check(sampler.vote(vote).editing(editing), expected);
+                // With brute force a dominant class is sifted, and with the tree it is not.
+                for backend in [Backend::BruteForce, Backend::Tree] {
+                    let sampler = sampler.clone().search(Search::new().backend(backend));
+                    self.check(sampler.vote(vote).editing(editing), expected.clone());
+                }
             }
         }
         for ratio in [0.0, 0.5, 2.0] {

@@ -10,8 +10,27 @@ use crate::base::memory;
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
+/// Sifting pays only while the other classes are at most one row in this many.
+const RIVAL_SHARE: usize = 8;
+/// It costs a query about what brute force does among this many rows for each rival.
+const ROWS_PER_RIVAL: usize = 4;
 
 impl Remaining<'_> {
+    /// Whether sifting that many `queries` beats one search among all kept rows. It does not where
+    /// a tree answers a query for less.
+    pub(super) fn sifting_pays(&self, queries: usize, rivals: usize, k: usize) -> Result<bool> {
+        if rivals > self.kept.len() / RIVAL_SHARE {
+            return Ok(false);
+        }
+        let size = ROWS_PER_RIVAL * rivals;
+        if queries <= self.kept.len() / 2 || size <= k.max(SMALLEST_SAMPLE) {
+            return Ok(true);
+        }
+        let sample = self.kept.iter().step_by(self.kept.len() / size);
+        let sample: Vec<usize> = sample.copied().collect();
+        Ok(!self.distances.suits_tree(&sample, k)?)
+    }
+
     /// Finds the `k` nearest rows to each of `queries` among `rivals` and `friends`, for as long as
     /// `in_doubt` holds of its list. The two are disjoint, and together have more than `k` rows.
     ///

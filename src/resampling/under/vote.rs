@@ -55,9 +55,6 @@ impl<'a> Ballot<'a> {
     }
 }
 
-/// Sifting pays while the other classes are at most one row in this many.
-const RIVAL_SHARE: usize = 8;
-
 impl Remaining<'_> {
     /// Those of `queries` that their `k` nearest kept rows vote out, in no particular order.
     ///
@@ -77,7 +74,7 @@ impl Remaining<'_> {
         };
         let (largest, rest) = self.largest_and_rest();
         let mut rejected = Vec::new();
-        if rest.len() <= self.kept.len() / RIVAL_SHARE {
+        if self.sifting_pays(queries.len(), rest.len(), k)? {
             let is_rare = |row: &usize| self.differ(*row, largest[0]);
             let common;
             (queries, common) = queries.into_iter().partition(is_rare);
