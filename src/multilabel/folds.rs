@@ -92,7 +92,8 @@ fn check_rows(tags: ArrayView2<'_, bool>, parts: usize) -> Result<()> {
     if tags.nrows() >= parts {
         return Ok(());
     }
-    let found = format_args!("a matrix with {} rows", tags.nrows());
+    let rows = tags.nrows();
+    let found = format_args!("a matrix with {rows} rows");
     Err(Error::parameter(
         "tags",
         found,

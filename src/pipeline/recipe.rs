@@ -186,7 +186,8 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
     /// Checks that the steps go together, for rows that are `weighted` or not.
     pub(super) fn check(&self, weighted: bool) -> Result<()> {
         if self.rebalancing.len() > 1 {
-            let found = format_args!("one that rebalances in {} ways", self.rebalancing.len());
+            let ways = self.rebalancing.len();
+            let found = format_args!("one that rebalances in {ways} ways");
             let expected = "one sampler (or `Chain`), one set of class weights or one of bags";
             return Err(Error::parameter("pipeline", found, expected));
         }

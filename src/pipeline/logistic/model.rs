@@ -203,7 +203,8 @@ mod stored {
             stored.columns.iter().try_for_each(check)?;
             let encoding = Encoding::new(stored.columns)?;
             if matches!(stored.coefficients.len(), 0 | 2) {
-                let found = format_args!("{} lists", stored.coefficients.len());
+                let lists = stored.coefficients.len();
+                let found = format_args!("{lists} lists");
                 let expected = "one list for two classes, or one for each of three or more";
                 return Err(Error::parameter("coefficients", found, expected));
             }
@@ -235,7 +236,8 @@ mod stored {
                 // No cell is read as −0, so such a level would never be found.
                 let is_code = |l: &f64| l.is_finite() && l.to_bits() != (-0.0_f64).to_bits();
                 if !(levels.iter().all(is_code) && levels.is_sorted_by(|a, b| a < b)) {
-                    let found = format_args!("a list of {}", levels.len());
+                    let count = levels.len();
+                    let found = format_args!("a list of {count}");
                     let expected = "distinct finite numbers in ascending order";
                     return Err(Error::parameter("levels", found, expected));
                 }
