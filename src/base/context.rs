@@ -11,6 +11,10 @@ use crate::{Error, Result};
 /// The seed of one run, and a callback that follows its progress and can cancel it. Samplers,
 /// cross-validation and pipelines all take one.
 ///
+/// The context that a pipeline or cross-validation hands to a sampler also turns on
+/// [standardising](crate::neighbors::Search::standardize). A sampler of your own that runs another
+/// passes on that context, or a [stage](Self::stage) of it.
+///
 /// ```
 /// use std::ops::ControlFlow;
 /// use std::sync::atomic::{AtomicBool, Ordering};
@@ -36,6 +40,7 @@ use crate::{Error, Result};
 #[derive(Clone)]
 pub struct Context<'a> {
     seed: u64,
+    standardizes: bool,
     callback: Arc<dyn Fn(Progress) -> ControlFlow<()> + Send + Sync + 'a>,
 }
 
@@ -44,6 +49,7 @@ impl<'a> Context<'a> {
     pub fn new(seed: u64) -> Self {
         Self {
             seed,
+            standardizes: false,
             callback: Arc::new(|_| ControlFlow::Continue(())),
         }
     }
@@ -73,8 +79,19 @@ impl<'a> Context<'a> {
     pub fn stage(&self, index: usize) -> Self {
         Self {
             seed: seed::derive(self.seed, &[index]),
-            callback: Arc::clone(&self.callback),
+            ..self.clone()
         }
+    }
+
+    /// The same run, in which a sampler standardises dense Euclidean distance unless its search
+    /// says otherwise. Every stage inherits this.
+    pub(crate) fn standardizing(mut self) -> Self {
+        self.standardizes = true;
+        self
+    }
+
+    pub(crate) fn standardizes(&self) -> bool {
+        self.standardizes
     }
 
     /// Passes the progress of a sampler or learner of your own to the callback. Call it from one

@@ -35,7 +35,8 @@ struct Number {
 
 impl Encoding {
     pub(super) fn fit(search: &Search, x: Rows<'_>) -> Result<Self> {
-        let spreads = (search.standardize || search.allow_missing).then(|| Spread::of_columns(x));
+        let spreads =
+            (search.standardizes() || search.allow_missing).then(|| Spread::of_columns(x));
         let number = |column: usize| {
             let mut number = Number {
                 column,
@@ -45,12 +46,12 @@ impl Encoding {
             let Some(spread) = spreads.as_ref().map(|spreads| spreads[column]) else {
                 return Ok(number);
             };
-            if search.standardize {
+            if search.standardizes() {
                 number.scale = spread.standardizing()?;
             }
             if spread.count() < x.nrows() {
                 let (mean, deviation) = spread.moments()?;
-                let scaled = if search.standardize {
+                let scaled = if search.standardizes() {
                     f64::from(deviation > 0.0)
                 } else {
                     deviation

@@ -53,7 +53,8 @@ pub enum Metric {
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Search {
-    pub(super) standardize: bool,
+    /// `None` unless it was stated.
+    standardize: Option<bool>,
     pub(super) backend: Backend,
     pub(super) metric: Metric,
     /// Ascending.
@@ -72,9 +73,13 @@ impl Search {
     ///
     /// The deviations are those of the rows given, with divisor n. A constant column is ignored.
     /// A sampler's output stays in the original units.
+    ///
+    /// Unless this is called, a sampler in a [`Pipeline`](crate::pipeline::Pipeline) or in
+    /// [`CrossValidation`](crate::validation::CrossValidation) standardises dense Euclidean
+    /// distance, and everything else measures the columns as they are.
     #[must_use]
     pub fn standardize(mut self, standardize: bool) -> Self {
-        self.standardize = standardize;
+        self.standardize = Some(standardize);
         self
     }
 
@@ -203,6 +208,17 @@ impl Search {
             metric: self.metric,
             ..found
         })
+    }
+
+    /// This search, standardising if it is Euclidean and does not say otherwise.
+    pub(crate) fn standardized_by_default(&self) -> Self {
+        let by_default = self.metric == Metric::Euclidean;
+        let standardize = self.standardize.unwrap_or(by_default);
+        self.clone().standardize(standardize)
+    }
+
+    pub(super) fn standardizes(&self) -> bool {
+        self.standardize == Some(true)
     }
 
     /// The declared columns, ascending.

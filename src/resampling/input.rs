@@ -10,7 +10,7 @@ use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::base::progress::Callback;
-use crate::neighbors::{Rows, Search};
+use crate::neighbors::{Distances, Rows, Search};
 use crate::{Error, Float, Label, Result};
 
 /// A sampler that reads the features. It resolves the options that name classes, and leaves the
@@ -36,7 +36,7 @@ pub(super) struct Input<'a> {
     pub(super) context: &'a Context<'a>,
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
     /// What `sampler` decides for the rows `x`.
     pub(super) fn plan<L: Label>(
         sampler: &(impl Sampler<L> + ?Sized),
@@ -67,6 +67,15 @@ impl Input<'_> {
 
     pub(super) fn report(&self) -> Callback<'_> {
         self.context.callback()
+    }
+
+    /// The metric of `search`, fitted to the rows, which have passed its check.
+    pub(super) fn distances(&self, search: &Search) -> Result<Distances<'a>> {
+        if self.context.standardizes() && self.x.sparse_layout().is_none() {
+            Distances::new(&search.standardized_by_default(), self.x)
+        } else {
+            Distances::new(search, self.x)
+        }
     }
 
     /// The check of a sampler that takes no [`Search`], and so has no option that allows a gap.

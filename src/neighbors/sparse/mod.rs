@@ -88,7 +88,7 @@ impl SparsePoints {
             cells,
         };
         let mut scales = vec![1.0; used];
-        if search.standardize {
+        if search.standardizes() {
             let by_column = given.transposed(0..nrows, used)?;
             let scale =
                 |column| Spread::of_sparse(by_column.get(column), nrows, ncols).standardizing();

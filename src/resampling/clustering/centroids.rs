@@ -2,7 +2,7 @@
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use crate::base::input;
-use crate::neighbors::{Distances, Rows, Search};
+use crate::neighbors::{Rows, Search};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::labels::subset;
@@ -122,7 +122,7 @@ fn plan(
     sizes: &[usize],
 ) -> Result<Plan> {
     search.check(input.x)?;
-    let distances = Distances::new(search, input.x)?;
+    let distances = input.distances(search)?;
     let (labels, columns) = (input.labels, input.x.ncols());
     let (mut kept, mut centroids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
     for class in labels.by_first_row() {

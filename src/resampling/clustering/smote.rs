@@ -5,7 +5,7 @@ use super::sparsity;
 use crate::base::input;
 use crate::base::order;
 use crate::base::seed::Stream;
-use crate::neighbors::{Distances, Search};
+use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, apportion, sorted};
 use crate::resampling::input::{Input, Sampler};
@@ -199,7 +199,7 @@ impl Clustering {
             return Ok(options.plan(input, Vec::new(), sizes));
         }
 
-        let distances = Distances::new(&options.search, input.x)?;
+        let distances = input.distances(&options.search)?;
         let rows: Vec<usize> = (0..labels.nrows()).collect();
         let mut stream = Stream::new(seed, &[]);
         let Clusters { assigned, .. } =

@@ -1,7 +1,7 @@
 //! ADASYN.
 
 use super::surroundings::Surroundings;
-use crate::neighbors::{Distances, Search};
+use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
@@ -127,7 +127,7 @@ impl<F: Float, L: Label> Synthesize<F, L> for Adasyn<L> {}
 
 fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = Distances::new(&options.search, input.x)?;
+    let distances = input.distances(&options.search)?;
     let k = options.neighbors_among(input.labels.nrows());
     let around = Surroundings::new(&distances, input, &needs, k)?;
     let mut growths = Vec::new();

@@ -2,7 +2,7 @@
 
 use super::surroundings::Surroundings;
 use crate::base::input::at_least;
-use crate::neighbors::{Distances, Search};
+use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
@@ -175,7 +175,7 @@ impl Border {
                 expected,
             ));
         }
-        let distances = Distances::new(&options.search, input.x)?;
+        let distances = input.distances(&options.search)?;
         let around = Surroundings::new(&distances, input, &needs, m)?;
         let mut growths = Vec::new();
         for (class, count) in needs {

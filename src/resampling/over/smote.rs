@@ -1,6 +1,6 @@
 //! SMOTE.
 
-use crate::neighbors::{Distances, Search};
+use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
@@ -131,7 +131,7 @@ impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}
 
 pub(super) fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = Distances::new(&options.search, input.x)?;
+    let distances = input.distances(&options.search)?;
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];

@@ -1,7 +1,7 @@
 //! SMOTE-NC.
 
 use super::smote;
-use crate::neighbors::{Distances, Search};
+use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
@@ -148,7 +148,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         ..options.clone()
     };
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = Distances::new(&options.search, input.x)?;
+    let distances = input.distances(&options.search)?;
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];

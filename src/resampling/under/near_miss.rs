@@ -1,7 +1,7 @@
 //! NearMiss-1 and NearMiss-2.
 
 use crate::base::{input, order};
-use crate::neighbors::{Distances, Search, Ties};
+use crate::neighbors::{Search, Ties};
 use crate::resampling::Target;
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
@@ -125,7 +125,7 @@ fn plan(
         return Ok(Plan::kept(labels, kept));
     }
     let rare = rare_rows(input, &queries, k)?;
-    let distances = Distances::new(search, input.x)?;
+    let distances = input.distances(search)?;
     // Only distances are used, so the order of tied rare rows does not matter.
     let squared = if farthest {
         distances.farthest(&queries, &rare, k, input.report())?

@@ -44,7 +44,7 @@ pub(super) fn after(
     let mut remaining = Remaining {
         input,
         labels: input.labels,
-        distances: Distances::new(search, input.x)?,
+        distances: input.distances(search)?,
         cleaned,
         kept: (0..input.x.nrows()).collect(),
     };
