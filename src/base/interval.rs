@@ -145,23 +145,23 @@ pub(crate) fn score_end(estimate: f64, limit: f64, z: f64, variance: &dyn Fn(f64
 #[cfg(feature = "serde")]
 mod stored {
     use crate::base::input;
-    use crate::base::stored::{Extended, Version};
+    use crate::base::stored::{Extended, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Interval {
-        version: Version<1>,
-        estimate: Extended,
-        lower: Extended,
-        upper: Extended,
-        level: f64,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Interval {
+            estimate: Extended,
+            lower: Extended,
+            upper: Extended,
+            level: f64,
+        }
     }
 
     impl From<super::Interval> for Interval {
         fn from(value: super::Interval) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 estimate: Extended(value.estimate),
                 lower: Extended(value.lower),
                 upper: Extended(value.upper),

@@ -1,15 +1,16 @@
-//! What the test suites share: seeded data, layouts, thread pools and the real data sets.
+//! What the test suites share: seeded data, layouts, thread pools, formats and fixtures.
 
 // Each test executable uses its own part of this module.
 #![allow(dead_code)]
 
-use std::path::PathBuf;
+mod fixtures;
+mod formats;
 
 use ndarray::{Array1, Array2, Axis, ShapeBuilder, s};
 use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports)]
-pub use test_data::*;
+pub use {fixtures::*, formats::*, test_data::*};
 
 /// A seeded property-test configuration that writes no files.
 pub fn cases(cases: u32) -> Config {
@@ -58,40 +59,4 @@ pub fn on_threads<T: Send>(threads: usize, task: impl FnOnce() -> T + Send) -> T
         .build()
         .unwrap()
         .install(task)
-}
-
-/// A JSON file under `tests/fixtures`.
-pub fn fixture(name: &str) -> serde_json::Value {
-    let path = PathBuf::from(env!("CARGO_MANIFEST_DIR"))
-        .join("fixtures")
-        .join(name);
-    serde_json::from_str(&std::fs::read_to_string(path).unwrap()).unwrap()
-}
-
-/// Checks that `value` is saved exactly as the fixture `stored/v1/<name>.json`, that the fixture
-/// loads as `value`, and that a format without field names carries it too.
-pub fn assert_stored<T>(name: &str, value: &T)
-where
-    T: serde::Serialize + serde::de::DeserializeOwned + PartialEq + std::fmt::Debug,
-{
-    let saved = fixture(&format!("stored/v1/{name}.json"));
-    assert_eq!(serde_json::to_value(value).unwrap(), saved);
-    assert_eq!(
-        &serde_json::from_str::<T>(&saved.to_string()).unwrap(),
-        value
-    );
-    assert_eq!(
-        &postcard::from_bytes::<T>(&postcard::to_extend(value, Vec::new()).unwrap()).unwrap(),
-        value
-    );
-}
-
-/// The message with which loading refuses the fixture `name` once `field` is replaced.
-pub fn refusal<T>(name: &str, field: &str, replacement: serde_json::Value) -> String
-where
-    T: serde::de::DeserializeOwned + std::fmt::Debug,
-{
-    let mut saved = fixture(&format!("stored/v1/{name}.json"));
-    saved[field] = replacement;
-    serde_json::from_value::<T>(saved).unwrap_err().to_string()
 }

@@ -5,7 +5,7 @@ use ndarray::array;
 use serde_json::json;
 
 use super::naive::costs;
-use crate::common::{assert_stored, refusal};
+use crate::common::{assert_round_trips, assert_stored, refusal};
 
 #[test]
 fn binary_costs_are_pinned_and_validated() {
@@ -13,7 +13,7 @@ fn binary_costs_are_pinned_and_validated() {
     for (field, value, reason) in [
         ("false_positive", json!(-1.0), "from 0"),
         ("true_positive", json!(1.0), "unknown field"),
-        ("version", json!(2), "upgrade"),
+        ("version", json!(3), "newer release"),
     ] {
         let message = refusal::<BinaryCosts>("binary_costs", field, value);
         assert!(message.contains(reason), "{message}");
@@ -37,5 +37,16 @@ fn a_cost_matrix_is_pinned_and_validated() {
     ] {
         let message = refusal::<CostMatrix<bool, String>>("cost_matrix", field, value);
         assert!(message.contains(reason), "{message}");
+    }
+}
+
+/// Costs set the threshold, which a tied probability must still reach after loading.
+#[test]
+fn costs_come_back_to_the_last_bit() {
+    for step in 1..50 {
+        let threshold = f64::from(step) / 53.0;
+        assert_round_trips(&costs(threshold, 1.0 - threshold));
+        let matrix = array![[0.0, threshold], [1.0 - threshold, -1e300]];
+        assert_round_trips(&CostMatrix::new([false, true], &matrix).unwrap());
     }
 }

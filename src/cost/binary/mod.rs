@@ -169,23 +169,24 @@ impl fmt::Display for BinaryCosts {
 #[cfg(feature = "serde")]
 mod stored {
     use super::{FalseNegative, FalsePositive};
-    use crate::base::stored::Version;
+    use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct BinaryCosts {
-        version: Version<1>,
-        false_positive: f64,
-        false_negative: f64,
+    versioned! {
+        /// Version 1 wrote plain numbers.
+        #[versions(1..=2)]
+        pub(super) struct BinaryCosts {
+            false_positive: Exact,
+            false_negative: Exact,
+        }
     }
 
     impl From<super::BinaryCosts> for BinaryCosts {
         fn from(value: super::BinaryCosts) -> Self {
             Self {
-                version: Version,
-                false_positive: value.false_positive,
-                false_negative: value.false_negative,
+                version: 2,
+                false_positive: Exact(value.false_positive),
+                false_negative: Exact(value.false_negative),
             }
         }
     }
@@ -195,8 +196,8 @@ mod stored {
 
         fn try_from(stored: BinaryCosts) -> Result<Self> {
             Self::new(
-                FalsePositive(stored.false_positive),
-                FalseNegative(stored.false_negative),
+                FalsePositive(stored.false_positive.0),
+                FalseNegative(stored.false_negative.0),
             )
         }
     }

@@ -269,26 +269,29 @@ impl<L: Label, A: Label> fmt::Display for CostMatrix<L, A> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Version, check_classes, check_per_class};
+    use crate::base::stored::{Exact, check_classes, check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct CostMatrix<L, A> {
-        version: Version<1>,
-        classes: Vec<L>,
-        actions: Vec<A>,
-        costs: Vec<Vec<f64>>,
-        /// A position in `actions`: an action that is itself an `Option` could be written as null.
-        preferred: Option<usize>,
+    versioned! {
+        /// Version 1 wrote the costs as plain numbers.
+        #[versions(1..=2)]
+        pub(super) struct CostMatrix<L, A> {
+            classes: Vec<L>,
+            actions: Vec<A>,
+            costs: Vec<Vec<Exact>>,
+            /// A position in `actions`: an action that is an `Option` could be written as null.
+            preferred: Option<usize>,
+        }
     }
 
     impl<L: Label, A: Label> From<super::CostMatrix<L, A>> for CostMatrix<L, A> {
         fn from(value: super::CostMatrix<L, A>) -> Self {
             let rows = value.costs.chunks(value.actions.len());
             Self {
-                version: Version,
-                costs: rows.map(<[f64]>::to_vec).collect(),
+                version: 2,
+                costs: rows
+                    .map(|row| row.iter().copied().map(Exact).collect())
+                    .collect(),
                 classes: value.classes,
                 actions: value.actions,
                 preferred: value.preferred,
@@ -309,7 +312,7 @@ mod stored {
             let mut costs = super::room(stored.classes.len(), actions)?;
             for row in stored.costs {
                 super::check_columns("costs", row.len(), actions)?;
-                costs.extend(row);
+                costs.extend(row.iter().map(|cost| cost.0));
             }
             Ok(Self {
                 preferred: stored.preferred,

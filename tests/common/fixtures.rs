@@ -1,0 +1,116 @@
+//! The files under `tests/fixtures`.
+
+use std::fmt::Debug;
+use std::path::PathBuf;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::Format;
+
+/// The folder of stored values that no release has fixed yet.
+const UNRELEASED: &str = "v2";
+
+pub fn fixture_path(name: &str) -> PathBuf {
+    let package = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
+    package.join("fixtures").join(name)
+}
+
+/// A JSON file under `tests/fixtures`, with every number read to the last bit.
+pub fn fixture(name: &str) -> Value {
+    exact_json(&std::fs::read_to_string(fixture_path(name)).unwrap())
+}
+
+/// `serde_json` may read a float one bit off, so each passes through it as a marked string.
+pub fn exact_json(json: &str) -> Value {
+    fn restore(value: &mut Value) {
+        match value {
+            Value::Array(items) => items.iter_mut().for_each(restore),
+            Value::Object(fields) => fields.values_mut().for_each(restore),
+            Value::String(text) if text.starts_with('\0') => {
+                *value = text[1..].parse::<f64>().unwrap().into();
+            }
+            _ => {}
+        }
+    }
+    let (bytes, mut marked, mut start) = (json.as_bytes(), Vec::new(), 0);
+    while start < bytes.len() {
+        let mut end = start + 1;
+        let is_number = matches!(bytes[start], b'-' | b'0'..=b'9');
+        if bytes[start] == b'"' {
+            while bytes[end] != b'"' {
+                end += if bytes[end] == b'\\' { 2 } else { 1 };
+            }
+            end += 1;
+        }
+        while is_number
+            && matches!(
+                bytes.get(end),
+                Some(b'0'..=b'9' | b'.' | b'e' | b'E' | b'+' | b'-')
+            )
+        {
+            end += 1;
+        }
+        let token = &bytes[start..end];
+        if is_number && json[start..end].contains(['.', 'e', 'E']) {
+            marked.extend([br#""\u0000"#, token, b"\""].concat());
+        } else {
+            marked.extend_from_slice(token);
+        }
+        start = end;
+    }
+    let mut value = serde_json::from_slice(&marked).unwrap();
+    restore(&mut value);
+    value
+}
+
+/// The stored value `name` in today's format: from the last folder that has it.
+pub fn newest_fixture(name: &str) -> Value {
+    let files = [UNRELEASED, "v1"].map(|folder| format!("stored/{folder}/{name}.json"));
+    let file = files.iter().find(|file| fixture_path(file).exists());
+    fixture(file.unwrap_or_else(|| panic!("no fixture is named {name}")))
+}
+
+/// Checks that `value` is saved exactly as the newest fixture `name`, that the fixture loads as
+/// `value`, and that every format carries it.
+///
+/// With `COUNTERWEIGHT_PIN` set, a value that differs from its fixture is written to `stored/v2`.
+#[track_caller]
+pub fn assert_stored<T>(name: &str, value: &T)
+where
+    T: Serialize + DeserializeOwned + PartialEq + Debug,
+{
+    let saved = serde_json::to_value(value).unwrap();
+    let text = serde_json::to_string(value).unwrap();
+    if std::env::var_os("COUNTERWEIGHT_PIN").is_some() {
+        let released = format!("stored/v1/{name}.json");
+        if !fixture_path(&released).exists() || fixture(&released) != saved {
+            let file = fixture_path(&format!("stored/{UNRELEASED}/{name}.json"));
+            std::fs::write(file, format!("{text}\n")).unwrap();
+        }
+    }
+    let hint = "a changed format needs a new version, and a fixture: set COUNTERWEIGHT_PIN=1";
+    assert_eq!(saved, newest_fixture(name), "{hint}");
+    assert_eq!(&T::deserialize(&saved).unwrap(), value);
+
+    let is_misread = serde_json::from_str::<Value>(&text).unwrap() != saved;
+    for format in Format::ALL {
+        // TOML cannot write a list of unit structs, such as a test's preparation.
+        if format == Format::Toml && text.contains("[null") {
+            continue;
+        }
+        let may_differ = is_misread && matches!(format, Format::Json | Format::SortedJson);
+        for loaded in format.carry::<T>(value) {
+            let loaded = loaded.unwrap_or_else(|error| panic!("{name} as {format:?}: {error}"));
+            assert!(may_differ || &loaded == value, "{format:?}: {loaded:?}");
+        }
+    }
+}
+
+/// The message with which loading refuses the newest fixture `name` once `field` is replaced.
+pub fn refusal<T: DeserializeOwned + Debug>(name: &str, field: &str, replacement: Value) -> String {
+    let mut saved = newest_fixture(name);
+    saved[field] = replacement;
+    serde_json::from_value::<T>(saved).unwrap_err().to_string()
+}
