@@ -11,7 +11,7 @@ use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{memory, parallel};
 use crate::cost::BinaryCosts;
-use crate::metrics::{BinaryCounts, Guarantee, MetricValue, Promised, Ranking, Undefined};
+use crate::metrics::{BinaryCounts, Guarantee, MetricValue, Ranking, Undefined};
 use crate::{Error, Float, Result};
 
 /// How well scores rank the rows of each tag, and the thresholds that follow.
@@ -126,9 +126,7 @@ impl LabelScores {
         &self,
         mut metric: impl FnMut(&BinaryCounts) -> V,
     ) -> Result<LabelThresholds> {
-        self.thresholds(None, &mut |_, tag| {
-            Ok(Some(tag.best_threshold(&mut metric)?.threshold()))
-        })
+        self.thresholds(&mut |_, tag| Ok(tag.best_threshold(&mut metric)?.threshold()))
     }
 
     /// For each tag, the [threshold of least cost](BinaryCosts::cheapest_threshold) on these rows. A
@@ -149,50 +147,58 @@ impl LabelScores {
                 expected,
             ));
         }
-        self.thresholds(None, &mut |at, tag| {
+        self.thresholds(&mut |at, tag| {
             let costs = costs[at % costs.len()];
-            Ok(Some(costs.cheapest_threshold(tag).threshold()))
+            Ok(costs.cheapest_threshold(tag).threshold())
         })
     }
 
     /// For each tag, the [threshold that keeps](Ranking::guaranteed_threshold) `guarantee`. The
     /// confidence is each tag's own, not that of all together.
     ///
-    /// Where the rows cannot prove it, the promise is kept the only way left: a floor on recall
-    /// flags every row, and the others flag none. [`LabelThresholds::unfitted`] lists those tags.
-    ///
     /// # Errors
     ///
-    /// If the guarantee is not valid, or the rows are weighted.
+    /// If the guarantee is not valid, or a tag cannot keep it for any of the reasons of
+    /// [`Ranking::guaranteed_threshold`] or has no ranking. The error names the first such tag. To
+    /// promise less for rare tags, set each threshold on its [own ranking](Self::per_tag).
     pub fn guaranteed_thresholds(&self, guarantee: Guarantee) -> Result<LabelThresholds> {
         guarantee.check()?;
-        let flags_all = guarantee.promised == Promised::Recall;
-        self.thresholds(
-            Some(flags_all),
-            &mut |_, tag| match tag.guaranteed_threshold(guarantee) {
-                Ok(cut) => Ok(Some(cut.threshold())),
-                Err(Error::TooFewRows { .. } | Error::Infeasible { .. }) => Ok(None),
-                Err(error) => Err(error),
-            },
-        )
+        let threshold = |(at, tag): (usize, &Tag)| {
+            let cause = match tag {
+                Tag::Constant(true) => "every row has it, so leave its column out".into(),
+                Tag::Constant(false) => "no row has it, so leave its column out".into(),
+                Tag::Ranked(ranking) => match ranking.guaranteed_threshold(guarantee) {
+                    Ok(cut) => return Ok(cut.threshold()),
+                    Err(error) => error.to_string(),
+                },
+            };
+            let expected = format!("one that tag {at} can keep, but {cause}");
+            Err(Error::parameter(
+                "guarantee",
+                format_args!("{guarantee}"),
+                expected,
+            ))
+        };
+        let thresholds = self.per_tag.iter().enumerate().map(threshold);
+        Ok(LabelThresholds {
+            thresholds: thresholds.collect::<Result<_>>()?,
+            unfitted: Vec::new(),
+        })
     }
 
-    /// `flags_all` decides the tags that get no threshold; by default, their rows do.
+    /// A tag with no ranking is decided as its rows have it.
     fn thresholds(
         &self,
-        flags_all: Option<bool>,
-        fit: &mut dyn FnMut(usize, &Ranking) -> Result<Option<f64>>,
+        fit: &mut dyn FnMut(usize, &Ranking) -> Result<f64>,
     ) -> Result<LabelThresholds> {
         let (mut thresholds, mut unfitted) = (Vec::new(), Vec::new());
         for (at, tag) in self.per_tag.iter().enumerate() {
-            let fitted = tag.ranking().map_or(Ok(None), |ranking| fit(at, ranking))?;
-            thresholds.push(fitted.unwrap_or_else(|| {
-                unfitted.push(at);
-                match flags_all.unwrap_or(matches!(tag, Tag::Constant(true))) {
-                    true => f64::NEG_INFINITY,
-                    false => f64::INFINITY,
-                }
-            }));
+            thresholds.push(match tag {
+                Tag::Ranked(ranking) => fit(at, ranking)?,
+                Tag::Constant(true) => f64::NEG_INFINITY,
+                Tag::Constant(false) => f64::INFINITY,
+            });
+            unfitted.extend(tag.ranking().is_none().then_some(at));
         }
         Ok(LabelThresholds {
             thresholds,

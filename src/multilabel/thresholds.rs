@@ -31,7 +31,7 @@ impl LabelThresholds {
         &self.thresholds
     }
 
-    /// The tags, ascending, whose rows gave no threshold, and which are therefore flagged always or
+    /// The tags, ascending, that every row had or none, and which are therefore flagged always or
     /// never.
     pub fn unfitted(&self) -> &[usize] {
         &self.unfitted

@@ -96,3 +96,12 @@ fn precision_holds_whatever_the_shape_of_its_curve() {
         }
     }
 }
+
+#[test]
+fn refusing_to_flag_everything_breaks_no_more_promises() {
+    // Just over a fifth of the positives have the lowest score, so every threshold falls short.
+    let population = Population(vec![0.41, 0.53, 0.53, 0.53]);
+    let floor = Guarantee::recall(0.8).confidence(0.9);
+    let (broken, mean) = population.outcome(floor, 0, |rate| rate < 0.8);
+    assert!(broken < MOST_BROKEN && mean < 0.8, "{broken} {mean}");
+}

@@ -43,7 +43,7 @@ fn too_few_rows_is_an_error_that_says_how_many_will_do() {
         Guarantee::precision(0.9),
         Guarantee::precision(0.5),
     ] {
-        for negatives in [1, 5000] {
+        for negatives in [100, 5000] {
             let Err(Error::TooFewRows {
                 found: 3, needed, ..
             }) = separated(3, negatives).guaranteed_threshold(promise)
@@ -80,12 +80,9 @@ fn a_tie_at_the_cut_goes_to_the_safe_side_in_either_float_type() {
         .collect();
     let ranking = Ranking::new(&actual, &scores, &true).unwrap();
     for (promise, flagged) in [
-        (Guarantee::recall(0.9), 400),
         (Guarantee::recall(0.8), 200),
-        (Guarantee::false_positive_rate(0.1), 0),
         (Guarantee::false_positive_rate(0.2), 200),
         (Guarantee::precision(0.8), 200),
-        (Guarantee::precision(0.3), 400),
     ] {
         let cut = ranking.guaranteed_threshold(promise).unwrap();
         let flags = cut.decide(&scores).unwrap();
@@ -105,18 +102,70 @@ fn a_tie_at_the_cut_goes_to_the_safe_side_in_either_float_type() {
 #[test]
 fn infinite_scores_keep_the_promise() {
     let actual: Vec<bool> = (0..200).map(|row| row < 100).collect();
-    let cut = |score: f64, promise| {
-        let ranking = Ranking::new(&actual, &vec![score; 200], &true).unwrap();
-        ranking
-            .guaranteed_threshold(promise)
-            .unwrap()
-            .decide(&[score])
-            .unwrap()[0]
-    };
-    for score in [f64::NEG_INFINITY, f64::MAX, f64::INFINITY] {
-        assert!(cut(score, Guarantee::recall(0.9)));
-        assert!(!cut(score, Guarantee::false_positive_rate(0.1)));
+    for high in [0.0, f64::MAX, f64::INFINITY] {
+        let scores = [[high; 100], [f64::NEG_INFINITY; 100]].concat();
+        let ranking = Ranking::new(&actual, &scores, &true).unwrap();
+        for promise in [Guarantee::recall(0.9), Guarantee::false_positive_rate(0.1)] {
+            let cut = ranking.guaranteed_threshold(promise).unwrap();
+            assert_eq!(cut.decide(&scores).unwrap().to_vec(), actual);
+        }
     }
+}
+
+#[test]
+fn a_threshold_that_flags_every_row_or_none_is_refused_with_its_cause() {
+    let refusal = |ranking: &Ranking, promise| {
+        let error = ranking.guaranteed_threshold(promise).unwrap_err();
+        assert!(matches!(error, Error::Undefined { .. }));
+        error.to_string()
+    };
+    // As from a forest: a fifth of each class has the score at the other's end.
+    let actual: Vec<bool> = (0..400).map(|row| row < 200).collect();
+    let votes = |row| f64::from((40..240).contains(&row));
+    let forest = Ranking::new(&actual, &Vec::from_iter((0..400).map(votes)), &true).unwrap();
+    let said = refusal(&forest, Guarantee::recall(0.9));
+    assert!(said.contains("every negative row") && said.contains("lower the floor"));
+    let said = refusal(&forest, Guarantee::false_positive_rate(0.1));
+    assert!(said.contains("no row") && said.contains("raise the ceiling"));
+    let said = refusal(&forest, Guarantee::precision(0.3));
+    assert!(said.contains("every negative row") && said.contains("raise the floor"));
+
+    // Leaving out nothing but a positive row is no better.
+    let mut scores: Vec<f64> = (0..400).map(votes).collect();
+    scores[0] = -1.0;
+    let ranking = Ranking::new(&actual, &scores, &true).unwrap();
+    assert!(refusal(&ranking, Guarantee::recall(0.9)).contains("every negative row"));
+}
+
+#[test]
+fn a_precision_that_only_a_few_cuts_prove_is_found() {
+    // The cuts that Bonferroni's bound over all of them proves lie between two doublings.
+    for (top, good, bad) in [(30, 300, 2000), (36, 300, 2000), (500, 2700, 30_000)] {
+        let actual: Vec<bool> = (0..top)
+            .map(|_| false)
+            .chain((0..good).map(|row| row % 10 != 5))
+            .chain((0..bad).map(|row| row % 50 == 49))
+            .collect();
+        let scores: Vec<f64> = (0..top + good + bad).map(|rank| -f64::from(rank)).collect();
+        let ranking = Ranking::new(&actual, &scores, &true).unwrap();
+        let promise = Guarantee::precision(0.7);
+        let counts = ranking.guaranteed_threshold(promise).unwrap().counts();
+        let past_the_good = counts.flagged() / f64::from(top + good);
+        assert!((1.0..1.1).contains(&past_the_good), "{counts}");
+    }
+}
+
+#[test]
+fn refused_weights_are_not_told_to_drop_them() {
+    let weighted = Ranking::weighted(&[true, false], &[1.0, 0.0], &true, &[100.0, 100.0]);
+    let error = weighted
+        .unwrap()
+        .guaranteed_threshold(Guarantee::recall(0.9));
+    let said = error.unwrap_err().to_string();
+    assert!(
+        said.contains("equal chances") && said.contains("voids the promise"),
+        "{said}"
+    );
 }
 
 #[test]

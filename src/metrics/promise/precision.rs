@@ -8,8 +8,14 @@
 //! The risk is shared out among *starts*, ranks that double. Going down from the top, a candidate
 //! is tested at the shares of all the starts since the last failure. A clean ranking thus gathers
 //! most of the risk for the test that matters, and a few errors at the very top lose only a part.
+//!
+//! The cuts that can be proved may all lie between two doublings. So a part of the risk goes to
+//! further starts, which lie closer together than the noise in a count of errors can tell apart.
 
 use super::allowance::{errors_allowed, rows_needed};
+
+/// The part of its share that each doubling but the first gives up to the starts in between.
+const BETWEEN: f64 = 0.3;
 
 /// The sequence of tests on one ranking.
 pub(super) struct Tests {
@@ -34,9 +40,19 @@ impl Tests {
         };
         let fits = |&count: &u32| plan(count).all(|(rank, _)| rank <= rows);
         let count = (2..64).take_while(fits).last().unwrap_or(1);
+        let mut starts: Vec<(f64, f64)> = plan(count).collect();
+        let mut spare = 0.0;
+        for (_, share) in &mut starts[1..] {
+            spare += BETWEEN * *share;
+            *share *= 1.0 - BETWEEN;
+        }
+        if count > 1 {
+            starts.extend(close_starts(starts[0].0, rows, spare));
+        }
+        starts.sort_by(|a, b| b.0.total_cmp(&a.0));
         Self {
             error_rate,
-            starts: plan(count).rev().collect(),
+            starts,
             gathered: 0.0,
             allowed: None,
         }
@@ -56,7 +72,8 @@ impl Tests {
         if rows == 0.0 || self.gathered == 0.0 {
             return false;
         }
-        if self.allowed < Some(errors) {
+        // No risk is large enough to allow more errors than the mean, rounded up.
+        if self.allowed < Some(errors) && errors <= (rows * self.error_rate).ceil() {
             self.allowed = errors_allowed(rows, self.error_rate, self.gathered.min(0.5));
         }
         if self.allowed < Some(errors) {
@@ -64,4 +81,18 @@ impl Tests {
         }
         self.allowed.is_some()
     }
+}
+
+/// Starts above rank `first` and up to `last`, √rank / 2 apart, that share `risk` evenly over the
+/// logarithm of the rank.
+fn close_starts(first: f64, last: f64, risk: f64) -> impl Iterator<Item = (f64, f64)> {
+    let per_log = risk / libm::log(last / first);
+    let mut rank = first;
+    std::iter::from_fn(move || {
+        let previous = rank;
+        // The floor on the step bounds the work for a tally of billions of rows.
+        let step = (rank.sqrt() / 2.0).max(rank / 256.0);
+        rank = (rank + step.ceil()).min(last);
+        (previous < last).then(|| (rank, per_log * libm::log(rank / previous)))
+    })
 }

@@ -76,6 +76,11 @@ impl Ranking {
     /// | false-positive rate | the mirror image: just above the k-th highest negative score (Tong, Feng and Li, 2018) |
     /// | precision | the lowest cut that passes an exact binomial test, going down from the top with the risk shared among all cuts |
     ///
+    /// A threshold that keeps the promise only by flagging every negative row, or no row at all,
+    /// decides nothing and is refused. The confidence is over all samples, and a refusal breaks no
+    /// promise. So after one, change the promise or the model: drawing other rows until some pass
+    /// voids it.
+    ///
     /// ```
     /// use counterweight::metrics::{Guarantee, Ranking};
     ///
@@ -91,19 +96,18 @@ impl Ranking {
     /// # Errors
     ///
     /// [`Error::TooFewRows`] says how many rows the promise needs, and [`Error::Infeasible`] that no
-    /// threshold is precise enough. Also if the guarantee is not [valid](Guarantee::rows_needed), or
-    /// the ranking is weighted or [restated](Self::at_prevalence), as its counts are then no longer
-    /// numbers of rows.
+    /// threshold is precise enough. [`Error::Undefined`] if the threshold would flag every negative
+    /// row or no row, or the ranking is weighted, [restated](Self::at_prevalence) or a
+    /// [hull](Self::convex_hull). Also if the guarantee is not [valid](Guarantee::rows_needed).
     #[doc(alias("neyman_pearson", "learn_then_test"))]
     pub fn guaranteed_threshold(&self, guarantee: Guarantee) -> Result<GuaranteedThreshold> {
         guarantee.check()?;
         if !self.counts_rows() {
-            return Err(Error::Undefined {
-                quantity: "a guaranteed threshold",
-                class: None,
-                cause: "the ranking is weighted or restated, and a promise rests on numbers of \
-                        rows, so rank the rows as they were drawn",
-            });
+            return Err(undefined(
+                "the ranking is weighted, restated or a hull, so set the threshold on the plain \
+                 ranking of rows that were drawn with equal chances (dropping the weights of rows \
+                 drawn with unequal chances voids the promise)",
+            ));
         }
         let (rate, risk) = (guarantee.error_rate(), guarantee.risk());
         let too_few = |rows, found: f64, needed: f64| Error::TooFewRows {
@@ -140,6 +144,7 @@ impl Ranking {
         let (threshold, counts) = found.ok_or(Error::Infeasible {
             candidate: "threshold's provable precision",
         })?;
+        check_decides(guarantee.promised, &counts)?;
         Ok(GuaranteedThreshold {
             threshold,
             guarantee,
@@ -165,6 +170,35 @@ impl Ranking {
         }
         let cut = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, |s| self.just_above(s));
         lowest.map(|(below, counts)| (cut(below), counts))
+    }
+}
+
+/// Refuses an outcome that keeps its promise without any help from the scores.
+fn check_decides(promised: Promised, counts: &BinaryCounts) -> Result<()> {
+    let flags_every_negative = counts.true_negatives() == 0.0;
+    match promised {
+        Promised::Recall if flags_every_negative => Err(undefined(
+            "it would flag every negative row, as too many positive rows score no higher than the \
+             lowest of those, so lower the floor, label more positive rows, or use a model with \
+             finer scores (a forest needs more trees or larger leaves)",
+        )),
+        Promised::Precision if flags_every_negative => Err(undefined(
+            "it would flag every negative row, as the share of positive rows is itself above the \
+             floor, so raise the floor",
+        )),
+        Promised::FalsePositiveRate if counts.flagged() == 0.0 => Err(undefined(
+            "it would flag no row, as too many negative rows have the highest score, so raise the \
+             ceiling, label more negative rows, or use a model with finer scores",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn undefined(cause: &'static str) -> Error {
+    Error::Undefined {
+        quantity: "a guaranteed threshold",
+        class: None,
+        cause,
     }
 }
 
