@@ -120,10 +120,8 @@ fn no_part_is_empty() {
         let tags = common::gaussian(4, 3, seed).mapv(|value| value > 0.0);
         let splits = LabelFolds::new().folds(4).split(&tags, seed).unwrap();
         assert!(splits.iter().all(|split| split.test().len() == 1));
-        assert_eq!(
-            LabelFolds::holdout(&tags, 0.01, seed).unwrap().test().len(),
-            1
-        );
+        let holdout = LabelFolds::holdout(&tags, 0.01, seed).unwrap();
+        assert!((1..4).contains(&holdout.test().len()));
         assert!(LabelFolds::new().split(&tags, seed).is_err());
     }
 }
@@ -139,13 +137,10 @@ fn each_threshold_is_that_of_its_tag_alone() {
     let scores = LabelScores::new(tags, &said).unwrap();
     let costs = [1, 30, 1, 30, 1, 30, 1]
         .map(|miss| BinaryCosts::new(FalsePositive(1.0), FalseNegative(miss.into())).unwrap());
-    let promise = Guarantee::recall(0.8);
-    let (best, cheapest, promised) = (
+    let (best, cheapest) = (
         scores.best_thresholds(BinaryCounts::f1).unwrap(),
         scores.cheapest_thresholds(&costs).unwrap(),
-        scores.guaranteed_thresholds(promise).unwrap(),
     );
-    let mut unproven = vec![0];
     for (tag, costs) in costs.iter().enumerate().skip(1) {
         let ranking = Ranking::new(tags.column(tag), said.column(tag), &true).unwrap();
         let alone = ranking.best_threshold(BinaryCounts::f1).unwrap();
@@ -157,34 +152,85 @@ fn each_threshold_is_that_of_its_tag_alone() {
             cheapest.thresholds()[tag],
             costs.cheapest_threshold(&ranking).threshold()
         );
-        match ranking.guaranteed_threshold(promise) {
-            Ok(cut) => assert_eq!(promised.thresholds()[tag], cut.threshold()),
-            Err(_) => unproven.push(tag),
-        }
     }
-    assert!((2..6).contains(&unproven.len()));
-    assert_eq!(
-        (best.unfitted(), promised.unfitted()),
-        (&[0][..], &unproven[..])
-    );
-    assert!(
-        promised
-            .decide(&said)
-            .unwrap()
-            .select(Axis(1), &unproven)
-            .iter()
-            .all(|&flag| flag)
-    );
+    assert_eq!(best.unfitted(), [0]);
     assert_eq!(best.thresholds()[0], f64::INFINITY);
-    let precise = scores
-        .guaranteed_thresholds(Guarantee::precision(0.999))
-        .unwrap();
-    assert!(!precise.decide(&said).unwrap().iter().any(|&flag| flag));
     assert!(scores.cheapest_thresholds(&costs[..2]).is_err());
     assert!(matches!(
         best.decide(said.slice(s![.., 1..])),
         Err(Error::ColumnMismatch { .. })
     ));
+}
+
+#[test]
+fn a_tag_that_cannot_keep_a_promise_is_named() {
+    // Tag 1 is on the first rows, and its scores are the tag itself but for those `hidden`.
+    let scores = |rows: usize, hidden: usize| {
+        let tags = Array2::from_shape_fn((1000, 2), |(row, tag)| row < [200, rows][tag]);
+        let seen = |(row, tag)| f64::from(tags[[row, tag]] && (tag == 0 || row >= hidden));
+        LabelScores::new(&tags, &Array2::from_shape_fn((1000, 2), seen)).unwrap()
+    };
+    let (recall, precision) = (Guarantee::recall(0.9), Guarantee::precision(0.9));
+    let promised = scores(100, 2).guaranteed_thresholds(recall).unwrap();
+    assert_eq!(promised.thresholds(), [1.0, 1.0]);
+    for (scores, promise, cause) in [
+        (scores(20, 0), recall, "at least 29 positive rows, not 20"),
+        (scores(20, 0), precision, "positive rows, not 20"),
+        (scores(100, 20), recall, "every negative row"),
+        (scores(100, 100), precision, "provable precision"),
+        (
+            scores(100, 100),
+            Guarantee::false_positive_rate(0.1),
+            "no row",
+        ),
+        (scores(0, 0), recall, "no row has"),
+        (scores(1000, 0), recall, "every row has"),
+    ] {
+        let said = scores
+            .guaranteed_thresholds(promise)
+            .unwrap_err()
+            .to_string();
+        assert!(said.contains("tag 1") && said.contains(cause), "{said}");
+    }
+}
+
+#[test]
+fn a_rare_tag_is_on_both_sides_of_a_holdout() {
+    let tags = Array2::from_shape_fn((200, 2), |(row, tag)| row < [4, 80][tag]);
+    // All but one of the rows of tag 0 have a tag of their own, which training must keep.
+    let mut crowded = Array2::from_shape_fn((200, 5), |(row, tag)| row < 4 && tag == row + 1);
+    crowded.slice_mut(s![..5, 0]).fill(true);
+    // Its rows are those of two rarer tags, each of which must have a row on both sides.
+    let nested = Array2::from_shape_fn((200, 3), |(row, tag)| {
+        row < 4 && (tag == 0 || tag == 1 + row / 2)
+    });
+    for seed in 0..20 {
+        for (share, rare) in [(0.1, 1.0), (0.9, 3.0)] {
+            let split = LabelFolds::holdout(&tags, share, seed).unwrap();
+            assert_eq!(tested(&tags, &split), array![rare, 80.0 * share]);
+            assert_eq!(split.test().len(), (200.0 * share) as usize);
+        }
+        let holdout = |tags| tested(tags, &LabelFolds::holdout(tags, 0.1, seed).unwrap());
+        assert_eq!(holdout(&crowded), array![1.0, 0.0, 0.0, 0.0, 0.0]);
+        assert_eq!(holdout(&nested), array![2.0, 1.0, 1.0]);
+    }
+}
+
+#[test]
+fn overlapping_rare_tags_reach_the_test_part() {
+    let mut missing = 0;
+    for seed in 0..20 {
+        let tags = common::gaussian(200, 30, seed).mapv(|value| value > 1.9);
+        let all = tags.mapv(f64::from).sum_axis(Axis(0));
+        let held = tested(&tags, &LabelFolds::holdout(&tags, 0.1, seed).unwrap());
+        let is_one_sided = |(&all, &held): (&f64, &f64)| all >= 3.0 && (held == 0.0 || held == all);
+        missing += all
+            .iter()
+            .zip(&held)
+            .filter(|&tag| is_one_sided(tag))
+            .count();
+    }
+    assert_eq!(missing, 0);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use ndarray::{ArrayView2, AsArray, Ix2};
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::base::seed::Stream;
-use crate::validation::Split;
+use crate::validation::{Split, limits};
 use crate::{Error, Result};
 
 /// Cuts tagged rows into folds that each get their share of every tag, by iterative stratification
@@ -44,7 +44,7 @@ impl LabelFolds {
         Self { folds: 5 }
     }
 
-    /// The number of folds, 2 or more.
+    /// The number of folds, from 2 to 100,000.
     #[must_use]
     pub fn folds(mut self, folds: usize) -> Self {
         self.folds = folds;
@@ -55,11 +55,11 @@ impl LabelFolds {
     ///
     /// # Errors
     ///
-    /// If `tags` is empty, there are fewer than 2 folds or more than rows, or the splits are too
-    /// large to hold.
+    /// If `tags` is empty, the folds are fewer than 2 or more than the rows or 100,000, or the
+    /// splits are too large to hold.
     pub fn split<'a>(&self, tags: impl AsArray<'a, bool, Ix2>, seed: u64) -> Result<Vec<Split>> {
         const WHAT: &str = "the splits";
-        let (tags, folds) = (tags.into(), input::at_least("folds", self.folds, 2)?);
+        let (tags, folds) = (tags.into(), limits::folds(self.folds, 2)?);
         check_rows(tags, folds)?;
         memory::probe::<usize>(WHAT, memory::area(WHAT, folds, tags.nrows())?)?;
         let parts = deal(tags, &vec![1.0 / folds as f64; folds], seed)?;
@@ -70,8 +70,10 @@ impl LabelFolds {
 
     /// One split, made in the same way, that tests on about `test_share` of the rows.
     ///
-    /// Each tag's share is rounded to whole rows. So where most rows have a tag with only a few,
-    /// the test part can be far from that size, and a [`split`](Self::split) is more even.
+    /// Each tag's share is rounded to whole rows, and a tag on two rows or more gets one on each
+    /// side, unless moving a row for it would take another tag's only one. So where most rows have
+    /// a rare tag, the test part can be far from that size, and a [`split`](Self::split) is more
+    /// even.
     ///
     /// # Errors
     ///
@@ -107,14 +109,9 @@ fn deal(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32
     let mut stream = Stream::new(seed, &[]);
     let mut order = memory::collect("the rows", 0..tags.nrows())?;
     stream.shuffle(&mut order);
-    let tags_of = |row: usize| {
-        (0..)
-            .zip(tags.row(row))
-            .filter_map(|(tag, &has)| has.then_some(tag))
-    };
     let mut rows_of = memory::filled("the tags", tags.ncols(), Vec::new())?;
     for &row in &order {
-        tags_of(row).for_each(|tag: usize| rows_of[tag].push(row));
+        tags_of(&tags, row).for_each(|tag| rows_of[tag].push(row));
     }
 
     let mut dealt = Dealt {
@@ -133,11 +130,52 @@ fn deal(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32
     };
     while let Some(tag) = rarest(&unplaced) {
         for row in dealt.place(&rows_of[tag]) {
-            tags_of(row).for_each(|tag: usize| unplaced[tag] -= 1);
+            tags_of(&tags, row).for_each(|tag| unplaced[tag] -= 1);
         }
     }
     dealt.place(&order);
-    Ok(dealt.parts.into_iter().flatten().collect())
+    let mut parts: Vec<u32> = dealt.parts.into_iter().flatten().collect();
+    reach_every_part(&tags, &rows_of, shares.len(), &mut parts)?;
+    Ok(parts)
+}
+
+/// Brings tags to the parts that lack them, as one does if all of a tag's rows were placed for the
+/// sake of other tags. A row moves only if that takes no tag's last row from its part.
+fn reach_every_part(
+    tags: &Matrix<'_, bool>,
+    rows_of: &[Vec<usize>],
+    count: usize,
+    parts: &mut [u32],
+) -> Result<()> {
+    const WHAT: &str = "the table of tags by folds";
+    let mut held = memory::filled(WHAT, memory::area(WHAT, rows_of.len(), count)?, 0_usize)?;
+    for (tag, rows) in rows_of.iter().enumerate() {
+        (rows.iter()).for_each(|&row| held[tag * count + parts[row] as usize] += 1);
+    }
+    for (tag, rows) in rows_of.iter().enumerate() {
+        let mut lacking: Vec<usize> = (0..count)
+            .filter(|part| held[tag * count + part] == 0)
+            .collect();
+        for &row in rows {
+            let Some(&to) = lacking.last() else { break };
+            let (from, own) = (parts[row] as usize, tags_of(tags, row));
+            if own.clone().all(|tag| held[tag * count + from] > 1) {
+                for tag in own {
+                    held[tag * count + from] -= 1;
+                    held[tag * count + to] += 1;
+                }
+                parts[row] = to as u32;
+                lacking.pop();
+            }
+        }
+    }
+    Ok(())
+}
+
+fn tags_of(tags: &Matrix<'_, bool>, row: usize) -> impl Iterator<Item = usize> + Clone {
+    (0..)
+        .zip(tags.row(row))
+        .filter_map(|(tag, &has)| has.then_some(tag))
 }
 
 struct Dealt<'a> {
@@ -159,14 +197,18 @@ impl Dealt<'_> {
             .copied()
             .filter(|&row| self.parts[row].is_none())
             .collect();
-        for &row in &open {
+        for (done, &row) in open.iter().enumerate() {
+            // A tag's last rows must go to the parts that still lack it.
+            let lacking = held.iter().filter(|&&has| has == 0).count();
+            let is_last = open.len() - done <= lacking;
             let lack =
                 |all: usize, has: usize, part: usize| all as f64 * self.shares[part] - has as f64;
             let claim = |part: usize| {
                 // The last rows must go to the parts that are still empty.
                 let is_urgent = self.sizes[part] == 0 && self.unplaced <= self.empty_parts;
                 let of_rows = lack(self.parts.len(), self.sizes[part], part);
-                (is_urgent, lack(rows.len(), held[part], part), of_rows)
+                let of_tag = lack(rows.len(), held[part], part);
+                (is_urgent, is_last && held[part] == 0, of_tag, of_rows)
             };
             let parts = 0..self.shares.len();
             let most = parts

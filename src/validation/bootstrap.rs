@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use ndarray::AsArray;
 
+use super::limits;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
 use crate::base::{input, memory, order, parallel};
@@ -66,7 +67,7 @@ impl Bootstrap {
     }
 
     /// The number of resamples, enough for one to fall beyond each end: 40 at a level of 0.95. The
-    /// default is 2,000.
+    /// default is 2,000, and the limit a million.
     #[must_use]
     pub fn resamples(mut self, resamples: usize) -> Self {
         self.resamples = resamples;
@@ -156,7 +157,7 @@ impl Bootstrap {
         seed: u64,
     ) -> Result<Interval, E> {
         let tail = (1.0 - input::unit_open("level", self.level)?) / 2.0;
-        input::at_least("resamples", self.resamples, tail.recip().round() as usize)?;
+        limits::resamples(self.resamples, tail.recip().round() as usize)?;
         let mut values = memory::with_capacity(WHAT, self.resamples)?;
         // In order of first row, so that the classes' names play no part.
         order::by_key(&mut units.strata, |stratum| stratum[0] as u64);

@@ -274,8 +274,17 @@ impl<'a, F: Float, L: Label> CrossValidation<'a, F, L> {
         if let Some(prevalence) = &self.prevalence {
             check_prevalence(prevalence, &labels.classes)?;
         }
-        for split in self.splits {
-            super::check_training_part(split.train(), &labels)?;
+        for (at, split) in self.splits.iter().enumerate() {
+            let rows = &mut split.train().iter();
+            let absent = super::absent_classes(rows, &labels.codes, labels.classes.len());
+            if let Some(&class) = absent.first() {
+                return Err(Error::class_parameter(
+                    "splits",
+                    &labels.classes[class],
+                    format_args!("a list whose split {at} has no training row"),
+                    "every class in every training part, so leave that split out",
+                ));
+            }
         }
         Ok(labels.classes)
     }

@@ -51,7 +51,7 @@ impl<'a, F: Float, L: Label> Fold<'a, F, L> {
         };
         if let Some(sampler) = sampler {
             let context = Context::new(seed::derive(seed, &[index, 1])).on_progress(report);
-            fold.resample(sampler, &context)?;
+            fold.resample(sampler, &context.standardizing())?;
         }
         Ok(fold)
     }

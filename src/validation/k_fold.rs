@@ -2,10 +2,10 @@
 
 use ndarray::AsArray;
 
-use super::Split;
 use super::groups::Groups;
 use super::strata::Strata;
-use crate::base::{input, memory, parallel, seed};
+use super::{Split, limits};
+use crate::base::{memory, parallel, seed};
 use crate::{Error, Label, Result};
 
 /// Cuts rows into folds with the same class mix, and tests on each fold in turn.
@@ -53,14 +53,14 @@ impl StratifiedKFold {
         }
     }
 
-    /// The number of folds, 2 or more. The default is 5.
+    /// The number of folds, from 2 to 100,000. The default is 5.
     #[must_use]
     pub fn folds(mut self, folds: usize) -> Self {
         self.folds = folds;
         self
     }
 
-    /// How many times to cut the rows afresh. The default is 1.
+    /// How many times to cut the rows afresh, for at most 100,000 splits in all. The default is 1.
     ///
     /// The splits come one repeat after another, and adding repeats leaves the earlier ones as they
     /// were.
@@ -92,8 +92,8 @@ impl StratifiedKFold {
     ///
     /// # Errors
     ///
-    /// If there are fewer than 2 folds, no repeats, or repeats without shuffling; if there are fewer
-    /// rows than folds; if a class has one row and
+    /// If the folds or repeats are outside their limits, or there are repeats without shuffling; if
+    /// there are fewer rows than folds; if a class has one row and
     /// [`train_on_singletons`](Self::train_on_singletons) is off; or if the splits are too large to
     /// hold.
     pub fn split<'a, L: Label + 'a>(
@@ -165,8 +165,7 @@ impl StratifiedKFold {
     }
 
     fn check(&self) -> Result<()> {
-        input::at_least("folds", self.folds, 2)?;
-        input::at_least("repeats", self.repeats, 1)?;
+        limits::repeats(self.repeats, limits::folds(self.folds, 2)?)?;
         if self.repeats > 1 && !self.shuffle {
             let expected = "1 without shuffling, as every repeat would be the same";
             return Err(Error::parameter("repeats", self.repeats, expected));

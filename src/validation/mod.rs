@@ -54,6 +54,7 @@ mod fold;
 mod groups;
 mod holdout;
 mod k_fold;
+pub(crate) mod limits;
 mod out_of_fold;
 mod split;
 mod strata;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ndarray::AsArray;
 
-use super::Split;
 use super::strata::check_enough;
+use super::{Split, limits};
 use crate::base::{input, memory, order};
 use crate::{Error, Result};
 
@@ -56,7 +56,7 @@ impl TimeSplit {
         }
     }
 
-    /// The number of test periods, 1 or more. The default is 5.
+    /// The number of test periods, from 1 to 100,000. The default is 5.
     #[must_use]
     pub fn folds(mut self, folds: usize) -> Self {
         self.folds = folds;
@@ -93,9 +93,9 @@ impl TimeSplit {
     ///
     /// # Errors
     ///
-    /// If there are no folds, the window is 0 or `test_share` is not between 0 and 1; if there are
-    /// no more distinct times than folds, or a time does not fit `i64`; if the gap and window leave
-    /// a period nothing to train on; or if the splits are too large to hold.
+    /// If the folds are outside their limits, the window is 0 or `test_share` is not between 0 and
+    /// 1; if there are no more distinct times than folds, or a time does not fit `i64`; if the gap
+    /// and window leave a period nothing to train on; or if the splits are too large to hold.
     pub fn split<'a, T: Copy + TryInto<i64> + 'a>(
         &self,
         times: impl AsArray<'a, T>,
@@ -112,7 +112,7 @@ impl TimeSplit {
     }
 
     fn split_times(&self, times: &[i64]) -> Result<Vec<Split>> {
-        input::at_least("folds", self.folds, 1)?;
+        limits::folds(self.folds, 1)?;
         if self.window == Some(0) {
             return Err(Error::parameter("window", 0, "1 or more"));
         }

@@ -57,7 +57,11 @@ fn no_test_row_nor_anything_made_from_one_reaches_training() {
                         .map(|&row| &y[row])
                         .eq(fold.y_train())
                 );
-                assert_ne!(fold.y_train().len(), split.train().len(), "{sampler:?}");
+                assert_ne!(
+                    fold.x_train(),
+                    x.select(Axis(0), split.train()),
+                    "{sampler:?}"
+                );
                 sets.push((fold.x_train().to_owned(), fold.y_train().to_owned()));
                 class_mix(fold)
             };
@@ -338,4 +342,16 @@ fn a_context_follows_the_rounds_and_can_stop_them() {
     let never = |_: &Fold<f64, usize>| -> Result<Array2<f64>> { panic!("a model ran") };
     let stopped = validation.predict_with(&x, &y, never, &stopping_at(2));
     assert!(matches!(stopped, Err(Error::Cancelled)));
+}
+
+#[test]
+fn a_split_that_cannot_train_is_named() {
+    let (x, y) = (Array2::zeros((6, 1)), [0, 0, 0, 1, 0, 1]);
+    let splits = [4, 3].map(|rows| Split::new((0..rows).collect(), vec![5]).unwrap());
+    let error = CrossValidation::new(&splits).predict(&x, &y, class_mix, 0);
+    let said = error.unwrap_err().to_string();
+    assert!(
+        said.contains("split 1 has no training row for class 1"),
+        "{said}"
+    );
 }

@@ -164,3 +164,43 @@ fn a_split_takes_its_rows_from_any_layout() {
     let error = split.take(&["a", "b", "c", "d"]).unwrap_err();
     assert!(error.to_string().contains("rows below 4"));
 }
+
+#[test]
+fn sizes_past_their_limits_are_refused_by_name() {
+    use counterweight::multilabel::LabelFolds;
+    use counterweight::validation::{Bootstrap, TimeSplit};
+
+    let (y, k_fold) = (super::blocks(&[10, 10]), StratifiedKFold::new());
+    let repeated = k_fold.clone().repeats(20_001);
+    let tags = ndarray::Array2::from_elem((20, 1), true);
+    let one = |_: &[usize]| Ok::<_, counterweight::Error>(1.0);
+    for (error, argument, most) in [
+        (repeated.split(&y, 0).err(), "repeats", 20_000),
+        (repeated.split_groups(&y, &y, 0).err(), "repeats", 20_000),
+        (k_fold.folds(100_001).split(&y, 0).err(), "folds", 100_000),
+        (
+            TimeSplit::new().folds(100_001).split(&y).err(),
+            "folds",
+            100_000,
+        ),
+        (
+            LabelFolds::new().folds(100_001).split(&tags, 0).err(),
+            "folds",
+            100_000,
+        ),
+        (
+            Bootstrap::new()
+                .resamples(1_000_001)
+                .interval(&y, one, 0)
+                .err(),
+            "resamples",
+            1_000_000,
+        ),
+    ] {
+        let said = error.unwrap().to_string();
+        assert!(
+            said.contains(argument) && said.ends_with(&format!("at most {most}")),
+            "{said}"
+        );
+    }
+}

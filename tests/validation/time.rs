@@ -55,7 +55,8 @@ fn faults_are_named() {
     let times = [0_u64, 10, 20];
     for (result, named) in [
         (two().folds(0).split(&times), "folds"),
-        (two().folds(usize::MAX).split(&times), "times"),
+        (two().folds(usize::MAX).split(&times), "folds"),
+        (two().folds(1000).split(&times), "times"),
         (two().split(&[4, 4, 5, 5]), "times"),
         (two().split(&[0, 1, u64::MAX]), "times"),
         (two().gap(10).split(&times), "gap"),
