@@ -35,6 +35,20 @@ pub(crate) fn require<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     position(classes, class).ok_or_else(|| Error::unknown_class(argument, class, classes))
 }
 
+/// As [`require`], where `classes` are those that occur in the argument `rows`. If that is one
+/// other class, the rows are at fault and not the name.
+pub(crate) fn require_in_rows<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
+    argument: &'static str,
+    (rows, classes): (&'static str, &[L]),
+    class: &Q,
+) -> Result<usize> {
+    if classes.len() == 1 && position(classes, class).is_none() {
+        let remedy = "its rows are all of one other class, so include rows of this one";
+        return Err(Error::missing_class(rows, class, remedy));
+    }
+    require(argument, classes, class)
+}
+
 /// The position of `positive` among `classes`, which came with `argument` and must be two.
 /// `expected` says what to do with more.
 pub(crate) fn positive_of_two<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
@@ -43,6 +57,9 @@ pub(crate) fn positive_of_two<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     positive: &Q,
     expected: &'static str,
 ) -> Result<usize> {
+    if classes.len() == 1 {
+        require_in_rows("positive", (argument, classes), positive)?;
+    }
     if classes.len() != 2 {
         return Err(Error::ClassCount {
             argument,

@@ -84,7 +84,7 @@ impl Sides {
     /// Checks that both sides of the argument `actual` have weight.
     pub(crate) fn require_both(&self, positive: &dyn Debug, weights: &Weights<'_>) -> Result<()> {
         if !self.has_weight(true, weights) {
-            let remedy = "check the name of the positive class, and include rows of it with weight";
+            let remedy = "include rows of it with a weight above 0, or check its spelling";
             return Err(Error::missing_class("actual", positive, remedy));
         }
         if !self.has_weight(false, weights) {

@@ -164,3 +164,27 @@ fn no_rows_get_no_decisions() -> Result<(), Error> {
     assert!(best.decide(&[0.0; 0])?.is_empty());
     Ok(())
 }
+
+#[test]
+fn a_batch_with_no_positives_is_told_to_include_some() {
+    use counterweight::validation::{CrossValidation, Split};
+
+    let (y, p) = (["ok"; 3], [0.1, 0.2, 0.3]);
+    let x = ndarray::Array2::<f64>::zeros((3, 1));
+    let splits = [Split::new(vec![0, 1], vec![2]).unwrap()];
+    let validation = CrossValidation::new(&splits);
+    for error in [
+        Ranking::new(&y, &p, &"fraud").err(),
+        ConfusionMatrix::new(&y, &y).unwrap().class(&"fraud").err(),
+        validation
+            .predict_binary(&x, &y, &"fraud", |_| Ok::<_, Error>([0.5]), 0)
+            .err(),
+    ] {
+        let said = error.unwrap().to_string();
+        assert!(
+            said.contains("\"fraud\": ") && said.contains("include rows"),
+            "{said}"
+        );
+        assert!(!said.contains("name"), "{said}");
+    }
+}

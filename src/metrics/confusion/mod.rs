@@ -295,7 +295,7 @@ impl<L: Label> ConfusionMatrix<L> {
         let total = self.total();
         let mut masses = vec![0.0; self.classes.len()];
         for (class, share) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
-            let at = label::require("prevalence", &self.classes, class)?;
+            let at = label::require_in_rows("prevalence", ("actual", &self.classes), class)?;
             if self.per_class[at].positives() == 0.0 {
                 let remedy = "measure on rows of that class, or give it a share of 0";
                 return Err(Error::missing_class("actual", class, remedy));
@@ -325,8 +325,9 @@ impl<L: Label> ConfusionMatrix<L> {
     where
         L: Borrow<Q>,
     {
-        let actual = label::require("actual", &self.classes, actual)?;
-        let predicted = label::require("predicted", &self.classes, predicted)?;
+        let actual = label::require_in_rows("actual", ("actual", &self.classes), actual)?;
+        let predicted =
+            label::require_in_rows("predicted", ("predicted", &self.classes), predicted)?;
         Ok(self.count_at(actual, predicted))
     }
 
@@ -378,7 +379,8 @@ impl<L: Label> ConfusionMatrix<L> {
     where
         L: Borrow<Q>,
     {
-        label::require("class", &self.classes, class).map(|at| self.per_class[at])
+        let at = label::require_in_rows("class", ("actual", &self.classes), class)?;
+        Ok(self.per_class[at])
     }
 
     /// Each class with its counts against the rest, in class order.
