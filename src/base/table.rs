@@ -1,25 +1,30 @@
 //! Aligned text tables for `Display`.
 
+mod text;
+
 use std::fmt::{Formatter, Result};
 
+pub(crate) use text::{printable, width};
+
 /// Writes rows of cells, the first column flush left and the rest flush right, with no final
-/// newline. An empty row is a blank line.
+/// newline. An empty row is a blank line, and cells are made [`printable`].
 pub(crate) fn write(f: &mut Formatter<'_>, rows: &[Vec<String>]) -> Result {
     let mut widths = vec![0; rows.iter().map(Vec::len).max().unwrap_or(0)];
     for row in rows {
-        for (width, cell) in widths.iter_mut().zip(row) {
-            *width = cell.chars().count().max(*width);
+        for (widest, cell) in widths.iter_mut().zip(row) {
+            *widest = width(&printable(cell)).max(*widest);
         }
     }
     for (index, row) in rows.iter().enumerate() {
         let mut line = String::new();
-        for (column, (cell, width)) in row.iter().zip(&widths).enumerate() {
+        for (column, (cell, widest)) in row.iter().zip(&widths).enumerate() {
+            let cell = printable(cell);
             // Padded by hand: a format width above 65,535 panics.
-            let padding = " ".repeat(width - cell.chars().count());
+            let padding = " ".repeat(widest - width(&cell));
             line.extend(if column == 0 {
-                [cell, &padding, ""]
+                [&cell, &padding, ""]
             } else {
-                ["  ", &padding, cell]
+                ["  ", &padding, &cell]
             });
         }
         write!(
