@@ -64,6 +64,16 @@ fn draws_a_worked_example() {
 }
 
 #[test]
+fn any_name_gives_well_formed_xml() {
+    let name: String = (char::MIN..=char::MAX).collect();
+    let svg = plot::curves(&ACTUAL, [(&*name, &P)], &true, costs(1.0, 4.0)).unwrap();
+    let picture = roxmltree::Document::parse(&svg).unwrap();
+    let texts = picture.descendants().filter(|node| node.is_text());
+    let names = texts.filter(|node| node.text().unwrap().contains("9:;<=>?@A"));
+    assert_eq!(names.count(), 4);
+}
+
+#[test]
 fn stays_small_on_many_rows() {
     let mut rng = common::rng(1);
     let p: Vec<f64> = (0..30_000).map(|_| rng.random()).collect();

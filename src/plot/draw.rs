@@ -1,17 +1,23 @@
 //! Turns panels into SVG. The only file that knows plotters.
 //!
 //! Every chart runs from 0 to 1 both ways, and only its labels know the panel's limits.
+//!
+//! Titles and legends are laid out here, because plotters must never measure text: it does so with
+//! a font that another crate's features choose, or on wasm by asking a browser window.
 
 use plotters::coord::Shift;
 use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::panels::{Line, Panel, Point, figure};
+use crate::base::table;
 use crate::{Error, Result};
 
 const FONT: &str = "sans-serif";
 /// About the pixels along an axis.
 const RESOLUTION: f64 = 400.0;
 
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 pub(super) fn page(panels: &[Panel; 4]) -> Result<String> {
@@ -29,10 +35,13 @@ fn draw_page(panels: &[Panel; 4], svg: &mut String) -> Drawn {
     page.present()
 }
 
-fn draw_panel(panel: &Panel, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Drawn {
+fn draw_panel(panel: &Panel, area: &Area<'_>) -> Drawn {
+    let centered = TextStyle::from((FONT, 20)).pos(Pos::new(HPos::Center, VPos::Top));
+    let middle = area.dim_in_pixel().0 as i32 / 2;
+    area.draw_text(&panel.title, &centered, (middle, 21))?;
     let mut chart = ChartBuilder::on(area)
-        .caption(&panel.title, (FONT, 20))
         .margin(16)
+        .margin_top(42)
         .x_label_area_size(42)
         .y_label_area_size(64)
         .build_cartesian_2d(0.0..1.0, 0.0..1.0)?;
@@ -52,24 +61,43 @@ fn draw_panel(panel: &Panel, area: &DrawingArea<SVGBackend<'_>, Shift>) -> Drawn
     let runs = |line| visible_runs(line, panel.limits);
     let traces: Vec<Vec<Vec<Point>>> = panel.lines.iter().map(runs).collect();
     for (at, (line, runs)) in panel.lines.iter().zip(&traces).enumerate() {
-        let [red, green, blue] = line.color;
-        let style = RGBColor(red, green, blue).filled().stroke_width(2);
         // A line is wider if later ones would hide it, as after a correction that keeps the order.
         let covers = traces[at + 1..].iter().filter(|&later| later == runs);
-        let drawn = style.stroke_width(2 + 3 * covers.count() as u32);
+        let drawn = pen(line).stroke_width(2 + 3 * covers.count() as u32);
         let dots = if line.is_marked { 3 } else { 0 };
         let series = |run: &Vec<Point>| LineSeries::new(run.clone(), drawn).point_size(dots);
-        chart
-            .draw_series(runs.iter().flat_map(series))?
-            .label(&line.label)
-            .legend(move |(x, y)| PathElement::new([(x, y), (x + 18, y)], style));
+        chart.draw_series(runs.iter().flat_map(series))?;
     }
-    chart
-        .configure_series_labels()
-        .position(emptiest_corner(&traces))
-        .label_font((FONT, 16))
-        .background_style(WHITE.mix(0.85))
-        .draw()
+    let inside = chart.plotting_area().strip_coord_spec();
+    draw_legend(&panel.lines, emptiest_corner(&traces), &inside)
+}
+
+fn pen(line: &Line) -> ShapeStyle {
+    let [red, green, blue] = line.color;
+    RGBColor(red, green, blue).filled().stroke_width(2)
+}
+
+fn draw_legend(lines: &[Line], corner: Point, area: &Area<'_>) -> Drawn {
+    // In pixels: around the box, inside it, before a label, for a line, and about one letter.
+    let (gap, padding, indent, leading, letter) = (5, 10, 30, 20, 7);
+    let (across, down) = area.dim_in_pixel();
+    let (across, down) = (across as i32 - 2 * gap, down as i32 - 2 * gap);
+    let letters = lines.iter().map(|line| table::width(&line.label)).max();
+    let letters = letters.unwrap_or(0).min(across as usize) as i32;
+    let width = (2 * padding + indent + letter * letters).min(across);
+    let height = padding + leading * lines.len() as i32;
+    let left = gap + corner.0 as i32 * (across - width);
+    let top = gap + (1 - corner.1 as i32) * (down - height);
+
+    let ends = [(left, top), (left + width, top + height)];
+    area.draw(&Rectangle::new(ends, WHITE.mix(0.85).filled()))?;
+    let font = TextStyle::from((FONT, 16)).pos(Pos::new(HPos::Left, VPos::Center));
+    for (at, line) in (0..).zip(lines) {
+        let (x, y) = (left + padding, top + (padding + leading) / 2 + leading * at);
+        area.draw(&PathElement::new([(x, y), (x + 18, y)], pen(line)))?;
+        area.draw_text(&line.label, &font, (x + indent, y))?;
+    }
+    Ok(())
 }
 
 /// The parts of a line below the top of the chart, with at most one point to a pixel.
@@ -102,19 +130,13 @@ fn visible_runs(line: &Line, (right, top): Point) -> Vec<Vec<Point>> {
 }
 
 /// The corner in which a legend hides the fewest points.
-fn emptiest_corner(traces: &[Vec<Vec<Point>>]) -> SeriesLabelPosition {
-    use SeriesLabelPosition::{LowerLeft, LowerRight, UpperLeft, UpperRight};
+fn emptiest_corner(traces: &[Vec<Vec<Point>>]) -> Point {
     let hidden = |(x0, y0): Point| {
         let points = traces.iter().flatten().flatten();
         let is_hidden = |&&(x, y): &&Point| (x - x0).abs() < 0.6 && (y - y0).abs() < 0.3;
         points.filter(is_hidden).count()
     };
-    let corners = [
-        ((1.0, 1.0), UpperRight),
-        ((0.0, 1.0), UpperLeft),
-        ((1.0, 0.0), LowerRight),
-        ((0.0, 0.0), LowerLeft),
-    ];
-    let emptiest = corners.into_iter().min_by_key(|&(at, _)| hidden(at));
-    emptiest.map_or(UpperRight, |(_, corner)| corner)
+    let corners = [(1.0, 1.0), (0.0, 1.0), (1.0, 0.0), (0.0, 0.0)];
+    let emptiest = corners.into_iter().min_by_key(|&corner| hidden(corner));
+    emptiest.unwrap_or(corners[0])
 }

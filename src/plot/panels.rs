@@ -145,8 +145,9 @@ fn lines(
 ) -> Vec<Line> {
     let line = |(model, color): (&Scored<'_>, Color)| {
         let (figure, points) = curve(model);
-        // XML has no way to write most control characters.
-        let name = model.name.replace(char::is_control, " ");
+        // XML has no way to write most control characters, nor these two.
+        let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}');
+        let name = model.name.replace(is_forbidden, " ");
         Line {
             label: format!("{name} ({figure})"),
             color,
