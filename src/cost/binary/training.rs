@@ -132,7 +132,7 @@ impl BinaryCosts {
         classes: &[L],
         positive: &Q,
     ) -> Result<Vec<f64>> {
-        let at = label::require("positive", classes, positive)?;
+        let at = label::require_in_rows("positive", ("labels", classes), positive)?;
         if classes.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "labels",
