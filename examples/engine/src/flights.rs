@@ -28,12 +28,12 @@ pub fn sampler() -> KeyedSampler<String> {
     KeyedSampler::new(rates, 42).expect("the rates are valid")
 }
 
-/// The ids that the sampler keeps.
-pub fn kept(labels: &[String]) -> Result<Vec<usize>> {
+/// The rows that the sampler keeps, given the id of each.
+pub fn kept(labels: &[String], id_of: fn(usize) -> u64) -> Result<Vec<usize>> {
     let (sampler, mut kept) = (sampler(), Vec::new());
-    for (id, label) in labels.iter().enumerate() {
-        if sampler.keeps(label, id as u64)? {
-            kept.push(id);
+    for (row, label) in labels.iter().enumerate() {
+        if sampler.keeps(label, id_of(row))? {
+            kept.push(row);
         }
     }
     Ok(kept)
@@ -57,7 +57,7 @@ impl Flights {
         }
         let x = Array2::from_shape_vec((labels.len(), NUMBERS), cells)?;
 
-        let kept = kept(&labels)?;
+        let kept = kept(&labels, |row| row as u64)?;
         let y: Vec<String> = kept.iter().map(|&id| labels[id].clone()).collect();
         let model = Logistic::new().fit(&Training::new(&x.select(Axis(0), &kept), &y)?)?;
         let said = model.probabilities(x.view())?;

@@ -38,7 +38,8 @@ async fn main() -> Result<()> {
 
 async fn check(scheduler_port: u16, csv: &str, folder: &str) -> Result<()> {
     let flights = Flights::read(csv.as_ref())?;
-    flights.write(folder.as_ref())?;
+    let table = format!("{folder}/flights/");
+    flights.write(table.as_ref())?;
 
     let config = SessionConfig::new().with_target_partitions(PARTITIONS);
     let state = SessionContext::new_with_config(config).state();
@@ -47,8 +48,8 @@ async fn check(scheduler_port: u16, csv: &str, folder: &str) -> Result<()> {
     for (name, engine) in [("DataFusion", local), ("Ballista", remote)] {
         println!("{name}");
         let options = ParquetReadOptions::default();
-        engine.register_parquet("flights", folder, options).await?;
-        queries::check(&engine, &flights).await?;
+        engine.register_parquet("flights", &table, options).await?;
+        queries::check(&engine, &flights, &format!("{folder}/{name}.parquet")).await?;
     }
     Ok(())
 }
