@@ -96,8 +96,8 @@ where
 
     let is_misread = serde_json::from_str::<Value>(&text).unwrap() != saved;
     for format in Format::ALL {
-        // TOML cannot write a list of unit structs, such as a test's preparation.
-        if format == Format::Toml && text.contains("[null") {
+        // A test's preparation is a unit struct. TOML has none, nor has CBOR in a tagged enum.
+        if matches!(format, Format::Toml | Format::Cbor) && text.contains("[null") {
             continue;
         }
         let may_differ = is_misread && matches!(format, Format::Json | Format::SortedJson);
