@@ -27,18 +27,42 @@ pub(super) fn rows_needed(rate: f64, risk: f64) -> f64 {
     (libm::log(risk) / libm::log1p(-rate) * (1.0 - ROUNDING)).ceil()
 }
 
-/// P[Bin(`rows`, `rate`) ≤ `errors`], for errors at most about the mean, where the terms fall.
-fn at_most(errors: f64, rows: f64, rate: f64) -> f64 {
+/// The chance that `rows` rows with a true error rate of `actual` show few enough errors to prove
+/// `rate` at this `risk`, and the derivative of that chance by `actual`.
+pub(super) fn chance_of_proof(rows: f64, actual: f64, rate: f64, risk: f64) -> (f64, f64) {
+    if rows < rows_needed(rate, risk) {
+        return (0.0, 0.0);
+    }
+    // Far from the limit the outcome is certain, and the sums would only take time.
+    let is_far = (actual - rate).abs() * rows > 20.0 * (rows * rate.max(actual)).sqrt();
+    if is_far || actual <= 0.0 || actual >= 1.0 {
+        return (f64::from(actual < rate), 0.0);
+    }
+    let errors = errors_allowed(rows, rate, risk).unwrap_or(0.0);
+    let chance = if errors <= rows * actual {
+        at_most(errors, rows, actual)
+    } else {
+        1.0 - at_most(rows - errors - 1.0, rows, 1.0 - actual)
+    };
+    (chance, -rows * exactly(errors, rows - 1.0, actual))
+}
+
+/// P[Bin(`rows`, `rate`) = `errors`].
+fn exactly(errors: f64, rows: f64, rate: f64) -> f64 {
     let ln_factorial = |n: f64| libm::lgamma(n + 1.0);
     let ways = ln_factorial(rows) - ln_factorial(errors) - ln_factorial(rows - errors);
-    let last = ways + errors * libm::log(rate) + (rows - errors) * libm::log1p(-rate);
+    libm::exp(ways + errors * libm::log(rate) + (rows - errors) * libm::log1p(-rate))
+}
+
+/// P[Bin(`rows`, `rate`) ≤ `errors`], for errors at most about the mean, where the terms fall.
+fn at_most(errors: f64, rows: f64, rate: f64) -> f64 {
     let (mut count, mut term, mut sum) = (errors, 1.0, 1.0);
     while count > 0.0 && term > f64::EPSILON * sum {
         term *= count / (rows - count + 1.0) * (1.0 - rate) / rate;
         sum += term;
         count -= 1.0;
     }
-    libm::exp(last) * sum
+    exactly(errors, rows, rate) * sum
 }
 
 #[cfg(test)]

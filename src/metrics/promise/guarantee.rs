@@ -105,6 +105,12 @@ impl Guarantee {
         Err(Error::parameter("confidence", self.confidence, expected))
     }
 
+    /// The chance that a threshold whose true error rate is `actual` is proven on `rows` held-out
+    /// rows, and the derivative of that chance by `actual`.
+    pub(crate) fn chance_of_proof(&self, rows: f64, actual: f64) -> (f64, f64) {
+        allowance::chance_of_proof(rows, actual, self.error_rate(), self.risk())
+    }
+
     /// The highest rate of misses, false positives or false discoveries that keeps the promise.
     pub(super) fn error_rate(&self) -> f64 {
         match self.promised {
@@ -139,22 +145,22 @@ pub(super) fn percent(share: f64) -> f64 {
 #[cfg(feature = "serde")]
 mod stored {
     use super::Promised;
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Guarantee {
-        version: Version<1>,
-        rate: Promised,
-        limit: f64,
-        confidence: f64,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Guarantee {
+            rate: Promised,
+            limit: f64,
+            confidence: f64,
+        }
     }
 
     impl From<super::Guarantee> for Guarantee {
         fn from(value: super::Guarantee) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 rate: value.promised,
                 limit: value.limit,
                 confidence: value.confidence,
