@@ -37,6 +37,12 @@ impl Bins {
         self.shift
     }
 
+    pub(super) fn heap_size(&self) -> usize {
+        self.pages.capacity() * size_of::<[[u64; 2]; PAGE_BINS]>()
+            + self.keys.capacity() * size_of::<u64>()
+            + self.table.capacity() * size_of::<u16>()
+    }
+
     /// The counts at a position, or `None` if there is no room for its page.
     #[inline]
     pub(super) fn counts_at(&mut self, position: u64) -> Option<&mut [u64; 2]> {
@@ -139,10 +145,7 @@ mod tests {
         let mut bins = Bins::default();
         for row in 0..40_000_u64 {
             bins.add_all(vec![(row * row, [1, 0])], 0);
-            let bytes = bins.pages.capacity() * size_of::<[[u64; 2]; PAGE_BINS]>()
-                + bins.keys.capacity() * size_of::<u64>()
-                + bins.table.capacity() * size_of::<u16>();
-            assert!(bytes < 1_000_000);
+            assert!(bins.heap_size() < 1_000_000);
         }
         assert_eq!(bins.entries().map(|entry| entry.1[0]).sum::<u64>(), 40_000);
     }

@@ -143,6 +143,11 @@ impl ScoreTally {
         Ok(())
     }
 
+    /// The bytes that it has allocated, for a query engine that accounts for memory.
+    pub fn heap_size(&self) -> usize {
+        self.bins.heap_size()
+    }
+
     /// The positive rows.
     pub fn positives(&self) -> u64 {
         self.positives
@@ -154,7 +159,7 @@ impl ScoreTally {
     }
 
     /// The lowest and highest ROC AUC that the rows can have. These are certain, not an
-    /// [interval](Ranking::robust_roc_auc_interval) for the population.
+    /// [interval](Ranking::roc_auc_interval) for the population.
     ///
     /// Only the order within a bin is unknown. With P_b and N_b rows in bin b, the bounds are
     /// Σ P_b N_b / (P N) apart, and the [ranking](Self::ranking)'s AUC lies halfway. That is under
