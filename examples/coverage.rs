@@ -116,7 +116,7 @@ impl World {
         let intervals = [
             hard.interval(&RARE, 0.95)?,
             soft.interval(&RARE, 0.95)?,
-            likelihood.interval(&RARE, &counts, 0.95)?,
+            likelihood.interval(&RARE, &actual, &calibrator.apply(&validation)?, 0.95)?,
         ];
 
         let mut p_values = Vec::new();

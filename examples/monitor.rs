@@ -6,9 +6,10 @@
 use std::error::Error;
 
 use counterweight::Result;
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::BinaryCounts;
 use counterweight::ndarray::{Array2, Axis};
-use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
+use counterweight::pipeline::{Classifier, Learner, Logistic, Policy, Training};
 use counterweight::prevalence::Monitor;
 use rand::rngs::Xoshiro256PlusPlus as Rng;
 use rand::seq::SliceRandom;
@@ -161,17 +162,31 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
     let p = model.probabilities(x.view())?;
     let said = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| p[[row, 1]]));
     let fitted = Monitor::fit(&labels(held_out), &said(held_out), &true)?;
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(19.0))?;
+    let policy = Policy::fit(&labels(held_out), &said(held_out), &true, costs)?;
+    // Adds what a batch costs at the monitor's prevalence, and with the policy left alone.
+    let charge = |totals: &mut [f64; 2], monitor: &Monitor<bool>, rows: &[usize]| -> Result<()> {
+        let moved = policy.at_prevalence(&monitor.prevalence())?;
+        for (total, policy) in totals.iter_mut().zip([&moved, &policy]) {
+            let flagged = policy.decide(&said(rows))?;
+            *total += costs.realized_cost(&labels(rows), &flagged, &true)?.total();
+        }
+        Ok(())
+    };
 
     let mut in_time = served.to_vec();
     in_time.sort_unstable();
     let day = |row: usize| x[[row, 0]];
     let month = |row: usize| MONTH_ENDS.partition_point(|&end| end < day(row));
     let mut monitor = fitted.clone().window(25_000)?;
-    println!("\n| Month | Cancelled | Estimate | Precision | Expected | First alarm, on day |");
+    println!(
+        "\n| Month | Cancelled | Estimate | Precision | Expected | First alarm, on day | Cost |"
+    );
     for rows in in_time.chunk_by(|&a, &b| month(a) == month(b)) {
         monitor.restart();
-        let mut alarm = None;
+        let (mut alarm, mut totals) = (None, [0.0; 2]);
         for (date, rows) in (1..).zip(rows.chunk_by(|&a, &b| day(a) == day(b))) {
+            charge(&mut totals, &monitor, rows)?;
             alarm = alarm.or(monitor.update(&said(rows))?.drifted().then_some(date));
         }
         let alarm = alarm.map_or("none".into(), |date: u32| date.to_string());
@@ -182,6 +197,7 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
             &seen,
             THRESHOLD,
             &alarm,
+            totals,
         )?;
     }
     for (name, kept_flown, kept_cancelled) in [
@@ -191,8 +207,9 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
     ] {
         let mut rows = served.to_vec();
         rows.retain(|&row| rng.random_bool(if y[row] { kept_cancelled } else { kept_flown }));
-        let mut monitor = fitted.clone();
+        let (mut monitor, mut totals) = (fitted.clone(), [0.0; 2]);
         for rows in rows.chunks(BATCH) {
+            charge(&mut totals, &monitor, rows)?;
             monitor.update(&said(rows))?;
         }
         let seen = BinaryCounts::from_scores(&labels(&rows), &said(&rows), &true, THRESHOLD)?;
@@ -207,6 +224,7 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
             &seen,
             THRESHOLD,
             alarm,
+            totals,
         )?;
     }
     Ok(())
@@ -218,6 +236,7 @@ fn report(
     seen: &BinaryCounts,
     threshold: f64,
     alarm: &str,
+    [followed, alone]: [f64; 2],
 ) -> Result<()> {
     let status = monitor.status();
     let (interval, expected) = (status.interval(0.95)?, status.expected(threshold, BATCH)?);
@@ -231,7 +250,10 @@ fn report(
     let [precision, expected] =
         [seen, &expected].map(|counts| counts.precision().unwrap_or(f64::NAN));
     print!("| {name} | {share:.1}% | {estimate:.1}% ({lower:.1} to {upper:.1}) ");
-    println!("| {precision:.2} | {expected:.2} | {alarm} |");
+    println!(
+        "| {precision:.2} | {expected:.2} | {alarm} | {:.2} |",
+        followed / alone
+    );
     Ok(())
 }
 

@@ -2,8 +2,9 @@
 
 use ndarray::{ArrayView2, AsArray, Ix2};
 
-use super::Prevalence;
 use super::sample::{Sample, first_largest};
+use super::uncertainty::NewRows;
+use super::{Prevalence, floor};
 use crate::base::label;
 use crate::{Float, Label, Result};
 
@@ -12,7 +13,8 @@ use crate::{Float, Label, Result};
 ///
 /// The result is biased towards the class mix that the model was trained on. A model that flags 10%
 /// of the negatives reports at least 10% positives, however few there are. For labels that are
-/// already predicted, [`Prevalence::from_labels`] is the hard count.
+/// already predicted, [`Prevalence::from_labels`] is the hard count. As in every
+/// [estimate](super#without-labels), no share is 0.
 ///
 /// ```
 /// use counterweight::{ndarray::array, prevalence::ClassifyAndCount};
@@ -53,7 +55,7 @@ impl ClassifyAndCount {
         classes: impl IntoIterator<Item = L>,
     ) -> Result<Prevalence<L>> {
         let (sample, classes) = read(probabilities.into(), classes)?;
-        Ok(Prevalence::from_masses(classes, self.count(&sample)))
+        Ok(self.count(&classes, &sample))
     }
 
     /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
@@ -68,13 +70,17 @@ impl ClassifyAndCount {
         weights: impl AsArray<'w, W>,
     ) -> Result<Prevalence<L>> {
         let (sample, classes) = read(probabilities.into(), classes)?;
-        let masses = self.count(&sample.weighted(weights.into())?);
-        Ok(Prevalence::from_masses(classes, masses))
+        Ok(self.count(&classes, &sample.weighted(weights.into())?))
     }
 
-    fn count(&self, sample: &Sample<'_>) -> Vec<f64> {
+    fn count<L: Label>(&self, classes: &[L], sample: &Sample<'_>) -> Prevalence<L> {
+        let new_rows = NewRows::new(&sample.weights, sample.size);
+        floor::prevalence(classes, &self.masses(sample), new_rows, |_| 0.0)
+    }
+
+    fn masses(&self, sample: &Sample<'_>) -> Vec<f64> {
         if self.soft {
-            return sample.mean();
+            return sample.mean(|_| ());
         }
         sample.sum(sample.classes, |rows, masses| {
             let mut values = vec![0.0; sample.classes];

@@ -237,22 +237,22 @@ impl<L: Label> fmt::Display for ClassCounts<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct ClassCounts<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        counts: Vec<usize>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct ClassCounts<L> {
+            classes: Vec<L>,
+            counts: Vec<usize>,
+        }
     }
 
     impl<L: Label> From<super::ClassCounts<L>> for ClassCounts<L> {
         fn from(value: super::ClassCounts<L>) -> Self {
             let (classes, counts) = value.counts.into_parts();
             Self {
-                version: Version,
+                version: 1,
                 classes,
                 counts,
             }

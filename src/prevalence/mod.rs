@@ -42,13 +42,17 @@
 //! the larger part. All assume that each class looks as it did and only the mix has changed.
 //! [`MixtureTest`] checks that.
 //!
-//! In production, a [`Monitor`] does both for a stream of batches, without the false alarms that
-//! repeated tests would raise.
+//! No estimate rules a class out. Each share is at least half a new row, or 0.2% of an equal share
+//! if that is less, so it can go straight to a shift or to a policy's `at_prevalence`.
+//!
+//! In production, a [`Monitor`] estimates and checks a stream of batches, without the false alarms
+//! that repeated tests would raise.
 
 mod adjusted;
 mod baseline;
 mod columns;
 mod counts;
+mod floor;
 mod likelihood;
 mod mixture;
 mod monitor;

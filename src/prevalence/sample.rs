@@ -143,12 +143,13 @@ impl<'a> Sample<'a> {
         total
     }
 
-    /// The weighted mean of each class's probability.
-    pub(super) fn mean(&self) -> Vec<f64> {
+    /// The weighted mean of each class's probability, after a `change` to each row.
+    pub(super) fn mean(&self, change: impl Fn(&mut [f64]) + Sync) -> Vec<f64> {
         self.sum(self.classes, |rows, sums| {
             let mut values = vec![0.0; self.classes];
             for row in rows {
                 self.read_row(row, &mut values);
+                change(&mut values);
                 let share = self.weights.get(row) / self.size;
                 sums.iter_mut()
                     .zip(&values)
@@ -229,14 +230,17 @@ impl Classified<'_> {
 
     /// For each actual class in turn, the mean of what `value` writes, one number for each class,
     /// given a row's actual class and probabilities.
-    pub(super) fn class_means(&self, value: impl Fn(usize, &[f64], &mut [f64]) + Sync) -> Vec<f64> {
+    pub(super) fn class_means(
+        &self,
+        value: impl Fn(usize, &mut [f64], &mut [f64]) + Sync,
+    ) -> Vec<f64> {
         let classes = self.sample.classes;
         self.sample.sum(classes * classes, |rows, sums| {
             let (mut output, mut values) = (vec![0.0; classes], vec![0.0; classes]);
             for row in rows {
                 let actual = self.codes[row] as usize;
                 self.sample.read_row(row, &mut output);
-                value(actual, &output, &mut values);
+                value(actual, &mut output, &mut values);
                 let share = self.share_of_class(row);
                 for (sum, value) in sums[actual * classes..].iter_mut().zip(&values) {
                     *sum += share * value;

@@ -150,22 +150,22 @@ impl<L: Label> fmt::Display for Prevalence<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Prevalence<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        shares: Vec<f64>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Prevalence<L> {
+            classes: Vec<L>,
+            shares: Vec<f64>,
+        }
     }
 
     impl<L: Label> From<super::Prevalence<L>> for Prevalence<L> {
         fn from(value: super::Prevalence<L>) -> Self {
             let (classes, shares) = value.shares.into_parts();
             Self {
-                version: Version,
+                version: 1,
                 classes,
                 shares,
             }

@@ -22,6 +22,11 @@ impl NewRows {
         }
     }
 
+    /// The share of one row. Weights far below 1 do not make the rows fewer.
+    pub(super) fn one_row(self) -> f64 {
+        self.size.max(self.effective).recip()
+    }
+
     pub(super) fn sampled(self) -> Self {
         Self {
             size: self.effective,

@@ -18,6 +18,7 @@ hostile! {
                 continue;
             };
             assert!(0.0 < status.prevalence() && status.prevalence() < 1.0);
+            assert!(monitor.prevalence().shares().iter().all(|&share| share > 0.0));
             let interval = answer(status.interval(level));
             assert!(interval.is_none_or(|found| [0.0, found.lower(), found.upper(), 1.0].is_sorted()));
             answer(status.expected(level, rows));

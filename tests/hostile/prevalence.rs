@@ -41,6 +41,7 @@ fn check_count(estimate: Result<CountEstimate<u8>>, level: f64) {
         return;
     };
     check_shares(found.prevalence());
+    assert!(!found.prevalence().shares().contains(&0.0));
     check_interval(found.interval(&1, level));
     check_interval(found.clone().sampling_weights().interval(&1, level));
     answer(found.shift(&Prevalence::uniform(0..2).unwrap()));
@@ -109,7 +110,7 @@ hostile! {
         }
     }
 
-    fn maximum_likelihood(i in inputs(), first in float(), tolerance in prop_oneof![3 => float(), 1 => 1e-14..1e-8], steps in count(), rows in count(), level in float()) {
+    fn maximum_likelihood(i in inputs(), first in float(), tolerance in prop_oneof![3 => float(), 1 => 1e-14..1e-8], steps in count(), level in float()) {
         let (prior, method) = (prior(&i, first), MaximumLikelihood::new());
         answer(method.clone().tolerance(tolerance).estimate(&i.proba, &prior));
         answer(method.clone().tolerance(1e-14).max_iterations(steps).estimate(&i.proba, &prior));
@@ -125,10 +126,9 @@ hostile! {
         for found in answers(results) {
             check_shares(found.prevalence());
             prop_assert!(found.gap() <= 1e-10);
-            if let Ok(counts) = ClassCounts::new([(0, rows), (1, 1), (2, 1)]) {
-                check_interval(found.interval(&1, &counts, level));
-                check_interval(found.sampling_weights().interval(&1, &counts, level));
-            }
+            prop_assert!(!found.prevalence().shares().contains(&0.0));
+            check_interval(found.interval(&1, &i.y, &i.proba, level));
+            check_interval(found.sampling_weights().interval_binary(&1, &i.y, &i.q, level));
         }
     }
 

@@ -23,7 +23,12 @@ fn from_tally(count: &AdjustedCount<usize>, tally: &[f64]) -> CountEstimate<usiz
 #[test]
 fn two_classes_follow_the_formula_within_zero_and_one() {
     let count = from_matrix([[80.0, 20.0], [10.0, 90.0]]).unwrap();
-    for (flagged, share) in [(17.0, 0.1), (45.0, 0.5), (5.0, 0.0), (90.0, 1.0)] {
+    for (flagged, share) in [
+        (17.0, 0.1),
+        (45.0, 0.5),
+        (5.0, 0.001 / 1.001),
+        (90.0, 1.0 / 1.001),
+    ] {
         let found = from_tally(&count, &[flagged, 100.0 - flagged]);
         assert_close(found.prevalence().shares(), &[share, 1.0 - share], 1e-14);
     }
@@ -38,8 +43,8 @@ fn two_classes_follow_the_formula_within_zero_and_one() {
 #[test]
 fn the_least_squares_are_not_the_clipped_inverse() {
     // Inverting gives (-0.4, 0.8, 0.6), and clipping that (0, 4/7, 3/7).
-    let count = from_matrix([[2.0, 2.0, 0.0], [1.0, 3.0, 0.0], [0.0, 0.0, 4.0]]).unwrap();
-    let found = from_tally(&count, &[0.0, 4.0, 6.0]);
+    let count = from_matrix([[2e40, 2e40, 0.0], [1e40, 3e40, 0.0], [0.0, 0.0, 4e40]]).unwrap();
+    let found = from_tally(&count, &[0.0, 4e40, 6e40]);
     assert_close(
         found.prevalence().shares(),
         &[0.0, 28.0 / 65.0, 37.0 / 65.0],
@@ -54,12 +59,14 @@ fn no_other_mix_fits_the_mean_probabilities_better() {
         let classes = 2 + seed as usize % 9;
         let (actual, validation) = gaussian::validation(classes, 10 * classes, 0.7, seed);
         let new = new_rows(&gaussian::one_rare(classes, 0.0), 30, 0.7, seed);
-        let found = SoftAdjustedCount::fit(&actual, &validation)
-            .unwrap()
-            .estimate(&new)
-            .unwrap();
+        // With endless rows no share is raised above 1e-15.
+        let found =
+            SoftAdjustedCount::fit_weighted(&actual, &validation, &vec![1e40; actual.len()])
+                .unwrap()
+                .estimate_weighted(&new, &[1e40; 30])
+                .unwrap();
         let shares = ndarray::arr1(found.prevalence().shares());
-        on_the_boundary += usize::from(shares.iter().any(|&share| share == 0.0));
+        on_the_boundary += usize::from(shares.iter().any(|&share| share < 2e-15));
 
         let member = Array2::from_shape_fn((classes, actual.len()), |(k, row)| {
             f64::from(actual[row] == k)
@@ -133,7 +140,7 @@ fn a_count_below_the_false_positive_rate_still_has_an_interval() {
         let interval = from_tally(&count, &[flagged, 1e4 - flagged])
             .interval(&0, 0.95)
             .unwrap();
-        assert_eq!((interval.lower(), interval.estimate()), (0.0, 0.0));
+        assert_close(&ends(interval)[..2], &[0.0, 0.001 / 1.001], 1e-15);
         interval.upper()
     };
     assert!(0.0 < upper(500.0) && upper(500.0) < upper(900.0));

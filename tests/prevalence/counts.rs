@@ -145,7 +145,7 @@ fn columns_are_sorted_in_any_layout() {
 #[test]
 fn the_hard_count_gives_a_tie_to_the_first_class() {
     let found = ClassifyAndCount::hard().estimate(&array![[0.2, 0.4, 0.4]], [2, 1, 0]);
-    assert_eq!(found.unwrap().shares(), [0.0, 1.0, 0.0]);
+    assert_close(found.unwrap().shares(), &[0.0, 1.0, 0.0], 0.002);
 }
 
 #[test]

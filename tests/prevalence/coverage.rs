@@ -1,8 +1,7 @@
 //! Simulations: intervals cover the truth, and the mixture test errs as often as it says.
 
-use counterweight::calibration::TemperatureScaling;
 use counterweight::prevalence::{
-    AdjustedCount, ClassCounts, MaximumLikelihood, MixtureTest, SoftAdjustedCount,
+    AdjustedCount, MaximumLikelihood, MixtureTest, Prevalence, SoftAdjustedCount,
 };
 use rayon::prelude::*;
 
@@ -74,32 +73,26 @@ fn rare_and_absent_classes_and_strong_and_weak_models_keep_the_levels() {
 }
 
 #[test]
-fn the_likelihood_interval_covers_only_with_the_calibrations_noise() {
-    let prior = ClassCounts::new([(0, 200), (1, 200)]).unwrap();
-    let endless = ClassCounts::new([(0, 1 << 30), (1, 1 << 30)]).unwrap();
-    let found = percentages(300, |seed| {
-        let (actual, p) = validation(2, 400, USUAL, seed);
-        let calibrator = TemperatureScaling::new()
-            .bias_corrected(true)
-            .fit(&actual, &p)
-            .unwrap();
-        let exact = new_rows(&[0.1, 0.9], 5_000, USUAL, seed);
-        let calibrated = calibrator.apply(&exact).unwrap();
-        [
-            (&calibrated, &prior),
-            (&calibrated, &endless),
-            (&exact, &endless),
-        ]
-        .map(|(p, counts)| {
-            let found = MaximumLikelihood::new()
-                .estimate(p, &prior.prevalence())
-                .unwrap();
-            found.interval(&0, counts, 0.95).unwrap().contains(0.1)
-        })
-    });
-    let [with_noise, without, truly_without] = found;
-    assert!(with_noise >= 94.0 && without < 60.0, "{found:?}");
-    assert!((92.0..=98.0).contains(&truly_without), "{found:?}");
+fn the_likelihood_interval_covers_whatever_the_calibration() {
+    let prior = Prevalence::uniform(0..2).unwrap();
+    for share in [0.01, 0.1] {
+        let found = percentages(300, |seed| {
+            let (actual, p) = validation(2, 400, USUAL, seed);
+            let new = new_rows(&[share, 1.0 - share], 2_000, USUAL, seed);
+            // True, too sure, too timid, and leaning one way.
+            [(1.0, 1.0), (3.0, 1.0), (0.5, 1.0), (1.0, 2.0)].map(|(power, lean)| {
+                let bend = |p: f64| 1.0 / (1.0 + (1.0 / p - 1.0).powf(power) / lean);
+                let [p, new] = [&p, &new].map(|p| p.column(0).mapv(bend));
+                let found = MaximumLikelihood::new().estimate_binary(&new, &prior, &0);
+                let interval = found
+                    .unwrap()
+                    .interval_binary(&0, &actual, &p, 0.95)
+                    .unwrap();
+                interval.contains(share)
+            })
+        });
+        assert!(found.iter().all(|&covers| covers >= 93.0), "{found:?}");
+    }
 }
 
 #[test]

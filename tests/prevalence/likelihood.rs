@@ -2,7 +2,7 @@
 
 use counterweight::Error;
 use counterweight::prevalence::{
-    ClassCounts, LikelihoodEstimate, MaximumLikelihood, Prevalence, PriorShift,
+    ClassCounts, LikelihoodEstimate, MaximumLikelihood, Prevalence, PriorShift, SoftAdjustedCount,
 };
 use ndarray::{Array1, Array2, Axis, array};
 use rand::RngExt;
@@ -15,9 +15,10 @@ fn uniform(classes: usize) -> Prevalence<usize> {
     Prevalence::uniform(0..classes).unwrap()
 }
 
+/// The optimum itself: each row stands for so many that no share is raised above 1e-15.
 fn estimate(p: &Array2<f64>) -> LikelihoodEstimate<usize> {
     MaximumLikelihood::new()
-        .estimate(p, &uniform(p.ncols()))
+        .estimate_weighted(p, &uniform(p.ncols()), &vec![1e20; p.nrows()])
         .unwrap()
 }
 
@@ -105,7 +106,8 @@ fn converges_on_small_sparse_and_extreme_problems() {
                 row /= row.sum();
             }
         }
-        match MaximumLikelihood::new().estimate(&p, &uniform(shape.1)) {
+        let weights = vec![1e20; shape.0];
+        match MaximumLikelihood::new().estimate_weighted(&p, &uniform(shape.1), &weights) {
             Ok(found) => {
                 assert_optimal(&p, &found);
                 solved += 1;
@@ -134,7 +136,7 @@ fn certain_rows_are_simply_counted() {
     let class_of = |row| if row == 5 { 1 } else { 2 };
     let p = Array2::from_shape_fn((200_000, 3), |(row, k)| f64::from(k == class_of(row)));
     let found = estimate(&p);
-    assert_eq!(found.prevalence().shares()[0], 0.0);
+    assert_close(&found.prevalence().shares()[..1], &[1e-15], 1e-20);
     assert_close(found.prevalence().shares(), &[0.0, 5e-6, 1.0 - 5e-6], 1e-14);
 }
 
@@ -176,7 +178,11 @@ fn a_flat_likelihood_is_not_identifiable() {
 
     // Twins that are both absent leave nothing open.
     let absent = array![[0.1, 0.1, 0.8], [0.0, 0.0, 1.0]];
-    assert_eq!(estimate(&absent).prevalence().shares(), [0.0, 0.0, 1.0]);
+    assert_close(
+        estimate(&absent).prevalence().shares(),
+        &[0.0, 0.0, 1.0],
+        1e-14,
+    );
 }
 
 #[test]
@@ -202,11 +208,15 @@ fn a_class_that_the_prior_rules_out_is_named() {
 fn weights_equal_repeated_rows_in_both_forms() {
     let p = new_rows(&[0.2, 0.8], 450, USUAL, 1);
     let (weights, rows) = repeats(450);
-    let counts = ClassCounts::new([(0, 300), (1, 500)]).unwrap();
-    let interval =
-        |found: LikelihoodEstimate<usize>| ends(found.interval(&0, &counts, 0.9).unwrap());
-    let expected = interval(estimate(&p.select(Axis(0), &rows)));
+    let (actual, labelled) = gaussian::validation(2, 800, USUAL, 1);
+    let interval = |found: LikelihoodEstimate<usize>| {
+        let whole = ends(found.interval(&0, &actual, &labelled, 0.9).unwrap());
+        let binary = found.interval_binary(&0, &actual, labelled.column(0), 0.9);
+        assert_close(&ends(binary.unwrap()), &whole, 1e-12);
+        whole
+    };
     let (method, prior) = (MaximumLikelihood::new(), uniform(2));
+    let expected = interval(method.estimate(&p.select(Axis(0), &rows), &prior).unwrap());
     for found in [
         method.estimate_weighted(&p, &prior, &weights),
         method.estimate_binary_weighted(p.column(0), &prior, &0, &weights),
@@ -231,9 +241,9 @@ fn a_row_without_weight_may_be_impossible() {
         &[0.1, 1.0],
         &uniform(2),
         &0,
-        &[1.0, 0.0],
+        &[1e20, 0.0],
     );
-    assert_eq!(found.unwrap().prevalence().shares(), [0.0, 1.0]);
+    assert_close(found.unwrap().prevalence().shares(), &[0.0, 1.0], 1e-14);
 }
 
 #[test]
@@ -254,21 +264,34 @@ fn the_bits_are_the_same_on_any_threads_and_layout() {
 #[test]
 fn the_interval_of_a_perfect_model_is_wilsons() {
     let actual = gaussian::draw(&[0.03, 0.97], 200, 1);
-    let p = Array2::from_shape_fn((200, 2), |(row, k)| f64::from(k == actual[row]));
-    let counts = ClassCounts::from_labels(&actual).unwrap();
-    assert_close(
-        &ends(estimate(&p).interval(&0, &counts, 0.95).unwrap()),
-        &ends(counts.wilson_interval(&0, 0.95).unwrap()),
-        1e-9,
-    );
-    let one_class = ClassCounts::new([(0, 5)]).unwrap();
-    let error = estimate(&p).interval(&0, &one_class, 0.95);
-    assert!(matches!(error, Err(Error::MissingClass { .. })));
+    let certain = |actual: &[usize]| Vec::from_iter(actual.iter().map(|&k| f64::from(k == 0)));
+    let found = MaximumLikelihood::new().estimate_binary(&certain(&actual), &uniform(2), &0);
+    let labelled = Vec::from_iter((0..400_000).map(|row| row % 2));
+    let interval = found
+        .unwrap()
+        .interval_binary(&0, &labelled, &certain(&labelled), 0.95);
+    let wilson = ClassCounts::from_labels(&actual)
+        .unwrap()
+        .wilson_interval(&0, 0.95);
+    assert_close(&ends(interval.unwrap()), &ends(wilson.unwrap()), 1e-5);
+}
+
+#[test]
+fn the_intervals_rows_must_have_the_estimates_classes() {
+    let found = estimate(&array![[0.8, 0.2], [0.3, 0.7]]);
+    let error = |actual: &[usize]| {
+        found
+            .interval_binary(&0, actual, &[0.8, 0.3], 0.95)
+            .unwrap_err()
+    };
+    assert!(matches!(error(&[0, 0]), Error::MissingClass { .. }));
+    assert!(matches!(error(&[0, 2]), Error::UnknownClass { .. }));
+    assert!(matches!(error(&[0, 1, 1]), Error::LengthMismatch { .. }));
 }
 
 #[test]
 fn classes_with_next_to_no_weight_do_not_make_it_flat() {
-    let (p, weights) = (Array2::<f64>::eye(3), [1.0, 1e-200, 1e-200]);
+    let (p, weights) = (Array2::<f64>::eye(3), [1e20, 1e-180, 1e-180]);
     let found = MaximumLikelihood::new().estimate_weighted(&p, &uniform(3), &weights);
     assert_close(
         found.unwrap().prevalence().shares(),
@@ -278,21 +301,25 @@ fn classes_with_next_to_no_weight_do_not_make_it_flat() {
 }
 
 #[test]
-fn the_upper_end_of_the_interval_follows_the_documented_variance() {
-    let calibrated_on = ClassCounts::new([(0, 40), (1, 500)]).unwrap();
-    // Of 400 rows, `high` have a probability of 0.8 and the rest 0.2.
-    for (high, q) in [(140.0, 0.25_f64), (60.0, 0.0)] {
-        let found = MaximumLikelihood::new()
-            .estimate_binary_weighted(&[0.8, 0.2], &uniform(2), &0, &[high, 400.0 - high])
-            .unwrap();
-        let noise = 1.0 / 400.0 + f64::max(q / 40.0, (1.0 - q) / 500.0);
-        let scores = [0.6 / (0.2 + 0.6 * q), -0.6 / (0.8 - 0.6 * q)];
-        let moment = |n| (high * scores[0].powi(n) + (400.0 - high) * scores[1].powi(n)) / 400.0;
-        // The mean score is 0 unless the estimate is held at 0.
-        let in_one_row = 1.0 / (moment(2) + moment(1).powi(2) / noise);
-        let t = found.interval(&0, &calibrated_on, 0.95).unwrap().upper();
-        let variance = t * (1.0 - t) / 400.0 + (in_one_row - q * (1.0 - q)) * noise;
-        assert_close(&[t], &[q + 1.959963984540054 * variance.sqrt()], 1e-9);
+fn the_interval_is_the_soft_counts_near_the_estimate() {
+    let (actual, labelled) = gaussian::validation(3, 900, 2.0, 1);
+    let p = new_rows(&[0.1, 0.3, 0.6], 2_000, 2.0, 1);
+    let found = MaximumLikelihood::new().estimate(&p, &uniform(3)).unwrap();
+    let blend = found
+        .prevalence()
+        .iter()
+        .map(|(&k, share)| (k, 0.9 * share + 0.1 / 3.0));
+    let shift = PriorShift::new(&uniform(3), &Prevalence::new(blend).unwrap()).unwrap();
+    let count = SoftAdjustedCount::fit(&actual, &shift.apply(&labelled).unwrap()).unwrap();
+    let counted = count.estimate(&shift.apply(&p).unwrap()).unwrap();
+    for class in 0..3 {
+        let [lower, _, upper] = ends(counted.interval(&class, 0.95).unwrap());
+        let interval = found.interval(&class, &actual, &labelled, 0.95).unwrap();
+        assert_close(
+            &ends(interval),
+            &[lower, found.prevalence().shares()[class], upper],
+            1e-9,
+        );
     }
 }
 

@@ -7,8 +7,10 @@ mod likelihood;
 mod mixture;
 mod monitor;
 mod peers;
+mod rare;
 mod real_data;
 mod sampling;
+mod serving;
 mod shift;
 mod stored;
 

@@ -13,7 +13,7 @@ use crate::common;
 
 /// Uncalibrated scores of two logistic classes with a standard deviation of 1, which lie 2 apart
 /// once the negatives have `moved` by 0.
-fn draw(rng: &mut Rng, rows: usize, share: f64, moved: f64) -> (Vec<bool>, Vec<f64>) {
+pub(super) fn draw(rng: &mut Rng, rows: usize, share: f64, moved: f64) -> (Vec<bool>, Vec<f64>) {
     let factors = [moved, 2.0].map(|mean| (1.8138 * mean).exp());
     let row = |_| {
         let (is_positive, u) = (rng.random::<f64>() < share, rng.random::<f64>());
@@ -23,17 +23,17 @@ fn draw(rng: &mut Rng, rows: usize, share: f64, moved: f64) -> (Vec<bool>, Vec<f
     (0..rows).map(row).unzip()
 }
 
-fn fitted(rng: &mut Rng, rows: usize) -> Monitor<bool> {
+pub(super) fn fitted(rng: &mut Rng, rows: usize) -> Monitor<bool> {
     let (actual, said) = draw(rng, rows, 0.1, 0.0);
     Monitor::fit(&actual, &said, &true).unwrap()
 }
 
-fn histogram(low: usize, middle: usize, high: usize) -> Vec<f64> {
+pub(super) fn histogram(low: usize, middle: usize, high: usize) -> Vec<f64> {
     [vec![0.25; low], vec![0.5; middle], vec![0.75; high]].concat()
 }
 
 /// A fifth of either class scores in the middle.
-fn on_histograms() -> Monitor<String> {
+pub(super) fn on_histograms() -> Monitor<String> {
     let actual = [vec!["ok".to_owned(); 400], vec!["fraud".to_owned(); 100]].concat();
     let said = [histogram(280, 80, 40), histogram(10, 20, 70)].concat();
     Monitor::fit(&actual, &said, "fraud").unwrap()
@@ -117,7 +117,11 @@ fn the_prevalence_starts_at_the_references_and_is_never_0_or_1() -> Result<()> {
         let mut monitor = unused.clone();
         let share = monitor.update(&batch)?.prevalence();
         assert!((1e-5..1.0 - 1e-5).contains(&share), "{share}");
-        assert_abs_diff_eq!(monitor.prevalence().get("fraud").unwrap(), share);
+        let followed = monitor.prevalence().get("fraud").unwrap();
+        assert!(
+            (share.min(0.2)..=share.max(0.2)).contains(&followed),
+            "{followed}"
+        );
     }
     Ok(())
 }
@@ -206,7 +210,8 @@ fn faults_are_named_and_change_nothing() {
     assert!(matches!(error, Error::NotProbability { row: 1, .. }));
     assert_eq!(monitor, on_histograms());
     assert!(monitor.status().expected(f64::NAN, 1).is_err());
-    assert!(monitor.window(159).is_err());
+    assert!(monitor.clone().window(159).is_err());
+    assert!(monitor.window(1_000_000_000_001).is_err());
 }
 
 #[test]
@@ -232,5 +237,39 @@ fn it_is_stored_with_its_running_state_and_checked_on_loading() -> Result<()> {
         let message = common::refusal::<Monitor<String>>("monitor", field, value);
         assert!(message.contains(&format!("`{field}`")), "{message}");
     }
+    Ok(())
+}
+
+#[test]
+fn a_score_on_the_edge_of_a_bin_stays_in_it_when_loaded() -> Result<()> {
+    let rng = &mut common::rng(5);
+    for _ in 0..10 {
+        let (actual, said) = draw(rng, 200, 0.3, 0.0);
+        let mut sorted = said.clone();
+        sorted.sort_by(f64::total_cmp);
+        let edges = Vec::from_iter(sorted.windows(2).map(|pair| pair[0].midpoint(pair[1])));
+        let monitor = Monitor::fit(&actual, &said, &true)?;
+        let expected = monitor.clone().update(&edges)?;
+        for (format, mut loaded) in common::round_trips(&monitor) {
+            assert_eq!(loaded.update(&edges)?, expected, "{format:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn one_of_version_1_goes_on_in_mid_stream() -> Result<()> {
+    let mut saved = common::fixture("stored/v1/monitor.json");
+    let mut loaded: Monitor<String> = serde_json::from_value(saved.clone()).unwrap();
+    let mut monitor = on_histograms();
+    monitor.update(&histogram(640, 200, 160))?;
+    monitor.update(&histogram(3, 2, 1))?;
+    assert_eq!(loaded, monitor);
+    let status = loaded.update(&histogram(637, 198, 159))?;
+    assert_eq!((status.rows(), status.drifted()), (2000, false));
+
+    saved["window"] = json!(u64::MAX);
+    let mut endless: Monitor<String> = serde_json::from_value(saved).unwrap();
+    assert!(endless.update(&histogram(0, 999, 0))?.drifted());
     Ok(())
 }

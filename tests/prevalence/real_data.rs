@@ -2,11 +2,14 @@
 
 use counterweight::Result;
 use counterweight::calibration::TemperatureScaling;
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::pipeline::Policy;
 use counterweight::prevalence::{
     ClassCounts, ClassifyAndCount, MaximumLikelihood, MixtureTest, Prevalence, SoftAdjustedCount,
 };
-use ndarray::{Array2, Axis};
+use ndarray::{Array1, Array2, Axis};
 use rand::RngExt;
+use rand::seq::IndexedRandom;
 
 use crate::common::{self, DataSet};
 
@@ -118,5 +121,62 @@ fn a_changed_class_mix_is_recovered() -> Result<()> {
         };
         assert!(errors[1].max(errors[2]) < to_beat, "{report}");
     }
+    Ok(())
+}
+
+/// Gaussian naive Bayes, fitted on the `train` rows: each row's probability of being positive.
+fn naive_bayes(x: &Array2<f64>, y: &[bool], train: &[usize]) -> Array1<f64> {
+    let [negative, positive] = [false, true].map(|class| {
+        let rows = Vec::from_iter(train.iter().copied().filter(|&row| y[row] == class));
+        let own = x.select(Axis(0), &rows);
+        let (mean, variance) = (
+            own.mean_axis(Axis(0)).unwrap(),
+            own.var_axis(Axis(0), 0.0) + 1e-9,
+        );
+        let surprise = (x - &mean).pow2() / &variance + variance.ln();
+        (rows.len() as f64).ln() - surprise.sum_axis(Axis(1)) / 2.0
+    });
+    (1.0 + (negative - positive).exp()).recip()
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn the_likelihood_interval_covers_behind_naive_bayes() -> Result<()> {
+    const SEEDS: u64 = 200;
+    let data = common::data_set("page-blocks");
+    let counts = ClassCounts::from_labels(&data.y)?;
+    let y = Vec::from_iter(data.y.iter().map(|class| class != counts.majority()));
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(19.0))?;
+    let (mut covered, mut width) = ([0; 3], [0.0; 3]);
+    for seed in 0..SEEDS {
+        let [train, second, third] = thirds(&data, seed);
+        let scores = naive_bayes(&data.x, &y, &train);
+        // Held-out and new rows are independent draws from the other two thirds.
+        let (rest, rng) = ([second, third].concat(), &mut common::rng(!seed));
+        let held_out = Vec::from_iter((0..1800).map(|_| *rest.choose(rng).unwrap()));
+        let actual = Vec::from_iter(held_out.iter().map(|&row| y[row]));
+        let policy = Policy::fit(&actual, &scores.select(Axis(0), &held_out), &true, costs)?;
+        let p = |rows: &[usize]| policy.probabilities(&scores.select(Axis(0), rows));
+        let labelled = p(&held_out)?;
+        let (positives, negatives): (Vec<_>, Vec<_>) = rest.iter().partition(|&&row| y[row]);
+        for (at, share) in [0.01, 0.1, 0.4].into_iter().enumerate() {
+            let row = |_| {
+                let class = if rng.random_bool(share) {
+                    &positives
+                } else {
+                    &negatives
+                };
+                *class.choose(rng).unwrap()
+            };
+            let new = p(&Vec::from_iter((0..5000).map(row)))?;
+            let found =
+                MaximumLikelihood::new().estimate_binary(&new, policy.prevalence(), &true)?;
+            let interval = found.interval_binary(&true, &actual, &labelled, 0.95)?;
+            covered[at] += u64::from(interval.contains(share));
+            width[at] += (interval.upper() - interval.lower()) / SEEDS as f64;
+        }
+    }
+    println!("{covered:?} of {SEEDS} covered, with a width of {width:.4?}");
+    assert!(covered.iter().all(|covered| 100 * covered >= 93 * SEEDS));
     Ok(())
 }

@@ -2,7 +2,7 @@
 
 use counterweight::Result;
 use counterweight::metrics::SamplingWeights;
-use counterweight::prevalence::{AdjustedCount, ClassCounts, MaximumLikelihood, SoftAdjustedCount};
+use counterweight::prevalence::{AdjustedCount, MaximumLikelihood, Prevalence, SoftAdjustedCount};
 use rand::RngExt;
 
 use super::gaussian::{self, USUAL, most_probable, new_rows};
@@ -12,6 +12,7 @@ use crate::common;
 fn intervals_cover_once_weights_are_declared() -> Result<()> {
     const RUNS: u64 = 100;
     let mut covered = [[0; 2]; 3];
+    let (labels, labelled) = gaussian::validation(2, 100_000, USUAL, RUNS);
     for seed in 0..RUNS {
         let mut rng = common::rng(seed + RUNS);
         let mut draw = || if rng.random_bool(0.3) { 1000.0 } else { 200.0 };
@@ -20,14 +21,13 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
         let (actual, validation) = gaussian::validation(2, 200, USUAL, seed);
         let new = new_rows(&[0.3, 0.7], 200, USUAL, seed);
         let effective = SamplingWeights::new(&actual, &weights)?.effective_weights();
-        let calibrated_on = ClassCounts::new([(0, 1 << 20), (1, 1 << 20)])?;
         for (declared, weights) in [&weights, &effective.to_vec()].into_iter().enumerate() {
             let mut hard =
                 AdjustedCount::fit_weighted(&actual, &most_probable(&validation), weights)?
                     .estimate_weighted(&most_probable(&new), &new_weights)?;
             let mut soft = SoftAdjustedCount::fit_weighted(&actual, &validation, weights)?
                 .estimate_weighted(&new, &new_weights)?;
-            let prior = calibrated_on.prevalence();
+            let prior = Prevalence::uniform(0..2)?;
             let mut likeliest =
                 MaximumLikelihood::new().estimate_weighted(&new, &prior, &new_weights)?;
             if declared == 1 {
@@ -37,7 +37,7 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
             let intervals = [
                 hard.interval(&0, 0.95)?,
                 soft.interval(&0, 0.95)?,
-                likeliest.interval(&0, &calibrated_on, 0.95)?,
+                likeliest.interval(&0, &labels, &labelled, 0.95)?,
             ];
             for (covered, interval) in covered.iter_mut().zip(intervals) {
                 covered[declared] += u64::from(interval.contains(0.3));

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use super::response::Response;
 use crate::base::label;
 use crate::prevalence::uncertainty::{self, NewRows};
-use crate::prevalence::{Prevalence, PriorShift};
+use crate::prevalence::{Prevalence, PriorShift, floor};
 use crate::{Interval, Label, Result};
 
 /// Shares that add up to less than this are the rounding of 0.
@@ -28,6 +28,8 @@ pub(super) struct Scatter {
 #[derive(Debug, Clone, PartialEq)]
 pub struct CountEstimate<L: Label> {
     prevalence: Prevalence<L>,
+    /// The least squares, in which a share can be 0.
+    optimum: Vec<f64>,
     unconstrained: Vec<f64>,
     scatter: Vec<Scatter>,
     validation_sizes: Vec<f64>,
@@ -44,25 +46,42 @@ impl<L: Label> CountEstimate<L> {
         new_rows: NewRows,
     ) -> Result<Self> {
         let unconstrained = response.invert(observed);
-        let shares = response.constrain(observed, &unconstrained)?;
-        Ok(Self {
-            prevalence: Prevalence::from_masses(classes.to_vec(), shares),
+        let optimum = response.constrain(observed, &unconstrained)?;
+        let estimate = Self {
+            prevalence: Prevalence::from_masses(classes.to_vec(), optimum.clone()),
+            optimum,
             unconstrained,
             scatter: scatter.to_vec(),
             validation_sizes: response.sizes.clone(),
             new_rows,
-        })
+        };
+        Ok(estimate.floored())
     }
 
-    /// The estimated share of each class. A share can be exactly 0.
+    fn floored(mut self) -> Self {
+        let error_at_zero = |class: usize| {
+            let others = self.mix_of_others(class);
+            let parts = others.iter().zip(&self.scatter[class].variances);
+            let parts = parts.zip(&self.validation_sizes).enumerate();
+            let parts = parts.filter(|&(k, _)| k != class);
+            let variance =
+                parts.map(|(_, ((share, variance), rows))| share * share * variance / rows);
+            variance.sum::<f64>().sqrt()
+        };
+        let classes = self.prevalence.classes();
+        self.prevalence = floor::prevalence(classes, &self.optimum, self.new_rows, error_at_zero);
+        self
+    }
+
+    /// The estimated share of each class, which is never 0.
+    ///
+    /// A share is at least half a new row, and a tenth of the standard error that the validation
+    /// rows bring, or else 0.2% of an equal share if that is less.
     pub fn prevalence(&self) -> &Prevalence<L> {
         &self.prevalence
     }
 
     /// The shift to the estimate from the prior that a model's probabilities are calibrated at.
-    ///
-    /// It rules out any class whose estimate is 0. Where that is too strong, build a
-    /// [`PriorShift`] to a small share from within the class's [`interval`](Self::interval).
     ///
     /// # Errors
     ///
@@ -80,7 +99,7 @@ impl<L: Label> CountEstimate<L> {
     #[must_use]
     pub fn sampling_weights(mut self) -> Self {
         self.new_rows = self.new_rows.sampled();
-        self
+        self.floored()
     }
 
     /// An approximate interval for a class's share, with the noise of the validation rows as well
@@ -112,7 +131,16 @@ impl<L: Label> CountEstimate<L> {
         L: Borrow<Q>,
     {
         let at = label::require("class", self.prevalence.classes(), class)?;
-        let estimate = self.prevalence.shares()[at];
+        self.interval_around(at, self.prevalence.shares()[at], level)
+    }
+
+    /// The interval for the class at position `at`, widened if need be to hold `estimate`.
+    pub(in crate::prevalence) fn interval_around(
+        &self,
+        at: usize,
+        estimate: f64,
+        level: f64,
+    ) -> Result<Interval> {
         let others = self.mix_of_others(at);
         let Scatter { variances, mistake } = &self.scatter[at];
         uncertainty::interval(estimate, self.unconstrained[at], level, |t, z| {
@@ -127,7 +155,7 @@ impl<L: Label> CountEstimate<L> {
 
     /// The shares among the rows of all classes but one; equal, if there seem to be no such rows.
     fn mix_of_others(&self, class: usize) -> Vec<f64> {
-        let mut shares = self.prevalence.shares().to_vec();
+        let mut shares = self.optimum.clone();
         shares[class] = 0.0;
         let (total, others) = (shares.iter().sum::<f64>(), (shares.len() - 1) as f64);
         for share in &mut shares {

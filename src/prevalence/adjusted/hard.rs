@@ -214,23 +214,23 @@ impl<L: Label> AdjustedCount<L> {
 #[cfg(feature = "serde")]
 mod stored {
     use super::super::response::stored::{response, rows};
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct AdjustedCount<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        sizes: Vec<f64>,
-        /// For each actual class, the rate at which each class is predicted.
-        rates: Vec<Vec<f64>>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct AdjustedCount<L> {
+            classes: Vec<L>,
+            sizes: Vec<f64>,
+            /// For each actual class, the rate at which each class is predicted.
+            rates: Vec<Vec<f64>>,
+        }
     }
 
     impl<L: Label> From<super::AdjustedCount<L>> for AdjustedCount<L> {
         fn from(value: super::AdjustedCount<L>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 classes: value.classes,
                 rates: rows(&value.response.means),
                 sizes: value.response.sizes,

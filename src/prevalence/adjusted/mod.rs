@@ -1,5 +1,6 @@
 //! Counts of predictions, adjusted for the errors that the model made on validation rows.
 
+mod caps;
 mod estimate;
 mod hard;
 mod response;

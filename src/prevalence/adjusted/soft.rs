@@ -5,6 +5,7 @@ use std::fmt::Debug;
 
 use ndarray::{AsArray, Ix2};
 
+use super::caps::Caps;
 use super::estimate::{CountEstimate, Scatter};
 use super::response::Response;
 use crate::base::float;
@@ -27,6 +28,10 @@ use crate::{Float, Label, Result};
 /// The minimum is found exactly. The method is known as PACC, and as soft black-box shift
 /// estimation. The validation rows may have any class mix, but the model must not have been fitted
 /// on them.
+///
+/// So that no stray row decides a mean, probabilities far outside the range of 100 or more
+/// validation rows are capped, there and in the new rows alike. The cap lies above that range by
+/// its width, with one mistake at each end left out.
 ///
 /// ```
 /// use counterweight::prevalence::SoftAdjustedCount;
@@ -53,6 +58,7 @@ use crate::{Float, Label, Result};
 )]
 pub struct SoftAdjustedCount<L: Label> {
     classes: Vec<L>,
+    caps: Caps,
     response: Response,
     scatter: Vec<Scatter>,
 }
@@ -226,12 +232,22 @@ impl<L: Label> SoftAdjustedCount<L> {
     }
 
     fn measure(validation: Validation<'_, L>) -> Result<Self> {
-        let (response, variances) = respond(&validation.rows)?;
-        Ok(Self::from_parts(validation.classes, response, &variances))
+        let caps = Caps::fit(&validation.rows);
+        Self::with_caps(validation, caps)
+    }
+
+    fn with_caps(validation: Validation<'_, L>, caps: Caps) -> Result<Self> {
+        let (response, variances) = respond(&validation.rows, &caps)?;
+        Ok(Self::from_parts(
+            validation.classes,
+            caps,
+            response,
+            &variances,
+        ))
     }
 
     /// `variances` has a row for each actual class and a column for each class voted for.
-    fn from_parts(classes: Vec<L>, response: Response, variances: &[f64]) -> Self {
+    fn from_parts(classes: Vec<L>, caps: Caps, response: Response, variances: &[f64]) -> Self {
         let scatter_of = |class: usize| {
             let variances: Vec<f64> = variances[class..]
                 .iter()
@@ -245,27 +261,39 @@ impl<L: Label> SoftAdjustedCount<L> {
         Self {
             scatter: (0..classes.len()).map(scatter_of).collect(),
             classes,
+            caps,
             response,
         }
     }
 
     fn count(&self, sample: &Sample<'_>) -> Result<CountEstimate<L>> {
-        let mean = sample.mean();
-        CountEstimate::new(
-            &self.classes,
-            &self.response,
-            &self.scatter,
-            &mean,
-            NewRows::new(&sample.weights, sample.size),
-        )
+        let mean = sample.mean(|row| self.caps.apply(row));
+        self.explain(&mean, NewRows::new(&sample.weights, sample.size))
+    }
+
+    /// The estimate for new rows of which only the `mean`, with nothing capped, is known.
+    pub(in crate::prevalence) fn count_mean(
+        validation: Validation<'_, L>,
+        mean: &[f64],
+        new_rows: NewRows,
+    ) -> Result<CountEstimate<L>> {
+        Self::with_caps(validation, Caps::none(mean.len()))?.explain(mean, new_rows)
+    }
+
+    fn explain(&self, mean: &[f64], new_rows: NewRows) -> Result<CountEstimate<L>> {
+        CountEstimate::new(&self.classes, &self.response, &self.scatter, mean, new_rows)
     }
 }
 
 /// The mean output for each actual class, and the variance of each vote within it.
-fn respond(rows: &Classified<'_>) -> Result<(Response, Vec<f64>)> {
-    let means = rows.class_means(|_, output, into| into.copy_from_slice(output));
+fn respond(rows: &Classified<'_>, caps: &Caps) -> Result<(Response, Vec<f64>)> {
+    let means = rows.class_means(|_, output, into| {
+        caps.apply(output);
+        into.copy_from_slice(output);
+    });
     let response = Response::new(rows.sizes.clone(), means)?;
     let variances = rows.class_means(|actual, output, into| {
+        caps.apply(output);
         for (class, (square, votes)) in into.iter_mut().zip(response.votes()).enumerate() {
             *square = (dot(votes, output) - f64::from(class == actual)).powi(2);
         }
@@ -276,19 +304,23 @@ fn respond(rows: &Classified<'_>) -> Result<(Response, Vec<f64>)> {
 #[cfg(feature = "serde")]
 mod stored {
     use super::super::response::stored::{matrix, response, rows};
-    use crate::base::stored::Version;
+    use super::Caps;
+    use crate::base::input;
+    use crate::base::stored::versioned;
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct SoftAdjustedCount<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        sizes: Vec<f64>,
-        /// For each actual class, the mean probabilities.
-        means: Vec<Vec<f64>>,
-        /// For each actual class, the variances of the probabilities times the inverse of `means`.
-        variances: Vec<Vec<f64>>,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct SoftAdjustedCount<L> {
+            classes: Vec<L>,
+            sizes: Vec<f64>,
+            /// For each actual class, the mean probabilities.
+            means: Vec<Vec<f64>>,
+            /// For each actual class, the variances of the probabilities times the inverse of `means`.
+            variances: Vec<Vec<f64>>,
+            #[versions(2..)]
+            caps: Vec<f64>,
+        }
     }
 
     impl<L: Label> From<super::SoftAdjustedCount<L>> for SoftAdjustedCount<L> {
@@ -296,11 +328,12 @@ mod stored {
             let within =
                 |actual: usize| value.scatter.iter().map(|s| s.variances[actual]).collect();
             Self {
-                version: Version,
+                version: 2,
                 variances: (0..value.classes.len()).map(within).collect(),
                 means: rows(&value.response.means),
                 classes: value.classes,
                 sizes: value.response.sizes,
+                caps: Some(value.caps.0),
             }
         }
     }
@@ -311,7 +344,13 @@ mod stored {
         fn try_from(stored: SoftAdjustedCount<L>) -> Result<Self> {
             let response = response(&stored.classes, stored.sizes, ("means", &stored.means))?;
             let variances = matrix("variances", &stored.variances, stored.classes.len())?;
-            Ok(Self::from_parts(stored.classes, response, &variances))
+            let caps = stored.caps.map_or(Caps::none(stored.classes.len()), Caps);
+            input::same_length(("caps", caps.0.len()), ("classes", stored.classes.len()))?;
+            let expected = "a probability above 0";
+            input::check_each("caps", &caps.0, None, expected, |cap| {
+                cap > 0.0 && cap <= 1.0
+            })?;
+            Ok(Self::from_parts(stored.classes, caps, response, &variances))
         }
     }
 }

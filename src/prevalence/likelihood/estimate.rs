@@ -3,12 +3,19 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
+use ndarray::{ArrayView1, AsArray, Ix2};
+
 use super::newton::Optimum;
-use crate::base::label;
-use crate::base::solve::{Face, with_diagonal};
-use crate::prevalence::uncertainty::{self, NewRows};
-use crate::prevalence::{ClassCounts, Prevalence, PriorShift};
-use crate::{Error, Interval, Label, Result};
+use super::objective::Objective;
+use crate::base::label::{self, Encoded};
+use crate::prevalence::sample::{Sample, Validation};
+use crate::prevalence::uncertainty::NewRows;
+use crate::prevalence::{Prevalence, PriorShift, SoftAdjustedCount, floor};
+use crate::{Error, Float, Interval, Label, Result};
+
+/// Intervals compare probabilities that are shifted to the estimate, where they say most about it,
+/// blended with this much of an equal mix, so that a few rows do not hold all of a rare class.
+const EQUAL_PART: f64 = 0.1;
 
 /// The prevalence that [`MaximumLikelihood`](super::MaximumLikelihood) found.
 ///
@@ -17,10 +24,12 @@ use crate::{Error, Interval, Label, Result};
 pub struct LikelihoodEstimate<L: Label> {
     prevalence: Prevalence<L>,
     shift: PriorShift<L>,
-    gap: f64,
-    iterations: usize,
-    excess: Vec<f64>,
-    information: Vec<f64>,
+    calibrated_at: Prevalence<L>,
+    optimum: Optimum,
+    /// See [`EQUAL_PART`].
+    to_blend: PriorShift<L>,
+    /// The mean probabilities of the new rows, after `to_blend`.
+    mean: Vec<f64>,
     new_rows: NewRows,
 }
 
@@ -28,43 +37,56 @@ impl<L: Label> LikelihoodEstimate<L> {
     pub(super) fn new(
         optimum: Optimum,
         calibrated_at: &Prevalence<L>,
-        new_rows: NewRows,
+        sample: &Sample<'_>,
     ) -> Result<Self> {
-        let prevalence = Prevalence::from_masses(calibrated_at.classes().to_vec(), optimum.shares);
+        let equal = EQUAL_PART / sample.classes as f64;
+        let blend = optimum
+            .shares
+            .iter()
+            .map(|share| (1.0 - EQUAL_PART) * share + equal);
+        let blend = Prevalence::from_masses(calibrated_at.classes().to_vec(), blend.collect());
+        let excess = Objective::new(sample, calibrated_at.shares()).excess(blend.shares());
+        let mean = blend
+            .shares()
+            .iter()
+            .zip(excess)
+            .map(|(share, excess)| share * (1.0 + excess));
+        let new_rows = NewRows::new(&sample.weights, sample.size);
+        let (prevalence, shift) = floored(&optimum, calibrated_at, new_rows)?;
         Ok(Self {
-            shift: PriorShift::new(calibrated_at, &prevalence)?,
             prevalence,
-            gap: optimum.gap,
-            iterations: optimum.iterations,
-            excess: optimum.derivatives.excess,
-            information: optimum.derivatives.information,
+            shift,
+            calibrated_at: calibrated_at.clone(),
+            optimum,
+            to_blend: PriorShift::new(calibrated_at, &blend)?,
+            mean: mean.collect(),
             new_rows,
         })
     }
 
-    /// The estimated share of each class. A share can be exactly 0.
+    /// The estimated share of each class, which is never 0.
+    ///
+    /// A share is at least half a new row, or 0.2% of an equal share if that is less.
     pub fn prevalence(&self) -> &Prevalence<L> {
         &self.prevalence
     }
 
     /// The shift from the prior that the probabilities were calibrated at to the estimate.
-    ///
-    /// It rules out any class whose estimate is 0. Where that is too strong, build a
-    /// [`PriorShift`] to a small share from within the class's [`interval`](Self::interval).
     pub fn shift(&self) -> PriorShift<L> {
         self.shift.clone()
     }
 
     /// A bound on how far the mean log likelihood is below its maximum: `max_k g_k − 1`.
     ///
-    /// It measures the solver's work, not the estimate's statistical error.
+    /// It measures the solver's work, before any share is raised from 0, and not the estimate's
+    /// statistical error.
     pub fn gap(&self) -> f64 {
-        self.gap
+        self.optimum.gap
     }
 
     /// The number of Newton steps taken.
     pub fn iterations(&self) -> usize {
-        self.iterations
+        self.optimum.iterations
     }
 
     /// Declares that the new rows' weights were sampling weights, such as the reciprocals of the
@@ -73,72 +95,112 @@ impl<L: Label> LikelihoodEstimate<L> {
     #[must_use]
     pub fn sampling_weights(mut self) -> Self {
         self.new_rows = self.new_rows.sampled();
+        // The limits on the floor and on `calibrated_at` keep the shift in range.
+        if let Ok(floored) = floored(&self.optimum, &self.calibrated_at, self.new_rows) {
+            (self.prevalence, self.shift) = floored;
+        }
         self
     }
 
-    /// An approximate interval for a class's share, with the noise of the calibration as well as
-    /// that of the new rows. `calibrated_on` counts the labelled rows that the calibrator, or
-    /// without one the model, was fitted on. A weight counts as that many rows, unless declared with
-    /// [`sampling_weights`](Self::sampling_weights).
+    /// An approximate interval for a class's share, which holds however poor the calibration is.
     ///
-    /// With `m` new rows, `n_k` calibration rows in class `k`, and `V` the class's variance in one
-    /// row by the inverse of the observed information, the variance is taken to be
+    /// `actual` and `probabilities` are labelled rows that the model was not trained on, scored and
+    /// calibrated as the new rows were. They may have any class mix, and may be the rows that a
+    /// calibrator was fitted on.
     ///
-    /// ```text
-    /// q (1 − q) / m + (V − q (1 − q)) (1 / m + max_k q_k / n_k)
-    /// ```
-    ///
-    /// The term in `n_k` bounds, in large samples, the noise of a calibrator of any shape, so after
-    /// one with few parameters the interval is wider than it need be.
-    ///
-    /// It assumes independent rows, classes that look the same in both populations, and
-    /// probabilities that are calibrated but for that noise. It does not cover a calibrator of the
-    /// wrong shape; [`SoftAdjustedCount`](crate::prevalence::SoftAdjustedCount)'s interval needs no
-    /// calibration at all.
+    /// Both sets of rows are shifted to a mix near the estimate. The interval is then that of a
+    /// [soft adjusted count](crate::prevalence::CountEstimate::interval), with the noise of both
+    /// and the same assumptions, widened if need be to hold the estimate. An estimate at one end
+    /// of its interval is a sign of poor calibration.
     ///
     /// # Errors
     ///
-    /// If `class` is unknown, `calibrated_on` has no rows of some class, or `level` is not between
-    /// 0 and 1.
-    pub fn interval<Q: Ord + Debug + ?Sized>(
+    /// If `class` is unknown, `actual` does not have exactly the estimate's classes, or `level` is
+    /// not between 0 and 1, and as for [`SoftAdjustedCount::fit`].
+    pub fn interval<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         class: &Q,
-        calibrated_on: &ClassCounts<L>,
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F, Ix2>,
         level: f64,
     ) -> Result<Interval>
     where
-        L: Borrow<Q>,
+        L: Borrow<Q> + 'a,
     {
         let at = label::require("class", self.prevalence.classes(), class)?;
-        let mut calibration = 0.0;
-        for (class, share) in self.prevalence.iter() {
-            let rows = calibrated_on.get::<L>(class);
-            if rows == 0 {
-                let remedy = "count the labelled rows that the probabilities were calibrated on";
-                return Err(Error::missing_class("calibrated_on", class, remedy));
-            }
-            calibration = f64::max(calibration, share / rows as f64);
-        }
-        let noise = self.new_rows.size.recip() + calibration;
-        let share = self.prevalence.shares()[at];
-        let overlap = (self.variance_in_one_row(at, noise) - share * (1.0 - share)).max(0.0);
-        uncertainty::interval(share, share, level, |t, _| {
-            t * (1.0 - t) / self.new_rows.size + overlap * noise
-        })
+        let actual = actual.into();
+        self.check_classes(actual)?;
+        let shifted = self.to_blend.apply(probabilities)?;
+        let rows = Validation::matrix(actual, "probabilities", shifted.view())?;
+        self.interval_from(at, rows, level)
     }
 
-    /// `noise` is the reciprocal of the effective number of rows.
-    fn variance_in_one_row(&self, class: usize, noise: f64) -> f64 {
-        // A share at 0 is held there by the slope s of the likelihood, to within about noise / s.
-        // A curvature of s² / noise holds it as tightly.
-        let information = with_diagonal(&self.information, |at, curvature| {
-            curvature + self.excess[at].powi(2) / noise
-        });
-        let mut pull = vec![0.0; self.excess.len()];
-        pull[class] = 1.0;
-        Face::new(&information, &vec![true; pull.len()])
-            .map_or(f64::INFINITY, |face| face.step(&pull)[class])
+    /// As [`interval`](Self::interval), for the `positive` one of two classes and from its
+    /// probabilities.
+    ///
+    /// ```
+    /// use counterweight::prevalence::{MaximumLikelihood, Prevalence};
+    ///
+    /// // A model that is right 9 times in 10, and says that it is right 99 times in 100.
+    /// let actual = [vec!["fraud"; 1000], vec!["ok"; 1000]].concat();
+    /// let said = [vec![0.99; 900], vec![0.01; 1000], vec![0.99; 100]].concat();
+    /// let new = [vec![0.99; 1400], vec![0.01; 8600]].concat();
+    ///
+    /// let calibrated_at = Prevalence::from_labels(&actual)?;
+    /// let estimate = MaximumLikelihood::new().estimate_binary(&new, &calibrated_at, &"fraud")?;
+    /// let fraud = estimate.interval_binary(&"fraud", &actual, &said, 0.95)?;
+    /// assert!(fraud.estimate() > 0.13 && fraud.contains(0.05));
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`interval`](Self::interval), or if there are not two classes.
+    pub fn interval_binary<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
+        &self,
+        positive: &Q,
+        actual: impl AsArray<'a, L>,
+        probabilities: impl AsArray<'p, F>,
+        level: f64,
+    ) -> Result<Interval>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        let expected = "2 (for more, give a matrix with a column for each class)";
+        let at = label::positive_of_two("self", self.prevalence.classes(), positive, expected)?;
+        let actual = actual.into();
+        self.check_classes(actual)?;
+        let shifted = self.to_blend.apply_binary(probabilities, positive)?;
+        let rows = Validation::binary(actual, "probabilities", shifted.view(), positive)?;
+        self.interval_from(at, rows, level)
     }
+
+    fn check_classes(&self, actual: ArrayView1<'_, L>) -> Result<()> {
+        let classes = self.prevalence.classes();
+        let counts = Encoded::with_classes("actual", actual, classes)?.counts;
+        match counts.iter().position(|&count| count == 0) {
+            Some(at) => {
+                let remedy = "give labelled rows of every class";
+                Err(Error::missing_class("actual", &classes[at], remedy))
+            }
+            None => Ok(()),
+        }
+    }
+
+    fn interval_from(&self, at: usize, rows: Validation<'_, L>, level: f64) -> Result<Interval> {
+        let count = SoftAdjustedCount::count_mean(rows, &self.mean, self.new_rows)?;
+        count.interval_around(at, self.prevalence.shares()[at], level)
+    }
+}
+
+fn floored<L: Label>(
+    optimum: &Optimum,
+    calibrated_at: &Prevalence<L>,
+    new_rows: NewRows,
+) -> Result<(Prevalence<L>, PriorShift<L>)> {
+    let prevalence = floor::prevalence(calibrated_at.classes(), &optimum.shares, new_rows, |_| 0.0);
+    let shift = PriorShift::new(calibrated_at, &prevalence)?;
+    Ok((prevalence, shift))
 }
 
 impl<L: Label> fmt::Display for LikelihoodEstimate<L> {
@@ -147,7 +209,7 @@ impl<L: Label> fmt::Display for LikelihoodEstimate<L> {
         write!(
             f,
             "\nmean log likelihood within {:.1e} of its maximum",
-            self.gap
+            self.optimum.gap
         )
     }
 }

@@ -12,7 +12,6 @@ use ndarray::{AsArray, Ix2};
 pub use self::estimate::LikelihoodEstimate;
 use super::Prevalence;
 use super::sample::{self, Sample};
-use super::uncertainty::NewRows;
 use crate::base::input;
 use crate::{Error, Float, Label, Result};
 
@@ -33,7 +32,8 @@ use crate::{Error, Float, Label, Result};
 /// `calibrated_at` is the prior that the probabilities are calibrated at. After resampling or class
 /// weights that is not the prevalence of the training labels, and after a calibrator it is the
 /// prevalence of the calibrator's rows. Miscalibration biases the estimate, most of all for a rare
-/// class: calibrate first, or use [`SoftAdjustedCount`](super::SoftAdjustedCount).
+/// class, and unlabelled rows cannot show it. So the [interval](LikelihoodEstimate::interval) takes
+/// labelled ones, and [`SoftAdjustedCount`](super::SoftAdjustedCount) needs no calibration at all.
 ///
 /// ```
 /// use counterweight::prevalence::{MaximumLikelihood, Prevalence};
@@ -196,7 +196,6 @@ impl MaximumLikelihood {
             self.tolerance,
             self.max_iterations,
         )?;
-        let new_rows = NewRows::new(&sample.weights, sample.size);
-        LikelihoodEstimate::new(optimum, calibrated_at, new_rows)
+        LikelihoodEstimate::new(optimum, calibrated_at, sample)
     }
 }

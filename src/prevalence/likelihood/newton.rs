@@ -31,10 +31,9 @@ const SAFE_LOSS: f64 = 0.5;
 /// Relative differences in likelihood below this are taken for the rounding of `f32` input.
 const RESOLUTION: f64 = 1e-6;
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Optimum {
     pub(super) shares: Vec<f64>,
-    pub(super) derivatives: Derivatives,
     pub(super) gap: f64,
     pub(super) iterations: usize,
 }
@@ -77,7 +76,6 @@ pub(super) fn maximize(
             check_unique(&shares, &derivatives)?;
             return Ok(Optimum {
                 shares,
-                derivatives,
                 gap,
                 iterations,
             });

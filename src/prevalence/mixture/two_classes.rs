@@ -51,7 +51,7 @@ impl Table {
         [a * x, c * y, n * (x + y)]
     }
 
-    /// G = 2 Σ (obnew ln(obnew / expected) − obnew + expected).
+    /// G = 2 Σ (observed ln(observed / expected) − observed + expected).
     pub(in crate::prevalence) fn deviance(&self, share: f64) -> f64 {
         let in_bin = |&bin: &[f64; 3]| {
             let pairs = bin.into_iter().zip(self.expected(bin, share));

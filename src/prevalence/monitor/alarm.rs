@@ -20,10 +20,21 @@ use crate::base::special::chi_squared::upper_tail;
 const REFERENCE_CHANCE: f64 = 0.04;
 const STREAM_CHANCE: f64 = 0.01;
 
+/// The part of [`STREAM_CHANCE`] that goes to blocks still open. It is free, since the first looks
+/// have fewer blocks than there are spans.
+const OPEN_PART: f64 = 0.4;
+
+/// An open block is looked at from this many rows on.
+pub(super) const FEWEST_OPEN_ROWS: f64 = 16.0;
+
+/// Four looks for each doubling of its rows, up to 2⁶⁴.
+const MOST_OPEN_LOOKS: f64 = 240.0;
+
 pub(super) const LONGEST_SPAN: usize = 32;
 
 /// Each look pools this many of the latest blocks, so that quiet times do not dilute a change.
 const SPANS: [usize; 6] = [1, 2, 4, 8, 16, LONGEST_SPAN];
+const EACH_SPAN: f64 = 1.0 / SPANS.len() as f64;
 
 /// Far above any limit.
 const HIGHEST: f64 = 1000.0;
@@ -44,18 +55,31 @@ pub(super) fn reference_limit(bins: usize) -> f64 {
     })
 }
 
-/// The limit on the deviance of each span of served rows, at the `look`th look from 1.
-fn served_limit(bins: usize, look: u64) -> f64 {
+/// The limit on the deviance of served rows at the `look`th look from 1, for a test that gets
+/// `portion` of that look's chance.
+fn served_limit(bins: usize, look: u64, portion: f64) -> f64 {
     // 1 / log₂(k + 1) − 1 / log₂(k + 2), which sums to 1 and falls nearly as slowly as a sum can.
     let next = look as f64 + 1.0;
     let part = next.recip().ln_1p() / (next.ln() * (next + 1.0).log2());
-    let chance = STREAM_CHANCE * part / SPANS.len() as f64;
+    let chance = STREAM_CHANCE * part * portion;
     bisect(1.0, HIGHEST, |limit| upper_tail(limit, bins - 1) > chance)
+}
+
+/// For the `open` block, which had `before` rows until the latest batch and will close at `look`.
+pub(super) fn is_due_early(reference: &Reference, open: &Counts, before: f64, look: u64) -> bool {
+    // The exponent and the next two bits, which change four times in each doubling.
+    let step = |rows: f64| rows.to_bits() >> (f64::MANTISSA_DIGITS - 3);
+    let rows: f64 = open.iter().sum();
+    if rows < FEWEST_OPEN_ROWS || step(rows) == step(before) {
+        return false;
+    }
+    let limit = served_limit(reference.bins(), look, OPEN_PART / MOST_OPEN_LOOKS);
+    misfits(reference, open, limit, &mut None)
 }
 
 /// `blocks` has the latest first.
 pub(super) fn is_due(reference: &Reference, blocks: &[Counts], look: u64) -> bool {
-    let limit = served_limit(reference.bins(), look);
+    let limit = served_limit(reference.bins(), look, EACH_SPAN);
     let (mut served, mut share) = ([0.0; MAX_BINS], None);
     for (span, block) in (1..).zip(blocks) {
         served.iter_mut().zip(block).for_each(|(sum, n)| *sum += n);
@@ -97,9 +121,14 @@ mod tests {
 
     #[test]
     fn the_looks_together_stay_within_their_chance() {
-        let chance = |look| SPANS.len() as f64 * upper_tail(served_limit(6, look), 5);
-        let spent: f64 = (1..=254).map(chance).sum();
-        assert!((spent / STREAM_CHANCE - 7.0 / 8.0).abs() < 1e-9, "{spent}");
-        assert!(served_limit(6, u64::MAX) < HIGHEST / 2.0);
+        let chance = |look| upper_tail(served_limit(6, look, EACH_SPAN), 5) / STREAM_CHANCE;
+        let spent: f64 = (1..=254)
+            .map(|look| SPANS.len() as f64 * chance(look))
+            .sum();
+        assert!((spent - 7.0 / 8.0).abs() < 1e-9, "{spent}");
+        // The kth look has at most k blocks.
+        let unused = (1..6).map(|look| (SPANS.len() as u64 - look) as f64 * chance(look));
+        assert!(unused.sum::<f64>() > OPEN_PART);
+        assert!(served_limit(6, u64::MAX, OPEN_PART / MOST_OPEN_LOOKS) < HIGHEST / 2.0);
     }
 }

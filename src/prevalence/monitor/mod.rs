@@ -1,6 +1,7 @@
 //! Watches a served model's scores for a change of prevalence, and for anything else.
 
 mod alarm;
+mod follow;
 mod reference;
 mod sketch;
 mod status;
@@ -44,9 +45,10 @@ use crate::{Float, Label, Result};
 ///
 /// It is fitted on labelled rows that **the served model itself** scored and was not trained on.
 /// Out-of-fold scores are no valid reference for a model that was then refitted: they come from
-/// other models, and the alarm will say so. The scores need not be calibrated, and the rows may
-/// have any class mix. With the `serde` feature it is saved in a few kilobytes, with all that it
-/// has pooled.
+/// other models, and the alarm will say so. The scores need not be calibrated. The estimate and
+/// the alarm suit a reference of any class mix, and that mix is what
+/// [`prevalence`](Self::prevalence) falls back on. With the `serde` feature it is saved in a few
+/// kilobytes, with all that it has pooled.
 ///
 /// # The alarm
 ///
@@ -122,11 +124,12 @@ impl<L: Label> Monitor<L> {
     /// How many of the latest rows the prevalence is that of. The default is 16,000.
     ///
     /// A shorter window follows a change sooner and is noisier. The alarm looks after each batch
-    /// that completes a sixteenth of a window, back over as much as two windows.
+    /// that completes a sixteenth of a window, back over as much as two windows. In between it
+    /// looks at the rows since then, from 16 on and whenever they have grown by up to a quarter.
     ///
     /// # Errors
     ///
-    /// If `rows` is below 160.
+    /// If `rows` is below 160 or above 10¹².
     pub fn window(mut self, rows: usize) -> Result<Self> {
         self.stream.window = stream::check_window(rows as u64)?;
         Ok(self)
@@ -152,9 +155,18 @@ impl<L: Label> Monitor<L> {
         self.stream.status()
     }
 
-    /// The [prevalence](Status::prevalence) of both classes, to move a policy or probabilities to.
+    /// The class mix to move a policy or probabilities to. No share is 0.
+    ///
+    /// | The latest rows | The mix |
+    /// |---|---|
+    /// | put the reference's within 3 standard errors | the reference's |
+    /// | put it 3 to 5 standard errors away | on the way to the [estimate](Status::prevalence) |
+    /// | put it further away | the estimate, kept 2 standard errors clear of 0 and 1 |
+    /// | fit no mix at the 5% level, or have [drifted](Status::drifted) | the reference's |
+    ///
+    /// So neither noise nor drift moves a policy that was fitted on the same rows.
     pub fn prevalence(&self) -> Prevalence<L> {
-        let share = self.status().prevalence();
+        let share = self.status().share_to_follow();
         let mut shares = vec![1.0 - share; 2];
         shares[self.positive] = share;
         Prevalence::from_masses(self.classes.clone(), shares)

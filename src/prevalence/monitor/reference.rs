@@ -86,6 +86,12 @@ impl Reference {
     pub(super) fn sizes(&self) -> [f64; 2] {
         self.counts.map(|counts| counts.iter().sum())
     }
+
+    /// The share of positive rows.
+    pub(super) fn share(&self) -> f64 {
+        let [negatives, positives] = self.sizes();
+        positives / (negatives + positives)
+    }
 }
 
 /// Cuts descending groups into bins by mass, of which each class has half. What a large tie leaves

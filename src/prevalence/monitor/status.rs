@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::follow;
 use super::reference::{Counts, Reference};
 use crate::base::interval::critical_value;
 use crate::base::solve::bisect;
@@ -37,17 +38,19 @@ impl Status {
 
     /// Whether the alarm has been raised: the scores were no mix of the reference's classes.
     ///
-    /// It stays raised until a [restart](super::Monitor::restart). Trust neither the prevalence nor
+    /// It stays raised until a [restart](super::Monitor::restart). Trust neither the estimate nor
     /// the model's probabilities until there are fresh labels.
     pub fn drifted(&self) -> bool {
         self.drifted
     }
 
-    /// The share of the positive class among the [latest rows](super::Monitor::window).
+    /// The estimated share of the positive class among the [latest rows](super::Monitor::window).
+    /// A policy takes [`Monitor::prevalence`](super::Monitor::prevalence), which follows it as far
+    /// as the evidence goes.
     ///
-    /// It is the likeliest share once half a row of each class is added, so it is never 0 or 1 and
-    /// a shift to it rules out no class. It starts at the share in the reference, whose pull is
-    /// that of half a row of the rarer class and is gone once the window is full.
+    /// It is the likeliest share once half a row of each class is added, so it is never 0 or 1. It
+    /// starts at the share in the reference, whose pull is that of half a row of the rarer class
+    /// and is gone once the window is full.
     pub fn prevalence(&self) -> f64 {
         let sizes = self.reference.sizes();
         let extra = sizes.map(|size| size / sizes[0].min(sizes[1]) - 1.0);
@@ -90,6 +93,14 @@ impl Status {
     /// The false-positive rate and the recall of the reference at a threshold that is not NaN.
     pub(crate) fn rates(&self, threshold: f64) -> [f64; 2] {
         self.reference.sketch.rates(threshold)
+    }
+
+    pub(super) fn share_to_follow(&self) -> f64 {
+        if self.drifted {
+            self.reference.share()
+        } else {
+            follow::share(&self.reference, &self.table(), self.prevalence())
+        }
     }
 
     fn table(&self) -> Table {

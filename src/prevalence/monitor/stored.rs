@@ -7,26 +7,26 @@ use super::reference::{Counts, MAX_BINS, Reference};
 use super::sketch::{Knot, MAX_STEPS, Sketch};
 use super::stream::{self, Stream};
 use crate::base::float::Precision;
-use crate::base::stored::{Exact, Version, check_classes};
+use crate::base::stored::{Exact, check_classes, versioned};
 use crate::{Error, Label, Result};
 
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Monitor<L> {
-    version: Version<1>,
-    classes: Vec<L>,
-    positive: usize,
-    cuts: Vec<f64>,
-    /// The negative and the positive rows of each bin.
-    reference: [Vec<u64>; 2],
-    /// A score, with the negative and positive rows above it and then at or above it.
-    knots: Vec<(Exact, [u64; 4])>,
-    single_precision: bool,
-    window: u64,
-    open: Vec<u64>,
-    blocks: Vec<Vec<u64>>,
-    looks: u64,
-    drifted: bool,
+versioned! {
+    #[versions(1..=2)]
+    pub(super) struct Monitor<L> {
+        classes: Vec<L>,
+        positive: usize,
+        cuts: Vec<Exact>,
+        /// The negative and the positive rows of each bin.
+        reference: [Vec<u64>; 2],
+        /// A score, with the negative and positive rows above it and then at or above it.
+        knots: Vec<(Exact, [u64; 4])>,
+        single_precision: bool,
+        window: u64,
+        open: Vec<u64>,
+        blocks: Vec<Vec<u64>>,
+        looks: u64,
+        drifted: bool,
+    }
 }
 
 impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
@@ -43,9 +43,9 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
             (Exact(knot.score), [a, b, c, d].map(|rows| rows as u64))
         };
         Self {
-            version: Version,
+            version: 2,
             positive: monitor.positive,
-            cuts: reference.cuts.clone(),
+            cuts: reference.cuts.iter().copied().map(Exact).collect(),
             reference: reference.counts.each_ref().map(whole),
             knots: reference.sketch.knots.iter().map(knot).collect(),
             single_precision: reference.sketch.precision == Precision::Single,
@@ -67,7 +67,8 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
         require("classes", stored.classes.len() == 2, "two classes")?;
         require("positive", stored.positive < 2, "0 or 1")?;
         let sketch = sketch(&stored.knots, stored.single_precision)?;
-        let reference = reference(stored.cuts, &stored.reference, sketch)?;
+        let cuts = stored.cuts.iter().map(|&Exact(cut)| cut).collect();
+        let reference = reference(cuts, &stored.reference, sketch)?;
         let bins = reference.bins();
         let has_rows = |block: &Vec<u64>| block.iter().any(|&rows| rows > 0);
         let most = stored.looks.min(LONGEST_SPAN as u64);
@@ -81,9 +82,15 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
             .blocks
             .iter()
             .map(|rows| counts("blocks", rows, bins));
+        // Version 1 has no longest window, and its length costs nothing.
+        require(
+            "window",
+            stored.window >= stream::SHORTEST_WINDOW,
+            "160 or more",
+        )?;
         let stream = Stream {
             reference: Arc::new(reference),
-            window: stream::check_window(stored.window)?,
+            window: stored.window,
             open: counts("open", &stored.open, bins)?,
             blocks: blocks.collect::<Result<_>>()?,
             looks: stored.looks,

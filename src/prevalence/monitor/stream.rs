@@ -13,6 +13,8 @@ use crate::{Error, Result};
 
 const DEFAULT_WINDOW: u64 = 16_000;
 const BLOCKS_PER_WINDOW: u64 = 16;
+pub(super) const SHORTEST_WINDOW: u64 = 10 * BLOCKS_PER_WINDOW;
+const LONGEST_WINDOW: u64 = 1_000_000_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Stream {
@@ -22,16 +24,16 @@ pub(super) struct Stream {
     pub(super) open: Counts,
     /// Latest first, as many as the alarm looks back over.
     pub(super) blocks: Vec<Counts>,
-    /// How many blocks there have ever been.
+    /// How many blocks there have ever been, with those that a restart ended after a look.
     pub(super) looks: u64,
     pub(super) drifted: bool,
 }
 
 pub(super) fn check_window(rows: u64) -> Result<u64> {
-    if rows >= 10 * BLOCKS_PER_WINDOW {
+    if (SHORTEST_WINDOW..=LONGEST_WINDOW).contains(&rows) {
         Ok(rows)
     } else {
-        Err(Error::parameter("window", rows, "160 or more"))
+        Err(Error::parameter("window", rows, "from 160 to 1e12"))
     }
 }
 
@@ -48,19 +50,30 @@ impl Stream {
     }
 
     pub(super) fn add(&mut self, scores: &ProbabilityVector<'_>) {
+        let (before, look) = (self.open_rows(), self.looks.saturating_add(1));
         for score in scores.iter() {
             self.open[self.reference.bin(score)] += 1.0;
         }
-        if self.open.iter().sum::<f64>() < (self.window / BLOCKS_PER_WINDOW) as f64 {
+        if self.open_rows() < (self.window / BLOCKS_PER_WINDOW) as f64 {
+            self.drifted =
+                self.drifted || alarm::is_due_early(&self.reference, &self.open, before, look);
             return;
         }
         self.blocks.truncate(alarm::LONGEST_SPAN - 1);
         self.blocks.insert(0, std::mem::take(&mut self.open));
-        self.looks = self.looks.saturating_add(1);
+        self.looks = look;
         self.drifted = self.drifted || alarm::is_due(&self.reference, &self.blocks, self.looks);
     }
 
+    fn open_rows(&self) -> f64 {
+        self.open.iter().sum()
+    }
+
     pub(super) fn restart(&mut self) {
+        // The open block has spent its chance of a false alarm.
+        if self.open_rows() >= alarm::FEWEST_OPEN_ROWS {
+            self.looks = self.looks.saturating_add(1);
+        }
         (self.open, self.drifted) = ([0.0; MAX_BINS], false);
         self.blocks.clear();
     }

@@ -233,22 +233,22 @@ impl<L: Label> fmt::Display for PriorShift<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct PriorShift<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        factors: Vec<f64>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct PriorShift<L> {
+            classes: Vec<L>,
+            factors: Vec<f64>,
+        }
     }
 
     impl<L: Label> From<super::PriorShift<L>> for PriorShift<L> {
         fn from(value: super::PriorShift<L>) -> Self {
             let (classes, factors) = value.factors.into_parts();
             Self {
-                version: Version,
+                version: 1,
                 classes,
                 factors,
             }
