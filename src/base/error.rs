@@ -134,7 +134,8 @@ pub enum Error {
 
     /// A class was named that is not among the known ones.
     #[error(
-        "`{argument}` names class {class}, which is not among the classes {known}: name one of those"
+        "`{argument}` names class {class}, which is not among the classes {known}: check its \
+         spelling, or include rows of it"
     )]
     #[non_exhaustive]
     UnknownClass {
@@ -353,6 +354,16 @@ pub enum Error {
         found: usize,
         /// The fewest that can do.
         needed: usize,
+    },
+
+    /// One of the candidates in a comparison failed.
+    #[error("candidate {name:?}: {error}")]
+    #[non_exhaustive]
+    Candidate {
+        /// Its name.
+        name: String,
+        /// Why it failed.
+        error: Box<Error>,
     },
 }
 

@@ -122,7 +122,8 @@ pub(crate) fn map_chunks_mut<V: Send, T: Send>(
     })
 }
 
-/// Runs `task` on `0..len`, each thread taking the lowest number left, until one fails.
+/// Runs `task` on `0..len`, each thread taking the lowest number left, until one fails. The
+/// error is that of the lowest number, as all below a failed one have been taken.
 pub(crate) fn try_in_order(len: u64, task: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
     #[cfg(feature = "parallel")]
     let threads = rayon::current_num_threads() as u64;
@@ -131,9 +132,14 @@ pub(crate) fn try_in_order(len: u64, task: impl Fn(u64) -> Result<()> + Sync) ->
     let numbers = Mutex::new(0..len);
     let next = || numbers.lock().ok()?.next();
     let done = map(0..threads.min(len), |_| {
-        std::iter::from_fn(next).try_for_each(&task)
+        let failure = std::iter::from_fn(next).find_map(|at| Some((at, task(at).err()?)));
+        if let Ok(mut numbers) = numbers.lock() {
+            numbers.start = len;
+        }
+        failure
     });
-    done.into_iter().collect()
+    let first = done.into_iter().flatten().min_by_key(|failure| failure.0);
+    first.map_or(Ok(()), |(_, error)| Err(error))
 }
 
 /// Runs two tasks, side by side if a thread is free.

@@ -107,6 +107,16 @@ pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 
     float::ratio(sum * sum, squares).unwrap_or(0.0)
 }
 
+/// The weights, scaled to a mean of 1. Equal ones become exactly 1. One is above 0.
+pub(crate) fn with_mean_one(mut weights: Vec<f64>) -> Vec<f64> {
+    let largest = weights.iter().copied().fold(0.0, f64::max);
+    let mean = weights.iter().map(|weight| weight / largest).sum::<f64>() / weights.len() as f64;
+    for weight in &mut weights {
+        *weight = *weight / largest / mean;
+    }
+    weights
+}
+
 /// Checks a sum of weights.
 pub(crate) fn check_total(total: f64) -> Result<()> {
     check_total_of("weights", total)

@@ -6,21 +6,30 @@ use std::fmt::Debug;
 use ndarray::{AsArray, Ix2};
 
 use super::model::Trained;
+use super::notes::Notes;
 use super::policy::{Cut, check_classes, find_positive, mix};
-use super::pooled::{self, Pooled};
+use super::pooled::Pooled;
 use super::run::Run;
 use super::steps::Learnt;
 use super::{
     Classifier, FitOptions, Fitted, MulticlassFitted, MulticlassPolicy, Pipeline, Policy, Rule,
-    Transform,
+    Transform, alignment,
 };
+use crate::base::progress::Meter;
 use crate::cost::CostMatrix;
 use crate::metrics::Guarantee;
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Float, Label, Result};
 
-/// The model to serve, and held-out rows that stand for it.
-type Served<M, T> = (Learnt<Trained<M, T>>, Option<Pooled>);
+/// The model to serve, on its way to a policy.
+struct Served<'r, M, T> {
+    learnt: Learnt<Trained<M, T>>,
+    /// Held-out rows that stand for the model.
+    pooled: Option<Pooled>,
+    notes: Notes,
+    /// One step is left, for the policy.
+    meter: Meter<'r>,
+}
 
 impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     /// Trains on two classes, and sets a [`Policy`] for the model. `options` is a seed, a
@@ -31,11 +40,14 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     /// | [`BinaryCosts`](crate::cost::BinaryCosts) | all rows | out-of-fold scores from 5 stratified folds, or as many as there are rare rows |
     /// | [`Guarantee`] | two thirds of the rows | the other third, scored by that very model; up to half if the promise [needs](Guarantee::rows_needed) it, and half for precision |
     ///
+    /// [Copies of a row](crate::manual::guide#copies-of-a-row) stay on one side of each split, and a
+    /// guarantee counts them once.
+    ///
     /// # Errors
     ///
     /// If `x` is empty or differs from `y` in length, or `y` does not have two classes with
     /// `positive` among them. If the pipeline rebalances in two ways, or has weights for a learner
-    /// that does not support them. If a split names a row past the end, a training part lacks a
+    /// that does not support them. If a split names a row past the end, every training part lacks a
     /// class, or the test parts do. If a step fails, or the model returns anything but
     /// probabilities. For a guarantee, as for [`Policy::fit`].
     pub fn fit_binary<'x, 'y, 'o, Q: Ord + Debug + ?Sized>(
@@ -53,36 +65,30 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let positive = find_positive("y", run.classes(), positive)?;
         self.settings.check(run.is_weighted())?;
         let rule = rule.into();
-        let (learnt, pooled) = match rule {
-            Rule::Costs(_) => self.fit_for_costs(&run)?,
-            Rule::Guarantee(guarantee) => self.fit_for_guarantee(&run, guarantee, positive)?,
+        let (served, cut, monitor) = match rule {
+            Rule::Costs(costs) => (self.fit_for_costs(&run)?, Cut::Costs(costs), None),
+            Rule::Guarantee(guarantee) => {
+                let served = self.fit_for_guarantee(&run, guarantee, positive)?;
+                let pooled = served.pooled.as_ref().expect("a guarantee holds rows out");
+                let cut = pooled.distinct(positive).cut(rule)?;
+                // Weighted rows are not the model's traffic.
+                let reference = (!run.is_weighted()).then(|| pooled.unweighted(positive));
+                let monitor = reference.and_then(|(is_positive, scores)| {
+                    Monitor::fit_flags(run.classes().to_vec(), positive, &is_positive, &scores).ok()
+                });
+                (served, cut, monitor)
+            }
         };
-        let scored = pooled.as_ref().map(|pooled| pooled.binary(positive));
-        let cut = match (rule, &scored) {
-            (Rule::Costs(costs), _) => Cut::Costs(costs),
-            (Rule::Guarantee(_), Some(scored)) => scored.cut(rule)?,
-            (Rule::Guarantee(_), None) => unreachable!("a guarantee holds rows out"),
-        };
-        // Out-of-fold scores are not the served model's, and weighted rows are not its traffic.
-        let reference = scored
-            .as_ref()
-            .filter(|_| matches!(rule, Rule::Guarantee(_)) && !run.is_weighted());
-        let monitor = reference.and_then(|rows| {
-            Monitor::fit_flags(
-                run.classes().to_vec(),
-                positive,
-                &rows.is_positive,
-                &rows.scores,
-            )
-            .ok()
-        });
-        let calibration = scored.filter(|_| self.settings.calibrate);
-        let calibration = calibration.map(|scored| scored.calibrate()).transpose()?;
-        let (source, prevalence) = self.mixes(&run, &learnt.masses, pooled.as_ref());
+        let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
+        let calibration = calibrated_on.map(|pooled| pooled.binary(positive).calibrate());
+        let (source, prevalence) = self.mixes(&run, &served);
+        let policy = Policy::new(positive, calibration.transpose()?, source, prevalence, cut)?;
+        served.meter.advance(1)?;
         Ok(Fitted {
-            policy: Policy::new(positive, calibration, source, prevalence, cut)?,
-            model: learnt.model,
+            model: served.learnt.model,
+            policy,
             monitor,
+            notes: served.notes,
         })
     }
 
@@ -105,47 +111,60 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let run = Run::new(x.into().reborrow(), y.into().reborrow(), options.into())?;
         check_classes(("y", run.classes()), costs.classes())?;
         self.settings.check(run.is_weighted())?;
-        let (learnt, pooled) = self.fit_for_costs(&run)?;
-        let calibration = pooled
-            .as_ref()
-            .map(|pooled| pooled.calibrate(run.classes()));
-        let (source, prevalence) = self.mixes(&run, &learnt.masses, pooled.as_ref());
+        let served = self.fit_for_costs(&run)?;
+        let calibration = (served.pooled.as_ref()).map(|pooled| pooled.calibrate(run.classes()));
+        let (source, prevalence) = self.mixes(&run, &served);
         let policy =
-            MulticlassPolicy::new(calibration.transpose()?, source, prevalence, costs.clone());
+            MulticlassPolicy::new(calibration.transpose()?, source, prevalence, costs.clone())?;
+        served.meter.advance(1)?;
         Ok(MulticlassFitted {
-            policy: policy?,
-            model: learnt.model,
+            model: served.learnt.model,
+            policy,
+            notes: served.notes,
         })
     }
 
-    fn fit_for_costs(&self, run: &Run<'_, F, L>) -> Result<Served<M, T>> {
-        let splitter = run.splitter()?;
+    fn fit_for_costs<'r>(&self, run: &'r Run<'_, F, L>) -> Result<Served<'r, M, T>> {
         if !self.settings.calibrate {
-            return Ok((
-                run.train(self, (0, &splitter.rows()), &run.start(1)?)?,
-                None,
-            ));
+            let meter = run.start(2)?;
+            return Ok(Served {
+                learnt: run.train(self, (0, &run.rows), &meter)?,
+                pooled: None,
+                notes: Notes::default(),
+                meter,
+            });
         }
-        let parts = splitter.folds()?;
-        run.check(&parts)?;
-        let meter = run.start(parts.len() + 1)?;
+        let mut parts = run.splitter().folds()?;
+        let notes = run.keep_trainable(&mut parts)?;
+        let meter = run.start(parts.len() + 2)?;
         let held_out = run.cross_fit(self, &parts, &meter)?;
-        let learnt = run.train(self, (0, &splitter.rows()), &meter)?;
-        let pooled = run.pool(&pooled::aligned(held_out, &learnt.masses)?);
-        Ok((learnt, Some(pooled)))
+        let learnt = run.train(self, (0, &run.rows), &meter)?;
+        let refitted = parts.iter().map(|part| run.score(&learnt, &part.test));
+        let held_out = alignment::to_refitted(held_out, &refitted.collect::<Result<Vec<_>>>()?)?;
+        Ok(Served {
+            learnt,
+            pooled: Some(run.pool(&held_out)),
+            notes,
+            meter,
+        })
     }
 
-    fn fit_for_guarantee(
+    fn fit_for_guarantee<'r>(
         &self,
-        run: &Run<'_, F, L>,
+        run: &'r Run<'_, F, L>,
         guarantee: Guarantee,
         positive: usize,
-    ) -> Result<Served<M, T>> {
-        let part = run.splitter()?.holdout(guarantee, positive)?;
-        run.check(std::slice::from_ref(&part))?;
-        let learnt = run.train(self, (0, &part.train), &run.start(1)?)?;
-        let pooled = run.pool(&[run.score(&learnt, &part.test)?]);
-        Ok((learnt, Some(pooled)))
+    ) -> Result<Served<'r, M, T>> {
+        let mut parts = vec![run.splitter().holdout(guarantee, positive)?];
+        let notes = run.keep_trainable(&mut parts)?;
+        let meter = run.start(2)?;
+        let learnt = run.train(self, (0, &parts[0].train), &meter)?;
+        Ok(Served {
+            pooled: Some(run.pool(&[run.score(&learnt, &parts[0].test)?])),
+            learnt,
+            notes,
+            meter,
+        })
     }
 
     /// The class mix at which the scores are true, calibrated or else as learnt, and the mix to
@@ -153,16 +172,13 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     fn mixes(
         &self,
         run: &Run<'_, F, L>,
-        learnt: &[f64],
-        pooled: Option<&Pooled>,
+        served: &Served<'_, M, T>,
     ) -> (Prevalence<L>, Prevalence<L>) {
-        let prevalence = mix(
-            run.classes(),
-            &pooled.map_or_else(|| run.masses(), Pooled::masses),
-        );
+        let masses = (served.pooled.as_ref()).map_or_else(|| run.masses(), Pooled::masses);
+        let prevalence = mix(run.classes(), &masses);
         match self.settings.calibrate {
             true => (prevalence.clone(), prevalence),
-            false => (mix(run.classes(), learnt), prevalence),
+            false => (mix(run.classes(), &served.learnt.masses), prevalence),
         }
     }
 }

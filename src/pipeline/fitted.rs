@@ -5,6 +5,7 @@ use std::fmt;
 use ndarray::{Array1, Array2, AsArray, Axis, Ix2};
 
 use super::model::Trained;
+use super::notes::Notes;
 use super::{Classifier, MulticlassPolicy, Policy, Transform};
 use crate::prevalence::{Monitor, Prevalence, Status};
 use crate::{Float, Label, Result};
@@ -13,7 +14,7 @@ use crate::{Float, Label, Result};
 /// its [`Policy`], which together go from features to decisions.
 ///
 /// It can be saved with serde if the model `M` and the preparation `T` can. Printing it prints the
-/// policy.
+/// policy, and says if the fit met copies of rows or had to skip splits.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -25,6 +26,7 @@ pub struct Fitted<L: Label, M, T = ()> {
     pub(super) model: Trained<M, T>,
     pub(super) policy: Policy<L>,
     pub(super) monitor: Option<Monitor<L>>,
+    pub(super) notes: Notes,
 }
 
 impl<L: Label, M, T> Fitted<L, M, T> {
@@ -166,6 +168,7 @@ impl<L: Label, M, T> Fitted<L, M, T> {
 pub struct MulticlassFitted<L: Label, A: Label, M, T = ()> {
     pub(super) model: Trained<M, T>,
     pub(super) policy: MulticlassPolicy<L, A>,
+    pub(super) notes: Notes,
 }
 
 impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
@@ -236,49 +239,56 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
 
 impl<L: Label, M, T> fmt::Display for Fitted<L, M, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.policy.fmt(f)
+        self.policy.fmt(f)?;
+        self.notes.fmt(f)
     }
 }
 
 impl<L: Label, A: Label, M, T> fmt::Display for MulticlassFitted<L, A, M, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.policy.fmt(f)
+        self.policy.fmt(f)?;
+        self.notes.fmt(f)
     }
 }
 
 /// Saving borrows, as a model may be large or not `Clone`.
 #[cfg(feature = "serde")]
 mod stored {
-    use serde::{Deserialize, Serialize, Serializer};
+    use serde::{Serialize, Serializer};
 
-    use super::{Fitted, Monitor, MulticlassFitted, MulticlassPolicy, Policy, Trained};
+    use super::{Fitted, Monitor, MulticlassFitted, MulticlassPolicy, Notes, Policy, Trained};
     use crate::Label;
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
 
-    #[derive(Serialize, Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Multiclass<M, P> {
-        version: Version<1>,
-        model: M,
-        policy: P,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Multiclass<M, P> {
+            model: M,
+            policy: P,
+            #[versions(2..)]
+            notes: Notes,
+        }
     }
 
-    #[derive(Serialize, Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Binary<M, P, W> {
-        version: Version<1>,
-        model: M,
-        policy: P,
-        monitor: Option<W>,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Binary<M, P, W> {
+            model: M,
+            policy: P,
+            monitor: Option<W>,
+            #[versions(2..)]
+            notes: Notes,
+        }
     }
 
     impl<L: Label + Serialize, M: Serialize, T: Serialize> Serialize for Fitted<L, M, T> {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let stored = Binary {
-                version: Version,
+                version: 2,
                 model: &self.model,
                 policy: &self.policy,
                 monitor: self.monitor.as_ref(),
+                notes: Some(self.notes),
             };
             stored.serialize(serializer)
         }
@@ -290,6 +300,7 @@ mod stored {
                 model: stored.model,
                 policy: stored.policy,
                 monitor: stored.monitor,
+                notes: stored.notes.unwrap_or_default(),
             }
         }
     }
@@ -302,9 +313,10 @@ mod stored {
         fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
             let (model, policy) = (&self.model, &self.policy);
             Multiclass {
-                version: Version,
+                version: 2,
                 model,
                 policy,
+                notes: Some(self.notes),
             }
             .serialize(serializer)
         }
@@ -313,10 +325,12 @@ mod stored {
     impl<L: Label, A: Label, M, T> From<Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>>
         for MulticlassFitted<L, A, M, T>
     {
-        fn from(
-            Multiclass { model, policy, .. }: Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>,
-        ) -> Self {
-            Self { model, policy }
+        fn from(stored: Multiclass<Trained<M, T>, MulticlassPolicy<L, A>>) -> Self {
+            Self {
+                model: stored.model,
+                policy: stored.policy,
+                notes: stored.notes.unwrap_or_default(),
+            }
         }
     }
 }

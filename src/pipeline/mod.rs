@@ -24,18 +24,25 @@
 //! The joints are where the parts go wrong without an error, so these are fixed:
 //!
 //! - Preparation, samplers and class weights see training rows only.
+//! - Copies of a row stay on one side of every split, and count once as evidence.
+//! - Neither the columns' units, the order of the rows nor the scale of the weights reaches a step:
+//!   samplers standardise, and the learner gets shuffled rows whose weights have a mean of 1.
 //! - Probabilities are calibrated on untouched rows, or else corrected, and never both.
-//! - Out-of-fold scores are brought to one class mix before they are pooled.
+//! - Out-of-fold scores are brought to the served model's scale before they are pooled.
 //! - A guarantee is set on held-out rows scored by the very model that is served, and applies to
 //!   that model's own scores, so no later shift of the probabilities can void it.
 
+mod alignment;
+mod batch;
 mod categories;
 mod compare;
+mod copies;
 mod fit;
 mod fitted;
 mod learner;
 mod logistic;
 mod model;
+mod notes;
 mod options;
 mod policy;
 mod pooled;

@@ -21,13 +21,20 @@ const PREDICTIONS: &str = "the model's probabilities";
 pub(super) struct Trained<M, T> {
     /// Those of the input, before any preparation.
     pub(super) columns: usize,
-    /// Applied in order. A list, because in JSON `Some` of a unit struct loads as `None`.
+    /// None or one. A list, because in JSON `Some` of a unit struct loads as `None`.
+    #[cfg_attr(
+        feature = "serde",
+        serde(
+            deserialize_with = "stored::list::<_, _, 0, 1>",
+            bound(deserialize = "T: serde::Deserialize<'de>")
+        )
+    )]
     pub(super) preparation: Vec<T>,
     /// One, or one for each bag.
     #[cfg_attr(
         feature = "serde",
         serde(
-            deserialize_with = "not_empty",
+            deserialize_with = "stored::list::<_, _, 1, { stored::MOST_MEMBERS }>",
             bound(deserialize = "M: serde::Deserialize<'de>")
         )
     )]
@@ -58,12 +65,14 @@ impl<M, T> Trained<M, T> {
         let mut sums = memory::filled(WHAT, memory::area(WHAT, rows, classes)?, 0.0)?;
         // Few models expect an empty batch.
         if rows > 0 {
-            let mut x = Matrix::new("x", x)?;
-            for step in &self.preparation {
-                x = prepare(step, x.view())?;
-            }
+            let x = Matrix::new("x", x)?;
+            let prepared = self.preparation.first().map(|step| prepare(step, x.view()));
+            let prepared = prepared.transpose()?;
+            let x = prepared
+                .as_ref()
+                .map_or(x.view(), |prepared| prepared.view());
             for member in &self.members {
-                add(&mut sums, member.probabilities(x.view())?.view(), classes)?;
+                add(&mut sums, member.probabilities(x)?.view(), classes)?;
             }
         }
         Ok(memory::matrix(rows, classes, sums)? / self.members.len() as f64)
@@ -74,13 +83,19 @@ impl<M, T> Trained<M, T> {
 pub(super) fn prepare<F: Float>(
     step: &impl Transform<F>,
     x: ArrayView2<'_, F>,
-) -> Result<Matrix<'static, F>> {
+) -> Result<Array2<F>> {
     const PREPARED: &str = "the prepared rows";
     let prepared = step.transform(x)?;
     input::same_length((PREPARED, prepared.nrows()), ("x", x.nrows()))?;
-    let prepared = Matrix::new(PREPARED, prepared.view())?;
-    let values = memory::collect(PREPARED, prepared.values().iter().copied())?;
-    Ok(Matrix::from_values(values, prepared.ncols()))
+    input::has_columns(PREPARED, prepared.ncols())?;
+    Ok(row_major(prepared))
+}
+
+pub(super) fn row_major<F: Float>(x: Array2<F>) -> Array2<F> {
+    match x.is_standard_layout() {
+        true => x,
+        false => x.as_standard_layout().into_owned(),
+    }
 }
 
 fn add(sums: &mut [f64], said: ArrayView2<'_, f64>, classes: usize) -> Result<()> {
@@ -93,10 +108,45 @@ fn add(sums: &mut [f64], said: ArrayView2<'_, f64>, classes: usize) -> Result<()
 }
 
 #[cfg(feature = "serde")]
-fn not_empty<'de, D: serde::Deserializer<'de>, M: serde::Deserialize<'de>>(
-    deserializer: D,
-) -> Result<Vec<M>, D::Error> {
-    let members: Vec<M> = serde::Deserialize::deserialize(deserializer)?;
-    input::at_least("members", members.len(), 1).map_err(serde::de::Error::custom)?;
-    Ok(members)
+mod stored {
+    use std::fmt;
+    use std::marker::PhantomData;
+
+    use serde::de::{Deserialize, Deserializer, Error, SeqAccess, Visitor};
+
+    /// Far more than the bags that anyone trains.
+    pub(super) const MOST_MEMBERS: usize = 1 << 20;
+
+    /// A list of `LEAST` to `MOST` values. A user's type may take no bytes, and then the end of the
+    /// file would not stop a list whose length is damaged.
+    pub(super) fn list<'de, D, T, const LEAST: usize, const MOST: usize>(
+        deserializer: D,
+    ) -> Result<Vec<T>, D::Error>
+    where
+        D: Deserializer<'de>,
+        T: Deserialize<'de>,
+    {
+        deserializer.deserialize_seq(List::<T, LEAST, MOST>(PhantomData))
+    }
+
+    struct List<T, const LEAST: usize, const MOST: usize>(PhantomData<T>);
+
+    impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Visitor<'de>
+        for List<T, LEAST, MOST>
+    {
+        type Value = Vec<T>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            write!(f, "a list of {LEAST} to {MOST} members")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut saved: A) -> Result<Vec<T>, A::Error> {
+            let values = std::iter::from_fn(|| saved.next_element().transpose());
+            let values = values.take(MOST + 1).collect::<Result<Vec<T>, _>>()?;
+            match (LEAST..=MOST).contains(&values.len()) {
+                true => Ok(values),
+                false => Err(A::Error::invalid_length(values.len(), &self)),
+            }
+        }
+    }
 }

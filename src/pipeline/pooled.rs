@@ -1,16 +1,16 @@
 //! The scores of held-out rows, pooled over splits.
 
-use ndarray::{Array2, ArrayView1, Axis, concatenate};
+use ndarray::{Array2, Axis, concatenate};
 
 use super::policy::Scored;
+use crate::base::weights::{self, Weights};
 use crate::calibration::Temperature;
-use crate::prevalence::PriorShift;
 use crate::{Label, Result};
 
 /// What one model said about rows that it had not seen.
 #[derive(Debug)]
 pub(super) struct HeldOut {
-    /// The input rows. None weighs 0.
+    /// The input rows. None weighs 0, or is a copy of another.
     pub(super) rows: Vec<usize>,
     pub(super) scores: Array2<f64>,
     /// Each class's total weight in what the model learnt from, after rebalancing.
@@ -24,23 +24,39 @@ pub(super) struct Pooled {
     /// For each row, the position of its split.
     pub(super) splits: Vec<usize>,
     codes: Vec<u32>,
+    /// What each row weighs together with its copies. Their mean is 1, so that copies keep their
+    /// share of the population and add no evidence. `None` if all are equal.
     weights: Option<Vec<f64>>,
+    /// What each row weighs alone, if the input has weights.
+    own_weights: Option<Vec<f64>>,
     scores: Array2<f64>,
 }
 
 impl Pooled {
-    /// Pools the scores of `parts`. `codes` and `weights` are those of the input.
-    pub(super) fn new(parts: &[HeldOut], codes: &[u32], weights: Option<&[f64]>) -> Self {
+    /// Pools the scores of `parts`. The other arguments describe the input's rows.
+    pub(super) fn new(
+        parts: &[HeldOut],
+        codes: &[u32],
+        weights: &Weights<'_>,
+        originals: &[usize],
+    ) -> Self {
         let views: Vec<_> = parts.iter().map(|part| part.scores.view()).collect();
         let mut scores = concatenate(Axis(0), &views).expect("every part has every column");
         level_rounding(&mut scores);
 
         let rows: Vec<usize> = parts.iter().flat_map(|part| &part.rows).copied().collect();
         let split_of = |(at, part): (usize, &HeldOut)| vec![at; part.rows.len()];
+        let mut with_copies = vec![0.0; originals.len()];
+        for (row, &original) in originals.iter().enumerate() {
+            with_copies[original] += weights.get(row);
+        }
+        let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect::<Vec<_>>();
+        let with_copies = weights::with_mean_one(of_rows(&with_copies));
         Self {
             splits: parts.iter().enumerate().flat_map(split_of).collect(),
             codes: rows.iter().map(|&row| codes[row]).collect(),
-            weights: weights.map(|weights| rows.iter().map(|&row| weights[row]).collect()),
+            weights: Some(with_copies).filter(|all| all.iter().any(|&weight| weight != 1.0)),
+            own_weights: weights.values().map(of_rows),
             rows,
             scores,
         }
@@ -64,63 +80,33 @@ impl Pooled {
         }
     }
 
+    /// As [`binary`](Self::binary), with the copies of a row counting as one row.
+    pub(super) fn distinct(&self, positive: usize) -> Scored {
+        Scored {
+            weights: self.own_weights.clone(),
+            ..self.binary(positive)
+        }
+    }
+
+    /// As [`binary`](Self::binary), with each row repeated in proportion to its weight instead.
+    pub(super) fn unweighted(&self, positive: usize) -> (Vec<bool>, Vec<f64>) {
+        let (rows, mut owed) = (self.binary(positive), [0.0; 2]);
+        let mut repeated = (Vec::new(), Vec::new());
+        for (row, &is_positive) in rows.is_positive.iter().enumerate() {
+            let owed = &mut owed[usize::from(is_positive)];
+            *owed += rows.weight(row);
+            while *owed >= 0.5 {
+                repeated.extend([(is_positive, rows.scores[row])]);
+                *owed -= 1.0;
+            }
+        }
+        repeated
+    }
+
     pub(super) fn calibrate<L: Label>(&self, classes: &[L]) -> Result<Temperature<L>> {
         let (scores, weights) = (self.scores.view(), self.weights.as_deref());
         Temperature::fit_codes(classes.to_vec(), &self.codes, scores, weights, true)
     }
-}
-
-/// The parts, as if all their models had `learnt` this class mix.
-///
-/// A training part with fewer rare rows leaves more to its test part, and its model says less of
-/// them, so scores pooled as they are would be biased against the labels. A model that ignores its
-/// training mix would be biased the other way by evening the parts out. They would then lie further
-/// apart than before, and are only moved together.
-pub(super) fn aligned(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<HeldOut>> {
-    let typical = typical_mix(&parts);
-    if spread(&corrected(&parts, &typical)?) > spread(&parts) {
-        parts
-            .iter_mut()
-            .for_each(|part| part.learnt.clone_from(&typical));
-    }
-    corrected(&parts, learnt)
-}
-
-/// The mean of the class mixes that the parts' models learnt, up to a factor. There is a part.
-pub(super) fn typical_mix(parts: &[HeldOut]) -> Vec<f64> {
-    let share = |part: &HeldOut, class: usize| part.learnt[class] / part.learnt.iter().sum::<f64>();
-    let classes = 0..parts[0].learnt.len();
-    classes
-        .map(|class| parts.iter().map(|part| share(part, class)).sum())
-        .collect()
-}
-
-/// The parts, each corrected from the class mix that its model learnt to `masses`.
-pub(super) fn corrected(parts: &[HeldOut], masses: &[f64]) -> Result<Vec<HeldOut>> {
-    let correct = |part: &HeldOut| {
-        let factors = masses.iter().zip(&part.learnt).map(|(to, from)| to / from);
-        Ok(HeldOut {
-            rows: part.rows.clone(),
-            scores: PriorShift::from_factors((0_u32..).zip(factors))?.apply(&part.scores)?,
-            learnt: masses.to_vec(),
-        })
-    };
-    parts.iter().map(correct).collect()
-}
-
-/// The variance of the parts' mean scores, summed over the classes.
-fn spread(parts: &[HeldOut]) -> f64 {
-    let means: Vec<_> = parts
-        .iter()
-        .filter_map(|part| part.scores.mean_axis(Axis(0)))
-        .collect();
-    let of_class = |class: usize| {
-        let means: Vec<f64> = means.iter().map(|mean| mean[class]).collect();
-        ArrayView1::from(&means).var(0.0)
-    };
-    (0..means.first().map_or(0, |mean| mean.len()))
-        .map(of_class)
-        .sum()
 }
 
 /// Makes scores equal that all differ only by rounding, which a calibrator would magnify.

@@ -4,21 +4,27 @@ use std::ops::ControlFlow;
 
 use ndarray::{ArrayView1, ArrayView2};
 
+use super::batch::Batch;
 use super::model::Trained;
+use super::notes::Notes;
 use super::pooled::{HeldOut, Pooled};
 use super::splits::{Part, Splitter};
-use super::steps::{Learnt, Rows, weighted};
-use super::{Classifier, FitOptions, Pipeline, Training, Transform};
+use super::steps::Learnt;
+use super::{Classifier, FitOptions, Pipeline, Training, Transform, copies};
 use crate::base::context::Context;
 use crate::base::memory;
 use crate::base::progress::Meter;
-use crate::validation::{Split, absent_classes, check_training_part, in_input_rows};
+use crate::validation::{Split, absent_classes, in_input_rows};
 use crate::{Error, Float, Label, Result};
 
 /// The input of a fit or comparison, checked.
 pub(super) struct Run<'r, F: Float, L: Label> {
     all: Training<'r, F, L>,
     splits: Option<&'r [Split]>,
+    /// The rows that take part: not those of weight 0.
+    pub(super) rows: Vec<usize>,
+    /// For each row, the first row that it is a copy of, or else itself.
+    originals: Vec<usize>,
 }
 
 impl<'r, F: Float, L: Label> Run<'r, F, L> {
@@ -27,10 +33,20 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         y: ArrayView1<'r, L>,
         options: FitOptions<'o>,
     ) -> Result<Self> {
-        let all = Training::new(x, y)?.with_context(options.context);
+        let all = Training::new(x, y)?
+            .with_context(options.context)
+            .with_any_weights(options.weights.map(ArrayView1::reborrow))?;
+        if let Some(splits) = options.splits {
+            Split::check_all(splits, y.len())?;
+        }
+        let rows: Vec<usize> = (0..y.len())
+            .filter(|&row| all.weights.get(row) > 0.0)
+            .collect();
         Ok(Self {
-            all: weighted(all, options.weights.map(ArrayView1::reborrow))?,
+            originals: copies::originals(&F::erase(x), all.class_indices(), &rows),
             splits: options.splits,
+            all,
+            rows,
         })
     }
 
@@ -47,32 +63,55 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         self.all.masses()
     }
 
-    pub(super) fn splitter(&self) -> Result<Splitter<'_>> {
-        let (codes, weights) = (self.all.class_indices(), self.all.weights.values());
-        Splitter::new(self.splits, codes, weights, self.all.context().seed())
+    /// How many of `rows` have the class with this code.
+    pub(super) fn count(&self, rows: &[usize], class: usize) -> f64 {
+        let codes = self.all.class_indices();
+        rows.iter()
+            .filter(|&&row| codes[row] as usize == class)
+            .count() as f64
     }
 
-    /// Checks the parts before anything is trained on them.
-    pub(super) fn check(&self, parts: &[Part]) -> Result<()> {
-        for part in parts {
-            check_training_part(&part.train, &self.all.labels)?;
-        }
-        let (mut tested, classes) = (parts.iter().flat_map(|part| &part.test), self.classes());
-        let untested = absent_classes(&mut tested, self.all.class_indices(), classes.len());
-        if classes.len() - untested.len() >= 2 {
-            return Ok(());
-        }
-        let remedy = "some of its rows must be held out, so it needs at least two";
-        Err(Error::missing_class(
-            "splits",
-            &classes[untested[0]],
-            remedy,
-        ))
+    pub(super) fn splitter(&self) -> Splitter<'_> {
+        let (codes, seed) = (self.all.class_indices(), self.all.context().seed());
+        Splitter::new(self.splits, codes, &self.originals, self.rows.clone(), seed)
     }
 
-    /// Reports the start of `fits` fits.
-    pub(super) fn start(&self, fits: usize) -> Result<Meter<'_>> {
-        Meter::start(self.all.context().callback(), fits)
+    /// Keeps the parts that have every class to train on, as an early period may not.
+    pub(super) fn keep_trainable(&self, parts: &mut Vec<Part>) -> Result<Notes> {
+        if parts.iter().all(|part| part.test.is_empty()) {
+            let found = format_args!("a list with no rows to test on");
+            let expected = "test rows that have weight and are no copies of training rows (and, to \
+                            compare for a guarantee, a split before the last)";
+            return Err(Error::parameter("splits", found, expected));
+        }
+        let (codes, classes) = (self.all.class_indices(), self.classes());
+        let untrained = |part: &Part| absent_classes(&mut part.train.iter(), codes, classes.len());
+        let (splits, absent_from_last) = (parts.len(), untrained(&parts[parts.len() - 1]));
+        parts.retain(|part| untrained(part).is_empty());
+        if parts.is_empty() {
+            let remedy = "the last split's training rows lack it, and no split in use has every \
+                          class to train on";
+            let class = &classes[absent_from_last[0]];
+            return Err(Error::missing_class("splits", class, remedy));
+        }
+        let mut tested = parts.iter().flat_map(|part| &part.test);
+        let untested = absent_classes(&mut tested, codes, classes.len());
+        if classes.len() - untested.len() < 2 {
+            let remedy = "some of its rows must be held out, so it needs at least two that differ";
+            let class = &classes[untested[0]];
+            return Err(Error::missing_class("splits", class, remedy));
+        }
+        let is_copy = |&(row, &original): &(usize, &usize)| row != original;
+        Ok(Notes {
+            copies: self.originals.iter().enumerate().filter(is_copy).count(),
+            splits,
+            skipped_splits: splits - parts.len(),
+        })
+    }
+
+    /// Reports the start of `steps` steps, such as fits.
+    pub(super) fn start(&self, steps: usize) -> Result<Meter<'_>> {
+        Meter::start(self.all.context().callback(), steps)
     }
 
     /// Trains on `rows`. Fits with the same `number` get the same seeds.
@@ -88,12 +127,32 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         });
-        let part = Rows::of(&self.all, rows)?;
-        let trained = pipeline.train(part.training(&context)?);
+        let batch = Batch::gather(self.all.x(), self.all.y(), self.all.weights(), rows)?;
+        let trained = pipeline.train(batch, self.classes(), &context);
         // A learner may wrap the error that told it to stop.
         meter.check()?;
-        let trained = trained.map_err(|error| in_input_rows(error, part.x.view(), rows))?;
+        let trained = trained.map_err(|error| self.explain(error, rows))?;
         meter.advance(1).map(|()| trained)
+    }
+
+    /// Restates an error about these `rows` for a caller who knows only the whole input.
+    fn explain(&self, mut error: Error, rows: &[usize]) -> Error {
+        let is_part = rows.len() < self.rows.len();
+        match &mut error {
+            Error::ClassTooSmall { remedy, .. } if is_part => {
+                *remedy = "that counts one training fold, without the rows held out from it, so \
+                           lower that option or label more rows";
+            }
+            Error::UnreachableTarget { remedy, .. } if is_part => {
+                *remedy = "that counts one training fold, without the rows held out from it, so \
+                           give a target that the sampler can reach from there, such as a ratio";
+            }
+            _ => {}
+        }
+        match memory::gather_features("the rows", self.all.x(), rows) {
+            Ok(part) => in_input_rows(error, part.view(), rows),
+            Err(_) => error,
+        }
     }
 
     /// What a model says about `rows`.
@@ -128,6 +187,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 
     pub(super) fn pool(&self, parts: &[HeldOut]) -> Pooled {
-        Pooled::new(parts, self.all.class_indices(), self.all.weights.values())
+        let codes = self.all.class_indices();
+        Pooled::new(parts, codes, &self.all.weights, &self.originals)
     }
 }

@@ -13,6 +13,7 @@ const HELD_OUT: f64 = 1.0 / 3.0;
 #[derive(Debug, Clone)]
 pub(super) struct Part {
     pub(super) train: Vec<usize>,
+    /// Originals only, each standing for its copies. None has a copy in `train`.
     pub(super) test: Vec<usize>,
 }
 
@@ -21,8 +22,10 @@ pub(super) struct Part {
 pub(super) struct Splitter<'a> {
     given: Option<&'a [Split]>,
     codes: &'a [u32],
-    /// The rows that may take part: not those of weight 0.
-    usable: Vec<bool>,
+    /// For each row, the first row that it is a copy of, or else itself.
+    originals: &'a [usize],
+    /// The rows that take part, ascending.
+    rows: Vec<usize>,
     seed: u64,
 }
 
@@ -30,35 +33,26 @@ impl<'a> Splitter<'a> {
     pub(super) fn new(
         given: Option<&'a [Split]>,
         codes: &'a [u32],
-        weights: Option<&[f64]>,
+        originals: &'a [usize],
+        rows: Vec<usize>,
         seed: u64,
-    ) -> Result<Self> {
-        if let Some(splits) = given {
-            Split::check_all(splits, codes.len())?;
-        }
-        let has_weight = |row| weights.is_none_or(|weights| weights[row] > 0.0);
-        Ok(Self {
+    ) -> Self {
+        Self {
             given,
             codes,
-            usable: (0..codes.len()).map(has_weight).collect(),
+            originals,
+            rows,
             seed,
-        })
+        }
     }
 
-    /// The rows that take part.
-    pub(super) fn rows(&self) -> Vec<usize> {
-        (0..self.codes.len())
-            .filter(|&row| self.usable[row])
-            .collect()
-    }
-
-    /// The parts to cross-fit on.
+    /// The parts to cross-fit on. Each has test rows.
     pub(super) fn folds(&self) -> Result<Vec<Part>> {
         if let Some(splits) = self.given {
-            let parts = splits.iter().map(|split| self.usable_part(split));
+            let parts = splits.iter().map(|split| self.given_part(split));
             return Ok(parts.filter(|part| !part.test.is_empty()).collect());
         }
-        let (rows, codes) = self.usable_codes();
+        let (rows, codes) = self.distinct();
         // With two classes, every fold then tests both.
         let mut sizes = sizes(&codes);
         sizes.sort_unstable();
@@ -71,19 +65,22 @@ impl<'a> Splitter<'a> {
             .folds(folds)
             .train_on_singletons(true);
         let splits = splitter.split(&codes, seed::derive(self.seed, &[0]))?;
-        Ok(splits.iter().map(|split| among(split, &rows)).collect())
+        let part = |split: &Split| self.holding_out(split, &rows);
+        Ok(splits.iter().map(part).collect())
     }
 
     /// The part that `guarantee` is set on, where `positive` is the code of the positive class.
     pub(super) fn holdout(&self, guarantee: Guarantee, positive: usize) -> Result<Part> {
         let needed = guarantee.rows_needed()?;
         if let Some(last) = self.given.and_then(<[Split]>::last) {
-            return Ok(self.usable_part(last));
+            return Ok(self.given_part(last));
         }
-        let (rows, codes) = self.usable_codes();
+        let (rows, codes) = self.distinct();
         let (class, counted) = match guarantee.promised {
-            Promised::FalsePositiveRate => (1 - positive, "negative rows, to hold out half"),
-            _ => (positive, "positive rows, to hold out half"),
+            Promised::FalsePositiveRate => {
+                (1 - positive, "distinct negative rows, to hold out half")
+            }
+            _ => (positive, "distinct positive rows, to hold out half"),
         };
         let found = sizes(&codes).get(class).copied().unwrap_or(0);
         if found / 2 < needed {
@@ -104,44 +101,58 @@ impl<'a> Splitter<'a> {
         let splitter = StratifiedSplit::new()
             .test_share(share)
             .train_on_singletons(true);
-        Ok(among(
-            &splitter.split(&codes, seed::derive(self.seed, &[1]))?,
-            &rows,
-        ))
+        let split = splitter.split(&codes, seed::derive(self.seed, &[1]))?;
+        Ok(self.holding_out(&split, &rows))
     }
 
-    /// Keeps these rows out of all later parts.
-    pub(super) fn set_aside(&mut self, rows: &[usize]) {
-        rows.iter().for_each(|&row| self.usable[row] = false);
+    /// Keeps these originals and their copies out of all later parts.
+    pub(super) fn set_aside(&mut self, originals: &[usize]) {
+        self.rows = self.all_but(originals);
     }
 
-    fn usable_codes(&self) -> (Vec<usize>, Vec<u32>) {
-        self.rows()
-            .into_iter()
-            .map(|row| (row, self.codes[row]))
-            .unzip()
+    /// The originals among the rows, and their classes.
+    fn distinct(&self) -> (Vec<usize>, Vec<u32>) {
+        let originals = self.rows.iter().filter(|&&row| self.originals[row] == row);
+        originals.map(|&row| (row, self.codes[row])).unzip()
     }
 
-    fn usable_part(&self, split: &Split) -> Part {
-        let usable = |rows: &[usize]| {
-            rows.iter()
-                .copied()
-                .filter(|&row| self.usable[row])
-                .collect()
-        };
+    /// The part that tests what a split of the list `distinct` does.
+    fn holding_out(&self, split: &Split, distinct: &[usize]) -> Part {
+        let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
         Part {
-            train: usable(split.train()),
-            test: usable(split.test()),
+            train: self.all_but(&test),
+            test,
         }
     }
-}
 
-/// A split of the list `rows`, in input rows.
-fn among(split: &Split, rows: &[usize]) -> Part {
-    let named = |positions: &[usize]| positions.iter().map(|&at| rows[at]).collect();
-    Part {
-        train: named(split.train()),
-        test: named(split.test()),
+    /// The rows that are neither these originals nor their copies.
+    fn all_but(&self, originals: &[usize]) -> Vec<usize> {
+        let left_out = self.marked(originals);
+        let stays = |row: &usize| !left_out[self.originals[*row]];
+        self.rows.iter().copied().filter(stays).collect()
+    }
+
+    /// Copies that the user's split parts go by the first of them, and leave the other side.
+    fn given_part(&self, split: &Split) -> Part {
+        let (in_train, in_test) = (self.marked(split.train()), self.marked(split.test()));
+        let mut is_tested = vec![None; self.codes.len()];
+        let mut train = Vec::new();
+        for &row in (self.rows.iter()).filter(|&&row| in_train[row] || in_test[row]) {
+            if !*is_tested[self.originals[row]].get_or_insert(in_test[row]) && in_train[row] {
+                train.push(row);
+            }
+        }
+        let test = (0..is_tested.len()).filter(|&row| is_tested[row] == Some(true));
+        Part {
+            train,
+            test: test.collect(),
+        }
+    }
+
+    fn marked(&self, rows: &[usize]) -> Vec<bool> {
+        let mut marks = vec![false; self.codes.len()];
+        rows.iter().for_each(|&row| marks[row] = true);
+        marks
     }
 }
 

@@ -13,12 +13,12 @@ use crate::{Error, Float, Label, Result};
 /// The rows to train on, with their labels and any weights.
 ///
 /// A pipeline makes these for its [`Learner`](super::Learner), after any preparation and
-/// resampling. Make them yourself to call a learner alone.
+/// resampling, and in random order. Make them yourself to call a learner alone.
 #[derive(Clone)]
 pub struct Training<'a, F: Float, L: Label> {
     x: ArrayView2<'a, F>,
     y: ArrayView1<'a, L>,
-    pub(super) labels: Encoded<L>,
+    labels: Encoded<L>,
     pub(super) weights: Weights<'a>,
     context: Context<'a>,
 }
@@ -101,7 +101,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.labels.codes
     }
 
-    /// Each row's weight, or `None` if all count alike.
+    /// Each row's weight, or `None` if all count alike. Those from a pipeline have a mean of 1.
     pub fn weights(&self) -> Option<ArrayView1<'_, f64>> {
         self.weights.values().map(aview1)
     }
@@ -116,14 +116,10 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.context
     }
 
-    /// The same rows with other features, which spares encoding the labels again.
-    pub(super) fn with_features<'b>(&'b self, x: ArrayView2<'b, F>) -> Training<'b, F, L> {
-        Training {
-            x,
-            y: self.y(),
-            labels: self.labels.clone(),
-            weights: self.weights.clone(),
-            context: self.context.clone(),
+    pub(super) fn with_any_weights(self, weights: Option<ArrayView1<'a, f64>>) -> Result<Self> {
+        match weights {
+            Some(weights) => self.with_weights(weights),
+            None => Ok(self),
         }
     }
 

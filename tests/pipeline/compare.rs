@@ -3,15 +3,19 @@
 use std::sync::Mutex;
 
 use approx::assert_relative_eq;
-use counterweight::metrics::{Guarantee, Losses, Ranking};
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::metrics::{BinaryCounts, Guarantee, Losses, Ranking};
 use counterweight::pipeline::{
-    FitOptions, Learner, Logistic, Measure, Pipeline, Rule, Training, compare,
+    Classifier, FitOptions, Learner, Logistic, Measure, Pipeline, Rule, Training, Transform,
+    compare,
 };
-use counterweight::resampling::RandomOver;
-use counterweight::validation::{Split, StratifiedKFold};
-use ndarray::{Array2, ArrayView2, s};
+use counterweight::resampling::{RandomOver, Smote};
+use counterweight::validation::{Split, StratifiedKFold, StratifiedSplit, TimeSplit};
+use ndarray::{Array2, ArrayView2, Axis, s};
 
+use super::learners::Forest;
 use super::{Memoriser, Otherwise, costs, sample, truth, two_columns};
+use crate::common;
 
 #[test]
 fn a_better_learner_of_another_type_is_chosen_and_can_be_fitted() {
@@ -145,8 +149,8 @@ fn among_equals_another_is_seldom_chosen() {
                 .chosen()
                 != 0
         };
-        let fooled = (0..100).filter(is_fooled).count();
-        assert!(fooled <= 5, "{fooled}");
+        let fooled = (0..400).filter(is_fooled).count();
+        assert!(fooled <= 20, "{fooled}");
     }
 }
 
@@ -203,4 +207,176 @@ fn the_rows_of_a_guarantee_have_no_say_in_the_choice() {
     let trained = std::mem::take(&mut *seen.lock().unwrap());
     compare(&[("spy", spy.clone())], &x, &y, &true, promise, 5).unwrap();
     assert_eq!((trained.len(), &trained), (600, &*seen.lock().unwrap()));
+}
+
+/// A model that takes no notice of its training, and scores a row by `score`.
+fn fixed(
+    score: fn(&[f64]) -> f64,
+) -> Pipeline<
+    'static,
+    f64,
+    bool,
+    Box<dyn Classifier<f64> + Send + Sync>,
+    Box<dyn Transform<f64> + Send + Sync>,
+> {
+    let model = move |x: ArrayView2<f64>| two_columns(x.as_slice().unwrap().chunks(3).map(score));
+    Pipeline::new(move |_: &Training<f64, bool>| Ok(model)).boxed()
+}
+
+#[test]
+fn a_guarantee_chooses_by_what_keeping_it_costs() {
+    let (x, y) = sample(9000, 5);
+    // One is right at the top and loses a tenth of the rows. The other is right lower down.
+    let top = fixed(|row| {
+        if row[1] > 1.3 {
+            1e-3 * truth(row[1] - 3.0)
+        } else {
+            truth(row[0])
+        }
+    });
+    let bottom = fixed(|row| {
+        truth(if row[0] > 0.4 {
+            0.8 + 0.1 * row[1]
+        } else {
+            row[0]
+        })
+    });
+    for (promise, measure, best) in [
+        (Guarantee::recall(0.9), Measure::FalsePositiveRate, "bottom"),
+        (
+            Guarantee::false_positive_rate(0.05),
+            Measure::MissRate,
+            "top",
+        ),
+        (Guarantee::precision(0.4), Measure::MissRate, "top"),
+    ] {
+        let mut candidates = [("top", top.clone()), ("bottom", bottom.clone())];
+        for _ in 0..2 {
+            let comparison = compare(&candidates, &x, &y, &true, promise, 1).unwrap();
+            assert_eq!(candidates[comparison.chosen()].0, best, "{comparison}");
+            assert!(comparison.value(0, measure).is_some());
+            candidates.reverse();
+        }
+    }
+}
+
+#[test]
+fn the_loss_of_a_guarantee_is_what_fits_give_on_average() {
+    let pipeline = fixed(|row| truth(row[0]));
+    let (new, actual) = sample(10_000, 0);
+    for (promise, measure, tolerance) in [
+        (Guarantee::recall(0.8), Measure::FalsePositiveRate, 0.03),
+        (Guarantee::false_positive_rate(0.1), Measure::MissRate, 0.03),
+        (Guarantee::precision(0.2), Measure::MissRate, 0.06),
+    ] {
+        let mut gap = 0.0;
+        for seed in 1..=30 {
+            let (x, y) = sample(1500, seed);
+            let comparison = compare(&[("true", pipeline.clone())], &x, &y, &true, promise, seed);
+            let fitted = pipeline.fit_binary(&x, &y, &true, promise, seed).unwrap();
+            let counts =
+                BinaryCounts::from_decisions(&actual, &fitted.decide(&new).unwrap(), &true)
+                    .unwrap();
+            let loss = match measure {
+                Measure::MissRate => counts.false_negatives() / counts.positives(),
+                _ => counts.false_positives() / counts.negatives(),
+            };
+            gap += (comparison.unwrap().value(0, measure).unwrap() - loss) / 30.0;
+        }
+        assert!(gap.abs() < tolerance, "{gap} for {promise}");
+    }
+}
+
+#[test]
+fn where_the_cost_cannot_tell_log_loss_decides() {
+    let (x, y) = sample(4000, 6);
+    // Both cut at the same place, and one knows nothing more.
+    let blunt = fixed(|row| if truth(row[0]) >= 0.1 { 0.25 } else { 0.03 });
+    let candidates = [("blunt", blunt), ("true", fixed(|row| truth(row[0])))];
+    let comparison = compare(&candidates, &x, &y, &true, costs(), 1).unwrap();
+    assert!(
+        comparison
+            .difference(1, Measure::Cost)
+            .unwrap()
+            .contains(0.0)
+    );
+    let printed = comparison.to_string();
+    assert!(
+        printed.ends_with("chosen: true, which is measurably better in log loss"),
+        "{printed}"
+    );
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn a_floor_on_recall_on_page_blocks_gets_the_fewer_false_positives() {
+    let set = common::data_set("page-blocks");
+    let y = set.y.mapv(|label| label != set.y[0]);
+    let plain = Pipeline::new(Logistic::new());
+    let candidates = [
+        ("plain", plain.clone()),
+        ("SMOTE", plain.sampler(Smote::new())),
+    ];
+    let (promise, mut chosen, mut each) = (Guarantee::recall(0.9), 0.0, [0.0; 2]);
+    for seed in 0..10 {
+        let split = StratifiedSplit::new().split(&y, seed).unwrap();
+        let ((x, new), (y, actual)) = (split.take(&set.x).unwrap(), split.take(&y).unwrap());
+        let choice = compare(&candidates, &x, &y, &true, promise, seed)
+            .unwrap()
+            .chosen();
+        for (at, (_, pipeline)) in candidates.iter().enumerate() {
+            let flagged = pipeline
+                .fit_binary(&x, &y, &true, promise, seed)
+                .unwrap()
+                .decide(&new);
+            let counts = BinaryCounts::from_decisions(&actual, &flagged.unwrap(), &true).unwrap();
+            let rate = counts.false_positives() / counts.negatives() / 10.0;
+            each[at] += rate;
+            chosen += f64::from(at == choice) * rate;
+        }
+    }
+    println!("chosen {chosen}, each {each:?}");
+    assert!(
+        chosen < each[0].min(each[1]) + 0.03,
+        "{chosen} among {each:?}"
+    );
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn three_folds_in_time_find_the_model_that_later_costs_less_on_flights() {
+    let (x, y) = common::raw::flights();
+    // Every fourth flight, without the date.
+    let days = x.slice(s![..;4, 0]).mapv(|day| day as i64);
+    let (x, y) = (
+        x.slice(s![..;4, 1..]),
+        ndarray::aview1(&y).slice_move(s![..;4]),
+    );
+    let past = days.iter().filter(|&&day| day <= 243).count();
+    let splits = TimeSplit::new()
+        .folds(3)
+        .split(days.slice(s![..past]))
+        .unwrap();
+    let options = FitOptions::new(1).splits(&splits);
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(19.0)).unwrap();
+    let logistic = Logistic::new().categorical_columns(&[12, 13, 14]);
+    let candidates = [
+        ("logistic", Pipeline::new(logistic).boxed()),
+        ("trees", Pipeline::new(Forest(40, 100)).boxed()),
+    ];
+    let ((x, later), (y, actual)) = (x.split_at(Axis(0), past), y.split_at(Axis(0), past));
+    let comparison = compare(&candidates, x, y, &true, costs, options.clone()).unwrap();
+    let cost = |candidate: usize| {
+        let fitted = candidates[candidate]
+            .1
+            .fit_binary(x, y, &true, costs, options.clone());
+        let flagged = fitted.unwrap().decide(later).unwrap();
+        costs.realized_cost(actual, &flagged, &true).unwrap().mean()
+    };
+    let (chosen, other) = (cost(comparison.chosen()), cost(1 - comparison.chosen()));
+    println!("{comparison}\n{chosen} against {other}");
+    assert!(
+        chosen < 1.05 * other,
+        "{comparison}\n{chosen} against {other}"
+    );
 }

@@ -77,19 +77,50 @@ fn the_folds_stand_for_a_final_model_that_learns_another_mix() {
 }
 
 #[test]
+fn the_folds_stand_for_a_final_model_that_is_shrunk_less() {
+    let (x, y) = sample(2000, 14);
+    let x = x.slice(s![.., ..2]);
+    let share = y.iter().filter(|&&rare| rare).count() as f64 / 2000.0;
+    let days = Vec::from_iter(0..2000_i64);
+    let in_time = counterweight::validation::TimeSplit::new()
+        .split(&days)
+        .unwrap();
+    let strong = Pipeline::new(Logistic::new().penalty(2000.0));
+    for pipeline in [strong.clone(), strong.balanced_weights()] {
+        for (options, tolerance) in [
+            (FitOptions::new(1), 0.03),
+            (FitOptions::new(1).splits(&in_time), 0.1),
+        ] {
+            let fitted = pipeline.fit_binary(x, &y, &true, costs(), options).unwrap();
+            let p = fitted.probabilities(x).unwrap();
+            let ratio = p.mean().unwrap() / share;
+            let error = (p - x.column(0).mapv(truth)).abs().mean().unwrap();
+            assert!(
+                (ratio - 1.0).abs() < tolerance && error < 0.015,
+                "{ratio}, {error}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_memoriser_fools_no_path() {
     let ((x, y), (new, actual)) = (sample(1500, 4), sample(4000, 5));
     let share = y.iter().filter(|&&rare| rare).count() as f64 / 1500.0;
     let promise = Guarantee::recall(0.8).confidence(0.999);
     for otherwise in [Otherwise::Truth, Otherwise::Half, Otherwise::TrainingMix] {
         for pipeline in every_path(Pipeline::new(Memoriser(otherwise))) {
-            let promised = pipeline.fit_binary(&x, &y, &true, promise, 6).unwrap();
-            let counts =
-                BinaryCounts::from_decisions(&actual, &promised.decide(&new).unwrap(), &true);
-            assert!(counts.unwrap().recall() > Some(0.8), "{pipeline:?}");
+            // A model that knows nothing of new rows could only flag them all.
+            let promised = pipeline.fit_binary(&x, &y, &true, promise, 6).ok();
+            assert_eq!(promised.is_some(), matches!(otherwise, Otherwise::Truth));
+            if let Some(promised) = &promised {
+                let counts =
+                    BinaryCounts::from_decisions(&actual, &promised.decide(&new).unwrap(), &true);
+                assert!(counts.unwrap().recall() > Some(0.8), "{pipeline:?}");
+            }
 
             let cheapest = pipeline.fit_binary(&x, &y, &true, costs(), 6).unwrap();
-            for fitted in [promised, cheapest] {
+            for fitted in promised.into_iter().chain([cheapest]) {
                 let mean = fitted.probabilities(&new).unwrap().mean().unwrap();
                 assert!(
                     (mean - share).abs() < 0.02,
@@ -277,9 +308,12 @@ fn the_fitted_whole_is_saved() {
     let fitted = pipeline
         .fit_binary(&x, &y, &true, Guarantee::recall(0.8), 1)
         .unwrap();
+    let saved = postcard::to_extend(&fitted, Vec::new()).unwrap();
+    let loaded: Fitted<bool, LogisticModel, Negate> = postcard::from_bytes(&saved).unwrap();
+    assert_eq!(loaded, fitted);
     let saved = serde_json::to_string(&fitted).unwrap();
     let loaded: Fitted<bool, LogisticModel, Negate> = serde_json::from_str(&saved).unwrap();
-    assert_eq!(loaded, fitted);
+    assert_eq!(loaded.decide(&x).unwrap(), fitted.decide(&x).unwrap());
 
     let load = |name: &str| common::fixture(&format!("stored/v1/{name}.json"));
     let fitted: Fitted<String, Scaled, Negate> = serde_json::from_value(load("fitted")).unwrap();
@@ -294,4 +328,49 @@ fn the_fitted_whole_is_saved() {
         fitted.probabilities(&array![[1.0]]).unwrap(),
         array![[0.75, 0.25]]
     );
+}
+
+#[test]
+fn a_fit_that_only_corrects_is_saved_in_every_format() {
+    let (x, y) = sample(300, 15);
+    let pipeline = Pipeline::new(Logistic::new())
+        .balanced_weights()
+        .calibrate(false);
+    let fitted = pipeline.fit_binary(&x, &y, &true, costs(), 1).unwrap();
+    for (format, loaded) in common::round_trips(&fitted) {
+        assert_eq!(
+            loaded.decide(&x).unwrap(),
+            fitted.decide(&x).unwrap(),
+            "{format:?}"
+        );
+    }
+}
+
+#[test]
+fn a_damaged_number_of_preparations_is_refused() {
+    let (x, y) = sample(300, 16);
+    let fitted = Pipeline::new(Logistic::new()).fit_binary(&x, &y, &true, costs(), 1);
+    let mut saved = postcard::to_extend(&fitted.unwrap(), Vec::new()).unwrap();
+    saved.splice(2..3, [0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0x7f]);
+    assert!(postcard::from_bytes::<Fitted<bool, LogisticModel>>(&saved).is_err());
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn a_floor_on_recall_holds_on_all_flights() {
+    let (x, y) = common::raw::flights();
+    let split = counterweight::validation::StratifiedSplit::new()
+        .split(&y, 1)
+        .unwrap();
+    let ((x, new), (y, actual)) = (split.take(&x).unwrap(), split.take(&y).unwrap());
+    let logistic = Logistic::new().categorical_columns(&common::raw::FLIGHT_CATEGORIES);
+    let fitted = Pipeline::new(logistic).fit_binary(&x, &y, &true, Guarantee::recall(0.8), 1);
+    let flagged = fitted.unwrap().decide(&new).unwrap();
+    let counts = BinaryCounts::from_decisions(&actual, &flagged, &true).unwrap();
+    let recall = counts
+        .interval(counterweight::metrics::Rate::Recall, 0.95)
+        .unwrap();
+    println!("{counts}");
+    assert!(recall.upper() > 0.8 && recall.lower() < 0.83, "{counts}");
+    assert!(counts.false_positive_rate() < Some(0.35), "{counts}");
 }

@@ -1,7 +1,9 @@
 //! Policies, pipelines and the built-in learner.
 
 mod compare;
+mod copies;
 mod fit;
+pub mod learners;
 mod logistic;
 mod policy;
 mod steps;
@@ -37,7 +39,7 @@ fn sample(rows: usize, seed: u64) -> (Array2<f64>, Vec<bool>) {
     (x, y)
 }
 
-fn two_columns(p: impl Iterator<Item = f64>) -> Result<Array2<f64>> {
+pub fn two_columns(p: impl Iterator<Item = f64>) -> Result<Array2<f64>> {
     Ok(p.map(|p| [1.0 - p, p]).collect::<Vec<_>>().into())
 }
 

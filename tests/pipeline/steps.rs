@@ -2,11 +2,12 @@
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use counterweight::metrics::Guarantee;
-use counterweight::pipeline::{FitOptions, Learner, Logistic, Pipeline, Training};
-use counterweight::resampling::{BalancedBags, Context, RandomOver, Smote};
-use counterweight::validation::{Split, StratifiedKFold};
+use counterweight::pipeline::{FitOptions, Learner, Logistic, Pipeline, Training, compare};
+use counterweight::resampling::{BalancedBags, Context, EditedNeighbors, RandomOver, Smote};
+use counterweight::validation::{Split, StratifiedKFold, TimeSplit};
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, ArrayView2};
 
@@ -91,7 +92,8 @@ fn a_guarantee_takes_only_weights_that_leave_its_rate_alone() {
     let (x, y) = sample(900, 5);
     let weights = Array1::from_shape_fn(900, |row| if y[row] { 2.0 } else { 1.0 + row as f64 });
     let options = FitOptions::new(1).weights(&weights);
-    let fit = |promise| Pipeline::new(HALF).fit_binary(&x, &y, &true, promise, options.clone());
+    let pipeline = Pipeline::new(Memoriser(Otherwise::Truth));
+    let fit = |promise| pipeline.fit_binary(&x, &y, &true, promise, options.clone());
     assert!(fit(Guarantee::recall(0.8)).is_ok());
     for promise in [
         Guarantee::false_positive_rate(0.2),
@@ -160,11 +162,7 @@ fn a_wrong_composition_is_refused_before_any_training() {
     let (rare, common): (Vec<usize>, Vec<usize>) = (0..100).partition(|&row| y[row]);
     let mixed = [&rare[..], &common[1..]].concat();
     for (train, test, expected) in [
-        (
-            common.clone(),
-            rare,
-            "every training part needs every class",
-        ),
+        (common.clone(), rare, "no split in use has every class"),
         (mixed.clone(), vec![common[0]], "must be held out"),
         (mixed, vec![100], "row 100"),
     ] {
@@ -245,4 +243,153 @@ fn progress_rises_to_all_and_stops_when_told() {
         assert!(matches!(fitted, Err(Error::Cancelled)));
         assert_eq!(seen.iter().filter(|&&fraction| fraction >= 0.3).count(), 1);
     }
+}
+
+/// The rows that the final model of a fit on `x` is trained on.
+fn seen_by_the_learner(
+    steps: impl for<'a> Fn(Pipeline<'a, f64, bool, Memory>) -> Pipeline<'a, f64, bool, Memory>,
+    x: &Array2<f64>,
+    y: &[bool],
+) -> (Array2<f64>, Array1<bool>) {
+    let seen = Mutex::new(None);
+    let spy = Pipeline::new(|rows: &Training<f64, bool>| {
+        *seen.lock().unwrap() = Some((rows.x().to_owned(), rows.y().to_owned()));
+        HALF.fit(rows)
+    });
+    steps(spy).fit_binary(x, y, &true, costs(), 1).unwrap();
+    seen.into_inner().unwrap().unwrap()
+}
+
+#[test]
+fn the_learner_gets_the_classes_mixed_and_each_row_with_its_label() {
+    let x = sample(1000, 10).0;
+    let y: Vec<bool> = (0..1000).map(|row| row >= 900).collect();
+    for (x, y) in [
+        seen_by_the_learner(|plain| plain, &x, &y),
+        seen_by_the_learner(|plain| plain.sampler(Smote::new()), &x, &y),
+        seen_by_the_learner(|plain| plain.bags(BalancedBags::new().bags(1)), &x, &y),
+    ] {
+        assert_eq!(x.column(2).mapv(|row| row >= 900.0), y);
+        let share = |from: usize| y.slice(ndarray::s![from..]).mapv(f64::from).mean().unwrap();
+        assert!((share(y.len() - 100) - share(0)).abs() < 0.15);
+    }
+}
+
+#[test]
+fn units_do_not_decide_the_neighbours() {
+    let (x, y) = sample(600, 11);
+    let kept = |units: [f64; 3]| {
+        let x = &x * &ndarray::aview1(&units);
+        let (x, _) = seen_by_the_learner(|plain| plain.sampler(EditedNeighbors::new()), &x, &y);
+        x.column(2).mapv(|row| (row / units[2]).round())
+    };
+    let expected = kept([1.0; 3]);
+    assert!(expected.len() < 595);
+    assert_eq!(kept([1e-3, 1e5, 0.01]), expected);
+}
+
+#[test]
+fn the_scale_of_weights_changes_nothing() {
+    let (x, y) = sample(400, 12);
+    let pipeline = Pipeline::new(|rows: &Training<f64, bool>| {
+        assert!((rows.weights().unwrap().mean().unwrap() - 1.0).abs() < 1e-12);
+        Logistic::new().fit(rows)
+    });
+    let pipeline = pipeline.learner_supports_weights(true);
+    let plain = Pipeline::new(Logistic::new()).fit_binary(&x, &y, &true, costs(), 1);
+    let plain = plain.unwrap().probabilities(&x).unwrap();
+    for weight in [1e-200, 1.0 / 400.0, 1e9] {
+        let weights = [weight; 400];
+        let options = FitOptions::new(1).weights(&weights);
+        let fitted = pipeline.fit_binary(&x, &y, &true, costs(), options.clone());
+        let p = fitted.unwrap().probabilities(&x).unwrap();
+        approx::assert_relative_eq!(p, plain, epsilon = 1e-9);
+        let resampled = pipeline.clone().sampler(RandomOver::new());
+        assert!(
+            resampled
+                .fit_binary(&x, &y, &true, costs(), options)
+                .is_ok()
+        );
+    }
+}
+
+#[test]
+fn periods_without_a_class_are_skipped_and_counted() {
+    let (x, mut y) = sample(1200, 13);
+    y[..450].fill(false);
+    let days = Vec::from_iter((0..1200_i64).map(|row| row / 10));
+    let splits = TimeSplit::new().folds(5).split(&days).unwrap();
+    let options = FitOptions::new(1).splits(&splits);
+    let pipeline = Pipeline::new(Logistic::new());
+    let fitted = pipeline
+        .fit_binary(&x, &y, &true, costs(), options.clone())
+        .unwrap();
+    let comparison = compare(&[("plain", pipeline)], &x, &y, &true, costs(), options).unwrap();
+    let loaded = crate::common::round_trips(&fitted).pop().unwrap().1;
+    for printed in [
+        fitted.to_string(),
+        comparison.to_string(),
+        loaded.to_string(),
+    ] {
+        assert!(printed.contains("used 3 of 5 splits"), "{printed}");
+    }
+}
+
+#[test]
+fn an_error_says_that_it_counts_a_fold_and_names_the_candidate() {
+    let x = sample(100, 14).0;
+    let y: Vec<bool> = (0..100).map(|row| row < 6).collect();
+    let plain = Pipeline::new(Logistic::new());
+    let candidates = [
+        ("plain", plain.clone()),
+        ("SMOTE", plain.sampler(Smote::new())),
+    ];
+    let alone = candidates[1]
+        .1
+        .fit_binary(&x, &y, &true, costs(), 1)
+        .unwrap_err();
+    assert!(matches!(alone, Error::ClassTooSmall { size: 4 | 5, .. }));
+    assert!(alone.to_string().contains("one training fold"), "{alone}");
+    let compared = compare(&candidates, &x, &y, &true, costs(), 1).unwrap_err();
+    assert_eq!(
+        compared.to_string(),
+        format!("candidate \"SMOTE\": {alone}")
+    );
+}
+
+#[test]
+fn no_bag_is_started_after_one_has_failed() {
+    let (x, y) = sample(200, 15);
+    let started = AtomicUsize::new(0);
+    let pipeline =
+        Pipeline::new(
+            |rows: &Training<f64, bool>| match started.fetch_add(1, Ordering::Relaxed) {
+                3 => Err(Error::custom("full disk")),
+                _ => HALF.fit(rows),
+            },
+        );
+    let bagged = pipeline.bags(BalancedBags::new().bags(500));
+    let fitted =
+        crate::common::on_threads(1, || bagged.fit_binary(&x, &y, &true, costs(), 1).map(drop));
+    assert_eq!(fitted.unwrap_err().to_string(), "full disk");
+    assert_eq!(started.load(Ordering::Relaxed), 4);
+}
+
+#[test]
+fn a_comparison_can_be_cancelled_after_its_last_fit() {
+    let (x, y) = sample(300, 16);
+    let (fits, asked_since) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let pipeline = Pipeline::new(|rows: &Training<f64, bool>| {
+        fits.fetch_add(1, Ordering::Relaxed);
+        HALF.fit(rows)
+    });
+    let context = Context::new(1).on_progress(|progress| {
+        let is_late = fits.load(Ordering::Relaxed) == 5 && progress.fraction() < 1.0;
+        match is_late && asked_since.fetch_add(1, Ordering::Relaxed) == 4 {
+            true => ControlFlow::Break(()),
+            false => ControlFlow::Continue(()),
+        }
+    });
+    let compared = compare(&[("half", pipeline)], &x, &y, &true, costs(), context);
+    assert!(matches!(compared, Err(Error::Cancelled)));
 }

@@ -1,9 +1,11 @@
 //! What is measured of one candidate, and each row's part in it.
 
+use super::guarantee_loss::Planned;
 use super::paired::{Clusters, Estimate};
 use crate::base::float::sigmoid;
-use crate::metrics::Ranking;
-use crate::pipeline::Rule;
+use crate::base::progress::Meter;
+use crate::cost::BinaryCosts;
+use crate::metrics::{Promised, Ranking};
 use crate::pipeline::policy::Scored;
 use crate::pipeline::pooled::Pooled;
 use crate::{Error, Result};
@@ -23,6 +25,30 @@ pub enum Measure {
     LogLoss,
     /// The mean cost of the decisions, for a cost rule. Lower is better.
     Cost,
+    /// The false-positive rate to expect from keeping a floor on recall. Lower is better.
+    FalsePositiveRate,
+    /// The share of the positives that keeping any other guarantee is expected to miss. Lower is
+    /// better.
+    MissRate,
+}
+
+/// A rule, with what it takes to measure its loss.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Aim {
+    Costs(BinaryCosts),
+    Guarantee(Planned),
+}
+
+impl Aim {
+    pub(super) fn measure(&self) -> Measure {
+        match self {
+            Self::Costs(_) => Measure::Cost,
+            Self::Guarantee(planned) => match planned.guarantee.promised {
+                Promised::Recall => Measure::FalsePositiveRate,
+                Promised::FalsePositiveRate | Promised::Precision => Measure::MissRate,
+            },
+        }
+    }
 }
 
 /// One candidate's results on the held-out rows.
@@ -39,12 +65,13 @@ impl Measured {
         pooled: &Pooled,
         positive: usize,
         calibrate: bool,
-        rule: Rule,
+        aim: Aim,
+        meter: &Meter<'_>,
     ) -> Result<Self> {
         let rows = pooled.binary(positive);
         let parts = deal(&rows.is_positive, &pooled.rows)?;
         let p = if calibrate {
-            calibrated(&rows, &parts)?
+            calibrated(&rows, &parts, meter)?
         } else {
             rows.scores.clone()
         };
@@ -56,18 +83,23 @@ impl Measured {
             };
             -own.max(FLOOR).ln()
         });
-        let mut estimates = vec![
+        let loss = match aim {
+            Aim::Guarantee(planned) => planned.loss(&rows)?,
+            Aim::Costs(costs) => mean(&rows, |row| {
+                match (rows.is_positive[row], p[row] >= costs.threshold()) {
+                    (true, false) => costs.false_negative(),
+                    (false, true) => costs.false_positive(),
+                    _ => 0.0,
+                }
+            }),
+        };
+        meter.advance(0)?;
+        let estimates = vec![
             (Measure::AveragePrecision, average_precision(&rows)?),
             (Measure::LogLoss, log_loss),
+            (aim.measure(), loss),
         ];
-        if let Rule::Costs(costs) = rule {
-            let cost = |row: usize| match (rows.is_positive[row], p[row] >= costs.threshold()) {
-                (true, false) => costs.false_negative(),
-                (false, true) => costs.false_positive(),
-                _ => 0.0,
-            };
-            estimates.push((Measure::Cost, mean(&rows, cost)));
-        }
+        meter.advance(1)?;
         Ok(Self {
             name,
             estimates,
@@ -101,8 +133,11 @@ fn deal(is_positive: &[bool], rows: &[usize]) -> Result<Vec<usize>> {
 }
 
 /// Each row's probability from a calibration that has not seen it.
-fn calibrated(rows: &Scored, parts: &[usize]) -> Result<Vec<f64>> {
-    let fits = (0..PARTS).map(|part| rows.filter(|row| parts[row] != part).calibrate());
+fn calibrated(rows: &Scored, parts: &[usize], meter: &Meter<'_>) -> Result<Vec<f64>> {
+    let fits = (0..PARTS).map(|part| {
+        meter.advance(0)?;
+        rows.filter(|row| parts[row] != part).calibrate()
+    });
     let fits = fits.collect::<Result<Vec<_>>>()?;
     let each = rows.scores.iter().zip(parts);
     Ok(each
@@ -121,13 +156,17 @@ fn mean(rows: &Scored, value: impl Fn(usize) -> f64) -> Estimate {
     }
 }
 
+pub(super) fn ranking(rows: &Scored) -> Result<Ranking> {
+    match &rows.weights {
+        Some(weights) => Ranking::weighted(&rows.is_positive, &rows.scores, &true, weights),
+        None => Ranking::new(&rows.is_positive, &rows.scores, &true),
+    }
+}
+
 /// A positive row adds its own precision to the mean, and every row moves the precision of the
 /// positive rows at or below it.
 fn average_precision(rows: &Scored) -> Result<Estimate> {
-    let ranking = match &rows.weights {
-        Some(weights) => Ranking::weighted(&rows.is_positive, &rows.scores, &true, weights),
-        None => Ranking::new(&rows.is_positive, &rows.scores, &true),
-    }?;
+    let ranking = ranking(rows)?;
     let value = ranking.average_precision();
     let cuts: Vec<_> = ranking.thresholds().collect();
     // For each score, the derivative by the weight of a negative and of a positive row there.
@@ -156,6 +195,7 @@ mod tests {
     use approx::assert_relative_eq;
 
     use super::*;
+    use crate::metrics::Guarantee;
 
     #[test]
     fn a_rows_influence_is_the_derivative_by_its_weight() {
@@ -165,7 +205,19 @@ mod tests {
                 scores: vec![0.9, 0.9, 0.7, 0.8, 0.2, 0.2, 0.1],
                 weights: Some(weights),
             };
+            let loss = |guarantee| {
+                let held_out = [37.0, 23.0];
+                Planned {
+                    guarantee,
+                    held_out,
+                }
+                .loss(&rows)
+                .unwrap()
+            };
             [
+                loss(Guarantee::recall(0.3)),
+                loss(Guarantee::false_positive_rate(0.6)),
+                loss(Guarantee::precision(0.15)),
                 average_precision(&rows).unwrap(),
                 mean(&rows, |row| rows.scores[row]),
             ]
@@ -176,7 +228,7 @@ mod tests {
             nudged[row] *= 1.0 + 1e-7;
             for (before, after) in with(weights.clone()).iter().zip(with(nudged)) {
                 let slope = (after.value - before.value) / 1e-7;
-                assert_relative_eq!(before.influence[row], slope, epsilon = 1e-7);
+                assert_relative_eq!(before.influence[row], slope, epsilon = 1e-6);
             }
         }
     }

@@ -1,5 +1,6 @@
 //! Choosing among pipelines on the same folds.
 
+mod guarantee_loss;
 mod measure;
 mod paired;
 mod table;
@@ -9,19 +10,21 @@ use std::fmt::Debug;
 
 use ndarray::{AsArray, Ix2};
 
+use self::guarantee_loss::Planned;
 pub use self::measure::Measure;
-use self::measure::Measured;
+use self::measure::{Aim, Measured};
 pub use self::table::Comparison;
 use super::policy::find_positive;
 use super::run::Run;
-use super::{Classifier, FitOptions, Pipeline, Rule, Transform, pooled};
+use super::{Classifier, FitOptions, Pipeline, Rule, Transform, alignment};
 use crate::{Error, Float, Label, Result};
 
 /// Cross-validates named pipelines on the same folds, and chooses one for `rule`.
 ///
-/// The first is the default, so list the simplest first: another is chosen only if it is measurably
-/// better, in cost for a cost rule and in average precision for a guarantee. Pipelines of different
-/// learners go in one list once they are [`boxed`](Pipeline::boxed).
+/// The first is the default, so list the simplest first. Another is chosen if the rule loses
+/// measurably less with it: in cost, in false positives for a floor on recall, or in misses for
+/// another guarantee. Where that cannot tell them apart, a measurably lower log loss decides.
+/// Pipelines of different learners go in one list once they are [`boxed`](Pipeline::boxed).
 ///
 /// For a guarantee it leaves out the rows that [`fit_binary`](Pipeline::fit_binary) will set the
 /// threshold on, given the same rule and options. The choice then cannot weaken the promise.
@@ -51,7 +54,7 @@ use crate::{Error, Float, Label, Result};
 ///
 /// If there is no candidate, and as for [`fit_binary`](Pipeline::fit_binary). The test parts must
 /// have two rows of each class between them. With a guarantee and splits of your own, there must be
-/// others before the last.
+/// others before the last. The failure of one candidate is an [`Error::Candidate`].
 #[allow(clippy::type_complexity)]
 pub fn compare<'x, 'y, 'o, F, L, M, T, Q>(
     candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
@@ -76,35 +79,52 @@ where
     }
     let run = Run::new(x.into().reborrow(), y.into().reborrow(), options.into())?;
     let positive = find_positive("y", run.classes(), positive)?;
-    for (_, pipeline) in candidates {
-        pipeline.settings.check(run.is_weighted())?;
-    }
-    let (rule, mut splitter) = (rule.into(), run.splitter()?);
-    if let Rule::Guarantee(guarantee) = rule {
-        let promised_on = splitter.holdout(guarantee, positive)?.test;
-        splitter.set_aside(&promised_on);
-    }
-    let parts = splitter.folds()?;
-    if parts.is_empty() {
-        let found = format_args!("a list with no rows to compare on");
-        let expected = "test rows with weight, besides the last split's for a guarantee";
-        return Err(Error::parameter("splits", found, expected));
-    }
-    run.check(&parts)?;
-
-    let meter = run.start(candidates.len() * parts.len())?;
-    let mut measured = Vec::new();
     for (name, pipeline) in candidates {
+        let checked = pipeline.settings.check(run.is_weighted());
+        checked.map_err(|error| of_candidate(name.as_ref(), error))?;
+    }
+    let mut splitter = run.splitter();
+    let aim = match rule.into() {
+        Rule::Costs(costs) => Aim::Costs(costs),
+        Rule::Guarantee(guarantee) => {
+            let promised_on = splitter.holdout(guarantee, positive)?.test;
+            splitter.set_aside(&promised_on);
+            let held_out = [1 - positive, positive].map(|class| run.count(&promised_on, class));
+            Aim::Guarantee(Planned {
+                guarantee,
+                held_out,
+            })
+        }
+    };
+    let mut parts = splitter.folds()?;
+    let notes = run.keep_trainable(&mut parts)?;
+
+    let meter = run.start(candidates.len() * (parts.len() + 1))?;
+    let measure = |name: &str, pipeline: &Pipeline<'_, F, L, M, T>| {
         let held_out = run.cross_fit(pipeline, &parts, &meter)?;
         let calibrate = pipeline.settings.calibrate;
-        let learnt = pooled::typical_mix(&held_out);
-        let mut held_out = pooled::aligned(held_out, &learnt)?;
+        let learnt = alignment::typical_mix(&held_out);
+        let mut held_out = alignment::to_mix(held_out, &learnt)?;
         if !calibrate {
-            held_out = pooled::corrected(&held_out, &run.masses())?;
+            held_out = alignment::corrected(&held_out, &run.masses())?;
         }
         let pooled = run.pool(&held_out);
-        let name = name.as_ref().to_owned();
-        measured.push(Measured::new(name, &pooled, positive, calibrate, rule)?);
+        Measured::new(name.to_owned(), &pooled, positive, calibrate, aim, &meter)
+    };
+    let mut measured = Vec::new();
+    for (name, pipeline) in candidates {
+        let name = name.as_ref();
+        measured.push(measure(name, pipeline).map_err(|error| of_candidate(name, error))?);
     }
-    Ok(Comparison::new(&measured, rule))
+    Ok(Comparison::new(&measured, aim.measure(), notes))
+}
+
+fn of_candidate(name: &str, error: Error) -> Error {
+    match error {
+        Error::Cancelled => error,
+        error => Error::Candidate {
+            name: name.to_owned(),
+            error: Box::new(error),
+        },
+    }
 }

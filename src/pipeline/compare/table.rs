@@ -6,7 +6,7 @@ use super::measure::{Measure, Measured};
 use super::paired;
 use crate::Interval;
 use crate::base::table;
-use crate::pipeline::Rule;
+use crate::pipeline::notes::Notes;
 
 /// The chance that any candidate's interval for one measure misses.
 const RISK: f64 = 0.05;
@@ -23,13 +23,16 @@ pub struct Comparison {
     names: Vec<String>,
     /// For each measure, each candidate's value and its difference from the first.
     columns: Vec<(Measure, Vec<(f64, Interval)>)>,
-    decided_by: Measure,
-    chosen: usize,
+    /// What the rule loses.
+    loss: Measure,
+    /// The candidate to use if it is not the first, and the measure that decided so.
+    winner: Option<(usize, Measure)>,
+    notes: Notes,
 }
 
 impl Comparison {
     /// There is at least one candidate.
-    pub(super) fn new(candidates: &[Measured], rule: Rule) -> Self {
+    pub(super) fn new(candidates: &[Measured], loss: Measure, notes: Notes) -> Self {
         let first = &candidates[0];
         let level = 1.0 - RISK / (candidates.len() - 1).max(1) as f64;
         let columns = first
@@ -48,36 +51,50 @@ impl Comparison {
                 });
                 (*measure, cells.collect())
             });
-        let (decided_by, sign) = match rule {
-            Rule::Costs(_) => (Measure::Cost, -1.0),
-            Rule::Guarantee(_) => (Measure::AveragePrecision, 1.0),
-        };
         let mut comparison = Self {
             names: candidates
                 .iter()
                 .map(|candidate| candidate.name.clone())
                 .collect(),
             columns: columns.collect(),
-            decided_by,
-            chosen: 0,
+            loss,
+            winner: None,
+            notes,
         };
-        // Rounding alone must not win.
-        let mut best = 1e-12 * comparison.value(0, decided_by).unwrap_or(0.0);
-        for candidate in 1..candidates.len() {
-            if let Some(gap) = comparison.difference(candidate, decided_by)
-                && !gap.contains(0.0)
-                && sign * gap.estimate() > best
-            {
-                (comparison.chosen, best) = (candidate, sign * gap.estimate());
-            }
-        }
+        comparison.winner = comparison.winner();
         comparison
     }
 
-    /// The position of the candidate to use: the best of those that are measurably better than the
-    /// first, or else 0.
+    fn winner(&self) -> Option<(usize, Measure)> {
+        // Log loss is the less noisy, but must not outvote a fair sign that the rule loses more.
+        let loses_no_more = |candidate: usize| {
+            let gap = self.difference(candidate, self.loss);
+            gap.is_some_and(|gap| gap.estimate() <= (gap.upper() - gap.estimate()) / 2.0)
+        };
+        let lowest = self.measurably_lowest(self.loss, &|_| true);
+        lowest.or_else(|| self.measurably_lowest(Measure::LogLoss, &loses_no_more))
+    }
+
+    /// The lowest of the eligible candidates that are measurably below the first.
+    fn measurably_lowest(
+        &self,
+        measure: Measure,
+        is_eligible: &dyn Fn(usize) -> bool,
+    ) -> Option<(usize, Measure)> {
+        // Rounding alone must not win.
+        let (mut lowest, mut winner) = (-1e-12 * self.value(0, measure)?, None);
+        for candidate in (1..self.names.len()).filter(|&candidate| is_eligible(candidate)) {
+            let gap = self.difference(candidate, measure)?;
+            if gap.upper() < 0.0 && gap.estimate() < lowest {
+                (lowest, winner) = (gap.estimate(), Some((candidate, measure)));
+            }
+        }
+        winner
+    }
+
+    /// The position of the candidate to use, chosen as [`compare`](super::compare) describes.
     pub fn chosen(&self) -> usize {
-        self.chosen
+        self.winner.map_or(0, |(candidate, _)| candidate)
     }
 
     /// The candidates' names, in the order given.
@@ -85,7 +102,7 @@ impl Comparison {
         &self.names
     }
 
-    /// A candidate's value. `None` past the last candidate, and for the cost of a guarantee.
+    /// A candidate's value. `None` past the last candidate, and for the loss of another rule.
     pub fn value(&self, candidate: usize, measure: Measure) -> Option<f64> {
         self.cell(candidate, measure).map(|cell| cell.0)
     }
@@ -107,6 +124,8 @@ impl fmt::Display for Comparison {
             Measure::AveragePrecision => "average precision",
             Measure::LogLoss => "log loss",
             Measure::Cost => "cost",
+            Measure::FalsePositiveRate => "false-positive rate",
+            Measure::MissRate => "miss rate",
         };
         let decimals = f.precision().unwrap_or(4).min(17);
         let mut rows = vec![vec![String::new()]];
@@ -127,15 +146,14 @@ impl fmt::Display for Comparison {
             }
         }
         table::write(f, &rows)?;
-        let (name, measure) = (&self.names[self.chosen], title(self.decided_by));
-        match self.chosen {
-            0 => write!(
+        let chosen = table::printable(&self.names[self.chosen()]);
+        write!(f, "{}\nchosen: {chosen}, ", self.notes)?;
+        match self.winner {
+            Some((_, measure)) => write!(f, "which is measurably better in {}", title(measure)),
+            None => write!(
                 f,
-                "\nchosen: {name}, as no other is measurably better in {measure}"
-            ),
-            _ => write!(
-                f,
-                "\nchosen: {name}, which is measurably better in {measure}"
+                "as no other is measurably better in {}",
+                title(self.loss)
             ),
         }
     }

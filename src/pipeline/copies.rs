@@ -1,0 +1,99 @@
+//! Rows that repeat an earlier row, features and label alike.
+//!
+//! A model that has trained on a row knows its copy, so copies must stay on one side of a split,
+//! and they add no evidence. But equal rows can also be separate cases, as in a table of a few
+//! categories, and keeping those apart would hide from the model what it will meet again. The
+//! labels tell the two apart: copies always agree, and separate cases of a rare class seldom do.
+
+use std::hash::{DefaultHasher, Hasher};
+
+use ndarray::{ArrayView2, Ix2};
+
+use crate::Float;
+use crate::base::float::FloatView;
+use crate::base::{order, parallel};
+
+/// A table with at most this many distinct rows, each occurring [`OFTEN`] on average, is a table of
+/// categories even if they decide the label.
+const FEW_DISTINCT: usize = 128;
+const OFTEN: usize = 4;
+/// A row that the commonest class repeats this many times more often than its median row is a common
+/// value, such as all zeros, and not a pasted record.
+const COMMON_VALUE: usize = 32;
+
+/// For each row, the first row that it is a copy of, or else itself. Only `rows` are compared.
+pub(super) fn originals(x: &FloatView<'_, Ix2>, codes: &[u32], rows: &[usize]) -> Vec<usize> {
+    let mut equal = match x {
+        FloatView::Single(x) => equal_features(x.view(), rows),
+        FloatView::Double(x) => equal_features(x.view(), rows),
+    };
+    let mut originals: Vec<usize> = (0..codes.len()).collect();
+    let distinct = rows.len() - equal.iter().map(|set| set.len() - 1).sum::<usize>();
+    if equal.is_empty() || (distinct <= FEW_DISTINCT && rows.len() >= OFTEN * distinct) {
+        return originals;
+    }
+
+    let same_class = |&a: &usize, &b: &usize| codes[a] == codes[b];
+    let mut repeats = vec![1; codes.len()];
+    for set in &mut equal {
+        order::by_key(set, |&row| codes[row].into());
+        for copies in set.chunk_by(same_class) {
+            copies.iter().for_each(|&row| repeats[row] = 0);
+            repeats[copies[0]] = copies.len();
+        }
+    }
+    let (commonest, median) = commonest_class(codes, rows, &repeats);
+    let is_common = |&row: &usize| codes[row] == commonest && repeats[row] > COMMON_VALUE * median;
+    equal.retain(|set| !set.iter().any(is_common));
+
+    let agrees = |set: &&Vec<usize>| same_class(&set[0], &set[set.len() - 1]);
+    let (agreeing, disagreeing): (Vec<_>, Vec<_>) = equal.iter().partition(agrees);
+    let rare_agreeing = agreeing.iter().filter(|set| codes[set[0]] != commonest);
+    if disagreeing.len() <= rare_agreeing.count() {
+        for copies in equal.iter().flat_map(|set| set.chunk_by(same_class)) {
+            copies.iter().for_each(|&row| originals[row] = copies[0]);
+        }
+    }
+    originals
+}
+
+/// The class with the most distinct rows, and how often its median one occurs. `repeats` has that
+/// number at each first occurrence, and 0 at the others.
+fn commonest_class(codes: &[u32], rows: &[usize], repeats: &[usize]) -> (u32, usize) {
+    let classes = codes.iter().max().map_or(0, |&code| code as usize + 1);
+    let mut of_class = vec![Vec::new(); classes];
+    for &row in rows.iter().filter(|&&row| repeats[row] > 0) {
+        of_class[codes[row] as usize].push(repeats[row]);
+    }
+    // Ties go by row, so that the classes' names play no part.
+    let class_of = |&row: &usize| codes[row];
+    let commonest = (rows.iter().map(class_of)).max_by_key(|&code| of_class[code as usize].len());
+    let commonest = commonest.expect("equal rows exist");
+    let repeats = &mut of_class[commonest as usize];
+    let middle = repeats.len() / 2;
+    (commonest, *repeats.select_nth_unstable(middle).1)
+}
+
+/// The sets of two or more `rows` with equal features, each ascending. Missing values are equal.
+fn equal_features<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Vec<Vec<usize>> {
+    let bits = |row: usize| {
+        x.row(row).into_iter().map(|value| match value.to_f64() {
+            value if value.is_nan() => u64::MAX,
+            value => (value + 0.0).to_bits(),
+        })
+    };
+    let hashed = |&row: &usize| {
+        let mut hasher = DefaultHasher::new();
+        bits(row).for_each(|bits| hasher.write_u64(bits));
+        (hasher.finish(), row)
+    };
+    let chunks = rows.chunks(parallel::rows_per_chunk(x.ncols()));
+    let hashes = parallel::map(chunks, |rows| rows.iter().map(hashed).collect::<Vec<_>>());
+    let mut hashes = hashes.concat();
+    order::sort_keys(&mut hashes);
+
+    let runs = hashes.chunk_by(|a, b| a.0 == b.0 && bits(a.1).eq(bits(b.1)));
+    runs.filter(|run| run.len() > 1)
+        .map(|run| run.iter().map(|&(_, row)| row).collect())
+        .collect()
+}
