@@ -53,6 +53,7 @@ fn check_terms<D: Dimension>(terms: LossTerms<f64, D>) {
             .chain(terms.hessian())
             .all(|v| v.is_finite())
     );
+    assert!(terms.hessian().iter().all(|v| *v >= 0.0));
 }
 
 hostile! {
@@ -86,10 +87,10 @@ hostile! {
         }
     }
 
-    fn losses(input in inputs(), gamma in float(), floor in float(), scale in float()) {
+    fn losses(input in inputs(), gamma in float(), scale in float()) {
         let (y, w, classes) = (&input.y, &input.weights, 0..input.classes as u8);
         let (one, many) = (&input.p * scale, &input.proba * scale);
-        for loss in [Loss::log(), Loss::focal(gamma), Loss::focal(2.0).min_hessian(floor)] {
+        for loss in [Loss::log(), Loss::focal(gamma), Loss::focal(2.0)] {
             let binary = [
                 loss.evaluate_binary(y, &one, &1),
                 loss.evaluate_binary_weighted(y, &one, &1, w),

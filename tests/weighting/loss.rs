@@ -7,7 +7,7 @@ use ndarray::{Array2, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
-use super::minimize::softmax;
+use super::minimize::{least_between, softmax};
 use crate::common::{cases, gaussian, layouts, on_threads};
 
 fn by_definition(gamma: f64, logits: &[f64], class: usize) -> f64 {
@@ -23,6 +23,13 @@ fn differences(f: impl Fn(f64) -> f64) -> (f64, f64) {
         (above - below) / (2.0 * h),
         (above - 2.0 * f(0.0) + below) / (h * h),
     )
+}
+
+/// What the floor adds to the second derivative of a row whose own class has the probability `p`.
+fn lift(gamma: f64, p: f64) -> f64 {
+    let margin = (p / (1.0 - p)).ln();
+    let (slope, curvature) = differences(|h| by_definition(gamma, &[0.0, margin + h], 1));
+    (-slope * (gamma + p) / (gamma + 1.0) - curvature).max(0.0)
 }
 
 fn gamma() -> impl Strategy<Value = f64> {
@@ -41,6 +48,7 @@ proptest! {
             .unwrap();
         let loss = |h| weight * by_definition(gamma, &[0.0, logit + h], class);
         let (slope, curvature) = differences(loss);
+        let curvature = curvature + weight * lift(gamma, softmax(&[0.0, logit])[class]);
         assert_abs_diff_eq!(terms.total(), loss(0.0), epsilon = 1e-12);
         assert_abs_diff_eq!(terms.gradient()[0], slope, epsilon = 1e-5);
         assert_abs_diff_eq!(terms.hessian()[0], curvature, epsilon = 1e-5);
@@ -62,6 +70,10 @@ proptest! {
                 weight * by_definition(gamma, &moved, class)
             };
             let (slope, curvature) = differences(loss);
+            // The rate at which this logit moves the log odds of the row's class.
+            let p = softmax(&logits);
+            let rate = if column == class { 1.0 } else { p[column] / (1.0 - p[class]) };
+            let curvature = curvature + weight * rate * rate * lift(gamma, p[class]);
             assert_abs_diff_eq!(terms.losses()[0], loss(0.0), epsilon = 1e-12);
             assert_abs_diff_eq!(terms.gradient()[[0, column]], slope, epsilon = 1e-5);
             assert_abs_diff_eq!(terms.hessian()[[0, column]], curvature, epsilon = 1e-5);
@@ -85,18 +97,50 @@ proptest! {
 }
 
 #[test]
-fn the_focal_hessian_is_negative_below_the_documented_probability_unless_floored() {
-    let logits = [0.057_f64, 0.059].map(|p| (p / (1.0 - p)).ln());
-    let terms = |loss: Loss| {
-        loss.evaluate_binary_weighted(&[1, 1], &logits, &1, &[2.0, 2.0])
-            .unwrap()
-    };
-    let exact = terms(Loss::focal(2.0));
-    assert!(exact.hessian()[0] < 0.0 && exact.hessian()[1] > 0.0);
+fn a_newton_step_on_focal_loss_goes_downhill_by_a_bounded_length() {
+    for gamma in [0.1, 0.5, 2.0, 5.0] {
+        let (loss, longest) = (Loss::focal(gamma), 1.0 + 1.0 / gamma + 1e-12);
+        for logit in [-800.0, -30.0, -4.6, -2.8, -1.0, 0.0, 3.0, 30.0] {
+            let binary = loss.evaluate_binary(&[1], &[logit], &1).unwrap();
+            let step = -binary.gradient()[0] / binary.hessian()[0];
+            assert!(0.0 < step && step <= longest, "{gamma}, {logit}: {step}");
 
-    let floored = terms(Loss::focal(2.0).min_hessian(1e-6));
-    assert_eq!(floored.hessian(), array![2e-6, exact.hessian()[1]]);
-    assert_eq!(floored.gradient(), exact.gradient());
+            let softmax = loss
+                .evaluate(&[1], &array![[0.0, logit, -3.0]], 0..3)
+                .unwrap();
+            let steps = -&softmax.gradient() / softmax.hessian() * array![-1.0, 1.0, -1.0];
+            assert!(
+                steps.iter().all(|&step| 0.0 < step && step <= longest),
+                "{steps}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_focal_hessian_is_exact_above_the_documented_probability() {
+    assert!(lift(2.0, 0.32) > 0.0);
+    assert!((33..100).all(|percent| lift(2.0, f64::from(percent) / 100.0) == 0.0));
+}
+
+#[test]
+fn newton_steps_from_the_class_prior_reach_the_least_focal_loss() {
+    for gamma in [0.5, 2.0, 5.0] {
+        for share in [0.001, 0.01, 0.1, 0.9] {
+            let terms = |logit: f64| {
+                let (loss, weights) = (Loss::focal(gamma), [1.0 - share, share]);
+                loss.evaluate_binary_weighted(&[0, 1], &[logit; 2], &1, &weights)
+                    .unwrap()
+            };
+            // One leaf of a booster, in a table with 1% positives.
+            let mut logit = (0.01_f64 / 0.99).ln();
+            for _ in 0..30 {
+                logit -= terms(logit).gradient().sum() / terms(logit).hessian().sum();
+            }
+            let best = least_between(-20.0, 20.0, |logit| terms(logit).total());
+            assert_abs_diff_eq!(logit, best, epsilon = 1e-5);
+        }
+    }
 }
 
 #[test]
@@ -141,7 +185,7 @@ fn options_and_logits_are_checked() {
     };
     for (loss, option) in [
         (Loss::focal(-1.0), "gamma"),
-        (Loss::log().min_hessian(f64::NAN), "min_hessian"),
+        (Loss::focal(f64::NAN), "gamma"),
     ] {
         let error = refusal(loss, 0.0);
         assert!(matches!(error, Error::InvalidParameter { argument, .. } if argument == option));

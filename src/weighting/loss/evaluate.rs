@@ -246,7 +246,7 @@ impl Loss {
                     (at * columns..).zip(slopes.iter().zip(&curvatures))
                 {
                     gradient[cell] = narrow(w * slope);
-                    hessian[cell] = narrow(w * self.floored(curvature));
+                    hessian[cell] = narrow(w * curvature);
                 }
             }
             all_fit.then_some(sum)

@@ -5,7 +5,6 @@ mod terms;
 
 pub use terms::LossTerms;
 
-use crate::base::input;
 use crate::{Error, Result};
 
 /// Far above any useful value, and low enough that γ² cannot overflow a derivative.
@@ -39,13 +38,10 @@ const MAX_GAMMA: f64 = 100.0;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Loss {
     gamma: f64,
-    min_hessian: Option<f64>,
 }
 
 impl Loss {
     /// Log loss, or cross-entropy: `−ln p`, where `p` is the probability of the row's own class.
-    ///
-    /// Its Hessian is never negative.
     pub fn log() -> Self {
         Self::focal(0.0)
     }
@@ -53,10 +49,10 @@ impl Loss {
     /// Focal loss: `−(1 − p)^γ ln p`, which fades out the rows that are already easy. `gamma` runs
     /// from 0, which is log loss, to 100; 2 is usual.
     ///
-    /// **It is not convex.** For any γ above 0, the second derivative is negative on rows that the
-    /// model gets confidently wrong: for γ = 2, where `p` is below about 0.058. A Newton step on
-    /// such rows goes uphill, so give a booster a floor with [`min_hessian`](Self::min_hessian).
-    /// Gradient descent needs none.
+    /// It is not convex: on rows that the model gets wrong, the second derivative falls to 0 and
+    /// below. So the [Hessian](LossTerms::hessian) has a floor, of the gradient's size times
+    /// `(γ + p) / (γ + 1)`. A Newton step then always goes downhill, and moves a logit by at most
+    /// `1 + 1/γ`. For γ = 2 the Hessian is exact where `p` is above 0.33.
     ///
     /// **It has no correction.** Focal loss draws probabilities towards the middle by an amount
     /// that depends on the probability, which no [`PriorShift`](crate::prevalence::PriorShift)
@@ -64,19 +60,7 @@ impl Loss {
     ///
     /// From Lin, Goyal, Girshick, He and Dollár (2017), *Focal Loss for Dense Object Detection*.
     pub fn focal(gamma: f64) -> Self {
-        Self {
-            gamma,
-            min_hessian: None,
-        }
-    }
-
-    /// Raises every second derivative to at least `floor`, a finite number from 0 up, before the
-    /// row's weight multiplies it. Losses and gradients do not change. By default the Hessian is
-    /// exact.
-    #[must_use]
-    pub fn min_hessian(mut self, floor: f64) -> Self {
-        self.min_hessian = Some(floor);
-        self
+        Self { gamma }
     }
 
     fn check(&self) -> Result<()> {
@@ -84,7 +68,7 @@ impl Loss {
             let expected = format!("a number from 0 to {MAX_GAMMA}");
             return Err(Error::parameter("gamma", self.gamma, expected));
         }
-        input::non_negative("min_hessian", self.min_hessian.unwrap_or(0.0)).map(drop)
+        Ok(())
     }
 
     /// The loss of a row whose own class has log odds `margin`, and its derivatives in `margin`.
@@ -106,16 +90,16 @@ impl Loss {
             (gamma * ln_q).exp()
         };
         let focus = gamma * (p * ln_p);
+        let slope = fade * (focus - q);
+        let exact = fade * (focus * (q - gamma * p) + p * q * (2.0 * gamma + 1.0));
+        // A floor near 0 would turn the step the right way, and send it much too far. For log loss
+        // this one is the second derivative itself.
+        let floor = -slope * ((gamma + p) / (gamma + 1.0));
         Point {
             loss: fade * -ln_p,
-            slope: fade * (focus - q),
-            curvature: fade * (focus * (q - gamma * p) + p * q * (2.0 * gamma + 1.0)),
+            slope,
+            curvature: exact.max(floor),
         }
-    }
-
-    #[inline]
-    fn floored(&self, curvature: f64) -> f64 {
-        self.min_hessian.map_or(curvature, |min| curvature.max(min))
     }
 }
 

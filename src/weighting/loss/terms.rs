@@ -58,7 +58,8 @@ impl<F: Float, D: Dimension> LossTerms<F, D> {
     }
 
     /// The second derivative of the total in each logit. For softmax logits this is the diagonal of
-    /// each row's Hessian, with no extra factor.
+    /// each row's Hessian, with no extra factor. It is never negative: that of
+    /// [focal loss](super::Loss::focal) has a floor.
     pub fn hessian(&self) -> ArrayView<'_, F, D> {
         self.hessian.view()
     }
