@@ -300,21 +300,21 @@ impl<L: Label> fmt::Display for ClassWeights<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct ClassWeights<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        weights: Vec<f64>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct ClassWeights<L: Label> {
+            classes: Vec<L>,
+            weights: Vec<f64>,
+        }
     }
 
     impl<L: Label> From<super::ClassWeights<L>> for ClassWeights<L> {
         fn from(value: super::ClassWeights<L>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 classes: value.classes().to_vec(),
                 weights: value.weights().to_vec(),
             }

@@ -154,21 +154,21 @@ impl<L: Label> fmt::Display for LogitAdjustment<L> {
 #[cfg(feature = "serde")]
 mod stored {
     use crate::base::input;
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{check_per_class, versioned};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct LogitAdjustment<L> {
-        version: Version<1>,
-        classes: Vec<L>,
-        offsets: Vec<f64>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct LogitAdjustment<L: Label> {
+            classes: Vec<L>,
+            offsets: Vec<f64>,
+        }
     }
 
     impl<L: Label> From<super::LogitAdjustment<L>> for LogitAdjustment<L> {
         fn from(value: super::LogitAdjustment<L>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 classes: value.classes().to_vec(),
                 offsets: value.offsets().to_vec(),
             }
