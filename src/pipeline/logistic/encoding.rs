@@ -3,7 +3,7 @@
 use ndarray::ArrayView2;
 
 use super::block::{Block, Flag};
-use crate::base::float::power_of_two_below;
+use super::scaling::Scaling;
 use crate::base::{memory, parallel};
 use crate::{Error, Float, Result};
 
@@ -49,8 +49,6 @@ fn read(x: &dyn Table, column: usize, rows: &[usize], cells: &mut [f64]) -> Resu
 
 /// What training found in one column.
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
 pub(super) struct Column {
     pub(super) values: Values,
     /// Whether a cell was missing. If so, a flag marks gaps, after the flags of any levels.
@@ -58,18 +56,10 @@ pub(super) struct Column {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(
-    feature = "serde",
-    serde(rename_all = "snake_case", deny_unknown_fields)
-)]
 pub(super) enum Values {
-    /// Numbers that do not vary, and so say nothing.
+    /// Numbers that vary by no more than rounding, and so say nothing.
     Constant,
-    Numbers {
-        mean: f64,
-        deviation: f64,
-    },
+    Numbers(Scaling),
     /// Category codes, ascending.
     Levels(Vec<f64>),
 }
@@ -82,36 +72,13 @@ impl Values {
         cells.shrink_to_fit();
         Self::Levels(cells)
     }
-
-    fn numbers(cells: &[f64], shares: &[f64]) -> Self {
-        let present = || cells.iter().zip(shares).filter(|(cell, _)| !cell.is_nan());
-        let (mut low, mut high, mut mass) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
-        for (&cell, share) in present() {
-            (low, high, mass) = (low.min(cell), high.max(cell), mass + share);
-        }
-        if low >= high {
-            return Self::Constant;
-        }
-        // In this unit no square overflows or vanishes. Measuring from the lowest value keeps the
-        // digits of a column that is far from 0.
-        let unit = power_of_two_below(high.max(-low));
-        let (per_unit, origin) = (unit.recip(), low / unit);
-        let average = |term: &dyn Fn(f64) -> f64| {
-            let terms = present().map(|(cell, share)| share * term(cell * per_unit - origin));
-            terms.sum::<f64>() / mass
-        };
-        let center = average(&|value| value);
-        let variance = average(&|value| (value - center) * (value - center));
-        let deviation = (variance.sqrt() * unit).min(f64::MAX);
-        if deviation < f64::MIN_POSITIVE {
-            return Self::Constant;
-        }
-        let mean = ((origin + center) * unit).clamp(low, high);
-        Self::Numbers { mean, deviation }
-    }
 }
 
 impl Column {
+    fn numbers(&self) -> usize {
+        self.scaling().map_or(0, Scaling::width)
+    }
+
     fn flags(&self) -> usize {
         let levels = match &self.values {
             Values::Levels(levels) => levels.len(),
@@ -130,10 +97,9 @@ impl Column {
         }
     }
 
-    /// The mean and the standard deviation, if it holds numbers that vary.
-    fn scaling(&self) -> Option<(f64, f64)> {
-        match self.values {
-            Values::Numbers { mean, deviation } => Some((mean, deviation)),
+    fn scaling(&self) -> Option<&Scaling> {
+        match &self.values {
+            Values::Numbers(scaling) => Some(scaling),
             _ => None,
         }
     }
@@ -151,7 +117,7 @@ pub(super) struct Encoding {
 
 impl Encoding {
     pub(super) fn new(columns: Vec<Column>) -> Result<Self> {
-        let numbers = 1 + columns.iter().filter_map(Column::scaling).count();
+        let numbers = 1 + columns.iter().map(Column::numbers).sum::<usize>();
         let width = numbers + columns.iter().map(Column::flags).sum::<usize>();
         if u32::try_from(width).is_err() {
             return Err(Error::TooLarge {
@@ -192,7 +158,7 @@ impl Encoding {
             let values = if is_categorical[column] {
                 Values::levels(cells)
             } else {
-                Values::numbers(&cells, shares)
+                Scaling::fit(&cells, shares)?.map_or(Values::Constant, Values::Numbers)
             };
             Ok(Column { values, gaps })
         };
@@ -203,23 +169,40 @@ impl Encoding {
         Self::new(parts.into_iter().flatten().collect())
     }
 
-    /// The features of a row whose numbers are all 0, and that sets no flag.
+    /// The features from which each cell takes its [`step`](Self::step).
     pub(super) fn origin(&self) -> Vec<(usize, f64)> {
-        let scalings = self.columns.iter().filter_map(Column::scaling);
-        let numbers = scalings.map(|(mean, deviation)| -mean / deviation);
-        [1.0].into_iter().chain(numbers).enumerate().collect()
+        let (mut features, mut next) = (vec![(0, 1.0)], 1);
+        for scaling in self.columns.iter().filter_map(Column::scaling) {
+            features.push((next, -scaling.mean / scaling.deviation));
+            next += scaling.width();
+        }
+        features
+    }
+
+    /// The first feature of a column, and its scaling, if it holds numbers that vary.
+    fn number(&self, index: usize) -> Option<(usize, &Scaling)> {
+        let earlier: usize = self.columns[..index].iter().map(Column::numbers).sum();
+        Some((1 + earlier, self.columns[index].scaling()?))
+    }
+
+    /// What one more unit in a column adds to the features, within its bounds.
+    pub(super) fn slope(&self, index: usize) -> Option<(usize, f64)> {
+        let (feature, scaling) = self.number(index)?;
+        Some((feature, scaling.deviation.recip()))
     }
 
     /// What a cell in one column adds to the features of the [`origin`](Self::origin).
     pub(super) fn step(&self, index: usize, cell: f64) -> Vec<(usize, f64)> {
         let (earlier, column) = (&self.columns[..index], &self.columns[index]);
-        let number = column.scaling().map(|(mean, deviation)| {
-            let feature = 1 + earlier.iter().filter_map(Column::scaling).count();
-            (feature, if cell.is_nan() { mean } else { cell } / deviation)
+        let numbers = self.number(index).map(|(first, scaling)| {
+            let mut values = Vec::new();
+            scaling.encode(&[cell], &mut values);
+            values[0] = scaling.bounded(cell) / scaling.deviation;
+            (first..).zip(values)
         });
         let first_flag = self.numbers + earlier.iter().map(Column::flags).sum::<usize>();
         let flag = column.flag_of(cell + 0.0).map(|at| (first_flag + at, 1.0));
-        number.into_iter().chain(flag).collect()
+        numbers.into_iter().flatten().chain(flag).collect()
     }
 
     /// The features of a few rows.
@@ -231,11 +214,8 @@ impl Encoding {
         let mut first_flag = self.numbers;
         for (index, column) in self.columns.iter().enumerate() {
             read(x, index, rows, &mut cells)?;
-            if let Some((mean, deviation)) = column.scaling() {
-                // The difference of halves cannot overflow.
-                let standard = |cell: f64| (0.5 * cell - 0.5 * mean) / deviation * 2.0;
-                let imputed = |&cell: &f64| if cell.is_nan() { 0.0 } else { standard(cell) };
-                numbers.extend(cells.iter().map(imputed));
+            if let Some(scaling) = column.scaling() {
+                scaling.encode(&cells, &mut numbers);
             }
             let count = column.flags();
             if count == 0 {

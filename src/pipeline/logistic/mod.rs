@@ -1,16 +1,20 @@
 //! The built-in learner: logistic regression with an L2 penalty.
 //!
-//! A row becomes *features*: first the *numbers*, which are a constant 1 and the standardised
-//! numeric columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has
-//! one coefficient for every feature. Two classes have one output, the log odds of the second, and
-//! more classes have one each.
+//! A row becomes *features*: first the *numbers*, which are a constant 1 and those of the numeric
+//! columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has one
+//! coefficient for every feature. Two classes have one output, the log odds of the second, and more
+//! classes have one each.
 
 mod block;
 mod encoding;
 mod model;
 mod newton;
 mod objective;
+mod outliers;
 mod preconditioner;
+mod scaling;
+#[cfg(feature = "serde")]
+mod stored;
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
@@ -20,10 +24,12 @@ use ndarray::AsArray;
 use super::{Learner, Training};
 use crate::base::progress::Callback;
 use crate::base::{input, label};
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 use encoding::{Encoding, Table};
 pub use model::LogisticModel;
 use objective::{Objective, Offsets, Outcomes};
+
+const MAX_ITERATIONS: usize = 1_000_000;
 
 /// Logistic regression with an L2 penalty, for two or more classes. It honours weights, and takes a
 /// table as it comes.
@@ -46,18 +52,34 @@ use objective::{Objective, Offsets, Outcomes};
 /// | In `x` | The model sees |
 /// |---|---|
 /// | a number | its distance from the column's weighted mean, in standard deviations |
+/// | an [outlier](#outliers), such as −9999 | the mean, with a coefficient for outliers like it |
+/// | a column that varies only by rounding | nothing |
 /// | NaN | the mean, with a coefficient for the gap if the column had gaps in training |
 /// | a [category](Self::categorical_columns) | a coefficient for each level, of which NaN is one |
 /// | a level that training lacked | the mean of the levels' coefficients, which is 0 |
 ///
 /// It minimises the weighted sum of log losses plus [`penalty`](Self::penalty) / 2 times the sum of
 /// the squared coefficients, intercepts aside. On the same features that is scikit-learn's
-/// `LogisticRegression` with `C = 1 / penalty`. A weight of 3 counts as three rows, so scaling all
-/// weights down strengthens the penalty.
+/// `LogisticRegression` with `C = 1 / penalty`. The weights are first scaled to a mean of 1 over
+/// the rows that have any, so only their ratios matter.
 ///
 /// The fit uses no randomness, and gives the same bits on any number of threads. It reports to the
 /// rows' [context](Training::with_context) after every pass over them, and can be cancelled there.
 /// Memory grows with the cells of `x`, rows × classes and levels × classes.
+///
+/// # Outliers
+///
+/// Training cells are outliers if a wide gap parts them from the bulk of their column: about ten
+/// standard deviations, and no less than the bulk reaches on that side. So are cells that repeat one
+/// distant value often enough to inflate the variance. Outliers are left out of the column's mean,
+/// deviation and coefficient. Each group of them, up to four on a side, gets a logit of its own, and
+/// a slope if its cells differ. So a sentinel value does about the harm of a missing one, and
+/// outliers that mark a class still do. A sentinel among the ordinary values, such as 0, cannot be
+/// told from them: replace it by NaN.
+///
+/// A column's *bounds* lie one standard deviation past the ends of its bulk, or halfway to any
+/// outliers if that is nearer. Within them the logit is linear in the cell. Beyond, it runs in a
+/// straight line to that of the outliers on that side, or stays level if training had none.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Logistic {
     penalty: f64,
@@ -90,8 +112,8 @@ impl Logistic {
         self
     }
 
-    /// Sets the most Newton steps, by default 100, after which the fit fails with
-    /// [`NotConverged`](crate::Error::NotConverged). Most fits take 5 to 20.
+    /// Sets the most Newton steps, by default 100 and at most 1,000,000, after which the fit fails
+    /// with [`NotConverged`](crate::Error::NotConverged). Most fits take 5 to 20.
     #[must_use]
     pub fn max_iterations(mut self, iterations: usize) -> Self {
         self.max_iterations = iterations;
@@ -134,7 +156,7 @@ impl Logistic {
         let (expected, allowed) = ("log odds from -1000 to 1000", |z: f64| z.abs() <= 1000.0);
         input::check_each("offsets", &values, None, expected, allowed)?;
         let offsets = Offsets {
-            class: label::require("positive", rows.classes(), positive)?,
+            class: label::require_in_rows("positive", ("y", rows.classes()), positive)?,
             values: &values,
         };
         self.fit_rows(rows, Some(offsets))
@@ -161,7 +183,11 @@ impl Logistic {
         report: Callback<'_>,
     ) -> Result<LogisticModel> {
         let penalty = input::positive("penalty", self.penalty)?;
-        let max_iterations = input::at_least("max_iterations", self.max_iterations, 1)?;
+        let max_iterations = self.max_iterations;
+        if !(1..=MAX_ITERATIONS).contains(&max_iterations) {
+            let expected = format!("a number from 1 to {MAX_ITERATIONS}");
+            return Err(Error::parameter("max_iterations", max_iterations, expected));
+        }
         let mut descent = newton::Descent::start(report)?;
         let (rows, shares) = outcomes.shares()?;
         let encoding = Encoding::fit(x, &self.categorical, &rows, &shares)?;

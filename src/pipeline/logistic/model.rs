@@ -29,7 +29,7 @@ const RESULT: &str = "the probabilities";
 /// let y = ["ok", "ok", "ok", "fraud", "fraud"];
 /// let model = Logistic::new().categorical_columns(&[1]).fit(&Training::new(&x, &y)?)?;
 ///
-/// let per_dollar = model.effects(0, 1.0)?[0];
+/// let per_dollar = model.coefficients(0)?[0];
 /// let log_odds = model.intercepts()?[0] + 95.0 * per_dollar + model.effects(1, 3.0)?[0];
 /// let p = model.probabilities(x.view())?[[4, 0]];
 /// assert!((log_odds - (p / (1.0 - p)).ln()).abs() < 1e-12);
@@ -40,12 +40,15 @@ const RESULT: &str = "the probabilities";
     feature = "serde",
     doc = crate::base::stored::note!(),
     derive(serde::Serialize, serde::Deserialize),
-    serde(into = "stored::LogisticModel", try_from = "stored::LogisticModel")
+    serde(
+        into = "super::stored::LogisticModel",
+        try_from = "super::stored::LogisticModel"
+    )
 )]
 pub struct LogisticModel {
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
     /// Output by output, one for each feature.
-    coefficients: Vec<f64>,
+    pub(super) coefficients: Vec<f64>,
 }
 
 impl LogisticModel {
@@ -65,11 +68,24 @@ impl LogisticModel {
         self.logits(&self.encoding.origin())
     }
 
+    /// What one more unit in a numeric `column` adds to each class's logit, within the column's
+    /// [bounds](super::Logistic#outliers). It is 0 for a constant column and for categories.
+    ///
+    /// # Errors
+    ///
+    /// If the model has no such column, or a coefficient overflows.
+    #[doc(alias = "coef")]
+    pub fn coefficients(&self, column: usize) -> Result<Array1<f64>> {
+        self.check_column(column)?;
+        self.logits(self.encoding.slope(column).as_slice())
+    }
+
     /// What `value` in this `column` adds to each class's logit, in the column's own units.
     ///
     /// | `value` | Adds |
     /// |---|---|
-    /// | a number | the column's coefficient times the number, so 1 gives the coefficient |
+    /// | a number within the column's [bounds](super::Logistic#outliers) | its [coefficient](Self::coefficients) times the number |
+    /// | a number past a bound | what the bound does, or what training's outliers on that side did |
     /// | a category's code | that level's coefficient, or 0 if training lacked it |
     /// | NaN | what a gap does, the mean that fills it included |
     ///
@@ -79,17 +95,21 @@ impl LogisticModel {
     /// # Errors
     ///
     /// If the model has no such column, `value` is infinite, or an effect overflows.
-    #[doc(alias("coefficients", "coef"))]
     pub fn effects(&self, column: usize, value: f64) -> Result<Array1<f64>> {
-        let columns = self.encoding.columns.len();
-        if column >= columns {
-            let expected = format!("a column index below {columns}");
-            return Err(Error::parameter("column", column, expected));
-        }
+        self.check_column(column)?;
         if value.is_infinite() {
             return Err(Error::parameter("value", value, CELL));
         }
         self.logits(&self.encoding.step(column, value))
+    }
+
+    fn check_column(&self, column: usize) -> Result<()> {
+        let columns = self.encoding.columns.len();
+        if column < columns {
+            return Ok(());
+        }
+        let expected = format!("a column index below {columns}");
+        Err(Error::parameter("column", column, expected))
     }
 
     /// For each class, the sum of some features times their coefficients.
@@ -160,89 +180,10 @@ fn check_range(logits: &[f64]) -> Result<()> {
     })
 }
 
-/// `probabilities` fails if `x` has other columns than in training, or a cell is infinite or so
-/// large that a logit overflows.
+/// `probabilities` fails if `x` has other columns than in training, a cell is infinite, or a logit
+/// overflows.
 impl<F: Float> Classifier<F> for LogisticModel {
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
         self.predict(&x, x.nrows())
-    }
-}
-
-#[cfg(feature = "serde")]
-mod stored {
-    use super::super::encoding::{Column, Encoding, Values};
-    use crate::base::input;
-    use crate::base::stored::Version;
-    use crate::{Error, Result};
-
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct LogisticModel {
-        version: Version<1>,
-        columns: Vec<Column>,
-        /// For each output: the intercept, the numeric columns, then each column's levels and gap.
-        coefficients: Vec<Vec<f64>>,
-    }
-
-    impl From<super::LogisticModel> for LogisticModel {
-        fn from(model: super::LogisticModel) -> Self {
-            let outputs = model.coefficients.chunks_exact(model.encoding.width);
-            Self {
-                version: Version,
-                coefficients: outputs.map(<[f64]>::to_vec).collect(),
-                columns: model.encoding.columns,
-            }
-        }
-    }
-
-    impl TryFrom<LogisticModel> for super::LogisticModel {
-        type Error = Error;
-
-        fn try_from(stored: LogisticModel) -> Result<Self> {
-            input::at_least("columns", stored.columns.len(), 1)?;
-            stored.columns.iter().try_for_each(check)?;
-            let encoding = Encoding::new(stored.columns)?;
-            if matches!(stored.coefficients.len(), 0 | 2) {
-                let lists = stored.coefficients.len();
-                let found = format_args!("{lists} lists");
-                let expected = "one list for two classes, or one for each of three or more";
-                return Err(Error::parameter("coefficients", found, expected));
-            }
-            for output in &stored.coefficients {
-                if output.len() != encoding.width {
-                    return Err(Error::ColumnMismatch {
-                        argument: "coefficients",
-                        found: output.len(),
-                        expected: encoding.width,
-                        unit: "intercept, numeric column, level and gap",
-                    });
-                }
-                for &coefficient in output {
-                    input::finite("coefficients", coefficient)?;
-                }
-            }
-            Ok(Self::new(encoding, stored.coefficients.concat()))
-        }
-    }
-
-    fn check(column: &Column) -> Result<()> {
-        match &column.values {
-            Values::Constant => {}
-            Values::Numbers { mean, deviation } => {
-                input::finite("mean", *mean)?;
-                input::positive("deviation", *deviation)?;
-            }
-            Values::Levels(levels) => {
-                // No cell is read as −0, so such a level would never be found.
-                let is_code = |l: &f64| l.is_finite() && l.to_bits() != (-0.0_f64).to_bits();
-                if !(levels.iter().all(is_code) && levels.is_sorted_by(|a, b| a < b)) {
-                    let count = levels.len();
-                    let found = format_args!("a list of {count}");
-                    let expected = "distinct finite numbers in ascending order";
-                    return Err(Error::parameter("levels", found, expected));
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -88,6 +88,7 @@ fn names_what_it_refuses() {
         (Logistic::new().penalty(0.0), "penalty"),
         (Logistic::new().penalty(f64::NAN), "penalty"),
         (Logistic::new().max_iterations(0), "max_iterations"),
+        (Logistic::new().max_iterations(1_000_001), "max_iterations"),
         (
             Logistic::new().categorical_columns(&[2]),
             "categorical_columns",
@@ -112,8 +113,6 @@ fn names_what_it_refuses() {
     assert_eq!(predict(&model, &Array2::zeros((0, 2))).dim(), (0, 2));
     let narrow = model.probabilities(x.slice(s![.., ..1]));
     assert!(matches!(narrow, Err(Error::ColumnMismatch { .. })));
-    let vast = model.probabilities(array![[f64::MAX, f64::MAX]].view());
-    assert!(matches!(vast, Err(Error::OutOfRange { .. })));
     let mut x = x.clone();
     x[[150, 1]] = f64::NEG_INFINITY;
     let serving = model.probabilities(x.view()).unwrap_err();

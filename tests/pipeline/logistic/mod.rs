@@ -1,10 +1,13 @@
 //! `Logistic`, against scikit-learn and against the conditions that define its optimum.
 
+mod dirty;
 mod edges;
 mod optimum;
 mod peer;
+mod real_data;
 mod stored;
 
+use approx::assert_abs_diff_eq;
 use counterweight::pipeline::{Classifier, Learner, Logistic, LogisticModel, Training};
 use ndarray::Array2;
 use rand::RngExt;
@@ -17,6 +20,22 @@ fn fit(learner: &Logistic, x: &Array2<f64>, y: &[usize]) -> counterweight::Resul
 
 fn predict(model: &LogisticModel, x: &Array2<f64>) -> Array2<f64> {
     model.probabilities(x.view()).unwrap()
+}
+
+/// Checks that the intercepts and effects give the model's probabilities.
+fn assert_effects_add_up(model: &LogisticModel, x: &Array2<f64>) {
+    for (row, p) in x.rows().into_iter().zip(predict(model, x).rows()) {
+        let mut logits = model.intercepts().unwrap();
+        for (column, &cell) in row.indexed_iter() {
+            logits += &model.effects(column, cell).unwrap();
+        }
+        let odds = logits.exp();
+        let rebuilt = match p.len() {
+            2 => &odds / (1.0 + &odds),
+            _ => &odds / odds.sum(),
+        };
+        assert_abs_diff_eq!(rebuilt, p, epsilon = 1e-9);
+    }
 }
 
 /// Overlapping Gaussian classes, the first being the most common.

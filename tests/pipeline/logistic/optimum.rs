@@ -3,14 +3,16 @@
 use approx::assert_abs_diff_eq;
 use counterweight::pipeline::{Learner, Logistic, LogisticModel, Training};
 use ndarray::{Array1, Array2, Axis, s};
+use serde_json::Value;
 
 use super::{blobs, fit, predict};
 use crate::common;
 
 fn coefficients(model: &LogisticModel) -> Array2<f64> {
     let saved = serde_json::to_value(model).unwrap();
-    let lists: Vec<Vec<f64>> = serde_json::from_value(saved["coefficients"].clone()).unwrap();
-    Array2::from_shape_vec((lists.len(), lists[0].len()), lists.concat()).unwrap()
+    let lists: Vec<Vec<String>> = serde_json::from_value(saved["coefficients"].clone()).unwrap();
+    let shape = (lists.len(), lists[0].len());
+    Array2::from_shape_fn(shape, |(output, at)| lists[output][at].parse().unwrap())
 }
 
 /// The probability less the outcome, for each row and class.
@@ -21,14 +23,58 @@ fn residuals(mut p: Array2<f64>, y: &[usize]) -> Array2<f64> {
     p
 }
 
+/// The features of numeric columns, from the saved model: the cells of the bulk standardised, and
+/// for each knot four times the part of the way to it.
+fn features(model: &LogisticModel, x: &Array2<f64>) -> Array2<f64> {
+    let saved = serde_json::to_value(model).unwrap();
+    let number = |value: &Value| value.as_str().unwrap().parse::<f64>().unwrap();
+    let mut features = Array2::zeros((x.nrows(), 0));
+    for (column, tails) in x
+        .columns()
+        .into_iter()
+        .zip(saved["tails"].as_array().unwrap())
+    {
+        let bounds = number(&tails[0]["bound"])..=number(&tails[1]["bound"]);
+        let bulk: Array1<f64> = column
+            .iter()
+            .copied()
+            .filter(|c| bounds.contains(c))
+            .collect();
+        let (mean, deviation) = (bulk.mean().unwrap(), bulk.std(0.0));
+        let standard = column.mapv(|c| f64::from(bounds.contains(&c)) * (c - mean) / deviation);
+        features.push_column(standard.view()).unwrap();
+        for tail in tails.as_array().unwrap() {
+            let mut from = number(&tail["bound"]);
+            for to in tail["knots"].as_array().unwrap().iter().map(number) {
+                let part = ((&column - from) / (to - from)).clamp(0.0, 1.0);
+                features.push_column((4.0 * part).view()).unwrap();
+                from = to;
+            }
+        }
+    }
+    features
+}
+
 /// Checks a fit of numeric columns with a penalty of 1, given its training probabilities.
 fn assert_optimal(model: &LogisticModel, x: &Array2<f64>, y: &[usize], p: Array2<f64>) {
-    let standard = (x - x.mean_axis(Axis(0)).unwrap()) / x.std_axis(Axis(0), 0.0);
     let (coefficients, residuals) = (coefficients(model), residuals(p, y));
     let residuals = residuals.slice(s![.., -(coefficients.nrows() as isize)..]);
-    let slopes = residuals.t().dot(&standard) + coefficients.slice(s![.., 1..]);
+    let slopes = residuals.t().dot(&features(model, x)) + coefficients.slice(s![.., 1..]);
     for slope in slopes.iter().chain(&residuals.sum_axis(Axis(0))) {
         assert!(slope.abs() < 1e-6 * y.len() as f64, "{slope}");
+    }
+}
+
+#[test]
+fn reaches_the_optimum_with_outliers() {
+    for classes in [2, 3] {
+        let (mut x, y) = blobs(300, 3, classes);
+        x.slice_mut(s![..;7, 0]).fill(-9999.0);
+        x.slice_mut(s![..20, 1]).mapv_inplace(|z| 500.0 + 10.0 * z);
+        x[[30, 1]] = 1e9;
+        let model = fit(&Logistic::new(), &x, &y).unwrap();
+        assert_eq!(features(&model, &x).ncols(), 7);
+        assert_optimal(&model, &x, &y, predict(&model, &x));
     }
 }
 
@@ -39,6 +85,7 @@ fn reaches_the_optimum_in_every_shape() {
         // Correlated columns need more than a diagonal preconditioner.
         x += &(3.0 * common::gaussian(rows, 1, 4));
         let model = fit(&Logistic::new(), &x, &y).unwrap();
+        assert_eq!(features(&model, &x).ncols(), columns);
         assert_optimal(&model, &x, &y, predict(&model, &x));
     }
 }
@@ -94,7 +141,7 @@ fn fits_thousands_of_levels() {
 }
 
 #[test]
-fn weights_are_repeats() {
+fn weights_are_repeats_at_the_same_penalty_for_each_row() {
     for classes in [2, 3] {
         let (mut x, y) = blobs(60, 3, classes);
         x.column_mut(2).mapv_inplace(f64::round);
@@ -109,6 +156,8 @@ fn weights_are_repeats() {
         let learner = Logistic::new().categorical_columns(&[2]);
         let rows = Training::new(&x, &y).unwrap().with_weights(&weights);
         let weighted = learner.fit(&rows.unwrap()).unwrap();
+        // The 45 rows that have a weight make 90 copies.
+        let learner = learner.penalty(2.0);
         let repeated = fit(&learner, &x.select(Axis(0), &copies), &y_copies).unwrap();
         let [weighted, repeated] = [weighted, repeated].map(|model| coefficients(&model));
         assert_abs_diff_eq!(weighted, repeated, epsilon = 1e-7);

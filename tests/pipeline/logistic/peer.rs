@@ -5,7 +5,7 @@ use counterweight::pipeline::{Learner, Logistic, Training};
 use ndarray::Array2;
 use serde_json::Value;
 
-use super::predict;
+use super::{assert_effects_add_up, predict};
 use crate::common;
 
 fn numbers(list: &Value) -> Vec<f64> {
@@ -27,28 +27,19 @@ fn matches_scikit_learn() {
     for case in cases {
         let y: Vec<usize> = serde_json::from_value(case["y"].clone()).unwrap();
         let mut rows = Training::new(&x, &y).unwrap();
+        let mut penalty = case["penalty"].as_f64().unwrap();
         if case["weighted"] == true {
+            // scikit-learn takes the weights at their own scale.
+            penalty *= weights.len() as f64 / weights.iter().sum::<f64>();
             rows = rows.with_weights(&weights).unwrap();
         }
         let learner = Logistic::new()
             .categorical_columns(&[4, 1])
-            .penalty(case["penalty"].as_f64().unwrap());
+            .penalty(penalty);
         let model = learner.fit(&rows).unwrap();
         let p = predict(&model, &new);
         let expected = numbers(&case["probabilities"]);
         assert_abs_diff_eq!(p.as_slice().unwrap(), &expected[..], epsilon = 1e-6);
-
-        for (row, p) in new.rows().into_iter().zip(p.rows()) {
-            let mut logits = model.intercepts().unwrap();
-            for (column, &cell) in row.indexed_iter() {
-                logits += &model.effects(column, cell).unwrap();
-            }
-            let odds = logits.exp();
-            let rebuilt = match p.len() {
-                2 => &odds / (1.0 + &odds),
-                _ => &odds / odds.sum(),
-            };
-            assert_abs_diff_eq!(rebuilt, p, epsilon = 1e-9);
-        }
+        assert_effects_add_up(&model, &new);
     }
 }

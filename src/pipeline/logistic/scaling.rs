@@ -1,0 +1,132 @@
+//! How the cells of a numeric column become features.
+//!
+//! The first feature is the standardised cell, held within bounds. Past a bound, the logit is a
+//! linear spline with a *knot* at each end of each group of outliers: every knot has a feature that
+//! rises on the way out to it. Up to the first knot the first feature falls back to 0, so outliers
+//! have no say in its coefficient. Every feature is continuous in the cell.
+
+use super::outliers::{self, Split, distance};
+use crate::Result;
+use crate::base::float::power_of_two_below;
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Scaling {
+    /// The weighted mean and standard deviation of the bulk.
+    pub(super) mean: f64,
+    pub(super) deviation: f64,
+    /// Below the bulk, and above it.
+    pub(super) tails: [Tail; 2],
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Tail {
+    /// Where the column's coefficient stops applying.
+    pub(super) bound: f64,
+    /// Going outwards.
+    pub(super) knots: Vec<f64>,
+}
+
+/// What a knot's feature rises to, on which saved coefficients depend. At the default penalty three
+/// outliers of one rare class then get a probability near 0.8. A greater height would let a single
+/// row decide, and cost Newton steps.
+const HEIGHT: f64 = 4.0;
+
+/// The direction of each tail.
+pub(super) const OUTWARDS: [f64; 2] = [-1.0, 1.0];
+
+impl Scaling {
+    /// Learns from cells with these shares of the weight. `None` if they do not vary.
+    pub(super) fn fit(cells: &[f64], shares: &[f64]) -> Result<Option<Self>> {
+        let Some(Split { bulk, groups }) = outliers::split(cells)? else {
+            return Ok(None);
+        };
+        let (mean, deviation) = moments(cells, shares, bulk);
+        if deviation < f64::MIN_POSITIVE {
+            return Ok(None);
+        }
+        let tails = [0, 1].map(|side| {
+            let (edge, groups, outwards) = (bulk[side], &groups[side], OUTWARDS[side]);
+            // New rows reach a little further than those of training.
+            let room = groups.first().map_or(f64::MAX, |g| distance(g[0], edge));
+            let bound = (edge + outwards * deviation.min(room)).clamp(f64::MIN, f64::MAX);
+            let mut knots = groups.concat();
+            knots.dedup();
+            Tail { bound, knots }
+        });
+        Ok(Some(Self {
+            mean,
+            deviation,
+            tails,
+        }))
+    }
+
+    /// The number of features.
+    pub(super) fn width(&self) -> usize {
+        1 + self.tails[0].knots.len() + self.tails[1].knots.len()
+    }
+
+    /// What a cell counts as in the first feature, in the column's units.
+    #[inline]
+    pub(super) fn bounded(&self, cell: f64) -> f64 {
+        if (self.tails[0].bound <= cell) & (cell <= self.tails[1].bound) {
+            return cell;
+        }
+        if cell.is_nan() {
+            return self.mean;
+        }
+        let side = usize::from(cell > self.tails[1].bound);
+        let Tail { bound, knots } = &self.tails[side];
+        knots.first().map_or(*bound, |&first| {
+            let part = progress(cell, [*bound, first], OUTWARDS[side]);
+            (1.0 - part) * bound + part * self.mean
+        })
+    }
+
+    /// Appends the features of `cells`, one after the other.
+    pub(super) fn encode(&self, cells: &[f64], features: &mut Vec<f64>) {
+        // The difference of halves cannot overflow.
+        let standard = |cell: f64| (0.5 * cell - 0.5 * self.mean) / self.deviation * 2.0;
+        features.extend(cells.iter().map(|&cell| standard(self.bounded(cell))));
+        for (tail, outwards) in self.tails.iter().zip(OUTWARDS) {
+            let mut from = tail.bound;
+            for &knot in &tail.knots {
+                let way = [std::mem::replace(&mut from, knot), knot];
+                let feature = |&cell: &f64| HEIGHT * progress(cell, way, outwards);
+                features.extend(cells.iter().map(feature));
+            }
+        }
+    }
+}
+
+/// How much of the way lies behind `cell`, from 0 to 1. For NaN it is 0.
+#[inline]
+fn progress(cell: f64, [from, to]: [f64; 2], outwards: f64) -> f64 {
+    if outwards * cell >= outwards * to {
+        1.0
+    } else if outwards * cell > outwards * from {
+        distance(cell, from) / distance(to, from)
+    } else {
+        0.0
+    }
+}
+
+/// The weighted mean and standard deviation of the cells from `low` to `high`.
+fn moments(cells: &[f64], shares: &[f64], [low, high]: [f64; 2]) -> (f64, f64) {
+    // In this unit no square overflows or vanishes. Measuring from the lowest value keeps the
+    // digits of a column that is far from 0.
+    let unit = power_of_two_below(high.max(-low));
+    let (per_unit, origin) = (unit.recip(), low / unit);
+    let average = |term: &dyn Fn(f64) -> f64| {
+        let (mut sum, mut mass) = (0.0, 0.0);
+        for (&cell, share) in cells.iter().zip(shares) {
+            if (low <= cell) & (cell <= high) {
+                (sum, mass) = (sum + share * term(cell * per_unit - origin), mass + share);
+            }
+        }
+        sum / mass
+    };
+    let center = average(&|value| value);
+    let variance = average(&|value| (value - center) * (value - center));
+    let mean = ((origin + center) * unit).clamp(low, high);
+    (mean, (variance.sqrt() * unit).min(f64::MAX))
+}

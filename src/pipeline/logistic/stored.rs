@@ -1,0 +1,183 @@
+//! The saved form of a model.
+//!
+//! Every number is exact: a level is found by equality, and a threshold may lie on a tied score.
+
+use serde::{Deserialize, Serialize};
+
+use super::encoding::{self, Encoding};
+use super::scaling::{self, OUTWARDS, Scaling};
+use crate::base::input;
+use crate::base::stored::{Exact, versioned};
+use crate::{Error, Result};
+
+versioned! {
+    #[versions(1..=2)]
+    pub(super) struct LogisticModel {
+        columns: Vec<Column>,
+        /// For each output: the intercept, each numeric column with its knots, then each column's
+        /// levels and gap.
+        coefficients: Vec<Vec<Exact>>,
+        /// The lower and the upper one of each numeric column. Without them it has no bounds.
+        #[versions(2..)]
+        tails: Vec<[Tail; 2]>,
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Column {
+    values: Values,
+    gaps: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case", deny_unknown_fields)]
+enum Values {
+    Constant,
+    Numbers { mean: Exact, deviation: Exact },
+    Levels(Vec<Exact>),
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Tail {
+    bound: Exact,
+    knots: Vec<Exact>,
+}
+
+impl From<super::LogisticModel> for LogisticModel {
+    fn from(model: super::LogisticModel) -> Self {
+        let exact = |values: &[f64]| values.iter().copied().map(Exact).collect();
+        let mut tails = Vec::new();
+        let column = |column: &encoding::Column| Column {
+            gaps: column.gaps,
+            values: match &column.values {
+                encoding::Values::Constant => Values::Constant,
+                encoding::Values::Levels(levels) => Values::Levels(exact(levels)),
+                encoding::Values::Numbers(scaling) => {
+                    tails.push(scaling.tails.each_ref().map(Tail::save));
+                    Values::Numbers {
+                        mean: Exact(scaling.mean),
+                        deviation: Exact(scaling.deviation),
+                    }
+                }
+            },
+        };
+        let outputs = model.coefficients.chunks_exact(model.encoding.width);
+        Self {
+            version: 2,
+            columns: model.encoding.columns.iter().map(column).collect(),
+            coefficients: outputs.map(exact).collect(),
+            tails: Some(tails),
+        }
+    }
+}
+
+impl TryFrom<LogisticModel> for super::LogisticModel {
+    type Error = Error;
+
+    fn try_from(stored: LogisticModel) -> Result<Self> {
+        let encoding = load_encoding(&stored.columns, stored.tails)?;
+        if matches!(stored.coefficients.len(), 0 | 2) {
+            let expected = "one list for two classes, or one for each of three or more";
+            return Err(Error::parameter(
+                "coefficients",
+                format_args!("{} lists", stored.coefficients.len()),
+                expected,
+            ));
+        }
+        let mut coefficients = Vec::new();
+        for output in &stored.coefficients {
+            if output.len() != encoding.width {
+                return Err(Error::ColumnMismatch {
+                    argument: "coefficients",
+                    found: output.len(),
+                    expected: encoding.width,
+                    unit: "intercept, numeric column, knot, level and gap",
+                });
+            }
+            for coefficient in output {
+                coefficients.push(input::finite("coefficients", coefficient.0)?);
+            }
+        }
+        Ok(Self::new(encoding, coefficients))
+    }
+}
+
+fn load_encoding(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<Encoding> {
+    input::at_least("columns", columns.len(), 1)?;
+    let is_numeric = |column: &&Column| matches!(column.values, Values::Numbers { .. });
+    let numeric = columns.iter().filter(is_numeric).count();
+    if let Some(tails) = tails.as_ref().filter(|tails| tails.len() != numeric) {
+        return Err(Error::ColumnMismatch {
+            argument: "tails",
+            found: tails.len(),
+            expected: numeric,
+            unit: "numeric column",
+        });
+    }
+    let mut tails = tails.into_iter().flatten();
+    let load = |column: &Column| {
+        let values = match &column.values {
+            Values::Constant => encoding::Values::Constant,
+            Values::Levels(levels) => encoding::Values::Levels(load_levels(levels)?),
+            Values::Numbers { mean, deviation } => {
+                let mean = input::finite("mean", mean.0)?;
+                let [low, high] = (tails.next()).unwrap_or_else(|| OUTWARDS.map(Tail::unbounded));
+                encoding::Values::Numbers(Scaling {
+                    mean,
+                    deviation: input::positive("deviation", deviation.0)?,
+                    tails: [low.load(mean, OUTWARDS[0])?, high.load(mean, OUTWARDS[1])?],
+                })
+            }
+        };
+        let gaps = column.gaps;
+        Ok(encoding::Column { values, gaps })
+    };
+    Encoding::new(columns.iter().map(load).collect::<Result<_>>()?)
+}
+
+fn load_levels(levels: &[Exact]) -> Result<Vec<f64>> {
+    let levels: Vec<f64> = levels.iter().map(|level| level.0).collect();
+    // No cell is read as −0, so such a level would never be found.
+    let is_code = |l: &f64| l.is_finite() && l.to_bits() != (-0.0_f64).to_bits();
+    if levels.iter().all(is_code) && levels.is_sorted_by(|a, b| a < b) {
+        return Ok(levels);
+    }
+    Err(Error::parameter(
+        "levels",
+        format_args!("a list of {}", levels.len()),
+        "distinct finite numbers in ascending order",
+    ))
+}
+
+impl Tail {
+    fn unbounded(outwards: f64) -> Self {
+        Self {
+            bound: Exact(outwards * f64::MAX),
+            knots: Vec::new(),
+        }
+    }
+
+    fn save(tail: &scaling::Tail) -> Self {
+        Self {
+            bound: Exact(tail.bound),
+            knots: tail.knots.iter().copied().map(Exact).collect(),
+        }
+    }
+
+    fn load(self, mean: f64, outwards: f64) -> Result<scaling::Tail> {
+        let mut last = mean;
+        let mut next = |Exact(value)| {
+            if value.is_finite() && outwards * value >= outwards * last {
+                last = value;
+                return Ok(value);
+            }
+            let expected = "finite numbers that go outwards from the column's mean";
+            Err(Error::parameter("tails", value, expected))
+        };
+        let bound = next(self.bound)?;
+        let knots = self.knots.into_iter().map(next).collect::<Result<_>>()?;
+        Ok(scaling::Tail { bound, knots })
+    }
+}
