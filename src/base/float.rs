@@ -177,6 +177,12 @@ pub(crate) fn logit(p: f64) -> f64 {
     (p / (1.0 - p)).ln()
 }
 
+/// ln(1 + e^z), accurate in both tails.
+#[inline]
+pub(crate) fn softplus(z: f64) -> f64 {
+    z.max(0.0) + (-z.abs()).exp().ln_1p()
+}
+
 /// Turns logits, the largest of them finite, into probabilities. Returns ln Σ e^z.
 pub(crate) fn softmax(values: &mut [f64]) -> f64 {
     let largest = max(values);

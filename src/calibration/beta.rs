@@ -8,8 +8,10 @@ use ndarray::{Array1, ArrayView1, AsArray};
 use super::labelled::Labelled;
 use super::limits::Limits;
 use super::logistic::{self, Feature, Fit};
-use super::map_rows;
-use crate::base::float::sigmoid;
+use super::sample::Sample;
+use super::tails::Tails;
+use super::{line, map_rows};
+use crate::base::float::{logit, sigmoid, softplus};
 use crate::base::input::Empty;
 use crate::base::probability::ProbabilityVector;
 use crate::base::table;
@@ -24,7 +26,8 @@ const METHOD: &str = "beta calibration";
 /// calibrated = 1 / (1 + exp(−(a ln p − b ln(1 − p) + c))),   a ≥ 0, b ≥ 0
 /// ```
 ///
-/// p is [clamped](super#exact-0-and-1) first. a = b = 1 with c = 0 changes nothing. The map is
+/// p is [clamped](super#exact-0-and-1) first, and has its [tails flattened](super#confident-mistakes)
+/// if they would distort the fit. a = b = 1 with c = 0 changes nothing. The map is
 /// exact when each class's probabilities follow a beta distribution, and it never reverses the
 /// order of two rows.
 ///
@@ -54,6 +57,7 @@ pub struct Beta {
     b: f64,
     c: f64,
     limits: Limits,
+    tails: Tails,
 }
 
 impl Beta {
@@ -62,8 +66,8 @@ impl Beta {
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities, or
-    /// there is no positive or no negative row.
+    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities,
+    /// there is no positive or no negative row, or they [rank backwards](super#backward-scores).
     pub fn fit<'a, 'p, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F>,
@@ -104,15 +108,23 @@ impl Beta {
     }
 
     fn on_probabilities(labelled: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<Self> {
-        let (limits, p) = Limits::fit(labelled, p)?;
-        let low = Feature::new(labelled, |row| low_end(p[row]))?;
-        let high = Feature::new(labelled, |row| high_end(p[row]))?;
-        let fit = rising_fit(labelled, &low, &high)?;
+        let (sample, limits) = labelled.log_odds(p)?;
+        // With a slope for each end, this fit would bend towards outliers and so hide them. A line
+        // finds the tails, which stay unless they only made up for its straightness.
+        let mut tails = line::tails(&sample, 1.0);
+        if tails != Tails::NONE {
+            let plain = rising_fit(&sample.condensed()).map_or(f64::INFINITY, |fit| fit.log_loss);
+            if plain <= rising_fit(&sample.condensed().map(|z| tails.flatten(z)))?.log_loss {
+                tails = Tails::NONE;
+            }
+        }
+        let fit = rising_fit(&sample.map(|z| tails.flatten(z)))?;
         Ok(Self {
             a: fit.slopes[0],
             b: fit.slopes[1],
             c: fit.intercept,
             limits,
+            tails,
         })
     }
 
@@ -124,9 +136,18 @@ impl Beta {
     pub fn apply<'a, F: Float>(&self, probabilities: impl AsArray<'a, F>) -> Result<Array1<F>> {
         let p = ProbabilityVector::new("probabilities", probabilities.into(), Empty::Allow)?;
         map_rows(p.len(), |row| {
-            let p = self.limits.clamp(p.get(row));
-            sigmoid(self.a * low_end(p) + self.b * high_end(p) + self.c)
+            let [low, high] = self.ends(self.limits.clamp(p.get(row)));
+            sigmoid(self.a * low + self.b * high + self.c)
         })
+    }
+
+    /// ln p and −ln(1 − p), after flattening.
+    fn ends(&self, p: f64) -> [f64; 2] {
+        let log_odds = logit(p);
+        match self.tails.flatten(log_odds) {
+            same if same == log_odds => [p.ln(), -(-p).ln_1p()],
+            flattened => [low_end(flattened), softplus(flattened)],
+        }
     }
 
     /// The slope near 0: the factor of ln p.
@@ -150,31 +171,34 @@ impl Beta {
     }
 }
 
-fn low_end(p: f64) -> f64 {
-    p.ln()
-}
-
-fn high_end(p: f64) -> f64 {
-    -(-p).ln_1p()
+/// ln p, from the log odds.
+fn low_end(log_odds: f64) -> f64 {
+    -softplus(-log_odds)
 }
 
 /// The best fit with no slope below 0. The loss is convex, so if the free optimum breaks a
 /// constraint, the answer is the best allowed optimum with one or both slopes held at 0.
-fn rising_fit(labelled: &Labelled<'_>, low: &Feature, high: &Feature) -> Result<Fit<2>> {
-    let free = logistic::fit(METHOD, labelled, [low, high])?;
+fn rising_fit(sample: &Sample) -> Result<Fit<2>> {
+    let (low, high) = (
+        &Feature::new(sample, low_end)?,
+        &Feature::new(sample, softplus)?,
+    );
+    let free = logistic::fit(METHOD, sample, [low, high])?;
     if free.slopes.iter().all(|&slope| slope >= 0.0) {
         return Ok(free);
     }
-    let flat = logistic::fit(METHOD, labelled, [])?;
+    let flat = logistic::fit(METHOD, sample, [])?;
     let mut best = Fit {
         slopes: [0.0; 2],
         intercept: flat.intercept,
         loss: flat.loss,
+        log_loss: flat.log_loss,
     };
     for (at, feature) in [low, high].into_iter().enumerate() {
-        let fit = logistic::fit(METHOD, labelled, [feature])?;
+        let fit = logistic::fit(METHOD, sample, [feature])?;
         if fit.slopes[0] > 0.0 && fit.loss < best.loss {
-            (best.slopes, best.intercept, best.loss) = ([0.0; 2], fit.intercept, fit.loss);
+            (best.slopes, best.intercept) = ([0.0; 2], fit.intercept);
+            (best.loss, best.log_loss) = (fit.loss, fit.log_loss);
             best.slopes[at] = fit.slopes[0];
         }
     }
@@ -190,29 +214,32 @@ impl fmt::Display for Beta {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::Limits;
+    use super::{Limits, Tails};
     use crate::base::input;
-    use crate::base::stored::Version;
+    use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Beta {
-        version: Version<1>,
-        limits: Limits,
-        a: f64,
-        b: f64,
-        c: f64,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Beta {
+            limits: Limits,
+            a: Exact,
+            b: Exact,
+            c: Exact,
+            #[versions(2..)]
+            tails: Tails,
+        }
     }
 
     impl From<super::Beta> for Beta {
-        fn from(super::Beta { a, b, c, limits }: super::Beta) -> Self {
+        fn from(value: super::Beta) -> Self {
             Self {
-                version: Version,
-                limits,
-                a,
-                b,
-                c,
+                version: 2,
+                limits: value.limits,
+                a: Exact(value.a),
+                b: Exact(value.b),
+                c: Exact(value.c),
+                tails: Some(value.tails),
             }
         }
     }
@@ -222,10 +249,11 @@ mod stored {
 
         fn try_from(stored: Beta) -> Result<Self> {
             Ok(Self {
-                a: input::non_negative("a", stored.a)?,
-                b: input::non_negative("b", stored.b)?,
-                c: input::finite("c", stored.c)?,
+                a: input::non_negative("a", stored.a.0)?,
+                b: input::non_negative("b", stored.b.0)?,
+                c: input::finite("c", stored.c.0)?,
                 limits: stored.limits,
+                tails: stored.tails.unwrap_or(Tails::NONE),
             })
         }
     }

@@ -7,31 +7,38 @@ use ndarray::{Array1, ArrayView1, AsArray};
 
 use super::labelled::Labelled;
 use super::map_rows;
+use super::sample::Sample;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
 use crate::base::table;
-use crate::base::ties::ScoreGroup;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
+
+/// The probabilities nearest to 0 and 1 that stay apart from them as an `f32`.
+const UNCERTAIN: [f64; 2] = [f32::MIN_POSITIVE as f64, 1.0_f32.next_down() as f64];
 
 /// Isotonic regression: the curve that fits the outcomes best and never falls.
 ///
 /// The sorted scores are cut into runs, each of which gets its own share of positive rows. Equal
 /// scores are always in one run. Between runs the curve is a straight line, and beyond the ends it
-/// is flat. No other rising curve has a lower log loss or Brier score on the fitting rows.
+/// is flat.
 ///
-/// It assumes no shape, so it needs many positive rows. The lowest run usually has none, and then
-/// gets exactly 0: a new positive row there has infinite log loss, and no prior shift can move it.
-/// It also ties the rows within a run, so rank by the original scores.
+/// A run with no positive row does not show that there are none. Its n rows get ½ / (n + 1), the
+/// estimate under Jeffreys' prior, and at most half of what the next run gets. A run with no
+/// negative row mirrors that, so log loss is always finite. Sample weights count as rows, as for
+/// [`Platt`](super::Platt).
 ///
-/// This is scikit-learn's `IsotonicRegression(out_of_bounds="clip")`, except that scores less than
-/// 1e-15 apart are not merged.
+/// It assumes no shape, so it needs many positive rows, and it ties the rows within a run. A
+/// [`Policy`](crate::pipeline::Policy) blends it with a line, which keeps the ranking.
+///
+/// This is scikit-learn's `IsotonicRegression(out_of_bounds="clip")`, except in those two runs, and
+/// that scores less than 1e-15 apart are not merged.
 ///
 /// ```
 /// use counterweight::{calibration::Isotonic, ndarray::array};
 ///
 /// let isotonic = Isotonic::fit(&[0, 1, 0, 1], &[1.0, 2.0, 3.0, 4.0], &1)?;
-/// assert_eq!(isotonic.apply(&[0.0, 1.5, 2.5, 9.0])?, array![0.0, 0.25, 0.5, 1.0]);
+/// assert_eq!(isotonic.apply(&[0.0, 1.5, 2.5, 9.0])?, array![0.25, 0.375, 0.5, 0.75]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
@@ -70,8 +77,8 @@ impl Isotonic {
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, a score is NaN, or there is no positive
-    /// or no negative row.
+    /// If the inputs are empty or differ in length, a score is NaN, there is no positive or no
+    /// negative row, or the scores [rank backwards](super#backward-scores).
     pub fn fit<'a, 's, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F>,
@@ -80,7 +87,7 @@ impl Isotonic {
         Self::fit_views(actual.into(), scores.into(), positive, Weights::UNIT)
     }
 
-    /// As [`fit`](Self::fit), with a weight for each row. Only the weights' ratios matter.
+    /// As [`fit`](Self::fit), with a weight for each row.
     ///
     /// # Errors
     ///
@@ -108,16 +115,23 @@ impl Isotonic {
     ) -> Result<Self> {
         let scores = Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
-        let groups = labelled.sides.groups(&scores, &labelled.weights)?;
-        Ok(Self::through(&pool(&groups)))
+        Self::on_scores(&labelled, &scores)
     }
 
-    fn through(runs: &[Run]) -> Self {
+    fn on_scores(labelled: &Labelled<'_>, scores: &Floats<'_>) -> Result<Self> {
+        let sample = labelled.sample(scores)?;
+        sample.direction().check("the calibration")?;
+        Ok(Self::of_sample(&sample.map(|score| score.max(f64::MIN))))
+    }
+
+    /// The scores are finite.
+    pub(super) fn of_sample(sample: &Sample) -> Self {
+        let runs = pool(sample);
         let (mut scores, mut probabilities) = (Vec::new(), Vec::new());
-        for run in runs {
+        for (run, rate) in runs.iter().zip(uncertain_rates(&runs, sample)) {
             scores.push(run.first);
             scores.extend((run.last > run.first).then_some(run.last));
-            probabilities.resize(scores.len(), run.rate());
+            probabilities.resize(scores.len(), rate);
         }
         Self {
             scores,
@@ -135,7 +149,7 @@ impl Isotonic {
         map_rows(scores.len(), |row| self.at(scores.get(row)))
     }
 
-    fn at(&self, score: f64) -> f64 {
+    pub(super) fn at(&self, score: f64) -> f64 {
         let next = self.scores.partition_point(|&corner| corner <= score);
         if next == 0 || next == self.scores.len() {
             return self.probabilities[next.saturating_sub(1)];
@@ -158,21 +172,17 @@ impl Isotonic {
     }
 }
 
-/// Merges groups of descending score into ascending runs whose rates strictly rise.
-fn pool(groups: &[ScoreGroup]) -> Vec<Run> {
+/// Merges the distinct scores into ascending runs whose rates strictly rise.
+fn pool(sample: &Sample) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    for group in groups.iter().rev() {
-        let score = group.score.max(f64::MIN);
+    for group in sample.groups() {
         let mut run = Run {
-            first: score,
-            last: score,
+            first: group.score,
+            last: group.score,
             positive: group.positives,
             total: group.positives + group.negatives,
         };
-        // −∞ and the lowest finite score have become one corner.
-        let breaks_order =
-            |earlier: &Run, run: &Run| earlier.rate() >= run.rate() || earlier.last == run.first;
-        while let Some(earlier) = runs.pop_if(|earlier| breaks_order(earlier, &run)) {
+        while let Some(earlier) = runs.pop_if(|earlier| earlier.rate() >= run.rate()) {
             run.first = earlier.first;
             run.positive += earlier.positive;
             run.total += earlier.total;
@@ -180,6 +190,27 @@ fn pool(groups: &[ScoreGroup]) -> Vec<Run> {
         runs.push(run);
     }
     runs
+}
+
+/// The rate of each run, with those of 0 and 1 moved inwards.
+fn uncertain_rates(runs: &[Run], sample: &Sample) -> Vec<f64> {
+    let mut rates: Vec<f64> = runs.iter().map(Run::rate).collect();
+    // Half a row of the class that the run lacks.
+    let unseen = |run: &Run, class: usize| {
+        0.5 / (run.total / (sample.masses[class] / sample.counts[class]) + 1.0)
+    };
+    if let [lowest, next, ..] = &mut rates[..]
+        && *lowest == 0.0
+    {
+        *lowest = unseen(&runs[0], 1).min(*next / 2.0);
+    }
+    if let [.., previous, highest] = &mut rates[..]
+        && *highest == 1.0
+    {
+        *highest -= unseen(&runs[runs.len() - 1], 0).min((1.0 - *previous) / 2.0);
+    }
+    (rates.iter_mut()).for_each(|rate| *rate = rate.clamp(UNCERTAIN[0], UNCERTAIN[1]));
+    rates
 }
 
 impl fmt::Display for Isotonic {
@@ -195,23 +226,24 @@ impl fmt::Display for Isotonic {
 mod stored {
     use crate::base::floats::{Allowed, Floats};
     use crate::base::input::{self, Empty};
-    use crate::base::stored::Version;
+    use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Isotonic {
-        version: Version<1>,
-        scores: Vec<f64>,
-        probabilities: Vec<f64>,
+    versioned! {
+        /// Version 1 wrote plain numbers.
+        #[versions(1..=2)]
+        pub(super) struct Isotonic {
+            scores: Vec<Exact>,
+            probabilities: Vec<Exact>,
+        }
     }
 
     impl From<super::Isotonic> for Isotonic {
         fn from(value: super::Isotonic) -> Self {
             Self {
-                version: Version,
-                scores: value.scores,
-                probabilities: value.probabilities,
+                version: 2,
+                scores: value.scores.into_iter().map(Exact).collect(),
+                probabilities: value.probabilities.into_iter().map(Exact).collect(),
             }
         }
     }
@@ -220,7 +252,8 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: Isotonic) -> Result<Self> {
-            let (scores, probabilities) = (stored.scores, stored.probabilities);
+            let [scores, probabilities] = [stored.scores, stored.probabilities]
+                .map(|list| list.iter().map(|number| number.0).collect::<Vec<_>>());
             Floats::vector("scores", (&scores).into(), Allowed::FINITE, Empty::Refuse)?;
             let lengths = (probabilities.len(), scores.len());
             input::same_length(("probabilities", lengths.0), ("scores", lengths.1))?;
@@ -229,12 +262,21 @@ mod stored {
             input::check_each("probabilities", &probabilities, None, expected, allowed)?;
             let unsorted =
                 |argument, expected| Error::parameter(argument, format_args!("unsorted"), expected);
-            if !scores.is_sorted_by(|a, b| a < b) {
+            // From version 1, `serde_json` may read two neighbouring numbers as one.
+            if !scores.is_sorted_by(|a, b| a < b || (a == b && stored.version == 1)) {
                 return Err(unsorted("scores", "strictly rising numbers"));
             }
             if !probabilities.is_sorted() {
                 return Err(unsorted("probabilities", "numbers that never fall"));
             }
+            let mut corners: Vec<(f64, f64)> = scores.into_iter().zip(probabilities).collect();
+            for at in (1..corners.len()).rev() {
+                corners[at - 1].0 = corners[at - 1]
+                    .0
+                    .min(corners[at].0.next_down().max(f64::MIN));
+            }
+            corners.dedup_by_key(|corner| corner.0);
+            let (scores, probabilities) = corners.into_iter().unzip();
             Ok(Self {
                 scores,
                 probabilities,

@@ -5,9 +5,15 @@ use std::fmt::Debug;
 
 use ndarray::{ArrayView1, aview1};
 
-use crate::base::input;
+use super::evidence;
+use super::limits::Limits;
+use super::sample::{self, Sample};
+use crate::base::float::logit;
+use crate::base::floats::Floats;
+use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
+use crate::base::{input, memory};
 use crate::{Label, Result};
 
 /// Whether each row is positive, and its weight. Both sides have some weight.
@@ -15,8 +21,6 @@ use crate::{Label, Result};
 pub(super) struct Labelled<'a> {
     pub(super) sides: Sides,
     pub(super) weights: Weights<'a>,
-    /// The total weight of the negative and of the positive rows.
-    pub(super) masses: [f64; 2],
 }
 
 impl<'a> Labelled<'a> {
@@ -29,11 +33,7 @@ impl<'a> Labelled<'a> {
     ) -> Result<Self> {
         input::same_length(scores, ("actual", actual.len()))?;
         let sides = Sides::both(actual, positive, &weights)?;
-        Ok(Self {
-            masses: [false, true].map(|side| sides.mass(side, &weights)),
-            sides,
-            weights,
-        })
+        Ok(Self { sides, weights })
     }
 
     pub(super) fn len(&self) -> usize {
@@ -46,15 +46,38 @@ impl<'a> Labelled<'a> {
     }
 
     /// Those of them that are positive, or that are negative.
-    pub(super) fn kept_of(&self, positive: bool) -> impl Iterator<Item = usize> {
+    pub(super) fn kept_of(&self, positive: bool) -> impl Iterator<Item = usize> + Clone {
         let rows = self.sides.side(positive);
         rows.filter(|&row| self.weights.get(row) > 0.0)
     }
 
-    /// A row's part of the total weight.
-    #[inline]
-    pub(super) fn share(&self, row: usize) -> f64 {
-        self.weights.get(row) / (self.masses[0] + self.masses[1])
+    /// The rows by their `scores`, with weights read as numbers of rows.
+    pub(super) fn sample(&self, scores: &Floats<'_>) -> Result<Sample> {
+        let [positives, negatives] = self.sides.both_sorted(scores, &self.weights)?;
+        let most = positives.ties().most() + negatives.ties().most();
+        let mut ties = memory::with_capacity(sample::WHAT, most)?;
+        ties.extend(negatives.ties());
+        let first_positive = ties.len();
+        ties.extend(positives.ties());
+
+        let totals = |side| {
+            (
+                self.sides.mass(side, &self.weights),
+                self.kept_of(side).count() as f64,
+            )
+        };
+        let one_row = evidence::one_row(&[false, true].map(totals));
+        Ok(Sample::of_counts(ties, first_positive, one_row))
+    }
+
+    /// The rows by the log odds of their clamped probabilities, which must not rank backwards.
+    pub(super) fn log_odds(&self, p: &ProbabilityVector<'_>) -> Result<(Sample, Limits)> {
+        let limits = Limits::fit(self.kept().map(|row| p.get(row)));
+        let log_odds = p.iter().map(|p| logit(limits.clamp(p)));
+        let log_odds = memory::collect("a copy of the input", log_odds)?;
+        let sample = self.sample(&Floats::from_values(log_odds))?;
+        sample.direction().check("the calibration")?;
+        Ok((sample, limits))
     }
 }
 

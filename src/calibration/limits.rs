@@ -1,9 +1,7 @@
 //! The clamp that keeps the logarithms of 0 and 1 finite.
 
-use super::labelled::Labelled;
-use crate::Result;
-use crate::base::memory;
-use crate::base::probability::ProbabilityVector;
+#[cfg(feature = "serde")]
+use crate::base::stored::Exact;
 
 /// The nearest that a clamped probability comes to 0 or 1, unless the fitting rows come nearer.
 const USUAL_MARGIN: f64 = 1e-15;
@@ -17,28 +15,15 @@ const BELOW_ONE: f64 = 1.0_f64.next_down();
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(into = "[f64; 2]", try_from = "[f64; 2]")
+    serde(into = "[Exact; 2]", try_from = "[Exact; 2]")
 )]
 pub(super) struct Limits([f64; 2]);
 
 impl Limits {
-    /// The limits that suit the fitting rows, and each row's probability as the fit reads it.
-    pub(super) fn fit(rows: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<(Self, Vec<f64>)> {
-        let lower = floor(rows.kept().map(|row| p.get(row)));
-        let upper = 1.0 - floor(rows.kept().map(|row| 1.0 - p.get(row)));
-        let limits = Self([lower, upper.min(BELOW_ONE)]);
-        let impossible = floor_of_own_class(lower, rows.kept_of(true).map(|row| p.get(row)));
-        let read = p
-            .iter()
-            .zip(&rows.sides.is_positive)
-            .map(|(p, &is_positive)| {
-                limits.clamp(if is_positive && p == 0.0 {
-                    impossible
-                } else {
-                    p
-                })
-            });
-        Ok((limits, memory::collect("a copy of the input", read)?))
+    /// The limits that suit the probabilities of the fitting rows.
+    pub(super) fn fit(probabilities: impl Iterator<Item = f64> + Clone) -> Self {
+        let upper = 1.0 - floor(probabilities.clone().map(|p| 1.0 - p));
+        Self([floor(probabilities), upper.min(BELOW_ONE)])
     }
 
     #[inline]
@@ -63,15 +48,6 @@ pub(super) fn floor(probabilities: impl Iterator<Item = f64>) -> f64 {
     }
 }
 
-/// What a fit reads for a row that gives its own class exactly 0, given what all rows give theirs.
-///
-/// One rightly confident row can take the floor down to 1e-300, and one mistake that far out would
-/// outweigh a thousand rows.
-pub(super) fn floor_of_own_class(floor: f64, own: impl Iterator<Item = f64>) -> f64 {
-    let worst = own.filter(|&p| p > 0.0).fold(1.0, f64::min);
-    (worst / 2.0).min(USUAL_MARGIN).max(floor)
-}
-
 impl From<Limits> for [f64; 2] {
     fn from(limits: Limits) -> Self {
         limits.0
@@ -79,11 +55,18 @@ impl From<Limits> for [f64; 2] {
 }
 
 #[cfg(feature = "serde")]
-impl TryFrom<[f64; 2]> for Limits {
+impl From<Limits> for [Exact; 2] {
+    fn from(limits: Limits) -> Self {
+        limits.0.map(Exact)
+    }
+}
+
+#[cfg(feature = "serde")]
+impl TryFrom<[Exact; 2]> for Limits {
     type Error = crate::Error;
 
-    fn try_from([lower, upper]: [f64; 2]) -> Result<Self> {
-        // `serde_json` without `float_roundtrip` reads the last number below 1 as 1.
+    fn try_from([Exact(lower), Exact(upper)]: [Exact; 2]) -> crate::Result<Self> {
+        // From version 1, `serde_json` may read the last number below 1 as 1.
         if 0.0 < lower && lower < upper && upper <= 1.0 {
             Ok(Self([lower, upper.min(BELOW_ONE)]))
         } else {

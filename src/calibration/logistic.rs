@@ -1,12 +1,10 @@
 //! Logistic regression on one or two features, toward Platt's smoothed targets.
 
-use super::labelled::Labelled;
 use super::newton::{self, Expansion};
+use super::sample::Sample;
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
-/// Beyond this many rows, a target could not be told from 0 or 1.
-const LARGEST_COUNT: f64 = 1e15;
 const ROWS_PER_TASK: usize = parallel::CHUNK / 8;
 
 /// A feature, centred and brought within [−1, 1], so that its units play no part in the fit.
@@ -19,20 +17,21 @@ pub(super) struct Feature {
 }
 
 impl Feature {
-    pub(super) fn new(labelled: &Labelled<'_>, value: impl Fn(usize) -> f64) -> Result<Self> {
-        let mut values = memory::filled("a copy of the input", labelled.len(), 0.0)?;
+    /// `value` gives the feature of a score.
+    pub(super) fn new(sample: &Sample, value: impl Fn(f64) -> f64) -> Result<Self> {
+        let values = sample.ties.iter().map(|tie| value(tie.score));
+        let mut values = memory::collect("a copy of the input", values)?;
         let (mut lowest, mut highest, mut mean) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
-        for row in labelled.kept() {
-            values[row] = value(row);
-            lowest = lowest.min(values[row]);
-            highest = highest.max(values[row]);
-            mean += labelled.share(row) * values[row];
+        for (&value, tie) in values.iter().zip(&sample.ties) {
+            lowest = lowest.min(value);
+            highest = highest.max(value);
+            mean += tie.mass / sample.total() * value;
         }
         let center = mean.clamp(lowest, highest);
         let half_range = highest / 2.0 - lowest / 2.0;
-        for row in labelled.kept() {
-            values[row] = if half_range > 0.0 {
-                (values[row] / 2.0 - center / 2.0) / half_range
+        for value in &mut values {
+            *value = if half_range > 0.0 {
+                (*value / 2.0 - center / 2.0) / half_range
             } else {
                 0.0
             };
@@ -43,6 +42,43 @@ impl Feature {
             half_range,
         })
     }
+
+    pub(super) fn range(&self) -> f64 {
+        2.0 * self.half_range
+    }
+
+    /// That of its slope, if it says nothing about the labels. 0 for a constant.
+    pub(super) fn standard_error(&self, sample: &Sample) -> f64 {
+        if self.half_range == 0.0 {
+            return 0.0;
+        }
+        let pairs = self.values.iter().zip(&sample.ties);
+        let variance: f64 = pairs
+            .map(|(x, tie)| tie.mass / sample.total() * x * x)
+            .sum();
+        let [negative, positive] = sample.masses.map(|mass| mass / sample.total());
+        let information = sample.rows * negative * positive * variance;
+        // Under one row's worth, a slope would take the log odds anywhere.
+        0.5 / information.max(1e-4).sqrt() / self.half_range
+    }
+}
+
+/// What the probabilities are fitted to.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Targets {
+    Labels,
+    /// 1 / (rows + 2) short of the label, which keeps a slope finite on separable rows.
+    Smoothed,
+}
+
+impl Targets {
+    /// How far the targets of negative and positive rows lie from 0 and 1.
+    fn doubts(self, sample: &Sample) -> [f64; 2] {
+        match self {
+            Self::Labels => [0.0; 2],
+            Self::Smoothed => sample.counts.map(|rows| 1.0 / (rows + 2.0)),
+        }
+    }
 }
 
 /// Log odds that are linear in the features, in their original units.
@@ -50,62 +86,97 @@ impl Feature {
 pub(super) struct Fit<const N: usize> {
     pub(super) slopes: [f64; N],
     pub(super) intercept: f64,
+    /// The mean loss against the targets.
     pub(super) loss: f64,
+    /// The mean loss against the labels.
+    pub(super) log_loss: f64,
 }
 
 pub(super) fn fit<const N: usize>(
     method: &'static str,
-    labelled: &Labelled<'_>,
+    sample: &Sample,
     features: [&Feature; N],
 ) -> Result<Fit<N>> {
-    let doubts = doubts(labelled);
-    let [negative, positive] = labelled
-        .masses
-        .map(|mass| mass / (labelled.masses[0] + labelled.masses[1]));
+    let doubts = Targets::Smoothed.doubts(sample);
+    let mut start = vec![0.0; N + 1];
+    start[N] = flat_log_odds(sample, doubts);
+    let (point, loss) = newton::minimize(method, start, 0.0, |point| {
+        expand_all(sample, features, doubts, point)
+    })?;
+    let slopes = std::array::from_fn(|at| match features[at].half_range {
+        0.0 => 0.0,
+        half_range => point[at] / 2.0 / half_range,
+    });
+    in_original_units(sample, features, slopes, &point, loss)
+}
+
+/// The best fit with the slope that is given beside the feature.
+pub(super) fn fit_intercept(
+    method: &'static str,
+    sample: &Sample,
+    (feature, slope): (&Feature, f64),
+    targets: Targets,
+) -> Result<Fit<1>> {
+    let (doubts, scaled) = (targets.doubts(sample), slope * feature.half_range * 2.0);
+    check_finite(&[scaled])?;
+    let start = vec![flat_log_odds(sample, doubts)];
+    let (point, loss) = newton::minimize(method, start, 0.0, |point| {
+        expand_all(sample, [feature], doubts, &[scaled, point[0]]).without_first()
+    })?;
+    in_original_units(sample, [feature], [slope], &[scaled, point[0]], loss)
+}
+
+/// The best log odds among those that ignore the features.
+fn flat_log_odds(sample: &Sample, doubts: [f64; 2]) -> f64 {
+    let [negative, positive] = sample.masses;
     let toward_positive = positive * (1.0 - doubts[1]) + negative * doubts[0];
     let toward_negative = negative * (1.0 - doubts[0]) + positive * doubts[1];
-    let mut start = vec![0.0; N + 1];
-    start[N] = (toward_positive / toward_negative).ln();
+    let [above, below] = [toward_positive, toward_negative].map(|mass| mass.max(0.0_f64.next_up()));
+    above.ln() - below.ln()
+}
 
-    let (point, loss) = newton::minimize(method, start, 0.0, |point| {
-        let parts = parallel::map_ranges(labelled.len(), ROWS_PER_TASK, |rows| {
-            expand(labelled, features, doubts, point, rows)
-        });
-        Expansion::sum(N + 1, parts)
-    })?;
-
-    let (mut slopes, mut intercept) = ([0.0; N], point[N]);
-    for (at, feature) in features.iter().enumerate() {
-        if feature.half_range > 0.0 {
-            slopes[at] = point[at] / 2.0 / feature.half_range;
-            intercept -= slopes[at] * feature.center;
-        }
-    }
-    if !slopes.iter().chain([&intercept]).all(|v| v.is_finite()) {
-        return Err(Error::OutOfRange {
-            quantity: "the fitted slope",
-            remedy: "multiply the scores by a constant that brings their range near 1",
-        });
-    }
+fn in_original_units<const N: usize>(
+    sample: &Sample,
+    features: [&Feature; N],
+    slopes: [f64; N],
+    point: &[f64],
+    loss: f64,
+) -> Result<Fit<N>> {
+    let at_centers = (0..N).map(|at| slopes[at] * features[at].center);
+    let intercept = point[N] - at_centers.sum::<f64>();
+    check_finite(&slopes).and(check_finite(&[intercept]))?;
     Ok(Fit {
         slopes,
         intercept,
         loss,
+        log_loss: expand_all(sample, features, [0.0; 2], point).loss,
     })
 }
 
-/// How far the targets of negative and positive rows lie from 0 and 1: 1 / (rows + 2).
-fn doubts(labelled: &Labelled<'_>) -> [f64; 2] {
-    let mean_weight =
-        |outcome: usize| labelled.masses[outcome] / labelled.kept_of(outcome == 1).count() as f64;
-    let one_row = mean_weight(0).min(mean_weight(1)).min(1.0);
-    labelled
-        .masses
-        .map(|mass| 1.0 / ((mass / one_row).min(LARGEST_COUNT) + 2.0))
+fn check_finite(values: &[f64]) -> Result<()> {
+    if values.iter().all(|value| value.is_finite()) {
+        return Ok(());
+    }
+    Err(Error::OutOfRange {
+        quantity: "the fitted slope",
+        remedy: "multiply the scores by a constant that brings their range near 1",
+    })
+}
+
+fn expand_all<const N: usize>(
+    sample: &Sample,
+    features: [&Feature; N],
+    doubts: [f64; 2],
+    point: &[f64],
+) -> Expansion {
+    let parts = parallel::map_ranges(sample.ties.len(), ROWS_PER_TASK, |rows| {
+        expand(sample, features, doubts, point, rows)
+    });
+    Expansion::sum(N + 1, parts)
 }
 
 fn expand<const N: usize>(
-    labelled: &Labelled<'_>,
+    sample: &Sample,
     features: [&Feature; N],
     doubts: [f64; 2],
     point: &[f64],
@@ -116,8 +187,9 @@ fn expand<const N: usize>(
     for row in rows {
         let mut x = [1.0; 3];
         (0..N).for_each(|at| x[at] = features[at].values[row]);
-        let outcome = usize::from(labelled.sides.is_positive[row]);
-        let (sign, doubt, share) = ([-1.0, 1.0][outcome], doubts[outcome], labelled.share(row));
+        let outcome = usize::from(sample.is_positive(row));
+        let (sign, doubt) = ([-1.0, 1.0][outcome], doubts[outcome]);
+        let share = sample.ties[row].mass / sample.total();
         // Working with the log odds of the row's own outcome keeps small losses accurate.
         let margin = sign * (0..=N).map(|at| point[at] * x[at]).sum::<f64>();
         let small = (-margin.abs()).exp();
@@ -142,31 +214,34 @@ fn expand<const N: usize>(
 #[cfg(test)]
 mod tests {
     use approx::assert_relative_eq;
-    use ndarray::aview1;
 
     use super::*;
-    use crate::base::weights::Weights;
+    use crate::base::ties::Tie;
 
-    const ACTUAL: [bool; 4] = [true, false, true, false];
-    const WEIGHTS: [f64; 4] = [1.0, 4.0, 2.0, 3.0];
+    const ACTUAL: [bool; 4] = [false, false, true, true];
+    const WEIGHTS: [f64; 4] = [4.0, 3.0, 1.0, 2.0];
 
-    fn labelled() -> Labelled<'static> {
-        let weights = Weights::new(aview1(&WEIGHTS), ("actual", 4)).unwrap();
-        Labelled::new(aview1(&ACTUAL), ("scores", 4), &true, weights).unwrap()
+    /// Each row's score is its position.
+    fn sample() -> Sample {
+        let tie = |row: usize| Tie {
+            score: row as f64,
+            mass: WEIGHTS[row],
+        };
+        Sample::of_counts((0..4).map(tie).collect(), 2, 1.0)
     }
 
     #[test]
     fn a_feature_is_centered_on_its_mean_and_divided_by_its_range() {
-        let feature = Feature::new(&labelled(), |row| [12.0, 2.0, 5.0, 10.0][row]).unwrap();
-        assert_relative_eq!(feature.values[..], [0.6, -0.4, -0.1, 0.4], epsilon = 1e-12);
+        let feature = Feature::new(&sample(), |row| [2.0, 10.0, 12.0, 5.0][row as usize]).unwrap();
+        assert_relative_eq!(feature.values[..], [-0.4, 0.4, 0.6, -0.1], epsilon = 1e-12);
     }
 
     #[test]
     fn the_loss_is_the_cross_entropy_with_its_derivatives() {
-        let labelled = labelled();
+        let sample = sample();
         let [u, v] = [[3.0, -1.0, 0.5, 2.0], [0.0, 5.0, 4.0, 1.0]]
-            .map(|values| Feature::new(&labelled, |row| values[row]).unwrap());
-        let at = |point: &[f64]| expand(&labelled, [&u, &v], [0.1, 0.2], point, 0..4);
+            .map(|values| Feature::new(&sample, |row| values[row as usize]).unwrap());
+        let at = |point: &[f64]| expand(&sample, [&u, &v], [0.1, 0.2], point, 0..4);
         let point = [2.0, -0.7, 0.3];
         let loss = |row: usize| {
             let log_odds = point[0] * u.values[row] + point[1] * v.values[row] + point[2];

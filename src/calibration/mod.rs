@@ -19,13 +19,15 @@
 //!
 //! # Which one
 //!
+//! A [`Policy`](crate::pipeline::Policy) chooses its own calibration, and is the safest with few
+//! positive rows. These are for when you want one family.
+//!
 //! | Calibrator | Classes | Takes | Fits | Choose it |
 //! |---|---|---|---|---|
-//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | in doubt, or with few positive rows |
+//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | in doubt |
 //! | [`Beta`] | one against the rest | probabilities | 3 numbers | when the two ends are wrong in different ways |
 //! | [`Isotonic`] | one against the rest | any scores | any rising curve | when the error has no simple shape |
-//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number | when the model is too sure, or not sure enough |
-//! | the same, [bias-corrected](TemperatureScaling::bias_corrected) | any number | probabilities or logits | 1 for each class | when the class mix is off too, as after rebalancing |
+//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number, and 1 for each class | for more than two classes |
 //!
 //! The result is calibrated at the class mix of the rows that it was fitted on, after any weights.
 //! A [`PriorShift`](crate::prevalence::PriorShift) moves it from there to another. A calibrator
@@ -48,19 +50,43 @@
 //! For [`Platt`] and [`Beta`] the upper end mirrors this, up to the largest `f64` below 1.
 //!
 //! A forest of 100 trees that says 0 means "under 1 in 100". Reading that as 1e-15 would put those
-//! rows so far out that they alone would decide the fit. For the same reason, a fit reads a 0 for a
-//! row's own class as no less than 1e-15, or than half of what any other row gives its own.
+//! rows so far out that they alone would decide the fit.
+//!
+//! # Confident mistakes
+//!
+//! One positive row that was given 1e-100 would outweigh a thousand others. So all but
+//! [`Isotonic`], which reads only ranks, look for a knee at each end of the log odds (for a
+//! temperature, in a logit's gap below the largest of its row). What lies beyond it is drawn in to
+//! just past it, keeping its order, both in the fit and on new rows. The probabilities then level
+//! off at about the rate of mistakes out there.
+//!
+//! A knee is kept if it makes the labels 20 times as likely, or if it only draws in outliers and
+//! makes them likelier at all. Otherwise the fit is the textbook one.
+//!
+//! # Backward scores
+//!
+//! No calibrator reverses a model on thin evidence. Scores whose AUC is below 0.45, and five
+//! standard errors below chance, are most likely another class's, and are an error. With a column
+//! for each class, that must hold for more than half of them. Only [`Platt::fit_scores`] takes
+//! scores that run either way.
 
+mod automatic;
 mod beta;
+mod evidence;
 mod isotonic;
 mod labelled;
 mod limits;
+mod line;
 mod logistic;
 mod newton;
 mod platt;
+mod sample;
+mod tails;
 mod temperature;
 
+pub(crate) use automatic::Calibration;
 pub use beta::Beta;
+pub(crate) use evidence::Direction;
 pub use isotonic::Isotonic;
 pub use platt::Platt;
 pub use temperature::{Temperature, TemperatureScaling};

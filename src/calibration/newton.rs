@@ -36,6 +36,14 @@ impl Expansion {
         total
     }
 
+    /// The same loss as a function of the other parameters, with the first held still.
+    pub(super) fn without_first(mut self) -> Self {
+        let lines = self.hessian.chunks_exact(self.gradient.len()).skip(1);
+        self.hessian = lines.flat_map(|line| &line[1..]).copied().collect();
+        self.gradient.remove(0);
+        self
+    }
+
     /// The Newton step. A slight ridge settles the directions that the data leave free.
     fn step(&self) -> Option<Vec<f64>> {
         let size = self.gradient.len();

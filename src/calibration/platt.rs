@@ -3,12 +3,13 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{Array1, ArrayView1, AsArray, aview1};
+use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::labelled::{Labelled, read_weights};
+use super::labelled::Labelled;
 use super::limits::Limits;
-use super::logistic::{self, Feature};
-use super::map_rows;
+use super::sample::Sample;
+use super::tails::Tails;
+use super::{line, map_rows};
 use crate::base::float::{logit, sigmoid};
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
@@ -16,6 +17,9 @@ use crate::base::probability::ProbabilityVector;
 use crate::base::table;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
+
+/// The standard errors below chance at which raw scores are taken to fall with the positive class.
+const FALLING: f64 = 3.0;
 
 /// Platt scaling: a straight line from a score to the log odds of the positive class.
 ///
@@ -25,13 +29,19 @@ use crate::{Float, Label, Result};
 ///
 /// With [`fit`](Self::fit), s is the logit ln(p / (1 − p)) of a [clamped](super#exact-0-and-1)
 /// probability, so calibrated input stays calibrated and any prior shift can be undone. With
-/// [`fit_scores`](Self::fit_scores), s is the score itself.
+/// [`fit_scores`](Self::fit_scores), s is the score itself. Either has its
+/// [tails flattened](super#confident-mistakes) if they would distort the line.
 ///
 /// The line minimises log loss against Platt's targets, which keep it finite on separable data:
 /// (P + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones.
 /// Sample weights count as rows in P and N. If those of either outcome average less than 1, all
 /// are first scaled up until they do not, so weights that sum to 1 are not taken for one row.
 ///
+/// The slope is at least a quarter of its standard error, so a few unlucky rows cannot reverse the
+/// model. Only raw scores can get a slope below 0, when their AUC is below 0.45 and three standard
+/// errors below chance.
+///
+/// Apart from the tails and that bound,
 /// [`fit_scores`](Self::fit_scores) is scikit-learn's `method="sigmoid"`, whose `a_` and `b_` have
 /// the opposite signs. scikit-learn never scales the weights, and fits probabilities without taking
 /// their logit, which distorts a model that was calibrated already.
@@ -59,6 +69,7 @@ pub struct Platt {
     intercept: f64,
     /// `None` if it takes scores.
     limits: Option<Limits>,
+    tails: Tails,
 }
 
 impl Platt {
@@ -67,8 +78,8 @@ impl Platt {
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities, or
-    /// there is no positive or no negative row.
+    /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities,
+    /// there is no positive or no negative row, or they [rank backwards](super#backward-scores).
     pub fn fit<'a, 'p, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F>,
@@ -131,16 +142,6 @@ impl Platt {
         Self::on_scores(actual, scores.into(), positive, weights)
     }
 
-    /// As [`fit_weighted`](Self::fit_weighted), compiled once.
-    pub(crate) fn fit_flags(
-        is_positive: &[bool],
-        probabilities: &[f64],
-        weights: Option<&[f64]>,
-    ) -> Result<Self> {
-        let weights = read_weights(weights, is_positive.len())?;
-        Self::on_probabilities(aview1(is_positive), aview1(probabilities), &true, weights)
-    }
-
     fn on_probabilities<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView1<'_, F>,
@@ -160,26 +161,36 @@ impl Platt {
     ) -> Result<Self> {
         let scores = Floats::vector("scores", scores, Allowed::FINITE, Empty::Refuse)?;
         let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
-        Self::on_values(&labelled, &scores, None)
+        Self::on_raw_scores(&labelled, &scores)
     }
 
     fn on_logits(labelled: &Labelled<'_>, probabilities: &ProbabilityVector<'_>) -> Result<Self> {
-        let (limits, mut values) = Limits::fit(labelled, probabilities)?;
-        values.iter_mut().for_each(|p| *p = logit(*p));
-        Self::on_values(labelled, &Floats::from_values(values), Some(limits))
+        let (sample, limits) = labelled.log_odds(probabilities)?;
+        Self::rising(sample, Some(limits))
     }
 
-    fn on_values(
-        labelled: &Labelled<'_>,
-        values: &Floats<'_>,
-        limits: Option<Limits>,
-    ) -> Result<Self> {
-        let feature = Feature::new(labelled, |row| values.get(row))?;
-        let fit = logistic::fit("Platt scaling", labelled, [&feature])?;
+    fn on_raw_scores(labelled: &Labelled<'_>, scores: &Floats<'_>) -> Result<Self> {
+        let sample = labelled.sample(scores)?;
+        if !sample.direction().falls_by(FALLING) {
+            return Self::rising(sample, None);
+        }
+        let mirrored = Self::rising(sample.mirrored(), None)?;
+        Ok(Self {
+            slope: -mirrored.slope,
+            tails: mirrored.tails.mirrored(),
+            ..mirrored
+        })
+    }
+
+    fn rising(sample: Sample, limits: Option<Limits>) -> Result<Self> {
+        let natural = limits.map_or(f64::INFINITY, |_| 1.0);
+        let tails = line::tails(&sample, natural);
+        let fit = line::rising(&sample.map(|score| tails.flatten(score)), natural)?;
         Ok(Self {
             slope: fit.slopes[0],
             intercept: fit.intercept,
             limits,
+            tails,
         })
     }
 
@@ -189,7 +200,7 @@ impl Platt {
         let s = self
             .limits
             .map_or(score, |limits| logit(limits.clamp(score)));
-        self.slope * s + self.intercept
+        self.slope * self.tails.flatten(s) + self.intercept
     }
 
     /// The calibrated probabilities of the positive class.
@@ -210,13 +221,12 @@ impl Platt {
         }
     }
 
-    /// The slope. On probabilities, below 1 means that the model was too sure. Below 0 means that
-    /// it ranked the rows backwards, and constant scores give 0.
+    /// The slope. On probabilities, below 1 means that the model was too sure. Constant scores give 0.
     pub fn slope(&self) -> f64 {
         self.slope
     }
 
-    /// The calibrated log odds at a score of 0, or a probability of 0.5.
+    /// The calibrated log odds of the line at a score of 0, or a probability of 0.5.
     pub fn intercept(&self) -> f64 {
         self.intercept
     }
@@ -241,18 +251,20 @@ impl fmt::Display for Platt {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::Limits;
+    use super::{Limits, Tails};
     use crate::base::input;
-    use crate::base::stored::Version;
+    use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Platt {
-        version: Version<1>,
-        input: Input,
-        slope: f64,
-        intercept: f64,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Platt {
+            input: Input,
+            slope: Exact,
+            intercept: Exact,
+            #[versions(2..)]
+            tails: Tails,
+        }
     }
 
     /// Not an `Option`, which would load a missing field as scores.
@@ -266,12 +278,13 @@ mod stored {
     impl From<super::Platt> for Platt {
         fn from(value: super::Platt) -> Self {
             Self {
-                version: Version,
+                version: 2,
                 input: value
                     .limits
                     .map_or(Input::Scores, |limits| Input::Probabilities { limits }),
-                slope: value.slope,
-                intercept: value.intercept,
+                slope: Exact(value.slope),
+                intercept: Exact(value.intercept),
+                tails: Some(value.tails),
             }
         }
     }
@@ -281,8 +294,9 @@ mod stored {
 
         fn try_from(stored: Platt) -> Result<Self> {
             Ok(Self {
-                slope: input::finite("slope", stored.slope)?,
-                intercept: input::finite("intercept", stored.intercept)?,
+                slope: input::finite("slope", stored.slope.0)?,
+                intercept: input::finite("intercept", stored.intercept.0)?,
+                tails: stored.tails.unwrap_or(Tails::NONE),
                 limits: match stored.input {
                     Input::Scores => None,
                     Input::Probabilities { limits } => Some(limits),

@@ -5,18 +5,12 @@ use ndarray::{Array1, array};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use rand::RngExt;
+use serde_json::json;
 
+use super::simulated::{logit, sigmoid};
 use crate::common;
 
 const GRID: [f64; 7] = [0.0, 0.01, 0.2, 0.5, 0.77, 0.99, 1.0];
-
-fn sigmoid(z: f64) -> f64 {
-    1.0 / (1.0 + (-z).exp())
-}
-
-fn logit(p: f64) -> f64 {
-    (p / (1.0 - p)).ln()
-}
 
 /// Outcomes whose chance is `truth` of a uniform probability.
 fn sample(rows: usize, truth: impl Fn(f64) -> f64) -> (Vec<bool>, Vec<f64>) {
@@ -220,14 +214,21 @@ proptest! {
                 ends.map(|&to| mean(from, to)).fold(1.0, f64::min)
             };
             let expected = p.iter().filter(|&&from| from <= p[row]).map(least).fold(0.0, f64::max);
-            assert_abs_diff_eq!(fitted[row], expected, epsilon = 1e-12);
+            if expected == 0.0 || expected == 1.0 {
+                let moved = (fitted[row] - expected).abs();
+                prop_assert!(0.0 < moved && moved <= 0.25);
+            } else {
+                assert_abs_diff_eq!(fitted[row], expected, epsilon = 1e-12);
+            }
         }
     }
 
     /// The conditions of Karush, Kuhn and Tucker, which a convex problem meets only at its optimum.
+    /// They are stated for tails that are left alone.
     #[test]
     fn beta_is_the_constrained_optimum((y, p, w) in rows()) {
         let beta = Beta::fit_weighted(&y, &p, &true, &w).unwrap();
+        prop_assume!(serde_json::to_value(&beta).unwrap()["tails"]["knees"] == json!(["-inf", "inf"]));
         let (fitted, [lowest, highest]) = (beta.apply(&p).unwrap(), beta.limits());
         let mass = |outcome| (0..y.len()).filter(|&i| y[i] == outcome).map(|i| w[i]).sum::<f64>();
         let targets = [1.0 / (mass(false) + 2.0), 1.0 - 1.0 / (mass(true) + 2.0)];
@@ -247,5 +248,8 @@ proptest! {
 fn isotonic_lists_the_ends_of_each_pooled_run() {
     let fitted = Isotonic::fit(&[0, 1, 0, 0, 1], &[1.0, 2.0, 3.0, 4.0, 5.0], &1).unwrap();
     assert_eq!(fitted.scores(), [1.0, 2.0, 4.0, 5.0]);
-    assert_eq!(fitted.probabilities(), [0.0, 1.0 / 3.0, 1.0 / 3.0, 1.0]);
+    assert_eq!(
+        fitted.probabilities(),
+        [1.0 / 6.0, 1.0 / 3.0, 1.0 / 3.0, 0.75]
+    );
 }

@@ -2,15 +2,12 @@
 
 use approx::assert_abs_diff_eq;
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
-use ndarray::{Array1, Array2, Axis, arr1, stack};
+use ndarray::{Array1, arr1};
 
+use super::simulated::columns;
 use super::temperature::{both, sample, softmax};
 
 const LABELS: [usize; 6] = [0, 0, 0, 1, 1, 1];
-
-fn columns(p: &Array1<f64>) -> Array2<f64> {
-    stack![Axis(1), 1.0 - p, *p]
-}
 
 /// What each calibrator, fitted on `p`, makes of `new`.
 fn calibrated(y: &[usize], p: &Array1<f64>, new: &Array1<f64>) -> [Array1<f64>; 4] {
@@ -45,7 +42,10 @@ fn the_widest_limits_are_stored() {
     let p = [1e-40, 0.2, 0.6, 0.4, 0.8, 1.0_f64.next_down()];
     let platt = Platt::fit(&LABELS, &p, &1).unwrap();
     let text = serde_json::to_string(&platt).unwrap();
-    assert!(text.contains("[5e-324,0.9999999999999999]"), "{text}");
+    assert!(
+        text.contains(r#"["5e-324","0.9999999999999999"]"#),
+        "{text}"
+    );
     // The second is how a parser that rounds reads the first.
     for text in [text.clone(), text.replace("0.9999999999999999", "1.0")] {
         assert_eq!(serde_json::from_str::<Platt>(&text).unwrap(), platt);
@@ -71,7 +71,7 @@ fn an_impossible_row_is_left_out_of_a_fit_on_logits() {
 #[test]
 fn the_logarithms_of_predicted_labels_are_calibrated_to_their_accuracy() {
     let z = columns(&arr1(&[0.0, 0.0, 1.0, 0.0, 1.0, 1.0])).mapv(f64::ln);
-    let fitted = TemperatureScaling::new().fit_logits(&LABELS, &z).unwrap();
+    let fitted = both()[0].fit_logits(&LABELS, &z).unwrap();
     assert_abs_diff_eq!(fitted.apply(&z).unwrap()[[0, 0]], 2.0 / 3.0, epsilon = 1e-9);
 }
 
@@ -96,7 +96,7 @@ fn isotonic_ranks_infinite_scores_at_the_ends() {
         f64::INFINITY,
     ];
     let isotonic = Isotonic::fit(&[0, 0, 1, 0, 1, 1], &scores, &1).unwrap();
-    let expected = arr1(&[0.0, 0.0, 0.5, 0.5, 1.0, 1.0]);
+    let expected = arr1(&[1.0 / 6.0, 1.0 / 6.0, 0.5, 0.5, 5.0 / 6.0, 5.0 / 6.0]);
     assert_eq!(isotonic.apply(&scores).unwrap(), expected);
     let text = serde_json::to_string(&isotonic).unwrap();
     assert_eq!(serde_json::from_str::<Isotonic>(&text).unwrap(), isotonic);
@@ -108,7 +108,7 @@ fn isotonic_ranks_infinite_scores_at_the_ends() {
 #[test]
 fn padding_takes_no_part_in_a_temperature() {
     let (mut y, mut z) = sample(50, &[0.0; 3]);
-    let scaling = TemperatureScaling::new().classes(0..3).bias_corrected(true);
+    let scaling = TemperatureScaling::new().classes(0..3);
     let expected = scaling.fit_logits(&y[1..], z.slice(ndarray::s![1.., ..]));
     y[0] = 100;
     z.row_mut(0).fill(f64::NEG_INFINITY);

@@ -8,17 +8,13 @@ use ndarray::array;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::common::{assert_stored, fixture, refusal};
+use super::simulated::{columns, draw, sigmoid};
+use crate::common::{assert_round_trips, assert_stored, fixture, refusal};
 
 fn load<T: serde::Serialize + DeserializeOwned + PartialEq + Debug>(name: &str) -> T {
     let value = serde_json::from_value(fixture(&format!("stored/v1/{name}.json"))).unwrap();
     assert_stored(name, &value);
     value
-}
-
-fn assert_survives<T: serde::Serialize + DeserializeOwned + PartialEq + Debug>(value: T) {
-    let text = serde_json::to_string(&value).unwrap();
-    assert_eq!(serde_json::from_str::<T>(&text).unwrap(), value);
 }
 
 #[test]
@@ -28,8 +24,10 @@ fn saved_calibrators_keep_their_meaning() {
     assert_eq!(load::<Platt>("platt_scores").apply(&[3.0]).unwrap()[0], 0.5);
     let found = load::<Beta>("beta").apply(&[0.5, 1.0]).unwrap();
     assert_abs_diff_eq!(found, array![1.0 / 3.0, 9.0 / 13.0], epsilon = 1e-12);
-    let isotonic = Isotonic::fit(&[0, 1, 0, 1], &[1.0, 2.0, 3.0, 4.0], &1).unwrap();
-    assert_stored("isotonic", &isotonic);
+    let found = load::<Isotonic>("isotonic")
+        .apply(&[0.0, 1.5, 2.5, 9.0])
+        .unwrap();
+    assert_eq!(found, array![0.0, 0.25, 0.5, 1.0]);
 
     let temperature = load::<Temperature<String>>("temperature");
     let found = temperature.apply(&array![[0.0, 1.0]]).unwrap();
@@ -41,22 +39,48 @@ fn saved_calibrators_keep_their_meaning() {
 
 #[test]
 fn fitted_calibrators_survive_bit_for_bit() {
-    let (y, p) = ([0, 1, 0, 1], array![0.0, 0.3, 0.6, 0.9]);
-    assert_survives(Platt::fit(&y, &p, &1).unwrap());
-    assert_survives(Beta::fit(&y, &p, &1).unwrap());
-    let both = ndarray::stack![ndarray::Axis(1), 1.0 - &p, p];
-    let scaling = TemperatureScaling::new().bias_corrected(true);
-    assert_survives(scaling.fit(&y, &both).unwrap());
+    // The two mistakes have the tails flattened.
+    let (y, mut z) = draw(300, 60, 2.0, 1);
+    (z[0], z[299]) = (-230.0, 30.0);
+    let p = z.mapv(sigmoid);
+    assert_round_trips(&Platt::fit(&y, &p, &true).unwrap());
+    assert_round_trips(&Platt::fit_scores(&y, &-&z, &true).unwrap());
+    assert_round_trips(&Beta::fit(&y, &p, &true).unwrap());
+    assert_round_trips(&Isotonic::fit(&y, &p, &true).unwrap());
+    assert_round_trips(&TemperatureScaling::new().fit(&y, &columns(&p)).unwrap());
+
+    let neighbours = [1.0_f64.next_down(), 1.0];
+    assert_round_trips(&Isotonic::fit(&[0, 1], &neighbours, &1).unwrap());
+}
+
+#[test]
+fn corners_that_a_parser_has_merged_are_parted_again() {
+    let saved = json!({"version": 1, "scores": [0.5, 1.0, 1.0], "probabilities": [0.0, 0.25, 1.0]});
+    let isotonic: Isotonic = serde_json::from_value(saved).unwrap();
+    assert_eq!(isotonic.scores(), [0.5, 1.0_f64.next_down(), 1.0]);
 }
 
 #[test]
 fn loading_validates() {
     let limits = json!({"probabilities": {"limits": [0.0, 0.5]}});
+    let tails = |knees: [i8; 2], reach: i8| json!({"knees": knees, "reaches": [reach, 0]});
     let floor = json!({"probabilities": {"floor": 0.0}});
     let isotonic = |field, value| refusal::<Isotonic>("isotonic", field, value);
     let temperature = |field, value| refusal::<Temperature<String>>("temperature", field, value);
     for (message, cause) in [
-        (refusal::<Platt>("platt", "version", json!(2)), "version 2"),
+        (
+            refusal::<Platt>("platt", "version", json!(99)),
+            "version 99",
+        ),
+        (
+            refusal::<Platt>("platt", "tails", tails([1, 0], 0)),
+            "`knees`",
+        ),
+        (
+            refusal::<Beta>("beta", "tails", tails([0, 1], -1)),
+            "`reaches`",
+        ),
+        (temperature("tails", tails([1, 2], 0)), "each side of 0"),
         (refusal::<Platt>("platt", "input", limits), "`limits`"),
         (
             refusal::<Beta>("beta", "limits", json!([0.6, 0.5])),

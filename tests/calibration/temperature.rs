@@ -160,7 +160,7 @@ fn a_class_without_rows_must_be_declared() {
 fn absent_classes_leave_the_others_fit_and_keep_a_small_share() {
     let (mut y, z) = sample(400, &[1.0, 0.0, -1.0]);
     let wider = ndarray::concatenate![Axis(1), z, common::gaussian(400, 3, 7)];
-    let biased = TemperatureScaling::new().bias_corrected(true);
+    let biased = TemperatureScaling::new();
     let all = biased.clone().classes(0..6);
     let expected = biased.fit_logits(&y, &z).unwrap().apply(&z).unwrap();
     let p = all.fit_logits(&y, &wider).unwrap().apply(&wider).unwrap();
@@ -215,4 +215,12 @@ fn every_one_of_many_rows_is_scaled_in_its_place() {
     assert!(fitted.apply(&z).unwrap().abs_diff_eq(&expected, 1e-14));
     let error = fitted.apply(&array![[0.0, f64::INFINITY, 0.0]]);
     assert!(matches!(error, Err(Error::InvalidValue { .. })));
+}
+
+#[test]
+fn too_many_classes_for_biases_are_refused() {
+    let y: Vec<usize> = (0..5001).collect();
+    let logits = ndarray::arr0(0.0_f32);
+    let found = TemperatureScaling::new().fit_logits(&y, logits.broadcast((5001, 5001)).unwrap());
+    assert!(found.unwrap_err().to_string().contains("at most 5,000"));
 }

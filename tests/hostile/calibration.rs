@@ -1,6 +1,8 @@
 use std::fmt::{Debug, Display};
 
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::pipeline::Policy;
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, arr0};
 use proptest::prelude::*;
@@ -52,7 +54,19 @@ hostile! {
             Isotonic::fit_weighted(&y, &p, &positive, &weights),
         ]) {
             prop_assert!(isotonic.scores().is_sorted() && isotonic.probabilities().is_sorted());
+            prop_assert!(isotonic.probabilities().iter().all(|&p| 0.0 < p && p < 1.0));
             new.iter().for_each(|new| check_probabilities(isotonic.apply(new)));
+        }
+    }
+
+    fn a_policy_rises_and_is_never_certain(inputs in inputs()) {
+        let y: Vec<bool> = inputs.y.iter().map(|&class| class == 1).collect();
+        let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0)).unwrap();
+        let policy = Policy::fit(&y, &inputs.p, &true, costs);
+        assert!(!matches!(policy, Err(Error::NotConverged { .. })));
+        if let Some(policy) = answer(policy) {
+            let p = policy.probabilities(&[0.0, 1e-300, 0.01, 0.5, 0.99, 1.0]).unwrap();
+            prop_assert!(0.0 < p[0] && p.iter().is_sorted() && p[0] < p[5] && p[5] < 1.0, "{p}");
         }
     }
 

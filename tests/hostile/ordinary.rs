@@ -104,7 +104,7 @@ fn the_log_of_zero_ranks_last() {
         Ranking::new(&Y, &logs, &1)?.best_threshold(BinaryCounts::f1)?.decide(&logs)?
             == array![false, false, true, true, true],
         fees.cheapest_threshold(&Y, &logs, &1)?.threshold() > -5.0,
-        Isotonic::fit(&Y, &logs, &1)?.apply(&logs)? == array![0.0, 0.0, 0.5, 0.5, 1.0],
+        Isotonic::fit(&Y, &logs, &1)?.apply(&logs)? == array![0.5 / 3.0, 0.5 / 3.0, 0.5, 0.5, 0.75],
     }
 }
 

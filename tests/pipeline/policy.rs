@@ -2,7 +2,7 @@
 
 use approx::assert_relative_eq;
 use counterweight::Error;
-use counterweight::calibration::{Platt, TemperatureScaling};
+use counterweight::calibration::TemperatureScaling;
 use counterweight::cost::CostMatrix;
 use counterweight::metrics::{Guarantee, Ranking};
 use counterweight::pipeline::{MulticlassPolicy, Policy, Rule};
@@ -35,10 +35,13 @@ fn deployed() -> Prevalence<&'static str> {
 fn a_cost_rule_calibrates_then_shifts_then_decides() {
     let (y, said) = held_out();
     let policy = Policy::fit(&y, &said, &"fraud", costs()).unwrap();
-    let calibrated = Platt::fit(&y, &said, &"fraud")
-        .unwrap()
-        .apply(&said)
-        .unwrap();
+    let calibrated = policy.probabilities(&said).unwrap();
+    let true_odds = said.mapv(|p| p / (1.0 - p) / 10.0);
+    assert_relative_eq!(
+        calibrated,
+        &true_odds / (1.0 + &true_odds),
+        max_relative = 0.15
+    );
     let shift = PriorShift::new(&Prevalence::from_labels(&y).unwrap(), &deployed()).unwrap();
     let shifted = shift.apply_binary(&calibrated, &"fraud").unwrap();
     let moved = policy.at_prevalence(&deployed()).unwrap();
@@ -58,8 +61,8 @@ fn a_cost_rule_calibrates_then_shifts_then_decides() {
             max_relative = 1e-12
         );
     }
-    let backwards = Policy::fit(&y, &(1.0 - &said), &"fraud", costs()).unwrap();
-    assert_eq!(backwards.threshold(), None);
+    let backwards = Policy::fit(&y, &(1.0 - &said), &"fraud", costs());
+    assert!(backwards.unwrap_err().to_string().contains("backwards"));
     assert_eq!(moved.at_prevalence(policy.prevalence()).unwrap(), policy);
     assert_eq!(
         (moved.positive(), moved.rule()),
@@ -189,9 +192,10 @@ fn it_prints_what_it_does_and_promises() {
 #[test]
 fn the_multiclass_form_equals_its_parts() {
     let y: Vec<u8> = (0..600).map(|row| [2, 2, 2, 2, 1, 0][row % 6]).collect();
-    let mut said = common::gaussian(600, 3, 2).mapv(f64::exp);
+    // So bold that the policy does not shrink the temperature.
+    let mut said = common::gaussian(600, 3, 2).mapv(|z| (5.0 * z).exp());
     for (mut row, &class) in said.rows_mut().into_iter().zip(&y) {
-        row[usize::from(class)] *= 3.0;
+        row[usize::from(class)] *= 243.0;
         row /= row.sum();
     }
     let costs = array![[0.0, 9.0], [1.0, 3.0], [2.0, 0.0]];
@@ -200,10 +204,7 @@ fn the_multiclass_form_equals_its_parts() {
     let policy = MulticlassPolicy::fit(&y, &said, &costs).unwrap();
     let moved = policy.at_prevalence(&deployed).unwrap();
 
-    let temperature = TemperatureScaling::new()
-        .bias_corrected(true)
-        .fit(&y, &said)
-        .unwrap();
+    let temperature = TemperatureScaling::new().fit(&y, &said).unwrap();
     let shift = PriorShift::new(&Prevalence::from_labels(&y).unwrap(), &deployed).unwrap();
     let expected = shift.apply(&temperature.apply(&said).unwrap()).unwrap();
     assert_relative_eq!(
@@ -222,6 +223,10 @@ fn the_multiclass_form_equals_its_parts() {
             .unwrap()
             .is_empty()
     );
+
+    let ruled_out = Prevalence::new([(0, 0.0), (1, 0.1), (2, 0.9)]).unwrap();
+    let error = policy.at_prevalence(&ruled_out).unwrap_err();
+    assert!(error.to_string().contains("a share of 0"));
 
     // A class that the held-out rows lack stays possible.
     let lacking: Vec<u8> = y.iter().map(|&class| class.max(1)).collect();
@@ -248,10 +253,67 @@ fn the_stored_formats_stay() {
     assert_eq!(policy.threshold(), Some(0.3));
     let refusal = |field, value| common::refusal::<Policy<String>>("policy", field, value);
     assert!(refusal("positive", json!("spam")).contains("spam"));
-    assert!(refusal("calibration", load("platt_scores")).contains("raw scores"));
+    let on_raw_scores = json!({"calibrated": {"platt": load("platt_scores")}});
+    assert!(refusal("scores", on_raw_scores).contains("raw scores"));
 
     let policy: MulticlassPolicy<u8> = serde_json::from_value(load("multiclass_policy")).unwrap();
     common::assert_stored("multiclass_policy", &policy);
     let p = policy.probabilities(&array![[0.5, 0.5]]).unwrap();
     assert_relative_eq!(p, array![[0.75, 0.25]], epsilon = 1e-15);
+}
+
+#[test]
+fn a_saved_curve_keeps_its_meaning() {
+    let policy: Policy<String> =
+        serde_json::from_value(common::fixture("stored/v2/policy_blend.json")).unwrap();
+    common::assert_round_trips(&policy);
+    // The odds 1 become e⁰ × √(1 / 4), and 0 is read a reach below the knee.
+    assert_relative_eq!(policy.probability(0.5).unwrap(), 1.0 / 3.0, epsilon = 1e-15);
+    let odds = (-2.5_f64).exp() / 2.0;
+    assert_relative_eq!(
+        policy.probability(0.0).unwrap(),
+        odds / (1.0 + odds),
+        epsilon = 1e-15
+    );
+
+    let mut falling = common::fixture("stored/v2/policy_blend.json");
+    falling["scores"]["calibrated"]["blend"]["line"]["slope"] = json!(-1.0);
+    let error = serde_json::from_value::<Policy<String>>(falling).unwrap_err();
+    assert!(error.to_string().contains("`slope`"));
+}
+
+#[test]
+fn version_1_loads_with_what_a_fit_would_refuse() {
+    let mut saved = common::fixture("stored/v1/policy.json");
+    saved["calibration"]["slope"] = json!(-2.0);
+    saved["rule"] = json!({"costs": common::fixture("stored/v1/binary_costs.json")});
+    let reversed: Policy<String> = serde_json::from_value(saved).unwrap();
+    // The odds 1 / 3 become 9, and then 3.
+    assert_relative_eq!(reversed.probability(0.25).unwrap(), 0.75, epsilon = 1e-15);
+    assert_eq!(reversed.threshold(), None);
+    common::assert_round_trips(&reversed);
+
+    let mut saved = common::fixture("stored/v1/multiclass_policy.json");
+    saved["prevalence"]["shares"] = json!([1.0, 0.0]);
+    let certain: MulticlassPolicy<u8> = serde_json::from_value(saved).unwrap();
+    assert_eq!(
+        certain.probabilities(&array![[0.5, 0.5]]).unwrap(),
+        array![[1.0, 0.0]]
+    );
+}
+
+#[test]
+fn a_policy_without_a_calibration_survives_every_format() {
+    // TOML leaves out a `None`.
+    let without = |name: &str| {
+        let mut saved = common::fixture(&format!("stored/v1/{name}.json"));
+        saved.as_object_mut().unwrap().remove("calibration");
+        saved
+    };
+    let policy: Policy<String> = serde_json::from_value(without("policy")).unwrap();
+    assert!(policy.to_string().contains("corrected from"));
+    common::assert_round_trips(&policy);
+    let policy: MulticlassPolicy<u8> =
+        serde_json::from_value(without("multiclass_policy")).unwrap();
+    common::assert_round_trips(&policy);
 }

@@ -6,9 +6,12 @@ use std::ops::Range;
 
 use super::scores::Scores;
 use crate::base::float;
+use crate::calibration::tails::Tails;
 
 /// A logit this far below its row's largest, as masking leaves it, is as good as −∞.
-pub(super) const WIDEST_GAP: f64 = 1e9;
+const WIDEST_GAP: f64 = 1e9;
+/// A gap below this is a mask. One of −1e9 comes a little short in a row of negative logits.
+pub(super) const MASKED: f64 = -0.999 * WIDEST_GAP;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Curve {
@@ -16,6 +19,7 @@ pub(super) struct Curve {
     pub(super) biases: Vec<f64>,
     /// `None` if it takes logits.
     pub(super) floor: Option<f64>,
+    pub(super) tails: Tails,
 }
 
 impl Curve {
@@ -34,9 +38,19 @@ impl Curve {
         }
         into_gaps(row);
         for (value, bias) in row.iter_mut().zip(&self.biases) {
-            *value = *value / self.temperature + bias;
+            *value = flatten(*value, self.tails) / self.temperature + bias;
         }
         float::softmax(row);
+    }
+}
+
+/// A gap with its tail flattened. A masked class stays masked.
+#[inline]
+pub(super) fn flatten(gap: f64, tails: Tails) -> f64 {
+    if gap > MASKED {
+        tails.flatten(gap)
+    } else {
+        gap
     }
 }
 

@@ -1,175 +1,119 @@
 //! From labelled rows to a curve: which rows and classes take part, and what the others get.
 
-use super::curve::{Curve, WIDEST_GAP, into_gaps};
-use super::likelihood;
-use super::scores::{Kind, Scores};
-use crate::Result;
+use super::curve::{Curve, flatten, into_gaps};
+use super::knee;
+use super::likelihood::{Likelihood, Solution};
+use super::rows::Rows;
+use super::scores::Kind;
+use crate::base::float;
 use crate::base::solve::bisect;
 use crate::base::weights::Weights;
-use crate::base::{float, memory};
-use crate::calibration::limits;
+use crate::calibration::evidence;
+use crate::calibration::tails::Tails;
+use crate::{Error, Result};
 
-const WHAT: &str = "a copy of the input";
+/// The most classes that get a bias each. Their Hessian then takes 200 MB.
+const MOST_BIASES: usize = 5000;
 
-/// A gap below this is a mask. One of −1e9 comes a little short in a row of negative logits.
-const MASKED: f64 = -0.999 * WIDEST_GAP;
-
-/// The fitting rows, all of which have weight.
-#[derive(Debug)]
-pub(super) struct Rows {
-    /// Row-major: as given at first, and then as gaps.
-    pub(super) values: Vec<f64>,
-    /// Each row's class and weight.
-    pub(super) labels: Vec<(usize, f64)>,
-    pub(super) classes: usize,
+/// What to fit.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Family {
+    pub(super) biased: bool,
+    /// Whether the temperature leaves 1 only as far as the rows bear out, for which only the
+    /// ratios of the weights matter.
+    pub(super) shrunk: bool,
 }
 
-impl Rows {
-    pub(super) fn new(
-        codes: &[u32],
-        classes: usize,
-        weights: &Weights<'_>,
-        scores: &Scores<'_>,
-    ) -> Result<Self> {
+impl Family {
+    /// Refuses more biases than can be fitted, given each row's class.
+    pub(super) fn check(self, codes: &[u32], classes: usize, weights: &Weights<'_>) -> Result<()> {
+        let mut present = vec![false; classes];
         let kept = (0..codes.len()).filter(|&row| weights.get(row) > 0.0);
-        let rows = kept.clone().count();
-        let mut values = memory::filled(WHAT, memory::area(WHAT, rows, classes)?, 0.0)?;
-        let mut labels = memory::with_capacity(WHAT, rows)?;
-        for (row, cells) in kept.zip(values.chunks_exact_mut(classes)) {
-            scores.read_row(row, cells);
-            labels.push((codes[row] as usize, weights.get(row)));
+        kept.for_each(|row| present[codes[row] as usize] = true);
+        let found = present.iter().filter(|&&present| present).count();
+        if !self.biased || found <= MOST_BIASES {
+            return Ok(());
         }
-        Ok(Self {
-            values,
-            labels,
-            classes,
+        Err(Error::ClassCount {
+            argument: "actual",
+            found,
+            expected: "at most 5,000 for a bias each (`TemperatureScaling` takes more with \
+                       `bias_corrected(false)`)",
         })
     }
+}
 
-    pub(super) fn fit(mut self, kind: Kind, bias_corrected: bool) -> Result<Curve> {
-        let floor = (kind == Kind::Probabilities).then(|| self.take_logarithms());
-        self.values
-            .chunks_exact_mut(self.classes)
-            .for_each(into_gaps);
-        self.drop_impossible_rows();
-        let (temperature, mut biases) = if bias_corrected && self.masses().contains(&0.0) {
-            self.fit_around_absent_classes()?
-        } else {
-            likelihood::fit(self, bias_corrected)?
-        };
-        let mean = biases.iter().sum::<f64>() / biases.len() as f64;
-        biases.iter_mut().for_each(|bias| *bias -= mean);
-        Ok(Curve {
-            temperature,
-            biases,
-            floor,
-        })
+pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
+    let floor = (kind == Kind::Probabilities).then(|| rows.take_logarithms());
+    (rows.values.chunks_exact_mut(rows.classes)).for_each(into_gaps);
+    rows.drop_impossible_rows();
+    let masses = rows.masses();
+    if family.shrunk {
+        rows.one_row = evidence::effective_row(rows.labels.iter().copied(), &masses);
+    }
+    // The likeliest bias of a class without rows is −∞, so the others are fitted among themselves.
+    let (fitted, absent): (Vec<usize>, Vec<usize>) =
+        (0..rows.classes).partition(|&class| masses[class] > 0.0 || !family.biased);
+    rows.check_direction()?;
+
+    let likelihood = |tails| rows.only(&fitted, tails).map(Likelihood::new);
+    let (tails, mut solution) =
+        knee::choose(&rows, &|tails| likelihood(tails)?.fit(family.biased))?;
+    if family.shrunk {
+        solution = likelihood(tails)?.shrink(solution);
+    }
+    let temperature = solution.temperature;
+    let mut biases = match absent.is_empty() {
+        true => solution.biases,
+        false => with_absent_classes(&rows, tails, &solution, [&absent, &fitted]),
+    };
+    let mean = biases.iter().sum::<f64>() / biases.len() as f64;
+    biases.iter_mut().for_each(|bias| *bias -= mean);
+    Ok(Curve {
+        temperature,
+        biases,
+        floor,
+        tails,
+    })
+}
+
+/// The biases of all classes. The absent ones share what Good and Turing expect of unseen classes.
+fn with_absent_classes(
+    rows: &Rows,
+    tails: Tails,
+    solution: &Solution,
+    [absent, present]: [&[usize]; 2],
+) -> Vec<f64> {
+    let usual = solution.biases.iter().sum::<f64>() / present.len() as f64;
+    let mut biases = vec![usual; rows.classes];
+    for (&class, &bias) in present.iter().zip(&solution.biases) {
+        biases[class] = bias;
     }
 
-    /// The total weight of each class.
-    pub(super) fn masses(&self) -> Vec<f64> {
-        let mut masses = vec![0.0; self.classes];
-        for &(class, weight) in &self.labels {
-            masses[class] += weight;
-        }
-        masses
-    }
-
-    /// The weight that counts as one row.
-    pub(super) fn one_row(&self) -> f64 {
-        self.labels.iter().fold(1.0, |least, row| row.1.min(least))
-    }
-
-    fn iter(&self) -> impl Iterator<Item = (&[f64], usize)> + Clone {
-        let classes = self.labels.iter().map(|&(class, _)| class);
-        self.values.chunks_exact(self.classes).zip(classes)
-    }
-
-    /// Turns probabilities into logits, and gives the floor that they were raised to.
-    fn take_logarithms(&mut self) -> f64 {
-        let floor = limits::floor(self.values.iter().copied());
-        let own_floor = limits::floor_of_own_class(floor, self.iter().map(|(p, own)| p[own]));
-        for (row, &(own, _)) in self.values.chunks_exact_mut(self.classes).zip(&self.labels) {
-            row[own] = row[own].max(own_floor);
-            row.iter_mut().for_each(|p| *p = p.max(floor).ln());
-        }
-        floor
-    }
-
-    /// A row whose own class is masked has infinite loss at every temperature, so it says nothing
-    /// about which is best. Where masks are all that the logits hold, they are predicted labels,
-    /// and such rows are the mistakes to learn from.
-    fn drop_impossible_rows(&mut self) {
-        let possible = self.iter().filter(|(gaps, own)| gaps[*own] > MASKED);
-        if !(possible.flat_map(|(gaps, _)| gaps)).any(|&gap| MASKED < gap && gap < 0.0) {
-            return;
-        }
-        let (classes, mut kept) = (self.classes, 0);
-        for row in 0..self.labels.len() {
-            let start = row * classes;
-            if self.values[start + self.labels[row].0] > MASKED {
-                self.values
-                    .copy_within(start..start + classes, kept * classes);
-                self.labels[kept] = self.labels[row];
-                kept += 1;
-            }
-        }
-        self.values.truncate(kept * classes);
-        self.labels.truncate(kept);
-    }
-
-    /// The likeliest bias of a class without rows is −∞. So the others are fitted among
-    /// themselves, and the absent ones then share what Good and Turing expect of unseen classes.
-    fn fit_around_absent_classes(&self) -> Result<(f64, Vec<f64>)> {
-        let masses = self.masses();
-        let (present, absent): (Vec<usize>, Vec<usize>) =
-            (0..self.classes).partition(|&class| masses[class] > 0.0);
-        let (temperature, fitted) = likelihood::fit(self.only(&present)?, true)?;
-        let usual = fitted.iter().sum::<f64>() / fitted.len() as f64;
-        let mut biases = vec![usual; self.classes];
-        for (&class, bias) in present.iter().zip(fitted) {
-            biases[class] = bias;
-        }
-
-        let mut logits = Vec::new();
-        let log_odds_of_absence = self.iter().map(|(gaps, _)| {
-            let [absent, present] = [&absent, &present].map(|classes| {
-                logits.clear();
-                logits.extend(classes.iter().map(|&k| gaps[k] / temperature + biases[k]));
-                float::softmax(&mut logits)
-            });
-            absent - present
+    let mut logits = Vec::new();
+    let log_odds_of_absence = rows.iter().map(|(gaps, _)| {
+        let logit = |&k: &usize| flatten(gaps[k], tails) / solution.temperature + biases[k];
+        let [absent, present] = [absent, present].map(|classes| {
+            logits.clear();
+            logits.extend(classes.iter().map(logit));
+            float::softmax(&mut logits)
         });
-        let log_odds: Vec<f64> = log_odds_of_absence.collect();
-        let (total, one_row) = (masses.iter().sum::<f64>(), self.one_row());
-        let seen_once = present.iter().filter(|&&k| masses[k] < 2.0 * one_row);
-        let unseen = (seen_once.count() as f64).max(0.5) * one_row;
-        let factor = bisect(f64::MIN_POSITIVE, 1.0_f64.next_up(), |factor| {
-            let (rows, offset) = (log_odds.iter().zip(&self.labels), factor.ln());
-            let mass: f64 = rows
-                .map(|(z, row)| row.1 * float::sigmoid(z + offset))
-                .sum();
-            mass / total <= unseen / (total + unseen)
-        });
-        absent
-            .iter()
-            .for_each(|&class| biases[class] += factor.ln());
-        Ok((temperature, biases))
-    }
-
-    /// The same rows as if the model had only these classes, which include every row's own.
-    fn only(&self, classes: &[usize]) -> Result<Self> {
-        let mut values = memory::with_capacity(WHAT, self.labels.len() * classes.len())?;
-        for (gaps, _) in self.iter() {
-            values.extend(classes.iter().map(|&class| gaps[class]));
-        }
-        values.chunks_exact_mut(classes.len()).for_each(into_gaps);
-        let renumbered =
-            |&(own, weight): &(usize, f64)| (classes.partition_point(|&class| class < own), weight);
-        Ok(Self {
-            values,
-            labels: memory::collect(WHAT, self.labels.iter().map(renumbered))?,
-            classes: classes.len(),
-        })
-    }
+        absent - present
+    });
+    let log_odds: Vec<f64> = log_odds_of_absence.collect();
+    let masses = rows.masses();
+    let total = masses.iter().sum::<f64>();
+    let seen_once = present.iter().filter(|&&k| masses[k] < 1.5 * rows.one_row);
+    let unseen = (seen_once.count() as f64).max(0.5) * rows.one_row;
+    let factor = bisect(f64::MIN_POSITIVE, 1.0_f64.next_up(), |factor| {
+        let (each, offset) = (log_odds.iter().zip(&rows.labels), factor.ln());
+        let mass: f64 = each
+            .map(|(z, row)| row.1 * float::sigmoid(z + offset))
+            .sum();
+        mass / total <= unseen / (total + unseen)
+    });
+    absent
+        .iter()
+        .for_each(|&class| biases[class] += factor.ln());
+    biases
 }

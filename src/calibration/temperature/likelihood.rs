@@ -2,77 +2,128 @@
 
 use std::ops::Range;
 
-use super::fit::Rows;
+use super::rows::Rows;
 use crate::base::{float, parallel};
+use crate::calibration::evidence;
 use crate::calibration::newton::{self, Expansion};
 use crate::{Error, Result};
+
+const METHOD: &str = "temperature scaling";
 
 /// The least that the widest gap between two logits is shrunk to.
 const FLATTEST: f64 = 1e-9;
 
 /// The mean log loss as a function of a point: the inverse temperature, then any biases.
-struct Likelihood {
+pub(super) struct Likelihood {
     /// Row-major, within [−1, 0].
     gaps: Vec<f64>,
     /// Each row's class, and its part of the total weight.
     rows: Vec<(usize, f64)>,
     classes: usize,
+    /// What the gaps were divided by.
+    widest: f64,
+    /// What turns the mean log loss into a log likelihood.
+    size: f64,
+    masses: Vec<f64>,
 }
 
-/// The temperature, and a bias for each class, from rows of gaps. For biases, every class needs a
-/// row.
-pub(super) fn fit(mut rows: Rows, bias_corrected: bool) -> Result<(f64, Vec<f64>)> {
-    let (classes, masses) = (rows.classes, rows.masses());
-    let total: f64 = masses.iter().sum();
-    let mut start = vec![0.0];
-    if bias_corrected {
-        let heaviest = float::max(&masses).ln();
-        start.extend(masses.iter().map(|mass| mass.ln() - heaviest));
-    }
-    // One row whose class is not the most probable costs ln 2 or more, so only separable rows can
-    // bring the total down to a half.
-    let least_loss = (0.5 * (rows.one_row() / total)).max(1e-12);
-
-    let widest = rows.values.iter().fold(0.0, |w: f64, gap| w.max(-gap));
-    if widest > 0.0 {
-        rows.values.iter_mut().for_each(|gap| *gap /= widest);
-    }
-    rows.labels.iter_mut().for_each(|row| row.1 /= total);
-    let likelihood = Likelihood {
-        gaps: rows.values,
-        rows: rows.labels,
-        classes,
-    };
-    let mut point = likelihood.best_point(start, least_loss)?;
-
-    let temperature = if widest > 0.0 { widest / point[0] } else { 1.0 };
-    if !temperature.is_normal() {
-        return Err(Error::OutOfRange {
-            quantity: "the fitted temperature",
-            remedy: "multiply the logits by a constant that brings their range near 1",
-        });
-    }
-    let mut biases = point.split_off(1);
-    biases.resize(classes, 0.0);
-    Ok((temperature, biases))
+#[derive(Debug)]
+pub(super) struct Solution {
+    pub(super) temperature: f64,
+    pub(super) biases: Vec<f64>,
+    /// The mean log loss.
+    pub(super) loss: f64,
 }
 
 impl Likelihood {
-    /// `flat` is the best point among those that ignore the logits.
-    fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<Vec<f64>> {
+    /// Takes rows of gaps.
+    pub(super) fn new(mut rows: Rows) -> Self {
+        let (masses, size) = (rows.masses(), rows.size());
+        let total: f64 = masses.iter().sum();
+        let widest = rows.values.iter().fold(0.0, |w: f64, gap| w.max(-gap));
+        if widest > 0.0 {
+            rows.values.iter_mut().for_each(|gap| *gap /= widest);
+        }
+        rows.labels.iter_mut().for_each(|row| row.1 /= total);
+        Self {
+            gaps: rows.values,
+            rows: rows.labels,
+            classes: rows.classes,
+            widest,
+            size,
+            masses,
+        }
+    }
+
+    /// The best temperature, and biases if asked for, which need a row of every class.
+    pub(super) fn fit(&self, biased: bool) -> Result<Solution> {
+        let mut start = vec![0.0];
+        if biased {
+            let heaviest = float::max(&self.masses).ln();
+            start.extend(self.masses.iter().map(|mass| mass.ln() - heaviest));
+        }
+        // One row whose class is not the most probable costs ln 2 or more, so only separable rows
+        // can bring the total down to a half.
+        let (mut point, loss) = self.best_point(start, (0.5 / self.size).max(1e-12))?;
+
+        let temperature = if self.widest > 0.0 {
+            self.widest / point[0]
+        } else {
+            1.0
+        };
+        if !temperature.is_normal() {
+            return Err(Error::OutOfRange {
+                quantity: "the fitted temperature",
+                remedy: "multiply the logits by a constant that brings their range near 1",
+            });
+        }
+        let mut biases = point.split_off(1);
+        biases.resize(self.classes, 0.0);
+        Ok(Solution {
+            temperature,
+            biases,
+            loss,
+        })
+    }
+
+    /// Draws the `best` temperature towards 1 as far as the evidence for it is thin, and fits
+    /// biases to suit.
+    pub(super) fn shrink(&self, best: Solution) -> Solution {
+        let at = |slope: f64| {
+            let point = |biases: &[f64]| [&[slope * self.widest], biases].concat();
+            let expand = |biases: &[f64]| self.expand(&point(biases)).without_first();
+            let (biases, loss) = newton::minimize(METHOD, best.biases.clone(), 0.0, expand).ok()?;
+            Some(Solution {
+                temperature: 1.0 / slope,
+                biases,
+                loss,
+            })
+        };
+        let total: f64 = self.masses.iter().sum();
+        let rare = self.size * (1.0 - float::max(&self.masses) / total);
+        // Biases fail to converge only on logits far too extreme to be left as they are.
+        let shrunk = at(1.0).and_then(|corrected| {
+            let gain = (corrected.loss - best.loss) * self.size;
+            at(evidence::shrunk_slope(1.0 / best.temperature, gain, rare))
+        });
+        shrunk.unwrap_or(best)
+    }
+
+    /// `flat` is the best point among those that ignore the logits. The loss comes back too.
+    fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<(Vec<f64>, f64)> {
         // The loss is convex, so the logits help at some temperature only if they do from the start.
-        if self.expand(&flat).gradient[0] < 0.0 {
+        let at_flat = self.expand(&flat);
+        if at_flat.gradient[0] < 0.0 {
             let expand = |point: &[f64]| self.expand(point);
-            let (point, loss) =
-                newton::minimize("temperature scaling", flat.clone(), least_loss, expand)?;
+            let (point, loss) = newton::minimize(METHOD, flat.clone(), least_loss, expand)?;
             if point[0] > FLATTEST && loss < least_loss {
-                return Ok(self.soften(&point, least_loss));
+                return Ok((self.soften(&point, least_loss), least_loss));
             } else if point[0] > FLATTEST {
-                return Ok(point);
+                return Ok((point, loss));
             }
         }
         flat[0] = FLATTEST;
-        Ok(flat)
+        Ok((flat, at_flat.loss))
     }
 
     /// Shrinks `point` toward 0, where every class is equally likely, until its loss is `loss`.
@@ -155,6 +206,9 @@ mod tests {
             gaps: vec![0.0, -0.3, -1.0, -0.6, 0.0, -0.2, -0.9, -0.4, 0.0],
             rows: vec![(0, 0.5), (2, 0.3), (1, 0.2)],
             classes: 3,
+            widest: 1.0,
+            size: 3.0,
+            masses: vec![0.5, 0.2, 0.3],
         };
         for point in [&[1.7][..], &[1.7, 0.4, -0.8, 0.1]] {
             newton::assert_derivatives(point, |point| likelihood.expand(point));

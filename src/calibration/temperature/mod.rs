@@ -2,7 +2,9 @@
 
 mod curve;
 mod fit;
+mod knee;
 mod likelihood;
+mod rows;
 mod scaling;
 mod scores;
 
@@ -25,7 +27,8 @@ use crate::{Float, Label, Result};
 ///
 /// z is a logit, or the logarithm of a probability that has been raised to the
 /// [`floor`](Self::floor). A logit more than 1e9 below the largest of its row, −∞ included, is read
-/// as 1e9 below it. Without biases, no two classes of a row change places.
+/// as 1e9 below it. Smaller gaps have their [tail flattened](super#confident-mistakes) if it would
+/// distort the fit. Without biases, no two classes of a row change places.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -70,8 +73,8 @@ impl<L: Label> Temperature<L> {
         self.curve.temperature
     }
 
-    /// The biases, in the order of [`classes`](Self::classes). They sum to 0, and are all 0 unless
-    /// the fit was [bias-corrected](TemperatureScaling::bias_corrected).
+    /// The biases, in the order of [`classes`](Self::classes). They sum to 0, and are all 0 if they
+    /// were [turned off](TemperatureScaling::bias_corrected).
     pub fn biases(&self) -> &[f64] {
         &self.curve.biases
     }
@@ -99,17 +102,20 @@ impl<L: Label> fmt::Display for Temperature<L> {
 mod stored {
     use crate::base::floats::{Allowed, Floats};
     use crate::base::input::{self, Empty};
-    use crate::base::stored::{Version, check_per_class};
+    use crate::base::stored::{Exact, check_per_class, versioned};
+    use crate::calibration::tails::Tails;
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Temperature<L> {
-        version: Version<1>,
-        input: Input,
-        classes: Vec<L>,
-        temperature: f64,
-        biases: Vec<f64>,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Temperature<L> {
+            input: Input,
+            classes: Vec<L>,
+            temperature: Exact,
+            biases: Vec<Exact>,
+            #[versions(2..)]
+            tails: Tails,
+        }
     }
 
     /// Not an `Option`, which would load a missing field as logits.
@@ -117,19 +123,22 @@ mod stored {
     #[serde(rename_all = "snake_case", deny_unknown_fields)]
     enum Input {
         Logits,
-        Probabilities { floor: f64 },
+        Probabilities { floor: Exact },
     }
 
     impl<L: Label> From<super::Temperature<L>> for Temperature<L> {
         fn from(value: super::Temperature<L>) -> Self {
             Self {
-                version: Version,
+                version: 2,
                 input: value
                     .floor()
-                    .map_or(Input::Logits, |floor| Input::Probabilities { floor }),
+                    .map_or(Input::Logits, |floor| Input::Probabilities {
+                        floor: Exact(floor),
+                    }),
                 classes: value.classes,
-                temperature: value.curve.temperature,
-                biases: value.curve.biases,
+                temperature: Exact(value.curve.temperature),
+                biases: value.curve.biases.into_iter().map(Exact).collect(),
+                tails: Some(value.curve.tails),
             }
         }
     }
@@ -140,16 +149,25 @@ mod stored {
         fn try_from(stored: Temperature<L>) -> Result<Self> {
             check_per_class(&stored.classes, ("biases", stored.biases.len()))?;
             input::at_least("classes", stored.classes.len(), 2)?;
-            let biases = (&stored.biases).into();
-            Floats::vector("biases", biases, Allowed::FINITE, Empty::Refuse)?;
+            let biases: Vec<f64> = stored.biases.iter().map(|bias| bias.0).collect();
+            Floats::vector("biases", (&biases).into(), Allowed::FINITE, Empty::Refuse)?;
+            let tails = stored.tails.unwrap_or(Tails::NONE);
+            if tails.flatten(0.0) != 0.0 {
+                return Err(Error::parameter(
+                    "knees",
+                    tails.knees,
+                    "one on each side of 0",
+                ));
+            }
             Ok(Self {
                 classes: stored.classes,
                 curve: super::Curve {
-                    temperature: input::positive("temperature", stored.temperature)?,
-                    biases: stored.biases,
+                    temperature: input::positive("temperature", stored.temperature.0)?,
+                    biases,
+                    tails,
                     floor: match stored.input {
                         Input::Logits => None,
-                        Input::Probabilities { floor } => Some(input::unit_open("floor", floor)?),
+                        Input::Probabilities { floor } => Some(input::unit_open("floor", floor.0)?),
                     },
                 },
             })

@@ -6,7 +6,8 @@ use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::Temperature;
 use super::curve::Curve;
-use super::fit::Rows;
+use super::fit::{self, Family};
+use super::rows::Rows;
 use super::scores::{Kind, Scores};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
@@ -16,24 +17,30 @@ use crate::{Error, Float, Label, Result};
 
 /// Fits a [`Temperature`] to the probabilities or logits of any number of classes.
 ///
-/// The fit minimises log loss. Without biases it is scikit-learn's `method="temperature"`, except
-/// that the caller says whether the input is logits, in its
-/// [floor](crate::calibration#exact-0-and-1) for zeros, and in the cases that have no optimum:
+/// The fit minimises log loss over a temperature and a bias for each class (Alexandari, Kundaje and
+/// Shrikumar). The biases make each class's mean probability equal its share of the fitting rows,
+/// which undoes rebalancing. They take time in proportion to rows × classes², for at most 5,000
+/// classes.
+///
+/// [Without biases](Self::bias_corrected) it is scikit-learn's `method="temperature"`, except that
+/// the caller says whether the input is logits, in its [floor](crate::calibration#exact-0-and-1)
+/// for zeros, for [confident mistakes](crate::calibration#confident-mistakes), and in the cases
+/// that have no optimum:
 ///
 /// - **A row whose own class has a logit of −∞**, or is masked by 1e9 or more. No temperature helps
 ///   it, so it is left out, unless the logits hold nothing but masks.
 /// - **Separable rows**, which a low enough temperature would make certain. The fit stops where
 ///   their log losses add up to ½, as if half a row had been wrong. Sample weights count as rows
-///   here, after being scaled up if the least of them is below 1.
+///   here, after being scaled up if those of any class average less than 1.
 /// - **A model no better than chance.** The temperature is 1e9 times the widest gap between two
-///   logits of a row, which leaves equal probabilities, or with biases the class shares.
+///   logits of a row, which leaves the class shares, or without biases equal probabilities.
 ///
 /// ```
-/// use counterweight::{calibration::TemperatureScaling, ndarray::array};
+/// use counterweight::{calibration::TemperatureScaling, ndarray::Array2};
 ///
 /// // The model says 99%, and is right three times in four.
-/// let actual = ["cat", "cat", "dog", "dog"];
-/// let said = array![[0.99_f64, 0.01], [0.99, 0.01], [0.01, 0.99], [0.99, 0.01]];
+/// let actual = ["cat", "cat", "cat", "dog", "dog", "dog", "dog", "cat"];
+/// let said = Array2::from_shape_fn((8, 2), |(row, k)| if row / 4 == k { 0.99_f64 } else { 0.01 });
 /// let fitted = TemperatureScaling::new().fit(&actual, &said)?;
 ///
 /// assert!(fitted.temperature() > 1.0);
@@ -53,24 +60,18 @@ impl<L: Label> Default for TemperatureScaling<L> {
 }
 
 impl<L: Label> TemperatureScaling<L> {
-    /// One temperature and no biases, for the classes that occur in the labels.
+    /// A temperature and biases, for the classes that occur in the labels.
     pub fn new() -> Self {
         Self {
-            bias_corrected: false,
+            bias_corrected: true,
             classes: None,
         }
     }
 
-    /// Whether to fit a bias for each class as well (Alexandari, Kundaje and Shrikumar). By default
-    /// there are none.
+    /// Whether to fit a bias for each class, as by default.
     ///
-    /// Biases make each class's mean probability equal its share of the fitting rows. Use them
-    /// after any rebalancing, which a temperature alone cannot undo, and before estimating
-    /// prevalence. Fitting them takes time in proportion to rows × classes².
-    ///
-    /// [Declared classes](Self::classes) without rows are not ruled out. They share one bias, no
-    /// higher than the others' mean, which leaves them together as many rows as there are classes
-    /// with a single row, or half a row if there is none.
+    /// Without them every row keeps its most probable class, and the time is in proportion to
+    /// rows × classes, for any number of classes. A wrong class mix then stays wrong.
     #[must_use]
     pub fn bias_corrected(mut self, bias_corrected: bool) -> Self {
         self.bias_corrected = bias_corrected;
@@ -80,6 +81,10 @@ impl<L: Label> TemperatureScaling<L> {
     /// The model's classes, for when the fitting rows lack some. **The columns must be in sorted
     /// class order, however they are listed here**:
     /// [`sort_columns`](crate::prevalence::sort_columns) converts.
+    ///
+    /// Classes without rows are not ruled out. They share one bias, no higher than the others'
+    /// mean, which leaves them together as many rows as there are classes with a single row, or
+    /// half a row if there is none.
     ///
     /// A row of weight 0 may then carry any label, as padding does.
     #[must_use]
@@ -94,8 +99,9 @@ impl<L: Label> TemperatureScaling<L> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length; `probabilities` has the wrong number of columns
-    /// or does not hold probabilities; there is only one class; or the declared classes repeat one
-    /// or lack a label.
+    /// or does not hold probabilities; there is only one class, or too many for biases; the
+    /// declared classes repeat one or lack a label; or the columns
+    /// [rank backwards](crate::calibration#backward-scores).
     pub fn fit<'a, 'p, F: Float>(
         &self,
         actual: impl AsArray<'a, L>,
@@ -173,9 +179,13 @@ impl<L: Label> TemperatureScaling<L> {
     ) -> Result<Temperature<L>> {
         input::same_length((kind.argument(), scores.nrows()), ("actual", actual.len()))?;
         let actual = self.encode(actual, scores.ncols(), weights)?;
-        let (labels, biased) = ((&*actual.codes, actual.classes.len()), self.bias_corrected);
+        let labels = (&*actual.codes, actual.classes.len());
+        let family = Family {
+            biased: self.bias_corrected,
+            shrunk: false,
+        };
         Ok(Temperature {
-            curve: fit_curve(labels, (scores, kind), weights, biased)?,
+            curve: fit_curve(labels, (scores, kind), weights, family)?,
             classes: actual.classes,
         })
     }
@@ -211,7 +221,8 @@ impl<L: Label> TemperatureScaling<L> {
 }
 
 impl<L: Label> Temperature<L> {
-    /// Fits to probabilities, with each row's class given by its position among sorted `classes`.
+    /// The calibration of a policy: fits to probabilities, with each row's class given by its
+    /// position among sorted `classes`. With biases, the temperature is shrunk towards 1.
     pub(crate) fn fit_codes(
         classes: Vec<L>,
         codes: &[u32],
@@ -223,7 +234,11 @@ impl<L: Label> Temperature<L> {
         input::non_empty("actual", codes.len())?;
         input::same_length(("probabilities", rows), ("actual", codes.len()))?;
         let weights = read_weights(weights, codes.len())?;
-        let curve = fit_curve((codes, classes.len()), scores, &weights, bias_corrected)?;
+        let family = Family {
+            biased: bias_corrected,
+            shrunk: bias_corrected,
+        };
+        let curve = fit_curve((codes, classes.len()), scores, &weights, family)?;
         Ok(Self { classes, curve })
     }
 }
@@ -232,8 +247,9 @@ fn fit_curve<F: Float>(
     (codes, classes): (&[u32], usize),
     (view, kind): (ArrayView2<'_, F>, Kind),
     weights: &Weights<'_>,
-    bias_corrected: bool,
+    family: Family,
 ) -> Result<Curve> {
+    family.check(codes, classes, weights)?;
     let scores = Scores::new(kind.argument(), view, classes, kind, weights)?;
-    Rows::new(codes, classes, weights, &scores)?.fit(kind, bias_corrected)
+    fit::fit(Rows::new(codes, classes, weights, &scores)?, kind, family)
 }

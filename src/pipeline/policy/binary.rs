@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, AsArray};
 
-use super::{Cut, Rule, Scored, check_classes, mix};
+use super::{Cut, Rule, Scored, check_classes, check_shares, mix};
 use crate::base::error::name;
 use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
@@ -14,7 +14,7 @@ use crate::base::probability::{self, ProbabilityVector};
 use crate::base::solve::bisect;
 use crate::base::weights::Weights;
 use crate::base::{floats, memory, table};
-use crate::calibration::Platt;
+use crate::calibration::Calibration;
 use crate::metrics::Promised;
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
@@ -63,7 +63,7 @@ pub struct Policy<L: Label> {
 /// The arithmetic, which needs no labels.
 #[derive(Debug, Clone, PartialEq)]
 struct Steps {
-    calibration: Option<Platt>,
+    calibration: Option<Calibration>,
     /// The log odds that the move from `source` to `prevalence` adds.
     shift: f64,
     cut: Cut,
@@ -75,7 +75,7 @@ impl Steps {
     #[inline]
     fn probability(&self, score: f64) -> f64 {
         let log_odds = match &self.calibration {
-            Some(platt) => platt.log_odds(score),
+            Some(calibration) => calibration.log_odds(score),
             None if self.shift == 0.0 => return score,
             None => logit(score),
         };
@@ -110,17 +110,27 @@ impl<L: Label> Policy<L> {
     /// resampled. `rule` is [`BinaryCosts`](crate::cost::BinaryCosts) or a
     /// [`Guarantee`](crate::metrics::Guarantee).
     ///
-    /// The scores are calibrated by [`Platt`], which also undoes any rebalancing, at the prevalence
-    /// of these rows. A guarantee holds only for the model that gave the scores, so do not refit it.
+    /// The scores are calibrated at the prevalence of these rows, which also undoes any
+    /// rebalancing. The calibration rises strictly, so it keeps the ranking, and never gives 0 or 1.
+    ///
+    /// - It starts from a line in the log odds, as [`Platt`](crate::calibration::Platt) does, and
+    ///   is as safe from [confident mistakes](crate::calibration#confident-mistakes).
+    /// - The slope is drawn towards 1 as far as the evidence is thin. With up to about 10 positive
+    ///   rows, the scores are mostly just corrected for the prevalence. With many, scores that say
+    ///   nothing come out nearly flat.
+    /// - With 20 rows of each class or more, [`Isotonic`](crate::calibration::Isotonic) regression
+    ///   is blended in if that clearly lowers the cross-validated log loss.
+    ///
+    /// A guarantee holds only for the model that gave the scores, so do not refit it.
     /// Its threshold keeps a billionth clear of them, so the rounding of a model that is saved and
     /// loaded cannot carry tied scores across.
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, `scores` are not probabilities, or `actual`
-    /// does not have two classes with `positive` among them. For a guarantee, as for
-    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold), and if the scores
-    /// plainly rank the rows backwards, as those of the other class would.
+    /// If the inputs are empty or differ in length, `scores` are not probabilities or plainly
+    /// [rank the rows backwards](crate::calibration#backward-scores), or `actual` does not have two
+    /// classes with `positive` among them. For a guarantee, as for
+    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
     pub fn fit<'a, 's, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F>,
@@ -149,23 +159,18 @@ impl<L: Label> Policy<L> {
     /// `source` has two classes.
     pub(in crate::pipeline) fn new(
         positive: usize,
-        calibration: Option<Platt>,
+        calibration: Option<Calibration>,
         source: Prevalence<L>,
         prevalence: Prevalence<L>,
         cut: Cut,
     ) -> Result<Self> {
         check_classes(("prevalence", prevalence.classes()), source.classes())?;
-        let log_odds = |mix: &Prevalence<L>| match mix.iter().find(|&(_, share)| share == 0.0) {
-            Some((class, _)) => Err(Error::missing_class(
-                "prevalence",
-                class,
-                "a share of 0 would decide every case alike, so give it a small one",
-            )),
-            None => Ok(mix.shares()[positive].ln() - mix.shares()[1 - positive].ln()),
-        };
+        check_shares(&prevalence).and(check_shares(&source))?;
+        let log_odds =
+            |mix: &Prevalence<L>| mix.shares()[positive].ln() - mix.shares()[1 - positive].ln();
         let steps = Steps {
             calibration,
-            shift: log_odds(&prevalence)? - log_odds(&source)?,
+            shift: log_odds(&prevalence) - log_odds(&source),
             cut,
             threshold: match cut {
                 Cut::Costs(costs) => costs.threshold(),
@@ -251,8 +256,8 @@ impl<L: Label> Policy<L> {
         self.steps.decide(&scores)
     }
 
-    /// The lowest score that it flags, or +∞ if it flags none. `None` if a cost rule flags the low
-    /// scores and not the high ones, because the model ranked the held-out rows backwards.
+    /// The lowest score that it flags, or +∞ if it flags none. `None` only for a policy loaded
+    /// from format version 1 whose calibration falls, so that it flags the low scores.
     pub fn threshold(&self) -> Option<f64> {
         self.steps.lowest_flagged()
     }
@@ -288,7 +293,7 @@ pub(crate) fn find_positive<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
     positive: &Q,
 ) -> Result<usize> {
     let expected = "2 (for more, decide by a `CostMatrix`, or relabel as one class and the rest)";
-    label::require("positive", classes, positive)?;
+    label::require_in_rows("positive", (argument, classes), positive)?;
     label::positive_of_two(argument, classes, positive, expected)
 }
 
@@ -336,29 +341,40 @@ impl<L: Label> fmt::Display for Policy<L> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Cut, Platt, Prevalence, find_positive};
-    use crate::base::stored::Version;
+    use super::{Calibration, Cut, Prevalence, find_positive};
+    use crate::base::stored::versioned;
+    use crate::calibration::Platt;
     use crate::{Error, Label, Result};
 
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct Policy<L: Label> {
+            positive: L,
+            #[versions(1..=1)]
+            calibration: Option<Platt>,
+            #[versions(2..)]
+            scores: Scores,
+            source: Prevalence<L>,
+            prevalence: Prevalence<L>,
+            rule: Cut,
+        }
+    }
+
+    /// Not an `Option`, which would load a missing field as no calibration.
     #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Policy<L: Label> {
-        version: Version<1>,
-        positive: L,
-        // So that a missing field is not read as `None`.
-        #[serde(deserialize_with = "Option::deserialize")]
-        calibration: Option<Platt>,
-        source: Prevalence<L>,
-        prevalence: Prevalence<L>,
-        rule: Cut,
+    #[serde(rename_all = "snake_case")]
+    enum Scores {
+        AsGiven,
+        Calibrated(Calibration),
     }
 
     impl<L: Label> From<super::Policy<L>> for Policy<L> {
         fn from(value: super::Policy<L>) -> Self {
             Self {
-                version: Version,
+                version: 2,
                 positive: value.positive().clone(),
-                calibration: value.steps.calibration,
+                calibration: None,
+                scores: Some((value.steps.calibration).map_or(Scores::AsGiven, Scores::Calibrated)),
                 source: value.source,
                 prevalence: value.prevalence,
                 rule: value.steps.cut,
@@ -370,26 +386,18 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: Policy<L>) -> Result<Self> {
-            let (calibration, source) = (stored.calibration, stored.source);
+            let calibration = match stored.scores {
+                Some(Scores::AsGiven) => None,
+                Some(Scores::Calibrated(calibration)) => Some(calibration),
+                None => stored
+                    .calibration
+                    .flatten()
+                    .map(Platt::try_into)
+                    .transpose()?,
+            };
+            let (source, prevalence) = (stored.source, stored.prevalence);
             let positive = find_positive("source", source.classes(), &stored.positive)?;
-            if calibration
-                .as_ref()
-                .is_some_and(|platt| platt.limits().is_none())
-            {
-                let found = format_args!("one of raw scores");
-                return Err(Error::parameter(
-                    "calibration",
-                    found,
-                    "one of probabilities",
-                ));
-            }
-            Self::new(
-                positive,
-                calibration,
-                source,
-                stored.prevalence,
-                stored.rule,
-            )
+            Self::new(positive, calibration, source, prevalence, stored.rule)
         }
     }
 }

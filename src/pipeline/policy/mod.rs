@@ -31,6 +31,18 @@ pub(super) fn check_classes<L: Label>(
     }
 }
 
+/// Checks that a prevalence rules no class out.
+fn check_shares<L: Label>(prevalence: &Prevalence<L>) -> Result<()> {
+    match prevalence.iter().find(|&(_, share)| share == 0.0) {
+        Some((class, _)) => Err(Error::missing_class(
+            "prevalence",
+            class,
+            "a share of 0 would rule it out whatever the model says, so give it a small one",
+        )),
+        None => Ok(()),
+    }
+}
+
 /// The prevalence of `classes` that have these total weights.
 ///
 /// A class with none counts as half the smallest other, since a share of 0 would rule it out.

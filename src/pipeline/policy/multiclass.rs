@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayView2, AsArray, Ix2};
 
-use super::{check_classes, mix};
+use super::{check_classes, check_shares, mix};
 use crate::base::error::name;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
@@ -63,12 +63,14 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     ///
     /// The scores are calibrated by a [`Temperature`] with a bias for each class, which also undoes
     /// any rebalancing, at the prevalence of these rows. In that prevalence, a class with no rows
-    /// counts as half the rarest other.
+    /// counts as half the rarest other. Where the rows are too few to bear out another
+    /// temperature, it stays near 1.
     ///
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, `scores` are not probabilities of those
-    /// classes, or `actual` has another class.
+    /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or `actual`
+    /// has another class, or more than 5,000.
     pub fn fit<'a, 's, F: Float>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F, Ix2>,
@@ -113,8 +115,9 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     ///
     /// # Errors
     ///
-    /// If `prevalence` has other classes.
+    /// If `prevalence` has other classes or a share of 0.
     pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
+        check_shares(prevalence)?;
         let (calibration, source) = (self.calibration.clone(), self.source.clone());
         Self::new(calibration, source, prevalence.clone(), self.costs.clone())
     }
@@ -194,25 +197,23 @@ impl<L: Label, A: Label> fmt::Display for MulticlassPolicy<L, A> {
 #[cfg(feature = "serde")]
 mod stored {
     use super::{CostMatrix, MulticlassPolicy, Prevalence, Temperature};
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Policy<L: Label, A: Label> {
-        version: Version<1>,
-        // So that a missing field is not read as `None`.
-        #[serde(deserialize_with = "Option::deserialize")]
-        calibration: Option<Temperature<L>>,
-        source: Prevalence<L>,
-        prevalence: Prevalence<L>,
-        costs: CostMatrix<L, A>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Policy<L: Label, A: Label> {
+            calibration: Option<Temperature<L>>,
+            source: Prevalence<L>,
+            prevalence: Prevalence<L>,
+            costs: CostMatrix<L, A>,
+        }
     }
 
     impl<L: Label, A: Label> From<MulticlassPolicy<L, A>> for Policy<L, A> {
         fn from(value: MulticlassPolicy<L, A>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 calibration: value.calibration,
                 source: value.source,
                 prevalence: value.prevalence,

@@ -1,15 +1,12 @@
 //! What a two-class decision aims at, and the cut that achieves it.
 
-use crate::calibration::Platt;
+use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
 use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
 use crate::{Error, Result};
 
 /// The share of a score by which a guaranteed threshold keeps clear of it.
 const MARGIN: f64 = 1e-9;
-/// The standard errors below chance at which scores count as backwards: 3 times in 10 million for
-/// scores that say nothing.
-const BACKWARDS: f64 = 5.0;
 
 /// What a two-class decision aims at. Calls that take one also take either kind as it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -72,8 +69,8 @@ impl Scored {
         }
     }
 
-    pub(crate) fn calibrate(&self) -> Result<Platt> {
-        Platt::fit_flags(&self.is_positive, &self.scores, self.weights.as_deref())
+    pub(crate) fn calibrate(&self) -> Result<Calibration> {
+        Calibration::fit(&self.is_positive, &self.scores, self.weights.as_deref())
     }
 
     pub(crate) fn cut(&self, rule: Rule) -> Result<Cut> {
@@ -83,7 +80,12 @@ impl Scored {
         };
         self.check_weights(guarantee)?;
         let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;
-        check_direction(&ranking)?;
+        // A promise would hold on the other class's probabilities too, by flagging nearly all or none.
+        let (auc, sizes) = (
+            ranking.roc_auc(),
+            [ranking.negatives(), ranking.positives()],
+        );
+        Direction { auc, sizes }.check("a guaranteed threshold")?;
         let mut found = ranking.guaranteed_threshold(guarantee);
         // A pipeline's caller counts all rows, so say which ones are too few.
         if let Err(Error::TooFewRows { rows, .. }) = &mut found {
@@ -133,22 +135,9 @@ impl Scored {
         Err(Error::parameter(
             "weights",
             format_args!("unequal among the rows that the guarantee is about"),
-            "equal weights there, as a promise rests on numbers of rows (or decide by costs)",
+            "rows that all had the same chance of being drawn, as a promise rests on numbers of \
+             rows. Dropping or levelling the weights would void it, so label a uniform sample of \
+             those rows, or decide by costs",
         ))
     }
-}
-
-/// A promise would hold on the other class's probabilities too, by flagging nearly all or none.
-fn check_direction(ranking: &Ranking) -> Result<()> {
-    let (positives, negatives) = (ranking.positives(), ranking.negatives());
-    let by_chance = ((positives + negatives + 1.0) / (12.0 * positives * negatives)).sqrt();
-    if ranking.roc_auc() >= 0.5 - BACKWARDS * by_chance {
-        return Ok(());
-    }
-    Err(Error::Undefined {
-        quantity: "a guaranteed threshold",
-        class: None,
-        cause: "the scores rank the held-out rows backwards, so check that they are the positive \
-                class's, and that the model's columns follow the sorted classes",
-    })
 }

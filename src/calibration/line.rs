@@ -1,0 +1,54 @@
+//! A rising line from scores to log odds.
+
+use super::evidence;
+use super::logistic::{self, Feature, Fit, Targets};
+use super::sample::Sample;
+use super::tails::Tails;
+use crate::Result;
+
+const METHOD: &str = "Platt scaling";
+
+/// The least slope, in standard errors. It keeps the ranking, at 1/32 of log likelihood on scores
+/// that say nothing.
+const FLATTEST: f64 = 0.25;
+/// Log odds that span less than this differ only by rounding.
+const ROUNDING: f64 = 1e-9;
+
+/// The line of least loss against Platt's targets, among those that rise. Its slope is 0 for
+/// constant scores, and is raised for the ranking's sake to no more than `natural`.
+pub(super) fn rising(sample: &Sample, natural: f64) -> Result<Fit<1>> {
+    let feature = Feature::new(sample, |score| score)?;
+    let fit = logistic::fit(METHOD, sample, [&feature])?;
+    let least = (FLATTEST * feature.standard_error(sample)).min(natural);
+    if fit.slopes[0] >= least {
+        return Ok(fit);
+    }
+    logistic::fit_intercept(METHOD, sample, (&feature, least), Targets::Smoothed)
+}
+
+/// The tails that suit a [`rising`] line.
+pub(super) fn tails(sample: &Sample, natural: f64) -> Tails {
+    Tails::choose(sample, &|sample| Ok(rising(sample, natural)?.log_loss))
+}
+
+/// The line through log odds whose slope leaves 1 only as far as the rows bear out, and whose mean
+/// probability is the share of positive rows.
+pub(super) fn shrunk(sample: &Sample) -> Result<Fit<1>> {
+    let feature = Feature::new(sample, |score| score)?;
+    let at = |slope| logistic::fit_intercept(METHOD, sample, (&feature, slope), Targets::Labels);
+    let corrected = at(1.0)?;
+    if feature.range() < ROUNDING {
+        return Ok(corrected);
+    }
+    let fitted = at(rising(sample, 1.0)?.slopes[0])?;
+    let gain = (corrected.log_loss - fitted.log_loss) * sample.rows;
+    let rare = sample.counts[0].min(sample.counts[1]);
+    at(evidence::shrunk_slope(fitted.slopes[0], gain, rare))
+}
+
+/// What must be added to log odds for their mean probability to be the share of positive rows.
+pub(super) fn correction(sample: &Sample) -> Result<f64> {
+    let feature = Feature::new(sample, |score| score)?;
+    let fit = logistic::fit_intercept(METHOD, sample, (&feature, 1.0), Targets::Labels)?;
+    Ok(fit.intercept)
+}
