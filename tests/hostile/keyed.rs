@@ -22,9 +22,9 @@ hostile! {
         }
     }
 
-    fn by_a_pilot(scale in float(), pilot in float(), said in float(), positive: bool, id: u64) {
+    fn by_a_pilot(scale in float(), pilot in float(), positive: bool, id: u64) {
         let sampler = LocalCaseControl::new(u64::MAX).scale(scale);
         prop_assert!(answer(sampler.keep(positive, pilot, id)).flatten().is_none_or(f64::is_finite));
-        prop_assert!(answer(sampler.correct(said, pilot)).is_none_or(|p| (0.0..=1.0).contains(&p)));
+        prop_assert!(answer(sampler.weight(positive, pilot)).is_none_or(|w| w >= 1.0 && w.is_finite()));
     }
 }

@@ -4,9 +4,9 @@ use super::draw::Draws;
 use crate::base::probability;
 use crate::{Error, Result};
 
-/// The least chance that the pilot is taken to give either class. At 0, a class would never be
-/// seen there and the offset would be infinite.
-const LEAST_DOUBT: f64 = 1e-9;
+/// The least chance that the pilot is taken to give either class. Where a pilot is sure and wrong,
+/// enough rows of the other class must still be seen to stand for the rest.
+const LEAST_DOUBT: f64 = 1e-3;
 const LEAST_SCALE: f64 = 1e-6;
 
 /// Keeps the rows that a pilot model finds hard, in one pass (Fithian and Hastie, 2014).
@@ -15,14 +15,17 @@ const LEAST_SCALE: f64 = 1e-6;
 /// easy rows of both classes go, and a kept row teaches more than one drawn by its class alone. As
 /// with a [`KeyedSampler`](super::KeyedSampler), the draw comes from the row's id and the seed.
 ///
-/// No single shift undoes this, since each row had chances of its own. Either train with the
-/// offsets that [`keep`](Self::keep) hands back, or train without and [`correct`](Self::correct)
-/// each prediction. Both are exact for any pilot that has not been trained on these rows' labels; a
-/// poor pilot only keeps less useful rows.
+/// No single shift undoes this, since each row had chances of its own. Train in one of two ways,
+/// with a pilot that has not seen these rows' labels:
+///
+/// | Train with | It estimates the model that all rows would give |
+/// |---|---|
+/// | each kept row's [`weight`](Self::weight) | for any learner and any pilot |
+/// | the offsets that [`keep`](Self::keep) hands back | with less noise, but only if the model's form is right, or the pilot is close to the best model of that form |
 ///
 /// ```
 /// use counterweight::ndarray::{Array2, Axis};
-/// use counterweight::pipeline::{Classifier, Logistic, Training};
+/// use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
 /// use counterweight::resampling::LocalCaseControl;
 ///
 /// // The positive share is 2% or 20%, and the pilot has it roughly right.
@@ -31,24 +34,25 @@ const LEAST_SCALE: f64 = 1e-6;
 /// let pilot = |row: usize| if row < 10_000 { 0.03 } else { 0.1 };
 ///
 /// let sampler = LocalCaseControl::new(42);
-/// let (mut kept, mut y, mut offsets) = (Vec::new(), Vec::new(), Vec::new());
+/// let (mut kept, mut y, mut weights) = (Vec::new(), Vec::new(), Vec::new());
 /// for row in 0..x.nrows() {
-///     if let Some(offset) = sampler.keep(is_positive(row), pilot(row), row as u64)? {
+///     if sampler.keep(is_positive(row), pilot(row), row as u64)?.is_some() {
 ///         kept.push(row);
 ///         y.push(is_positive(row));
-///         offsets.push(offset);
+///         weights.push(sampler.weight(is_positive(row), pilot(row))?);
 ///     }
 /// }
 ///
 /// let sample = x.select(Axis(0), &kept);
-/// let model = Logistic::new().fit_with_offsets(&Training::new(&sample, &y)?, &offsets, &true)?;
+/// let model = Logistic::new().fit(&Training::new(&sample, &y)?.with_weights(&weights)?)?;
 /// let p = model.probabilities(x.view())?;
 /// assert!(kept.len() < 3500);
 /// assert!((p[[0, 1]] - 0.02).abs() < 0.003 && (p[[10_000, 1]] - 0.2).abs() < 0.02);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// A pilot's probability is read as no nearer than 1e-9 to 0 or 1, so every offset is finite.
+/// A pilot's probability is read as no nearer than 0.001 to 0 or 1, so both classes are sampled
+/// everywhere, and at a scale of 1 no weight is above 1,000.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct LocalCaseControl {
     scale: f64,
@@ -57,7 +61,7 @@ pub struct LocalCaseControl {
 
 impl LocalCaseControl {
     /// Keeps a row with the chance |y − p|. With a calibrated pilot that is at most twice as many
-    /// rows as the rarer class has, on average.
+    /// rows as the rarer class has on average, and up to one in 1,000 of the rest.
     pub fn new(seed: u64) -> Self {
         Self {
             scale: 1.0,
@@ -90,22 +94,16 @@ impl LocalCaseControl {
         Ok(is_kept.then(|| libm::log(positive / negative)))
     }
 
-    /// A new row's probability, from what a model trained on the kept rows without offsets `said`
-    /// of it, and what the `pilot` says.
+    /// How many rows a kept row stands for: 1 over the chance that it had.
     ///
-    /// ```
-    /// let p = counterweight::resampling::LocalCaseControl::new(42).correct(0.2, 0.1)?;
-    /// assert!((p - 1.0 / 37.0).abs() < 1e-15);
-    /// # Ok::<(), counterweight::Error>(())
-    /// ```
+    /// Sums with these weights are unbiased for those over all rows, whatever the pilot. A model
+    /// that is trained with them needs no offsets.
     ///
     /// # Errors
     ///
-    /// As [`keep`](Self::keep), and if `said` is no probability.
-    pub fn correct(&self, said: f64, pilot: f64) -> Result<f64> {
-        let said = probability::one("said", said)?;
-        let [negative, positive] = self.chances(pilot)?;
-        Ok(said * negative / (said * negative + (1.0 - said) * positive))
+    /// As [`keep`](Self::keep).
+    pub fn weight(&self, is_positive: bool, pilot: f64) -> Result<f64> {
+        Ok(self.chances(pilot)?[usize::from(is_positive)].recip())
     }
 
     /// The chances of keeping a negative and a positive row.

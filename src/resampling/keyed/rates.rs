@@ -37,7 +37,7 @@ const LEAST_RATE: f64 = 1e-12;
 ///
 /// Ids need not be random or dense. Cast a signed one with `as u64`, and pass text or bytes through
 /// [`hash_id`](super::hash_id). Rows of a class that share an id are kept or dropped together.
-/// To thin a sample again, use another seed: with the same one, the lower rate alone applies.
+/// To thin a sample further, use [`thin`](Self::thin).
 #[derive(Debug, Clone, PartialEq)]
 pub struct KeyedSampler<L: Label> {
     /// In the order of the correction's classes.
@@ -60,11 +60,15 @@ impl<L: Label> KeyedSampler<L> {
                 return Err(Error::class_parameter("rates", class, rate, expected));
             }
         }
+        Self::from_sorted(classes, rates, Draws::new(seed, 0))
+    }
+
+    fn from_sorted(classes: Vec<L>, rates: Vec<f64>, draws: Draws) -> Result<Self> {
         let factors = rates.iter().map(|rate| rate.recip()).collect();
         Ok(Self {
             correction: PriorShift::from_sorted(classes, factors)?,
             rates,
-            draws: Draws::new(seed, 0),
+            draws,
         })
     }
 
@@ -94,6 +98,44 @@ impl<L: Label> KeyedSampler<L> {
         let rates = (sizes.iter().zip(&rows)).map(|(&size, &rows)| size as f64 / rows as f64);
         let whole = absent.into_iter().map(|(class, _)| (class, 1.0));
         Self::new(classes.into_iter().zip(rates).chain(whole), seed)
+    }
+
+    /// A sampler that keeps these `shares` of the rows that this one keeps. A class that is not
+    /// named keeps its rate.
+    ///
+    /// It keeps the same rows of the sample as of the whole stream. Its rates, weights and
+    /// correction refer to the whole stream, and take the place of this sampler's.
+    ///
+    /// ```
+    /// use counterweight::resampling::KeyedSampler;
+    ///
+    /// let tenth = KeyedSampler::new([("fraud", 1.0), ("ok", 0.1)], 42)?;
+    /// let fortieth = tenth.thin([("ok", 0.25)])?;
+    /// let mut kept = 0;
+    /// for row_id in 0..100_000 {
+    ///     kept += usize::from(tenth.keeps(&"ok", row_id)? && fortieth.keeps(&"ok", row_id)?);
+    /// }
+    /// assert!((2350..2650).contains(&kept));
+    /// assert_eq!(fortieth.weight(&"ok")?, 40.0);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If no class is named, one is named twice or has no rate, a share is above 1, or a rate falls
+    /// below 1e-12.
+    pub fn thin(&self, shares: impl IntoIterator<Item = (L, f64)>) -> Result<Self> {
+        let (named, shares) = label::sorted_pairs("shares", shares)?;
+        let mut rates = self.rates.clone();
+        for (class, share) in named.iter().zip(shares) {
+            let rate = &mut rates[label::require("shares", self.classes(), class)?];
+            *rate *= share;
+            if !(share <= 1.0 && *rate >= LEAST_RATE) {
+                let expected = "a share of at most 1 that leaves a rate of 1e-12 or more";
+                return Err(Error::class_parameter("shares", class, share, expected));
+            }
+        }
+        Self::from_sorted(self.classes().to_vec(), rates, self.draws)
     }
 
     /// Whether to keep the row of this class and id.

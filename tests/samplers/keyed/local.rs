@@ -10,14 +10,14 @@ use super::assert_binomial;
 use crate::common;
 
 #[test]
-fn the_offset_is_the_log_ratio_of_the_chances() {
+fn offsets_and_weights_follow_from_the_chances() {
     const ROWS: usize = 10_000;
     for (scale, pilot, chances) in [
         (1.0, 0.1, [0.1, 0.9]),
         (0.5, 0.8, [0.4, 0.1]),
         (4.0, 0.1, [0.4, 1.0]),
-        (1.0, 0.0, [1e-9, 1.0]),
-        (1.0, 1.0, [1.0, 1e-9]),
+        (1.0, 0.0, [1e-3, 1.0]),
+        (1.0, 1.0, [1.0, 1e-3]),
     ] {
         let sampler = LocalCaseControl::new(1).scale(scale);
         let expected = f64::ln(chances[1] / chances[0]);
@@ -26,12 +26,8 @@ fn the_offset_is_the_log_ratio_of_the_chances() {
             let offsets: Vec<f64> = (0..ROWS as u64).filter_map(keep).collect();
             assert_binomial(offsets.len(), ROWS, chance);
             assert!(offsets.iter().all(|found| (found - expected).abs() < 1e-12));
-        }
-        // Bayes' rule gives what a perfect model of the kept rows says where the truth is 0.3.
-        let said = 0.3 * chances[1] / (0.3 * chances[1] + 0.7 * chances[0]);
-        assert_abs_diff_eq!(sampler.correct(said, pilot).unwrap(), 0.3, epsilon = 1e-6);
-        for sure in [0.0, 1.0] {
-            assert_eq!(sampler.correct(sure, pilot).unwrap(), sure);
+            let weight = sampler.weight(is_positive, pilot).unwrap();
+            assert_abs_diff_eq!(weight * chance, 1.0, epsilon = 1e-12);
         }
     }
 }
@@ -42,7 +38,7 @@ fn refuses_what_is_no_probability_or_scale() {
     for bad in [-0.1, f64::INFINITY, f64::NAN] {
         for (error, name) in [
             (sampler.keep(true, bad, 0).err(), "`pilot`"),
-            (sampler.correct(bad, 0.5).err(), "`said`"),
+            (sampler.weight(true, bad).err(), "`pilot`"),
             (sampler.scale(bad).keep(true, 0.5, 0).err(), "`scale`"),
         ] {
             assert!(error.unwrap().to_string().starts_with(name));
@@ -85,10 +81,6 @@ fn beats_uniform_undersampling_and_is_calibrated() {
             &learner.fit_with_offsets(&rows, &offsets, &true).unwrap(),
             &x,
         );
-        let mut corrected = positive_column(&train(&kept), &x);
-        corrected.zip_mut_with(&pilot, |p, &pilot| *p = sampler.correct(*p, pilot).unwrap());
-        // The pilot is linear, so the two ways are one model but for the penalty.
-        assert_abs_diff_eq!(local, corrected, epsilon = 1e-3);
         for (&p, &truth) in local.iter().zip(&truth) {
             let bin = &mut bins[[0.1, 0.5].partition_point(|&edge| edge < p)];
             *bin = (bin.0 + p, bin.1 + truth);
@@ -112,4 +104,42 @@ fn beats_uniform_undersampling_and_is_calibrated() {
     // One sample of a few hundred rows is noisy, so the bins pool them all.
     let ratios = bins.map(|(said, actual)| said / actual);
     assert!(ratios.iter().all(|r| (0.8..1.25).contains(r)), "{ratios:?}");
+}
+
+/// The pilots are one split, a constant, and one that is sure and wrong.
+#[test]
+fn weights_give_the_model_of_all_rows_for_any_pilot() {
+    const ROWS: usize = 100_000;
+    let x = common::gaussian(ROWS, 1, 2);
+    let linear: fn(f64) -> f64 = |v| 2.0 * v - 4.0;
+    let curved: fn(f64) -> f64 = |v| v + 0.6 * v * v - 4.5;
+    let cases: [(_, fn(f64) -> f64); 3] = [
+        (linear, |v| if v > 1.0 { 0.3 } else { 0.02 }),
+        (curved, |_| 0.05),
+        (linear, |v| if v > 0.0 { 0.1 } else { 0.0 }),
+    ];
+    let slope_and_level = |rows: Training<'_, f64, bool>| {
+        let model = Logistic::new().penalty(1e-3).fit(&rows).unwrap();
+        let p = positive_column(&model, &ndarray::array![[0.0], [1.0]]);
+        let logits = p.mapv(|p| (p / (1.0 - p)).ln());
+        [logits[1] - logits[0], logits[1]]
+    };
+    for (seed, (truth, pilot)) in (0..).zip(cases) {
+        let mut rng = common::rng(seed);
+        let y = (x.column(0)).mapv(|v| rng.random_bool(1.0 / (1.0 + (-truth(v)).exp())));
+        let sampler = LocalCaseControl::new(seed);
+        let (mut kept, mut weights) = (Vec::new(), Vec::new());
+        for (row, (&v, &y)) in x.iter().zip(&y).enumerate() {
+            if sampler.keep(y, pilot(v), row as u64).unwrap().is_some() {
+                kept.push(row);
+                weights.push(sampler.weight(y, pilot(v)).unwrap());
+            }
+        }
+        let (x_kept, y_kept) = (x.select(Axis(0), &kept), y.select(Axis(0), &kept));
+        let sample = Training::new(&x_kept, &y_kept).unwrap();
+        let found = slope_and_level(sample.with_weights(&weights).unwrap());
+        let expected = slope_and_level(Training::new(&x, &y).unwrap());
+        assert!(kept.len() < ROWS / 7);
+        assert_abs_diff_eq!(found[..], expected[..], epsilon = 0.1);
+    }
 }

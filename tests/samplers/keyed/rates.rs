@@ -78,7 +78,29 @@ fn neither_order_nor_partitions_nor_other_classes_matter() {
     }
 }
 
-/// Samples that were drawn by one release must be drawn again by the next.
+#[test]
+fn thinning_keeps_rows_and_weights_in_step() {
+    let tenth = KeyedSampler::new([("fraud", 0.5), ("ok", 0.1)], 3).unwrap();
+    let thinned = tenth.thin([("ok", 0.1)]).unwrap();
+    let ids = 0..10 * ROWS as u64;
+    let sample = ids.clone().filter(|&id| tenth.keeps(&"ok", id).unwrap());
+    let keeps = |&id: &u64| thinned.keeps(&"ok", id).unwrap();
+    let twice: Vec<u64> = sample.filter(keeps).collect();
+    assert_eq!(twice, Vec::from_iter(ids.filter(keeps)));
+    assert_binomial(twice.len(), 10 * ROWS, 0.01);
+    assert_relative_eq!(thinned.weight(&"ok").unwrap(), 100.0, epsilon = 1e-12);
+    assert_relative_eq!(thinned.correction().factors()[0], 0.02, epsilon = 1e-12);
+
+    for share in [0.0, 1e-12, 1.5, f64::NAN] {
+        let error = tenth.thin([("ok", share)]).unwrap_err();
+        assert!(error.to_string().starts_with("`shares`"), "{error}");
+    }
+    let unknown = tenth.thin([("OK", 0.5)]);
+    assert!(matches!(unknown, Err(Error::UnknownClass { .. })));
+}
+
+/// Samples that were drawn by one release must be drawn again by the next, so these numbers must
+/// never be replaced.
 #[test]
 fn the_draws_are_pinned() {
     let kept = decisions(0.01, 42, |row| row);
