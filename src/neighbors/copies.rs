@@ -107,7 +107,7 @@ fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, u
 }
 
 /// The folded product spreads a float's high bits downwards.
-fn mix(bits: u64) -> u64 {
+pub(super) fn mix(bits: u64) -> u64 {
     let product = u128::from(bits) * 0x9e37_79b9_7f4a_7c15;
     product as u64 ^ (product >> 64) as u64
 }

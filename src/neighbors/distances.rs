@@ -82,9 +82,11 @@ impl<'a> Distances<'a> {
         match &self.form {
             Form::Dense(encoding) => {
                 let (pair, width) = (encoding.pair(self.rows, 0, row), encoding.scales().len());
-                !encoding.is_cosine() && pair[..width] != pair[width..]
+                let differs =
+                    |at: usize| encoding.scales()[at] > 0.0 && pair[at] != pair[width + at];
+                !encoding.is_cosine() && (0..width).any(differs)
             }
-            Form::Sparse(points) => !points.is_cosine && points.row(0) != points.row(row),
+            Form::Sparse(points) => !points.is_cosine && points.counted(0).ne(points.counted(row)),
             Form::Levels(_) => false,
         }
     }
@@ -139,16 +141,26 @@ impl<'a> Distances<'a> {
         report: Callback<'_>,
     ) -> Result<Neighbors> {
         let problem = Problem::new(queries, candidates, k, ties)?;
-        self.check_range()?;
-        match &self.form {
-            Form::Dense(encoding) => {
-                let x = encoding.encode(self.rows, &problem.names)?;
-                let points = encoding.points(&x, &problem.ranks, self.simd);
-                problem.solve(Data::Dense(points, self.backend), report)
-            }
-            Form::Sparse(points) => problem.solve(Data::Sparse(points), report),
-            Form::Levels(levels) => levels.nearest(queries, candidates, k, report),
+        if let Form::Levels(levels) = &self.form {
+            return levels.nearest(queries, candidates, k, report);
         }
+        self.with_data(&problem, |data| problem.solve(data, report))
+    }
+
+    /// Runs `task` on the points of the rows of `problem`.
+    pub(super) fn with_data<T>(
+        &self,
+        problem: &Problem,
+        task: impl FnOnce(Data<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.check_range()?;
+        if let Form::Sparse(points) = &self.form {
+            return task(Data::Sparse(points));
+        }
+        let encoding = self.encoding()?;
+        let x = encoding.encode(self.rows, &problem.names)?;
+        let points = encoding.points(&x, &problem.ranks, self.simd);
+        task(Data::Dense(points, self.backend))
     }
 
     /// Whether a search of `rows` against themselves would use the tree. They are more than `k`.

@@ -35,34 +35,34 @@ struct Number {
 
 impl Encoding {
     pub(super) fn fit(search: &Search, x: Rows<'_>) -> Result<Self> {
-        let spreads =
-            (search.standardizes() || search.allow_missing).then(|| Spread::of_columns(x));
+        let standardizes = search.standardizes();
         let number = |column: usize| {
             let mut number = Number {
                 column,
                 scale: 1.0,
                 gap: None,
             };
-            let Some(spread) = spreads.as_ref().map(|spreads| spreads[column]) else {
+            if !(standardizes || search.allow_missing) {
                 return Ok(number);
-            };
-            if search.standardizes() {
-                number.scale = spread.standardizing()?;
             }
-            if spread.count() < x.nrows() {
-                let (mean, deviation) = spread.moments()?;
-                let scaled = if search.standardizes() {
-                    f64::from(deviation > 0.0)
-                } else {
-                    deviation
-                };
-                number.gap = Some((mean, scaled));
+            let values = x.column(column);
+            let has_gaps = values.len() < x.nrows();
+            if standardizes || has_gaps {
+                let spread = Spread::new(values, 0);
+                let mut scaled = spread.deviation;
+                if standardizes {
+                    (number.scale, scaled) = (spread.standardizing()?, f64::from(scaled > 0.0));
+                }
+                number.gap = has_gaps.then_some((spread.mean, scaled));
             }
             Ok(number)
         };
-        let columns =
-            (0..x.ncols()).filter(|column| search.categorical.binary_search(column).is_err());
-        let numbers = columns.map(number).collect::<Result<_>>()?;
+        let size = parallel::rows_per_chunk(x.nrows());
+        let parts = parallel::try_map_ranges(x.ncols(), size, |columns| {
+            let numeric = columns.filter(|at| search.categorical.binary_search(at).is_err());
+            numeric.map(number).collect::<Result<Vec<Number>>>()
+        });
+        let numbers = parts?.concat();
         Ok(Self::new(numbers, &search.categorical, 1.0, search.metric))
     }
 
@@ -93,7 +93,8 @@ impl Encoding {
     ) -> Self {
         let mut numbers = self.numbers.clone();
         numbers.retain(|number| categorical.binary_search(&number.column).is_err());
-        let spread = |number: &Number| x.deviation(members, number.column) * number.scale;
+        let spread =
+            |number: &Number| x.spread_among(members, number.column).deviation * number.scale;
         let counted = numbers.iter().filter(|number| number.scale > 0.0);
         let mut spreads: Vec<f64> = counted.map(spread).collect();
         spreads.sort_unstable_by(f64::total_cmp);

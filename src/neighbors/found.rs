@@ -2,7 +2,7 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::Metric;
+use super::{Metric, Near};
 use crate::Result;
 use crate::base::memory;
 
@@ -43,6 +43,13 @@ impl Neighbors {
             Metric::Euclidean => self.squared.mapv(f64::sqrt),
             Metric::Cosine => &self.squared / 2.0,
         }
+    }
+
+    /// The entries of every list, one list after another.
+    pub(crate) fn into_entries(self) -> impl ExactSizeIterator<Item = Near> {
+        let (indices, _) = self.indices.into_raw_vec_and_offset();
+        let (squared, _) = self.squared.into_raw_vec_and_offset();
+        squared.into_iter().zip(indices)
     }
 
     /// The indices and the squared distances, without a copy.

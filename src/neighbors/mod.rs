@@ -42,10 +42,12 @@ mod encoding;
 mod farthest;
 mod few;
 mod found;
+mod groups;
 mod lanes;
 mod lists;
 mod one_hot;
 mod points;
+mod poll;
 mod rows;
 mod search;
 mod solve;
@@ -53,12 +55,14 @@ mod sparse;
 mod spread;
 #[cfg(test)]
 mod tests;
+mod tied;
 mod ties;
 mod tree;
 mod value_difference;
 
 pub use crate::base::progress::Progress;
 pub use found::Neighbors;
+pub(crate) use poll::{Near, Poll, Voters, is_tied};
 pub use search::{Backend, Metric, Search};
 pub use sparse::SparseRows;
 pub(crate) use {centers::Centers, distances::Distances, rows::Rows, ties::Ties};

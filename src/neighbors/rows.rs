@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::SparseRows;
+use super::spread::Spread;
 use crate::base::float;
 use crate::base::input::Matrix;
 use crate::{Float, Result};
@@ -20,6 +21,7 @@ pub(crate) struct Rows<'a> {
 trait Cells: Sync {
     fn read(&self, row: usize, out: &mut [f64]);
     fn value(&self, row: usize, column: usize) -> f64;
+    fn column(&self, column: usize) -> Vec<f64>;
     fn are_finite(&self, rows: Range<usize>) -> bool;
     fn stored(&self) -> Result<Cow<'_, [f64]>>;
     fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
@@ -53,6 +55,10 @@ impl<F: Float> Cells for Matrix<'_, F> {
         self.row(row)[column].to_f64()
     }
 
+    fn column(&self, column: usize) -> Vec<f64> {
+        self.rows().map(|row| row[column].to_f64()).collect()
+    }
+
     fn are_finite(&self, rows: Range<usize>) -> bool {
         are_finite(&self.values()[rows.start * self.ncols()..rows.end * self.ncols()])
     }
@@ -82,6 +88,11 @@ impl<F: Float> Cells for SparseRows<'_, F> {
         columns
             .binary_search(&column)
             .map_or(0.0, |at| values[at].to_f64())
+    }
+
+    fn column(&self, column: usize) -> Vec<f64> {
+        let rows = 0..self.nrows();
+        rows.map(|row| self.value(row, column)).collect()
     }
 
     fn are_finite(&self, rows: Range<usize>) -> bool {
@@ -150,22 +161,21 @@ impl<'a> Rows<'a> {
         self.cells.deciding(row, other, scales)
     }
 
-    /// The standard deviation of a column over those of some rows that have it, with divisor n. It
-    /// neither overflows nor cancels, as it works on offsets from the middle of the range, as
-    /// shares of the largest.
-    pub(crate) fn deviation(&self, rows: &[usize], column: usize) -> f64 {
+    /// The values that a column has, without the missing ones.
+    pub(super) fn column(&self, column: usize) -> Vec<f64> {
+        let mut values = self.cells.column(column);
+        values.retain(|value| !value.is_nan());
+        values
+    }
+
+    /// The spread of a column over all rows.
+    pub(crate) fn spread(&self, column: usize) -> Spread {
+        Spread::new(self.column(column), 0)
+    }
+
+    /// The spread of a column over those of some rows that have it.
+    pub(crate) fn spread_among(&self, rows: &[usize], column: usize) -> Spread {
         let values = rows.iter().map(|&row| self.value(row, column));
-        let values: Vec<f64> = values.filter(|value| !value.is_nan()).collect();
-        let low = values.iter().copied().fold(f64::INFINITY, f64::min);
-        let high = float::max(&values);
-        if low >= high {
-            return 0.0;
-        }
-        let middle = low.midpoint(high);
-        let unit = (high - middle).max(middle - low);
-        let scaled = || values.iter().map(|value| (value - middle) / unit);
-        let mean = scaled().sum::<f64>() / values.len() as f64;
-        let squares: f64 = scaled().map(|value| (value - mean) * (value - mean)).sum();
-        unit * (squares / values.len() as f64).sqrt()
+        Spread::new(values.filter(|value| !value.is_nan()).collect(), 0)
     }
 }

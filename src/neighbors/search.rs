@@ -60,7 +60,7 @@ pub struct Search {
     /// Ascending.
     pub(super) categorical: Vec<usize>,
     pub(super) allow_missing: bool,
-    keep_length: bool,
+    keep_length: Option<bool>,
 }
 
 impl Search {
@@ -71,8 +71,13 @@ impl Search {
 
     /// Whether to measure each column in units of its standard deviation.
     ///
-    /// The deviations are those of the rows given, with divisor n. A constant column is ignored.
-    /// A sampler's output stays in the original units.
+    /// The deviations are those of the rows given, with divisor n. A column that is constant, or
+    /// constant but for rounding, is ignored. A sampler's output stays in the original units.
+    ///
+    /// A deviation leaves out the column's outliers, so that a sentinel such as −9999 does not
+    /// flatten it. Of five values or more, an outlier is over 15 times as far from the median as
+    /// the ninth decile of such distances, which in a normal column is 25 deviations. That decile
+    /// skips the values at the median, and counts the least and the greatest value once each.
     ///
     /// Unless this is called, a sampler in a [`Pipeline`](crate::pipeline::Pipeline) or in
     /// [`CrossValidation`](crate::validation::CrossValidation) standardises dense Euclidean
@@ -111,7 +116,8 @@ impl Search {
     /// Whether NaN stands for a missing value, instead of being refused.
     ///
     /// A missing number counts as its column's mean, and adds the column's variance to the squared
-    /// distance where only one of the two rows lacks it. Both are taken over the values present.
+    /// distance where only one of the two rows lacks it. Both are taken over the values present,
+    /// without [outliers](Self::standardize).
     /// A missing category is a level of its own. Where either parent of a sampler's new row has a
     /// gap, the row takes the nearer one's cell.
     ///
@@ -141,9 +147,11 @@ impl Search {
     /// Whether a sampler scales each row that it interpolates to its parents' length, weighted as
     /// they are. A point between two unit embeddings is otherwise shorter than either, which a model
     /// can learn as a sign of the class. It has no effect on which rows are near.
+    ///
+    /// By default it does so with [`Metric::Cosine`], and not otherwise.
     #[must_use]
     pub fn keep_length(mut self, keep: bool) -> Self {
-        self.keep_length = keep;
+        self.keep_length = Some(keep);
         self
     }
 
@@ -197,7 +205,23 @@ impl Search {
     ///
     /// As for [`nearest`](Self::nearest), and if categories or gaps are declared.
     pub fn nearest_sparse<F: Float>(&self, x: &SparseRows<'_, F>, k: usize) -> Result<Neighbors> {
-        self.nearest_of_all(Rows::sparse(x), k, &|_| ControlFlow::Continue(()))
+        self.nearest_sparse_with(x, k, |_| ControlFlow::Continue(()))
+    }
+
+    /// As [`nearest_sparse`](Self::nearest_sparse), reporting to a callback that can cancel, as in
+    /// [`nearest_with`](Self::nearest_with).
+    ///
+    /// # Errors
+    ///
+    /// As for [`nearest_sparse`](Self::nearest_sparse), and [`Cancelled`](crate::Error::Cancelled)
+    /// once the callback returns `Break`.
+    pub fn nearest_sparse_with<F: Float>(
+        &self,
+        x: &SparseRows<'_, F>,
+        k: usize,
+        progress: impl Fn(Progress) -> ControlFlow<()> + Sync,
+    ) -> Result<Neighbors> {
+        self.nearest_of_all(Rows::sparse(x), k, &progress)
     }
 
     fn nearest_of_all(&self, x: Rows<'_>, k: usize, report: Callback<'_>) -> Result<Neighbors> {
@@ -231,6 +255,6 @@ impl Search {
     }
 
     pub(crate) fn keeps_length(&self) -> bool {
-        self.keep_length
+        self.keep_length.unwrap_or(self.metric == Metric::Cosine)
     }
 }

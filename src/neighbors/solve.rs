@@ -229,7 +229,7 @@ impl Problem {
         Ok((indices, squared))
     }
 
-    fn deciding(&self, data: Data<'_>, row: u32, other: u32) -> f64 {
+    pub(super) fn deciding(&self, data: Data<'_>, row: u32, other: u32) -> f64 {
         match data {
             Data::Dense(points, _) => points.between(points.row(row), points.row(other)),
             Data::Sparse(points) => {

@@ -1,197 +1,148 @@
-//! Each column's mean and standard deviation, over the rows that have a value in it.
+//! A column's mean, standard deviation and range, without its outliers and its rounding error.
 //!
-//! Offsets from a column's first value, as shares of the largest, neither cancel nor leave the
-//! range of `f64` when they are squared.
+//! The sums are of whole numbers, so they have the same bits for any order of the rows, and the
+//! zeros of a sparse column cost no time.
 
-use super::Rows;
-use crate::base::parallel;
+use crate::base::float;
 use crate::{Error, Result};
 
-const OUT_OF_RANGE: Error = Error::OutOfRange {
-    quantity: "the spread of a column",
-    remedy: "rescale the columns",
-};
+/// A value is an outlier at this many times the typical distance from the median. In a normal
+/// column that is 25 standard deviations.
+const FENCE: f64 = 15.0;
+/// Fewer values cannot tell an outlier from a wide spread.
+const FEWEST: usize = 5;
+/// A value is counted in steps of which a range has one to two times this many. The squares of 2³²
+/// values then fit 128 bits.
+const STEPS: f64 = (1_u64 << 46) as f64;
 
+/// The statistics of the values that are no outliers. All are 0 if there are no values.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Spread {
-    first: f64,
-    extent: f64,
-    count: f64,
-    mean_share: f64,
-    /// The sum of the shares' squared deviations.
-    squares: f64,
+pub(crate) struct Spread {
+    pub(super) mean: f64,
+    /// With divisor n. It is 0 if the values differ only by rounding.
+    pub(crate) deviation: f64,
+    pub(crate) low: f64,
+    pub(crate) high: f64,
 }
 
 impl Spread {
-    pub(super) fn of_columns(x: Rows<'_>) -> Vec<Self> {
-        let first = |column| {
-            (0..x.nrows())
-                .map(|row| x.value(row, column))
-                .find(|v| !v.is_nan())
-        };
-        let start = |column| Self {
-            first: first(column).unwrap_or(0.0),
-            ..Self::default()
-        };
-        let mut spreads: Vec<Self> = (0..x.ncols()).map(start).collect();
-        let widen = |[extent, count]: [f64; 2], [offset, more]: [f64; 2]| {
-            [extent.max(offset), count + more]
-        };
-        let extents = fold(
-            x,
-            &spreads,
-            |spread, value| [(value - spread.first).abs(), 1.0],
-            widen,
-        );
-        for (spread, found) in spreads.iter_mut().zip(extents) {
-            [spread.extent, spread.count] = found;
+    /// Of finite `values`, and of so many `zeros` besides.
+    pub(super) fn new(mut values: Vec<f64>, mut zeros: usize) -> Self {
+        // Zeros stay apart only where they are the median, and so can be no outliers.
+        if zeros <= values.len() {
+            values.resize(values.len() + std::mem::take(&mut zeros), 0.0);
         }
-        let sums = fold(x, &spreads, Self::share, |a, b| a + b);
-        for (spread, sum) in spreads.iter_mut().zip(sums) {
-            spread.mean_share = sum / spread.count;
+        if values.len() + zeros >= FEWEST {
+            drop_outliers(&mut values, zeros);
         }
-        let squares = fold(x, &spreads, Self::square, |a, b| a + b);
-        for (spread, squares) in spreads.iter_mut().zip(squares) {
-            spread.squares = squares;
+        let (low, high) = range(&values, zeros);
+        if low > high {
+            return Self::default();
         }
-        spreads
-    }
-
-    /// The same bits for one column of a sparse matrix, given its stored rows and values.
-    pub(super) fn of_sparse(stored: &[(u32, f64)], nrows: usize, ncols: usize) -> Self {
-        let first = stored
-            .first()
-            .filter(|cell| cell.0 == 0)
-            .map_or(0.0, |cell| cell.1);
-        let zero = (stored.len() < nrows).then_some(0.0);
-        let offsets = stored
-            .iter()
-            .map(|cell| cell.1)
-            .chain(zero)
-            .map(|value| (value - first).abs());
         let mut spread = Self {
-            first,
-            extent: offsets.fold(0.0, f64::max),
-            count: nrows as f64,
-            ..Self::default()
+            mean: low,
+            deviation: 0.0,
+            low,
+            high,
         };
-        let size = rows_per_chunk(ncols);
-        let total = |term: &dyn Fn(f64) -> f64| {
-            let zero = term(0.0);
-            let blank = add_repeatedly(0.0, zero, size);
-            let (mut total, mut row) = (0.0, 0);
-            for chunk in stored.chunk_by(|a, b| a.0 as usize / size == b.0 as usize / size) {
-                let start = chunk[0].0 as usize / size * size;
-                total = add_repeatedly(total, blank, (start - row) / size);
-                let mut sum = 0.0;
-                row = start;
-                for &(at, value) in chunk {
-                    sum = add_repeatedly(sum, zero, at as usize - row) + term(value);
-                    row = at as usize + 1;
-                }
-                let end = nrows.min(start + size);
-                total += add_repeatedly(sum, zero, end - row);
-                row = end;
-            }
-            let left = nrows - row;
-            add_repeatedly(total, blank, left / size) + add_repeatedly(0.0, zero, left % size)
-        };
-        spread.mean_share = total(&|value| spread.share(value)) / spread.count;
-        spread.squares = total(&|value| spread.square(value));
+        if !differ_by_rounding(low, high) {
+            (spread.mean, spread.deviation) = moments(&values, zeros, low, high);
+        }
         spread
-    }
-
-    fn share(&self, value: f64) -> f64 {
-        (value - self.first) / self.extent
-    }
-
-    fn square(&self, value: f64) -> f64 {
-        let deviation = self.share(value) - self.mean_share;
-        deviation * deviation
-    }
-
-    pub(super) fn count(&self) -> usize {
-        self.count as usize
-    }
-
-    /// The mean and the standard deviation, with divisor n. Both are 0 for a column of gaps.
-    pub(super) fn moments(&self) -> Result<(f64, f64)> {
-        if self.extent == 0.0 {
-            return Ok((self.first, 0.0));
-        }
-        let mean = self.first + self.mean_share * self.extent;
-        let deviation = (self.squares / self.count).sqrt() * self.extent;
-        if mean.is_finite() && deviation.is_finite() {
-            Ok((mean, deviation))
-        } else {
-            Err(OUT_OF_RANGE)
-        }
     }
 
     /// The reciprocal of the standard deviation, or 0 for a constant column.
     pub(super) fn standardizing(&self) -> Result<f64> {
-        match (self.count / self.squares).sqrt() / self.extent {
-            _ if self.extent == 0.0 => Ok(0.0),
-            scale if scale.is_finite() && scale > 0.0 => Ok(scale),
-            _ => Err(OUT_OF_RANGE),
+        match self.deviation.recip() {
+            _ if self.deviation == 0.0 => Ok(0.0),
+            scale if scale.is_finite() => Ok(scale),
+            _ => Err(Error::OutOfRange {
+                quantity: "the spread of a column",
+                remedy: "rescale the columns",
+            }),
         }
     }
 }
 
-fn rows_per_chunk(columns: usize) -> usize {
-    parallel::rows_per_chunk(columns).max(64)
-}
-
-/// The bits of adding `term` to `sum` so many `times`, in far fewer steps.
-///
-/// Between two powers of two, floats are evenly spaced. So once one addition there has settled how
-/// ties round, every further one moves the sum by the same number of floats.
-fn add_repeatedly(mut sum: f64, term: f64, mut times: usize) -> f64 {
-    const FRACTION: u64 = (1 << 52) - 1;
-    while times > 16 {
-        let (first, second) = (sum.to_bits(), (sum + term).to_bits());
-        sum = sum + term + term;
-        times -= 2;
-        let third = sum.to_bits();
-        if first ^ third <= FRACTION {
-            let stride = third.wrapping_sub(second);
-            let room = FRACTION & if third > second { !third } else { third };
-            let steps = room.saturating_sub(1).checked_div(third.abs_diff(second));
-            let steps = steps.unwrap_or(u64::MAX).min(times as u64);
-            sum = f64::from_bits(third.wrapping_add(steps.wrapping_mul(stride)));
-            times -= steps as usize;
-        }
+/// The typical distance is the ninth decile among the values that differ from the median, so a
+/// column of mostly zeros is judged by the rest. The least and the greatest value count once each,
+/// so a sentinel may be common.
+fn drop_outliers(values: &mut Vec<f64>, zeros: usize) {
+    let (low, high) = range(values, zeros);
+    let median = match zeros {
+        0 => select(values.len() / 2, values),
+        _ => 0.0,
+    };
+    let distance = |value: f64| (value - median).abs();
+    let inner = values.iter().filter(|&&value| low < value && value < high);
+    let differing = (inner.chain([&low, &high])).filter(|&&v| !differ_by_rounding(v, median));
+    let mut distances = Vec::with_capacity(values.len() + 2);
+    distances.extend(differing.map(|&value| distance(value)));
+    let Some(last) = distances.len().checked_sub(1) else {
+        return;
+    };
+    let decile = last - last.div_ceil(10);
+    // In most columns too many values are near the ends for any to be an outlier.
+    let farthest = distance(low).max(distance(high));
+    if distances.iter().filter(|&&d| FENCE * d < farthest).count() > decile {
+        let fence = FENCE * select(decile, &mut distances);
+        values.retain(|&value| distance(value) <= fence);
     }
-    (0..times).fold(sum, |sum, _| sum + term)
 }
 
-/// For each column, `term` of every value that is present, combined from 0.
-fn fold<T: Copy + Default + Send>(
-    x: Rows<'_>,
-    spreads: &[Spread],
-    term: impl Fn(&Spread, f64) -> T + Sync,
-    combine: impl Fn(T, T) -> T + Sync,
-) -> Vec<T> {
-    let parts = parallel::map_ranges(x.nrows(), rows_per_chunk(x.ncols()), |rows| {
-        let (mut totals, mut values) = (vec![T::default(); x.ncols()], vec![0.0; x.ncols()]);
-        for row in rows {
-            x.read(row, &mut values);
-            for ((total, spread), &value) in totals.iter_mut().zip(spreads).zip(&values) {
-                if !value.is_nan() {
-                    *total = combine(*total, term(spread, value));
-                }
-            }
-        }
-        totals
+/// The value that sorting would put at `rank`.
+fn select(rank: usize, values: &mut [f64]) -> f64 {
+    *values.select_nth_unstable_by(rank, f64::total_cmp).1
+}
+
+fn range(values: &[f64], zeros: usize) -> (f64, f64) {
+    let start = match zeros {
+        0 => (f64::INFINITY, f64::NEG_INFINITY),
+        _ => (0.0, 0.0),
+    };
+    let (low, high) = values.iter().fold(start, |(low, high), &value| {
+        (
+            if value < low { value } else { low },
+            if value > high { value } else { high },
+        )
     });
-    (0..x.ncols())
-        .map(|column| {
-            parts
-                .iter()
-                .map(|part| part[column])
-                .fold(T::default(), &combine)
-        })
-        .collect()
+    // Adding 0 makes the two zeros one.
+    (low + 0.0, high + 0.0)
+}
+
+/// Whether two values are a few roundings apart: those of `f64`, or those of `f32` if one is a
+/// fraction that has been through that type. Large whole numbers, such as times, are exact.
+#[inline]
+fn differ_by_rounding(a: f64, b: f64) -> bool {
+    let (apart, size) = ((a - b).abs(), a.abs());
+    let is_single = |value: f64| f64::from(value as f32) == value && value.fract() != 0.0;
+    apart <= 4.0 * f64::from(f32::EPSILON) * size
+        && (apart <= 64.0 * f64::EPSILON * size || is_single(a) || is_single(b))
+}
+
+/// The mean and the standard deviation. It works on halves, whose range cannot overflow.
+fn moments(values: &[f64], zeros: usize, low: f64, high: f64) -> (f64, f64) {
+    let unit = float::power_of_two_below(high / 2.0 - low / 2.0);
+    let per_unit = unit.recip();
+    let steps = |value: f64| ((value / 2.0 - low / 2.0) * per_unit * STEPS) as i64 as u64;
+    let (mut sum, mut squares) = (0_u128, 0_u128);
+    if zeros > 0 {
+        sum = u128::from(steps(0.0)) * zeros as u128;
+        squares = u128::from(steps(0.0)) * sum;
+    }
+    for &value in values {
+        let steps = u128::from(steps(value));
+        sum += steps;
+        squares += steps * steps;
+    }
+    // Centring on the whole part of the mean is exact, and leaves nothing that could cancel.
+    let count = (values.len() + zeros) as u128;
+    let (whole, rest) = (sum / count, sum % count);
+    let centered = (squares - whole * (sum + rest)) as f64 / count as f64;
+    let fraction = rest as f64 / count as f64;
+    let deviation = (centered - fraction * fraction).sqrt();
+    let mean = low / 2.0 + (whole as f64 + fraction) / STEPS * unit;
+    (2.0 * mean, 2.0 * deviation / STEPS * unit)
 }
 
 #[cfg(test)]
@@ -199,39 +150,21 @@ mod tests {
     use super::*;
 
     #[test]
-    fn repeated_addition_has_the_bits_of_a_loop() {
-        // Halves of a step tie, and sums cross zero and powers of two in both directions.
-        let step = f64::EPSILON;
-        let sums = [
-            0.0,
-            1.0,
-            1.0 + 301.0 * step,
-            2.0 - 300.0 * step,
-            77.7,
-            1e-320,
-        ];
-        let steps = [0.3, 0.5, 0.75, 1.25, 1.5, 2.5].map(|steps| steps * step);
-        let terms = steps.into_iter().chain([0.0, 0.1, 1.0 / 3.0, 3e-323]);
-        for (sum, term) in terms.flat_map(|term| sums.map(|sum| (sum, term))) {
-            for (sum, term) in [(sum, term), (sum, -term), (-sum, term)] {
-                let mut looped = sum;
-                for times in 0..1000 {
-                    let jumped = add_repeatedly(sum, term, times);
-                    assert_eq!(jumped.to_bits(), looped.to_bits(), "{sum} {term} {times}");
-                    looped += term;
-                }
-            }
-        }
+    fn the_zeros_of_a_sparse_column_cost_no_time() {
+        let rows = 1 << 30;
+        let spread = Spread::new(vec![3.0], rows - 1);
+        assert_eq!(spread.mean, 3.0 / rows as f64);
+        assert!((spread.deviation * 32768.0 - 3.0).abs() < 1e-8);
     }
 
     #[test]
-    fn the_zeros_of_a_sparse_column_cost_no_time() {
-        let rows = 1 << 30;
-        for row in 1..100 {
-            let spread = Spread::of_sparse(&[(row << 23, 3.0)], rows, rows);
-            let (mean, deviation) = spread.moments().unwrap();
-            assert_eq!(mean, 3.0 / rows as f64);
-            assert!((deviation * 32768.0 - 3.0).abs() < 1e-8);
+    fn zeros_count_the_same_written_out() {
+        let values = [0.3, -1.7, 2.9, 0.4, -9999.0];
+        for zeros in 0..12 {
+            let written = [&vec![0.0; zeros][..], &values].concat();
+            let both = [Spread::new(values.to_vec(), zeros), Spread::new(written, 0)];
+            assert_eq!(format!("{:?}", both[0]), format!("{:?}", both[1]));
+            assert_eq!((both[0].low, both[0].high), (-1.7, 2.9));
         }
     }
 }

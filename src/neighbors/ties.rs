@@ -6,7 +6,7 @@ pub(crate) enum Ties {
     /// The lower index first.
     ByRow,
     /// One fixed pseudo-random order, for searches across classes. It gives what shuffling the rows
-    /// would, so a file sorted by label does not hand every tied vote to its first class.
+    /// would, so a file sorted by label does not make its first class the nearest on every tie.
     Shuffled,
 }
 

@@ -10,7 +10,7 @@ use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::base::progress::Callback;
-use crate::neighbors::{Distances, Rows, Search};
+use crate::neighbors::{Distances, Poll, Rows, Search};
 use crate::{Error, Float, Label, Result};
 
 /// A sampler that reads the features. It resolves the options that name classes, and leaves the
@@ -75,6 +75,22 @@ impl<'a> Input<'a> {
             Distances::new(&search.standardized_by_default(), self.x)
         } else {
             Distances::new(search, self.x)
+        }
+    }
+
+    /// Votes of `k` among the ascending `candidates`.
+    pub(super) fn poll<'p>(
+        &'p self,
+        distances: &'p Distances<'p>,
+        candidates: &'p [usize],
+        k: usize,
+    ) -> Poll<'p> {
+        Poll {
+            distances,
+            classes: &self.labels.codes,
+            candidates,
+            k,
+            report: self.report(),
         }
     }
 

@@ -62,13 +62,25 @@
 //!   [follow the rows](Resampled::carry).
 //! - The [correction](Resampled::correction) is exact after random sampling. Other samplers reshape
 //!   a class as well as resizing it, so theirs is [approximate](Resampled::correction_is_exact).
-//! - Neighbours are exact. Within a class, a tie in distance goes to the earlier row. Across
-//!   classes it goes by one fixed shuffle of the rows, whatever the seed, so that a file sorted by
-//!   label does not hand every tied vote to its first class.
-//! - A [`Search`](crate::neighbors::Search) can standardise the columns, and a [`Context`] follows
-//!   a long search and can cancel it.
+//! - Neighbours are exact. Within a class, a tie in distance goes to the earlier row. Where
+//!   classes vote, every row tied at the k-th distance does, so the order of the rows decides no
+//!   vote. Copies cost time linear in their number.
+//! - On a bare array, distance is measured on the columns as they are. In a pipeline and in
+//!   cross-validation they are [standardised](crate::neighbors::Search::standardize) first.
+//! - A [`Context`] follows a long search and can cancel it.
 //! - A result too large to hold is an [error](crate::Error::TooLarge). That counts the memory that
 //!   labels such as `String` own, up to a few kilobytes each, but not all working memory.
+//!
+//! # Limits
+//!
+//! A larger size is refused before the work starts.
+//!
+//! | Size | At most |
+//! |---|---|
+//! | neighbours in use | 10,000 |
+//! | bags, clusters, iterations of k-means | 1,000,000 |
+//! | rows in a batch of a [`BalancedSampler`] | 100,000,000 |
+//! | rows of a [`Target`] | what can be allocated, or `isize::MAX` for [`NewRows`], which holds none |
 //!
 //! # Categories, gaps and embeddings
 //!
@@ -79,7 +91,7 @@
 //! |---|---|
 //! | [`categorical_columns`](crate::neighbors::Search::categorical_columns) | takes all its categories from the nearer of its two parents, so dummy columns stay valid |
 //! | [`allow_missing`](crate::neighbors::Search::allow_missing) | takes the nearer parent's cell where either has NaN, so gaps stay about as common as in its class |
-//! | [`keep_length`](crate::neighbors::Search::keep_length) | is scaled to a length between its parents', so unit embeddings stay unit |
+//! | [`keep_length`](crate::neighbors::Search::keep_length) | is scaled to a length between its parents', so unit embeddings stay unit; the default with cosine distance |
 //!
 //! ```
 //! use counterweight::ndarray::array;
@@ -112,6 +124,7 @@ mod input;
 mod keyed;
 mod labels;
 mod length;
+mod limits;
 mod origin;
 mod over;
 mod plan;

@@ -24,7 +24,7 @@ fn target() -> impl Strategy<Value = Target<u8>> {
 fn clean() -> impl Strategy<Value = Clean<u8>> {
     let named = || proptest::collection::vec(0..4_u8, 0..3);
     prop_oneof![
-        3 => select(vec![Clean::AllButSmallest, Clean::All, Clean::Largest]),
+        3 => select(vec![Clean::Common, Clean::AllButSmallest, Clean::All, Clean::Largest]),
         1 => named().prop_map(Clean::Only),
         1 => named().prop_map(Clean::Except),
     ]

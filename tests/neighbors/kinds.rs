@@ -28,6 +28,22 @@ pub fn assert_nearest(
     }
 }
 
+fn without_outliers(mut values: Vec<f64>) -> Vec<f64> {
+    values.sort_by(f64::total_cmp);
+    let [low, _, _, _, .., high] = values[..] else {
+        return values;
+    };
+    let median = values[values.len() / 2];
+    let inner = values.iter().filter(|&&value| low < value && value < high);
+    let distances = inner.chain([&low, &high]).map(|v| (v - median).abs());
+    let mut distances: Vec<f64> = distances.filter(|&distance| distance > 0.0).collect();
+    distances.sort_by(f64::total_cmp);
+    if let Some(last) = distances.len().checked_sub(1) {
+        values.retain(|value| (value - median).abs() <= 15.0 * distances[9 * last / 10]);
+    }
+    values
+}
+
 /// The documented squared distance between two rows of a table.
 pub fn table_distance(
     x: &Array2<f64>,
@@ -35,8 +51,8 @@ pub fn table_distance(
     standardize: bool,
 ) -> impl Fn(usize, usize) -> f64 {
     let moments = |column: ArrayView1<'_, f64>| {
-        let present: ndarray::Array1<f64> =
-            column.iter().copied().filter(|v| !v.is_nan()).collect();
+        let present = column.iter().copied().filter(|v| !v.is_nan());
+        let present = ndarray::Array1::from(without_outliers(present.collect()));
         present
             .mean()
             .map_or((0.0, 0.0), |mean| (mean, present.var(0.0)))

@@ -1,5 +1,7 @@
 //! Sparse rows give what dense ones do.
 
+use std::ops::ControlFlow;
+
 use counterweight::Error;
 use counterweight::neighbors::{Backend, Metric, Search, SparseRows};
 use ndarray::Array2;
@@ -149,4 +151,27 @@ fn selected_rows_are_those_of_the_dense_array() {
             .to_string()
             .contains("rows below 6")
     );
+}
+
+#[test]
+fn a_sparse_search_reports_progress_and_stops_when_told() {
+    let (starts, columns) = (
+        Vec::from_iter(0..=2000),
+        Vec::from_iter((0..2000).map(|row| row % 50)),
+    );
+    let values = Vec::from_iter((0..2000).map(f64::from));
+    let rows = SparseRows::new(50, &starts, &columns, &values).unwrap();
+    let run = |stop_at: f64| {
+        Search::new().nearest_sparse_with(&rows, 3, |progress| {
+            match progress.fraction() < stop_at {
+                true => ControlFlow::Continue(()),
+                false => ControlFlow::Break(()),
+            }
+        })
+    };
+    assert_eq!(
+        run(2.0).unwrap(),
+        Search::new().nearest_sparse(&rows, 3).unwrap()
+    );
+    assert!(matches!(run(0.3), Err(counterweight::Error::Cancelled)));
 }

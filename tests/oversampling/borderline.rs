@@ -95,3 +95,17 @@ fn m_shrinks_only_when_asked() {
         sampler.border_neighbors(7).resample(&x, &y, 0).unwrap()
     );
 }
+
+#[test]
+fn a_few_rare_copies_in_a_mass_are_noise() {
+    // Three rare rows among 300 copies, and 12 among 18 others.
+    let (x, y) = line(
+        [vec![0; 300], vec![50; 18]].concat(),
+        [vec![0; 3], vec![50; 12]].concat(),
+    );
+    let out = BorderlineSmote::new().resample(&x, &y, 0).unwrap();
+    assert_eq!(
+        Vec::from_iter(partners(&out).into_keys()),
+        Vec::from_iter(321..333)
+    );
+}

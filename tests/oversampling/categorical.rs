@@ -248,3 +248,25 @@ fn identical_rows_go_by_row_index() {
         assert!(nearest(base, members(&y, &1), 2, |_, _| 0.0).contains(&neighbor));
     }
 }
+
+#[test]
+fn dummy_columns_keep_one_level_of_each_category() {
+    // A number, and then two categories of 6 and 4 levels.
+    let (noise, y) = blobs(&[700, 100], 3, 0);
+    let level = |row: usize, category: usize, levels| {
+        (1e3 * noise[[row, category]]).abs() as usize % levels
+    };
+    let x = Array2::from_shape_fn((800, 11), |(row, column)| match column {
+        0 => 9.0 * noise[[row, 0]],
+        1..7 => f64::from(level(row, 1, 6) == column - 1),
+        _ => f64::from(level(row, 2, 4) == column - 7),
+    });
+    let mixed = SmoteNc::new(&Vec::from_iter(1..11)).resample(&x, &y, 0);
+    let nominal = SmoteN::new().resample(x.slice(s![.., 1..]), &y, 0);
+    for out in [mixed.unwrap(), nominal.unwrap()] {
+        for category in [s![.., -10..-4], s![.., -4..]] {
+            let levels = out.x().slice(category).sum_axis(Axis(1));
+            assert_eq!(levels.iter().filter(|&&levels| levels != 1.0).count(), 0);
+        }
+    }
+}

@@ -12,7 +12,11 @@ fn noise(x: &Array2<f64>, out: &Resampled<f64, usize>) -> Array2<f64> {
 
 #[test]
 fn noise_is_normal_with_the_stated_bandwidth() {
-    let (x, y) = blobs(&[200, 25], 3, 0);
+    let (mut x, y) = blobs(&[200, 25], 3, 0);
+    // Two common rows widen the range, so that no noise is reflected.
+    for (&row, end) in members(&y, &0).iter().zip([-12.0, 12.0]) {
+        x.row_mut(row).fill(end);
+    }
     let x = x * array![1.0, 50.0, 0.01];
     let out = Rose::new()
         .shrinkage(0.7)
@@ -84,8 +88,21 @@ fn noise_scales_with_the_data_until_it_overflows() {
         let out = Rose::new().resample(&(&x * scale), &y, 0).unwrap();
         assert_eq!(out.x(), &plain.x() * scale);
     }
-    let result = Rose::new()
-        .shrinkage(1e40)
-        .resample(&x.mapv(|v| v as f32), &y, 0);
+    let result = Rose::new().shrinkage(1e300).resample(&(x * 1e30), &y, 0);
     assert!(matches!(result, Err(Error::OutOfRange { .. })));
+}
+
+#[test]
+fn new_rows_stay_within_the_range_and_do_not_pile_up_at_its_ends() {
+    let (x, y) = blobs(&[700, 300], 2, 0);
+    let amounts = x.mapv(|v| v.abs().powi(3) as f32);
+    for shrinkage in [1.0, 50.0] {
+        let out = Rose::new().shrinkage(shrinkage).resample(&amounts, &y, 0);
+        let new = out.unwrap().x().slice(s![1000.., ..]).to_owned();
+        for (old, new) in amounts.columns().into_iter().zip(new.columns()) {
+            let low = old.fold(f32::MAX, |low, &v| low.min(v));
+            let high = old.fold(0.0, |high: f32, &v| high.max(v));
+            assert_eq!(new.iter().filter(|&&v| v <= low || v >= high).count(), 0);
+        }
+    }
 }

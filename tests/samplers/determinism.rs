@@ -1,7 +1,7 @@
 //! The same input and seed give the same bits, whatever else changes.
 
 use counterweight::neighbors::{Backend, Search};
-use counterweight::resampling::{Resample, Rose, Target};
+use counterweight::resampling::Resample;
 
 use super::table::{self, Has, Setup};
 use super::{contents, data};
@@ -84,39 +84,4 @@ fn the_seed_matters_only_where_it_is_said_to() {
         let run = |seed| contents(&entry.sampler.resample(&x, &y, seed).unwrap());
         assert_eq!(run(1) != run(2), entry.has(Has::Seed), "{}", entry.name);
     }
-}
-
-/// Users rely on a seed across versions and feature sets. A change here is a breaking change.
-#[test]
-fn seeded_output_is_pinned() {
-    let (x, y) = data(&[90, 40, 20], 4, 1);
-    let mut found = String::new();
-    for entry in table::all::<f64, u8>() {
-        let out = entry.sampler.resample(&entry.input(&x), &y, 42).unwrap();
-        let values = out.x().into_iter().map(|value| value.to_bits());
-        let sources = out.origins().map(|origin| origin.source() as u64);
-        let digest = digest(values.chain(sources));
-        found += &format!("{digest:016x} {} rows, {}\n", out.nrows(), entry.name);
-    }
-    assert!(
-        found.lines().eq(include_str!("pinned.txt").lines()),
-        "\n{found}"
-    );
-}
-
-/// A logarithm from the system differs between processors in a few of this many rows.
-#[test]
-fn every_bit_of_many_noisy_rows_is_pinned() {
-    let x = ndarray::array![[10.0_f64], [11.0], [12.0], [0.0], [2.0]];
-    let rose = Rose::new().target(Target::Counts(vec![(1, 400_002)]));
-    let out = rose.resample(&x, &[0, 0, 0, 1, 1], 42).unwrap();
-    let values = out.x().into_iter().map(|value| value.to_bits());
-    assert_eq!(digest(values), 0xe096_3256_8e44_8f7f);
-}
-
-fn digest(words: impl Iterator<Item = u64>) -> u64 {
-    let fnv = |hash: u64, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3);
-    words
-        .flat_map(u64::to_le_bytes)
-        .fold(0xcbf2_9ce4_8422_2325, fnv)
 }

@@ -206,7 +206,7 @@ fn dummy_columns_stay_valid_and_batches_equal_the_whole() {
 fn unit_rows_stay_unit_at_any_scale() {
     let (x, y) = (common::gaussian(150, 8, 4), table().1);
     let unit = &x / &x.map_axis(Axis(1), length).insert_axis(Axis(1));
-    let search = Search::new().metric(Metric::Cosine).keep_length(true);
+    let search = Search::new().metric(Metric::Cosine);
     for entry in samplers(search, &[]) {
         for scale in [1.0, 1e200, 1e-200] {
             let out = entry.sampler.resample(&(&unit * scale), &y, 5).unwrap();

@@ -3,13 +3,15 @@
 mod determinism;
 mod keyed;
 mod mixed;
+mod pinned;
 mod progress;
 mod promises;
 mod raw_data;
 mod real_data;
 mod sparse;
-mod table;
+pub mod table;
 mod ties;
+mod units;
 
 use counterweight::resampling::{Origin, Resampled};
 use counterweight::{Float, Label};

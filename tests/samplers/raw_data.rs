@@ -70,3 +70,32 @@ fn sparse_packages_equal_dense_ones() {
         super::sparse::check!(Chain::new(adasyn, TomekLinks::new().search(search)), &x, &y);
     }
 }
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn editing_flights_by_carrier_and_origin_follows_the_majority() {
+    let (text, mut codes) = (read("flights.csv"), BTreeMap::new());
+    let rows = text.lines().skip(1).map(|line| line.split(',').collect());
+    let rows: Vec<Vec<&str>> = rows.step_by(4).collect();
+    let y: Vec<bool> = rows.iter().map(|row| row[16] != "flown").collect();
+    let x = Array2::from_shape_fn((rows.len(), 2), |(row, column)| {
+        code(&mut codes, rows[row][13 + column]) as f64
+    });
+    let search = Search::new().categorical_columns(&[0, 1]);
+    let grown = Smote::new().search(search.clone()).resample(&x, &y, 1);
+    let grown = grown.unwrap();
+    let edited = EditedNeighbors::new().search(search);
+    let edited = edited.resample(grown.x(), grown.y(), 1).unwrap();
+
+    let [before, after] = [grown, edited].map(|out| {
+        let mut cells = BTreeMap::<_, [usize; 2]>::new();
+        for (row, &label) in out.x().rows().into_iter().zip(out.y()) {
+            cells.entry([row[0] as u8, row[1] as u8]).or_default()[usize::from(label)] += 1;
+        }
+        cells
+    });
+    for (cell, [a, b]) in before.into_iter().filter(|(_, [a, b])| a + b > 3) {
+        let expected = [if a > b { a } else { 0 }, if b > a { b } else { 0 }];
+        assert_eq!(after.get(&cell).unwrap_or(&[0, 0]), &expected, "{cell:?}");
+    }
+}

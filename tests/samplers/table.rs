@@ -12,7 +12,7 @@ pub enum Sizes {
     Over,
     /// The target, by removing rows.
     Under,
-    /// The data, by removing rows of all but the smallest class.
+    /// The data, by removing rows of the common classes.
     Cleaned,
     /// Several samplers in turn.
     Chained,

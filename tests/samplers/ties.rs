@@ -1,5 +1,10 @@
-//! Rows sorted by label give about what shuffled rows do, however many distances tie.
+//! Every row tied at the k-th distance votes, so the order of the rows decides nothing.
 
+use std::collections::BTreeSet;
+use std::ops::ControlFlow::Continue;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use counterweight::neighbors::Search;
 use counterweight::resampling::*;
 use ndarray::{Array2, Axis, s};
 use rand::RngExt;
@@ -7,71 +12,128 @@ use rand::seq::SliceRandom;
 
 use crate::common;
 
-/// What the samplers that look across classes do to the rows in this order. For a cleaner that is
-/// the rows removed and kept, and for an oversampler the rows that it grows from.
-fn effects(x: &Array2<f64>, y: &[bool], order: &[usize]) -> Vec<(&'static str, f64)> {
-    let x = x.select(Axis(0), order);
-    let y: Vec<bool> = order.iter().map(|&row| y[row]).collect();
-    let run = |sampler: &dyn Resampler<f64, bool>| sampler.resample(&x, &y, 1).unwrap();
-    let removed = |sampler: &dyn Resampler<f64, bool>| (y.len() - run(sampler).nrows()) as f64;
-    let kept = |sampler: &dyn Resampler<f64, bool>| run(sampler).counts_after().get(&false) as f64;
-    let bases = |sampler: &dyn Resampler<f64, bool>| {
-        let out = run(sampler);
-        let sources = out.origins().skip(y.len()).map(|origin| origin.source());
-        sources.collect::<std::collections::BTreeSet<_>>().len() as f64
-    };
+type Sampler = Box<dyn Resampler<f64, bool>>;
+
+fn cleaners(search: &Search) -> Vec<Sampler> {
+    let edited = || EditedNeighbors::new().search(search.clone());
     vec![
-        ("Tomek", removed(&TomekLinks::new())),
-        ("ENN", removed(&EditedNeighbors::new())),
-        (
-            "AllKNN",
-            removed(&EditedNeighbors::new().editing(Editing::AllKnn)),
-        ),
-        ("cleaning rule", removed(&NeighborhoodCleaning::new())),
-        ("condensed", kept(&CondensedNeighbors::new())),
-        (
-            "one-sided",
-            kept(&OneSidedSelection::new().initial_rows(y.len() / 5)),
-        ),
-        ("Borderline", bases(&BorderlineSmote::new())),
-        ("ADASYN", bases(&Adasyn::new())),
+        Box::new(TomekLinks::new().search(search.clone())),
+        Box::new(edited()),
+        Box::new(edited().editing(Editing::AllKnn)),
+        Box::new(edited().editing(Editing::Repeated)),
+        Box::new(NeighborhoodCleaning::new().search(search.clone())),
     ]
 }
 
-/// Compares each of the two sorted orders with the mean of some shuffles.
-fn check(name: &str, x: &Array2<f64>, y: &[bool], tolerance: f64) {
-    const SHUFFLES: u64 = 3;
+/// Both orders that are sorted by label, and some shuffles.
+fn orders(y: &[bool], shuffles: u64) -> Vec<Vec<usize>> {
     let mut order: Vec<usize> = (0..y.len()).collect();
-    let shuffled = (0..SHUFFLES).map(|seed| {
-        order.shuffle(&mut common::rng(seed));
-        effects(x, y, &order)
-    });
-    let shuffled: Vec<_> = shuffled.collect();
+    let mut all = Vec::new();
     for first in [true, false] {
-        order.sort_by_key(|&row| (y[row] != first, row));
-        for (at, (sampler, found)) in effects(x, y, &order).into_iter().enumerate() {
-            let mean = shuffled.iter().map(|run| run[at].1).sum::<f64>() / SHUFFLES as f64;
-            assert!(
-                (found - mean).abs() <= tolerance * mean + 2.0 * mean.sqrt(),
-                "{sampler} on {name}, rare rows first {first}: {found} against {mean}"
-            );
+        order.sort_by_key(|&row| y[row] != first);
+        all.push(order.clone());
+    }
+    for seed in 0..shuffles {
+        order.shuffle(&mut common::rng(seed));
+        all.push(order.clone());
+    }
+    all
+}
+
+/// The source of each row of the result, when the input comes in this order.
+fn sources(sampler: &Sampler, x: &Array2<f64>, y: &[bool], order: &[usize]) -> Vec<usize> {
+    let y: Vec<bool> = order.iter().map(|&row| y[row]).collect();
+    let out = sampler.resample(&x.select(Axis(0), order), &y, 1).unwrap();
+    out.origins().map(|origin| order[origin.source()]).collect()
+}
+
+/// Cleaners keep the same rows in any order, and oversamplers grow as much from each.
+fn assert_order_decides_nothing(x: &Array2<f64>, y: &[bool], search: &Search) {
+    let orders = orders(y, 1);
+    for cleaner in cleaners(search) {
+        let kept = |order| BTreeSet::from_iter(sources(&cleaner, x, y, order));
+        let first = kept(&orders[0]);
+        assert!(orders[1..].iter().all(|o| kept(o) == first), "{cleaner:?}");
+    }
+    let growers: [Sampler; 2] = [
+        Box::new(BorderlineSmote::new().search(search.clone())),
+        Box::new(Adasyn::new().search(search.clone())),
+    ];
+    for grower in growers {
+        let quotas = |order| {
+            let mut quotas = vec![0_usize; y.len()];
+            (sources(&grower, x, y, order).iter()).for_each(|&row| quotas[row] += 1);
+            quotas
+        };
+        let first = quotas(&orders[0]);
+        for order in &orders[1..] {
+            // The rows left over from an even split are drawn at random.
+            let mut pairs = quotas(order).into_iter().zip(&first);
+            assert!(pairs.all(|(a, &b)| a.abs_diff(b) <= 1), "{grower:?}");
         }
     }
 }
 
 #[test]
-fn two_rare_rows_at_the_top_of_a_mass_do_not_outvote_it() {
-    let y: Vec<bool> = (0..100).map(|row| row < 2).collect();
-    let out = EditedNeighbors::new().resample(&Array2::<f64>::ones((100, 1)), &y, 0);
-    assert_eq!(out.unwrap().nrows(), 100);
+fn a_few_rare_copies_never_outvote_a_mass() {
+    let x = Array2::ones((100, 1));
+    let y: Vec<bool> = (0..100).map(|row| row < 20).collect();
+    let condensed: Sampler = Box::new(CondensedNeighbors::new());
+    let one_sided: Sampler = Box::new(OneSidedSelection::new());
+    for order in orders(&y, 40) {
+        for cleaner in cleaners(&Search::new()).iter().chain([&one_sided]) {
+            assert_eq!(sources(cleaner, &x, &y, &order).len(), 100, "{cleaner:?}");
+        }
+        // Just enough common rows to outvote the rare ones.
+        assert_eq!(sources(&condensed, &x, &y, &order).len(), 20 + 21);
+    }
 }
 
 #[test]
-fn masses_of_copies() {
+fn copies_and_equal_distances_in_any_order() {
     let mut rng = common::rng(1);
-    let x = Array2::from_shape_simple_fn((2000, 4), || f64::from(rng.random_range(0..4)));
-    let y: Vec<bool> = (0..2000).map(|row| row < 400).collect();
-    check("four levels", &x, &y, 0.3);
+    let x = Array2::from_shape_simple_fn((800, 4), || f64::from(rng.random_range(0..5)));
+    let y: Vec<bool> = (0..800).map(|row| row < 200).collect();
+    for search in [
+        Search::new(),
+        Search::new().standardize(true),
+        Search::new().categorical_columns(&[1, 2, 3]),
+    ] {
+        assert_order_decides_nothing(&x, &y, &search);
+    }
+}
+
+#[test]
+fn hundreds_of_distinct_rows_at_one_distance_all_vote() {
+    // An id, and a group in which 2 or 3 of 5 rows are rare.
+    let x = Array2::from_shape_fn((900, 2), |(row, column)| [row, row / 600][column] as f64);
+    let y: Vec<bool> = (0..900).map(|row| row % 5 < 2 + row / 600).collect();
+    let search = Search::new().categorical_columns(&[0, 1]);
+    let edited: Sampler = Box::new(EditedNeighbors::new().search(search));
+    let kept = sources(&edited, &x, &y, &Vec::from_iter(0..900));
+    assert_eq!(kept, Vec::from_iter((0..900).filter(|&r| r < 600 || y[r])));
+}
+
+/// The total of a search's progress is the number of pairs that it may have to measure.
+#[test]
+fn the_work_does_not_grow_with_the_copies() {
+    let pairs = |sampler: &Sampler, rows: usize| {
+        let x = Array2::from_shape_fn((rows, 1), |(row, _)| (row % 7) as f64);
+        let y: Vec<bool> = (0..rows).map(|row| row % 5 == 0).collect();
+        let most = AtomicU64::new(0);
+        let context = Context::new(1).on_progress(|progress| {
+            most.fetch_max(progress.total(), Relaxed);
+            Continue(())
+        });
+        sampler.resample_with(&x, &y, &context).unwrap();
+        most.load(Relaxed)
+    };
+    let mut samplers = cleaners(&Search::new());
+    samplers.extend([Box::new(Adasyn::new()) as Sampler]);
+    for sampler in samplers {
+        let [few, many] = [3500, 35_000].map(|rows| pairs(&sampler, rows));
+        assert!(many <= 10 * few, "{sampler:?}: {few} and {many}");
+    }
 }
 
 #[test]
@@ -80,7 +142,8 @@ fn real_data() {
     for set in ["mammography", "satimage"].map(common::data_set) {
         let counts = counterweight::prevalence::ClassCounts::from_labels(&set.y).unwrap();
         let (rare, _) = counts.iter().min_by_key(|&(_, count)| count).unwrap();
-        let y: Vec<bool> = set.y.iter().step_by(4).map(|label| label == rare).collect();
-        check(set.name, &set.x.slice(s![..;4, ..]).to_owned(), &y, 0.3);
+        let y: Vec<bool> = set.y.iter().step_by(2).map(|label| label == rare).collect();
+        let x = set.x.slice(s![..;2, ..]).to_owned();
+        assert_order_decides_nothing(&x, &y, &Search::new());
     }
 }

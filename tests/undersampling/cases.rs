@@ -60,8 +60,8 @@ fn masses_of_identical_rows() {
     let (x, y) = (column(&[1.0; 3000]), runs(&[2900, 100]));
     assert_eq!(kept(TomekLinks::new(), &x, &y).unwrap().len(), 3000);
     assert_eq!(kept(EditedNeighbors::new(), &x, &y).unwrap().len(), 3000);
-    // The random first row, and the one that wins every tie.
-    assert_eq!(kept(CondensedNeighbors::new(), &x, &y).unwrap().len(), 102);
+    // The rare rows, and just enough common ones to outvote them.
+    assert_eq!(kept(CondensedNeighbors::new(), &x, &y).unwrap().len(), 201);
     let earliest: Vec<usize> = (0..100).chain(2900..3000).collect();
     assert_eq!(
         kept(NearMiss::new().farthest(true), &x, &y).unwrap(),
@@ -140,4 +140,54 @@ fn a_hundred_thousand_classes() {
     assert!(kept(TomekLinks::new(), &x, &y).unwrap() == expected);
     assert!(kept(EditedNeighbors::new().neighbors(1), &x, &y).unwrap() == expected);
     assert_eq!(kept(NearMiss::new(), &x, &y).unwrap().len(), 200_000);
+}
+
+#[test]
+fn classes_below_the_mean_size_stay_whole() {
+    let (x, y) = (common::gaussian(700, 2, 1), runs(&[500, 120, 60, 20]));
+    let cleaners: [&dyn Resampler<f64, usize>; 6] = [
+        &TomekLinks::new(),
+        &EditedNeighbors::new(),
+        &NeighborhoodCleaning::new(),
+        &CondensedNeighbors::new(),
+        &OneSidedSelection::new(),
+        &NearMiss3::new(),
+    ];
+    for cleaner in cleaners {
+        let out = cleaner.resample(&x, &y, 0).unwrap();
+        let counts = out.counts_after().counts();
+        assert!(counts[0] < 500, "{cleaner:?}");
+        assert_eq!(counts[1..], [120, 60, 20], "{cleaner:?}");
+    }
+}
+
+#[test]
+fn sizes_past_their_limits_are_refused() {
+    let (x, y) = (common::gaussian(30_000, 1, 1), runs(&[18_000, 12_000]));
+    let (k, count) = (10_001, 1_000_001);
+    let samplers: [(&dyn Resampler<f64, usize>, usize); 11] = [
+        (&Smote::new().neighbors(k), k),
+        (&Adasyn::new().neighbors(k), k),
+        (&BorderlineSmote::new().border_neighbors(k), k),
+        (&SmoteNc::new(&[]).neighbors(k), k),
+        (&EditedNeighbors::new().neighbors(k), k),
+        (&NeighborhoodCleaning::new().neighbors(k), k),
+        (&NearMiss::new().neighbors(k), k),
+        (&NearMiss3::new().neighbors(k), k),
+        (&KMeansSmote::new().clusters(count), count),
+        (&KMeansSmote::new().max_iterations(count), count),
+        (&ClusterCentroids::new().max_iterations(count), count),
+    ];
+    let check = |error: Option<Error>, size: usize| {
+        let message = error.unwrap().to_string();
+        let expected = format!("is {size}: expected at most {}", size - 1);
+        assert!(message.contains(&expected), "{message}");
+    };
+    for (sampler, size) in samplers {
+        check(sampler.resample(&x, &y, 0).err(), size);
+    }
+    check(BalancedBags::new().bags(count).draw(&y, 0).err(), count);
+    let (stream, size) = (BalancedSampler::new(&y).unwrap(), 100_000_001);
+    check(stream.batches(size, 0).err(), size);
+    assert!(BalancedBags::new().bags(count - 1).draw(&y, 0).is_ok());
 }

@@ -38,6 +38,7 @@ impl Data {
     fn naive(&self, clean: &Clean<usize>) -> Naive<'_> {
         let (least, most) = (self.sizes.iter().min(), self.sizes.iter().max());
         let cleaned = (0..self.sizes.len()).filter(|class| match clean {
+            Clean::Common => self.sizes[*class] * self.sizes.len() >= self.y.len(),
             Clean::AllButSmallest => least == most || Some(&self.sizes[*class]) != least,
             Clean::Largest => Some(&self.sizes[*class]) == most,
             Clean::Only(named) => named.contains(class),
@@ -134,6 +135,7 @@ fn data() -> impl Strategy<Value = Data> {
 
 fn choices() -> Vec<Clean<usize>> {
     vec![
+        Clean::Common,
         Clean::AllButSmallest,
         Clean::All,
         Clean::Largest,
@@ -186,6 +188,14 @@ fn a_dominant_class() {
         data.check_votes(&clean, k);
         data.check_stores(&clean, 2);
     }
+}
+
+/// So many distinct rows on a grid that the search widens to pass a tie, and does not scan.
+#[test]
+fn ties_among_many_distinct_rows() {
+    let data = blobs(&[700, 90], 5, 1.0, true, 6);
+    data.check_votes(&Clean::Common, 2);
+    data.check_stores(&Clean::Common, 200);
 }
 
 #[test]

@@ -131,7 +131,7 @@ fn bags_meet_their_target_and_use_rows_evenly() {
 fn a_bag_does_not_depend_on_how_many_there_are() {
     let y = runs(&[60, 5]);
     let few = BalancedBags::new().draw(&y, 1).unwrap();
-    let many = BalancedBags::new().bags(usize::MAX).draw(&y, 1).unwrap();
+    let many = BalancedBags::new().bags(1_000_000).draw(&y, 1).unwrap();
     assert!(few.iter().eq(many.iter().take(few.len())));
     assert_eq!(few.get(9), many.get(9));
     assert!(few.get(10).is_none() && few.out_of_bag(10).is_none());
@@ -212,7 +212,7 @@ fn refusals() {
     ));
     assert!(matches!(
         sampler.stratified_batches(usize::MAX, 1),
-        Err(Error::TooLarge { .. })
+        Err(Error::InvalidParameter { .. })
     ));
     assert!(BalancedBags::new().bags(0).draw(&y, 1).is_err());
 }

@@ -36,36 +36,35 @@ impl Naive<'_> {
         squared(self.x.as_slice().unwrap(), self.x.ncols(), a, b)
     }
 
-    fn nearest(&self, row: usize, among: &[usize], k: usize) -> Vec<usize> {
-        self.nearest_by(shuffled_rank, row, among, k)
-    }
-
-    fn nearest_by(
-        &self,
-        rank: fn(usize) -> usize,
-        row: usize,
-        among: &[usize],
-        k: usize,
-    ) -> Vec<usize> {
-        let others = among.iter().filter(|&&other| other != row);
+    /// At least the `k` nearest other rows and their ties, nearest and then earliest first.
+    fn ranked(&self, row: usize, among: &[usize], k: usize) -> Vec<(f64, usize)> {
         let (cells, columns) = (self.x.as_slice().unwrap(), self.x.ncols());
-        let mut best: Vec<(f64, usize, usize)> = Vec::new();
-        for &other in others {
-            let squared = squared(cells, columns, row, other);
-            if best.len() < k || squared <= best[k - 1].0 {
-                let found = (squared, rank(other), other);
+        let mut best: Vec<(f64, usize)> = Vec::new();
+        for &other in among.iter().filter(|&&other| other != row) {
+            let found = (squared(cells, columns, row, other), other);
+            if best.len() < k || found.0 <= best[k - 1].0 {
                 best.insert(best.partition_point(|nearer| *nearer < found), found);
             }
         }
-        best[..k].iter().map(|found| found.2).collect()
+        best
+    }
+
+    /// The `k` nearest, and all that tie with the last of them.
+    fn voters(&self, row: usize, among: &[usize], k: usize) -> Vec<usize> {
+        let ranked = self.ranked(row, among, k);
+        let within = ranked.iter().filter(|near| near.0 <= ranked[k - 1].0);
+        within.map(|near| near.1).collect()
     }
 
     fn misclassified(&self, row: usize, store: &[usize]) -> bool {
-        self.y[self.nearest(row, store, 1)[0]] != self.y[row]
+        let voters = self.voters(row, store, 1);
+        2 * keep(&voters, |voter| self.y[voter] == self.y[row]).len() <= voters.len()
     }
 
     fn loses(&self, row: usize, voters: &[usize], vote: Vote) -> bool {
-        let votes = |like: usize| keep(voters, |v| self.y[v] == self.y[like]).len();
+        let mut votes = vec![0; self.y.len()];
+        voters.iter().for_each(|&voter| votes[self.y[voter]] += 1);
+        let votes = |like: usize| votes[self.y[like]];
         match vote {
             Vote::Unanimous => votes(row) < voters.len(),
             _ => voters.iter().any(|&voter| votes(voter) > votes(row)),
@@ -74,8 +73,14 @@ impl Naive<'_> {
 
     pub fn tomek(&self, rows: &[usize]) -> Vec<usize> {
         keep(rows, |row| {
-            let other = self.nearest(row, rows, 1)[0];
-            let linked = self.y[row] != self.y[other] && self.nearest(other, rows, 1) == [row];
+            let nearest = self.voters(row, rows, 1);
+            let is_partner = |&other: &usize| {
+                let back = self.voters(other, rows, 1);
+                let is_mutual = self.y[row] != self.y[other] && back.contains(&row);
+                is_mutual && self.loses(other, &back, Vote::Majority)
+            };
+            let linked =
+                self.loses(row, &nearest, Vote::Majority) && nearest.iter().any(is_partner);
             !(linked && self.is_cleaned(row))
         })
     }
@@ -86,8 +91,9 @@ impl Naive<'_> {
         let mut rows = self.all();
         while rows.len() > k {
             let left = keep(&rows, |row| {
-                let voters = self.nearest(row, &rows, k);
-                !(self.is_cleaned(row) && (fewest..=k).any(|n| self.loses(row, &voters[..n], vote)))
+                let near = self.voters(row, &rows, k);
+                let loses = |n| self.loses(row, &self.voters(row, &near, n), vote);
+                !(self.is_cleaned(row) && (fewest..=k).any(loses))
             });
             if editing != Editing::Repeated || left == rows {
                 return Some(left);
@@ -101,9 +107,11 @@ impl Naive<'_> {
         let size = |row: usize| self.of_class(self.y[row]).len() as f64;
         let mut left = self.edited(k, Vote::Majority, Editing::Once)?;
         for row in keep(&self.all(), |row| !self.is_cleaned(row)) {
-            let voters = self.nearest(row, &self.all(), k);
+            let voters = self.voters(row, &self.all(), k);
             if self.loses(row, &voters, Vote::Majority) {
-                let goes = |v| self.is_cleaned(v) && size(v) >= ratio * size(row);
+                let as_near = |v| keep(&voters, |w| self.squared(row, w) <= self.squared(row, v));
+                let goes =
+                    |v| self.is_cleaned(v) && size(v) >= ratio * size(row) && as_near(v).len() <= k;
                 left.retain(|&other| !(voters.contains(&other) && goes(other)));
             }
         }
@@ -111,18 +119,10 @@ impl Naive<'_> {
     }
 
     pub fn condensed(&self, mut store: Vec<usize>) -> Vec<usize> {
-        let is_copy =
-            |row| !store.contains(&row) && store.iter().any(|&s| self.squared(row, s) == 0.0);
-        let places = keep(&self.all(), is_copy);
-        let (mut order, mut copies) = (self.all(), places.clone());
-        copies.sort_by_key(|&row| shuffled_rank(row));
-        for (place, copy) in places.into_iter().zip(copies) {
-            order[place] = copy;
-        }
         let mut size = 0;
         while store.len() > size {
             size = store.len();
-            for &row in &order {
+            for row in self.all() {
                 if !store.contains(&row) && self.misclassified(row, &store) {
                     store.push(row);
                 }
@@ -172,11 +172,9 @@ impl Naive<'_> {
             if members.len() < k || protected.is_empty() {
                 return None;
             }
-            left.extend(
-                protected
-                    .iter()
-                    .flat_map(|&row| self.nearest_by(|row| row, row, &members, k)),
-            );
+            for &row in &protected {
+                left.extend(&self.voters(row, &members, k)[..k]);
+            }
         }
         left.sort_unstable();
         left.dedup();
@@ -186,14 +184,4 @@ impl Naive<'_> {
 
 fn keep(rows: &[usize], wanted: impl Fn(usize) -> bool) -> Vec<usize> {
     rows.iter().copied().filter(|&row| wanted(row)).collect()
-}
-
-/// The fixed order that breaks ties across classes. Results depend on it, so it never changes.
-fn shuffled_rank(row: usize) -> usize {
-    let mut bits = (row as u32).wrapping_add(0x7f4a_7c15);
-    for _ in 0..3 {
-        bits = bits.wrapping_mul(0x9e37_79b9);
-        bits ^= bits >> 15;
-    }
-    bits as usize
 }

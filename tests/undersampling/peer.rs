@@ -39,13 +39,14 @@ impl Case {
 #[test]
 fn methods_that_agree_for_any_number_of_classes() {
     for case in ["two_classes", "three_classes"].map(Case::load) {
-        let tomek = TomekLinks::new;
+        let tomek = || TomekLinks::new().clean(Clean::AllButSmallest);
         case.check("tomek", tomek());
         case.check("tomek_all", tomek().clean(Clean::All));
         case.check("tomek_largest", tomek().clean(Clean::Largest));
         case.check("tomek_only_1", tomek().clean(Clean::Only(vec![1])));
 
-        let edited = || EditedNeighbors::new().vote(Vote::Unanimous);
+        let unanimous = || EditedNeighbors::new().vote(Vote::Unanimous);
+        let edited = || unanimous().clean(Clean::AllButSmallest);
         case.check("unanimous_3", edited());
         case.check("unanimous_2_all", edited().neighbors(2).clean(Clean::All));
         case.check("repeated_unanimous_3", edited().editing(Editing::Repeated));

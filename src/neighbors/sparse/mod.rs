@@ -90,8 +90,11 @@ impl SparsePoints {
         let mut scales = vec![1.0; used];
         if search.standardizes() {
             let by_column = given.transposed(0..nrows, used)?;
-            let scale =
-                |column| Spread::of_sparse(by_column.get(column), nrows, ncols).standardizing();
+            let scale = |column| {
+                let stored = by_column.get(column);
+                let values = stored.iter().map(|cell| cell.1).collect();
+                Spread::new(values, nrows - stored.len()).standardizing()
+            };
             let parts = parallel::try_map_ranges(used, 256, |columns| {
                 columns.map(scale).collect::<Result<Vec<f64>>>()
             });
@@ -160,6 +163,11 @@ impl SparsePoints {
             scales: points.scales.to_vec(),
             is_cosine: false,
         })
+    }
+
+    /// The values of a row in the columns that count.
+    pub(super) fn counted(&self, row: usize) -> impl Iterator<Item = &Stored> {
+        (self.row(row).iter()).filter(|cell| self.scales[cell.0 as usize] > 0.0)
     }
 
     pub(super) fn row(&self, row: usize) -> &[Stored] {

@@ -1,11 +1,11 @@
 //! Undersampling by cluster centroids.
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
-use crate::base::input;
 use crate::neighbors::{Rows, Search};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::labels::subset;
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::resampling::{Target, length};
@@ -43,7 +43,7 @@ use crate::{Label, Result};
 /// # Errors
 ///
 /// Resampling fails if the search refuses a value, the target is not valid, or `max_iterations` is
-/// 0.
+/// not from 1 to 1,000,000.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClusterCentroids<L: Label> {
     target: Target<L>,
@@ -102,7 +102,7 @@ impl<L: Label> Default for ClusterCentroids<L> {
 
 impl<L: Label> Sampler<L> for ClusterCentroids<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let steps = input::at_least("max_iterations", self.max_iterations, 1)?;
+        let steps = limits::size("max_iterations", self.max_iterations, limits::COUNT)?;
         let sizes = self.target.under(classes, input.counts())?;
         plan(&self.search, steps, self.nearest_rows, input, &sizes)
     }

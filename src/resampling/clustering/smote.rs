@@ -9,6 +9,7 @@ use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, apportion, sorted};
 use crate::resampling::input::{Input, Sampler};
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::resampling::{Synthesize, Target};
@@ -94,7 +95,7 @@ impl<L: Label> KMeansSmote<L> {
         self
     }
 
-    /// Sets the number of clusters. There are never more than there are distinct rows.
+    /// Sets the number of clusters, at most 1,000,000. There are never more than distinct rows.
     #[must_use]
     pub fn clusters(mut self, clusters: usize) -> Self {
         self.clustering.clusters = clusters;
@@ -189,8 +190,8 @@ impl<F: Float, L: Label> Synthesize<F, L> for KMeansSmote<L> {}
 impl Clustering {
     fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         let (labels, seed) = (input.labels, input.seed());
-        let count = input::at_least("clusters", self.clusters, 1)?;
-        let steps = input::at_least("max_iterations", self.max_iterations, 1)?;
+        let count = limits::size("clusters", self.clusters, limits::COUNT)?;
+        let steps = limits::size("max_iterations", self.max_iterations, limits::COUNT)?;
         input::unit_closed("min_share", self.min_share)?;
         let exponent = self.density_exponent.unwrap_or(input.x.ncols() as f64);
         input::non_negative("density_exponent", exponent)?;

@@ -8,6 +8,7 @@
 mod blend;
 mod growths;
 mod new_rows;
+mod noise;
 mod options;
 mod quotas;
 mod rule;
@@ -16,7 +17,9 @@ mod votes;
 
 pub(super) use growths::Growths;
 pub use new_rows::NewRows;
+pub(super) use noise::Noise;
 pub(super) use options::{Options, sorted};
 pub(super) use quotas::apportion;
 pub(super) use rule::Growth;
 pub use synthesize::Synthesize;
+pub(super) use votes::ColumnSets;

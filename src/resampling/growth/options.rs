@@ -2,10 +2,11 @@
 
 use super::blend::Blend;
 use super::{Growth, Growths};
-use crate::base::{input, parallel};
+use crate::base::parallel;
 use crate::neighbors::{Distances, Rows, Search, Ties};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::Input;
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::{Error, Result};
 
@@ -56,7 +57,7 @@ impl Options {
     ) -> Result<Vec<(usize, usize)>> {
         self.search.check(input.x)?;
         let needs = self.needs(input, sizes)?;
-        input::at_least("neighbors", self.neighbors, 1)?;
+        limits::neighbors("neighbors", self.neighbors, 1, input.x.nrows())?;
         match needs
             .iter()
             .find(|need| input.counts()[need.0] <= self.neighbors)

@@ -4,8 +4,9 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use super::blend::Blend;
+use super::noise::{self, Noise};
 use super::quotas::{Schedule, apportion};
-use super::votes::Votes;
+use super::votes::{ColumnSets, Votes};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::seed::{self, Stream};
@@ -27,8 +28,8 @@ enum Rule {
         width: usize,
         own: usize,
     },
-    /// Normal noise with this standard deviation in each column.
-    Jitter(Vec<f64>),
+    /// This noise in each column.
+    Jitter(Vec<Noise>),
 }
 
 /// New rows of one class. They are copies of their bases until a rule is set.
@@ -109,9 +110,9 @@ impl Growth {
         Ok(self)
     }
 
-    /// Adds normal noise with a standard deviation for each column.
-    pub(in crate::resampling) fn jittered(mut self, deviations: Vec<f64>) -> Self {
-        self.rule = Rule::Jitter(deviations);
+    /// Adds each column's noise.
+    pub(in crate::resampling) fn jittered(mut self, noise: Vec<Noise>) -> Self {
+        self.rule = Rule::Jitter(noise);
         self
     }
 
@@ -119,7 +120,7 @@ impl Growth {
     pub(in crate::resampling) fn voted(
         mut self,
         x: Rows<'_>,
-        columns: &[usize],
+        columns: &ColumnSets,
         voters: &[usize],
         width: usize,
     ) -> Result<Self> {
@@ -205,30 +206,12 @@ impl Growth {
             }
             Origin::Derived { .. } => out.copy_from_slice(base),
         }
-        if let Rule::Jitter(deviations) = &self.rule {
-            for (cells, deviations) in out.chunks_mut(2).zip(deviations.chunks(2)) {
-                let noise = deviations.iter().zip(normal_pair(&mut stream));
-                for (cell, (deviation, z)) in cells.iter_mut().zip(noise) {
-                    *cell = F::from_f64(cell.to_f64() + deviation * z);
-                }
-            }
+        if let Rule::Jitter(noise) = &self.rule {
+            noise::add(noise, &mut stream, out);
         }
         blend.round(out);
         if let Some(votes) = &self.votes {
-            votes.write(at, &mut stream, out);
-        }
-    }
-}
-
-/// Two independent standard normal draws, by Marsaglia's polar method. The last bit of `std`'s
-/// logarithm depends on the processor, and `rand_distr` may use that one.
-fn normal_pair(stream: &mut Stream) -> [f64; 2] {
-    loop {
-        let (u, v) = (2.0 * stream.unit() - 1.0, 2.0 * stream.unit() - 1.0);
-        let squared = u * u + v * v;
-        if squared > 0.0 && squared < 1.0 {
-            let factor = (-2.0 * libm::log(squared) / squared).sqrt();
-            return [u * factor, v * factor];
+            votes.write(at, &mut stream, x, out);
         }
     }
 }

@@ -1,64 +1,113 @@
 //! The categories that new rows take.
 
-use crate::base::memory;
+use crate::base::input::Matrix;
 use crate::base::seed::Stream;
+use crate::base::{memory, order};
 use crate::neighbors::Rows;
 use crate::{Float, Result};
 
-/// For each base row and categorical column, the commonest codes among the base's voters.
+/// The categorical columns, in sets that a new row takes from one voter.
+///
+/// A column of more than two codes is a set of its own. The others may be the dummies of a
+/// category, which separate votes could leave all 0, so they are one set.
+#[derive(Debug, Clone)]
+pub(in crate::resampling) struct ColumnSets(Vec<Vec<usize>>);
+
+impl ColumnSets {
+    pub(in crate::resampling) fn new(x: Rows<'_>, columns: &[usize]) -> Self {
+        let is_dummy = |&column: &usize| {
+            let codes = (0..x.nrows()).map(|row| x.value(row, column));
+            let mut codes = codes.filter(|code| !code.is_nan());
+            let first = codes.next();
+            let mut others = codes.filter(|&code| Some(code) != first);
+            let second = others.next();
+            others.all(|code| Some(code) == second)
+        };
+        let (dummies, others): (Vec<usize>, Vec<usize>) =
+            columns.iter().copied().partition(is_dummy);
+        let mut sets: Vec<Vec<usize>> = others.into_iter().map(|column| vec![column]).collect();
+        sets.extend((!dummies.is_empty()).then_some(dummies));
+        Self(sets)
+    }
+}
+
+/// For each base row and set of columns, the voters whose codes agree most with all the voters'.
+/// In one column, or in the dummies of one category, those have the commonest level.
 #[derive(Debug, Clone)]
 pub(super) struct Votes {
-    columns: Vec<usize>,
-    /// Where each base's winners for each column begin, and last where they all end.
+    sets: ColumnSets,
+    /// Where each base's winners for each set begin, and last where they all end.
     starts: Vec<usize>,
-    winners: Vec<f64>,
+    /// One row for each distinct choice of codes.
+    winners: Vec<usize>,
 }
 
 impl Votes {
     /// `voters` holds `width` rows of `x` for each base.
     pub(super) fn count(
         x: Rows<'_>,
-        columns: &[usize],
+        sets: &ColumnSets,
         voters: &[usize],
         width: usize,
     ) -> Result<Self> {
-        let polls = voters.len() / width * columns.len();
+        let polls = voters.len() / width * sets.0.len();
         let mut starts = memory::with_capacity("the votes", polls + 1)?;
         let mut winners = memory::with_capacity("the votes", polls)?;
-        let mut ballots = Vec::new();
+        let (mut ballots, mut scores, mut best) = (Vec::new(), Vec::new(), Vec::new());
         for rows in voters.chunks_exact(width) {
-            for &column in columns {
-                ballots.clear();
-                ballots.extend(rows.iter().map(|&row| code(x.value(row, column))));
-                ballots.sort_unstable_by(f64::total_cmp);
-                let tallies = || ballots.chunk_by(|a, b| a == b || a.is_nan());
-                let most = tallies().map(<[f64]>::len).fold(0, usize::max);
+            for columns in &sets.0 {
+                scores.clear();
+                scores.resize(width, 0);
+                for &column in columns {
+                    ballots.clear();
+                    ballots.extend(rows.iter().map(|&row| code(x, row, column)).zip(0..width));
+                    order::sort_keys(&mut ballots);
+                    for alike in ballots.chunk_by(|a, b| a.0 == b.0) {
+                        alike.iter().for_each(|&(_, at)| scores[at] += alike.len());
+                    }
+                }
+                let most = scores.iter().copied().fold(0, usize::max);
+                let codes = |row: usize| columns.iter().map(move |&column| code(x, row, column));
+                best.clear();
+                best.extend(
+                    (0..width)
+                        .filter(|&at| scores[at] == most)
+                        .map(|at| rows[at]),
+                );
+                best.sort_unstable_by(|&a, &b| codes(a).cmp(codes(b)));
+                best.dedup_by(|a, b| codes(*a).eq(codes(*b)));
                 starts.push(winners.len());
-                winners.extend(tallies().filter(|t| t.len() == most).map(|t| t[0]));
+                winners.extend(&best);
             }
         }
         starts.push(winners.len());
         Ok(Self {
-            columns: columns.to_vec(),
+            sets: sets.clone(),
             starts,
             winners,
         })
     }
 
-    /// Writes the categories of a new row of this base. Each row draws among tied codes afresh.
-    pub(super) fn write<F: Float>(&self, base: usize, stream: &mut Stream, out: &mut [F]) {
-        let polls = self.starts[base * self.columns.len()..].windows(2);
-        for (&column, poll) in self.columns.iter().zip(polls) {
-            out[column] = F::from_f64(self.winners[poll[0] + stream.below(poll[1] - poll[0])]);
+    /// Writes the categories of a new row of this base. Each row draws among tied winners afresh.
+    pub(super) fn write<F: Float>(
+        &self,
+        base: usize,
+        stream: &mut Stream,
+        x: &Matrix<'_, F>,
+        out: &mut [F],
+    ) {
+        let polls = self.starts[base * self.sets.0.len()..].windows(2);
+        for (columns, poll) in self.sets.0.iter().zip(polls) {
+            let winner = x.row(self.winners[poll[0] + stream.below(poll[1] - poll[0])]);
+            (columns.iter()).for_each(|&column| out[column] = winner[column]);
         }
     }
 }
 
-/// Every gap is one level, which sorts last.
-fn code(value: f64) -> f64 {
-    if value.is_nan() {
-        f64::NAN.abs()
-    } else {
-        value
+/// A key in the order of the codes. Every missing value is one level, which sorts last.
+fn code(x: Rows<'_>, row: usize, column: usize) -> u64 {
+    match x.value(row, column) {
+        value if value.is_nan() => u64::MAX,
+        value => order::float_key(value + 0.0),
     }
 }

@@ -4,11 +4,11 @@ use std::fmt;
 
 use ndarray::AsArray;
 
-use crate::base::{input, seed};
+use crate::base::seed;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::Change;
 use crate::resampling::labels::Labels;
-use crate::resampling::{Selection, Target};
+use crate::resampling::{Selection, Target, limits};
 use crate::{Label, Result};
 
 /// Draws independent undersamples of the rows, one for each member of an ensemble.
@@ -86,12 +86,13 @@ impl<L: Label> BalancedBags<L> {
     ///
     /// # Errors
     ///
-    /// If `y` is empty, the number of bags is 0, or the target is not valid.
+    /// If `y` is empty, the number of bags is not from 1 to 1,000,000, or the target is not
+    /// valid.
     pub fn draw<'a>(&self, y: impl AsArray<'a, L>, seed: u64) -> Result<Bags<L>>
     where
         L: 'a,
     {
-        let len = input::at_least("bags", self.bags, 1)?;
+        let len = limits::size("bags", self.bags, limits::COUNT)?;
         let (classes, labels) = Labels::encode(y.into())?;
         let sizes = self.target.under(&classes, &labels.counts)?;
         Ok(Bags {

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use ndarray::AsArray;
 
 use crate::base::seed::Stream;
-use crate::base::{input, label, memory};
+use crate::base::{label, memory};
 use crate::prevalence::{Prevalence, PriorShift};
 use crate::resampling::labels::Labels;
+use crate::resampling::limits;
 use crate::{Error, Label, Result};
 
 /// Draws row indices without end for a training loop: a class uniformly, then a row of it
@@ -137,9 +138,9 @@ impl<L: Label> BalancedSampler<L> {
     ///
     /// # Errors
     ///
-    /// If `size` is 0 or too large to allocate.
+    /// If `size` is not from 1 to 100,000,000, or is too large to allocate.
     pub fn batches(&self, size: usize, seed: u64) -> Result<BalancedBatches> {
-        memory::probe::<usize>("a batch", input::at_least("size", size, 1)?)?;
+        memory::probe::<usize>("a batch", limits::size("size", size, limits::BATCH)?)?;
         Ok(BalancedBatches {
             rows: self.rows(seed),
             size,
@@ -152,7 +153,7 @@ impl<L: Label> BalancedSampler<L> {
     ///
     /// # Errors
     ///
-    /// If `size` is 0 or too large to allocate.
+    /// If `size` is not from 1 to 100,000,000, or is too large to allocate.
     pub fn stratified_batches(&self, size: usize, seed: u64) -> Result<BalancedBatches> {
         Ok(BalancedBatches {
             stratified: true,

@@ -1,6 +1,6 @@
 //! ADASYN.
 
-use super::surroundings::Surroundings;
+use super::surroundings::{Around, Surroundings};
 use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
@@ -13,9 +13,10 @@ use crate::{Error, Float, Label, Result};
 
 /// SMOTE that makes more rows where a class is harder to learn (He, Bai, Garcia and Li, 2008).
 ///
-/// A row's share of the new rows is proportional to how many of its k nearest rows are of other
-/// classes. It then steps toward neighbours of its own class as in [`Smote`](super::Smote). A
-/// mislabelled row deep inside another class gets the largest share, so clean noisy labels first.
+/// A row's share of the new rows is proportional to the share of other classes among its k nearest
+/// rows, with all that tie with the k-th. It then steps toward neighbours of its own class as in
+/// [`Smote`](super::Smote). A mislabelled row deep inside another class gets the largest share, so
+/// clean noisy labels first.
 ///
 /// Shares become whole rows by largest remainder, with ties drawn at random, so the target is met
 /// exactly. imbalanced-learn's `ADASYN` rounds each share and misses its total.
@@ -133,7 +134,8 @@ fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) 
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
-        let mut weights: Vec<usize> = members.iter().map(|&row| around.rivals(row)).collect();
+        let weights = members.iter().map(|&row| hardness(around.of(row), k));
+        let mut weights: Vec<usize> = weights.collect();
         if weights.iter().all(|&weight| weight == 0) {
             if !fall_back {
                 return Err(Error::NoBaseRows {
@@ -148,4 +150,10 @@ fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) 
         growths.push(options.toward_nearest(growth, members, &distances, input)?);
     }
     Ok(options.plan(input, growths, sizes))
+}
+
+/// The share of rivals as a whole number, which is exact where just `k` rows vote.
+fn hardness(around: Around, k: usize) -> usize {
+    let whole = (u32::MAX as usize / k.max(1) * k) as u64;
+    (around.rivals * whole).div_ceil(around.voters.max(1)) as usize
 }

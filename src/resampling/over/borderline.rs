@@ -1,11 +1,11 @@
 //! Borderline-SMOTE.
 
-use super::surroundings::Surroundings;
-use crate::base::input::at_least;
+use super::surroundings::{Around, Surroundings};
 use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::resampling::sparse::sparse_resampler;
@@ -32,6 +32,9 @@ pub enum BorderlineVersion {
 /// A row is on the border, or "in danger", if at least half but not all of its m nearest rows are
 /// of other classes. With fewer it is safe, and with all it is noise. The rows on the border share
 /// the new rows evenly, and step toward neighbours as in [`Smote`](super::Smote).
+///
+/// Every row that ties with the m-th counts too. A row is then noise if its own class has less than
+/// half a vote in m, as a few rare copies among thousands of common ones have.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -100,7 +103,7 @@ impl<L: Label> BorderlineSmote<L> {
     }
 
     /// Sets m, the number of nearest rows of any class that decide whether a row is on the border.
-    /// It must be 2 or more.
+    /// It must be from 2 to 10,000.
     #[must_use]
     pub fn border_neighbors(mut self, m: usize) -> Self {
         self.border.neighbors = m;
@@ -166,7 +169,8 @@ impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}
 impl Border {
     fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         let needs = options.needs_with_neighbors(input, sizes)?;
-        let m = at_least("border_neighbors", self.neighbors, 2)?.min(input.labels.nrows() - 1);
+        let rows = input.labels.nrows();
+        let m = limits::neighbors("border_neighbors", self.neighbors, 2, rows)?.min(rows - 1);
         if m < self.neighbors && !options.shrink_neighbors && !needs.is_empty() {
             let expected = format!("at most {m}, the other rows, or `shrink_neighbors(true)`");
             return Err(Error::parameter(
@@ -181,7 +185,7 @@ impl Border {
         for (class, count) in needs {
             let members = &input.labels.rows[class];
             let mut border = members.clone();
-            border.retain(|&row| (m.div_ceil(2)..m).contains(&around.rivals(row)));
+            border.retain(|&row| is_in_danger(around.of(row), m));
             if border.is_empty() && !self.fall_back {
                 return Err(Error::NoBaseRows {
                     class: input.name(class),
@@ -195,7 +199,7 @@ impl Border {
             let mut growth = options.toward_nearest(growth, members, &distances, input)?;
             if self.version == BorderlineVersion::Two && !border.is_empty() {
                 growth = growth.and_halfway_toward(|base| {
-                    let rival = around.nearest_rival(base);
+                    let rival = around.of(base).nearest_rival;
                     rival.expect("a row on the border has a rival")
                 })?;
             }
@@ -203,4 +207,8 @@ impl Border {
         }
         Ok(options.plan(input, growths, sizes))
     }
+}
+
+fn is_in_danger(Around { voters, rivals, .. }: Around, m: usize) -> bool {
+    rivals > 0 && 2 * rivals >= voters && 2 * m as u64 * (voters - rivals) >= voters
 }

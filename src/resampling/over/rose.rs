@@ -1,8 +1,9 @@
 //! Smoothed random oversampling.
 
 use crate::base::input::non_negative;
+use crate::base::parallel;
 use crate::resampling::categories::Categories;
-use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::growth::{Growth, Noise, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
@@ -13,11 +14,13 @@ use crate::{Float, Label, Result};
 ///
 /// For a class of n rows with d numeric columns, the noise in a column has the standard deviation
 /// `shrinkage × (4 / ((d + 2) n))^(1 / (d + 4)) × σ`, where σ is the column's standard deviation
-/// within the class (dividing by n). A column that is constant within the class gets none, so a
-/// class of one row is only repeated.
+/// within the class (dividing by n), without its
+/// [outliers](crate::neighbors::Search::standardize). A column that is constant within the class
+/// gets none, so a class of one row is only repeated.
 ///
 /// No neighbours are searched for, so it is fast, needs no scaling and accepts a class of any size.
-/// Unlike SMOTE's, its new rows can leave the range of the input: an amount may turn negative.
+/// Noise that would leave the column's range is reflected at its end, so an amount never turns
+/// negative. An outlier does not widen that range, and is copied as it is.
 ///
 /// The input rows are kept, and are bases equally often, as in
 /// [`RandomOver`](crate::resampling::RandomOver). The authors' R package differs: its σ divides by
@@ -40,7 +43,7 @@ use crate::{Float, Label, Result};
 /// # Errors
 ///
 /// Resampling refuses a feature that is not finite, a fraction in an integer or categorical
-/// column, and a new value that overflows the float type.
+/// column, and noise that overflows `f64`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rose<L: Label> {
     target: Target<L>,
@@ -118,15 +121,25 @@ fn plan(options: &Options, shrinkage: f64, input: &Input<'_>, sizes: &[usize]) -
     let needs = options.needs(input, sizes)?;
     non_negative("shrinkage", shrinkage)?;
     let d = (input.x.ncols() - options.categorical.len()) as f64;
+    let is_numeric = |column: &usize| options.categorical.binary_search(column).is_err();
+    let size = parallel::rows_per_chunk(input.x.nrows());
+    let wholes = parallel::map_ranges(input.x.ncols(), size, |columns| {
+        let spread = |column| is_numeric(&column).then(|| input.x.spread(column));
+        columns.map(spread).collect::<Vec<_>>()
+    });
     let grow = |(class, count): (usize, usize)| {
         let members = &input.labels.rows[class];
         let bandwidth = libm::pow(4.0 / ((d + 2.0) * members.len() as f64), 1.0 / (d + 4.0));
-        let noise = (0..input.x.ncols()).map(|column| {
-            if options.categorical.binary_search(&column).is_ok() {
-                0.0
-            } else {
-                input.x.deviation(members, column) * bandwidth * shrinkage
-            }
+        let noise = wholes.iter().flatten().enumerate().map(|(column, whole)| {
+            whole.map_or(Noise::default(), |whole| {
+                // A rare class may lie wholly among the outliers of the column.
+                let own = input.x.spread_among(members, column);
+                Noise {
+                    deviation: own.deviation * bandwidth * shrinkage,
+                    low: whole.low.min(own.low),
+                    high: whole.high.max(own.high),
+                }
+            })
         });
         Growth::even(class, members, count, input.seed()).jittered(noise.collect())
     };

@@ -19,8 +19,8 @@ use crate::{Float, Label, Result};
 /// Every row of a class is a base equally often, and only the remainder is drawn at random, as in
 /// the paper. imbalanced-learn's `SMOTE` draws every base with replacement.
 ///
-/// Distance is Euclidean, so a column in large units decides it alone: if the columns are not on
-/// one scale, pass a [standardising](Search::standardize) search. The search also declares
+/// Distance is Euclidean. A pipeline standardises the columns for it; on a bare array they are
+/// taken as they are, unless the search [standardises](Search::standardize). It also declares
 /// [categories and gaps](crate::resampling#categories-gaps-and-embeddings), or cosine distance. To
 /// make the rows in batches, see [`NewRows`](crate::resampling::NewRows).
 ///

@@ -3,7 +3,7 @@
 use crate::base::memory;
 use crate::neighbors::{Distances, Ties};
 use crate::resampling::categories::Categories;
-use crate::resampling::growth::{Growth, Options};
+use crate::resampling::growth::{ColumnSets, Growth, Options};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
@@ -20,7 +20,8 @@ use crate::{Float, Label, Result};
 /// Each category of a new row is the commonest among its base and the base's k nearest rows of the
 /// same class, with ties drawn at random. imbalanced-learn's `SMOTEN` takes the same vote, but gives
 /// ties to the lowest code. Only ties tell the new rows of one base apart, so expect many repeats.
-/// Their origins are [`Derived`](crate::resampling::Origin::Derived).
+/// Dummy columns stay valid, as in [`SmoteNc`](super::SmoteNc). The new rows' origins are
+/// [`Derived`](crate::resampling::Origin::Derived).
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -110,6 +111,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     };
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = Distances::value_difference(input.x, &numbered_by_first_row(input))?;
+    let sets = ColumnSets::new(input.x, &options.categorical);
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
@@ -122,7 +124,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
             for (base, near) in bases.iter().zip(found.indices().rows()) {
                 voters.extend([base].into_iter().chain(near));
             }
-            growth = growth.voted(input.x, &options.categorical, &voters, k + 1)?;
+            growth = growth.voted(input.x, &sets, &voters, k + 1)?;
         }
         growths.push(growth);
     }

@@ -3,7 +3,7 @@
 use super::smote;
 use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
-use crate::resampling::growth::{Growth, Options, sorted};
+use crate::resampling::growth::{ColumnSets, Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
@@ -12,21 +12,18 @@ use crate::{Error, Float, Label, Result};
 
 /// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002).
 ///
-/// It votes on each column apart, so a set of dummy columns can come out all zero. For those, use
-/// [`Smote`](super::Smote) with [`Search::categorical_columns`], which takes all the categories of
-/// a new row from one parent.
-///
 /// A categorical column holds whole-number codes, whose order means nothing. They are never
 /// expanded to one-hot columns, so the number of levels costs neither time nor memory.
 ///
 /// The squared distance is the Euclidean one over the numeric columns, plus m² for each category
 /// that differs, where m is the median of the numeric columns' standard deviations within the
-/// class. If that median is 0, categories would not count at all, so m is then the median of those
-/// above 0, or 1 if there are none.
+/// class, without [outliers](Search::standardize). If that median is 0, categories would not count
+/// at all, so m is then the median of those above 0, or 1 if there are none.
 ///
 /// A new row's numeric columns are interpolated as in [`Smote`](super::Smote). Each of its
 /// categories is the commonest among the base's k neighbours, with ties drawn at random, and so is
-/// always one that the class already has.
+/// always one that the class already has. The columns of just two codes are taken together, from
+/// the neighbour that agrees most with the others in them, so dummy columns stay valid.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -149,6 +146,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     };
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = input.distances(&options.search)?;
+    let sets = ColumnSets::new(input.x, categorical);
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
@@ -160,7 +158,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
                 distances.nearest_in_class(categorical, bases, members, k, input.report())?;
             let (partners, _) = found.into_parts().0.into_raw_vec_and_offset();
             growth = growth
-                .voted(input.x, categorical, &partners, k)?
+                .voted(input.x, &sets, &partners, k)?
                 .toward(partners, k);
         }
         growths.push(growth);

@@ -14,7 +14,7 @@ use crate::{Error, Label, Result};
 /// let y = ["ok", "ok", "ok", "fraud", "fraud"];
 /// let left = |clean| TomekLinks::new().clean(clean).resample(&x, &y, 0);
 ///
-/// assert_eq!(left(Clean::AllButSmallest)?.x(), array![[0.0], [1.0], [5.1], [9.0]]);
+/// assert_eq!(left(Clean::Common)?.x(), array![[0.0], [1.0], [5.1], [9.0]]);
 /// assert_eq!(left(Clean::Only(vec!["fraud"]))?.x(), array![[0.0], [1.0], [5.0], [9.0]]);
 /// assert_eq!(left(Clean::All)?.x(), array![[0.0], [1.0], [9.0]]);
 /// # Ok::<(), counterweight::Error>(())
@@ -22,9 +22,12 @@ use crate::{Error, Label, Result};
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Clean<L: Label> {
+    /// The classes of at least the mean size, so that every rare class stays whole. Of two classes
+    /// that is the larger, and if all sizes are equal, as after balancing with SMOTE, it is all.
+    #[default]
+    Common,
     /// Every class but those of the smallest size. If all sizes are equal, as after balancing with
     /// SMOTE, every class. (Of classes that tie for smallest, imbalanced-learn protects one.)
-    #[default]
     AllButSmallest,
     /// Every class.
     All,
@@ -47,6 +50,10 @@ impl<L: Label> Clean<L> {
             });
         }
         Ok(match self {
+            Self::Common => {
+                let mean = counts.iter().sum::<usize>().div_ceil(counts.len());
+                counts.iter().map(|&size| size >= mean).collect()
+            }
             Self::AllButSmallest => {
                 by_size(counts, |size, least, most| size > least || size == most)
             }

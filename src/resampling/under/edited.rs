@@ -68,7 +68,7 @@ pub struct EditedNeighbors<L: Label> {
 }
 
 impl<L: Label> EditedNeighbors<L> {
-    /// One majority vote of 3 neighbours, on every class but the smallest.
+    /// One majority vote of 3 neighbours, on the [common classes](Clean::Common).
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -79,7 +79,7 @@ impl<L: Label> EditedNeighbors<L> {
         }
     }
 
-    /// Sets how many neighbours vote.
+    /// Sets how many neighbours vote, at most 10,000. Rows that tie with the last vote too.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -149,18 +149,24 @@ fn edit(remaining: &mut Remaining<'_>, k: usize, vote: Vote, editing: Editing) -
     let mut witnesses = memory::filled(WHAT, cells, 0)?;
 
     let mut ballot = Ballot::new(remaining, vote, editing == Editing::AllKnn);
-    let mut removed = remaining.flags();
+    // Rows with more voters than there is room for, which are put to every vote.
+    let mut crowded = remaining.flags();
     let mut queries = remaining.kept_where(|row| remaining.is_cleaned(row));
     while !queries.is_empty() {
-        let rejected = remaining.voted_out(queries, k, &mut ballot, |row, list| {
-            witnesses[row * width..][..width].copy_from_slice(&list[..width]);
+        let removed = remaining.voted_out(queries, k, &mut ballot, &mut |row, proof| {
+            crowded[row] = proof.is_none();
+            if let Some(proof) = proof {
+                witnesses[row * width..][..width].copy_from_slice(&proof[..width]);
+            }
         })?;
-        rejected.into_iter().for_each(|row| removed[row] = true);
         remaining.remove(|row| removed[row], OUTVOTED)?;
+        if !repeats || !removed.contains(&true) {
+            break;
+        }
         // Only a row that lost one of its voters can get another verdict.
         queries = remaining.kept_where(|row| {
             let voters = &witnesses[row * width..][..width];
-            remaining.is_cleaned(row) && voters.iter().any(|&voter| removed[voter])
+            remaining.is_cleaned(row) && (crowded[row] || voters.iter().any(|&v| removed[v]))
         });
     }
     Ok(())

@@ -9,6 +9,7 @@ mod neighborhood;
 mod one_sided;
 mod remaining;
 mod sift;
+mod store;
 mod tomek;
 mod vote;
 

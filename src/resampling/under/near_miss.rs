@@ -1,10 +1,11 @@
 //! NearMiss-1 and NearMiss-2.
 
-use crate::base::{input, order};
+use crate::base::order;
 use crate::neighbors::{Search, Ties};
 use crate::resampling::Target;
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::{Error, Label, Result};
@@ -59,7 +60,7 @@ impl<L: Label> NearMiss<L> {
         }
     }
 
-    /// Sets how many rare rows each row is measured against.
+    /// Sets how many rare rows each row is measured against, at most 10,000.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -97,7 +98,7 @@ impl<L: Label> Default for NearMiss<L> {
 
 impl<L: Label> Sampler<L> for NearMiss<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let k = input::at_least("neighbors", self.neighbors, 1)?;
+        let k = limits::neighbors("neighbors", self.neighbors, 1, input.x.nrows())?;
         let sizes = self.target.under(classes, input.counts())?;
         plan(&self.search, k, self.farthest, input, sizes)
     }

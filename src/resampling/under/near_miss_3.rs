@@ -2,10 +2,10 @@
 
 use super::Clean;
 use super::remaining::{self, Remaining};
-use crate::base::input;
 use crate::neighbors::{Search, Ties};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::resampling::sparse::sparse_resampler;
@@ -43,7 +43,7 @@ pub struct NearMiss3<L: Label> {
 }
 
 impl<L: Label> NearMiss3<L> {
-    /// Keeps 3 rows of every other class around each row of the smallest.
+    /// Keeps 3 rows of each [common class](Clean::Common) around every other row.
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -52,7 +52,8 @@ impl<L: Label> NearMiss3<L> {
         }
     }
 
-    /// Sets how many rows of each cleaned class are kept around each protected row.
+    /// Sets how many rows of each cleaned class are kept around each protected row, at most
+    /// 10,000.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -97,7 +98,7 @@ resampler!(NearMiss3);
 sparse_resampler!(NearMiss3);
 
 fn surround(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
-    input::at_least("neighbors", k, 1)?;
+    limits::neighbors("neighbors", k, 1, remaining.kept.len())?;
     let labels = remaining.labels;
     let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
     if protected.is_empty() {

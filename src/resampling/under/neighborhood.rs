@@ -21,6 +21,9 @@ use crate::{Label, Result};
 /// neighbours of the cleaned classes are removed instead. With no class protected it is the same
 /// as [`EditedNeighbors`](super::EditedNeighbors). The seed is not used.
 ///
+/// Every row that ties with the k-th votes, but a protected row removes only rows that are among
+/// its k nearest however the tie is broken. So one rare row cannot remove a mass of copies.
+///
 /// imbalanced-learn's `NeighbourhoodCleaningRule` lets a protected row vote for itself, and so
 /// removes fewer rows.
 ///
@@ -50,7 +53,7 @@ pub struct NeighborhoodCleaning<L: Label> {
 }
 
 impl<L: Label> NeighborhoodCleaning<L> {
-    /// Votes of 3 neighbours, with the smallest class protected.
+    /// Votes of 3 neighbours, with all but the [common classes](Clean::Common) protected.
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -60,7 +63,7 @@ impl<L: Label> NeighborhoodCleaning<L> {
         }
     }
 
-    /// Sets how many neighbours vote.
+    /// Sets how many neighbours vote, at most 10,000. Rows that tie with the last vote too.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -117,18 +120,20 @@ fn apply(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
     let labels = remaining.labels;
     let size = |row| labels.counts[labels.class_of(row)] as f64;
     let mut ballot = Ballot::new(remaining, Vote::Majority, false);
-    let mut marked = remaining.flags();
 
     let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
-    for row in remaining.voted_out(cleaned, k, &mut ballot, |_, _| {})? {
-        marked[row] = true;
-    }
+    let mut marked = remaining.voted_out(cleaned, k, &mut ballot, &mut |_, _| {})?;
     let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
-    remaining.for_each_list(&protected, k, |row, list| {
-        if ballot.rejects(row, list) {
-            for &other in list {
-                marked[other] |= size(other) / size(row) >= ratio;
-            }
+    let poll = remaining.poll(&remaining.kept, k);
+    poll.run(&protected, &mut |rows, voters| {
+        if !ballot.rejects(rows[0], voters.iter().copied()) {
+            return;
+        }
+        let is_crowded = voters.iter().map(|voters| voters.votes).sum::<usize>() > k;
+        let last = voters[voters.len() - 1].squared;
+        let nearest = voters.iter().filter(|v| !is_crowded || v.squared < last);
+        for &other in nearest.flat_map(|voters| voters.rows) {
+            marked[other] |= size(other) / size(rows[0]) >= ratio;
         }
     })?;
     remaining.remove(|row| marked[row], OUTVOTED)

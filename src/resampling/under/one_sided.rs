@@ -1,7 +1,7 @@
 //! One-sided selection.
 
-use super::condensed::initial_store;
 use super::remaining::{self, Remaining};
+use super::store::{self, initial_store};
 use super::{Clean, tomek};
 use crate::neighbors::Search;
 use crate::resampling::categories::Categories;
@@ -18,8 +18,9 @@ use crate::{Label, Result};
 /// lose their rows in the [`TomekLinks`](super::TomekLinks) of the store. How much is kept depends
 /// strongly on the rows drawn; more `initial_rows` keep fewer of the others.
 ///
-/// With more than two classes they all share one store, where imbalanced-learn compares each with
-/// the smallest alone.
+/// Stored rows that are equally near all vote, and a row joins unless more than half are of its
+/// class. With more than two classes they all share one store, where imbalanced-learn compares
+/// each with the smallest alone.
 ///
 /// ```
 /// use counterweight::ndarray::Array2;
@@ -45,7 +46,7 @@ pub struct OneSidedSelection<L: Label> {
 }
 
 impl<L: Label> OneSidedSelection<L> {
-    /// Selects from every class but the smallest, each from one random row.
+    /// Selects from the [common classes](Clean::Common), each from one random row.
     pub fn new() -> Self {
         Self {
             initial_rows: 1,
@@ -100,10 +101,8 @@ sparse_resampler!(OneSidedSelection);
 
 fn select(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;
-    let outside = remaining.kept_where(|row| !stored[row]);
-    let found = remaining.nearest(&outside, &remaining.kept_where(|row| stored[row]), 1)?;
-    for (&row, &nearest) in outside.iter().zip(found.indices()) {
-        stored[row] = remaining.differ(row, nearest);
+    for waiting in store::outside(remaining, &stored)? {
+        stored[waiting.row] = waiting.is_misclassified();
     }
     remaining.kept.retain(|&row| stored[row]);
     tomek::remove_links(remaining)

@@ -1,26 +1,11 @@
 //! The rows that a cleaner has not yet removed, and the searches among them.
 
-use crate::neighbors::{Distances, Neighbors, Search, Ties};
+use crate::neighbors::{Distances, Poll, Search};
 use crate::resampling::input::Input;
 use crate::resampling::labels::Labels;
+use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::{Error, Result};
-
-/// A row's squared distance, its rank on a tie and its index. They compare as the search does.
-pub(super) type Near = (f64, u32, usize);
-
-pub(super) fn near(squared: f64, row: usize) -> Near {
-    (squared, Ties::Shuffled.rank(row), row)
-}
-
-/// The entries of every list, one list after another.
-pub(super) fn entries(found: Neighbors) -> impl Iterator<Item = Near> {
-    let (indices, squared) = found.into_parts();
-    let (indices, _) = indices.into_raw_vec_and_offset();
-    let (squared, _) = squared.into_raw_vec_and_offset();
-    let pairs = squared.into_iter().zip(indices);
-    pairs.map(|(squared, row)| near(squared, row))
-}
 
 /// One run of a cleaner. Every list of rows here is ascending.
 pub(super) struct Remaining<'a> {
@@ -80,45 +65,15 @@ impl Remaining<'_> {
     pub(super) fn check_voters(&self, k: usize) -> Result<()> {
         let rows = self.kept.len();
         if (1..rows).contains(&k) {
-            return Ok(());
+            return limits::neighbors("neighbors", k, 1, rows).map(drop);
         }
         let expected = format!("at least 1 and fewer than the {rows} rows that can vote");
         Err(Error::parameter("neighbors", k, expected))
     }
 
-    /// A search across classes.
-    pub(super) fn nearest(
-        &self,
-        queries: &[usize],
-        among: &[usize],
-        k: usize,
-    ) -> Result<Neighbors> {
-        self.distances
-            .nearest(queries, among, k, Ties::Shuffled, self.input.report())
-    }
-
-    /// Calls `visit` with each of `queries` and its `k` nearest other kept rows.
-    pub(super) fn for_each_list(
-        &self,
-        queries: &[usize],
-        k: usize,
-        mut visit: impl FnMut(usize, &[usize]),
-    ) -> Result<()> {
-        if queries.is_empty() {
-            return Ok(());
-        }
-        // A search of all rows against themselves computes each pair once, for both.
-        let is_most = queries.len() > self.kept.len() / 2;
-        let searched = if is_most { &self.kept } else { queries };
-        let (lists, _) = self.nearest(searched, &self.kept, k)?.into_parts();
-        let (lists, _) = lists.into_raw_vec_and_offset();
-        let mut wanted = queries.iter().peekable();
-        for (row, list) in searched.iter().zip(lists.chunks_exact(k)) {
-            if wanted.next_if_eq(&row).is_some() {
-                visit(*row, list);
-            }
-        }
-        Ok(())
+    /// Votes of `k` among the `candidates`.
+    pub(super) fn poll<'p>(&'p self, candidates: &'p [usize], k: usize) -> Poll<'p> {
+        self.input.poll(&self.distances, candidates, k)
     }
 
     /// Removes the `marked` rows, but for protected ones. `remedy` is for a class left empty.

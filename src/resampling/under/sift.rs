@@ -4,9 +4,10 @@
 //! them friendly neighbours, and the rest of it can only give them more. So the class is searched
 //! in samples that double in size, each only by the rows still in doubt.
 
-use super::remaining::{Near, Remaining, entries};
+use super::remaining::Remaining;
 use crate::Result;
 use crate::base::memory;
+use crate::neighbors::{Near, Ties};
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
@@ -36,14 +37,14 @@ impl Remaining<'_> {
     ///
     /// `in_doubt` is called on each list so far, nearest first. Every list covers all rivals, so a
     /// row that it clears must be one that more friends could not bring back into doubt. The rows
-    /// still in doubt on their complete lists are returned.
+    /// still in doubt on their complete lists are returned, with those lists.
     pub(super) fn sift(
         &self,
         mut queries: Vec<usize>,
         (rivals, friends): (&[usize], &[usize]),
         k: usize,
-        mut in_doubt: impl FnMut(usize, &[usize]) -> bool,
-    ) -> Result<Vec<usize>> {
+        mut in_doubt: impl FnMut(usize, &[Near]) -> bool,
+    ) -> Result<(Vec<usize>, Vec<Near>)> {
         let least = rivals.len().max(k + 1).max(SMALLEST_SAMPLE);
         let mut stride = 1 << (friends.len() / least).max(1).ilog2();
         let mut sample: Vec<usize> = friends.iter().copied().step_by(stride).collect();
@@ -53,9 +54,11 @@ impl Remaining<'_> {
 
         // `k` entries for each query, once there has been a search.
         let mut lists: Vec<Near> = Vec::new();
-        let (mut fresh, mut merged, mut rows) = (Vec::new(), Vec::<Near>::new(), Vec::new());
+        let (mut fresh, mut merged) = (Vec::new(), Vec::<Near>::new());
         while !queries.is_empty() {
-            let mut found = entries(self.nearest(&queries, &sample, k)?);
+            let report = self.input.report();
+            let found = (self.distances).nearest(&queries, &sample, k, Ties::Shuffled, report)?;
+            let mut found = found.into_entries();
             let mut earlier = lists.chunks_exact(k);
             let mut next = memory::with_capacity("the neighbour lists", queries.len() * k)?;
             queries.retain(|&query| {
@@ -64,25 +67,23 @@ impl Remaining<'_> {
                 let (mut new, mut old) = (&fresh[..], earlier.next().unwrap_or_default());
                 merged.clear();
                 for _ in 0..k {
-                    let is_old = old.first().is_some_and(|old| *old < new[0]);
+                    let is_old = old.first().is_some_and(|old| old.0 <= new[0].0);
                     merged.extend(if is_old { &mut old } else { &mut new }.split_off_first());
                 }
-                rows.clear();
-                rows.extend(merged.iter().map(|near| near.2));
-                let stays = in_doubt(query, &rows);
+                let stays = in_doubt(query, &merged);
                 if stays {
                     next.extend(&merged);
                 }
                 stays
             });
+            lists = next;
             if stride == 1 {
                 break;
             }
-            lists = next;
             let midpoints = friends.iter().skip(stride / 2).step_by(stride);
             sample = midpoints.copied().collect();
             stride /= 2;
         }
-        Ok(queries)
+        Ok((queries, lists))
     }
 }

@@ -1,8 +1,9 @@
 //! Tomek links.
 
-use super::Clean;
 use super::remaining::{self, Remaining};
-use crate::neighbors::Search;
+use super::vote::Ballot;
+use super::{Clean, Vote};
+use crate::neighbors::{Near, Search, Voters, is_tied};
 use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -13,9 +14,11 @@ use crate::{Label, Result};
 /// Removes the rows in Tomek links: pairs of different classes that are each other's nearest row.
 ///
 /// Such a pair is noise or sits on the boundary (Tomek, 1976). By default only its row of the
-/// larger class goes; with [`Clean::All`] both do. Rows at one distance are put in one fixed,
-/// shuffled order, so two identical rows with different labels form a link, which imbalanced-learn
-/// can miss. The seed is not used.
+/// larger class goes; with [`Clean::All`] both do. The seed is not used.
+///
+/// Where several rows are equally near, all are a row's nearest, and it is in a link only if they
+/// [outvote](Vote::Majority) it. So two identical rows with different labels form a link, which
+/// imbalanced-learn can miss, and a few rare copies among a mass of common ones form none.
 ///
 /// Every link has an end outside the largest class, so only those rows and their partners are
 /// searched for: the rarer the other classes, the faster it runs.
@@ -41,7 +44,7 @@ pub struct TomekLinks<L: Label> {
 }
 
 impl<L: Label> TomekLinks<L> {
-    /// Cleans every class but the smallest.
+    /// Cleans the [common classes](Clean::Common).
     pub fn new() -> Self {
         Self {
             clean: Clean::default(),
@@ -91,34 +94,71 @@ pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {
     let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
     let ends = std::cmp::min_by_key(rare, cleaned, Vec::len);
 
-    let mut nearest = vec![None; remaining.labels.nrows()];
-    remaining.for_each_list(&ends, 1, |row, list| nearest[row] = Some(list[0]))?;
+    let mut links = Links {
+        remaining,
+        ballot: Ballot::new(remaining, Vote::Majority, false),
+        outvoted: vec![None; remaining.labels.nrows()],
+        chosen: remaining.flags(),
+        linked: remaining.flags(),
+    };
+    let poll = remaining.poll(&remaining.kept, 1);
+    poll.run(&ends, &mut |rows, voters| links.visit(rows, voters))?;
 
-    let mut linked = remaining.flags();
-    let mut partners = Vec::new();
-    for &end in &ends {
-        let Some(partner) = nearest[end].filter(|&other| remaining.differ(end, other)) else {
-            continue;
-        };
-        match nearest[partner] {
-            Some(back) => linked[end] = back == end,
-            None => partners.push(partner),
-        }
-    }
-    partners.sort_unstable();
-    partners.dedup();
-
-    // A partner is cleared by the first row found nearer than the end that chose it.
-    let others = remaining.kept_where(|row| nearest[row].is_none());
-    let mut chosen = vec![0; nearest.len()];
-    let mutual = remaining.sift(partners, (&ends, &others), 1, |partner, list| {
-        chosen[partner] = list[0];
-        nearest[list[0]] == Some(partner) && remaining.differ(partner, list[0])
+    let mut is_end = remaining.flags();
+    ends.iter().for_each(|&end| is_end[end] = true);
+    let others = remaining.kept_where(|row| !is_end[row]);
+    let partners = remaining.kept_where(|row| !is_end[row] && links.chosen[row]);
+    // A partner is cleared by the first row found nearer than the ends that chose it.
+    let width = 2.min(remaining.kept.len() - 1);
+    let (partners, lists) = remaining.sift(partners, (&ends, &others), width, |row, list| {
+        is_tied(list, 1) || links.is_mutual(row, list[0])
     })?;
-    for partner in mutual {
-        linked[partner] = true;
-        linked[chosen[partner]] = true;
-    }
+    poll.finish(&partners, &lists, &mut |rows, voters| {
+        links.visit(rows, voters)
+    })?;
+
+    let linked = links.linked;
     let remedy = "each is in a Tomek link, so protect the class with `clean`";
     remaining.remove(|row| linked[row], remedy)
+}
+
+/// What is known of each input row. A link is found when the second of its ends is visited.
+struct Links<'a> {
+    remaining: &'a Remaining<'a>,
+    ballot: Ballot<'a>,
+    /// The squared distance to the row's nearest rows, if they outvote it.
+    outvoted: Vec<Option<f64>>,
+    /// Whether it is among the nearest rows of an outvoted row of another class.
+    chosen: Vec<bool>,
+    linked: Vec<bool>,
+}
+
+impl Links<'_> {
+    /// Whether `other` is an outvoted row of another class that has `row` among its nearest.
+    fn is_mutual(&self, row: usize, (squared, other): Near) -> bool {
+        self.outvoted[other] == Some(squared) && self.remaining.differ(row, other)
+    }
+
+    fn visit(&mut self, rows: &[usize], nearest: &[Voters<'_>]) {
+        if !self.ballot.rejects(rows[0], nearest.iter().copied()) {
+            return;
+        }
+        (rows.iter()).for_each(|&row| self.outvoted[row] = Some(nearest[0].squared));
+        for others in nearest {
+            if self.remaining.differ(rows[0], others.rows[0]) {
+                flag(&mut self.chosen, others.rows);
+            }
+            if self.is_mutual(rows[0], (others.squared, others.rows[0])) {
+                flag(&mut self.linked, rows);
+                flag(&mut self.linked, others.rows);
+            }
+        }
+    }
+}
+
+/// Flags a group of copies, in time that is linear however often it is met.
+fn flag(flags: &mut [bool], copies: &[usize]) {
+    if !flags[copies[0]] {
+        copies.iter().for_each(|&row| flags[row] = true);
+    }
 }
