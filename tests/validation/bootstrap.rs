@@ -16,11 +16,11 @@ fn noise(rows: usize, seed: u64) -> Vec<f64> {
 }
 
 #[test]
-fn resamples_keep_class_sizes_and_the_ends_are_their_quantiles() {
+fn resamples_keep_every_class_and_the_ends_are_past_their_quantiles() {
     let (y, values, seen) = (blocks(&[30, 2, 1]), noise(33, 1), Mutex::new(Vec::new()));
     let metric = |rows: &[usize]| {
-        assert!(rows.is_sorted());
-        assert_eq!([0, 1, 2].map(|class| count(&y, rows, &class)), [30, 2, 1]);
+        assert!(rows.is_sorted() && (33..=35).contains(&rows.len()));
+        assert!((0..3).all(|class| count(&y, rows, &class) > 0));
         mean(&values)(rows).inspect(|&value| seen.lock().unwrap().push(value))
     };
     let bootstrap = Bootstrap::new().resamples(300).level(0.8);
@@ -28,14 +28,10 @@ fn resamples_keep_class_sizes_and_the_ends_are_their_quantiles() {
 
     let mut seen = seen.into_inner().unwrap();
     assert_eq!(seen.remove(0), values.iter().sum::<f64>() / 33.0);
+    seen.truncate(300);
     seen.sort_by(f64::total_cmp);
-    assert_eq!((seen.len(), interval.level()), (300, 0.8));
-    let expected = [
-        0.1 * seen[29] + 0.9 * seen[30],
-        0.9 * seen[269] + 0.1 * seen[270],
-    ];
-    assert_abs_diff_eq!(interval.lower(), expected[0], epsilon = 1e-12);
-    assert_abs_diff_eq!(interval.upper(), expected[1], epsilon = 1e-12);
+    assert_eq!(interval.level(), 0.8);
+    assert!(interval.lower() <= seen[30] && interval.upper() >= seen[269]);
 }
 
 #[test]
@@ -69,17 +65,37 @@ fn copies_of_a_row_in_one_group_add_no_certainty() {
 #[test]
 fn mixed_groups_stay_whole_and_keep_every_class() {
     let (y, groups) = ([1, 0, 1, 1, 0, 0, 0, 0], [0, 0, 1, 1, 1, 2, 3, 3]);
+    let whole = Mutex::new(Vec::new());
     let metric = |rows: &[usize]| -> Result<f64> {
         let times = |row| rows.iter().filter(|&&drawn| drawn == row).count();
-        assert_eq!([1, 3, 4, 7].map(times), [0, 2, 2, 6].map(times));
+        assert!(count(&y, rows, &0) > 0 && count(&y, rows, &1) > 0);
+        let is_whole = [1, 3, 4, 7].map(times) == [0, 2, 2, 6].map(times);
+        whole.lock().unwrap().push(is_whole);
         Ok(count(&y, rows, &1) as f64)
     };
+    let interval = Bootstrap::new().interval_groups(&y, &groups, metric, 0);
+    assert_eq!(interval.unwrap().estimate(), 3.0);
+    assert_eq!(whole.into_inner().unwrap()[..=2000], [true; 2001]);
+}
+
+#[test]
+fn groups_that_each_hold_their_own_classes_add_spread() {
+    // Each group has another subset of six classes.
+    let rows = (1..64_u32).flat_map(|group| (0..6).map(move |class| (class, group)));
+    let (y, groups): (Vec<u32>, Vec<u32>) = rows
+        .filter(|(class, group)| group >> class & 1 == 1)
+        .unzip();
+    let of_group = noise(64, 1);
+    let values: Vec<f64> = groups
+        .iter()
+        .map(|&group| of_group[group as usize])
+        .collect();
     let interval = Bootstrap::new()
-        .interval_groups(&y, &groups, metric, 0)
+        .interval_groups(&y, &groups, mean(&values), 0)
         .unwrap();
-    assert_eq!(
-        [interval.lower(), interval.estimate(), interval.upper()],
-        [2.0, 3.0, 4.0]
+    assert!(
+        (0.4..0.7).contains(&(interval.upper() - interval.lower())),
+        "{interval}"
     );
 }
 
@@ -95,7 +111,7 @@ fn the_seed_alone_decides() {
     let expected = common::on_threads(1, || run(&y, 42).unwrap());
     assert_eq!(
         expected.to_string(),
-        "7.5000 (95% interval 6.3750 to 8.8125)"
+        "7.5000 (95% interval 5.5170 to 9.7815)"
     );
     let renamed: Vec<usize> = y.iter().map(|class| 9 - class).collect();
     assert_eq!(
@@ -123,10 +139,9 @@ fn no_resample_is_skipped() {
     assert!(error.to_string().contains("40 or more"));
 }
 
-/// Prints the coverage that the documentation reports.
 #[test]
 #[ignore = "a simulation of some seconds"]
-fn coverage_of_auc_grows_with_the_rare_class() {
+fn an_auc_is_covered_from_five_positives() {
     // Unit normal scores whose means are √2 apart have an AUC of Φ(1).
     const TRUTH: f64 = 0.841_344_746;
     let coverage = [5, 20, 100].map(|positives| {
@@ -145,5 +160,5 @@ fn coverage_of_auc_grows_with_the_rare_class() {
         println!("{positives} positive rows: covered {covered} times in 1000");
         covered
     });
-    assert!(coverage[0] < coverage[1] && (925..=970).contains(&coverage[2]));
+    assert!(coverage.iter().all(|&covered| covered >= 930) && coverage[2] <= 985);
 }

@@ -1,6 +1,7 @@
 //! Splits, out-of-fold prediction and the bootstrap.
 
 mod bootstrap;
+mod bootstrap_coverage;
 mod cross_validation;
 mod groups;
 mod real_data;
