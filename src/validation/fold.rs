@@ -4,7 +4,6 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::Split;
 use crate::base::context::Context;
-use crate::base::label::Encoded;
 use crate::base::progress::Callback;
 use crate::base::{memory, seed};
 use crate::prevalence::{Prevalence, PriorShift};
@@ -131,21 +130,6 @@ pub(crate) fn check_same_classes<L: Label>(returned: &[L], given: &[L]) -> Resul
     }
     let found = format_args!("one that returns other classes than it was given");
     Err(Error::parameter("sampler", found, "the same classes"))
-}
-
-/// Checks that the training `rows` of a split have every class.
-pub(crate) fn check_training_part<L: Label>(rows: &[usize], labels: &Encoded<L>) -> Result<()> {
-    match absent_classes(&mut rows.iter(), &labels.codes, labels.classes.len()).first() {
-        Some(&class) => {
-            let remedy = "every training part needs every class, as stratified splits ensure";
-            Err(Error::missing_class(
-                "splits",
-                &labels.classes[class],
-                remedy,
-            ))
-        }
-        None => Ok(()),
-    }
 }
 
 /// The codes below `classes` that none of `rows` has.

@@ -63,7 +63,7 @@ mod time;
 pub use bootstrap::Bootstrap;
 pub use cross_validation::CrossValidation;
 pub use fold::Fold;
-pub(crate) use fold::{absent_classes, check_same_classes, check_training_part, in_input_rows};
+pub(crate) use fold::{absent_classes, check_same_classes, in_input_rows};
 pub use holdout::StratifiedSplit;
 pub use k_fold::StratifiedKFold;
 pub use out_of_fold::OutOfFold;
