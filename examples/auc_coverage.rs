@@ -23,7 +23,7 @@ use rand_distr::StandardNormal;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const LEVEL: f64 = 0.95;
-const POSITIVES: [usize; 6] = [10, 20, 30, 50, 100, 200];
+const POSITIVES: [usize; 6] = [5, 10, 20, 50, 100, 200];
 const NEGATIVES: usize = 1000;
 
 /// How far apart two unit normals lie at AUCs of 0.7, 0.8, 0.9, 0.95 and 0.99.
@@ -116,17 +116,16 @@ fn few_positives(population: &Population, runs: usize) -> Result<()> {
         let actual: Vec<bool> = (0..positives + NEGATIVES)
             .map(|row| row < positives)
             .collect();
-        let [mut delong, mut robust] = <[Coverage; 2]>::default();
+        let mut coverage = Coverage::default();
         for _ in 0..runs {
             let from = actual.iter().map(|&positive| &sides[usize::from(positive)]);
             let scores: Vec<f64> = from
                 .map(|side| side[rng.random_range(0..side.len())])
                 .collect();
             let ranking = Ranking::new(&actual, &scores, &true)?;
-            delong.add(ranking.roc_auc_interval(LEVEL), truth);
-            robust.add(ranking.robust_roc_auc_interval(LEVEL), truth);
+            coverage.add(ranking.roc_auc_interval(LEVEL), truth);
         }
-        print!(" {:.1} / {:.1} |", delong.percent(), robust.percent());
+        print!(" {:.1} |", coverage.percent());
     }
     println!();
     Ok(())
@@ -167,12 +166,7 @@ fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result
             Ranking::weighted(&y, &first, &true, &weights)?.roc_auc_interval(LEVEL),
             auc,
         );
-        found[1].add(
-            sample
-                .ranking(&first, &true)?
-                .robust_roc_auc_interval(LEVEL),
-            auc,
-        );
+        found[1].add(sample.ranking(&first, &true)?.roc_auc_interval(LEVEL), auc);
         let flagged: Vec<bool> = first.iter().map(|&score| score >= CUT).collect();
         for (found, (rate, truth)) in found[2..5].iter_mut().zip(rates) {
             found.add(
@@ -220,7 +214,7 @@ fn main() -> Result<()> {
             populations.push(Population::real(folder.as_ref(), name)?);
         }
     }
-    println!("Percent covered, DeLong / robust, by positives beside {NEGATIVES} negatives:\n");
+    println!("Percent covered, by positives beside {NEGATIVES} negatives:\n");
     println!(
         "| Scores | AUC | {} |",
         POSITIVES.map(|n| n.to_string()).join(" | ")

@@ -14,9 +14,11 @@ use super::{auc, labelled_rows, moments};
 use crate::base::floats::Floats;
 use crate::base::interval::critical_value;
 use crate::base::sides::Sides;
+use crate::base::solve::bisect;
 use crate::base::special::normal;
+use crate::base::special::small_sample::{unseen_share, widening};
 use crate::base::weights::Weights;
-use crate::base::{float, memory, parallel, table};
+use crate::base::{memory, parallel, table};
 use crate::{Error, Float, Interval, Label, Result};
 
 /// How many rows a side is worth, from a value for each of its rows and their weights.
@@ -52,9 +54,13 @@ fn rows_of(sides: &Sides, side: bool) -> Result<Vec<usize>> {
 
 /// The variance of the mean placement of a side with `size` rows.
 pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
+    checked_size(size).map(|size| variance / (size - 1.0))
+}
+
+fn checked_size(size: f64) -> Result<f64> {
     // Weights that stand for two rows may sum to a little less.
     if size >= 2.0 - 1e-9 {
-        Ok(variance / (size - 1.0))
+        Ok(size)
     } else {
         Err(Error::Undefined {
             quantity: "the variance of the AUC",
@@ -65,12 +71,16 @@ pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
     }
 }
 
-/// DeLong's paired test of whether two models differ in ROC AUC on the same rows.
+/// A paired test of whether two models differ in ROC AUC on the same rows.
 ///
 /// Two models tend to find the same rows hard, so this detects differences that overlapping
 /// [intervals](super::Ranking::roc_auc_interval) would hide. It assumes independent rows that
-/// neither model was fitted on, and rests on a normal approximation that is rough below a few dozen
-/// positive rows.
+/// neither model was fitted on.
+///
+/// It is DeLong's test, widened so that it keeps its level with as few as 5 positives. Two models
+/// often differ on a few rows only, which a small sample misses. So the interval leaves room for
+/// unseen rows of each class that one model ranks rightly and the other at random. With a thousand
+/// rows in each class that adds a few percent.
 ///
 /// ```
 /// use counterweight::metrics::AucComparison;
@@ -88,7 +98,8 @@ pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct AucComparison {
     aucs: [f64; 2],
-    standard_error: f64,
+    /// For the positive and the negative side: the variance of its rows' differences, and its size.
+    sides: [(f64, f64); 2],
 }
 
 impl AucComparison {
@@ -159,8 +170,8 @@ impl AucComparison {
         weights: &Weights<'_>,
         size: SampleSize,
     ) -> Result<Self> {
-        let mut variance = 0.0;
-        for side in [true, false] {
+        let mut spreads = [(0.0, 0.0); 2];
+        for (side, found) in [true, false].into_iter().zip(&mut spreads) {
             let rows = rows_of(sides, side)?;
             let (mut placed, total) = placements(sides, side, &rows, first, weights)?;
             let (second, second_total) = placements(sides, side, &rows, second, weights)?;
@@ -171,14 +182,14 @@ impl AucComparison {
             }
             let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
             let spread = moments::variance(placed.iter().copied().zip(own.iter().copied()));
-            variance += variance_of_mean(spread, size(&placed, &own))?;
+            *found = (spread, checked_size(size(&placed, &own))?);
         }
         Ok(Self {
             aucs: [
                 auc::of_sides(sides, first, weights)?,
                 auc::of_sides(sides, second, weights)?,
             ],
-            standard_error: variance.sqrt(),
+            sides: spreads,
         })
     }
 
@@ -197,43 +208,51 @@ impl AucComparison {
         self.first() - self.second()
     }
 
-    /// The standard error of the difference.
+    /// DeLong's standard error of the difference. With few rows it is often too small, which
+    /// [`z`](Self::z), the p-value and the interval allow for.
     pub fn standard_error(&self) -> f64 {
-        self.standard_error
+        let [positives, negatives] = self.sides.map(|(spread, size)| spread / (size - 1.0));
+        (positives + negatives).sqrt()
     }
 
-    /// The difference over its standard error.
+    /// The normal deviate of the test, with the sign of the difference. On many rows it nears the
+    /// difference over its standard error.
     ///
-    /// `None` if the standard error is 0, as when both models put the rows in the same order.
+    /// `None` if the models do not differ on any row, as when both put the rows in the same order.
     pub fn z(&self) -> Option<f64> {
-        float::ratio(self.difference(), self.standard_error)
+        let difference = self.difference();
+        if difference == 0.0 {
+            return (self.standard_error() > 0.0).then_some(0.0);
+        }
+        Some(bisect(0.0, f64::MAX, |z| self.reach(z) < difference.abs()).copysign(difference))
     }
 
-    /// The two-sided p-value for equal AUCs. `None` where [`z`](Self::z) is.
+    /// The two-sided p-value for equal AUCs: 1 minus the level at which the
+    /// [interval](Self::interval) reaches 0. `None` where [`z`](Self::z) is.
     pub fn p_value(&self) -> Option<f64> {
         self.z().map(|z| 2.0 * normal::upper_tail(z.abs()))
     }
 
-    /// The normal interval for the difference, cut to [−1, 1].
+    /// The interval for the difference, cut to [−1, 1].
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1), or the standard error is 0.
+    /// If `level` is outside (0, 1).
     pub fn interval(&self, level: f64) -> Result<Interval> {
-        let reach = critical_value(level)? * self.standard_error;
-        if self.standard_error == 0.0 {
-            return Err(Error::Undefined {
-                quantity: "the interval of the difference",
-                class: None,
-                cause: "the models differ by the same amount on every row, so measure on more rows",
-            });
-        }
-        let difference = self.difference();
-        let (lower, upper) = (
-            (difference - reach).max(-1.0),
-            (difference + reach).min(1.0),
-        );
+        let (difference, reach) = (self.difference(), self.reach(critical_value(level)?));
+        let [lower, upper] = [-reach, reach].map(|step| (difference + step).clamp(-1.0, 1.0));
         Ok(Interval::new(difference, lower, upper, level))
+    }
+
+    /// How far the truth may lie from the difference, at `z` normal deviations.
+    fn reach(&self, z: f64) -> f64 {
+        // An unseen row differs by a half, or else not at all where the others differ by more.
+        let unseen = self.difference().abs().max(0.5);
+        let [positives, negatives] = self.sides.map(|(spread, size)| {
+            let seen = z * (spread / size).sqrt() * widening(z, size);
+            seen.hypot(unseen * unseen_share(z, size))
+        });
+        positives.hypot(negatives)
     }
 }
 

@@ -30,6 +30,7 @@ impl Status {
             negatives * false_positive_rate,
             positives * (1.0 - recall),
             negatives * (1.0 - false_positive_rate),
-        ]))
+        ])
+        .derived())
     }
 }

@@ -298,23 +298,23 @@ impl fmt::Display for Losses {
 #[cfg(feature = "serde")]
 mod stored {
     use super::{CLIPPED_LOSS, ClassLoss};
-    use crate::base::stored::{Extended, Version};
+    use crate::base::stored::{Extended, versioned};
     use crate::base::{input, weights};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Losses {
-        version: Version<1>,
-        /// Each class's weight, and its mean log loss, clipped log loss and squared error.
-        classes: Vec<(f64, Extended, f64, f64)>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Losses {
+            /// Each class's weight, and its mean log loss, clipped log loss and squared error.
+            classes: Vec<(f64, Extended, f64, f64)>,
+        }
     }
 
     impl From<super::Losses> for Losses {
         fn from(value: super::Losses) -> Self {
             let written = |c: &ClassLoss| (c.mass, Extended(c.log), c.clipped_log, c.squared);
             Self {
-                version: Version,
+                version: 1,
                 classes: value.per_class.iter().map(written).collect(),
             }
         }

@@ -12,7 +12,7 @@
 //! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
 //! | the same, and no class may be missed | [`PredictionSets`] | sets of classes that cover each one equally often |
 //! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
-//! | two models' scores | [`AucComparison`] | DeLong's paired test |
+//! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
 //! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
 //! | rows sampled with unequal chances | [`SamplingWeights`] | intervals that hold |
@@ -23,7 +23,7 @@
 //! let actual = ["ok", "ok", "ok", "fraud", "ok", "ok", "fraud", "fraud"];
 //! let scores = [0.02, 0.05, 0.10, 0.15, 0.20, 0.40, 0.60, 0.90];
 //! let ranking = Ranking::new(&actual, &scores, &"fraud")?;
-//! println!("AUC {}", ranking.robust_roc_auc_interval(0.95)?);
+//! println!("AUC {}", ranking.roc_auc_interval(0.95)?);
 //!
 //! // Catch at least 9 in 10 of these frauds, with as few false alarms as that allows.
 //! let best = ranking.best_threshold_where(BinaryCounts::precision, |counts| {
@@ -81,6 +81,7 @@
 mod agreement;
 mod auc;
 mod average;
+mod basis;
 mod binary;
 mod class_scores;
 mod confusion;
@@ -100,6 +101,7 @@ mod restate;
 mod running;
 mod sampling;
 mod score_tally;
+mod share;
 
 pub use auc::{roc_auc, roc_auc_weighted};
 pub(crate) use average::Average;

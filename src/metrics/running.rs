@@ -115,21 +115,19 @@ mod sealed {
 #[cfg(feature = "serde")]
 mod stored {
     use super::Merge;
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields, bound(deserialize = "T: serde::Deserialize<'de>"))]
-    pub(super) struct Running<T> {
-        version: Version<1>,
-        /// Named, so that a missing field is an error and not an empty value.
-        #[serde(deserialize_with = "serde::Deserialize::deserialize")]
-        value: Option<T>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Running<T> {
+            value: Option<T>,
+        }
     }
 
     impl<T: Merge> From<super::Running<T>> for Running<T> {
         fn from(running: super::Running<T>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 value: running.0,
             }
         }

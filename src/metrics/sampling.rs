@@ -7,7 +7,7 @@ use ndarray::{Array1, AsArray};
 
 use super::moments::{self, Mean};
 use super::{
-    AucComparison, BinaryCounts, Binning, Ranking, Rate, Reliability, delong, labelled_rows,
+    AucComparison, BinaryCounts, Binning, Ranking, Rate, Reliability, delong, labelled_rows, share,
 };
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
@@ -27,9 +27,9 @@ use crate::{Float, Interval, Label, Result};
 ///
 /// The rows must have been drawn independently. Where the rows that decide a metric are heavier
 /// than the rest of their class, as after sampling by score, the size is lowered to match. In
-/// simulations of 600 rows sampled by class, by chance and by score, the 95% intervals covered 92.5
-/// to 98% of the time (`cargo run --release --example auc_coverage`). With the weights read as
-/// rows, that of the AUC covered 6 to 13%.
+/// simulations of 600 rows sampled by class, by chance and by score, the 95% intervals covered 94 to
+/// 99% of the time (`cargo run --release --example auc_coverage 1000`). With the weights read as
+/// rows, that of the AUC covered 6 to 14%.
 ///
 /// ```
 /// use counterweight::metrics::{Ranking, Rate, SamplingWeights};
@@ -92,7 +92,8 @@ impl<L: Label> SamplingWeights<L> {
         self.rows.effective_weights()
     }
 
-    /// As [`Ranking::weighted`], with a variance and intervals that hold for these weights.
+    /// As [`Ranking::weighted`], with a variance and an interval of the AUC that hold for these
+    /// weights. For the interval of a rate at a threshold, use [`interval`](Self::interval).
     ///
     /// # Errors
     ///
@@ -266,7 +267,7 @@ impl SampledRows {
             BinaryCounts::cell_of(sides.is_positive[row], flags[row])
         });
         let size = |part: &[usize]| {
-            // A cell is of one side with the cell two from it.
+            // Cells 0 and 2 hold the positive rows, and cells 1 and 3 the negative ones.
             let own = Load::of(part.iter().map(|&cell| cells[cell]));
             own.size(
                 mass,
@@ -274,7 +275,7 @@ impl SampledRows {
             )
         };
         let (_, part, rest) = rate.cells();
-        Interval::weighted_wilson(share, usable([size(part), size(rest)]), level)
+        share::interval(share, usable([size(part), size(rest)]), level)
     }
 
     fn reliability(
@@ -336,7 +337,7 @@ impl Load {
         let mut weight = Mean::default();
         weight.add(self.weight.value, self.rows);
         weight.add(whole.weight.value, 1.0);
-        (whole.rows > 0.0).then(|| (mass / weight.value).clamp(1e-100, 1e100))
+        (whole.rows > 0.0).then(|| mass / weight.value)
     }
 }
 

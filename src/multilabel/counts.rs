@@ -82,6 +82,7 @@ impl LabelCounts {
         per_tag[1..]
             .iter()
             .try_for_each(|counts| micro.merge(counts))?;
+        let micro = micro.derived();
         Ok(Self { per_tag, micro })
     }
 
@@ -90,7 +91,8 @@ impl LabelCounts {
         &self.per_tag
     }
 
-    /// The sum of every tag's counts. Its metrics are the micro averages.
+    /// The sum of every tag's counts. Its metrics are the micro averages. A row's tags are not
+    /// independent, so their intervals come from a [`Bootstrap`](crate::validation::Bootstrap).
     pub fn micro(&self) -> BinaryCounts {
         self.micro
     }

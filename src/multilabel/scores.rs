@@ -87,7 +87,10 @@ impl LabelScores {
         let all = memory::collect("the tags", tags.values().iter().copied())?;
         Ok(Self {
             per_tag: per_tag.into_iter().collect::<Result<_>>()?,
-            micro: Tag::new(all, scores, &per_cell)?,
+            micro: match Tag::new(all, scores, &per_cell)? {
+                Tag::Ranked(ranking) => Tag::Ranked(ranking.without_independence()),
+                constant => constant,
+            },
         })
     }
 
@@ -98,6 +101,9 @@ impl LabelScores {
 
     /// The ranking of all pairs of a row and a tag together. Its metrics are the micro averages.
     /// `None` if no row has a tag, or every row has them all.
+    ///
+    /// A row's tags are not independent, so it gives no interval and no guarantee. Intervals come
+    /// from a [`Bootstrap`](crate::validation::Bootstrap).
     pub fn micro(&self) -> Option<&Ranking> {
         self.micro.ranking()
     }

@@ -80,21 +80,21 @@ impl fmt::Display for LabelThresholds {
 mod stored {
     use super::LabelThresholds;
     use crate::base::input;
-    use crate::base::stored::{Exact, Version};
+    use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Thresholds {
-        version: Version<1>,
-        thresholds: Vec<Exact>,
-        unfitted: Vec<usize>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Thresholds {
+            thresholds: Vec<Exact>,
+            unfitted: Vec<usize>,
+        }
     }
 
     impl From<LabelThresholds> for Thresholds {
         fn from(value: LabelThresholds) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 thresholds: value.thresholds.into_iter().map(Exact).collect(),
                 unfitted: value.unfitted,
             }

@@ -132,21 +132,21 @@ impl Split {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::Version;
+    use crate::base::stored::versioned;
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Split {
-        version: Version<1>,
-        train: Vec<usize>,
-        test: Vec<usize>,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Split {
+            train: Vec<usize>,
+            test: Vec<usize>,
+        }
     }
 
     impl From<super::Split> for Split {
         fn from(super::Split { train, test }: super::Split) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 train,
                 test,
             }

@@ -91,7 +91,6 @@ fn check_ranking(r: &Ranking, parameter: f64, k: usize) {
     within(0.0, 1.0, answer(r.standardized_partial_roc_auc(parameter)));
     within(0.0, 1.0, answer(r.roc_auc_variance()));
     check_interval(r.roc_auc_interval(parameter), 0.0);
-    check_interval(r.robust_roc_auc_interval(parameter), 0.0);
     let (roc, curve) = (r.roc_curve(), r.precision_recall_curve());
     within(
         0.0,
@@ -216,7 +215,10 @@ hostile! {
     fn sampling_weights(i in extreme_inputs(), level in float(), k in count()) {
         let Some(sample) = answer(SamplingWeights::new(&i.y, &i.weights)) else { return Ok(()) };
         within(0.0, i.y.len() as f64, sample.effective_weights());
-        answer(sample.ranking(&i.p, &1)).inspect(|ranking| check_ranking(ranking, level, k));
+        // The counts of a sampled ranking give no interval, and those of a weighted one do.
+        for ranking in answers([sample.ranking(&i.p, &1), Ranking::weighted(&i.y, &i.p, &1, &i.weights)]) {
+            check_ranking(&ranking, level, k);
+        }
         check_interval(sample.auc_comparison(&i.p, &i.q, &1).and_then(|c| c.interval(level)), -1.0);
         let flags: Vec<bool> = i.predicted.iter().map(|&class| class == 1).collect();
         for rate in [Rate::Recall, Rate::Precision, Rate::Accuracy] {

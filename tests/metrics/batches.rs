@@ -246,6 +246,9 @@ fn they_are_stored() -> Result<(), Error> {
     assert_eq!(json!(running), json!({"version": 1, "value": null}));
     running.add(BinaryCounts::new(1.0, 2.0, 3.0, 4.0))?;
     assert_stored("running", &running);
-    assert!(serde_json::from_value::<Running<Losses>>(json!({"version": 1})).is_err());
+    // TOML leaves out a value that is `None`.
+    crate::common::assert_round_trips(&Running::<Losses>::new());
+    let by_quantile = Reliability::new(&actual, &p, &true, Binning::Quantile(2))?;
+    crate::common::assert_round_trips(&by_quantile);
     Ok(())
 }

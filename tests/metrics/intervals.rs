@@ -38,14 +38,15 @@ fn delong_with_ties_matches_proc() -> Result<(), Error> {
     let factor = (z * variance.sqrt() / (0.875 * 0.125)).exp();
     let ends = [7.0 / factor, 7.0 * factor].map(|odds| odds / (1.0 + odds));
     let interval = ranking.roc_auc_interval(0.95)?;
-    all_close(&[interval.lower(), interval.upper()], &ends);
+    close(interval.lower(), ends[0]);
+    assert!(interval.upper() >= ends[1] - 1e-9);
 
     // A constant model has no variance, so the difference has that of the other.
     let comparison = AucComparison::new(&actual, &scores, &[0.0_f32; 10], &1)?;
-    close(comparison.z(), 0.375 / variance.sqrt());
-    let interval = comparison.interval(0.95)?;
-    let ends = [-z, z].map(|z| 0.375 + z * variance.sqrt());
-    all_close(&[interval.lower(), interval.upper()], &ends);
+    close(comparison.standard_error(), variance.sqrt());
+    assert!(comparison.interval(0.95)?.lower() < 0.375 - z * variance.sqrt());
+    let reversed = AucComparison::new(&actual, &[0.0_f32; 10], &scores, &1)?;
+    assert_eq!(reversed.z(), comparison.z().map(|z| -z));
     // The p-value is the level at which the interval just reaches 0.
     close(
         comparison
@@ -61,9 +62,8 @@ fn no_interval_claims_certainty() -> Result<(), Error> {
     let actual = [0, 0, 0, 1, 1];
     let undefined = |result| matches!(result, Err(Error::Undefined { .. }));
     for scores in [[1., 2., 3., 4., 5.], [5., 4., 3., 2., 1.], [1.; 5]] {
-        assert!(undefined(
-            Ranking::new(&actual, &scores, &1)?.roc_auc_interval(0.95)
-        ));
+        let interval = Ranking::new(&actual, &scores, &1)?.roc_auc_interval(0.95)?;
+        assert!(interval.upper() - interval.lower() > 0.5);
     }
     assert!(undefined(
         Ranking::new(&[0, 1, 0], &[1., 2., 3.], &1)?.roc_auc_interval(0.95)
@@ -74,7 +74,7 @@ fn no_interval_claims_certainty() -> Result<(), Error> {
 
     let same = AucComparison::new(&actual, &[1., 4., 2., 3., 5.], &[0., 8., 1., 2., 9.], &1)?;
     assert_eq!((same.difference(), same.p_value()), (0.0, None));
-    assert!(undefined(same.interval(0.95)));
+    assert!(same.interval(0.95)?.upper() > 0.3);
     Ok(())
 }
 
@@ -93,13 +93,13 @@ fn intervals_cover_and_the_test_keeps_its_size() -> Result<(), Error> {
         let comparison = AucComparison::new(&actual, &model(1), &model(2), &true)?;
         rejected += u32::from(comparison.p_value().unwrap() < 0.05);
     }
-    assert!((1860..=1940).contains(&covered), "{covered} covered");
-    assert!((60..=140).contains(&rejected), "{rejected} rejected");
+    assert!((1900..=1970).contains(&covered), "{covered} covered");
+    assert!((20..=100).contains(&rejected), "{rejected} rejected");
     Ok(())
 }
 
 #[test]
-fn the_robust_interval_covers_with_few_positives() -> Result<(), Error> {
+fn the_auc_interval_covers_with_few_positives() -> Result<(), Error> {
     // Positives lie `shift` above the negatives, but a share of them is undetectable.
     for (positives, shift, hidden, truth) in [
         (10, 1.0, 0.0, 0.7602499389065233),
@@ -113,7 +113,7 @@ fn the_robust_interval_covers_with_few_positives() -> Result<(), Error> {
             for score in &mut scores[..positives] {
                 *score += if rng.random_bool(hidden) { 0.0 } else { shift };
             }
-            let interval = Ranking::new(&actual, &scores, &true)?.robust_roc_auc_interval(0.95)?;
+            let interval = Ranking::new(&actual, &scores, &true)?.roc_auc_interval(0.95)?;
             covered += u32::from(interval.contains(truth));
         }
         assert!(covered >= 558, "{covered} of 600 at an AUC of {truth}");
@@ -122,11 +122,10 @@ fn the_robust_interval_covers_with_few_positives() -> Result<(), Error> {
 }
 
 #[test]
-fn the_robust_interval_has_width_when_the_classes_are_separated() -> Result<(), Error> {
+fn the_auc_interval_has_width_when_the_classes_are_separated() -> Result<(), Error> {
     let scores: Vec<f64> = (0..60).map(f64::from).collect();
     let actual: Vec<bool> = (0..60).map(|row| row >= 40).collect();
-    let interval =
-        |positive| Ranking::new(&actual, &scores, &positive)?.robust_roc_auc_interval(0.95);
+    let interval = |positive| Ranking::new(&actual, &scores, &positive)?.roc_auc_interval(0.95);
     let (perfect, reversed) = (interval(true)?, interval(false)?);
     // With a share s of 20 positives undetectable, s² / 4 = z² s (1/3 − s / 4) / 20 at the end.
     let z_squared = 3.841458820694124;
@@ -139,7 +138,7 @@ fn the_robust_interval_has_width_when_the_classes_are_separated() -> Result<(), 
 
     // Newcombe's end, for equal scores: (θ − 1/2)² = z² V(θ).
     let end = Ranking::new(&actual, &[0.0; 60], &true)?
-        .robust_roc_auc_interval(0.95)?
+        .roc_auc_interval(0.95)?
         .upper();
     let shape = (1.0 - end) / (2.0 - end) + end / (1.0 + end);
     close(
@@ -150,16 +149,13 @@ fn the_robust_interval_has_width_when_the_classes_are_separated() -> Result<(), 
 }
 
 #[test]
-fn the_robust_interval_nears_delongs_on_many_rows() -> Result<(), Error> {
+fn the_auc_interval_nears_delongs_on_many_rows() -> Result<(), Error> {
     let actual: Vec<bool> = (0..5000).map(|row| row < 1000).collect();
     let shift: ndarray::Array1<f64> = actual.iter().map(|&y| f64::from(y)).collect();
     let ranking = Ranking::new(&actual, &(&gaussian(5000, 1, 0).column(0) + &shift), &true)?;
-    let (robust, plain) = (
-        ranking.robust_roc_auc_interval(0.95)?,
-        ranking.roc_auc_interval(0.95)?,
-    );
-    assert!(robust.contains(plain.lower()) && robust.contains(plain.upper()));
-    assert!(robust.upper() - robust.lower() < 1.1 * (plain.upper() - plain.lower()));
+    let interval = ranking.roc_auc_interval(0.95)?;
+    let plain = 2.0 * 1.959963984540054 * ranking.roc_auc_variance()?.sqrt();
+    assert!((0.999..1.1).contains(&((interval.upper() - interval.lower()) / plain)));
     Ok(())
 }
 

@@ -4,6 +4,7 @@ mod batches;
 mod class_scores;
 mod confusion;
 mod counts;
+mod coverage;
 mod edges;
 mod intervals;
 mod peers;

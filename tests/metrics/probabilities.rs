@@ -56,7 +56,8 @@ fn bins_hold_their_upper_edge_and_empty_ones_are_left_out() -> Result<(), Error>
     );
     close(edges.expected_calibration_error(), 0.35);
     let wilson = edges.bins()[1].interval(0.95)?;
-    close(wilson.lower(), 1.0 / (1.0 + 1.959963984540054_f64.powi(2)));
+    // scipy's `wilsoncc` for one hit in one row.
+    close(wilson.lower(), 0.05462075552885204);
     for binning in [Binning::Uniform(10), Binning::Quantile(1000)] {
         let masses: Vec<f64> = bin(binning)?.bins().iter().map(|bin| bin.mass()).collect();
         assert_eq!(masses, [1.0, 2.0, 1.0]);

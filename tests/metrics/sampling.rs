@@ -108,8 +108,8 @@ proptest! {
         let bins = || Binning::Uniform(3);
         let mut pairs = vec![
             (
-                sample.ranking(&s.p, &true)?.robust_roc_auc_interval(0.9)?,
-                Ranking::new(&s.actual, &s.p, &true)?.robust_roc_auc_interval(0.9)?,
+                sample.ranking(&s.p, &true)?.roc_auc_interval(0.9)?,
+                Ranking::new(&s.actual, &s.p, &true)?.roc_auc_interval(0.9)?,
             ),
             (sample.accuracy_interval(&flagged, 0.9)?, counts.interval(Rate::Accuracy, 0.9)?),
         ];

@@ -1,15 +1,16 @@
-use counterweight::metrics::{BestThreshold, BinaryCounts, ConfusionMatrix, Ranking};
+use counterweight::metrics::{BestThreshold, BinaryCounts, ConfusionMatrix, Ranking, Rate};
+use counterweight::prevalence::Prevalence;
 use counterweight::{Error, Interval};
 use serde_json::json;
 
-use crate::common::{assert_stored, fixture, refusal};
+use crate::common::{assert_stored, fixture, refusal, round_trips};
 
 #[test]
 fn counts() -> Result<(), Error> {
     assert_stored("binary_counts", &BinaryCounts::new(1.0, 2.0, 0.5, 40.0)?);
     let refusal = |field, value| refusal::<BinaryCounts>("binary_counts", field, value);
     assert!(refusal("false_negatives", json!(-1.0)).contains("false_negatives"));
-    assert!(refusal("version", json!(2)).contains("version 2"));
+    assert!(refusal("version", json!(99)).contains("version 99"));
     Ok(())
 }
 
@@ -48,9 +49,7 @@ fn thresholds_survive_json_even_when_infinite() -> Result<(), Error> {
     let text = serde_json::to_string(&best).unwrap();
     assert_eq!(serde_json::from_str::<BestThreshold>(&text).unwrap(), best);
     for value in [json!(null), json!("nan")] {
-        assert!(
-            refusal::<BestThreshold>("best_threshold", "threshold", value).contains("expected")
-        );
+        assert!(refusal::<BestThreshold>("best_threshold", "threshold", value).contains("number"));
     }
     Ok(())
 }
@@ -62,4 +61,42 @@ fn an_interval_is_stored() {
     assert_stored("interval", &interval);
     assert!(refusal::<Interval>("interval", "lower", json!(0.8)).contains("`upper`"));
     assert!(refusal::<Interval>("interval", "level", json!(95)).contains("`level`"));
+}
+
+#[test]
+fn a_saved_threshold_still_flags_the_scores_tied_at_it() -> Result<(), Error> {
+    // By default `serde_json` reads some of these numbers one bit too high.
+    for score in (1..100).map(|votes| f64::from(votes) / 101.0) {
+        let best = Ranking::new(&[0, 1], &[0.0, score], &1)?.best_threshold(BinaryCounts::f1)?;
+        for (format, loaded) in round_trips(&best) {
+            assert_eq!(loaded.threshold(), score, "{format:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn restated_counts_keep_their_rows() -> Result<(), Error> {
+    let counts = BinaryCounts::new(6.0, 7.0, 2.0, 49.0)?.at_prevalence(0.5)?;
+    let matrix = ConfusionMatrix::from_counts(&ndarray::array![[49.0, 7.0], [2.0, 6.0]], 0..2)?;
+    let matrix = matrix.at_prevalence(&Prevalence::uniform(0..2)?)?;
+    assert_stored("restated_counts", &counts);
+    assert_stored("restated_matrix", &matrix);
+    let recall = counts.interval(Rate::Recall, 0.95)?;
+    for (_, loaded) in round_trips(&counts) {
+        assert_eq!(loaded.interval(Rate::Recall, 0.95)?, recall);
+    }
+    for (_, loaded) in round_trips(&matrix) {
+        assert_eq!(loaded.class(&1)?.interval(Rate::Recall, 0.95)?, recall);
+    }
+    for (_, loaded) in round_trips(&matrix.micro()) {
+        assert!(loaded.interval(Rate::Recall, 0.95).is_err());
+    }
+    for sizes in [json!([56.0]), json!([56.0, -8.0])] {
+        let basis = json!({"restated": sizes});
+        assert!(
+            refusal::<ConfusionMatrix<i32>>("restated_matrix", "basis", basis).contains("`basis`")
+        );
+    }
+    Ok(())
 }

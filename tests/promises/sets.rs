@@ -84,3 +84,9 @@ fn a_probability_in_f32_reaches_the_threshold_that_it_stands_for() {
     let held = sets.predict(&said.mapv(|p| p as f32)).unwrap();
     assert_eq!(held, ndarray::array![[true, false], [false, true]]);
 }
+
+#[test]
+fn sets_that_would_all_hold_every_class_are_refused() {
+    let error = PredictionSets::fit(&[0, 1], &array![[0.7, 0.3], [0.1, 0.9]], 0..2, 0.9);
+    assert!(error.unwrap_err().to_string().contains("every class"));
+}

@@ -207,3 +207,27 @@ fn the_stored_formats_stay() {
     let refusal = common::refusal::<GuaranteedThreshold>;
     assert!(refusal("guaranteed_threshold", "threshold", "NaN".into()).contains("a number"));
 }
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn a_forest_on_mammography_cannot_promise_what_its_zero_scores_hide() {
+    use common::trees::{forest_scores, grow_forest};
+
+    let data = common::data_set("mammography");
+    let y: Vec<bool> = data.y.iter().map(|label| label == "1").collect();
+    let split = counterweight::validation::StratifiedSplit::new()
+        .test_share(0.5)
+        .split(&y, 1)
+        .unwrap();
+    let ((x, x_test), (y, y_test)) = (split.take(&data.x).unwrap(), split.take(&y).unwrap());
+    let forest = grow_forest(x.view(), &y.to_vec(), (20, 2), 1);
+    let ranking = Ranking::new(&y_test, &forest_scores(&forest, x_test.view()), &true).unwrap();
+    let error = ranking
+        .guaranteed_threshold(Guarantee::recall(0.9))
+        .unwrap_err();
+    assert!(error.to_string().contains("every negative row"), "{error}");
+    let cut = ranking
+        .guaranteed_threshold(Guarantee::recall(0.7))
+        .unwrap();
+    assert!(cut.counts().flagged_rate() < 0.1);
+}

@@ -2,6 +2,8 @@
 
 use super::BinaryCounts;
 use crate::base::input;
+use crate::base::interval::score_end;
+use crate::metrics::share;
 use crate::{Error, Interval, Result};
 
 /// A metric that is a share of some rows, and so has a binomial [interval](BinaryCounts::interval).
@@ -44,31 +46,72 @@ impl Rate {
 }
 
 impl BinaryCounts {
-    /// Wilson's score interval for a rate. It takes the counts as numbers of independent rows, so
+    /// Wilson's score interval for a rate, with a continuity correction so that it keeps its level
+    /// on few rows and on rare errors. It takes the counts as numbers of independent rows, so
     /// weights must be frequencies: if the rows were sampled, use
     /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
-    /// It stays within [0, 1], and keeps its width at 0 and 1. It does not hold for
-    /// [restated](Self::at_prevalence) or [micro-averaged](crate::metrics::ConfusionMatrix::micro)
-    /// counts, or on the rows that a threshold was chosen on.
+    /// It stays within [0, 1], and keeps its width at 0 and 1. For [restated](Self::at_prevalence)
+    /// counts it rests on the rows that were counted, and takes the stated prevalence as known. It
+    /// does not hold on the rows that a threshold was chosen on.
     ///
     /// ```
     /// use counterweight::metrics::{BinaryCounts, Rate};
     ///
     /// // Catching 9 frauds out of 10 says less than it seems to.
     /// let recall = BinaryCounts::new(9.0, 30.0, 1.0, 960.0)?.interval(Rate::Recall, 0.95)?;
-    /// assert_eq!(format!("{recall:.2}"), "0.90 (95% interval 0.60 to 0.98)");
+    /// assert_eq!(format!("{recall:.2}"), "0.90 (95% interval 0.54 to 0.99)");
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1), or the rate is undefined.
+    /// If `level` is outside (0, 1), or the rate is undefined. Also for counts that are no numbers
+    /// of independent rows: [micro averages](crate::metrics::ConfusionMatrix::micro),
+    /// [expected](crate::prevalence::Status::expected) ones, those of a
+    /// [sampled ranking](crate::metrics::SamplingWeights::ranking), and sums of restated ones.
     #[doc(alias = "wilson")]
     pub fn interval(&self, rate: Rate, level: f64) -> Result<Interval> {
         input::unit_open("level", level)?;
         let (share, size) = self.share_and_size(rate)?;
-        Interval::wilson(share, size, level)
+        match self.basis.sizes()? {
+            None => share::interval(share, [size; 2], level),
+            Some(sizes) => self.restated_interval(rate, sizes, level),
+        }
+    }
+
+    /// Combines the intervals of recall and of the false-positive rate, which are independent.
+    ///
+    /// A rate has the value v if its cells times 1 − v, less the rest of its denominator times v,
+    /// sum to 0. That sum is linear in those two, so their margins add in quadrature.
+    fn restated_interval(&self, rate: Rate, sizes: &[f64; 4], level: f64) -> Result<Interval> {
+        let ((estimate, size), (_, part, rest)) = (self.share_and_size(rate)?, rate.cells());
+        // For each side, how far its flagged cell may fall and rise, in units of the denominator.
+        let mut margins = [[0.0; 2]; 2];
+        for (side, mass) in [self.positives(), self.negatives()].into_iter().enumerate() {
+            if mass > 0.0 {
+                let flagged = self.cells()[side] / mass;
+                let ends = share::interval(flagged, [sizes[side], sizes[side + 2]], level)?;
+                let gaps = [flagged - ends.lower(), ends.upper() - flagged];
+                margins[side] = gaps.map(|gap| (gap * mass / size).min(f64::MAX));
+            }
+        }
+        let [lower, upper] = [0.0, 1.0].map(|limit| {
+            let squared_margin = |value: f64| {
+                let factor = |cell| {
+                    let [counts, opposes] = [part, rest].map(|cells| cells.contains(&cell));
+                    f64::from(counts) * (1.0 - value) - f64::from(opposes) * value
+                };
+                let of_side = |side: usize| {
+                    let slope = factor(side) - factor(side + 2);
+                    let rises = (slope > 0.0) == (limit > 0.0);
+                    (slope * margins[side][usize::from(rises)]).powi(2)
+                };
+                of_side(0) + of_side(1)
+            };
+            score_end(estimate, limit, 1.0, &squared_margin)
+        });
+        Ok(Interval::new(estimate, lower, upper, level))
     }
 
     /// A rate and its denominator, which is above 0.

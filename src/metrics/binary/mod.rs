@@ -9,6 +9,7 @@ use std::fmt;
 use ndarray::{ArrayView1, AsArray};
 
 pub use self::interval::Rate;
+use super::basis::Basis;
 use super::{labelled_rows, report, restate};
 use crate::base::input::Empty;
 use crate::base::sides::Sides;
@@ -37,7 +38,7 @@ const MAX_TOTAL: f64 = 1e307;
 /// assert!(counts.at_prevalence(0.01)?.precision() < Some(0.02));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 #[cfg_attr(
     feature = "serde",
     doc = crate::base::stored::note!(),
@@ -49,6 +50,15 @@ pub struct BinaryCounts {
     false_positives: f64,
     false_negatives: f64,
     true_negatives: f64,
+    /// If restated: for each cell, the rows that its side is worth if all are like its own.
+    basis: Basis<[f64; 4]>,
+}
+
+/// Counts are equal if their four cells are.
+impl PartialEq for BinaryCounts {
+    fn eq(&self, other: &Self) -> bool {
+        self.cells() == other.cells()
+    }
 }
 
 impl BinaryCounts {
@@ -216,7 +226,18 @@ impl BinaryCounts {
             false_positives: fp,
             false_negatives: fn_,
             true_negatives: tn,
+            basis: Basis::Counted,
         }
+    }
+
+    #[inline]
+    pub(super) fn with_basis(self, basis: Basis<[f64; 4]>) -> Self {
+        Self { basis, ..self }
+    }
+
+    /// The same counts, marked as no numbers of independent rows, so that they give no interval.
+    pub(crate) fn derived(self) -> Self {
+        self.with_basis(Basis::Derived)
     }
 
     /// The counts in the order TP, FP, FN, TN.
@@ -233,6 +254,7 @@ impl BinaryCounts {
     pub(super) fn plus(self, other: &Self) -> Self {
         let (ours, theirs) = (self.cells(), other.cells());
         Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
+            .with_basis(self.basis.plus(&other.basis))
     }
 
     /// Adds the counts of another batch. [`Running`](super::Running) can also start empty.
@@ -241,8 +263,9 @@ impl BinaryCounts {
     ///
     /// If the total would pass 1e307, in which case nothing changes.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let [tp, fp, fn_, tn] = self.plus(other).cells();
-        *self = Self::new(tp, fp, fn_, tn)?;
+        let sum = self.plus(other);
+        let [tp, fp, fn_, tn] = sum.cells();
+        *self = Self::new(tp, fp, fn_, tn)?.with_basis(sum.basis);
         Ok(())
     }
 
@@ -250,6 +273,7 @@ impl BinaryCounts {
     ///
     /// Recall, specificity and the total stay as they are; precision, NPV, F1 and accuracy move.
     /// This assumes that only the class mix changes, not the cases within a class.
+    /// [Intervals](Self::interval) still rest on the rows that were counted.
     ///
     /// # Errors
     ///
@@ -272,7 +296,11 @@ impl BinaryCounts {
         };
         let [tp, fn_] = restate(self.true_positives, self.false_negatives, share)?;
         let [tn, fp] = restate(self.true_negatives, self.false_positives, 1.0 - share)?;
-        Ok(Self::from_cells([tp, fp, fn_, tn]))
+        let (positives, negatives) = (self.positives(), self.negatives());
+        let basis = self
+            .basis
+            .restated([positives, negatives, positives, negatives]);
+        Ok(Self::from_cells([tp, fp, fn_, tn]).with_basis(basis))
     }
 
     /// Positive rows that were flagged: TP.
@@ -348,27 +376,31 @@ impl fmt::Display for BinaryCounts {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::Version;
+    use super::Basis;
+    use crate::base::stored::versioned;
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct BinaryCounts {
-        version: Version<1>,
-        true_positives: f64,
-        false_positives: f64,
-        false_negatives: f64,
-        true_negatives: f64,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct BinaryCounts {
+            true_positives: f64,
+            false_positives: f64,
+            false_negatives: f64,
+            true_negatives: f64,
+            #[versions(2..)]
+            basis: Basis<[f64; 4]>,
+        }
     }
 
     impl From<super::BinaryCounts> for BinaryCounts {
         fn from(value: super::BinaryCounts) -> Self {
             Self {
-                version: Version,
+                version: value.basis.version(),
                 true_positives: value.true_positives,
                 false_positives: value.false_positives,
                 false_negatives: value.false_negatives,
                 true_negatives: value.true_negatives,
+                basis: Some(value.basis),
             }
         }
     }
@@ -377,12 +409,13 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: BinaryCounts) -> Result<Self> {
-            Self::new(
+            let counts = Self::new(
                 stored.true_positives,
                 stored.false_positives,
                 stored.false_negatives,
                 stored.true_negatives,
-            )
+            )?;
+            Ok(counts.with_basis(Basis::load(stored.basis, 4)?))
         }
     }
 }

@@ -8,11 +8,13 @@ impl<L: Label> ConfusionMatrix<L> {
     /// The sum of every class's counts. Its metrics are the micro averages.
     ///
     /// Each mistake is one false positive and one false negative, so micro precision, recall and F1
-    /// all equal the matrix's accuracy.
+    /// all equal the matrix's accuracy. Each row is counted once for every class, so for an interval
+    /// use [`accuracy_interval`](Self::accuracy_interval).
     pub fn micro(&self) -> BinaryCounts {
         self.per_class[1..]
             .iter()
             .fold(self.per_class[0], BinaryCounts::plus)
+            .derived()
     }
 
     /// The mean of `metric` over the classes, each counting once.

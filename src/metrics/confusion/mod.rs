@@ -2,6 +2,7 @@
 
 mod average;
 mod cells;
+mod restate;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
@@ -12,14 +13,14 @@ use std::fmt::Debug;
 use ndarray::{Array2, ArrayView1, ArrayView2, AsArray, Ix2};
 
 use self::cells::Cell;
-use super::{BinaryCounts, labelled_rows, restate};
+use super::basis::Basis;
+use super::{BinaryCounts, labelled_rows};
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::probability::ProbabilityTable;
 use crate::base::weights::{self, Weights};
 use crate::base::{label, memory};
-use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
 
 /// The most classes for which [`ConfusionMatrix::to_array`] builds a dense matrix, of 800 MB.
@@ -43,7 +44,7 @@ const MAX_DENSE_CLASSES: usize = 10_000;
 /// println!("{matrix}\n\n{}", matrix.report());
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 #[cfg_attr(
     feature = "serde",
     doc = crate::base::stored::note!(),
@@ -60,6 +61,16 @@ pub struct ConfusionMatrix<L: Label> {
     /// The occupied cells, sorted by place.
     cells: Vec<Cell>,
     per_class: Vec<BinaryCounts>,
+    /// If restated: the rows that were counted of each class.
+    basis: Basis<Vec<f64>>,
+}
+
+/// Matrices are equal if their classes and counts are.
+impl<L: Label> PartialEq for ConfusionMatrix<L> {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.classes, &self.declared, &self.cells)
+            == (&other.classes, &other.declared, &other.cells)
+    }
 }
 
 impl<L: Label> ConfusionMatrix<L> {
@@ -206,6 +217,7 @@ impl<L: Label> ConfusionMatrix<L> {
             classes,
             declared,
             cells,
+            basis: Basis::Counted,
         }
     }
 
@@ -243,8 +255,13 @@ impl<L: Label> ConfusionMatrix<L> {
         }
         let positions = cells::positions(&self.classes, &classes);
         let cells = self.cells.iter().map(|cell| cell.renumbered(&positions));
+        let mut basis = self.basis.clone();
+        if let Basis::Restated(rows) = &mut basis {
+            let of_class = |class| label::position(&self.classes, class).map_or(0.0, |at| rows[at]);
+            *rows = classes.iter().map(of_class).collect();
+        }
         let declared = vec![true; classes.len()];
-        Ok(Self::from_cells(classes, declared, cells.collect()))
+        Ok(Self::from_cells(classes, declared, cells.collect()).with_basis(basis))
     }
 
     /// Adds the counts of another batch, which may have other classes. A class that is declared in
@@ -266,49 +283,9 @@ impl<L: Label> ConfusionMatrix<L> {
             }
         }
         check_total(&cells)?;
-        *self = Self::from_cells(classes, declared, cells);
+        *self =
+            Self::from_cells(classes, declared, cells).with_basis(self.basis.plus(&other.basis));
         Ok(())
-    }
-
-    /// The matrix to expect at another prevalence: what precision will be in production.
-    ///
-    /// Each row is rescaled to its class's share of the same total, so recalls stay as they are. A
-    /// class that `prevalence` lacks is left with no actual rows. This assumes that only the class
-    /// mix changes, not the cases within a class, nor the classifier.
-    ///
-    /// ```
-    /// use counterweight::{metrics::ConfusionMatrix, ndarray::array, prevalence::Prevalence};
-    ///
-    /// let counts = array![[90.0, 10.0], [10.0, 90.0]];
-    /// let tested = ConfusionMatrix::from_counts(&counts, ["fraud", "ok"])?;
-    /// assert_eq!(tested.class(&"fraud")?.precision(), Some(0.9));
-    ///
-    /// let deployed = tested.at_prevalence(&Prevalence::new([("fraud", 0.01), ("ok", 0.99)])?)?;
-    /// assert!(deployed.class(&"fraud")?.precision() < Some(0.09));
-    /// # Ok::<(), counterweight::Error>(())
-    /// ```
-    ///
-    /// # Errors
-    ///
-    /// If `prevalence` gives a share to a class that has no actual rows here.
-    pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
-        let total = self.total();
-        let mut masses = vec![0.0; self.classes.len()];
-        for (class, share) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
-            let at = label::require_in_rows("prevalence", ("actual", &self.classes), class)?;
-            if self.per_class[at].positives() == 0.0 {
-                let remedy = "measure on rows of that class, or give it a share of 0";
-                return Err(Error::missing_class("actual", class, remedy));
-            }
-            masses[at] = restate::restated(share, total)?;
-        }
-        let cells = self.cells.iter().map(|&cell| {
-            let class = cell.actual as usize;
-            let count = cell.count / self.per_class[class].positives() * masses[class];
-            Cell { count, ..cell }
-        });
-        let (classes, declared) = (self.classes.clone(), self.declared.clone());
-        Ok(Self::from_cells(classes, declared, cells.collect()))
     }
 
     /// The classes, sorted.

@@ -2,27 +2,31 @@
 
 use super::cells::Cell;
 use crate::base::input;
-use crate::base::stored::{Version, check_per_class};
+use crate::base::stored::{check_per_class, versioned};
+use crate::metrics::basis::Basis;
 use crate::{Error, Label, Result};
 
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ConfusionMatrix<L> {
-    version: Version<1>,
-    classes: Vec<L>,
-    declared: Vec<bool>,
-    /// The position of the actual class, that of the predicted class, and the count.
-    cells: Vec<(u32, u32, f64)>,
+versioned! {
+    #[versions(1..=2)]
+    pub(super) struct ConfusionMatrix<L> {
+        classes: Vec<L>,
+        declared: Vec<bool>,
+        /// The position of the actual class, that of the predicted class, and the count.
+        cells: Vec<(u32, u32, f64)>,
+        #[versions(2..)]
+        basis: Basis<Vec<f64>>,
+    }
 }
 
 impl<L: Label> From<super::ConfusionMatrix<L>> for ConfusionMatrix<L> {
     fn from(value: super::ConfusionMatrix<L>) -> Self {
         let written = |cell: &Cell| (cell.actual, cell.predicted, cell.count);
         Self {
-            version: Version,
+            version: value.basis.version(),
             classes: value.classes,
             declared: value.declared,
             cells: value.cells.iter().map(written).collect(),
+            basis: Some(value.basis),
         }
     }
 }
@@ -50,6 +54,7 @@ impl<L: Label> TryFrom<ConfusionMatrix<L>> for super::ConfusionMatrix<L> {
             });
         }
         super::check_total(&cells)?;
-        Ok(Self::from_cells(stored.classes, stored.declared, cells))
+        let basis = Basis::load(stored.basis, stored.classes.len())?;
+        Ok(Self::from_cells(stored.classes, stored.declared, cells).with_basis(basis))
     }
 }

@@ -2,6 +2,7 @@
 
 use super::ConfusionMatrix;
 use crate::metrics::agreement::Agreement;
+use crate::metrics::share;
 use crate::{Interval, Label, Result};
 
 impl<L: Label> ConfusionMatrix<L> {
@@ -17,9 +18,13 @@ impl<L: Label> ConfusionMatrix<L> {
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1).
+    /// If `level` is outside (0, 1), or a [restated](Self::at_prevalence) matrix was merged in.
     pub fn accuracy_interval(&self, level: f64) -> Result<Interval> {
-        Interval::wilson(self.accuracy(), self.total(), level)
+        let sizes = match self.basis.sizes()? {
+            Some(rows) => self.accuracy_sizes(rows),
+            None => [self.total(); 2],
+        };
+        share::interval(self.accuracy(), sizes, level)
     }
 
     /// The mean recall of the K classes that have actual rows. A constant prediction scores 1 / K.

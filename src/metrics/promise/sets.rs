@@ -10,7 +10,7 @@ use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityTable;
 use crate::base::{memory, table};
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 
 /// For each case, the classes that cannot be ruled out: class-conditional conformal prediction.
 ///
@@ -60,7 +60,8 @@ impl<L: Label> PredictionSets<L> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities for
-    /// `columns`, a class is named twice or not at all, or `coverage` is outside (0, 1).
+    /// `columns`, a class is named twice or not at all, or `coverage` is outside (0, 1). Also if
+    /// every class would be in every set.
     pub fn fit<'a, 'p, F: Float>(
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F, Ix2>,
@@ -90,6 +91,14 @@ impl<L: Label> PredictionSets<L> {
         {
             let own = rows.iter().map(|&row| p.get(row, column));
             (columns[column], thresholds[column]) = (class, lowest_kept(own.collect(), coverage));
+        }
+        if thresholds.len() > 1 && thresholds.iter().all(|&least| least == 0.0) {
+            return Err(Error::Undefined {
+                quantity: "a prediction set",
+                class: None,
+                cause: "it would hold every class, as each has too few rows or too many that gave \
+                        it a probability of 0, so label more rows or lower the coverage",
+            });
         }
         Ok(Self {
             columns,
@@ -162,23 +171,23 @@ impl<L: Label> fmt::Display for PredictionSets<L> {
 #[cfg(feature = "serde")]
 mod stored {
     use super::PredictionSets;
-    use crate::base::stored::{Exact, Version};
+    use crate::base::stored::{Exact, versioned};
     use crate::base::{input, label};
     use crate::{Error, Label, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Sets<L> {
-        version: Version<1>,
-        columns: Vec<L>,
-        thresholds: Vec<Exact>,
-        coverage: f64,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Sets<L> {
+            columns: Vec<L>,
+            thresholds: Vec<Exact>,
+            coverage: f64,
+        }
     }
 
     impl<L: Label> From<PredictionSets<L>> for Sets<L> {
         fn from(value: PredictionSets<L>) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 columns: value.columns,
                 thresholds: value.thresholds.into_iter().map(Exact).collect(),
                 coverage: value.coverage,

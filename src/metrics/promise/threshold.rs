@@ -104,9 +104,9 @@ impl Ranking {
         guarantee.check()?;
         if !self.counts_rows() {
             return Err(undefined(
-                "the ranking is weighted, restated or a hull, so set the threshold on the plain \
-                 ranking of rows that were drawn with equal chances (dropping the weights of rows \
-                 drawn with unequal chances voids the promise)",
+                "the ranking is weighted, restated, pooled over tags or a hull, so set the threshold \
+                 on the plain ranking of rows that were drawn with equal chances (dropping the \
+                 weights of rows drawn with unequal chances voids the promise)",
             ));
         }
         let (rate, risk) = (guarantee.error_rate(), guarantee.risk());
@@ -205,21 +205,21 @@ fn undefined(cause: &'static str) -> Error {
 #[cfg(feature = "serde")]
 mod stored {
     use super::{BinaryCounts, Guarantee, GuaranteedThreshold};
-    use crate::base::stored::{Exact, Version};
+    use crate::base::stored::{Exact, versioned};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct Threshold {
-        version: Version<1>,
-        threshold: Exact,
-        guarantee: Guarantee,
-        counts: BinaryCounts,
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Threshold {
+            threshold: Exact,
+            guarantee: Guarantee,
+            counts: BinaryCounts,
+        }
     }
 
     impl From<GuaranteedThreshold> for Threshold {
         fn from(value: GuaranteedThreshold) -> Self {
             Self {
-                version: Version,
+                version: 1,
                 threshold: Exact(value.threshold),
                 guarantee: value.guarantee,
                 counts: value.counts,

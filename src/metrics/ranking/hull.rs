@@ -9,7 +9,7 @@ impl Ranking {
     ///
     /// It keeps only the corners: the thresholds that are cheapest for some costs and prevalence.
     /// The rows between two corners become one tie, at the lowest of their scores. The corners are
-    /// fitted to these rows, so the hull's areas and intervals are optimistic.
+    /// fitted to these rows, so the hull's areas are optimistic, and its AUC has no interval.
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -30,7 +30,12 @@ impl Ranking {
             }
             edges.push(edge);
         }
-        self.rearranged(SortedScores::from_groups(&edges))
+        let cause = "a hull's corners were fitted to these rows, which raises its AUC, so take the \
+                     interval of the ranking itself";
+        Self {
+            no_variance: Some(cause),
+            ..self.rearranged(SortedScores::from_groups(&edges))
+        }
     }
 }
 

@@ -14,6 +14,7 @@ use ndarray::{ArrayView1, AsArray};
 
 pub use self::curves::{PrecisionRecallCurve, RocCurve};
 pub use self::threshold::BestThreshold;
+use super::basis::Basis;
 use super::binary::check_threshold;
 use super::{BinaryCounts, labelled_rows, restate, score_tally};
 use crate::base::float::Precision;
@@ -54,6 +55,10 @@ pub struct Ranking {
     negatives: f64,
     /// The positive and negative rows that the sample is worth, which restating leaves alone.
     sample_sizes: [f64; 2],
+    /// The basis of the counts at a threshold.
+    basis: Basis<[f64; 4]>,
+    /// Why the AUC has no variance or interval, if it has none.
+    no_variance: Option<&'static str>,
     precision: Precision,
     counts_rows: bool,
     /// If the scores are the lower edges of a tally's bins, how coarse those are.
@@ -133,6 +138,8 @@ impl Ranking {
             positives,
             negatives,
             sample_sizes: [positives, negatives],
+            basis: Basis::Counted,
+            no_variance: None,
             precision,
             counts_rows: false,
             bin_shift: None,
@@ -141,13 +148,29 @@ impl Ranking {
 
     /// The same sample, with its weight laid out as `sides`.
     fn rearranged(&self, sides: [SortedScores; 2]) -> Self {
-        Self::from_sorted(sides, self.precision).with_sample_sizes(self.sample_sizes)
+        Self {
+            sample_sizes: self.sample_sizes,
+            basis: self.basis,
+            no_variance: self.no_variance,
+            ..Self::from_sorted(sides, self.precision)
+        }
     }
 
-    /// Sets the positive and negative rows that intervals take the sample to be worth.
+    /// Sets the positive and negative rows that sampled rows are worth for the AUC. What they are
+    /// worth for a rate depends on the threshold, so their counts give no interval.
     pub(super) fn with_sample_sizes(self, sample_sizes: [f64; 2]) -> Self {
         Self {
             sample_sizes,
+            basis: Basis::Derived,
+            ..self
+        }
+    }
+
+    /// Marks rows that are not independent, so that they give no interval and no guarantee.
+    pub(crate) fn without_independence(self) -> Self {
+        Self {
+            basis: Basis::Derived,
+            no_variance: Some("a row's tags are not independent, so use `Bootstrap` on the rows"),
             ..self
         }
     }
@@ -171,15 +194,22 @@ impl Ranking {
             });
             SortedScores::from_ties(ties, side.ties().most())
         };
-        Ok(self.rearranged([
+        let sides = [
             restated(&self.sides[0], self.positives, share)?,
             restated(&self.sides[1], self.negatives, 1.0 - share)?,
-        ]))
+        ];
+        let [positives, negatives] = self.sample_sizes;
+        Ok(Self {
+            basis: self
+                .basis
+                .restated([positives, negatives, positives, negatives]),
+            ..self.rearranged(sides)
+        })
     }
 
     /// Whether the counts are numbers of independent rows as observed.
     pub(crate) fn counts_rows(&self) -> bool {
-        self.counts_rows
+        self.counts_rows && matches!(self.basis, Basis::Counted)
     }
 
     /// The lowest threshold that flags none of the rows at one of the [scores](Self::thresholds).
@@ -227,7 +257,7 @@ impl Ranking {
             let add = |sum, tie: Tie| sum + tie.mass;
             [above.fold(0.0, add), below.fold(0.0, add)]
         });
-        Ok(outcome([tp, fp], [fn_, tn]))
+        Ok(self.outcome([tp, fp], [fn_, tn]))
     }
 
     /// Every threshold that gives a different outcome, with that outcome, from the highest down.
@@ -253,7 +283,7 @@ impl Ranking {
         (0..len + 1).map(move |at| {
             let rest = || [self.positives - above[0], self.negatives - above[1]];
             let below = below.get(len - at).copied().unwrap_or_else(rest);
-            let point = (threshold, outcome(above, below));
+            let point = (threshold, self.outcome(above, below));
             if let Some(group) = groups.next() {
                 (threshold, above) = (group.score, add(above, group));
             }
@@ -275,6 +305,11 @@ impl Ranking {
             below.push(add(below[at], group));
         }
         (below.len() - 1, below)
+    }
+
+    #[inline]
+    fn outcome(&self, [tp, fp]: [f64; 2], [fn_, tn]: [f64; 2]) -> BinaryCounts {
+        BinaryCounts::from_cells([tp, fp, fn_, tn]).with_basis(self.basis)
     }
 
     /// The distinct scores, descending, each with some weight.
@@ -312,9 +347,4 @@ impl Debug for Ranking {
 #[inline]
 fn add([positives, negatives]: [f64; 2], group: ScoreGroup) -> [f64; 2] {
     [positives + group.positives, negatives + group.negatives]
-}
-
-#[inline]
-fn outcome([tp, fp]: [f64; 2], [fn_, tn]: [f64; 2]) -> BinaryCounts {
-    BinaryCounts::from_cells([tp, fp, fn_, tn])
 }

@@ -154,24 +154,24 @@ impl Ranking {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Extended, Version};
+    use crate::base::stored::{Exact, Extended, versioned};
     use crate::metrics::BinaryCounts;
     use crate::{Error, Result};
 
-    #[derive(serde::Serialize, serde::Deserialize)]
-    #[serde(deny_unknown_fields)]
-    pub(super) struct BestThreshold {
-        version: Version<1>,
-        threshold: Extended,
-        value: Extended,
-        counts: BinaryCounts,
+    versioned! {
+        #[versions(1..=2)]
+        pub(super) struct BestThreshold {
+            threshold: Exact,
+            value: Extended,
+            counts: BinaryCounts,
+        }
     }
 
     impl From<super::BestThreshold> for BestThreshold {
         fn from(best: super::BestThreshold) -> Self {
             Self {
-                version: Version,
-                threshold: Extended(best.threshold),
+                version: 2,
+                threshold: Exact(best.threshold),
                 value: Extended(best.value),
                 counts: best.counts,
             }

@@ -1,6 +1,6 @@
 //! The outcome of acting on a fixed number of the highest scores.
 
-use super::{Ranking, add, outcome};
+use super::{Ranking, add};
 use crate::base::input;
 use crate::metrics::BinaryCounts;
 use crate::{Error, Result};
@@ -48,7 +48,7 @@ impl Ranking {
         let (mut groups, mut above) = (self.groups(), [0.0; 2]);
         let cut = loop {
             let Some(group) = groups.next() else {
-                return outcome(above, [0.0; 2]);
+                return self.outcome(above, [0.0; 2]);
             };
             let [tp, fp] = add(above, group);
             if tp + fp > amount && amount < self.total() {
@@ -59,7 +59,7 @@ impl Ranking {
         let ([tp, fp], [fn_, tn]) = (above, groups.rfold([0.0; 2], add));
         let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
         let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
-        outcome(
+        self.outcome(
             [tp + positives, fp + negatives],
             [
                 fn_ + (cut.positives - positives),

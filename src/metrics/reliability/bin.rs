@@ -1,6 +1,7 @@
 //! One bin of a reliability diagram.
 
 use crate::metrics::moments::Mean;
+use crate::metrics::share;
 use crate::{Interval, Result};
 
 /// The rows whose probabilities fall in one range.
@@ -53,14 +54,15 @@ impl ReliabilityBin {
         self.positives / self.mass()
     }
 
-    /// Wilson's interval for the observed share. It reads the mass as a number of independent rows,
-    /// unless the bin comes from [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// Wilson's interval for the observed share, with a continuity correction. It reads the mass as a
+    /// number of independent rows, unless the bin comes from
+    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1).
     pub fn interval(&self, level: f64) -> Result<Interval> {
         let sizes = self.sizes.unwrap_or([self.mass(); 2]);
-        Interval::weighted_wilson(self.observed(), sizes, level)
+        share::interval(self.observed(), sizes, level)
     }
 }

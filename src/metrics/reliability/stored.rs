@@ -3,17 +3,17 @@
 //! Edges are exact, since only diagrams with the very same ones merge.
 
 use super::ReliabilityBin;
-use crate::base::stored::{Exact, Version};
+use crate::base::stored::{Exact, versioned};
 use crate::base::weights;
 use crate::metrics::moments::Mean;
 use crate::{Error, Result};
 
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Reliability {
-    version: Version<1>,
-    edges: Option<Vec<Exact>>,
-    bins: Vec<Bin>,
+versioned! {
+    #[versions(1..=1)]
+    pub(super) struct Reliability {
+        edges: Option<Vec<Exact>>,
+        bins: Vec<Bin>,
+    }
 }
 
 #[derive(serde::Serialize, serde::Deserialize)]
@@ -40,7 +40,8 @@ impl Bin {
         .is_sorted()
             && previous < Some(self.upper.0)
             && self.mass > 0.0
-            && (0.0..=self.mass).contains(&self.positives)
+            // A text format may move each of the two by a bit.
+            && (0.0..=self.mass * (1.0 + 1e-15)).contains(&self.positives)
             && (self.sample_sizes.iter().flatten()).all(|&size| size > 0.0 && size.is_finite())
     }
 
@@ -61,7 +62,7 @@ impl From<super::Reliability> for Reliability {
             sample_sizes: bin.sizes,
         };
         Self {
-            version: Version,
+            version: 1,
             bins: value.bins.iter().map(written).collect(),
             edges: (value.edges).map(|edges| edges.into_iter().map(Exact).collect()),
         }
@@ -96,7 +97,7 @@ impl TryFrom<Reliability> for super::Reliability {
                 mass: bin.mass,
                 value: bin.predicted.0,
             };
-            let mut loaded = ReliabilityBin::new(ends, predicted, bin.positives);
+            let mut loaded = ReliabilityBin::new(ends, predicted, bin.positives.min(bin.mass));
             loaded.sizes = bin.sample_sizes;
             bins.push(loaded);
         }

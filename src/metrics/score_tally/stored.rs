@@ -2,20 +2,20 @@
 
 use super::bins::Bins;
 use super::position;
-use crate::base::stored::Version;
+use crate::base::stored::versioned;
 use crate::{Error, Result};
 
 /// With this many bits dropped, the bins of all probabilities fit.
 const MAX_SHIFT: u32 = 44;
 
-#[derive(serde::Serialize, serde::Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct ScoreTally {
-    version: Version<1>,
-    has_f64: bool,
-    shift: u32,
-    /// The number of each occupied bin, ascending, and its positive and negative rows.
-    bins: Vec<(u64, u64, u64)>,
+versioned! {
+    #[versions(1..=1)]
+    pub(super) struct ScoreTally {
+        has_f64: bool,
+        shift: u32,
+        /// The number of each occupied bin, ascending, and its positive and negative rows.
+        bins: Vec<(u64, u64, u64)>,
+    }
 }
 
 impl From<super::ScoreTally> for ScoreTally {
@@ -23,7 +23,7 @@ impl From<super::ScoreTally> for ScoreTally {
         let shift = tally.bins.shift();
         let bins = tally.bins.entries();
         Self {
-            version: Version,
+            version: 1,
             has_f64: tally.has_f64,
             shift,
             bins: bins
