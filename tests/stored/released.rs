@@ -8,7 +8,10 @@ use super::outputs::{Stored, Visit, each_fit, each_fixture};
 use crate::common::{Format, fixture, fixture_path};
 
 /// The fixture and question of each answer that was wrong in the release. The changelog has them.
-const CORRECTED: &[(&str, &str)] = &[];
+const CORRECTED: &[(&str, &str)] = &[
+    // It moved from the reference's share on evidence that did not exclude it.
+    ("monitor", "prevalence"),
+];
 
 fn recorded() -> Value {
     fixture("stored/v1-outputs.json")
