@@ -11,6 +11,10 @@ use crate::common::{Format, fixture, fixture_path};
 const CORRECTED: &[(&str, &str)] = &[
     // It moved from the reference's share on evidence that did not exclude it.
     ("monitor", "prevalence"),
+    // Wilson's interval covered too seldom without a continuity correction.
+    ("binary_counts", "interval"),
+    ("confusion_matrix", "interval"),
+    ("reliability", "intervals"),
 ];
 
 fn recorded() -> Value {

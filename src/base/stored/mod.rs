@@ -6,9 +6,6 @@
 mod number;
 pub(crate) mod versions;
 
-use serde::de::Error as _;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
 use super::error::{Error, Result};
 use super::input;
 use super::label::{self, Label};
@@ -23,29 +20,6 @@ macro_rules! note {
     };
 }
 pub(crate) use note;
-
-/// The format version of one stored type, written as `NUMBER`. Any other is refused on loading.
-///
-/// Each type names its own, so a new format for one leaves the others readable by older releases.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Version<const NUMBER: u32>;
-
-impl<const NUMBER: u32> Serialize for Version<NUMBER> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u32(NUMBER)
-    }
-}
-
-impl<'de, const NUMBER: u32> Deserialize<'de> for Version<NUMBER> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match u32::deserialize(deserializer)? {
-            found if found == NUMBER => Ok(Self),
-            other => Err(D::Error::custom(format_args!(
-                "format version {other} is unknown to this release of counterweight: upgrade it"
-            ))),
-        }
-    }
-}
 
 /// Checks that stored classes are distinct and in order.
 ///
