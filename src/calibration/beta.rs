@@ -26,10 +26,10 @@ const METHOD: &str = "beta calibration";
 /// calibrated = 1 / (1 + exp(−(a ln p − b ln(1 − p) + c))),   a ≥ 0, b ≥ 0
 /// ```
 ///
-/// p is [clamped](super#exact-0-and-1) first, and has its [tails flattened](super#confident-mistakes)
-/// if they would distort the fit. a = b = 1 with c = 0 changes nothing. The map is
-/// exact when each class's probabilities follow a beta distribution, and it never reverses the
-/// order of two rows.
+/// p is [clamped](super#exact-0-and-1) first, and has its
+/// [tails flattened](super#confident-mistakes) if they would distort the fit. a = b = 1 with c = 0
+/// changes nothing. The map is exact when each class's probabilities follow a beta distribution,
+/// and it never reverses the order of two rows.
 ///
 /// It minimises log loss under the constraints, against the same smoothed targets as
 /// [`Platt`](super::Platt), and reads sample weights in the same way. The smoothing is an addition
@@ -208,7 +208,8 @@ fn rising_fit(sample: &Sample) -> Result<Fit<2>> {
 impl fmt::Display for Beta {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [a, b, c] = [self.a, self.b, self.c].map(|v| table::number(f, v));
-        write!(f, "beta calibration: a {a}, b {b}, c {c}")
+        write!(f, "beta calibration: a {a}, b {b}, c {c}")?;
+        self.tails.describe(f, "log odds")
     }
 }
 

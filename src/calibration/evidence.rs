@@ -8,7 +8,8 @@ use crate::{Error, Result};
 pub(super) const CONVINCING: f64 = 3.0;
 
 /// The gain at which a fitted slope is half believed, times the rare rows. By simulation, it keeps
-/// the cost with up to 10 of them at that of a slope of 1, and with 20 or more at the fitted slope's.
+/// the cost with up to 10 of them at that of a slope of 1, and with 20 or more at the fitted
+/// slope's.
 const DOUBT: f64 = 50.0;
 
 /// The standard errors below chance at which scores count as backwards: 3 times in 10 million for

@@ -61,7 +61,8 @@
 //! off at about the rate of mistakes out there.
 //!
 //! A knee is kept if it makes the labels 20 times as likely, or if it only draws in outliers and
-//! makes them likelier at all. Otherwise the fit is the textbook one.
+//! makes them likelier at all. Otherwise the fit is the textbook one. Printing a calibrator shows
+//! its knees.
 //!
 //! # Backward scores
 //!

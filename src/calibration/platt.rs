@@ -221,7 +221,8 @@ impl Platt {
         }
     }
 
-    /// The slope. On probabilities, below 1 means that the model was too sure. Constant scores give 0.
+    /// The slope. On probabilities, below 1 means that the model was too sure. Constant scores give
+    /// 0.
     pub fn slope(&self) -> f64 {
         self.slope
     }
@@ -245,7 +246,9 @@ impl fmt::Display for Platt {
         write!(
             f,
             "Platt scaling of {input}: slope {slope}, intercept {intercept}"
-        )
+        )?;
+        let scale = self.limits.map_or("scores", |_| "log odds");
+        self.tails.describe(f, scale)
     }
 }
 

@@ -4,10 +4,13 @@
 //! others. Winsorising cures that, but ties the rows that it moves. Here a score beyond a *knee* is
 //! drawn in to less than a short *reach* past it, which keeps the order.
 
+use std::fmt;
+
 use super::evidence::CONVINCING;
 use super::sample::Sample;
 use crate::Result;
 use crate::base::float::sigmoid;
+use crate::base::table;
 use crate::base::ties::{ScoreGroup, Tie};
 
 /// The reach of a tail, as a part of its knee's distance from the middle of the scores.
@@ -55,6 +58,16 @@ impl Tails {
         } else {
             score
         }
+    }
+
+    /// Ends a calibrator's description with its knees, if it has any. `scale` is what they are in.
+    pub(super) fn describe(self, f: &mut fmt::Formatter<'_>, scale: &str) -> fmt::Result {
+        for (side, knee) in ["below", "above"].into_iter().zip(self.knees) {
+            if knee.is_finite() {
+                write!(f, ", {scale} flattened {side} {}", table::number(f, knee))?;
+            }
+        }
+        Ok(())
     }
 
     /// The same map for negated scores.

@@ -166,6 +166,12 @@ fn calibrators_print() {
     let platt = Platt::fit_scores(&[0, 1], &[0.0, 1.0], &1).unwrap();
     let expected = "Platt scaling of scores: slope 1.39, intercept -0.69";
     assert_eq!(format!("{platt:.2}"), expected);
+    let scores = [-999.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0, 9.0];
+    let platt = Platt::fit_scores(&[1, 0, 0, 0, 0, 0, 0, 1, 1, 1], &scores, &1).unwrap();
+    assert!(
+        format!("{platt:.0}").ends_with(", scores flattened below 1"),
+        "{platt}"
+    );
     let beta = Beta::fit(&[1, 0, 0], &[0.5; 3], &1).unwrap();
     assert_eq!(
         format!("{beta:.1}"),
@@ -228,7 +234,8 @@ proptest! {
     #[test]
     fn beta_is_the_constrained_optimum((y, p, w) in rows()) {
         let beta = Beta::fit_weighted(&y, &p, &true, &w).unwrap();
-        prop_assume!(serde_json::to_value(&beta).unwrap()["tails"]["knees"] == json!(["-inf", "inf"]));
+        let saved = serde_json::to_value(&beta).unwrap();
+        prop_assume!(saved["tails"]["knees"] == json!(["-inf", "inf"]));
         let (fitted, [lowest, highest]) = (beta.apply(&p).unwrap(), beta.limits());
         let mass = |outcome| (0..y.len()).filter(|&i| y[i] == outcome).map(|i| w[i]).sum::<f64>();
         let targets = [1.0 / (mass(false) + 2.0), 1.0 - 1.0 / (mass(true) + 2.0)];

@@ -153,10 +153,10 @@ mod tests {
 
     #[test]
     fn the_scale_of_the_weights_plays_no_part() {
-        let expected = slope(315, 21, |_| 1.0);
+        let expected = slope(210, 21, |_| 1.0);
         assert!((0.1..0.9).contains(&expected), "{expected}");
-        for scale in [1.0 / 315.0, 1e-200, 1e6] {
-            assert_abs_diff_eq!(slope(315, 21, |_| scale), expected, epsilon = 1e-9);
+        for scale in [1.0 / 210.0, 1e-200, 1e6] {
+            assert_abs_diff_eq!(slope(210, 21, |_| scale), expected, epsilon = 1e-9);
         }
     }
 

@@ -111,7 +111,8 @@ impl Likelihood {
 
     /// `flat` is the best point among those that ignore the logits. The loss comes back too.
     fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<(Vec<f64>, f64)> {
-        // The loss is convex, so the logits help at some temperature only if they do from the start.
+        // The loss is convex, so the logits help at some temperature only if they do from the
+        // start.
         let at_flat = self.expand(&flat);
         if at_flat.gradient[0] < 0.0 {
             let expand = |point: &[f64]| self.expand(point);

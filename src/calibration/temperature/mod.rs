@@ -89,6 +89,7 @@ impl<L: Label> Temperature<L> {
 impl<L: Label> fmt::Display for Temperature<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "temperature {}", table::number(f, self.temperature()))?;
+        self.curve.tails.describe(f, "gaps")?;
         if self.biases().iter().all(|&bias| bias == 0.0) {
             return Ok(());
         }

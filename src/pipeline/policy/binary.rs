@@ -111,7 +111,8 @@ impl<L: Label> Policy<L> {
     /// [`Guarantee`](crate::metrics::Guarantee).
     ///
     /// The scores are calibrated at the prevalence of these rows, which also undoes any
-    /// rebalancing. The calibration rises strictly, so it keeps the ranking, and never gives 0 or 1.
+    /// rebalancing. The calibration rises strictly, so it keeps the ranking, and never gives 0 or
+    /// 1.
     ///
     /// - It starts from a line in the log odds, as [`Platt`](crate::calibration::Platt) does, and
     ///   is as safe from [confident mistakes](crate::calibration#confident-mistakes).
@@ -187,8 +188,8 @@ impl<L: Label> Policy<L> {
 
     /// The policy for a population with another class mix, in which each class looks as before.
     ///
-    /// The probabilities move, and a cost rule's decisions with them. A floor on recall or a ceiling
-    /// on false positives holds at any prevalence, so its decisions stay as they are.
+    /// The probabilities move, and a cost rule's decisions with them. A floor on recall or a
+    /// ceiling on false positives holds at any prevalence, so its decisions stay as they are.
     ///
     /// # Errors
     ///

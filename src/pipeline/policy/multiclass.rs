@@ -69,8 +69,8 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, `scores` are not probabilities of those
-    /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or `actual`
-    /// has another class, or more than 5,000.
+    /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or
+    /// `actual` has another class, or more than 5,000.
     pub fn fit<'a, 's, F: Float>(
         actual: impl AsArray<'a, L>,
         scores: impl AsArray<'s, F, Ix2>,

@@ -80,7 +80,8 @@ impl Scored {
         };
         self.check_weights(guarantee)?;
         let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;
-        // A promise would hold on the other class's probabilities too, by flagging nearly all or none.
+        // A promise would hold on the other class's probabilities too, by flagging nearly all or
+        // none.
         let (auc, sizes) = (
             ranking.roc_auc(),
             [ranking.negatives(), ranking.positives()],
