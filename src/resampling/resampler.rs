@@ -122,7 +122,7 @@ pub trait Resample<F: Float, L: Label>: Resampler<F, L> {
     /// let x = SparseRows::new(50_000, &row_starts, &columns, &values)?;
     /// let y = ["ok", "ok", "ok", "ok", "spam", "spam"];
     ///
-    /// let search = Search::new().metric(Metric::Cosine).keep_length(true);
+    /// let search = Search::new().metric(Metric::Cosine);
     /// let out = Smote::new().neighbors(1).search(search).resample_sparse(&x, &y, 42)?;
     /// let (columns, values) = out.x().row(6);
     /// assert_eq!(columns, [7, 900, 49_999]);

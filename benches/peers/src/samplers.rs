@@ -63,7 +63,7 @@ pub fn smote_flights() -> Row {
     }
 }
 
-/// Rows at tied distances may vote differently on the two sides.
+/// Every row tied at the k-th distance votes here, and only some of them in the peer.
 pub fn edited_flights() -> Row {
     let (x, y) = data::numeric_flights();
     let (x, sampler) = (data::standardized(x), EditedNeighbors::new().neighbors(K));

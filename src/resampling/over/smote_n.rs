@@ -20,8 +20,8 @@ use crate::{Float, Label, Result};
 /// Each category of a new row is the commonest among its base and the base's k nearest rows of the
 /// same class, with ties drawn at random. imbalanced-learn's `SMOTEN` takes the same vote, but gives
 /// ties to the lowest code. Only ties tell the new rows of one base apart, so expect many repeats.
-/// Dummy columns stay valid, as in [`SmoteNc`](super::SmoteNc). The new rows' origins are
-/// [`Derived`](crate::resampling::Origin::Derived).
+/// Their origins are [`Derived`](crate::resampling::Origin::Derived). Dummy columns stay valid, as
+/// in [`SmoteNc`](super::SmoteNc).
 ///
 /// ```
 /// use counterweight::ndarray::array;

@@ -111,9 +111,10 @@ fn beats_uniform_undersampling_and_is_calibrated() {
 fn weights_give_the_model_of_all_rows_for_any_pilot() {
     const ROWS: usize = 100_000;
     let x = common::gaussian(ROWS, 1, 2);
-    let linear: fn(f64) -> f64 = |v| 2.0 * v - 4.0;
-    let curved: fn(f64) -> f64 = |v| v + 0.6 * v * v - 4.5;
-    let cases: [(_, fn(f64) -> f64); 3] = [
+    type Curve = fn(f64) -> f64;
+    let linear: Curve = |v| 2.0 * v - 4.0;
+    let curved: Curve = |v| v + 0.6 * v * v - 4.5;
+    let cases: [(Curve, Curve); 3] = [
         (linear, |v| if v > 1.0 { 0.3 } else { 0.02 }),
         (curved, |_| 0.05),
         (linear, |v| if v > 0.0 { 0.1 } else { 0.0 }),
