@@ -1,5 +1,6 @@
 //! Simulations: intervals cover the truth, and the mixture test errs as often as it says.
 
+use counterweight::calibration::Isotonic;
 use counterweight::prevalence::{
     AdjustedCount, MaximumLikelihood, MixtureTest, Prevalence, SoftAdjustedCount,
 };
@@ -93,6 +94,25 @@ fn the_likelihood_interval_covers_whatever_the_calibration() {
         });
         assert!(found.iter().all(|&covers| covers >= 93.0), "{found:?}");
     }
+}
+
+#[test]
+fn the_likelihood_interval_covers_on_a_flexible_calibrators_own_rows() {
+    let actual: Vec<usize> = (0..1_000).map(|row| usize::from(row >= 100)).collect();
+    let prior = Prevalence::from_labels(&actual).unwrap();
+    let found = percentages(300, |seed| {
+        let said = posteriors(&actual, 2, USUAL, seed + 1_000);
+        let isotonic = Isotonic::fit(&actual, said.column(0), &0).unwrap();
+        let p = isotonic.apply(said.column(0)).unwrap();
+        [0.01, 0.1, 0.4].map(|share| {
+            let new = new_rows(&[share, 1.0 - share], 3_000, USUAL, seed);
+            let new = isotonic.apply(new.column(0)).unwrap();
+            let found = MaximumLikelihood::new().estimate_binary(&new, &prior, &0);
+            let interval = found.unwrap().interval_binary(&0, &actual, &p, 0.95);
+            interval.unwrap().contains(share)
+        })
+    });
+    assert!(found.iter().all(|&covers| covers >= 93.0), "{found:?}");
 }
 
 #[test]

@@ -266,7 +266,7 @@ fn the_interval_of_a_perfect_model_is_wilsons() {
     let actual = gaussian::draw(&[0.03, 0.97], 200, 1);
     let certain = |actual: &[usize]| Vec::from_iter(actual.iter().map(|&k| f64::from(k == 0)));
     let found = MaximumLikelihood::new().estimate_binary(&certain(&actual), &uniform(2), &0);
-    let labelled = Vec::from_iter((0..400_000).map(|row| row % 2));
+    let labelled = Vec::from_iter((0..800_000).map(|row| row % 2));
     let interval = found
         .unwrap()
         .interval_binary(&0, &labelled, &certain(&labelled), 0.95);
@@ -310,7 +310,9 @@ fn the_interval_is_the_soft_counts_near_the_estimate() {
         .iter()
         .map(|(&k, share)| (k, 0.9 * share + 0.1 / 3.0));
     let shift = PriorShift::new(&uniform(3), &Prevalence::new(blend).unwrap()).unwrap();
-    let count = SoftAdjustedCount::fit(&actual, &shift.apply(&labelled).unwrap()).unwrap();
+    let count =
+        SoftAdjustedCount::fit_weighted(&actual, &shift.apply(&labelled).unwrap(), &[0.5; 900])
+            .unwrap();
     let counted = count.estimate(&shift.apply(&p).unwrap()).unwrap();
     for class in 0..3 {
         let [lower, _, upper] = ends(counted.interval(&class, 0.95).unwrap());

@@ -26,8 +26,8 @@ use crate::{Float, Label, Result};
 /// ```
 ///
 /// The minimum is found exactly. The method is known as PACC, and as soft black-box shift
-/// estimation. The validation rows may have any class mix, but the model must not have been fitted
-/// on them.
+/// estimation. The validation rows may have any class mix, but nothing that gave the
+/// probabilities may have been fitted on them, so give the model's own and not a calibrator's.
 ///
 /// So that no stray row decides a mean, probabilities far outside the range of 100 or more
 /// validation rows are capped, there and in the new rows alike. The cap lies above that range by

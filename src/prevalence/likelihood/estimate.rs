@@ -8,6 +8,7 @@ use ndarray::{ArrayView1, AsArray, Ix2};
 use super::newton::Optimum;
 use super::objective::Objective;
 use crate::base::label::{self, Encoded};
+use crate::base::memory;
 use crate::prevalence::sample::{Sample, Validation};
 use crate::prevalence::uncertainty::NewRows;
 use crate::prevalence::{Prevalence, PriorShift, SoftAdjustedCount, floor};
@@ -16,6 +17,10 @@ use crate::{Error, Float, Interval, Label, Result};
 /// Intervals compare probabilities that are shifted to the estimate, where they say most about it,
 /// blended with this much of an equal mix, so that a few rows do not hold all of a rare class.
 const EQUAL_PART: f64 = 0.1;
+
+/// What a labelled row counts for in an interval. A flexible calibrator flatters the rows that it
+/// was fitted on: counted in full, those of isotonic regression cover as little as 78% for 95%.
+const LABELLED_ROW: f64 = 0.5;
 
 /// The prevalence that [`MaximumLikelihood`](super::MaximumLikelihood) found.
 ///
@@ -106,7 +111,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     ///
     /// `actual` and `probabilities` are labelled rows that the model was not trained on, scored and
     /// calibrated as the new rows were. They may have any class mix, and may be the rows that a
-    /// calibrator was fitted on.
+    /// calibrator was fitted on, to allow for which each counts as half a row.
     ///
     /// Both sets of rows are shifted to a mix near the estimate. The interval is then that of a
     /// [soft adjusted count](crate::prevalence::CountEstimate::interval), with the noise of both
@@ -188,6 +193,8 @@ impl<L: Label> LikelihoodEstimate<L> {
     }
 
     fn interval_from(&self, at: usize, rows: Validation<'_, L>, level: f64) -> Result<Interval> {
+        let weights = memory::filled("the weights", rows.rows.codes.len(), LABELLED_ROW)?;
+        let rows = rows.weighted(ArrayView1::from(&weights))?;
         let count = SoftAdjustedCount::count_mean(rows, &self.mean, self.new_rows)?;
         count.interval_around(at, self.prevalence.shares()[at], level)
     }
