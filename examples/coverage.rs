@@ -108,9 +108,7 @@ impl World {
         let soft = SoftAdjustedCount::fit(&actual, &validation)?.estimate(&new)?;
         // Nobody knows the true posteriors, so these are calibrated as a real model's would be.
         let counts = ClassCounts::from_labels(&actual)?;
-        let calibrator = TemperatureScaling::new()
-            .bias_corrected(true)
-            .fit(&actual, &validation)?;
+        let calibrator = TemperatureScaling::new().fit(&actual, &validation)?;
         let likelihood =
             MaximumLikelihood::new().estimate(&calibrator.apply(&new)?, &counts.prevalence())?;
         let intervals = [

@@ -87,9 +87,7 @@ fn a_changed_class_mix_is_recovered() -> Result<()> {
 
             let naive = ClassifyAndCount::soft().estimate(&new, classes.clone())?;
             let soft = SoftAdjustedCount::fit(&actual, &validation)?.estimate(&new)?;
-            let calibrator = TemperatureScaling::new()
-                .bias_corrected(true)
-                .fit(&actual, &validation)?;
+            let calibrator = TemperatureScaling::new().fit(&actual, &validation)?;
             let likelihood = MaximumLikelihood::new()
                 .estimate(&calibrator.apply(&new)?, &counts.prevalence())?;
             for (error, found) in

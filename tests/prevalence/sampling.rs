@@ -3,16 +3,17 @@
 use counterweight::Result;
 use counterweight::metrics::SamplingWeights;
 use counterweight::prevalence::{AdjustedCount, MaximumLikelihood, Prevalence, SoftAdjustedCount};
+use ndarray::Array1;
 use rand::RngExt;
 
 use super::gaussian::{self, USUAL, most_probable, new_rows};
+use super::{assert_close, ends};
 use crate::common;
 
 #[test]
 fn intervals_cover_once_weights_are_declared() -> Result<()> {
     const RUNS: u64 = 100;
-    let mut covered = [[0; 2]; 3];
-    let (labels, labelled) = gaussian::validation(2, 100_000, USUAL, RUNS);
+    let mut covered = [[0; 2]; 2];
     for seed in 0..RUNS {
         let mut rng = common::rng(seed + RUNS);
         let mut draw = || if rng.random_bool(0.3) { 1000.0 } else { 200.0 };
@@ -27,18 +28,10 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
                     .estimate_weighted(&most_probable(&new), &new_weights)?;
             let mut soft = SoftAdjustedCount::fit_weighted(&actual, &validation, weights)?
                 .estimate_weighted(&new, &new_weights)?;
-            let prior = Prevalence::uniform(0..2)?;
-            let mut likeliest =
-                MaximumLikelihood::new().estimate_weighted(&new, &prior, &new_weights)?;
             if declared == 1 {
                 (hard, soft) = (hard.sampling_weights(), soft.sampling_weights());
-                likeliest = likeliest.sampling_weights();
             }
-            let intervals = [
-                hard.interval(&0, 0.95)?,
-                soft.interval(&0, 0.95)?,
-                likeliest.interval(&0, &labels, &labelled, 0.95)?,
-            ];
+            let intervals = [hard.interval(&0, 0.95)?, soft.interval(&0, 0.95)?];
             for (covered, interval) in covered.iter_mut().zip(intervals) {
                 covered[declared] += u64::from(interval.contains(0.3));
             }
@@ -46,5 +39,26 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
     }
     let as_promised = |[as_rows, declared]: [u64; 2]| as_rows < 20 && (90..100).contains(&declared);
     assert!(covered.into_iter().all(as_promised), "{covered:?}");
+    Ok(())
+}
+
+#[test]
+fn the_likelihood_interval_counts_sampled_rows_by_their_effective_size() -> Result<()> {
+    let (actual, labelled) = gaussian::validation(2, 2000, USUAL, 1);
+    let (new, prior) = (
+        new_rows(&[0.3, 0.7], 200, USUAL, 1),
+        Prevalence::uniform(0..2)?,
+    );
+    let weights = Array1::from_shape_fn(200, |row| if row % 3 == 0 { 1000.0 } else { 200.0 });
+    let effective = &weights * weights.sum() / weights.dot(&weights);
+    let estimate = |weights| MaximumLikelihood::new().estimate_weighted(&new, &prior, weights);
+    let [as_rows, declared, expected] = [
+        estimate(&weights)?,
+        estimate(&weights)?.sampling_weights(),
+        estimate(&effective)?,
+    ]
+    .map(|found| ends(found.interval(&0, &actual, &labelled, 0.95).unwrap()));
+    assert_close(&declared, &expected, 1e-9);
+    assert!(declared[2] - declared[0] > 1.5 * (as_rows[2] - as_rows[0]));
     Ok(())
 }

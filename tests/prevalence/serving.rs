@@ -4,7 +4,7 @@ use counterweight::Result;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::pipeline::{Classifier, Learner, Logistic, Policy, Training};
 use counterweight::prevalence::Monitor;
-use ndarray::{Array2, Axis};
+use ndarray::Axis;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::monitor::{draw, fitted, histogram, on_histograms};
@@ -163,31 +163,10 @@ fn small_batches_and_restarts_seldom_alarm() -> Result<()> {
     Ok(())
 }
 
-/// The features, with text as codes, and whether each flight was cancelled.
-fn flights() -> (Array2<f64>, Vec<bool>) {
-    let folder = std::path::PathBuf::from(std::env::var_os("COUNTERWEIGHT_DATA").unwrap());
-    let text = std::fs::read_to_string(folder.join("../raw/flights.csv")).unwrap();
-    let (mut cells, mut y) = (Vec::new(), Vec::new());
-    for line in text.lines().skip(1) {
-        let (features, label) = line.rsplit_once(',').unwrap();
-        cells.extend(
-            features
-                .split(',')
-                .enumerate()
-                .map(|(column, cell)| match column {
-                    ..13 => cell.parse().unwrap_or(f64::NAN),
-                    _ => (cell.bytes()).fold(0.0, |code, byte| 256.0 * code + f64::from(byte)),
-                }),
-        );
-        y.push(label != "flown");
-    }
-    (Array2::from_shape_vec((y.len(), 16), cells).unwrap(), y)
-}
-
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn on_flights_the_policy_is_no_worse_for_the_monitor() -> Result<()> {
-    let (x, y) = flights();
+    let (x, y) = test_data::raw::flights();
     let day = |row: usize| x[[row, 0]];
     let (mut early, late): (Vec<_>, Vec<_>) = (0..y.len()).partition(|&row| day(row) <= 243.0);
     let rng = &mut common::rng(1);
