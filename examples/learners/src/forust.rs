@@ -1,9 +1,10 @@
 //! forust-ml's boosted trees, for two classes. They take weights, and NaN for a missing value.
 
-use counterweight::ndarray::{Array2, ArrayView2};
+use counterweight::ndarray::{Array2, ArrayView1, ArrayView2};
 use counterweight::pipeline::{Classifier, Learner, Training};
 use counterweight::{Error, Label, Result};
 use forust_ml::{GradientBooster, Matrix};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Boosted {
@@ -13,8 +14,9 @@ pub struct Boosted {
 }
 
 /// serde can save it, and so a pipeline that is fitted with it.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct BoostedModel {
+    #[serde(serialize_with = "save", deserialize_with = "load")]
     booster: GradientBooster,
     columns: usize,
 }
@@ -27,7 +29,7 @@ impl<L: Label> Learner<f64, L> for Boosted {
             return Err(Error::custom("this learner takes two classes"));
         }
         let y: Vec<f64> = rows.class_indices().iter().map(|&c| c.into()).collect();
-        let weights = rows.weights().map_or(vec![1.0; y.len()], |w| w.to_vec());
+        let weights = rows.weights().map_or(vec![1.0; y.len()], with_mean_of_one);
         let (cells, columns) = (by_column(rows.x()), rows.x().ncols());
         let mut booster = GradientBooster::default()
             .set_iterations(self.trees)
@@ -58,7 +60,40 @@ impl Classifier<f64> for BoostedModel {
     }
 }
 
-/// forust-ml reads a matrix column by column.
+/// forust-ml reads a matrix column by column. It may split at any cell, and JSON has no infinity,
+/// so cells are held below `f64::MAX`, which ends its last bin.
 fn by_column(x: ArrayView2<'_, f64>) -> Vec<f64> {
-    x.t().iter().copied().collect()
+    let finite = |cell: &f64| cell.clamp(f64::MIN, f64::MAX.next_down());
+    x.t().iter().map(finite).collect()
+}
+
+/// Its penalty and its least leaf are in units of weight, so small weights would grow no tree.
+fn with_mean_of_one(weights: ArrayView1<'_, f64>) -> Vec<f64> {
+    let total = weights.sum();
+    let rows = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
+    weights.iter().map(|weight| weight / total * rows).collect()
+}
+
+/// The booster writes a number where it reads an `Option`, which formats such as postcard tell
+/// apart. So every format gets its JSON as a string.
+fn save<S: Serializer>(booster: &GradientBooster, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&booster.json_dump().map_err(ser::Error::custom)?)
+}
+
+fn load<'de, D: Deserializer<'de>>(deserializer: D) -> Result<GradientBooster, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a booster, or its JSON as a string")]
+    enum Saved {
+        Json(String),
+        Fields(Box<GradientBooster>),
+    }
+    let saved = if deserializer.is_human_readable() {
+        Saved::deserialize(deserializer)?
+    } else {
+        Saved::Json(String::deserialize(deserializer)?)
+    };
+    match saved {
+        Saved::Json(json) => GradientBooster::from_json(&json).map_err(de::Error::custom),
+        Saved::Fields(booster) => Ok(*booster),
+    }
 }

@@ -1,4 +1,4 @@
-//! smartcore's random forest and logistic regression, for two classes. Neither takes weights.
+//! smartcore's random forest and logistic regression, for two classes. The forest takes weights.
 
 use counterweight::ndarray::{Array1, Array2, ArrayView2, Axis};
 use counterweight::pipeline::{Classifier, Learner, Training};
@@ -9,7 +9,7 @@ use smartcore::ensemble::random_forest_regressor::{
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
 /// smartcore's forest classifier gives only labels. Regression on 0 and 1 grows the same kind of
-/// trees, and its predictions are probabilities.
+/// trees, and its predictions are probabilities. Weights are the chances of its bootstrap draws.
 #[derive(Debug, Clone, Default)]
 pub struct Forest(pub RandomForestRegressorParameters);
 
@@ -25,10 +25,18 @@ impl<L: Label> Learner<f64, L> for Forest {
     fn fit(&self, rows: &Training<'_, f64, L>) -> Result<ForestModel> {
         let (x, y) = (rows.x().to_owned(), zeros_and_ones(rows)?);
         let options = self.0.clone().with_seed(rows.seed());
+        let trees = match rows.weights() {
+            Some(w) => RandomForestRegressor::fit_with_weights(&x, &y, &w.to_vec(), options),
+            None => RandomForestRegressor::fit(&x, &y, options),
+        };
         Ok(ForestModel {
-            trees: RandomForestRegressor::fit(&x, &y, options).map_err(Error::custom)?,
+            trees: trees.map_err(Error::custom)?,
             columns: x.ncols(),
         })
+    }
+
+    fn supports_weights(&self) -> bool {
+        true
     }
 }
 
@@ -40,7 +48,8 @@ impl Classifier<f64> for ForestModel {
     }
 }
 
-/// Logistic regression on standardised columns, with an L2 penalty of 1.
+/// Logistic regression on standardised columns, with an L2 penalty of 1. It takes no weights, and
+/// unlike the built-in `Logistic` it does not bound outliers.
 #[derive(Debug, Clone, Copy)]
 pub struct SmartcoreLogistic;
 
@@ -57,15 +66,13 @@ impl<L: Label> Learner<f64, L> for SmartcoreLogistic {
     fn fit(&self, rows: &Training<'_, f64, L>) -> Result<LinearModel> {
         let (x, y) = (rows.x(), zeros_and_ones::<L, u32>(rows)?);
         let mean = x.sum_axis(Axis(0)) / x.nrows() as f64;
-        // A constant column has no scale, and says nothing.
-        let usable = |deviation| {
-            if deviation > 0.0 {
-                deviation
-            } else {
-                f64::INFINITY
+        // A column that is constant, or is so but for rounding, has no scale and says nothing.
+        let mut scale = x.std_axis(Axis(0), 0.0);
+        scale.zip_mut_with(&mean, |deviation, mean| {
+            if *deviation <= 64.0 * f64::EPSILON * mean.abs() {
+                *deviation = f64::INFINITY;
             }
-        };
-        let scale = x.std_axis(Axis(0), 0.0).mapv(usable);
+        });
         let options = LogisticRegressionParameters::default().with_alpha(1.0);
         let fitted = LogisticRegression::fit(&((&x - &mean) / &scale), &y, options);
         let fitted = fitted.map_err(Error::custom)?;
