@@ -8,6 +8,7 @@ use counterweight::Error;
 use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
 use counterweight::resampling::Context;
 use ndarray::{Array2, array, s};
+use rand::RngExt;
 
 use super::{blobs, fit, predict};
 use crate::common;
@@ -180,5 +181,42 @@ fn reports_progress_and_stops_when_asked() {
         let (result, seen) = run(allowed);
         assert!(matches!(result, Err(Error::Cancelled)));
         assert_eq!(seen.len(), allowed + 1);
+    }
+}
+
+#[test]
+fn any_mix_of_magnitudes_fits_and_is_saved() {
+    let mut rng = common::rng(7);
+    let sizes = [
+        0.0,
+        5e-324,
+        1e-300,
+        1e-17,
+        0.3,
+        1.0,
+        9999.0,
+        1e150,
+        1e300,
+        f64::MAX,
+    ];
+    for _ in 0..500 {
+        let rows = rng.random_range(2..40);
+        let values: Vec<f64> = (0..rng.random_range(1..8))
+            .map(|_| sizes[rng.random_range(0..sizes.len())] * [1.0, -1.0][rng.random_range(0..2)])
+            .collect();
+        let x = Array2::from_shape_simple_fn((rows, 1), || {
+            let factor = [1.0, 1.0, 1.0 - f64::EPSILON, rng.random()][rng.random_range(0..4)];
+            values[rng.random_range(0..values.len())] * factor
+        });
+        let y: Vec<usize> = (0..rows).map(|row| row % 2).collect();
+        let model = fit(&Logistic::new(), &x, &y).unwrap_or_else(|e| panic!("{x}: {e}"));
+        for served in [x.clone(), -&x, array![[f64::MAX], [f64::MIN], [f64::NAN]]] {
+            assert!(
+                predict(&model, &served).iter().all(|&p| 0.0 < p && p < 1.0),
+                "{x}"
+            );
+        }
+        let bytes = common::Format::Postcard.save(&model).unwrap();
+        assert_eq!(common::Format::Postcard.load(&bytes), Ok(model));
     }
 }
