@@ -69,13 +69,17 @@ const MAX_ITERATIONS: usize = 1_000_000;
 ///
 /// # Outliers
 ///
-/// Training cells are outliers if a wide gap parts them from the bulk of their column: about ten
-/// standard deviations, and no less than the bulk reaches on that side. So are cells that repeat one
-/// distant value often enough to inflate the variance. Outliers are left out of the column's mean,
-/// deviation and coefficient. Each group of them, up to four on a side, gets a logit of its own, and
-/// a slope if its cells differ. So a sentinel value does about the harm of a missing one, and
-/// outliers that mark a class still do. A sentinel among the ordinary values, such as 0, cannot be
-/// told from them: replace it by NaN.
+/// Training cells are outliers in three cases:
+///
+/// - A wide gap parts them from the bulk of their column: about ten standard deviations, and no
+///   less than the bulk reaches on that side.
+/// - They repeat one distant value often enough to inflate the variance.
+/// - They are the far part of a tail that makes the deviation ten times that of the central cells.
+///
+/// Outliers are left out of the column's mean, deviation and coefficient. Each group of them, up to
+/// four on a side, gets a logit of its own, and a slope if its cells differ. So a sentinel value
+/// does about the harm of a missing one, and outliers that mark a class still do. A sentinel among
+/// the ordinary values, such as 0, cannot be told from them: replace it by NaN.
 ///
 /// A column's *bounds* lie one standard deviation past the ends of its bulk, or halfway to any
 /// outliers if that is nearer. Within them the logit is linear in the cell. Beyond, it runs in a

@@ -47,8 +47,8 @@ pub(super) fn split(cells: &[f64]) -> Result<Option<Split>> {
     let (below, above) = scratch.split_at_mut(lower);
     below.reverse();
     let groups = [
-        walk(below, center.value, core, &mut bulk[0]),
-        walk(above, center.value, core, &mut bulk[1]),
+        split_side(below, center.value, core, &mut bulk[0]),
+        split_side(above, center.value, core, &mut bulk[1]),
     ];
     Ok(Some(Split { bulk, groups }))
 }
@@ -58,8 +58,31 @@ pub(super) fn distance(a: f64, b: f64) -> f64 {
     (0.5 * a - 0.5 * b).abs()
 }
 
-/// Goes through the `cells` of one side, nearest first. Those before the first group move `edge`.
-fn walk(cells: &[f64], center: f64, mut inside: Spread, edge: &mut f64) -> Vec<[f64; 2]> {
+/// The groups among the `cells` of one side, nearest first. Cells of the bulk move its `edge`.
+fn split_side(cells: &[f64], center: f64, core: Spread, edge: &mut f64) -> Vec<[f64; 2]> {
+    let start = *edge;
+    let groups = walk(cells, center, core, f64::INFINITY, edge);
+    let mut bulk = core;
+    let distances = cells.iter().map(|&cell| distance(cell, center));
+    let within = distances.take_while(|&far| far <= distance(*edge, center));
+    within.for_each(|far| bulk.add(far, 1));
+    let fence = APART * core.root_mean_square();
+    if bulk.root_mean_square() <= fence {
+        return groups;
+    }
+    // A tail with no gap can flatten the core too, as when some cells are in other units.
+    *edge = start;
+    walk(cells, center, core, fence, edge)
+}
+
+/// Takes in one value after another. The bulk ends at the first group, or else at `fence`.
+fn walk(
+    cells: &[f64],
+    center: f64,
+    mut inside: Spread,
+    fence: f64,
+    edge: &mut f64,
+) -> Vec<[f64; 2]> {
     let mut left = cells.len();
     let (mut groups, mut follows_sentinel) = (Vec::<[f64; 2]>::new(), false);
     for run in cells.chunk_by(|a, b| a == b) {
@@ -72,7 +95,7 @@ fn walk(cells: &[f64], center: f64, mut inside: Spread, edge: &mut f64) -> Vec<[
         let is_apart = is_gap && left as f64 * share > 0.01 * SLACK;
         // A heavy tail can hide a sentinel value, but does not repeat itself.
         let is_sentinel = far > NEAR * spread && (run.len() - 1) as f64 * share > 0.25 * SLACK;
-        if is_apart || is_sentinel || follows_sentinel {
+        if is_apart || is_sentinel || follows_sentinel || (groups.is_empty() && far > fence) {
             if groups.len() == MAX_GROUPS {
                 break;
             }

@@ -1,9 +1,9 @@
 //! How the cells of a numeric column become features.
 //!
-//! The first feature is the standardised cell, held within bounds. Past a bound, the logit is a
-//! linear spline with a *knot* at each end of each group of outliers: every knot has a feature that
-//! rises on the way out to it. Up to the first knot the first feature falls back to 0, so outliers
-//! have no say in its coefficient. Every feature is continuous in the cell.
+//! The first feature is the standardised cell, held within bounds. Each group of outliers has one
+//! for its level, which rises across the gap before it, and one for its slope if its cells differ.
+//! Across a gap, the features of what lies inside it fall back to 0, so outliers have no say in
+//! their coefficients. The logit is thus a continuous linear spline of the cell.
 
 use super::outliers::{self, Split, distance};
 use crate::Result;
@@ -22,11 +22,11 @@ pub(super) struct Scaling {
 pub(super) struct Tail {
     /// Where the column's coefficient stops applying.
     pub(super) bound: f64,
-    /// Going outwards.
-    pub(super) knots: Vec<f64>,
+    /// The nearest and the farthest cell of each group of outliers, going outwards.
+    pub(super) groups: Vec<[f64; 2]>,
 }
 
-/// What a knot's feature rises to, on which saved coefficients depend. At the default penalty three
+/// What a group's features rise to, on which saved coefficients depend. At the default penalty three
 /// outliers of one rare class then get a probability near 0.8. A greater height would let a single
 /// row decide, and cost Newton steps.
 const HEIGHT: f64 = 4.0;
@@ -49,9 +49,8 @@ impl Scaling {
             // New rows reach a little further than those of training.
             let room = groups.first().map_or(f64::MAX, |g| distance(g[0], edge));
             let bound = (edge + outwards * deviation.min(room)).clamp(f64::MIN, f64::MAX);
-            let mut knots = groups.concat();
-            knots.dedup();
-            Tail { bound, knots }
+            let groups = groups.clone();
+            Tail { bound, groups }
         });
         Ok(Some(Self {
             mean,
@@ -62,7 +61,8 @@ impl Scaling {
 
     /// The number of features.
     pub(super) fn width(&self) -> usize {
-        1 + self.tails[0].knots.len() + self.tails[1].knots.len()
+        let groups = self.tails.iter().flat_map(|tail| &tail.groups);
+        groups.fold(1, |width, [near, far]| width + 1 + usize::from(near != far))
     }
 
     /// What a cell counts as in the first feature, in the column's units.
@@ -75,8 +75,8 @@ impl Scaling {
             return self.mean;
         }
         let side = usize::from(cell > self.tails[1].bound);
-        let Tail { bound, knots } = &self.tails[side];
-        knots.first().map_or(*bound, |&first| {
+        let Tail { bound, groups } = &self.tails[side];
+        groups.first().map_or(*bound, |&[first, _]| {
             let part = progress(cell, [*bound, first], OUTWARDS[side]);
             (1.0 - part) * bound + part * self.mean
         })
@@ -89,10 +89,14 @@ impl Scaling {
         features.extend(cells.iter().map(|&cell| standard(self.bounded(cell))));
         for (tail, outwards) in self.tails.iter().zip(OUTWARDS) {
             let mut from = tail.bound;
-            for &knot in &tail.knots {
-                let way = [std::mem::replace(&mut from, knot), knot];
-                let feature = |&cell: &f64| HEIGHT * progress(cell, way, outwards);
-                features.extend(cells.iter().map(feature));
+            for (at, &[near, far]) in tail.groups.iter().enumerate() {
+                let next_gap = tail.groups.get(at + 1).map(|next| [far, next[0]]);
+                let left = |cell| next_gap.map_or(1.0, |gap| 1.0 - progress(cell, gap, outwards));
+                for &way in &[[from, near], [near, far]][..1 + usize::from(near != far)] {
+                    let feature = |&cell: &f64| HEIGHT * progress(cell, way, outwards) * left(cell);
+                    features.extend(cells.iter().map(feature));
+                }
+                from = far;
             }
         }
     }

@@ -14,8 +14,8 @@ versioned! {
     #[versions(1..=2)]
     pub(super) struct LogisticModel {
         columns: Vec<Column>,
-        /// For each output: the intercept, each numeric column with its knots, then each column's
-        /// levels and gap.
+        /// For each output: the intercept, each numeric column with its groups of outliers, then
+        /// each column's levels and gap.
         coefficients: Vec<Vec<Exact>>,
         /// The lower and the upper one of each numeric column. Without them it has no bounds.
         #[versions(2..)]
@@ -42,7 +42,7 @@ enum Values {
 #[serde(deny_unknown_fields)]
 struct Tail {
     bound: Exact,
-    knots: Vec<Exact>,
+    groups: Vec<[Exact; 2]>,
 }
 
 impl From<super::LogisticModel> for LogisticModel {
@@ -93,7 +93,7 @@ impl TryFrom<LogisticModel> for super::LogisticModel {
                     argument: "coefficients",
                     found: output.len(),
                     expected: encoding.width,
-                    unit: "intercept, numeric column, knot, level and gap",
+                    unit: "intercept, numeric column, feature of its outliers, level and gap",
                 });
             }
             for coefficient in output {
@@ -155,14 +155,14 @@ impl Tail {
     fn unbounded(outwards: f64) -> Self {
         Self {
             bound: Exact(outwards * f64::MAX),
-            knots: Vec::new(),
+            groups: Vec::new(),
         }
     }
 
     fn save(tail: &scaling::Tail) -> Self {
         Self {
             bound: Exact(tail.bound),
-            knots: tail.knots.iter().copied().map(Exact).collect(),
+            groups: tail.groups.iter().map(|ends| ends.map(Exact)).collect(),
         }
     }
 
@@ -177,7 +177,8 @@ impl Tail {
             Err(Error::parameter("tails", value, expected))
         };
         let bound = next(self.bound)?;
-        let knots = self.knots.into_iter().map(next).collect::<Result<_>>()?;
-        Ok(scaling::Tail { bound, knots })
+        let group = |[near, far]: [Exact; 2]| Ok([next(near)?, next(far)?]);
+        let groups = self.groups.into_iter().map(group).collect::<Result<_>>()?;
+        Ok(scaling::Tail { bound, groups })
     }
 }

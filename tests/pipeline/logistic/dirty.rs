@@ -153,6 +153,23 @@ fn a_sentinel_inside_a_heavy_tail_is_found() {
 }
 
 #[test]
+fn outliers_that_leave_no_gap_do_not_flatten_their_column() {
+    let (new, actual) = shifted(2000, 9);
+    for seed in 0..4 {
+        let (x, y) = shifted(2000, seed);
+        let clean = auc(&default_fit(&x, &y), &new, &actual);
+        // A seventh of the cells are in other units, or are spread over many orders of magnitude.
+        for spoil in [|z: f64| 1000.0 * z, |z: f64| (10.0 + 4.0 * z).exp()] {
+            let mut x = x.clone();
+            let noise = common::gaussian(286, 1, seed + 10).mapv(spoil);
+            x.slice_mut(s![..;7, ..1]).assign(&noise);
+            let found = auc(&default_fit(&x, &y), &new, &actual);
+            assert!(found > clean - 0.02, "{found} for {clean}");
+        }
+    }
+}
+
+#[test]
 fn outliers_that_mark_a_class_still_do() {
     // Three rows out of three prove no more than Laplace's rule says, which is 0.8.
     for (positives, least) in [(3, 0.8), (100, 0.95)] {

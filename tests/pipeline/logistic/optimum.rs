@@ -24,7 +24,7 @@ fn residuals(mut p: Array2<f64>, y: &[usize]) -> Array2<f64> {
 }
 
 /// The features of numeric columns, from the saved model: the cells of the bulk standardised, and
-/// for each knot four times the part of the way to it.
+/// for each group of outliers its level and any slope.
 fn features(model: &LogisticModel, x: &Array2<f64>) -> Array2<f64> {
     let saved = serde_json::to_value(model).unwrap();
     let number = |value: &Value| value.as_str().unwrap().parse::<f64>().unwrap();
@@ -44,11 +44,15 @@ fn features(model: &LogisticModel, x: &Array2<f64>) -> Array2<f64> {
         let standard = column.mapv(|c| f64::from(bounds.contains(&c)) * (c - mean) / deviation);
         features.push_column(standard.view()).unwrap();
         for tail in tails.as_array().unwrap() {
-            let mut from = number(&tail["bound"]);
-            for to in tail["knots"].as_array().unwrap().iter().map(number) {
-                let part = ((&column - from) / (to - from)).clamp(0.0, 1.0);
-                features.push_column((4.0 * part).view()).unwrap();
-                from = to;
+            for group in tail["groups"].as_array().unwrap() {
+                let [near, far] = [0, 1].map(|end| number(&group[end]));
+                let cells = near.min(far)..=near.max(far);
+                let level = column.mapv(|c| 4.0 * f64::from(cells.contains(&c)));
+                features.push_column(level.view()).unwrap();
+                if near != far {
+                    let slope = level * (&column - near) / (far - near);
+                    features.push_column(slope.view()).unwrap();
+                }
             }
         }
     }

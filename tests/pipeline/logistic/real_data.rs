@@ -93,7 +93,8 @@ fn sentinels_cost_what_missing_values_do() {
         for (share, value) in [(0.01, 1e300), (0.05, 99999.0), (0.2, -9999.0)] {
             let [cost, expected] = [value, f64::NAN].map(|v| table.spoilt(share, v).cost(miss));
             println!("{name}, {share} of {value:e}: {cost:.4} for {expected:.4}");
-            assert!(cost < 1.03 * expected);
+            // A sentinel is shrunk less than a gap, so where it is rare its logit is noisier.
+            assert!(cost < 1.05 * expected);
         }
     }
 }

@@ -140,9 +140,9 @@ fn no_length_in_a_file_is_trusted() {
 fn loading_refuses_what_no_fit_gives() {
     let column = |values| json!([{ "values": values, "gaps": false }]);
     let flat = json!({ "numbers": { "mean": 0.0, "deviation": 0.0 } });
-    let tails = |bound: f64, knot: f64| {
-        let lower = json!({ "bound": bound, "knots": [] });
-        json!([[lower, { "bound": 18, "knots": [knot, 218] }]])
+    let tails = |bound: f64, nearest: f64| {
+        let lower = json!({ "bound": bound, "groups": [] });
+        json!([[lower, { "bound": 18, "groups": [[nearest, 218]] }]])
     };
     let numbers = json!({ "numbers": { "mean": 10, "deviation": 2 } });
     let levels = |codes: [u8; 2]| {
