@@ -2,10 +2,12 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use counterweight::metrics::{BinaryCounts, ConfusionMatrix};
+use counterweight::pipeline::Policy;
 use rand::RngExt;
 use serde_json::{Value, json};
 
-use super::outputs::{Stored, Visit, each_fixture};
+use super::outputs::{Answers, Stored, Visit, each_fixture};
 use super::released::released_bytes;
 use crate::common::{self, Format};
 
@@ -68,6 +70,14 @@ fn damaged_at(whole: &Value, at: impl serde_json::value::Index + Copy) -> Vec<Va
     damaged_values(&whole[at]).into_iter().map(with).collect()
 }
 
+impl Stored for ConfusionMatrix<i32> {
+    fn answers(&self) -> Answers {
+        let classes = self.per_class().flat_map(|(_, counts)| counts.answers());
+        let accuracy = format!("{:?}", self.accuracy_interval(0.95).ok());
+        classes.chain([("accuracy", accuracy)]).collect()
+    }
+}
+
 struct Damage {
     format: Format,
     loaded: usize,
@@ -95,12 +105,14 @@ impl Damage {
 impl Visit for Damage {
     fn fixture<T: Stored>(&mut self, name: &'static str) {
         let format = self.format;
-        let mut saved = released_bytes(name).into_iter();
-        let released = saved.find(|saved| saved.0 == format).unwrap().1;
-        let value: T = format.load(&released).unwrap();
         let newest: T = serde_json::from_value(common::newest_fixture(name)).unwrap();
-        let [again, newest] = [value, newest].map(|value| format.save(&value).unwrap());
-        let mut files = vec![released, again, newest];
+        let mut files = vec![format.save(&newest).unwrap()];
+        if common::fixture_path(&format!("stored/v1/{name}.json")).exists() {
+            let mut saved = released_bytes(name).into_iter();
+            let released = saved.find(|saved| saved.0 == format).unwrap().1;
+            let value: T = format.load(&released).unwrap();
+            files.extend([format.save(&value).unwrap(), released]);
+        }
         files.dedup();
         let damage = |file: &Vec<u8>| match format {
             Format::Json => {
@@ -134,6 +146,10 @@ fn survives(format: Format) {
         faults: Vec::new(),
     };
     each_fixture(&mut damage);
+    // Forms that the release did not have.
+    damage.fixture::<Policy<String>>("policy_blend");
+    damage.fixture::<BinaryCounts>("restated_counts");
+    damage.fixture::<ConfusionMatrix<i32>>("restated_matrix");
     assert!(damage.faults.is_empty(), "{}", damage.faults.join("\n"));
     println!(
         "{} files loaded and {} were refused",
