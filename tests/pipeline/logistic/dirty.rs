@@ -19,8 +19,10 @@ fn shifted(rows: usize, seed: u64) -> (Array2<f64>, Vec<usize>) {
     (common::gaussian(rows, 2, seed) + shifts, y)
 }
 
-/// Ways to turn a Gaussian column into another kind.
-const KINDS: [(&str, fn(f64) -> f64); 6] = [
+/// A name, and a way to turn a Gaussian cell into one of that kind.
+type Kind = (&'static str, fn(f64) -> f64);
+
+const KINDS: [Kind; 6] = [
     ("gaussian", |z| z),
     ("dummy", |z| f64::from(z > 1.0)),
     ("rare dummy", |z| f64::from(z > 2.3)),
