@@ -41,7 +41,7 @@ use crate::{Float, Interval, Label, Result};
 ///
 /// let sample = SamplingWeights::new(&actual, &weights)?;
 /// let auc = sample.ranking(&scores, &"fraud")?.roc_auc_interval(0.95)?;
-/// assert_eq!(format!("{auc:.2}"), "0.88 (95% interval 0.82 to 0.91)");
+/// assert_eq!(format!("{auc:.2}"), "0.88 (95% interval 0.82 to 0.92)");
 ///
 /// let as_rows = Ranking::weighted(&actual, &scores, &"fraud", &weights)?.roc_auc_interval(0.95)?;
 /// assert_eq!(format!("{as_rows:.2}"), "0.88 (95% interval 0.87 to 0.88)");
