@@ -166,7 +166,7 @@ fn promises_and_time() -> counterweight::Result<()> {
     let promise = Guarantee::recall(0.9).confidence(0.95);
     let t: f64 = ranking.guaranteed_threshold(promise)?.threshold();
     assert!(ranking.at_threshold(t)?.recall() > Some(0.9));
-    let auc: Interval = ranking.robust_roc_auc_interval(0.95)?;
+    let auc: Interval = ranking.roc_auc_interval(0.95)?;
     assert!(auc.contains(ranking.roc_auc()) && auc.lower() > 0.9);
     ranking.guaranteed_threshold(Guarantee::precision(0.5))?;
     ranking.guaranteed_threshold(Guarantee::false_positive_rate(0.1))?;
