@@ -14,7 +14,7 @@ const UNRELEASED: &str = "v2";
 
 pub fn fixture_path(name: &str) -> PathBuf {
     let package = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
-    package.join("fixtures").join(name)
+    package.join("tests/fixtures").join(name)
 }
 
 /// A JSON file under `tests/fixtures`, with every number read to the last bit.

@@ -3,6 +3,8 @@
 // Each test executable uses its own part of this module.
 #![allow(dead_code)]
 
+#[path = "../data/mod.rs"]
+mod data;
 mod fixtures;
 mod formats;
 
@@ -10,7 +12,7 @@ use ndarray::{Array1, Array2, Axis, ShapeBuilder, s};
 use proptest::test_runner::{Config, RngSeed};
 
 #[allow(unused_imports)]
-pub use {fixtures::*, formats::*, test_data::*};
+pub use {data::*, fixtures::*, formats::*};
 
 /// A seeded property-test configuration that writes no files.
 pub fn cases(cases: u32) -> Config {

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 use rand::RngExt;
 
-use crate::{gaussian, rng};
+use super::{gaussian, rng};
 
 /// The separation at which any two classes have an AUC of 0.85.
 pub const USUAL: f64 = 1.036;

@@ -19,7 +19,7 @@ pub fn grow_forest(
         x,
         y,
         least_split,
-        rng: crate::rng(seed),
+        rng: super::rng(seed),
     };
     let tree = |_| {
         let mut nodes = Vec::new();

@@ -14,7 +14,7 @@ mod serving;
 mod shift;
 mod stored;
 
-use test_data::posteriors as gaussian;
+use crate::common::posteriors as gaussian;
 
 /// Asserts that two lists of numbers differ by at most `tolerance` in every place.
 #[track_caller]

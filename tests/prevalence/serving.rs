@@ -166,7 +166,7 @@ fn small_batches_and_restarts_seldom_alarm() -> Result<()> {
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn on_flights_the_policy_is_no_worse_for_the_monitor() -> Result<()> {
-    let (x, y) = test_data::raw::flights();
+    let (x, y) = crate::common::raw::flights();
     let day = |row: usize| x[[row, 0]];
     let (mut early, late): (Vec<_>, Vec<_>) = (0..y.len()).partition(|&row| day(row) <= 243.0);
     let rng = &mut common::rng(1);

@@ -68,7 +68,7 @@ fn seeded_output_is_pinned() {
     let batches = stream.stratified_batches(50, 42).unwrap();
     found += &drawn("stratified batches", batches.take(20).flatten());
 
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("samplers/pinned.txt");
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samplers/pinned.txt");
     if std::env::var_os("COUNTERWEIGHT_PIN").is_some() {
         std::fs::write(&path, &found).unwrap();
     }
