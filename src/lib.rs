@@ -111,6 +111,7 @@ mod base;
 
 pub mod calibration;
 pub mod cost;
+pub mod data;
 #[cfg(any(doc, doctest))]
 pub mod manual;
 pub mod metrics;

@@ -365,6 +365,16 @@ pub enum Error {
         /// Why it failed.
         error: Box<Error>,
     },
+
+    /// A named column is missing, or does not hold what it should.
+    #[error("column {name:?} {problem}")]
+    #[non_exhaustive]
+    Column {
+        /// Its name.
+        name: String,
+        /// What is wrong, and what to do.
+        problem: String,
+    },
 }
 
 impl Error {
@@ -390,6 +400,13 @@ impl Error {
             class: None,
             value: name(&value),
             expected: expected.into(),
+        }
+    }
+
+    pub(crate) fn column(name: &str, problem: impl Into<String>) -> Self {
+        Self::Column {
+            name: name.to_owned(),
+            problem: problem.into(),
         }
     }
 

@@ -26,7 +26,7 @@ mod sealed {
     use crate::base::floats::{self, WriteRows};
 
     /// A view of either float type.
-    #[derive(Debug)]
+    #[derive(Debug, Clone, Copy)]
     pub enum FloatView<'a, D: Dimension> {
         Single(ArrayView<'a, f32, D>),
         Double(ArrayView<'a, f64, D>),

@@ -15,11 +15,20 @@ pub(crate) const MAX_TOTAL: f64 = 1e300;
 
 /// One weight for each row: finite, 0 or more, with a total above 0 and at most [`MAX_TOTAL`].
 #[derive(Debug, Clone)]
-pub(crate) struct Weights<'a>(Option<Cow<'a, [f64]>>);
+pub(crate) struct Weights<'a>(Option<Cow<'a, [f64]>>, WeightKind);
+
+/// What a weight of 3 means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WeightKind {
+    /// Three such rows were seen.
+    Counts,
+    /// One row was seen, which stands for three.
+    Sampled,
+}
 
 impl<'a> Weights<'a> {
     /// Every row counts once.
-    pub(crate) const UNIT: Self = Self(None);
+    pub(crate) const UNIT: Self = Self(None, WeightKind::Counts);
 
     /// Checks the argument `weights` against the name and length of the rows that it weighs.
     pub(crate) fn new<W: Float>(
@@ -45,6 +54,7 @@ impl<'a> Weights<'a> {
         let copy = |values: &[f64]| memory::collect(input::COPY, values.iter().copied());
         Ok(Weights(
             self.values().map(copy).transpose()?.map(Cow::Owned),
+            self.1,
         ))
     }
 
@@ -56,13 +66,16 @@ impl<'a> Weights<'a> {
         Self::read_batch(W::erase(view), rows)
     }
 
-    fn read(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
+    pub(crate) fn read(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
         let weights = Self::read_each(view, rows)?;
         input::non_empty(rows.0, rows.1)?;
         check_total(weights.total(rows.1)).map(|()| weights)
     }
 
-    fn read_batch(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {
+    pub(crate) fn read_batch(
+        view: FloatView<'a, Ix1>,
+        rows: (&'static str, usize),
+    ) -> Result<Self> {
         let weights = Self::read_each(view, rows)?;
         let total = weights.total(rows.1);
         if total > 0.0 {
@@ -79,7 +92,30 @@ impl<'a> Weights<'a> {
             expected: "a finite weight, 0 or more",
         };
         let values = Floats::unchecked_vector("weights", view, Empty::Allow)?;
-        Ok(Self(Some(values.checked("weights", allowed)?.into_f64()?)))
+        Ok(Self(
+            Some(values.checked("weights", allowed)?.into_f64()?),
+            WeightKind::Counts,
+        ))
+    }
+
+    pub(crate) fn of_kind(self, kind: WeightKind) -> Self {
+        Self(self.0, kind)
+    }
+
+    /// Rows without weights are counts of 1.
+    pub(crate) fn kind(&self) -> WeightKind {
+        self.1
+    }
+
+    /// The weights to set against a penalty or a prior. Counts stay as they are. The scale of
+    /// sampling weights means nothing, so they get a mean of 1 over the rows that have any.
+    pub(crate) fn for_fit(self) -> Self {
+        match self {
+            Self(Some(values), kind @ WeightKind::Sampled) => {
+                Self(Some(with_mean_one(values.into_owned()).into()), kind)
+            }
+            counts => counts,
+        }
     }
 
     #[inline]
@@ -107,10 +143,11 @@ pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 
     float::ratio(sum * sum, squares).unwrap_or(0.0)
 }
 
-/// The weights, scaled to a mean of 1. Equal ones become exactly 1. One is above 0.
+/// The weights, scaled so that those above 0 have a mean of 1. Equal ones become exactly 1.
 pub(crate) fn with_mean_one(mut weights: Vec<f64>) -> Vec<f64> {
     let largest = weights.iter().copied().fold(0.0, f64::max);
-    let mean = weights.iter().map(|weight| weight / largest).sum::<f64>() / weights.len() as f64;
+    let mean = weights.iter().map(|weight| weight / largest).sum::<f64>()
+        / weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
     for weight in &mut weights {
         *weight = *weight / largest / mean;
     }

@@ -1,8 +1,7 @@
 //! Rows to train on and rows to test on.
 
-use ndarray::{Array, AsArray, RemoveAxis};
-
 use crate::base::{input, memory};
+use crate::data::{Parts, SelectRows};
 use crate::{Error, Result};
 
 /// The part of a row that is never tested.
@@ -108,20 +107,16 @@ impl Split {
         &self.test
     }
 
-    /// Copies the training rows and the test rows of an array: features, labels or weights.
+    /// Copies the training rows and the test rows of an array, a table or sparse rows.
     ///
     /// # Errors
     ///
     /// If the split has a row past the end of `values`.
-    pub fn take<'v, T: Clone + 'v, D: RemoveAxis>(
+    pub fn take<'v, T, D, V: SelectRows<'v, T, D>>(
         &self,
-        values: impl AsArray<'v, T, D>,
-    ) -> Result<(Array<T, D>, Array<T, D>)> {
-        let values = values.into();
-        let rows = values.shape().first().copied().unwrap_or(0);
-        Self::check_all(std::slice::from_ref(self), rows)?;
-        let part = |rows: &[usize]| memory::gather("the rows", values.view(), rows.iter().copied());
-        Ok((part(&self.train)?, part(&self.test)?))
+        values: V,
+    ) -> Result<(V::Owned, V::Owned)> {
+        values.select_parts(Parts(&self.train, &self.test))
     }
 
     /// The rows to train on, then the rows to test on.

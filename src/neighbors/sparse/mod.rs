@@ -4,10 +4,9 @@
 //! stored values gives the very bits that dense rows would.
 
 mod index;
-mod rows;
 
+pub use crate::data::sparse::SparseRows;
 pub(super) use index::search;
-pub use rows::SparseRows;
 
 use super::encoding::normalize;
 use super::points::Points;

@@ -118,6 +118,16 @@ impl<'a, F: Float> SparseRows<'a, F> {
         Ok(Self::from_parts(self.ncols, starts, columns, values))
     }
 
+    /// The same rows, borrowed.
+    pub(crate) fn view(&self) -> SparseRows<'_, F> {
+        SparseRows {
+            ncols: self.ncols,
+            starts: Cow::Borrowed(&self.starts),
+            columns: Cow::Borrowed(&self.columns),
+            values: Cow::Borrowed(&self.values),
+        }
+    }
+
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.starts.len() - 1
@@ -146,15 +156,11 @@ impl<'a, F: Float> SparseRows<'a, F> {
     pub fn select(&self, rows: &[usize]) -> Result<SparseRows<'static, F>> {
         const WHAT: &str = "the selected rows";
         input::non_empty("rows", rows.len())?;
+        super::select::check_rows(rows, self.nrows())?;
         let mut starts = memory::with_capacity(WHAT, rows.len() + 1)?;
         let mut stored = 0_usize;
         starts.push(stored);
         for &row in rows {
-            if row >= self.nrows() {
-                let expected = format!("rows below {}", self.nrows());
-                let found = format_args!("a list with row {row}");
-                return Err(Error::parameter("rows", found, expected));
-            }
             stored = stored.saturating_add(self.row(row).0.len());
             starts.push(stored);
         }

@@ -1,0 +1,172 @@
+//! Building a table, one column at a time.
+
+use std::collections::HashMap;
+
+use ndarray::Array2;
+
+use super::cell::Value;
+use super::schema::{Column, Kind};
+use super::{Cell, Schema, Table};
+use crate::base::memory;
+use crate::{Error, Result};
+
+/// The most cells in a table: 16 GB of them.
+const MOST_CELLS: usize = 2_000_000_000;
+
+/// Collects the columns of a [`Table`]. The first fault is reported by [`build`](Self::build).
+#[derive(Debug, Clone, Default)]
+#[must_use]
+pub struct TableBuilder {
+    columns: Vec<Column>,
+    cells: Vec<Vec<f64>>,
+    keep_case: bool,
+    fault: Option<Error>,
+}
+
+/// Hands each cell of a column to a reader, until that fails.
+type Feed<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
+
+fn feed(
+    cells: impl IntoIterator<Item: Cell>,
+) -> impl FnMut(&mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+    let mut cells = cells.into_iter();
+    move |read| cells.try_for_each(|cell| read(super::cell::value(&cell)))
+}
+
+impl TableBuilder {
+    /// Adds a column of finite numbers.
+    ///
+    /// Text is parsed. There `NaN`, `NA`, `N/A`, `#N/A`, `null` and `None` are missing values too,
+    /// and `true` and `false` are 1 and 0, in any letter case.
+    pub fn number(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
+        self.add(name, Kind::Number, &mut feed(cells))
+    }
+
+    /// Adds a column of whole numbers, such as counts or days, read as by [`number`](Self::number).
+    pub fn integer(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
+        self.add(name, Kind::Integer, &mut feed(cells))
+    }
+
+    /// Adds a column of levels whose order means nothing, such as countries or ids.
+    ///
+    /// Extra spaces and letter case make no new level. The number 7 is the level `"7"`.
+    pub fn category(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
+        let kind = Kind::Category {
+            levels: Vec::new(),
+            keep_case: self.keep_case,
+        };
+        self.add(name, kind, &mut feed(cells))
+    }
+
+    /// Whether letter case tells levels apart, as it does in some ids. By default it does not.
+    ///
+    /// It applies to the categories that are added after it.
+    pub fn keep_case(mut self, keep_case: bool) -> Self {
+        self.keep_case = keep_case;
+        self
+    }
+
+    fn add(mut self, name: &str, mut kind: Kind, feed: Feed<'_>) -> Self {
+        if self.fault.is_none() {
+            match self.read(name, &mut kind, feed) {
+                Ok(cells) => self.cells.push(cells),
+                Err(fault) => self.fault = Some(fault),
+            }
+            let name = name.to_owned();
+            self.columns.push(Column { name, kind });
+        }
+        self
+    }
+
+    fn read(&self, name: &str, kind: &mut Kind, feed: Feed<'_>) -> Result<Vec<f64>> {
+        let rows = self.cells.first().map(Vec::len);
+        let most = rows.unwrap_or(MOST_CELLS);
+        let (mut cells, mut codes, mut level) = (Vec::new(), HashMap::new(), String::new());
+        let mismatch = |found: &str| {
+            let first = self.columns.first().map_or("", |column| &column.name);
+            Error::column(
+                name,
+                format!("has {found} rows than {first:?}: give it {most}"),
+            )
+        };
+        feed(&mut |value| {
+            let elements = (cells.len() + 1) * (self.cells.len() + 1);
+            if elements > MOST_CELLS || cells.try_reserve(1).is_err() {
+                return Err(Error::TooLarge {
+                    what: "the table",
+                    elements,
+                });
+            }
+            if cells.len() == most {
+                return Err(mismatch("more"));
+            }
+            let cell = match kind {
+                Kind::Number => value.number(),
+                Kind::Integer => value.integer(),
+                Kind::Category { keep_case, .. } => {
+                    value.write_level(*keep_case, &mut level);
+                    Ok(code(&mut codes, &level))
+                }
+            };
+            cells.push(cell.map_err(|expected| value.refusal(name, Some(cells.len()), expected))?);
+            Ok(())
+        })?;
+        if rows.is_some_and(|rows| cells.len() < rows) {
+            return Err(mismatch("fewer"));
+        }
+        if let Kind::Category { levels, .. } = kind {
+            *levels = sort_levels(codes, &mut cells);
+        }
+        Ok(cells)
+    }
+
+    /// The table. It may have no rows.
+    ///
+    /// # Errors
+    ///
+    /// If there is no column, two have one name or differ in length, a cell does not suit its
+    /// column, or there are more than two billion cells.
+    pub fn build(self) -> Result<Table> {
+        if let Some(fault) = self.fault {
+            return Err(fault);
+        }
+        crate::base::input::has_columns("table", self.cells.len())?;
+        let schema = Schema::named(self.columns)?;
+        Ok(Table::new(by_row(&self.cells)?, schema))
+    }
+}
+
+/// Numbers the levels in the order of their first rows.
+fn code(codes: &mut HashMap<String, usize>, level: &str) -> f64 {
+    match codes.get(level) {
+        Some(&code) => code as f64,
+        None if level.is_empty() => f64::NAN,
+        None => {
+            codes.insert(level.to_owned(), codes.len());
+            (codes.len() - 1) as f64
+        }
+    }
+}
+
+/// Renumbers the cells by their levels' sorted order, which the order of the rows has no say in.
+fn sort_levels(codes: HashMap<String, usize>, cells: &mut [f64]) -> Vec<String> {
+    let mut levels = Vec::from_iter(codes);
+    levels.sort_unstable();
+    let mut sorted_code = vec![0.0; levels.len()];
+    for (at, &(_, code)) in levels.iter().enumerate() {
+        sorted_code[code] = at as f64;
+    }
+    for cell in cells.iter_mut().filter(|cell| !cell.is_nan()) {
+        *cell = sorted_code[*cell as usize];
+    }
+    levels.into_iter().map(|(level, _)| level).collect()
+}
+
+fn by_row(columns: &[Vec<f64>]) -> Result<Array2<f64>> {
+    let rows = columns[0].len();
+    let mut cells = memory::with_capacity("the table", rows * columns.len())?;
+    for row in 0..rows {
+        cells.extend(columns.iter().map(|column| column[row]));
+    }
+    memory::matrix(rows, columns.len(), cells)
+}

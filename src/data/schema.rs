@@ -1,0 +1,225 @@
+//! What is known about the columns.
+
+use std::sync::Arc;
+
+use super::cell::Value;
+use crate::{Error, Result};
+
+/// The columns of some rows: how many there are, which hold categories and, for a
+/// [`Table`](super::Table), their names and levels.
+///
+/// A fitted pipeline keeps the schema that it was trained on, and gives it to every step. A clone
+/// shares the names and levels.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    doc = crate::base::stored::note!(),
+    derive(serde::Serialize, serde::Deserialize),
+    serde(into = "stored::Schema", try_from = "stored::Schema")
+)]
+pub struct Schema {
+    ncols: usize,
+    /// Ascending.
+    categorical: Vec<usize>,
+    /// One for each column, or none if the columns have no names.
+    pub(super) columns: Arc<[Column]>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(deny_unknown_fields)
+)]
+pub(super) struct Column {
+    pub(super) name: String,
+    pub(super) kind: Kind,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+pub(super) enum Kind {
+    Number,
+    Integer,
+    Category {
+        /// Sorted and distinct. A cell holds its level's position.
+        levels: Vec<String>,
+        keep_case: bool,
+    },
+}
+
+impl Schema {
+    /// Columns of numbers, without names.
+    pub(crate) fn unnamed(ncols: usize) -> Self {
+        Self {
+            ncols,
+            categorical: Vec::new(),
+            columns: Arc::default(),
+        }
+    }
+
+    pub(super) fn named(columns: Vec<Column>) -> Result<Self> {
+        let mut names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
+        names.sort_unstable();
+        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
+            return Err(Error::column(
+                pair[0],
+                "occurs twice: give each column its own name",
+            ));
+        }
+        let is_category = |&at: &usize| matches!(columns[at].kind, Kind::Category { .. });
+        Ok(Self {
+            ncols: columns.len(),
+            categorical: (0..columns.len()).filter(is_category).collect(),
+            columns: columns.into(),
+        })
+    }
+
+    /// Also takes these `columns` for category codes, as a `categorical_columns` option declares.
+    pub(crate) fn with_categories(mut self, columns: &[usize]) -> Result<Self> {
+        if let Some(column) = columns.iter().find(|&&column| column >= self.ncols) {
+            let found = format_args!("a list with column {column}");
+            let expected = format!("columns below {}", self.ncols);
+            return Err(Error::parameter("categorical_columns", found, expected));
+        }
+        self.categorical.extend(columns);
+        self.categorical.sort_unstable();
+        self.categorical.dedup();
+        Ok(self)
+    }
+
+    /// The number of columns.
+    pub fn ncols(&self) -> usize {
+        self.ncols
+    }
+
+    /// The names of a table's columns, in order. An array has none.
+    pub fn names(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.columns.iter().map(|column| column.name.as_str())
+    }
+
+    /// The position of the column with this name. If no name is exactly that, spaces and letter
+    /// case are ignored.
+    ///
+    /// # Errors
+    ///
+    /// If no column matches, or several do.
+    pub fn position(&self, name: &str) -> Result<usize> {
+        Names::new(self.names()).find(name)
+    }
+
+    /// The columns that hold category codes, ascending.
+    pub fn categorical_columns(&self) -> &[usize] {
+        &self.categorical
+    }
+
+    /// The levels of a table's categorical column, sorted. A level's code is its position here, a
+    /// level that is not here has the code after the last, and a missing value is NaN.
+    pub fn levels(&self, column: usize) -> Option<&[String]> {
+        match &self.columns.get(column)?.kind {
+            Kind::Category { levels, .. } => Some(levels),
+            Kind::Number | Kind::Integer => None,
+        }
+    }
+
+    /// Whether it is a table's. NaN is then known to mean a missing value.
+    pub(crate) fn is_named(&self) -> bool {
+        !self.columns.is_empty()
+    }
+}
+
+/// Names, ready to be looked up.
+pub(super) struct Names<'a> {
+    /// Each as it is matched loosely, as it was given, and its position. Sorted.
+    sorted: Vec<(String, &'a str, usize)>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn new(names: impl Iterator<Item = &'a str>) -> Self {
+        let mut sorted: Vec<_> = names
+            .zip(0..)
+            .map(|(name, at)| (loose(name), name, at))
+            .collect();
+        sorted.sort_unstable();
+        Self { sorted }
+    }
+
+    pub(super) fn find(&self, name: &str) -> Result<usize> {
+        let key = loose(name);
+        let from = self.sorted.partition_point(|entry| entry.0 < key);
+        let alike = self.sorted[from..]
+            .iter()
+            .take_while(|entry| entry.0 == key);
+        let (exact, others): (Vec<_>, Vec<_>) = alike.partition(|entry| entry.1 == name);
+        match (&exact[..], &others[..]) {
+            ([(_, _, at)], _) | ([], [(_, _, at)]) => Ok(*at),
+            ([], []) => Err(Error::column(
+                name,
+                "is missing: add it, or check its spelling",
+            )),
+            _ => Err(Error::column(
+                name,
+                "matches several columns: keep one of them",
+            )),
+        }
+    }
+}
+
+fn loose(name: &str) -> String {
+    let mut key = String::new();
+    Value::Text(name.into()).write_level(false, &mut key);
+    key
+}
+
+#[cfg(feature = "serde")]
+mod stored {
+    use super::{Column, Kind};
+    use crate::base::input;
+    use crate::base::stored::versioned;
+    use crate::{Error, Result};
+
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct Schema {
+            ncols: usize,
+            categorical: Vec<usize>,
+            columns: Vec<Column>,
+        }
+    }
+
+    impl From<super::Schema> for Schema {
+        fn from(schema: super::Schema) -> Self {
+            Self {
+                version: 1,
+                ncols: schema.ncols,
+                categorical: schema.categorical,
+                columns: schema.columns.to_vec(),
+            }
+        }
+    }
+
+    impl TryFrom<Schema> for super::Schema {
+        type Error = Error;
+
+        fn try_from(stored: Schema) -> Result<Self> {
+            if stored.columns.is_empty() {
+                return Self::unnamed(stored.ncols).with_categories(&stored.categorical);
+            }
+            input::same_length(("columns", stored.columns.len()), ("ncols", stored.ncols))?;
+            for Column { name, kind } in &stored.columns {
+                if matches!(kind, Kind::Category { levels, .. } if !levels.is_sorted_by(|a, b| a < b))
+                {
+                    return Err(Error::column(
+                        name,
+                        "has levels that are not sorted and distinct",
+                    ));
+                }
+            }
+            Self::named(stored.columns)?.with_categories(&stored.categorical)
+        }
+    }
+}
