@@ -55,12 +55,15 @@ impl<'a, F: Float> Features<'a, F> {
     }
 
     /// The same rows, for a shorter lifetime.
-    pub(crate) fn view(&self) -> Features<'_, F> {
-        let cells = match &self.cells {
-            Cells::Dense(x) => Cells::Dense(x.view()),
-            Cells::Sparse(x) => Cells::Sparse(x.view()),
+    pub(crate) fn shorten<'b>(self) -> Features<'b, F>
+    where
+        'a: 'b,
+    {
+        let cells = match self.cells {
+            Cells::Dense(x) => Cells::Dense(x.reborrow()),
+            Cells::Sparse(x) => Cells::Sparse(x),
         };
-        let schema = self.schema.clone();
+        let schema = self.schema;
         Features { cells, schema }
     }
 

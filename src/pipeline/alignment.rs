@@ -54,6 +54,7 @@ fn rescaled(part: &HeldOut, like: &HeldOut) -> Option<HeldOut> {
     }
     Some(HeldOut {
         rows: part.rows.clone(),
+        counts: part.counts.clone(),
         scores,
         learnt: like.learnt.clone(),
     })
@@ -99,6 +100,7 @@ pub(super) fn corrected(parts: &[HeldOut], masses: &[f64]) -> Result<Vec<HeldOut
         let factors = masses.iter().zip(&part.learnt).map(|(to, from)| to / from);
         Ok(HeldOut {
             rows: part.rows.clone(),
+            counts: part.counts.clone(),
             scores: PriorShift::from_factors((0_u32..).zip(factors))?.apply(&part.scores)?,
             learnt: masses.to_vec(),
         })

@@ -5,13 +5,11 @@
 //! categories, and keeping those apart would hide from the model what it will meet again. The
 //! labels tell the two apart: copies always agree, and separate cases of a rare class seldom do.
 
-use std::hash::{DefaultHasher, Hasher};
-
-use ndarray::{ArrayView2, Ix2};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
 use crate::Float;
-use crate::base::float::FloatView;
 use crate::base::{order, parallel};
+use crate::data::{Cells, Features};
 
 /// A table with at most this many distinct rows, each occurring [`OFTEN`] on average, is a table of
 /// categories even if they decide the label.
@@ -20,13 +18,34 @@ const OFTEN: usize = 4;
 /// A row that the commonest class repeats this many times more often than its median row is a common
 /// value, such as all zeros, and not a pasted record.
 const COMMON_VALUE: usize = 32;
+const ROWS_PER_TASK: usize = 4096;
 
 /// For each row, the first row that it is a copy of, or else itself. Only `rows` are compared.
-pub(super) fn originals(x: &FloatView<'_, Ix2>, codes: &[u32], rows: &[usize]) -> Vec<usize> {
-    let mut equal = match x {
-        FloatView::Single(x) => equal_features(x.view(), rows),
-        FloatView::Double(x) => equal_features(x.view(), rows),
+pub(super) fn originals<F: Float>(
+    x: &Features<'_, F>,
+    codes: &[u32],
+    rows: &[usize],
+) -> Vec<usize> {
+    let bits = |value: &F| match value.to_f64() {
+        value if value.is_nan() => u64::MAX,
+        value => (value + 0.0).to_bits(),
     };
+    let write = |row: usize, words: &mut Vec<u64>| match &x.cells {
+        Cells::Dense(x) => words.extend(x.row(row).iter().map(bits)),
+        Cells::Sparse(x) => {
+            let (columns, values) = x.row(row);
+            let cells = columns.iter().zip(values.iter().map(bits));
+            words.extend(
+                cells
+                    .filter(|cell| cell.1 != 0)
+                    .flat_map(|(&at, bits)| [at as u64, bits]),
+            );
+        }
+    };
+    among_equal(equal_features(&write, rows), codes, rows)
+}
+
+fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec<usize> {
     let mut originals: Vec<usize> = (0..codes.len()).collect();
     let distinct = rows.len() - equal.iter().map(|set| set.len() - 1).sum::<usize>();
     if equal.is_empty() || (distinct <= FEW_DISTINCT && rows.len() >= OFTEN * distinct) {
@@ -74,25 +93,24 @@ fn commonest_class(codes: &[u32], rows: &[usize], repeats: &[usize]) -> (u32, us
     (commonest, *repeats.select_nth_unstable(middle).1)
 }
 
-/// The sets of two or more `rows` with equal features, each ascending. Missing values are equal.
-fn equal_features<F: Float>(x: ArrayView2<'_, F>, rows: &[usize]) -> Vec<Vec<usize>> {
-    let bits = |row: usize| {
-        x.row(row).into_iter().map(|value| match value.to_f64() {
-            value if value.is_nan() => u64::MAX,
-            value => (value + 0.0).to_bits(),
-        })
+/// The sets of two or more `rows` for which `write` gives the same words, each ascending.
+fn equal_features(
+    write: &(dyn Fn(usize, &mut Vec<u64>) + Sync),
+    rows: &[usize],
+) -> Vec<Vec<usize>> {
+    let words = |row: usize| {
+        let mut words = Vec::new();
+        write(row, &mut words);
+        words
     };
-    let hashed = |&row: &usize| {
-        let mut hasher = DefaultHasher::new();
-        bits(row).for_each(|bits| hasher.write_u64(bits));
-        (hasher.finish(), row)
-    };
-    let chunks = rows.chunks(parallel::rows_per_chunk(x.ncols()));
-    let hashes = parallel::map(chunks, |rows| rows.iter().map(hashed).collect::<Vec<_>>());
+    let hashes = parallel::map(rows.chunks(ROWS_PER_TASK), |rows| {
+        let hasher = BuildHasherDefault::<DefaultHasher>::default();
+        Vec::from_iter(rows.iter().map(|&row| (hasher.hash_one(words(row)), row)))
+    });
     let mut hashes = hashes.concat();
     order::sort_keys(&mut hashes);
 
-    let runs = hashes.chunk_by(|a, b| a.0 == b.0 && bits(a.1).eq(bits(b.1)));
+    let runs = hashes.chunk_by(|a, b| a.0 == b.0 && words(a.1) == words(b.1));
     runs.filter(|run| run.len() > 1)
         .map(|run| run.iter().map(|&(_, row)| row).collect())
         .collect()

@@ -3,8 +3,6 @@
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{AsArray, Ix2};
-
 use super::model::Trained;
 use super::notes::Notes;
 use super::policy::{Cut, check_classes, find_positive, mix};
@@ -17,6 +15,7 @@ use super::{
 };
 use crate::base::progress::Meter;
 use crate::cost::CostMatrix;
+use crate::data::{Features, Weighted};
 use crate::metrics::Guarantee;
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Float, Label, Result};
@@ -32,16 +31,23 @@ struct Served<'r, M, T> {
 }
 
 impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
-    /// Trains on two classes, and sets a [`Policy`] for the model. `options` is a seed, a
+    /// Trains on two classes, and sets a [`Policy`] for the model. `x` is an array, a
+    /// [`Table`](crate::data::Table) or sparse rows. `options` is a seed, a
     /// [`Context`](crate::resampling::Context) or [`FitOptions`].
     ///
     /// | `rule` | The model is trained on | The policy is set on |
     /// |---|---|---|
-    /// | [`BinaryCosts`](crate::cost::BinaryCosts) | all rows | out-of-fold scores from 5 stratified folds, or as many as there are rare rows |
+    /// | [`BinaryCosts`](crate::cost::BinaryCosts), [`ColumnCosts`](super::ColumnCosts) | all rows | out-of-fold scores from 5 stratified folds, or as many as there are rare rows |
     /// | [`Guarantee`] | two thirds of the rows | the other third, scored by that very model; up to half if the promise [needs](Guarantee::rows_needed) it, and half for precision |
     ///
     /// [Copies of a row](crate::manual::guide#copies-of-a-row) stay on one side of each split, and a
     /// guarantee counts them once.
+    ///
+    /// `y` may be [`Weighted`], which counts in training and calibrating. A row that a sampler makes
+    /// takes the weight of its [source](crate::resampling::Origin::source). Counts must be whole
+    /// numbers, and a row's cases are split at random. A guarantee rests on numbers of rows, so
+    /// sampling weights above 0 must be equal among the rows that it is about: the positive ones
+    /// for recall, the negative ones for false positives, and all for precision.
     ///
     /// # Errors
     ///
@@ -52,8 +58,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     /// probabilities. For a guarantee, as for [`Policy::fit`].
     pub fn fit_binary<'x, 'y, 'o, Q: Ord + Debug + ?Sized>(
         &self,
-        x: impl AsArray<'x, F, Ix2>,
-        y: impl AsArray<'y, L>,
+        x: impl Into<Features<'x, F>>,
+        y: impl Into<Weighted<'y, L>>,
         positive: &Q,
         rule: impl Into<Rule>,
         options: impl Into<FitOptions<'o>>,
@@ -61,65 +67,97 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     where
         L: Borrow<Q> + 'y,
     {
-        let run = Run::new(x.into().reborrow(), y.into().reborrow(), options.into())?;
+        let run = Run::new(x.into(), y.into(), options.into())?;
         let positive = find_positive("y", run.classes(), positive)?;
-        self.settings.check(run.is_weighted())?;
-        let rule = rule.into();
-        let (served, cut, monitor) = match rule {
-            Rule::Costs(costs) => (self.fit_for_costs(&run)?, Cut::Costs(costs), None),
+        self.fit_run(&run, positive, rule.into())
+    }
+
+    pub(super) fn fit_run(
+        &self,
+        run: &Run<'_, F, L>,
+        positive: usize,
+        rule: Rule,
+    ) -> Result<Fitted<L, M, T>> {
+        self.settings.check(run)?;
+        let (mut column_costs, mut monitor) = (None, None);
+        let (served, cut) = match rule {
+            Rule::Costs(costs) => (self.fit_for_costs(run)?, Cut::Costs(costs)),
+            Rule::ColumnCosts(costs) => {
+                let costs = column_costs.insert(costs.resolved(run.all.schema())?);
+                let typical = costs.of_rows(run.all.features())?.mean()?;
+                (self.fit_for_costs(run)?, Cut::Costs(typical))
+            }
             Rule::Guarantee(guarantee) => {
-                let served = self.fit_for_guarantee(&run, guarantee, positive)?;
+                let served = self.fit_for_guarantee(run, guarantee, positive)?;
                 let pooled = served.pooled.as_ref().expect("a guarantee holds rows out");
                 let cut = pooled.distinct(positive).cut(rule)?;
                 // Weighted rows are not the model's traffic.
-                let reference = (!run.is_weighted()).then(|| pooled.unweighted(positive));
-                let monitor = reference.and_then(|(is_positive, scores)| {
+                let reference = run
+                    .all
+                    .weights()
+                    .is_none()
+                    .then(|| pooled.unweighted(positive));
+                monitor = reference.and_then(|(is_positive, scores)| {
                     Monitor::fit_flags(run.classes().to_vec(), positive, &is_positive, &scores).ok()
                 });
-                (served, cut, monitor)
+                (served, cut)
             }
         };
         let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
         let calibration = calibrated_on.map(|pooled| pooled.binary(positive).calibrate());
-        let (source, prevalence) = self.mixes(&run, &served);
+        let (source, prevalence) = self.mixes(run, &served);
         let policy = Policy::new(positive, calibration.transpose()?, source, prevalence, cut)?;
         served.meter.advance(1)?;
         Ok(Fitted {
             model: served.learnt.model,
+            schema: run.all.schema().clone(),
             policy,
+            column_costs,
             monitor,
             notes: served.notes,
         })
     }
 
     /// Trains on any number of classes, and sets a [`MulticlassPolicy`] for the model. It is
-    /// trained on all rows, and calibrated on out-of-fold scores.
+    /// trained on all rows, and calibrated on out-of-fold scores. Its probabilities have the
+    /// classes in the order of `costs`.
     ///
     /// # Errors
     ///
     /// As for [`fit_binary`](Self::fit_binary), and if the classes of `y` are not those of `costs`.
     pub fn fit<'x, 'y, 'o, A: Label>(
         &self,
-        x: impl AsArray<'x, F, Ix2>,
-        y: impl AsArray<'y, L>,
+        x: impl Into<Features<'x, F>>,
+        y: impl Into<Weighted<'y, L>>,
         costs: &CostMatrix<L, A>,
         options: impl Into<FitOptions<'o>>,
     ) -> Result<MulticlassFitted<L, A, M, T>>
     where
         L: 'y,
     {
-        let run = Run::new(x.into().reborrow(), y.into().reborrow(), options.into())?;
+        let run = Run::new(x.into(), y.into(), options.into())?;
         check_classes(("y", run.classes()), costs.classes())?;
-        self.settings.check(run.is_weighted())?;
-        let served = self.fit_for_costs(&run)?;
+        self.fit_run_multiclass(&run, costs)
+    }
+
+    pub(super) fn fit_run_multiclass<A: Label>(
+        &self,
+        run: &Run<'_, F, L>,
+        costs: &CostMatrix<L, A>,
+    ) -> Result<MulticlassFitted<L, A, M, T>> {
+        self.settings.check(run)?;
+        let served = self.fit_for_costs(run)?;
         let calibration = (served.pooled.as_ref()).map(|pooled| pooled.calibrate(run.classes()));
-        let (source, prevalence) = self.mixes(&run, &served);
+        let (source, prevalence) = self.mixes(run, &served);
         let policy =
             MulticlassPolicy::new(calibration.transpose()?, source, prevalence, costs.clone())?;
         served.meter.advance(1)?;
         Ok(MulticlassFitted {
             model: served.learnt.model,
+            schema: run.all.schema().clone(),
             policy,
+            column_costs: None,
+            monitor: None,
             notes: served.notes,
         })
     }
@@ -128,7 +166,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         if !self.settings.calibrate {
             let meter = run.start(2)?;
             return Ok(Served {
-                learnt: run.train(self, (0, &run.rows), &meter)?,
+                learnt: run.train(self, (0, &run.whole()), &meter)?,
                 pooled: None,
                 notes: Notes::default(),
                 meter,
@@ -137,8 +175,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let mut parts = run.splitter().folds()?;
         let notes = run.keep_trainable(&mut parts)?;
         let meter = run.start(parts.len() + 2)?;
-        let held_out = run.cross_fit(self, &parts, &meter)?;
-        let learnt = run.train(self, (0, &run.rows), &meter)?;
+        let held_out = run.cross_fit(self, (0, &parts), &meter)?;
+        let learnt = run.train(self, (0, &run.whole()), &meter)?;
         let refitted = parts.iter().map(|part| run.score(&learnt, &part.test));
         let held_out = alignment::to_refitted(held_out, &refitted.collect::<Result<Vec<_>>>()?)?;
         Ok(Served {

@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::Training;
-use crate::{Float, Label, Result};
+use crate::data::sparse::SparseRows;
+use crate::{Error, Float, Label, Result};
 
 /// A way to train a model. [`Logistic`](super::Logistic) is one, and so is any closure from
 /// `&Training` to a model.
@@ -55,8 +56,14 @@ pub trait Learner<F: Float, L: Label>: Send + Sync {
         false
     }
 
-    /// The columns that it reads as category codes. Where a sampler makes up a value in one of
-    /// them, a pipeline puts in the category of the nearer parent row.
+    /// Whether [`fit`](Self::fit) reads sparse [features](Training::features), and its model
+    /// [scores them](Classifier::sparse_probabilities). Unless it says so, a pipeline refuses them.
+    fn supports_sparse(&self) -> bool {
+        false
+    }
+
+    /// The columns that its own options declare to be category codes. A pipeline adds them to the
+    /// [schema](Training::schema) that every step reads.
     fn category_columns(&self) -> &[usize] {
         &[]
     }
@@ -71,6 +78,20 @@ pub trait Classifier<F: Float> {
     ///
     /// Whatever the model refuses.
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>>;
+
+    /// As [`probabilities`](Self::probabilities), for sparse rows.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the model refuses, which by default is all.
+    fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
+        let _ = x;
+        Err(Error::parameter(
+            "x",
+            format_args!("sparse"),
+            "dense rows, as the model reads no others",
+        ))
+    }
 }
 
 /// A fitted preparation of the features, such as imputing or scaling. Any closure from an
@@ -105,6 +126,10 @@ impl<F: Float, C: Fn(ArrayView2<'_, F>) -> Result<Array2<f64>>> Classifier<F> fo
 impl<F: Float> Classifier<F> for Box<dyn Classifier<F> + Send + Sync + '_> {
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
         (**self).probabilities(x)
+    }
+
+    fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
+        (**self).sparse_probabilities(x)
     }
 }
 

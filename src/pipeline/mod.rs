@@ -17,16 +17,18 @@
 //!
 //! | You have | Use | It gives |
 //! |---|---|---|
-//! | labelled rows, and several ideas | [`compare`] | a [`Comparison`] |
+//! | labelled rows, and several ideas | [`compare`] or [`compare_multiclass`] | a [`Comparison`], which fits its choice |
+//! | one idea to measure | [`Pipeline::cross_validate`] | an [`OutOfFold`] for each repeat |
 //! | labelled rows | [`Pipeline`], over [`Logistic`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
 //! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | itself |
 //!
 //! The joints are where the parts go wrong without an error, so these are fixed:
 //!
 //! - Preparation, samplers and class weights see training rows only.
+//! - Every step knows the categories of the table, and those that any other step declares.
 //! - Copies of a row stay on one side of every split, and count once as evidence.
-//! - Neither the columns' units, the order of the rows nor the scale of the weights reaches a step:
-//!   samplers standardise, and the learner gets shuffled rows whose weights have a mean of 1.
+//! - Neither the columns' units, the order of the rows nor the scale of sampling weights reaches a step:
+//!   samplers standardise, and the learner gets shuffled rows with those weights at a mean of 1.
 //! - Probabilities are calibrated on untouched rows, or else corrected, and never both.
 //! - Out-of-fold scores are brought to the served model's scale before they are pooled.
 //! - A guarantee is set on held-out rows scored by the very model that is served, and applies to
@@ -34,9 +36,10 @@
 
 mod alignment;
 mod batch;
-mod categories;
+mod column_costs;
 mod compare;
 mod copies;
+mod counts;
 mod fit;
 mod fitted;
 mod learner;
@@ -44,6 +47,7 @@ mod logistic;
 mod model;
 mod notes;
 mod options;
+mod out_of_fold;
 mod policy;
 mod pooled;
 mod recipe;
@@ -52,11 +56,13 @@ mod splits;
 mod steps;
 mod training;
 
-pub use compare::{Comparison, Measure, compare};
+pub use column_costs::ColumnCosts;
+pub use compare::{Comparison, Measure, compare, compare_multiclass};
 pub use fitted::{Fitted, MulticlassFitted};
 pub use learner::{Classifier, Learner, Transform};
 pub use logistic::{Logistic, LogisticModel};
 pub use options::FitOptions;
+pub use out_of_fold::OutOfFold;
 pub use policy::{MulticlassPolicy, Policy, Rule};
 pub use recipe::Pipeline;
 pub use training::Training;

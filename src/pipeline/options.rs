@@ -2,12 +2,10 @@
 
 use std::fmt;
 
-use ndarray::{ArrayView1, AsArray};
-
 use crate::base::context::Context;
 use crate::validation::Split;
 
-/// The seed of one fit or comparison, and what goes with the rows: their splits and weights.
+/// The seed of one fit or comparison, and how the rows are split.
 ///
 /// Calls that take one also take a plain seed, or a [`Context`] that follows the progress and can
 /// cancel.
@@ -25,11 +23,10 @@ use crate::validation::Split;
 pub struct FitOptions<'a> {
     pub(super) context: Context<'a>,
     pub(super) splits: Option<&'a [Split]>,
-    pub(super) weights: Option<ArrayView1<'a, f64>>,
 }
 
 impl<'a> FitOptions<'a> {
-    /// A run with this seed, stratified random splits and no weights.
+    /// A run with this seed and stratified random splits.
     pub fn new(seed: u64) -> Self {
         Context::new(seed).into()
     }
@@ -43,19 +40,6 @@ impl<'a> FitOptions<'a> {
     #[must_use]
     pub fn splits(mut self, splits: &'a [Split]) -> Self {
         self.splits = Some(splits);
-        self
-    }
-
-    /// Gives each row a [weight](crate#sample-weights), which counts in training, calibrating and
-    /// comparing. A row that a sampler makes takes the weight of its
-    /// [source](crate::resampling::Origin::source).
-    ///
-    /// A guarantee rests on numbers of rows, so the weights above 0 must be equal among the rows
-    /// that it is about: the positive ones for recall, the negative ones for false positives, and
-    /// all for precision.
-    #[must_use]
-    pub fn weights(mut self, weights: impl AsArray<'a, f64>) -> Self {
-        self.weights = Some(weights.into());
         self
     }
 }
@@ -73,7 +57,6 @@ impl<'a> From<Context<'a>> for FitOptions<'a> {
         Self {
             context,
             splits: None,
-            weights: None,
         }
     }
 }
@@ -84,7 +67,6 @@ impl fmt::Debug for FitOptions<'_> {
         f.debug_struct("FitOptions")
             .field("seed", &self.context.seed())
             .field("splits", &self.splits.map(<[Split]>::len))
-            .field("weighted", &self.weights.is_some())
             .finish_non_exhaustive()
     }
 }

@@ -3,6 +3,7 @@
 use ndarray::{Array2, Axis, concatenate};
 
 use super::policy::Scored;
+use crate::base::float::sigmoid;
 use crate::base::weights::{self, Weights};
 use crate::calibration::Temperature;
 use crate::{Label, Result};
@@ -12,6 +13,8 @@ use crate::{Label, Result};
 pub(super) struct HeldOut {
     /// The input rows. None weighs 0, or is a copy of another.
     pub(super) rows: Vec<usize>,
+    /// As for a [`Side`](super::splits::Side).
+    pub(super) counts: Option<Vec<f64>>,
     pub(super) scores: Array2<f64>,
     /// Each class's total weight in what the model learnt from, after rebalancing.
     pub(super) learnt: Vec<f64>,
@@ -23,13 +26,15 @@ pub(super) struct Pooled {
     pub(super) rows: Vec<usize>,
     /// For each row, the position of its split.
     pub(super) splits: Vec<usize>,
-    codes: Vec<u32>,
+    pub(super) codes: Vec<u32>,
     /// What each row weighs together with its copies. Their mean is 1, so that copies keep their
     /// share of the population and add no evidence. `None` if all are equal.
-    weights: Option<Vec<f64>>,
+    pub(super) weights: Option<Vec<f64>>,
     /// What each row weighs alone, if the input has weights.
     own_weights: Option<Vec<f64>>,
-    scores: Array2<f64>,
+    /// Whether both are instead the numbers of cases held out.
+    pub(super) weights_count: bool,
+    pub(super) scores: Array2<f64>,
 }
 
 impl Pooled {
@@ -52,21 +57,45 @@ impl Pooled {
         }
         let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect::<Vec<_>>();
         let with_copies = weights::with_mean_one(of_rows(&with_copies));
+        let with_copies = Some(with_copies).filter(|all| all.iter().any(|&weight| weight != 1.0));
+        let counts: Option<Vec<_>> = parts.iter().map(|part| part.counts.as_deref()).collect();
+        let counts = counts.map(|counts| counts.concat());
         Self {
             splits: parts.iter().enumerate().flat_map(split_of).collect(),
             codes: rows.iter().map(|&row| codes[row]).collect(),
-            weights: Some(with_copies).filter(|all| all.iter().any(|&weight| weight != 1.0)),
-            own_weights: weights.values().map(of_rows),
+            weights_count: counts.is_some(),
+            weights: counts.clone().or(with_copies),
+            own_weights: counts.or_else(|| weights.values().map(of_rows)),
             rows,
             scores,
         }
+    }
+
+    /// The rows at these positions.
+    pub(super) fn select(&self, positions: &[usize]) -> Self {
+        fn pick<T: Copy>(all: &[T], positions: &[usize]) -> Vec<T> {
+            positions.iter().map(|&at| all[at]).collect()
+        }
+        Self {
+            rows: pick(&self.rows, positions),
+            splits: pick(&self.splits, positions),
+            codes: pick(&self.codes, positions),
+            weights: self.weights.as_ref().map(|all| pick(all, positions)),
+            own_weights: self.own_weights.as_ref().map(|all| pick(all, positions)),
+            weights_count: self.weights_count,
+            scores: self.scores.select(Axis(0), positions),
+        }
+    }
+
+    pub(super) fn weight(&self, row: usize) -> f64 {
+        self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
     /// The total weight of each class.
     pub(super) fn masses(&self) -> Vec<f64> {
         let mut masses = vec![0.0; self.scores.ncols()];
         for (row, &code) in self.codes.iter().enumerate() {
-            masses[code as usize] += self.weights.as_ref().map_or(1.0, |weights| weights[row]);
+            masses[code as usize] += self.weight(row);
         }
         masses
     }
@@ -106,6 +135,22 @@ impl Pooled {
     pub(super) fn calibrate<L: Label>(&self, classes: &[L]) -> Result<Temperature<L>> {
         let (scores, weights) = (self.scores.view(), self.weights.as_deref());
         Temperature::fit_codes(classes.to_vec(), &self.codes, scores, weights, true)
+    }
+
+    /// The probabilities of these rows, by a calibration that is fitted to the rows `on`.
+    pub(super) fn calibrated<L: Label>(&self, on: &Self, classes: &[L]) -> Result<Array2<f64>> {
+        let [first, second] = on.masses()[..] else {
+            return on.calibrate(classes)?.apply(&self.scores);
+        };
+        // Small probabilities keep the more digits.
+        let rare = usize::from(second <= first);
+        let calibration = on.binary(rare).calibrate()?;
+        let mut probabilities = self.scores.clone();
+        for mut row in probabilities.rows_mut() {
+            let log_odds = calibration.log_odds(row[rare]);
+            (row[rare], row[1 - rare]) = (sigmoid(log_odds), sigmoid(-log_odds));
+        }
+        Ok(probabilities)
     }
 }
 

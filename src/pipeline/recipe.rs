@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::run::Run;
 use super::{Classifier, Learner, Training, Transform};
 use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
@@ -32,6 +33,8 @@ pub(super) struct Settings<'a, F: Float, L: Label> {
     rebalancing: Vec<Rebalancing<'a, F, L>>,
     pub(super) calibrate: bool,
     supports_weights: bool,
+    supports_sparse: bool,
+    /// Those that the learner and the sampler declare.
     pub(super) category_columns: Vec<usize>,
 }
 
@@ -65,6 +68,7 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
                 rebalancing: Vec::new(),
                 calibrate: true,
                 supports_weights: learner.supports_weights(),
+                supports_sparse: learner.supports_sparse(),
                 category_columns: learner.category_columns().to_vec(),
             },
             learner: Arc::new(move |rows| learner.fit(rows)),
@@ -85,7 +89,8 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
     /// });
     /// ```
     ///
-    /// To save the fitted whole, return a type of your own that serde can save.
+    /// A table's category stays one wherever the step puts it unchanged. A step's own
+    /// `categorical_columns` count the prepared columns. To save the fitted whole, return a type of your own that serde can save.
     pub fn prepare<T: Transform<F>>(
         self,
         fit: impl Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a,
@@ -102,7 +107,10 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
     /// Resamples the training rows. A pipeline rebalances in one way only, so join several samplers
     /// in a [`Chain`](crate::resampling::Chain).
     #[must_use]
-    pub fn sampler(self, sampler: impl Resampler<F, L> + 'a) -> Self {
+    pub fn sampler(mut self, sampler: impl Resampler<F, L> + 'a) -> Self {
+        self.settings
+            .category_columns
+            .extend(sampler.category_columns());
         self.rebalance(Rebalancing::Sampler(Arc::new(sampler)))
     }
 
@@ -183,8 +191,8 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
         self.rebalancing.first()
     }
 
-    /// Checks that the steps go together, for rows that are `weighted` or not.
-    pub(super) fn check(&self, weighted: bool) -> Result<()> {
+    /// Checks that the steps go together, and suit the rows.
+    pub(super) fn check(&self, run: &Run<'_, F, L>) -> Result<()> {
         if self.rebalancing.len() > 1 {
             let ways = self.rebalancing.len();
             let found = format_args!("one that rebalances in {ways} ways");
@@ -195,10 +203,15 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
             self.rebalancing(),
             Some(Rebalancing::BalancedWeights | Rebalancing::ClassWeights(_))
         );
-        if (weighted || weighs_classes) && !self.supports_weights {
+        if (run.all.weights().is_some() || weighs_classes) && !self.supports_weights {
             let found = format_args!("one that does not declare support for weights");
             let expected = "one that does, by `Learner::supports_weights` or \
                             `Pipeline::learner_supports_weights` (or use a sampler and no weights)";
+            return Err(Error::parameter("learner", found, expected));
+        }
+        if run.all.features().sparse().is_some() && !self.supports_sparse {
+            let found = format_args!("one that does not declare support for sparse rows");
+            let expected = "one that does, by `Learner::supports_sparse`, such as `Logistic`";
             return Err(Error::parameter("learner", found, expected));
         }
         Ok(())

@@ -1,61 +1,79 @@
 //! One run over checked rows: training a pipeline on some of them, and scoring others.
 
-use std::ops::ControlFlow;
-
-use ndarray::{ArrayView1, ArrayView2};
+use std::ops::{ControlFlow, Range};
 
 use super::batch::Batch;
 use super::model::Trained;
 use super::notes::Notes;
 use super::pooled::{HeldOut, Pooled};
-use super::splits::{Part, Splitter};
+use super::splits::{Part, Side, Splitter};
 use super::steps::Learnt;
-use super::{Classifier, FitOptions, Pipeline, Training, Transform, copies};
+use super::{Classifier, FitOptions, Pipeline, Training, Transform, alignment, copies};
 use crate::base::context::Context;
-use crate::base::memory;
+use crate::base::input;
 use crate::base::progress::Meter;
-use crate::validation::{Split, absent_classes, in_input_rows};
+use crate::base::weights::WeightKind;
+use crate::data::{Features, Weighted};
+use crate::validation::Split;
 use crate::{Error, Float, Label, Result};
 
-/// The input of a fit or comparison, checked.
+/// The input of a fit, a cross-validation or a comparison, checked.
 pub(super) struct Run<'r, F: Float, L: Label> {
-    all: Training<'r, F, L>,
+    pub(super) all: Training<'r, F, L>,
     splits: Option<&'r [Split]>,
     /// The rows that take part: not those of weight 0.
     pub(super) rows: Vec<usize>,
     /// For each row, the first row that it is a copy of, or else itself.
-    originals: Vec<usize>,
+    pub(super) originals: Vec<usize>,
 }
 
 impl<'r, F: Float, L: Label> Run<'r, F, L> {
-    pub(super) fn new<'o: 'r>(
-        x: ArrayView2<'r, F>,
-        y: ArrayView1<'r, L>,
+    pub(super) fn new<'x: 'r, 'y: 'r, 'o: 'r>(
+        x: Features<'x, F>,
+        y: Weighted<'y, L>,
         options: FitOptions<'o>,
     ) -> Result<Self> {
-        let all = Training::new(x, y)?
-            .with_context(options.context)
-            .with_any_weights(options.weights.map(ArrayView1::reborrow))?;
+        let all = Training::new(x, y)?.with_context(options.context);
+        let len = all.y().len();
         if let Some(splits) = options.splits {
-            Split::check_all(splits, y.len())?;
+            Split::check_all(splits, len)?;
         }
-        let rows: Vec<usize> = (0..y.len())
-            .filter(|&row| all.weights.get(row) > 0.0)
-            .collect();
-        Ok(Self {
-            originals: copies::originals(&F::erase(x), all.class_indices(), &rows),
+        let mut run = Self {
+            rows: (0..len).filter(|&row| all.weights.get(row) > 0.0).collect(),
+            originals: (0..len).collect(),
             splits: options.splits,
             all,
-            rows,
-        })
+        };
+        match run.counts() {
+            // Counts say themselves that equal rows are separate cases.
+            Some(counts) => {
+                let expected = "a whole number of rows (other weights are `Weighted::sampled`)";
+                let is_whole = |count: f64| count.fract() == 0.0 && count < 9e15;
+                input::check_each("weights", counts, None, expected, is_whole)?;
+            }
+            None => {
+                run.originals =
+                    copies::originals(run.all.features(), run.all.class_indices(), &run.rows)
+            }
+        }
+        Ok(run)
+    }
+
+    /// The weights, if they are counts.
+    fn counts(&self) -> Option<&[f64]> {
+        let weights = &self.all.weights;
+        weights
+            .values()
+            .filter(|_| weights.kind() == WeightKind::Counts)
+    }
+
+    /// All the rows that take part.
+    pub(super) fn whole(&self) -> Side {
+        Side::whole(self.rows.clone(), self.counts())
     }
 
     pub(super) fn classes(&self) -> &[L] {
         self.all.classes()
-    }
-
-    pub(super) fn is_weighted(&self) -> bool {
-        self.all.weights().is_some()
     }
 
     /// The total weight of each class.
@@ -63,29 +81,36 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         self.all.masses()
     }
 
-    /// How many of `rows` have the class with this code.
-    pub(super) fn count(&self, rows: &[usize], class: usize) -> f64 {
-        let codes = self.all.class_indices();
-        rows.iter()
-            .filter(|&&row| codes[row] as usize == class)
-            .count() as f64
-    }
-
     pub(super) fn splitter(&self) -> Splitter<'_> {
         let (codes, seed) = (self.all.class_indices(), self.all.context().seed());
-        Splitter::new(self.splits, codes, &self.originals, self.rows.clone(), seed)
+        let cases = (self.rows.clone(), self.counts().map(<[f64]>::to_vec));
+        Splitter::new(self.splits, codes, &self.originals, cases, seed)
+    }
+
+    /// The positions of the parts of each repeat. One ends where a row would be tested again.
+    pub(super) fn repeats(&self, parts: &[Part]) -> Vec<Range<usize>> {
+        let (mut starts, mut last_tested) = (vec![0], vec![None; self.originals.len()]);
+        for (at, part) in parts.iter().enumerate().filter(|_| self.splits.is_some()) {
+            if (part.test.rows.iter()).any(|&row| last_tested[row] >= starts.last().copied()) {
+                starts.push(at);
+            }
+            (part.test.rows.iter()).for_each(|&row| last_tested[row] = Some(at));
+        }
+        starts.push(parts.len());
+        starts.windows(2).map(|ends| ends[0]..ends[1]).collect()
     }
 
     /// Keeps the parts that have every class to train on, as an early period may not.
     pub(super) fn keep_trainable(&self, parts: &mut Vec<Part>) -> Result<Notes> {
-        if parts.iter().all(|part| part.test.is_empty()) {
+        if parts.iter().all(|part| part.test.rows.is_empty()) {
             let found = format_args!("a list with no rows to test on");
             let expected = "test rows that have weight and are no copies of training rows (and, to \
                             compare for a guarantee, a split before the last)";
             return Err(Error::parameter("splits", found, expected));
         }
         let (codes, classes) = (self.all.class_indices(), self.classes());
-        let untrained = |part: &Part| absent_classes(&mut part.train.iter(), codes, classes.len());
+        let untrained =
+            |part: &Part| absent_classes(&mut part.train.rows.iter(), codes, classes.len());
         let (splits, absent_from_last) = (parts.len(), untrained(&parts[parts.len() - 1]));
         parts.retain(|part| untrained(part).is_empty());
         if parts.is_empty() {
@@ -94,7 +119,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             let class = &classes[absent_from_last[0]];
             return Err(Error::missing_class("splits", class, remedy));
         }
-        let mut tested = parts.iter().flat_map(|part| &part.test);
+        let mut tested = parts.iter().flat_map(|part| &part.test.rows);
         let untested = absent_classes(&mut tested, codes, classes.len());
         if classes.len() - untested.len() < 2 {
             let remedy = "some of its rows must be held out, so it needs at least two that differ";
@@ -114,11 +139,11 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         Meter::start(self.all.context().callback(), steps)
     }
 
-    /// Trains on `rows`. Fits with the same `number` get the same seeds.
+    /// Trains on one side of a split. Fits with the same `number` get the same seeds.
     pub(super) fn train<M: Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
-        (number, rows): (usize, &[usize]),
+        (number, side): (usize, &Side),
         meter: &Meter<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
         // The steps count in units of their own, so their reports serve only to cancel.
@@ -127,7 +152,17 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         });
-        let batch = Batch::gather(self.all.x(), self.all.y(), self.all.weights(), rows)?;
+        let Side { rows, counts } = side;
+        let sampled = || {
+            self.all
+                .weights()
+                .map(|all| rows.iter().map(|&row| all[row]).collect())
+        };
+        let (all, weights) = (
+            (self.all.features(), self.all.y()),
+            counts.clone().or_else(sampled),
+        );
+        let batch = Batch::gather(all, rows, weights, counts.is_some())?;
         let trained = pipeline.train(batch, self.classes(), &context);
         // A learner may wrap the error that told it to stop.
         meter.check()?;
@@ -147,47 +182,89 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
                 *remedy = "that counts one training fold, without the rows held out from it, so \
                            give a target that the sampler can reach from there, such as a ratio";
             }
+            Error::InvalidValue {
+                argument: "x",
+                row,
+                column: Some(column),
+                value,
+                ..
+            } => {
+                // A step that has dropped or moved rows counts them in its own way.
+                let is_it = |cell: &F| cell.to_f64().to_bits() == value.to_bits();
+                let x = self.all.x();
+                let mut likeliest = rows.get(*row).into_iter().chain(rows);
+                if let Some(&at) = likeliest.find(|&&at| x.get((at, *column)).is_some_and(is_it)) {
+                    *row = at;
+                }
+            }
             _ => {}
         }
-        match memory::gather_features("the rows", self.all.x(), rows) {
-            Ok(part) => in_input_rows(error, part.view(), rows),
-            Err(_) => error,
-        }
+        error
     }
 
-    /// What a model says about `rows`.
+    /// What a model says about one side of a split.
     pub(super) fn score<M: Classifier<F>, T: Transform<F>>(
         &self,
         learnt: &Learnt<Trained<M, T>>,
-        rows: &[usize],
+        Side { rows, counts }: &Side,
     ) -> Result<HeldOut> {
-        let x = memory::gather_features("the held-out rows", self.all.x(), rows)?;
-        let scores = learnt.model.scores(x.view(), self.classes().len());
+        let x = self.all.features().gather(rows)?;
+        let scores = learnt.model.scores(&x.view(), self.classes().len());
         Ok(HeldOut {
-            scores: scores.map_err(|error| in_input_rows(error, x.view(), rows))?,
-            rows: rows.to_vec(),
+            scores: scores.map_err(|error| self.explain(error, rows))?,
+            rows: rows.clone(),
+            counts: counts.clone(),
             learnt: learnt.masses.clone(),
         })
     }
 
-    /// Scores the test rows of each part by a model trained on its training rows.
+    /// Scores the test rows of each part by a model trained on its training rows. The parts are
+    /// numbered from `first`, for their seeds.
     pub(super) fn cross_fit<M: Classifier<F> + Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
-        parts: &[Part],
+        (first, parts): (usize, &[Part]),
         meter: &Meter<'_>,
     ) -> Result<Vec<HeldOut>> {
-        let hold_out = |(at, part): (usize, &Part)| {
+        let hold_out = |(part, number): (&Part, usize)| {
             self.score(
-                &self.train(pipeline, (1 + at, &part.train), meter)?,
+                &self.train(pipeline, (number, &part.train), meter)?,
                 &part.test,
             )
         };
-        parts.iter().enumerate().map(hold_out).collect()
+        parts.iter().zip(1 + first..).map(hold_out).collect()
+    }
+
+    /// The [cross-fitted](Self::cross_fit) scores on one scale: ready to be calibrated, or else
+    /// corrected.
+    pub(super) fn out_of_fold<M: Classifier<F> + Send, T: Transform<F>>(
+        &self,
+        pipeline: &Pipeline<'_, F, L, M, T>,
+        parts: (usize, &[Part]),
+        meter: &Meter<'_>,
+    ) -> Result<Pooled> {
+        let held_out = self.cross_fit(pipeline, parts, meter)?;
+        let learnt = alignment::typical_mix(&held_out);
+        let mut held_out = alignment::to_mix(held_out, &learnt)?;
+        if !pipeline.settings.calibrate {
+            held_out = alignment::corrected(&held_out, &self.masses())?;
+        }
+        Ok(self.pool(&held_out))
     }
 
     pub(super) fn pool(&self, parts: &[HeldOut]) -> Pooled {
         let codes = self.all.class_indices();
         Pooled::new(parts, codes, &self.all.weights, &self.originals)
     }
+}
+
+/// The codes below `classes` that none of `rows` has.
+fn absent_classes(
+    rows: &mut dyn Iterator<Item = &usize>,
+    codes: &[u32],
+    classes: usize,
+) -> Vec<usize> {
+    let mut seen = vec![false; classes];
+    rows.for_each(|&row| seen[codes[row] as usize] = true);
+    (0..classes).filter(|&class| !seen[class]).collect()
 }

@@ -1,5 +1,6 @@
 //! Which rows are trained on and which are held out.
 
+use super::counts;
 use crate::base::seed;
 use crate::metrics::{Guarantee, Promised};
 use crate::validation::{Split, StratifiedKFold, StratifiedSplit};
@@ -9,12 +10,37 @@ const FOLDS: usize = 5;
 /// The share of the rows that a guarantee is set on, unless it needs more.
 const HELD_OUT: f64 = 1.0 / 3.0;
 
-/// Input rows to train on and input rows to score, both ascending.
+/// Input rows to train on and input rows to score.
 #[derive(Debug, Clone)]
 pub(super) struct Part {
-    pub(super) train: Vec<usize>,
+    pub(super) train: Side,
     /// Originals only, each standing for its copies. None has a copy in `train`.
-    pub(super) test: Vec<usize>,
+    pub(super) test: Side,
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Side {
+    /// Ascending.
+    pub(super) rows: Vec<usize>,
+    /// Where the weights are counts, how many cases of each row are on this side.
+    pub(super) counts: Option<Vec<f64>>,
+}
+
+impl Side {
+    /// All cases of these rows.
+    pub(super) fn whole(rows: Vec<usize>, counts: Option<&[f64]>) -> Self {
+        let counts = counts.map(|all| rows.iter().map(|&row| all[row]).collect());
+        Self { rows, counts }
+    }
+
+    /// The cases of each class.
+    pub(super) fn sizes(&self, codes: &[u32]) -> Vec<f64> {
+        let mut sizes = vec![0.0; codes.iter().max().map_or(0, |&code| code as usize + 1)];
+        for (at, &row) in self.rows.iter().enumerate() {
+            sizes[codes[row] as usize] += self.counts.as_ref().map_or(1.0, |counts| counts[at]);
+        }
+        sizes
+    }
 }
 
 /// Makes the parts of one run, from the user's splits or at random.
@@ -26,6 +52,8 @@ pub(super) struct Splitter<'a> {
     originals: &'a [usize],
     /// The rows that take part, ascending.
     rows: Vec<usize>,
+    /// The cases that each input row has left, if the weights are counts.
+    counts: Option<Vec<f64>>,
     seed: u64,
 }
 
@@ -34,7 +62,7 @@ impl<'a> Splitter<'a> {
         given: Option<&'a [Split]>,
         codes: &'a [u32],
         originals: &'a [usize],
-        rows: Vec<usize>,
+        (rows, counts): (Vec<usize>, Option<Vec<f64>>),
         seed: u64,
     ) -> Self {
         Self {
@@ -42,6 +70,7 @@ impl<'a> Splitter<'a> {
             codes,
             originals,
             rows,
+            counts,
             seed,
         }
     }
@@ -50,23 +79,19 @@ impl<'a> Splitter<'a> {
     pub(super) fn folds(&self) -> Result<Vec<Part>> {
         if let Some(splits) = self.given {
             let parts = splits.iter().map(|split| self.given_part(split));
-            return Ok(parts.filter(|part| !part.test.is_empty()).collect());
+            return Ok(parts.filter(|part| !part.test.rows.is_empty()).collect());
         }
         let (rows, codes) = self.distinct();
         // With two classes, every fold then tests both.
-        let mut sizes = sizes(&codes);
-        sizes.sort_unstable();
-        let folds = sizes
-            .iter()
-            .rev()
-            .nth(1)
-            .map_or(2, |&size| size.clamp(2, FOLDS));
+        let mut sizes = self.whole(rows.clone()).sizes(self.codes);
+        sizes.sort_unstable_by(f64::total_cmp);
+        let rare = sizes.iter().rev().nth(1).map_or(0, |&size| size as usize);
+        let folds = rare.min(rows.len()).clamp(2, FOLDS);
         let splitter = StratifiedKFold::new()
             .folds(folds)
             .train_on_singletons(true);
         let splits = splitter.split(&codes, seed::derive(self.seed, &[0]))?;
-        let part = |split: &Split| self.holding_out(split, &rows);
-        Ok(splits.iter().map(part).collect())
+        Ok(self.holding_out(&splits, &rows, 1.0 / folds as f64))
     }
 
     /// The part that `guarantee` is set on, where `positive` is the code of the positive class.
@@ -82,7 +107,7 @@ impl<'a> Splitter<'a> {
             }
             _ => (positive, "distinct positive rows, to hold out half"),
         };
-        let found = sizes(&codes).get(class).copied().unwrap_or(0);
+        let found = self.whole(rows.clone()).sizes(self.codes)[class] as usize;
         if found / 2 < needed {
             return Err(Error::TooFewRows {
                 promise: guarantee.to_string(),
@@ -102,12 +127,22 @@ impl<'a> Splitter<'a> {
             .test_share(share)
             .train_on_singletons(true);
         let split = splitter.split(&codes, seed::derive(self.seed, &[1]))?;
-        Ok(self.holding_out(&split, &rows))
+        Ok(self.holding_out(&[split], &rows, share).remove(0))
     }
 
-    /// Keeps these originals and their copies out of all later parts.
-    pub(super) fn set_aside(&mut self, originals: &[usize]) {
-        self.rows = self.all_but(originals);
+    /// Keeps these cases and their copies out of all later parts.
+    pub(super) fn set_aside(&mut self, cases: &Side) {
+        match (&mut self.counts, &cases.counts) {
+            (Some(left), Some(taken)) => {
+                (cases.rows.iter().zip(taken)).for_each(|(&row, taken)| left[row] -= taken);
+                self.rows.retain(|&row| left[row] > 0.0);
+            }
+            _ => self.rows = self.all_but(&cases.rows),
+        }
+    }
+
+    fn whole(&self, rows: Vec<usize>) -> Side {
+        Side::whole(rows, self.counts.as_deref())
     }
 
     /// The originals among the rows, and their classes.
@@ -116,13 +151,21 @@ impl<'a> Splitter<'a> {
         originals.map(|&row| (row, self.codes[row])).unzip()
     }
 
-    /// The part that tests what a split of the list `distinct` does.
-    fn holding_out(&self, split: &Split, distinct: &[usize]) -> Part {
-        let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
-        Part {
-            train: self.all_but(&test),
-            test,
+    /// The parts that test what `splits` of the list `distinct` do, which is `share` of it each.
+    fn holding_out(&self, splits: &[Split], distinct: &[usize], share: f64) -> Vec<Part> {
+        let part = |split: &Split| {
+            let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
+            Part {
+                train: self.whole(self.all_but(&test)),
+                test: self.whole(test),
+            }
+        };
+        let mut parts: Vec<Part> = splits.iter().map(part).collect();
+        if let Some(counts) = &self.counts {
+            let seed = seed::derive(self.seed, &[0, splits.len()]);
+            counts::deal(&mut parts, share, (&self.rows, counts), seed);
         }
+        parts
     }
 
     /// The rows that are neither these originals nor their copies.
@@ -144,8 +187,8 @@ impl<'a> Splitter<'a> {
         }
         let test = (0..is_tested.len()).filter(|&row| is_tested[row] == Some(true));
         Part {
-            train,
-            test: test.collect(),
+            train: self.whole(train),
+            test: self.whole(test.collect()),
         }
     }
 
@@ -154,10 +197,4 @@ impl<'a> Splitter<'a> {
         rows.iter().for_each(|&row| marks[row] = true);
         marks
     }
-}
-
-fn sizes(codes: &[u32]) -> Vec<usize> {
-    let mut sizes = vec![0; codes.iter().max().map_or(0, |&code| code as usize + 1)];
-    codes.iter().for_each(|&code| sizes[code as usize] += 1);
-    sizes
 }

@@ -5,14 +5,13 @@ use std::sync::Mutex;
 use super::batch::Batch;
 use super::model::{self, Trained};
 use super::recipe::Rebalancing;
-use super::{Pipeline, Transform, categories};
+use super::{Pipeline, Transform};
 use crate::base::context::Context;
 use crate::base::parallel;
 use crate::base::progress::Progress;
 use crate::resampling::{BalancedBags, Resampler};
-use crate::validation::check_same_classes;
 use crate::weighting::ClassWeights;
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 
 /// What was trained, and the class mix that it learnt from, up to a factor.
 pub(super) struct Learnt<M> {
@@ -34,12 +33,13 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         classes: &[L],
         context: &Context<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
-        let (columns, mut preparation) = (rows.x.ncols(), Vec::new());
+        let mut preparation = None;
         if let Some(fit) = &self.preparation {
+            model::to_prepare(&rows.x.view())?;
             let step = fit(&rows.training(context.stage(PREPARE))?)?;
-            rows.x = model::prepare(&step, rows.x.view())?;
-            preparation.push(step);
+            rows.prepare(preparation.insert(step))?;
         }
+        rows.declare(&self.settings.category_columns)?;
         let Learnt { model, masses } = match self.settings.rebalancing() {
             None => self.learn(rows, context),
             Some(Rebalancing::Sampler(sampler)) => {
@@ -57,7 +57,6 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             Some(Rebalancing::Bags(bags)) => self.bag(&rows, classes, bags, context),
         }?;
         let model = Trained {
-            columns,
             preparation,
             members: model,
         };
@@ -67,7 +66,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     /// The rows are shuffled because a learner that descends row by row learns most from the last,
     /// and a sampler or a sorted file puts one class there.
     fn learn(&self, mut rows: Batch<F, L>, context: &Context<'_>) -> Result<Learnt<Vec<M>>> {
-        rows.shuffle(context.stage(SHUFFLE).seed());
+        rows.shuffle(context.stage(SHUFFLE).seed())?;
         let rows = rows.training(context.stage(LEARN))?;
         Ok(Learnt {
             model: vec![(self.learner)(&rows)?],
@@ -83,12 +82,15 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         context: &Context<'_>,
     ) -> Result<Batch<F, L>> {
         let context = context.stage(REBALANCE).standardizing();
-        let resampled = sampler.resample_views(rows.x.view(), rows.y.view(), &context)?;
-        check_same_classes(resampled.counts_after().classes(), classes)?;
+        let resampled = sampler.resample_features(rows.x.view(), rows.y.view(), &context)?;
+        if resampled.counts_after().classes() != classes {
+            let found = format_args!("one that returns other classes than it was given");
+            return Err(Error::parameter("sampler", found, "the same classes"));
+        }
         let weights = rows.weights().map(|weights| resampled.carry(weights));
-        let columns = &self.settings.category_columns;
-        let (x, y) = categories::restore(resampled, rows.x.view(), columns)?;
-        Ok(Batch::new(model::row_major(x), y, weights.transpose()?))
+        let weights = weights.transpose()?.map(|weights| weights.to_vec());
+        let (x, y) = resampled.into_owned(rows.x.view().schema());
+        Ok(rows.replaced(x, y, weights))
     }
 
     fn bag(
@@ -104,7 +106,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             context.report(Progress::new(member, bags.len() as u64))?;
             let member = member as usize;
             let bag = bags.get(member).expect("the number is below the length");
-            let bag = Batch::gather(rows.x.view(), rows.y.view(), rows.weights(), bag.rows())?;
+            let bag = rows.select(bag.rows())?;
             let learnt = self.learn(bag, &context.stage(LEARN).stage(member))?;
             members.lock().expect("storing cannot panic")[member] = Some(learnt);
             Ok(())
@@ -124,10 +126,11 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     }
 }
 
-fn weigh<F: Float, L: Label>(rows: Batch<F, L>, by: &ClassWeights<L>) -> Result<Batch<F, L>> {
+fn weigh<F: Float, L: Label>(mut rows: Batch<F, L>, by: &ClassWeights<L>) -> Result<Batch<F, L>> {
     let weights = match rows.weights() {
         Some(weights) => by.sample_weights_weighted(&rows.y, weights),
         None => by.sample_weights(&rows.y),
     }?;
-    Ok(Batch::new(rows.x, rows.y, Some(weights)))
+    rows.reweigh(weights.to_vec());
+    Ok(rows)
 }

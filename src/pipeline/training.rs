@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2, aview1};
+use ndarray::{ArrayView1, ArrayView2, aview1};
 
 use crate::base::context::Context;
-use crate::base::input;
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
+use crate::data::{Features, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
 /// The rows to train on, with their labels and any weights.
@@ -16,7 +16,7 @@ use crate::{Error, Float, Label, Result};
 /// resampling, and in random order. Make them yourself to call a learner alone.
 #[derive(Clone)]
 pub struct Training<'a, F: Float, L: Label> {
-    x: ArrayView2<'a, F>,
+    x: Features<'a, F>,
     y: ArrayView1<'a, L>,
     labels: Encoded<L>,
     pub(super) weights: Weights<'a>,
@@ -24,53 +24,46 @@ pub struct Training<'a, F: Float, L: Label> {
 }
 
 impl<'a, F: Float, L: Label> Training<'a, F, L> {
-    /// The rows `x` with the labels `y`, unweighted and with the seed 0. `x` may hold any values.
+    /// The rows `x` with the labels `y`, which may be [`Weighted`], and the seed 0. `x` is an array,
+    /// a table or sparse rows, and may hold any values.
     ///
     /// # Errors
     ///
-    /// If `x` is empty or differs from `y` in length, or `y` has only one class.
-    pub fn new(x: impl AsArray<'a, F, Ix2>, y: impl AsArray<'a, L>) -> Result<Self> {
-        let (x, y) = (x.into(), y.into());
-        input::non_empty("x", x.nrows())?;
-        if x.ncols() == 0 {
-            return Err(Error::Empty {
-                argument: "x",
-                unit: "column",
-            });
-        }
-        input::same_length(("y", y.len()), ("x", x.nrows()))?;
+    /// If `x` is empty or differs from `y` in length, `y` has only one class, the weights are not
+    /// valid, or all rows of a class weigh 0.
+    pub fn new<'x: 'a, 'y: 'a>(
+        x: impl Into<Features<'x, F>>,
+        y: impl Into<Weighted<'y, L>>,
+    ) -> Result<Self>
+    where
+        L: 'y,
+    {
+        let (x, y) = (x.into().shorten(), y.into());
+        x.check_shape(y.values.len())?;
+        let (y, weights) = y.read("y")?;
         let labels = Encoded::new("y", y)?;
         if labels.classes.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "y",
                 found: labels.classes.len(),
-                expected: "2 or more",
+                expected: "2 or more, so include rows of the rare class",
             });
+        }
+        if let Some(class) = labels.masses(&weights).iter().position(|&mass| mass == 0.0) {
+            let remedy = "all its training rows weigh 0, so drop them or give one a weight";
+            return Err(Error::missing_class(
+                "weights",
+                &labels.classes[class],
+                remedy,
+            ));
         }
         Ok(Self {
             x,
-            y,
+            y: y.reborrow(),
             labels,
-            weights: Weights::UNIT,
+            weights: weights.for_fit(),
             context: Context::new(0),
         })
-    }
-
-    /// Gives each row a [weight](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// If the weights are not valid, or all rows of a class weigh 0.
-    pub fn with_weights<W: Float>(mut self, weights: impl AsArray<'a, W>) -> Result<Self> {
-        self.weights = Weights::new(weights.into(), ("y", self.y.len()))?;
-        match self.masses().iter().position(|&mass| mass == 0.0) {
-            Some(class) => Err(Error::missing_class(
-                "weights",
-                &self.classes()[class],
-                "all its training rows weigh 0, so drop them or give one a weight",
-            )),
-            None => Ok(self),
-        }
     }
 
     /// Sets the seed, and a callback that follows the fit and can cancel it.
@@ -80,9 +73,25 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         self
     }
 
-    /// The features. Those from a pipeline are row-major.
+    /// The cells of an array or a [table](crate::data::Table::cells). Those from a pipeline are
+    /// row-major.
+    ///
+    /// Sparse rows have no columns here. Only a learner that [asks for
+    /// them](super::Learner::supports_sparse) gets any, and reads the [features](Self::features).
     pub fn x(&self) -> ArrayView2<'_, F> {
-        self.x.view()
+        let no_columns =
+            || ArrayView2::from_shape((self.y.len(), 0), &[]).expect("it has no cells");
+        self.x.dense().map_or_else(no_columns, ArrayView2::reborrow)
+    }
+
+    /// The rows, dense or sparse.
+    pub fn features(&self) -> &Features<'a, F> {
+        &self.x
+    }
+
+    /// Which columns hold categories and, for a table, their names and levels.
+    pub fn schema(&self) -> &Schema {
+        self.x.schema()
     }
 
     /// The labels.
@@ -101,7 +110,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.labels.codes
     }
 
-    /// Each row's weight, or `None` if all count alike. Those from a pipeline have a mean of 1.
+    /// Each row's weight, or `None` if all count alike. Unless they are counts, their mean is 1.
     pub fn weights(&self) -> Option<ArrayView1<'_, f64>> {
         self.weights.values().map(aview1)
     }
@@ -116,13 +125,6 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.context
     }
 
-    pub(super) fn with_any_weights(self, weights: Option<ArrayView1<'a, f64>>) -> Result<Self> {
-        match weights {
-            Some(weights) => self.with_weights(weights),
-            None => Ok(self),
-        }
-    }
-
     /// The total weight of each class.
     pub(super) fn masses(&self) -> Vec<f64> {
         self.labels.masses(&self.weights)
@@ -133,7 +135,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
 impl<F: Float, L: Label> fmt::Debug for Training<'_, F, L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Training")
-            .field("shape", &self.x.dim())
+            .field("shape", &(self.y.len(), self.schema().ncols()))
             .field("classes", &self.classes())
             .field("weighted", &self.weights.values().is_some())
             .finish_non_exhaustive()

@@ -185,6 +185,22 @@ impl<F: Float, L: Label> Resampled<F, L> {
         (self.x, self.y)
     }
 
+    /// The rows and labels. A sampler that keeps the columns keeps their `schema`.
+    pub(crate) fn into_owned(
+        self,
+        schema: &crate::data::Schema,
+    ) -> (crate::data::OwnedFeatures<F>, Array1<L>) {
+        let schema = match self.x.ncols() == schema.ncols() {
+            true => schema.clone(),
+            false => crate::data::Schema::unnamed(self.x.ncols()),
+        };
+        let x = match self.x.is_standard_layout() {
+            true => self.x,
+            false => self.x.as_standard_layout().into_owned(),
+        };
+        (crate::data::OwnedFeatures::Dense(x, schema), self.y)
+    }
+
     /// The number of rows.
     pub fn nrows(&self) -> usize {
         self.x.nrows()

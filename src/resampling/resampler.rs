@@ -59,6 +59,29 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>>;
 
+    /// As [`resample_views`](Self::resample_views), for rows of any kind with their schema. By
+    /// default it hands on the cells of an array or a table, and refuses sparse rows.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the sampler refuses.
+    fn resample_features(
+        &self,
+        x: crate::data::Features<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        let expected = "dense rows, as the sampler takes no others";
+        let refusal = || crate::Error::parameter("x", format_args!("sparse"), expected);
+        self.resample_views(x.dense().ok_or_else(refusal)?, y, context)
+    }
+
+    /// The columns that its own options declare to be category codes. A pipeline adds them to the
+    /// schema that every step reads.
+    fn category_columns(&self) -> Vec<usize> {
+        Vec::new()
+    }
+
     /// Lets a chain compare its stages before it runs them.
     #[doc(hidden)]
     #[expect(private_interfaces, reason = "the private argument is the seal")]

@@ -1,14 +1,14 @@
 //! What is measured of one candidate, and each row's part in it.
 
+use ndarray::Array2;
+
 use super::guarantee_loss::Planned;
 use super::paired::{Clusters, Estimate};
-use crate::base::float::sigmoid;
 use crate::base::progress::Meter;
-use crate::cost::BinaryCosts;
 use crate::metrics::{Promised, Ranking};
 use crate::pipeline::policy::Scored;
 use crate::pipeline::pooled::Pooled;
-use crate::{Error, Result};
+use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.
 const FLOOR: f64 = 1e-15;
@@ -19,7 +19,7 @@ const PARTS: usize = 5;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Measure {
-    /// Of the model's scores. Higher is better.
+    /// Of the model's scores, for two classes. Higher is better.
     AveragePrecision,
     /// Of the final probabilities, each read as at least 1e-15. Lower is better.
     LogLoss,
@@ -32,18 +32,22 @@ pub enum Measure {
     MissRate,
 }
 
+/// The cost of deciding each held-out row by its probabilities.
+pub(super) type Costs<'a> = &'a dyn Fn(&Pooled, &Array2<f64>) -> Result<Vec<f64>>;
+
 /// A rule, with what it takes to measure its loss.
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Aim {
-    Costs(BinaryCosts),
-    Guarantee(Planned),
+#[derive(Clone, Copy)]
+pub(super) enum Aim<'a> {
+    /// With the positive class, if there is one.
+    Costs(Costs<'a>, Option<usize>),
+    Guarantee(Planned, usize),
 }
 
-impl Aim {
+impl Aim<'_> {
     pub(super) fn measure(&self) -> Measure {
         match self {
-            Self::Costs(_) => Measure::Cost,
-            Self::Guarantee(planned) => match planned.guarantee.promised {
+            Self::Costs(..) => Measure::Cost,
+            Self::Guarantee(planned, _) => match planned.guarantee.promised {
                 Promised::Recall => Measure::FalsePositiveRate,
                 Promised::FalsePositiveRate | Promised::Precision => Measure::MissRate,
             },
@@ -60,69 +64,69 @@ pub(super) struct Measured {
 }
 
 impl Measured {
+    /// `probabilities` are those that would be served for the `pooled` rows.
     pub(super) fn new(
-        name: String,
+        name: &str,
         pooled: &Pooled,
-        positive: usize,
-        calibrate: bool,
-        aim: Aim,
-        meter: &Meter<'_>,
+        probabilities: &Array2<f64>,
+        aim: Aim<'_>,
     ) -> Result<Self> {
-        let rows = pooled.binary(positive);
-        let parts = deal(&rows.is_positive, &pooled.rows)?;
-        let p = if calibrate {
-            calibrated(&rows, &parts, meter)?
-        } else {
-            rows.scores.clone()
+        let own = |row: usize| probabilities[[row, pooled.codes[row] as usize]];
+        let log_losses =
+            Vec::from_iter((0..pooled.rows.len()).map(|row| -own(row).max(FLOOR).ln()));
+        let weight = |row| pooled.weight(row);
+        let (loss, positive) = match aim {
+            Aim::Costs(costs, positive) => {
+                (mean(&costs(pooled, probabilities)?, &weight), positive)
+            }
+            Aim::Guarantee(planned, positive) => {
+                (planned.loss(&pooled.binary(positive))?, Some(positive))
+            }
         };
-        let log_loss = mean(&rows, |row| {
-            let own = if rows.is_positive[row] {
-                p[row]
-            } else {
-                1.0 - p[row]
-            };
-            -own.max(FLOOR).ln()
-        });
-        let loss = match aim {
-            Aim::Guarantee(planned) => planned.loss(&rows)?,
-            Aim::Costs(costs) => mean(&rows, |row| {
-                match (rows.is_positive[row], p[row] >= costs.threshold()) {
-                    (true, false) => costs.false_negative(),
-                    (false, true) => costs.false_positive(),
-                    _ => 0.0,
-                }
-            }),
-        };
-        meter.advance(0)?;
-        let estimates = vec![
-            (Measure::AveragePrecision, average_precision(&rows)?),
-            (Measure::LogLoss, log_loss),
+        let mut estimates = Vec::new();
+        if let Some(positive) = positive {
+            estimates.push((
+                Measure::AveragePrecision,
+                average_precision(&pooled.binary(positive))?,
+            ));
+        }
+        estimates.extend([
+            (Measure::LogLoss, mean(&log_losses, &weight)),
             (aim.measure(), loss),
-        ];
-        meter.advance(1)?;
+        ]);
         Ok(Self {
-            name,
+            name: name.to_owned(),
             estimates,
             clusters: Clusters {
-                rows: pooled.rows.clone(),
+                rows: identities(pooled),
+                counts: pooled.weights.clone().filter(|_| pooled.weights_count),
                 splits: pooled.splits.clone(),
             },
         })
     }
 }
 
+/// A number that is the same where held-out rows are one case. Counted cases are each held out once.
+fn identities(pooled: &Pooled) -> Vec<usize> {
+    match pooled.weights_count {
+        true => (0..pooled.rows.len()).collect(),
+        false => pooled.rows.clone(),
+    }
+}
+
 /// A part for each held-out row, by dealing each class in turn. A row tested twice stays in one.
-fn deal(is_positive: &[bool], rows: &[usize]) -> Result<Vec<usize>> {
+fn deal(pooled: &Pooled) -> Result<Vec<usize>> {
+    let rows = identities(pooled);
     let mut of_input = vec![None; rows.iter().max().map_or(0, |last| last + 1)];
-    let mut dealt = [0, 0];
-    let mut part = |(&row, &class): (&usize, &bool)| {
+    let mut dealt = vec![0; pooled.scores.ncols()];
+    let mut part = |(&row, &class): (&usize, &u32)| {
         *of_input[row].get_or_insert_with(|| {
-            dealt[usize::from(class)] += 1;
-            dealt[usize::from(class)] % PARTS
+            dealt[class as usize] += 1;
+            dealt[class as usize] % PARTS
         })
     };
-    let parts = rows.iter().zip(is_positive).map(&mut part).collect();
-    if dealt.contains(&1) {
+    let parts = rows.iter().zip(&pooled.codes).map(&mut part).collect();
+    if dealt.iter().filter(|&&rows| rows > 1).count() < 2 {
         return Err(Error::Undefined {
             quantity: "the comparison",
             class: None,
@@ -132,27 +136,34 @@ fn deal(is_positive: &[bool], rows: &[usize]) -> Result<Vec<usize>> {
     Ok(parts)
 }
 
-/// Each row's probability from a calibration that has not seen it.
-fn calibrated(rows: &Scored, parts: &[usize], meter: &Meter<'_>) -> Result<Vec<f64>> {
-    let fits = (0..PARTS).map(|part| {
+/// Each row's probabilities from a calibration that has not seen it.
+pub(super) fn calibrated<L: Label>(
+    pooled: &Pooled,
+    classes: &[L],
+    meter: &Meter<'_>,
+) -> Result<Array2<f64>> {
+    let (parts, mut all) = (deal(pooled)?, pooled.scores.clone());
+    for part in 0..PARTS {
         meter.advance(0)?;
-        rows.filter(|row| parts[row] != part).calibrate()
-    });
-    let fits = fits.collect::<Result<Vec<_>>>()?;
-    let each = rows.scores.iter().zip(parts);
-    Ok(each
-        .map(|(&score, &part)| sigmoid(fits[part].log_odds(score)))
-        .collect())
+        let (own, others): (Vec<_>, Vec<_>) = (0..parts.len()).partition(|&row| parts[row] == part);
+        let probabilities = pooled
+            .select(&own)
+            .calibrated(&pooled.select(&others), classes)?;
+        for (&row, probabilities) in own.iter().zip(probabilities.rows()) {
+            all.row_mut(row).assign(&probabilities);
+        }
+    }
+    Ok(all)
 }
 
-fn mean(rows: &Scored, value: impl Fn(usize) -> f64) -> Estimate {
-    let all = 0..rows.scores.len();
-    let total: f64 = all.clone().map(|row| rows.weight(row)).sum();
-    let share = |row| rows.weight(row) / total;
-    let mean = all.clone().map(|row| share(row) * value(row)).sum();
+fn mean(values: &[f64], weight: &dyn Fn(usize) -> f64) -> Estimate {
+    let all = 0..values.len();
+    let total: f64 = all.clone().map(weight).sum();
+    let share = |row| weight(row) / total;
+    let mean = all.clone().map(|row| share(row) * values[row]).sum();
     Estimate {
         value: mean,
-        influence: all.map(|row| share(row) * (value(row) - mean)).collect(),
+        influence: all.map(|row| share(row) * (values[row] - mean)).collect(),
     }
 }
 
@@ -219,7 +230,7 @@ mod tests {
                 loss(Guarantee::false_positive_rate(0.6)),
                 loss(Guarantee::precision(0.15)),
                 average_precision(&rows).unwrap(),
-                mean(&rows, |row| rows.scores[row]),
+                mean(&rows.scores, &|row| rows.weight(row)),
             ]
         };
         let weights = vec![1.0, 2.0, 0.5, 3.0, 1.0, 2.0, 4.0];

@@ -1,22 +1,29 @@
 //! Choosing among pipelines on the same folds.
 
+mod comparison;
+mod findings;
 mod guarantee_loss;
 mod measure;
 mod paired;
-mod table;
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{AsArray, Ix2};
+use ndarray::Array2;
 
+pub use self::comparison::Comparison;
+use self::findings::Findings;
 use self::guarantee_loss::Planned;
 pub use self::measure::Measure;
 use self::measure::{Aim, Measured};
-pub use self::table::Comparison;
-use super::policy::find_positive;
+use super::column_costs::Stakes;
+use super::policy::{check_classes, find_positive};
+use super::pooled::Pooled;
 use super::run::Run;
-use super::{Classifier, FitOptions, Pipeline, Rule, Transform, alignment};
+use super::splits::Splitter;
+use super::{Classifier, FitOptions, Fitted, MulticlassFitted, Pipeline, Rule, Transform, model};
+use crate::cost::CostMatrix;
+use crate::data::{Features, Weighted};
 use crate::{Error, Float, Label, Result};
 
 /// Cross-validates named pipelines on the same folds, and chooses one for `rule`.
@@ -26,8 +33,8 @@ use crate::{Error, Float, Label, Result};
 /// another guarantee. Where that cannot tell them apart, a measurably lower log loss decides.
 /// Pipelines of different learners go in one list once they are [`boxed`](Pipeline::boxed).
 ///
-/// For a guarantee it leaves out the rows that [`fit_binary`](Pipeline::fit_binary) will set the
-/// threshold on, given the same rule and options. The choice then cannot weaken the promise.
+/// For a guarantee it leaves out the rows that [`Comparison::fit`] will set the threshold on, so
+/// the choice cannot weaken the promise.
 ///
 /// ```
 /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -44,9 +51,8 @@ use crate::{Error, Float, Label, Result};
 /// let comparison = compare(&candidates, &x, &y, &true, costs, 42)?;
 /// println!("{comparison}");
 ///
-/// let (name, pipeline) = &candidates[comparison.chosen()];
-/// let fitted = pipeline.fit_binary(&x, &y, &true, costs, 42)?;
-/// assert_eq!(*name, "plain");
+/// assert_eq!(candidates[comparison.chosen()].0, "plain");
+/// let fitted = comparison.fit()?;
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
@@ -56,67 +62,151 @@ use crate::{Error, Float, Label, Result};
 /// have two rows of each class between them. With a guarantee and splits of your own, there must be
 /// others before the last. The failure of one candidate is an [`Error::Candidate`].
 #[allow(clippy::type_complexity)]
-pub fn compare<'x, 'y, 'o, F, L, M, T, Q>(
-    candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
-    x: impl AsArray<'x, F, Ix2>,
-    y: impl AsArray<'y, L>,
+pub fn compare<'a, 'p: 'a, 'x: 'a, 'y: 'a, 'o: 'a, F, L, M, T, Q>(
+    candidates: &[(impl AsRef<str>, Pipeline<'p, F, L, M, T>)],
+    x: impl Into<Features<'x, F>>,
+    y: impl Into<Weighted<'y, L>>,
     positive: &Q,
     rule: impl Into<Rule>,
     options: impl Into<FitOptions<'o>>,
-) -> Result<Comparison>
+) -> Result<Comparison<'a, Fitted<L, M, T>>>
 where
     F: Float,
     L: Label + Borrow<Q> + 'y,
-    M: Classifier<F> + Send,
-    T: Transform<F>,
+    M: Classifier<F> + Send + 'a,
+    T: Transform<F> + 'a,
     Q: Ord + Debug + ?Sized,
 {
+    let run: Run<'a, F, L> = Run::new(x.into(), y.into(), options.into())?;
+    let positive = find_positive("y", run.classes(), positive)?;
+    let (rule, mut splitter) = (rule.into(), run.splitter());
+    let by_costs = |splitter, stakes: &dyn Fn(usize) -> [f64; 2]| {
+        let costs = |pooled: &Pooled, p: &Array2<f64>| {
+            let cost = |(at, &row): (usize, &usize)| {
+                let (stakes, is_positive) = (stakes(row), pooled.codes[at] as usize == positive);
+                let is_wrong = Stakes::flags(stakes, p[[at, positive]]) != is_positive;
+                f64::from(is_wrong) * stakes[usize::from(is_positive)]
+            };
+            Ok(pooled.rows.iter().enumerate().map(cost).collect())
+        };
+        measure(
+            candidates,
+            &run,
+            splitter,
+            Aim::Costs(&costs, Some(positive)),
+        )
+    };
+    let findings = match rule {
+        Rule::Costs(costs) => by_costs(splitter, &|_| {
+            [costs.false_positive(), costs.false_negative()]
+        }),
+        Rule::ColumnCosts(costs) => {
+            let stakes = costs
+                .resolved(run.all.schema())?
+                .of_rows(run.all.features())?;
+            by_costs(splitter, &|row| stakes.0[row])
+        }
+        Rule::Guarantee(guarantee) => {
+            let promised_on = splitter.holdout(guarantee, positive)?.test;
+            splitter.set_aside(&promised_on);
+            let sizes = promised_on.sizes(run.all.class_indices());
+            let held_out = [sizes[1 - positive], sizes[positive]];
+            measure(
+                candidates,
+                &run,
+                splitter,
+                Aim::Guarantee(
+                    Planned {
+                        guarantee,
+                        held_out,
+                    },
+                    positive,
+                ),
+            )
+        }
+    }?;
+    let chosen = candidates[findings.chosen()].1.clone();
+    Ok(Comparison::new(findings, move || {
+        chosen.fit_run(&run, positive, rule)
+    }))
+}
+
+/// As [`compare`], for any number of classes: it chooses by the cost of the actions, and then by log
+/// loss.
+///
+/// # Errors
+///
+/// As for [`compare`], and if the classes of `y` are not those of `costs`.
+#[allow(clippy::type_complexity)]
+pub fn compare_multiclass<'a, 'p: 'a, 'x: 'a, 'y: 'a, 'o: 'a, F, L, A, M, T>(
+    candidates: &[(impl AsRef<str>, Pipeline<'p, F, L, M, T>)],
+    x: impl Into<Features<'x, F>>,
+    y: impl Into<Weighted<'y, L>>,
+    costs: &CostMatrix<L, A>,
+    options: impl Into<FitOptions<'o>>,
+) -> Result<Comparison<'a, MulticlassFitted<L, A, M, T>>>
+where
+    F: Float,
+    L: Label + 'y,
+    A: Label + 'a,
+    M: Classifier<F> + Send + 'a,
+    T: Transform<F> + 'a,
+{
+    let run: Run<'a, F, L> = Run::new(x.into(), y.into(), options.into())?;
+    check_classes(("y", run.classes()), costs.classes())?;
+    let of_actions = |pooled: &Pooled, p: &Array2<f64>| {
+        let actions = costs.decide(&model::in_order_of(costs.classes(), p.clone()))?;
+        let cost = |(&code, action): (&u32, &A)| costs.get(&run.classes()[code as usize], action);
+        Ok(pooled.codes.iter().zip(&actions).filter_map(cost).collect())
+    };
+    let findings = measure(
+        candidates,
+        &run,
+        run.splitter(),
+        Aim::Costs(&of_actions, None),
+    )?;
+    let (chosen, costs) = (candidates[findings.chosen()].1.clone(), costs.clone());
+    Ok(Comparison::new(findings, move || {
+        chosen.fit_run_multiclass(&run, &costs)
+    }))
+}
+
+#[allow(clippy::type_complexity)]
+fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
+    candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
+    run: &Run<'_, F, L>,
+    splitter: Splitter<'_>,
+    aim: Aim<'_>,
+) -> Result<Findings> {
     if candidates.is_empty() {
         return Err(Error::Empty {
             argument: "candidates",
             unit: "pipeline",
         });
     }
-    let run = Run::new(x.into().reborrow(), y.into().reborrow(), options.into())?;
-    let positive = find_positive("y", run.classes(), positive)?;
     for (name, pipeline) in candidates {
-        let checked = pipeline.settings.check(run.is_weighted());
-        checked.map_err(|error| of_candidate(name.as_ref(), error))?;
+        (pipeline.settings.check(run)).map_err(|error| of_candidate(name.as_ref(), error))?;
     }
-    let mut splitter = run.splitter();
-    let aim = match rule.into() {
-        Rule::Costs(costs) => Aim::Costs(costs),
-        Rule::Guarantee(guarantee) => {
-            let promised_on = splitter.holdout(guarantee, positive)?.test;
-            splitter.set_aside(&promised_on);
-            let held_out = [1 - positive, positive].map(|class| run.count(&promised_on, class));
-            Aim::Guarantee(Planned {
-                guarantee,
-                held_out,
-            })
-        }
-    };
     let mut parts = splitter.folds()?;
     let notes = run.keep_trainable(&mut parts)?;
 
     let meter = run.start(candidates.len() * (parts.len() + 1))?;
     let measure = |name: &str, pipeline: &Pipeline<'_, F, L, M, T>| {
-        let held_out = run.cross_fit(pipeline, &parts, &meter)?;
-        let calibrate = pipeline.settings.calibrate;
-        let learnt = alignment::typical_mix(&held_out);
-        let mut held_out = alignment::to_mix(held_out, &learnt)?;
-        if !calibrate {
-            held_out = alignment::corrected(&held_out, &run.masses())?;
-        }
-        let pooled = run.pool(&held_out);
-        Measured::new(name.to_owned(), &pooled, positive, calibrate, aim, &meter)
+        let pooled = run.out_of_fold(pipeline, (0, &parts), &meter)?;
+        let probabilities = match pipeline.settings.calibrate {
+            true => measure::calibrated(&pooled, run.classes(), &meter)?,
+            false => pooled.scores.clone(),
+        };
+        meter.advance(0)?;
+        let measured = Measured::new(name, &pooled, &probabilities, aim)?;
+        meter.advance(1).map(|()| measured)
     };
     let mut measured = Vec::new();
     for (name, pipeline) in candidates {
         let name = name.as_ref();
         measured.push(measure(name, pipeline).map_err(|error| of_candidate(name, error))?);
     }
-    Ok(Comparison::new(&measured, aim.measure(), notes))
+    Ok(Findings::new(&measured, aim.measure(), notes))
 }
 
 fn of_candidate(name: &str, error: Error) -> Error {

@@ -17,23 +17,26 @@ pub(super) struct Estimate {
 #[derive(Debug)]
 pub(super) struct Clusters {
     pub(super) rows: Vec<usize>,
+    /// How many independent cases each row is, if that is not one.
+    pub(super) counts: Option<Vec<f64>>,
     pub(super) splits: Vec<usize>,
 }
 
 /// The wider of two intervals. That over rows is steady, but blind to the luck of training and to
 /// rows that move together. That over splits sees both, from few values.
 pub(super) fn difference(own: &Estimate, first: &Estimate, by: &Clusters, level: f64) -> Interval {
-    let standard_error = |clusters: &[usize]| {
+    let standard_error = |clusters: &[usize], counts: Option<&[f64]>| {
         let mut sums = vec![0.0; clusters.iter().max().map_or(0, |last| last + 1)];
-        for ((own, first), &cluster) in own.influence.iter().zip(&first.influence).zip(clusters) {
-            sums[cluster] += own - first;
+        for (row, &cluster) in clusters.iter().enumerate() {
+            let cases = counts.map_or(1.0, |counts| counts[row]);
+            sums[cluster] += (own.influence[row] - first.influence[row]) / cases.sqrt();
         }
         sums.into_iter().fold(0.0, f64::hypot)
     };
-    let mut reach = normal::critical_value(level) * standard_error(&by.rows);
+    let mut reach = normal::critical_value(level) * standard_error(&by.rows, by.counts.as_deref());
     if let Some(&freedom @ 1..) = by.splits.last() {
         let unbiased = (1.0 + 1.0 / freedom as f64).sqrt();
-        reach = reach.max(student(freedom, level) * unbiased * standard_error(&by.splits));
+        reach = reach.max(student(freedom, level) * unbiased * standard_error(&by.splits, None));
     }
     let gap = own.value - first.value;
     Interval::new(gap, gap - reach, gap + reach, level)

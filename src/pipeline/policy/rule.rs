@@ -3,6 +3,7 @@
 use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
 use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
+use crate::pipeline::ColumnCosts;
 use crate::{Error, Result};
 
 /// The share of a score by which a guaranteed threshold keeps clear of it.
@@ -16,6 +17,14 @@ pub enum Rule {
     Costs(BinaryCosts),
     /// A promise about recall, false positives or precision.
     Guarantee(Guarantee),
+    /// The least expected cost, where that depends on a column. Only a pipeline takes it.
+    ColumnCosts(ColumnCosts),
+}
+
+impl From<ColumnCosts> for Rule {
+    fn from(costs: ColumnCosts) -> Self {
+        Self::ColumnCosts(costs)
+    }
 }
 
 impl From<BinaryCosts> for Rule {
@@ -77,6 +86,11 @@ impl Scored {
         let guarantee = match rule {
             Rule::Costs(costs) => return Ok(Cut::Costs(costs)),
             Rule::Guarantee(guarantee) => guarantee,
+            Rule::ColumnCosts(_) => {
+                let found = format_args!("costs by a column");
+                let expected = "one that needs only scores (give each row's costs to `RowCosts`)";
+                return Err(Error::parameter("rule", found, expected));
+            }
         };
         self.check_weights(guarantee)?;
         let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;

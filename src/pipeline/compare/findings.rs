@@ -1,4 +1,4 @@
-//! The result of a comparison.
+//! What a comparison found, and how it chooses.
 
 use std::fmt;
 
@@ -11,16 +11,10 @@ use crate::pipeline::notes::Notes;
 /// The chance that any candidate's interval for one measure misses.
 const RISK: f64 = 0.05;
 
-/// What [`compare`](super::compare) found. Printing it gives a table.
-///
-/// Each candidate is measured on the pooled held-out rows, with its probabilities calibrated on
-/// other rows or corrected, as it would be served. Its difference from the first has a paired
-/// interval: the wider of a normal one over rows and Student's over splits. The intervals share a
-/// risk of 5% among the candidates, so trying more does not make a false winner more likely. They
-/// are approximate, the more so with few rare rows.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Comparison {
-    names: Vec<String>,
+/// The measures of all candidates, and the choice among them.
+#[derive(Debug, Clone)]
+pub(super) struct Findings {
+    pub(super) names: Vec<String>,
     /// For each measure, each candidate's value and its difference from the first.
     columns: Vec<(Measure, Vec<(f64, Interval)>)>,
     /// What the rule loses.
@@ -30,7 +24,7 @@ pub struct Comparison {
     notes: Notes,
 }
 
-impl Comparison {
+impl Findings {
     /// There is at least one candidate.
     pub(super) fn new(candidates: &[Measured], loss: Measure, notes: Notes) -> Self {
         let first = &candidates[0];
@@ -51,7 +45,7 @@ impl Comparison {
                 });
                 (*measure, cells.collect())
             });
-        let mut comparison = Self {
+        let mut findings = Self {
             names: candidates
                 .iter()
                 .map(|candidate| candidate.name.clone())
@@ -61,8 +55,8 @@ impl Comparison {
             winner: None,
             notes,
         };
-        comparison.winner = comparison.winner();
-        comparison
+        findings.winner = findings.winner();
+        findings
     }
 
     fn winner(&self) -> Option<(usize, Measure)> {
@@ -92,23 +86,15 @@ impl Comparison {
         winner
     }
 
-    /// The position of the candidate to use, chosen as [`compare`](super::compare) describes.
-    pub fn chosen(&self) -> usize {
+    pub(super) fn chosen(&self) -> usize {
         self.winner.map_or(0, |(candidate, _)| candidate)
     }
 
-    /// The candidates' names, in the order given.
-    pub fn names(&self) -> &[String] {
-        &self.names
-    }
-
-    /// A candidate's value. `None` past the last candidate, and for the loss of another rule.
-    pub fn value(&self, candidate: usize, measure: Measure) -> Option<f64> {
+    pub(super) fn value(&self, candidate: usize, measure: Measure) -> Option<f64> {
         self.cell(candidate, measure).map(|cell| cell.0)
     }
 
-    /// A candidate's [value](Self::value) minus that of the first, with its interval.
-    pub fn difference(&self, candidate: usize, measure: Measure) -> Option<Interval> {
+    pub(super) fn difference(&self, candidate: usize, measure: Measure) -> Option<Interval> {
         self.cell(candidate, measure).map(|cell| cell.1)
     }
 
@@ -118,7 +104,7 @@ impl Comparison {
     }
 }
 
-impl fmt::Display for Comparison {
+impl fmt::Display for Findings {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let title = |measure| match measure {
             Measure::AveragePrecision => "average precision",

@@ -1,0 +1,232 @@
+//! Costs that grow with a column, such as an amount.
+
+use ndarray::Array1;
+
+use crate::base::error::name;
+use crate::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use crate::data::{Cells, Features, Schema};
+use crate::{Error, Float, Result};
+
+/// A [`Rule`](super::Rule) under which each row has its own costs: a fixed part, and a part for each
+/// unit of one numeric column. A row is flagged where that costs no more than letting it pass.
+///
+/// ```
+/// use counterweight::cost::{FalseNegative, FalsePositive};
+/// use counterweight::data::{Row, Table};
+/// use counterweight::pipeline::{ColumnCosts, Logistic, Pipeline};
+///
+/// // One loan in ten defaults, whatever its amount.
+/// let loans = Table::builder().number("amount", (0..1000).map(|i| i * 7 % 997)).build()?;
+/// let defaulted: Vec<bool> = (0..1000).map(|i| i % 10 == 0).collect();
+///
+/// // A needless review costs 20, and a default half the amount.
+/// let costs = ColumnCosts::per_unit("amount", FalsePositive(0.0), FalseNegative(0.5))
+///     .plus(FalsePositive(20.0), FalseNegative(0.0));
+/// let fitted = Pipeline::new(Logistic::new()).fit_binary(&loans, &defaulted, &true, costs, 42)?;
+/// assert!(fitted.flags(Row::new().with("amount", 900))?);
+/// assert!(!fitted.flags(Row::new().with("amount", 100))?);
+/// # Ok::<(), counterweight::Error>(())
+/// ```
+///
+/// For costs that are no such function of a column, give the probabilities to
+/// [`RowCosts`](crate::cost::RowCosts).
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Deserialize),
+    serde(from = "stored::ColumnCosts")
+)]
+pub struct ColumnCosts {
+    column: ColumnKey,
+    /// Of a false positive, then of a false negative.
+    per_unit: [f64; 2],
+    fixed: [f64; 2],
+}
+
+/// A column's name or position.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ColumnKey {
+    Name(&'static str),
+    Position(usize),
+}
+
+impl From<&'static str> for ColumnKey {
+    fn from(name: &'static str) -> Self {
+        Self::Name(name)
+    }
+}
+
+impl From<usize> for ColumnKey {
+    fn from(position: usize) -> Self {
+        Self::Position(position)
+    }
+}
+
+impl ColumnCosts {
+    /// What each error costs for each unit of `column`: a table's column by its name, or any column
+    /// by its position. For a name that is known only at run time, look up its
+    /// [position](Schema::position).
+    ///
+    /// The fit checks that the costs and the column's cells are numbers from 0 up.
+    pub fn per_unit(
+        column: impl Into<ColumnKey>,
+        false_positive: FalsePositive,
+        false_negative: FalseNegative,
+    ) -> Self {
+        Self {
+            column: column.into(),
+            per_unit: [false_positive.0, false_negative.0],
+            fixed: [0.0; 2],
+        }
+    }
+
+    /// Sets what each error costs besides, whatever the column holds.
+    #[must_use]
+    pub fn plus(mut self, false_positive: FalsePositive, false_negative: FalseNegative) -> Self {
+        self.fixed = [false_positive.0, false_negative.0];
+        self
+    }
+
+    /// Checks the costs and the column, and names that by its position.
+    pub(super) fn resolved(self, schema: &Schema) -> Result<Self> {
+        for [alarm, miss] in [self.per_unit, self.fixed] {
+            if [alarm, miss] != [0.0; 2] {
+                BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss))?;
+            }
+        }
+        let column = ColumnKey::Position(self.position(schema)?);
+        Ok(Self { column, ..self })
+    }
+
+    fn position(&self, schema: &Schema) -> Result<usize> {
+        let position = match self.column {
+            ColumnKey::Name(name) => schema.position(name)?,
+            ColumnKey::Position(position) => position,
+        };
+        if position < schema.ncols() && !schema.categorical_columns().contains(&position) {
+            return Ok(position);
+        }
+        let expected = format!(
+            "a column of numbers, at a position below {}",
+            schema.ncols()
+        );
+        Err(Error::parameter(
+            "column",
+            format_args!("{}", label(schema, position)),
+            expected,
+        ))
+    }
+
+    /// The costs of the rows `x`.
+    pub(super) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<Stakes> {
+        let position = self.position(x.schema())?;
+        let amount = |row: usize| match &x.cells {
+            Cells::Dense(x) => x[[row, position]].to_f64(),
+            Cells::Sparse(x) => {
+                let (columns, values) = x.row(row);
+                (columns.binary_search(&position)).map_or(0.0, |at| values[at].to_f64())
+            }
+        };
+        let costs = |row| {
+            let amount = amount(row);
+            let costs = [0, 1].map(|error| self.fixed[error] + self.per_unit[error] * amount);
+            if amount >= 0.0 && costs.iter().all(|&cost| cost <= 1e300) {
+                return Ok(costs);
+            }
+            let problem =
+                format!("has {amount} in row {row}: the costs need a number from 0 up there");
+            let name = x.schema().names().nth(position);
+            Err(Error::column(
+                &name.map_or(position.to_string(), String::from),
+                problem,
+            ))
+        };
+        (0..x.nrows()).map(costs).collect::<Result<_>>().map(Stakes)
+    }
+
+    pub(super) fn describe(&self, schema: &Schema) -> String {
+        let ([alarm, miss], [unit_alarm, unit_miss]) = (self.fixed, self.per_unit);
+        let column = label(schema, self.position(schema).unwrap_or_default());
+        format!(
+            "costs grow with column {column}: {alarm:?} + {unit_alarm:?} a unit for a false alarm, \
+             {miss:?} + {unit_miss:?} a unit for a miss"
+        )
+    }
+}
+
+fn label(schema: &Schema, position: usize) -> String {
+    schema
+        .names()
+        .nth(position)
+        .map_or(position.to_string(), name)
+}
+
+/// For each row, the cost of a false positive and of a false negative.
+#[derive(Debug)]
+pub(super) struct Stakes(pub(super) Vec<[f64; 2]>);
+
+impl Stakes {
+    /// A row with nothing at stake is not flagged.
+    pub(super) fn flags([alarm, miss]: [f64; 2], probability: f64) -> bool {
+        let costs = BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss));
+        costs.is_ok_and(|costs| probability >= costs.threshold())
+    }
+
+    pub(super) fn decide(&self, probabilities: &Array1<f64>) -> Array1<bool> {
+        let each = self.0.iter().zip(probabilities);
+        each.map(|(&costs, &p)| Self::flags(costs, p)).collect()
+    }
+
+    pub(super) fn mean(&self) -> Result<BinaryCosts> {
+        let mean = |error: usize| {
+            self.0
+                .iter()
+                .map(|row| row[error] / self.0.len() as f64)
+                .sum()
+        };
+        BinaryCosts::new(FalsePositive(mean(0)), FalseNegative(mean(1)))
+    }
+}
+
+/// Only a fitted pipeline saves it, by then with a position.
+#[cfg(feature = "serde")]
+mod stored {
+    use super::ColumnKey;
+    use crate::base::stored::{Exact, versioned};
+
+    versioned! {
+        #[versions(1..=1)]
+        pub(super) struct ColumnCosts {
+            column: usize,
+            per_unit: [Exact; 2],
+            fixed: [Exact; 2],
+        }
+    }
+
+    impl serde::Serialize for super::ColumnCosts {
+        fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+            let ColumnKey::Position(column) = self.column else {
+                return Err(serde::ser::Error::custom(
+                    "save the fitted pipeline, which knows the column",
+                ));
+            };
+            let stored = ColumnCosts {
+                version: 1,
+                column,
+                per_unit: self.per_unit.map(Exact),
+                fixed: self.fixed.map(Exact),
+            };
+            stored.serialize(serializer)
+        }
+    }
+
+    impl From<ColumnCosts> for super::ColumnCosts {
+        fn from(stored: ColumnCosts) -> Self {
+            Self {
+                column: ColumnKey::Position(stored.column),
+                per_unit: stored.per_unit.map(|cost| cost.0),
+                fixed: stored.fixed.map(|cost| cost.0),
+            }
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Serving two classes.
+
+use ndarray::Array1;
+
+use super::Fitted;
+use crate::data::{Features, Row};
+use crate::pipeline::{Classifier, Rule, Transform};
+use crate::prevalence::{Monitor, Status};
+use crate::{Float, Label, Result};
+
+impl<L: Label, M, T> Fitted<L, M, T> {
+    /// The probability that each row is positive.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn probabilities<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.policy.probabilities(&self.scores(x)?)
+    }
+
+    /// Whether to flag each row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores), and if a cost depends on a cell that is missing or negative.
+    pub fn decide<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array1<bool>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.schema.serve(x.into(), |x| self.decide_matched(&x))
+    }
+
+    /// The probability that one row is positive.
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn probability<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<f64>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        let scores = self
+            .schema
+            .serve_row(row.into(), |x| self.score_matched(&x))?;
+        self.policy.probability(scores[0])
+    }
+
+    /// Whether to flag one row.
+    ///
+    /// # Errors
+    ///
+    /// As for [`decide`](Self::decide).
+    pub fn flags<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<bool>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        Ok(self
+            .schema
+            .serve_row(row.into(), |x| self.decide_matched(&x))?[0])
+    }
+
+    /// What the model itself says about each row, before any calibration or correction. They rank
+    /// the rows as the [probabilities](Self::probabilities) do, and no change of prevalence moves
+    /// them.
+    ///
+    /// # Errors
+    ///
+    /// If `x` lacks a column of the training table or has a cell that does not suit it; for an array,
+    /// if it has another number of columns. If the preparation or the model fails, or the model
+    /// returns anything but probabilities.
+    pub fn scores<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        self.schema.serve(x.into(), |x| self.score_matched(&x))
+    }
+
+    fn score_matched<F: Float>(&self, x: &Features<'_, F>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        Ok(self
+            .model
+            .scores(x, 2)?
+            .column(self.policy.positive)
+            .to_owned())
+    }
+
+    fn decide_matched<F: Float>(&self, x: &Features<'_, F>) -> Result<Array1<bool>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        let scores = self.score_matched(x)?;
+        match &self.column_costs {
+            Some(costs) => Ok(costs
+                .of_rows(x)?
+                .decide(&self.policy.probabilities(&scores)?)),
+            None => self.policy.decide(&scores),
+        }
+    }
+
+    /// What its decisions aim at.
+    pub fn rule(&self) -> Rule {
+        self.column_costs
+            .map_or_else(|| self.policy.rule(), Rule::from)
+    }
+
+    /// The lowest [score](Self::scores) that it flags, as for
+    /// [`Policy::threshold`](crate::pipeline::Policy::threshold). `None` if each row has its own,
+    /// because the costs depend on a column.
+    pub fn threshold(&self) -> Option<f64> {
+        self.policy
+            .threshold()
+            .filter(|_| self.column_costs.is_none())
+    }
+
+    /// A fresh monitor to [`observe`](Self::observe) new rows with, if a valid one can be had.
+    ///
+    /// That takes rows held out from the very model that is served, as for a guarantee, with scores
+    /// that a monitor can tell apart. For costs the model is refitted on all rows, so there is
+    /// none: keep some rows back, and [fit one](Monitor::fit) to their [scores](Self::scores).
+    pub fn monitor(&self) -> Option<Monitor<L>> {
+        self.monitor.clone()
+    }
+
+    /// Adds the rows `x` to `monitor`, by the model's [scores](Self::scores).
+    ///
+    /// # Errors
+    ///
+    /// As for [`scores`](Self::scores).
+    pub fn observe<'x, F: Float>(
+        &self,
+        monitor: &mut Monitor<L>,
+        x: impl Into<Features<'x, F>>,
+    ) -> Result<Status>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        monitor.update(&self.scores(x)?)
+    }
+}
