@@ -5,6 +5,7 @@
 //!
 //! With `COUNTERWEIGHT_DATA` set, it also draws from a model's scores on the real data sets.
 
+use counterweight::data::Weighted;
 use std::error::Error;
 use std::path::Path;
 
@@ -163,7 +164,7 @@ fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result
         let (y, first, weights): (Vec<_>, Vec<_>, Vec<_>) = (0..600).map(draw).collect();
         let sample = SamplingWeights::new(&y, &weights)?;
         found[0].add(
-            Ranking::weighted(&y, &first, &true, &weights)?.roc_auc_interval(LEVEL),
+            Ranking::new(Weighted::counts(&y, &weights), &first, &true)?.roc_auc_interval(LEVEL),
             auc,
         );
         found[1].add(sample.ranking(&first, &true)?.roc_auc_interval(LEVEL), auc);

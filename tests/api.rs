@@ -1,5 +1,6 @@
 //! What callers may rely on in the public types. Most of it is checked by compiling.
 
+use counterweight::data::Weighted;
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::iter::FusedIterator;
@@ -207,16 +208,16 @@ fn classes_beside_labels_may_be_borrowed() -> Result<()> {
     }
     assert_alike! { |classes|
         ConfusionMatrix::from_probabilities(&y, &p, classes),
-        ConfusionMatrix::from_probabilities_weighted(&y, &p, classes, &w),
+        ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &p, classes),
         matrix.clone().with_classes(classes),
         Losses::new(&y, &p, classes),
-        Losses::weighted(&y, &p, classes, &w),
+        Losses::new(Weighted::counts(&y, &w), &p, classes),
         MulticlassAuc::new(&y, &p, classes),
-        MulticlassAuc::weighted(&y, &p, classes, &w),
+        MulticlassAuc::new(Weighted::counts(&y, &w), &p, classes),
         Reliability::top_class(&y, &p, classes, Binning::Uniform(2)),
-        Reliability::top_class_weighted(&y, &p, classes, Binning::Uniform(2), &w),
+        Reliability::top_class(Weighted::counts(&y, &w), &p, classes, Binning::Uniform(2)),
         Loss::log().evaluate(&y, &p, classes),
-        Loss::log().evaluate_weighted(&y, &p, classes, &w),
+        Loss::log().evaluate(Weighted::counts(&y, &w), &p, classes),
         TemperatureScaling::new().classes(classes).fit(&y, &p),
     }
 

@@ -3,6 +3,7 @@
 
 use counterweight::Interval;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::{
     self, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, ScoreTally, Undefined,
 };
@@ -63,7 +64,7 @@ fn metrics() -> counterweight::Result<()> {
     let predicted = p.mapv(|p| if p > 0.0 { "fraud" } else { "ok" });
     let w = vec![2.0; 100];
 
-    let cm = ConfusionMatrix::weighted(&y, &predicted, &w)?;
+    let cm = ConfusionMatrix::new(Weighted::counts(&y, &w), &predicted)?;
     assert_eq!(cm.total(), 200.0);
     let cm = ConfusionMatrix::new(&y, &predicted)?;
     let (a, b): (f64, Option<f64>) = (cm.accuracy(), cm.balanced_accuracy());

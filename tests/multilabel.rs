@@ -3,6 +3,7 @@
 use approx::assert_relative_eq;
 use counterweight::Error;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Guarantee, Ranking, Undefined};
 use counterweight::multilabel::{
     LabelCounts, LabelFolds, LabelScores, LabelThresholds, balanced_weights, correct_for_weights,
@@ -46,8 +47,8 @@ fn metrics_equal_scikit_learn() {
         ),
         (
             "weighted",
-            LabelScores::weighted(&tags, &said, &weights),
-            LabelCounts::weighted(&tags, &flagged, &weights),
+            LabelScores::new(Weighted::counts(&tags, &weights), &said),
+            LabelCounts::new(Weighted::counts(&tags, &weights), &flagged),
         ),
     ] {
         let (scores, counts) = (scores.unwrap(), counts.unwrap());

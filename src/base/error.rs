@@ -13,9 +13,9 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// locate the fault; the wording of messages and of explanatory fields may improve.
 ///
 /// ```
-/// use counterweight::{Error, prevalence::Prevalence};
+/// use counterweight::{Error, data::Weighted, prevalence::Prevalence};
 ///
-/// let error = Prevalence::from_labels_weighted(&["a", "b"], &[1.0, -1.0]).unwrap_err();
+/// let error = Prevalence::from_labels(Weighted::counts(&["a", "b"], &[1.0, -1.0])).unwrap_err();
 /// assert!(matches!(error, Error::InvalidValue { argument: "weights", row: 1, .. }));
 /// ```
 #[derive(Debug, Clone, thiserror::Error)]

@@ -38,17 +38,6 @@ impl<'a> Weights<'a> {
         Self::read(W::erase(view), rows)
     }
 
-    /// As [`new`](Self::new), for the `rows` of the argument `actual`, once `other` is known to
-    /// have as many. So an [`Error::Empty`] means that all three are empty.
-    pub(crate) fn of_pairs<W: Float>(
-        view: ArrayView1<'a, W>,
-        rows: usize,
-        other: (&'static str, usize),
-    ) -> Result<Self> {
-        input::same_length(other, ("actual", rows))?;
-        Self::new(view, ("actual", rows))
-    }
-
     /// The same weights, no longer borrowed.
     pub(crate) fn to_owned(&self) -> Result<Weights<'static>> {
         let copy = |values: &[f64]| memory::collect(input::COPY, values.iter().copied());
@@ -56,14 +45,6 @@ impl<'a> Weights<'a> {
             self.values().map(copy).transpose()?.map(Cow::Owned),
             self.1,
         ))
-    }
-
-    /// As [`new`](Self::new), for a batch, which may have no rows or no weight at all.
-    pub(crate) fn of_batch<W: Float>(
-        view: ArrayView1<'a, W>,
-        rows: (&'static str, usize),
-    ) -> Result<Self> {
-        Self::read_batch(W::erase(view), rows)
     }
 
     pub(crate) fn read(view: FloatView<'a, Ix1>, rows: (&'static str, usize)) -> Result<Self> {

@@ -16,6 +16,7 @@ use crate::base::input::Empty;
 use crate::base::probability::ProbabilityVector;
 use crate::base::table;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 const METHOD: &str = "beta calibration";
@@ -69,30 +70,11 @@ impl Beta {
     /// If the inputs are empty or differ in length, `probabilities` does not hold probabilities,
     /// there is no positive or no negative row, or they [rank backwards](super#backward-scores).
     pub fn fit<'a, 'p, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self> {
-        Self::fit_views(actual.into(), probabilities.into(), positive, Weights::UNIT)
-    }
-
-    /// As [`fit`](Self::fit), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit`](Self::fit), counting only rows with a weight above 0, and if a weight is
-    /// negative or not finite.
-    pub fn fit_weighted<'a, 'p, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         Self::fit_views(actual, probabilities.into(), positive, weights)
     }
 

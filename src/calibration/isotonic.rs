@@ -12,6 +12,7 @@ use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
 use crate::base::table;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 /// The probabilities nearest to 0 and 1 that stay apart from them as an `f32`.
@@ -80,30 +81,11 @@ impl Isotonic {
     /// If the inputs are empty or differ in length, a score is NaN, there is no positive or no
     /// negative row, or the scores [rank backwards](super#backward-scores).
     pub fn fit<'a, 's, L: Label + Borrow<Q> + 'a, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
     ) -> Result<Self> {
-        Self::fit_views(actual.into(), scores.into(), positive, Weights::UNIT)
-    }
-
-    /// As [`fit`](Self::fit), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit`](Self::fit), counting only rows with a weight above 0, and if a weight is
-    /// negative or not finite.
-    pub fn fit_weighted<'a, 's, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
-        actual: impl AsArray<'a, L>,
-        scores: impl AsArray<'s, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         Self::fit_views(actual, scores.into(), positive, weights)
     }
 

@@ -11,6 +11,7 @@ use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, input, memory, table};
+use crate::data::Weighted;
 use crate::metrics::{BinaryCounts, Ranking};
 use crate::{Float, Label, Result};
 
@@ -57,7 +58,7 @@ impl NetBenefitCurve {
     /// If an input is empty, the lengths differ, `actual` lacks `positive` or holds nothing else, a
     /// value is not a [probability](crate#probabilities), or a threshold is outside [0, 1).
     pub fn new<'a, 'p, 't, L, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
         thresholds: impl AsArray<'t, f64>,
@@ -65,36 +66,9 @@ impl NetBenefitCurve {
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let (actual, p) = (actual.into(), probabilities.into());
-        Self::of_rows(actual, p, positive, thresholds.into(), &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row. Weights also restate a case-control
-    /// sample at the prevalence of its population.
-    ///
-    /// # Errors
-    ///
-    /// As for [`new`](Self::new), and if the [weights](crate#sample-weights) are not valid or leave
-    /// the positive or the negative rows with none.
-    pub fn weighted<'a, 'p, 't, 'w, L, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        thresholds: impl AsArray<'t, f64>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_rows(
-            actual,
-            probabilities.into(),
-            positive,
-            thresholds.into(),
-            &weights,
-        )
+        let (actual, weights) = actual.into().read("actual")?;
+        let p = probabilities.into();
+        Self::of_rows(actual, p, positive, thresholds.into(), &weights)
     }
 
     /// The net benefit at each threshold, in the order given.

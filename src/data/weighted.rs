@@ -5,6 +5,7 @@ use std::fmt;
 use ndarray::{ArrayView, AsArray, Dimension, Ix1};
 
 use crate::base::float::FloatView;
+use crate::base::input;
 use crate::base::weights::{WeightKind, Weights};
 use crate::{Float, Result};
 
@@ -79,6 +80,16 @@ impl<'a, T, D: Dimension> Weighted<'a, T, D> {
     /// The values and their checked weights. Errors call the values `argument`.
     pub(crate) fn read(self, argument: &'static str) -> Result<(ArrayView<'a, T, D>, Weights<'a>)> {
         self.read_by(argument, Weights::read)
+    }
+
+    /// As [`read`](Self::read), for the labels `actual`, once `other` is known to have as many rows.
+    /// So an [`Error::Empty`](crate::Error::Empty) means that all are empty.
+    pub(crate) fn read_paired(
+        self,
+        other: (&'static str, usize),
+    ) -> Result<(ArrayView<'a, T, D>, Weights<'a>)> {
+        input::same_length(other, ("actual", self.values.len()))?;
+        self.read("actual")
     }
 
     /// As [`read`](Self::read), for a batch, which may have no rows or no weight at all.

@@ -12,6 +12,7 @@ use crate::base::floats::Floats;
 use crate::base::parallel;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 /// Past this many rows on the smaller side, lookups miss the cache and sorting both sides wins.
@@ -36,32 +37,11 @@ const MAX_SEARCHED_ROWS: usize = 1 << 20;
 /// no negative rows.
 #[doc(alias = "roc_auc_score")]
 pub fn roc_auc<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
-    actual: impl AsArray<'a, L>,
+    actual: impl Into<Weighted<'a, L>>,
     scores: impl AsArray<'s, F>,
     positive: &Q,
 ) -> Result<f64> {
-    of_rows(actual.into(), scores.into(), positive, &Weights::UNIT)
-}
-
-/// As [`roc_auc`], with a weight for each row. A pair of rows counts as their weights' product.
-///
-/// # Errors
-///
-/// Also if the [weights](crate#sample-weights) are not valid, or one side has none.
-pub fn roc_auc_weighted<'a, 's, 'w, L, Q, F, W>(
-    actual: impl AsArray<'a, L>,
-    scores: impl AsArray<'s, F>,
-    positive: &Q,
-    weights: impl AsArray<'w, W>,
-) -> Result<f64>
-where
-    L: Label + Borrow<Q> + 'a,
-    Q: Ord + Debug + ?Sized,
-    F: Float,
-    W: Float,
-{
-    let actual = actual.into();
-    let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+    let (actual, weights) = actual.into().read("actual")?;
     of_rows(actual, scores.into(), positive, &weights)
 }
 

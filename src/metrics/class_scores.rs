@@ -16,6 +16,7 @@ use crate::base::probability::ProbabilityTable;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, parallel};
+use crate::data::Weighted;
 use crate::prevalence::ClassCounts;
 use crate::{Error, Float, Label, Result};
 
@@ -60,34 +61,18 @@ impl<L: Label> ClassScores<L> {
     /// If the inputs are empty or differ in length, a class is named twice, a row is not
     /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
     pub fn new<'a, 'p, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self>
     where
         L: 'a,
     {
-        Self::of_rows(actual.into(), probabilities.into(), classes, Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row. A row of weight 0 may have any label.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'p, 'w, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        let rows = ("probabilities", probabilities.nrows());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?.to_owned()?;
-        Self::of_rows(actual, probabilities, classes, weights)
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.nrows()))?;
+        Self::of_rows(actual, probabilities, classes, weights.to_owned()?)
     }
 
     fn of_rows<F: Float>(

@@ -19,6 +19,7 @@ use crate::base::special::normal;
 use crate::base::special::small_sample::{unseen_share, widening};
 use crate::base::weights::Weights;
 use crate::base::{memory, parallel, table};
+use crate::data::Weighted;
 use crate::{Error, Float, Interval, Label, Result};
 
 /// How many rows a side is worth, from a value for each of its rows and their weights.
@@ -110,7 +111,7 @@ impl AucComparison {
     /// If the inputs differ in length, a score is NaN, or there are fewer than two positive
     /// or two negative rows.
     pub fn new<'a, 'f, 's, L, Q, F, S>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         first: impl AsArray<'f, F>,
         second: impl AsArray<'s, S>,
         positive: &Q,
@@ -121,33 +122,9 @@ impl AucComparison {
         F: Float,
         S: Float,
     {
+        let (actual, weights) = actual.into().read("actual")?;
         let (first, second) = (first.into(), second.into());
-        Self::of_rows(actual.into(), first, second, positive, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), reading each weight as a number of identical independent rows. If
-    /// the rows were sampled, use [`SamplingWeights`](super::SamplingWeights).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'f, 's, 'w, L, Q, F, S, W>(
-        actual: impl AsArray<'a, L>,
-        first: impl AsArray<'f, F>,
-        second: impl AsArray<'s, S>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + Debug + ?Sized,
-        F: Float,
-        S: Float,
-        W: Float,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        Self::of_rows(actual, first.into(), second.into(), positive, &weights)
+        Self::of_rows(actual, first, second, positive, &weights)
     }
 
     fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float, S: Float>(

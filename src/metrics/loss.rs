@@ -12,6 +12,7 @@ use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::table;
 use crate::base::weights::{self, Weights};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// −ln of the machine epsilon, 2⁻⁵².
@@ -100,28 +101,14 @@ impl Losses {
     /// If the inputs are empty or differ in length, a row is not
     /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
     pub fn new<'a, 'p, L: Label + 'a, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self> {
-        Self::of_matrix(actual.into(), probabilities.into(), classes, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row.
-    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'p, 'w, L: Label + 'a, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self> {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        let rows = ("probabilities", probabilities.nrows());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.nrows()))?;
         Self::of_matrix(actual, probabilities, classes, &weights)
     }
 
@@ -132,34 +119,14 @@ impl Losses {
     /// If the inputs are empty or differ in length, or a value is not a
     /// [probability](crate#probabilities).
     pub fn binary<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self> {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        Self::of_vector(actual, probabilities, positive, &Weights::UNIT)
-    }
-
-    /// As [`binary`](Self::binary), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn binary_weighted<'a, 'p, 'w, L, Q, F, W>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + ?Sized,
-        F: Float,
-        W: Float,
-    {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        let rows = ("probabilities", probabilities.len());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.len()))?;
         Self::of_vector(actual, probabilities, positive, &weights)
     }
 

@@ -103,7 +103,7 @@ mod sampling;
 mod score_tally;
 mod share;
 
-pub use auc::{roc_auc, roc_auc_weighted};
+pub use auc::roc_auc;
 pub(crate) use average::Average;
 pub use average::Undefined;
 pub use binary::{BinaryCounts, Rate};

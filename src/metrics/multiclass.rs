@@ -15,6 +15,7 @@ use crate::base::parallel;
 use crate::base::per_class::PerClass;
 use crate::base::ties::SortedScores;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// The one-vs-rest and one-vs-one ROC AUC of scores with a column for each class.
@@ -49,33 +50,14 @@ impl<L: Label> MulticlassAuc<L> {
     /// If the inputs differ in length, a score is NaN, there is not a column for each of at
     /// least two classes, or `classes` are not exactly those with rows in `actual`.
     pub fn new<'a, 's, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self>
     where
         L: 'a,
     {
-        Self::of_rows(actual.into(), scores.into(), classes, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row.
-    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid, or a class has none.
-    pub fn weighted<'a, 's, 'w, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        scores: impl AsArray<'s, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         Self::of_rows(actual, scores.into(), classes, &weights)
     }
 

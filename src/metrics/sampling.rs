@@ -43,7 +43,7 @@ use crate::{Float, Interval, Label, Result};
 /// let auc = sample.ranking(&scores, &"fraud")?.roc_auc_interval(0.95)?;
 /// assert_eq!(format!("{auc:.2}"), "0.88 (95% interval 0.82 to 0.92)");
 ///
-/// let as_rows = Ranking::weighted(&actual, &scores, &"fraud", &weights)?.roc_auc_interval(0.95)?;
+/// let as_rows = Ranking::new(Weighted::counts(&actual, &weights), &scores, &"fraud")?.roc_auc_interval(0.95)?;
 /// assert_eq!(format!("{as_rows:.2}"), "0.88 (95% interval 0.87 to 0.88)");
 ///
 /// let flagged: Vec<bool> = scores.iter().map(|&score| score >= 90.0).collect();

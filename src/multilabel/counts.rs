@@ -8,6 +8,7 @@ use super::{mean, same_shape};
 use crate::base::input::Matrix;
 use crate::base::weights::Weights;
 use crate::base::{memory, table};
+use crate::data::Weighted;
 use crate::metrics::{BinaryCounts, MetricValue, Undefined};
 use crate::{Float, Result};
 
@@ -40,24 +41,10 @@ impl LabelCounts {
     ///
     /// If the matrices are empty or differ in shape.
     pub fn new<'a, 'd>(
-        tags: impl AsArray<'a, bool, Ix2>,
+        tags: impl Into<Weighted<'a, bool, Ix2>>,
         decisions: impl AsArray<'d, bool, Ix2>,
     ) -> Result<Self> {
-        Self::count(tags.into(), decisions.into(), &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'd, 'w, W: Float>(
-        tags: impl AsArray<'a, bool, Ix2>,
-        decisions: impl AsArray<'d, bool, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self> {
-        let tags = tags.into();
-        let weights = Weights::new(weights.into(), ("tags", tags.nrows()))?;
+        let (tags, weights) = tags.into().read("tags")?;
         Self::count(tags, decisions.into(), &weights)
     }
 

@@ -11,6 +11,7 @@ use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{memory, parallel};
 use crate::cost::BinaryCosts;
+use crate::data::Weighted;
 use crate::metrics::{BinaryCounts, Guarantee, MetricValue, Ranking, Undefined};
 use crate::{Error, Float, Result};
 
@@ -38,30 +39,12 @@ impl LabelScores {
     ///
     /// If the matrices are empty or differ in shape, or a score is NaN.
     pub fn new<'a, 's, F: Float>(
-        tags: impl AsArray<'a, bool, Ix2>,
+        tags: impl Into<Weighted<'a, bool, Ix2>>,
         scores: impl AsArray<'s, F, Ix2>,
     ) -> Result<Self> {
+        let (tags, weights) = tags.into().read("tags")?;
         let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Refuse)?;
-        Self::rank(tags.into(), &scores, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 's, 'w, F: Float, W: Float>(
-        tags: impl AsArray<'a, bool, Ix2>,
-        scores: impl AsArray<'s, F, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self> {
-        let tags = tags.into();
-        let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Refuse)?;
-        Self::rank(
-            tags,
-            &scores,
-            &Weights::new(weights.into(), ("tags", tags.nrows()))?,
-        )
+        Self::rank(tags, &scores, &weights)
     }
 
     fn rank(

@@ -9,6 +9,7 @@ use super::{Pipeline, Transform};
 use crate::base::context::Context;
 use crate::base::parallel;
 use crate::base::progress::Progress;
+use crate::data::Weighted;
 use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
 use crate::{Error, Float, Label, Result};
@@ -48,11 +49,8 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             }
             Some(Rebalancing::ClassWeights(weights)) => self.learn(weigh(rows, weights)?, context),
             Some(Rebalancing::BalancedWeights) => {
-                let weights = match rows.weights() {
-                    Some(weights) => ClassWeights::balanced_weighted(&rows.y, weights),
-                    None => ClassWeights::balanced(&rows.y),
-                };
-                self.learn(weigh(rows, &weights?)?, context)
+                let weights = ClassWeights::balanced(rows.labels())?;
+                self.learn(weigh(rows, &weights)?, context)
             }
             Some(Rebalancing::Bags(bags)) => self.bag(&rows, classes, bags, context),
         }?;
@@ -127,10 +125,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
 }
 
 fn weigh<F: Float, L: Label>(mut rows: Batch<F, L>, by: &ClassWeights<L>) -> Result<Batch<F, L>> {
-    let weights = match rows.weights() {
-        Some(weights) => by.sample_weights_weighted(&rows.y, weights),
-        None => by.sample_weights(&rows.y),
-    }?;
+    let weights = by.sample_weights(rows.labels())?;
     rows.reweigh(weights.to_vec());
     Ok(rows)
 }

@@ -6,6 +6,7 @@ use super::sample::{Sample, first_largest};
 use super::uncertainty::NewRows;
 use super::{Prevalence, floor};
 use crate::base::label;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 /// Counts a model's predictions as if they were the truth: the baseline that the other estimators
@@ -51,26 +52,11 @@ impl ClassifyAndCount {
     /// does not hold probabilities.
     pub fn estimate<'a, F: Float, L: Label>(
         &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
+        probabilities: impl Into<Weighted<'a, F, Ix2>>,
         classes: impl IntoIterator<Item = L>,
     ) -> Result<Prevalence<L>> {
         let (sample, classes) = read(probabilities.into(), classes)?;
         Ok(self.count(&classes, &sample))
-    }
-
-    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
-    pub fn estimate_weighted<'a, 'w, F: Float, L: Label, W: Float>(
-        &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
-        classes: impl IntoIterator<Item = L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Prevalence<L>> {
-        let (sample, classes) = read(probabilities.into(), classes)?;
-        Ok(self.count(&classes, &sample.weighted(weights.into())?))
     }
 
     fn count<L: Label>(&self, classes: &[L], sample: &Sample<'_>) -> Prevalence<L> {
@@ -93,7 +79,7 @@ impl ClassifyAndCount {
 }
 
 fn read<F: Float, L: Label>(
-    probabilities: ArrayView2<'_, F>,
+    probabilities: Weighted<'_, F, Ix2>,
     classes: impl IntoIterator<Item = L>,
 ) -> Result<(Sample<'_>, Vec<L>)> {
     let classes = label::sorted_classes("classes", classes)?;

@@ -4,13 +4,14 @@ use std::borrow::Borrow;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayView1, ArrayView2, Ix2};
 
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::parallel;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// The most classes that an estimator takes, since each holds a class-by-class matrix.
@@ -61,7 +62,6 @@ pub(super) fn first_largest(values: &[f64]) -> usize {
 #[derive(Debug)]
 pub(super) struct Sample<'a> {
     table: ProbabilityTable<'a>,
-    argument: &'static str,
     pub(super) rows: usize,
     pub(super) classes: usize,
     pub(super) weights: Weights<'a>,
@@ -72,42 +72,37 @@ pub(super) struct Sample<'a> {
 impl<'a> Sample<'a> {
     pub(super) fn matrix<F: Float>(
         argument: &'static str,
-        view: ArrayView2<'a, F>,
+        rows: Weighted<'a, F, Ix2>,
         classes: usize,
     ) -> Result<Self> {
+        let (view, weights) = rows.read(argument)?;
         let table = ProbabilityTable::matrix(argument, view, classes, Empty::Refuse)?;
-        Ok(Self::unweighted(table, argument))
+        Ok(Self::new(table, weights))
     }
 
     /// `classes` comes with the name of the argument that it was taken from.
     pub(super) fn binary<F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         argument: &'static str,
-        view: ArrayView1<'a, F>,
+        rows: Weighted<'a, F>,
         (source, classes): (&'static str, &[L]),
         positive: &Q,
     ) -> Result<Self> {
+        let (view, weights) = rows.read(argument)?;
         let expected = "2 (for more, give a matrix with a column for each class)";
         let positive = label::positive_of_two(source, classes, positive, expected)?;
         let vector = ProbabilityVector::new(argument, view, Empty::Refuse)?;
         let table = ProbabilityTable::binary(vector, positive);
-        Ok(Self::unweighted(table, argument))
+        Ok(Self::new(table, weights))
     }
 
-    fn unweighted(table: ProbabilityTable<'a>, argument: &'static str) -> Self {
+    fn new(table: ProbabilityTable<'a>, weights: Weights<'a>) -> Self {
         Self {
-            argument,
             rows: table.nrows(),
             classes: table.classes(),
-            weights: Weights::UNIT,
-            size: table.nrows() as f64,
+            size: weights.total(table.nrows()),
+            weights,
             table,
         }
-    }
-
-    pub(super) fn weighted<'w: 'a, W: Float>(mut self, weights: ArrayView1<'w, W>) -> Result<Self> {
-        self.weights = Weights::new(weights, (self.argument, self.rows))?;
-        self.size = self.weights.total(self.rows);
-        Ok(self)
     }
 
     /// Writes a row's probabilities, renormalised to sum to 1.
@@ -167,33 +162,30 @@ pub(super) struct Validation<'a, L> {
 }
 
 impl<'a, L: Label> Validation<'a, L> {
-    pub(super) fn matrix<F: Float>(
-        actual: ArrayView1<'_, L>,
+    pub(super) fn matrix<'y: 'a, 'v: 'a, F: Float>(
+        actual: Weighted<'y, L>,
         argument: &'static str,
-        view: ArrayView2<'a, F>,
+        view: ArrayView2<'v, F>,
     ) -> Result<Self> {
+        let (actual, weights) = actual.read("actual")?;
         let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.nrows()))?;
-        let sample = Sample::matrix(argument, view, classes.len())?;
-        Self::new(sample, classes, codes)
+        let sample = Sample::matrix(argument, view.into(), classes.len())?;
+        Self::new(Sample::new(sample.table, weights), classes, codes)
     }
 
-    pub(super) fn binary<F: Float, Q: Ord + Debug + ?Sized>(
-        actual: ArrayView1<'_, L>,
+    pub(super) fn binary<'y: 'a, 'v: 'a, F: Float, Q: Ord + Debug + ?Sized>(
+        actual: Weighted<'y, L>,
         argument: &'static str,
-        view: ArrayView1<'a, F>,
+        view: ArrayView1<'v, F>,
         positive: &Q,
     ) -> Result<Self>
     where
         L: Borrow<Q>,
     {
+        let (actual, weights) = actual.read("actual")?;
         let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.len()))?;
-        let sample = Sample::binary(argument, view, ("actual", &classes), positive)?;
-        Self::new(sample, classes, codes)
-    }
-
-    pub(super) fn weighted<'w: 'a, W: Float>(self, weights: ArrayView1<'w, W>) -> Result<Self> {
-        let sample = self.rows.sample.weighted(weights)?;
-        Self::new(sample, self.classes, self.rows.codes)
+        let sample = Sample::binary(argument, view.into(), ("actual", &classes), positive)?;
+        Self::new(Sample::new(sample.table, weights), classes, codes)
     }
 
     fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {

@@ -10,6 +10,7 @@ use crate::base::label::{self, Encoded};
 use crate::base::per_class::PerClass;
 use crate::base::probability;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Each class's share of a population. The shares sum to 1, and some may be 0.
@@ -66,27 +67,11 @@ impl<L: Label> Prevalence<L> {
     /// # Errors
     ///
     /// If `labels` is empty.
-    pub fn from_labels<'a>(labels: impl AsArray<'a, L>) -> Result<Self>
+    pub fn from_labels<'a>(labels: impl Into<Weighted<'a, L>>) -> Result<Self>
     where
         L: 'a,
     {
-        Ok(ClassCounts::from_labels(labels)?.prevalence())
-    }
-
-    /// Each class's share of the weight. A class whose rows all weigh 0 has a share of 0.
-    ///
-    /// # Errors
-    ///
-    /// If `labels` is empty or the [weights](crate#sample-weights) are not valid.
-    pub fn from_labels_weighted<'a, 'w, W: Float>(
-        labels: impl AsArray<'a, L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let labels = labels.into();
-        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        let (labels, weights) = labels.into().read("labels")?;
         let encoded = Encoded::new("labels", labels)?;
         let masses = encoded.masses(&weights);
         Ok(Self::from_masses(encoded.classes, masses))

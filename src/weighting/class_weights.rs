@@ -11,6 +11,7 @@ use crate::base::label::{self, Encoded};
 use crate::base::per_class::PerClass;
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
+use crate::data::Weighted;
 use crate::prevalence::{PriorShift, spread};
 use crate::{Error, Float, Label, Result};
 
@@ -145,11 +146,12 @@ impl<L: Label> ClassWeights<L> {
     /// # Errors
     ///
     /// If `labels` holds a class that has no weight.
-    pub fn sample_weights<'a>(&self, labels: impl AsArray<'a, L>) -> Result<Array1<f64>>
+    pub fn sample_weights<'a>(&self, labels: impl Into<Weighted<'a, L>>) -> Result<Array1<f64>>
     where
         L: 'a,
     {
-        self.per_row(labels.into(), &Weights::UNIT)
+        let (labels, weights) = labels.into().read_batch("labels")?;
+        self.per_row(labels, &weights)
     }
 
     /// As [`sample_weights`](Self::sample_weights), in the `f32` that linfa and most tensor
@@ -158,30 +160,11 @@ impl<L: Label> ClassWeights<L> {
     /// # Errors
     ///
     /// As for [`sample_weights`](Self::sample_weights), and if a weight does not fit `f32`.
-    pub fn sample_weights_f32<'a>(&self, labels: impl AsArray<'a, L>) -> Result<Array1<f32>>
+    pub fn sample_weights_f32<'a>(&self, labels: impl Into<Weighted<'a, L>>) -> Result<Array1<f32>>
     where
         L: 'a,
     {
-        self.per_row(labels.into(), &Weights::UNIT)
-    }
-
-    /// Each row's existing weight times the weight of its class, in the type of `weights`. A row
-    /// of weight 0 may carry any label, as padding does, and all rows may be such.
-    ///
-    /// # Errors
-    ///
-    /// As for [`sample_weights`](Self::sample_weights), and if the
-    /// [weights](crate#sample-weights) are not valid or a product does not fit their type.
-    pub fn sample_weights_weighted<'a, 'w, W: Float>(
-        &self,
-        labels: impl AsArray<'a, L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Array1<W>>
-    where
-        L: 'a,
-    {
-        let labels = labels.into();
-        let weights = Weights::of_batch(weights.into(), ("labels", labels.len()))?;
+        let (labels, weights) = labels.into().read_batch("labels")?;
         self.per_row(labels, &weights)
     }
 
@@ -223,32 +206,13 @@ impl<L: Label> ClassWeights<L> {
     /// not finite.
     pub fn risk<'a, 'l, F: Float>(
         &self,
-        labels: impl AsArray<'a, L>,
+        labels: impl Into<Weighted<'a, L>>,
         losses: impl AsArray<'l, F>,
     ) -> Result<f64>
     where
         L: 'a,
     {
-        self.mean_loss(labels.into(), losses.into(), &Weights::UNIT)
-    }
-
-    /// As [`risk`](Self::risk), with each row's class weight multiplied by its own weight. A row
-    /// of weight 0 may carry any label.
-    ///
-    /// # Errors
-    ///
-    /// As for [`risk`](Self::risk), and if the [weights](crate#sample-weights) are not valid.
-    pub fn risk_weighted<'a, 'l, 'w, F: Float, W: Float>(
-        &self,
-        labels: impl AsArray<'a, L>,
-        losses: impl AsArray<'l, F>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<f64>
-    where
-        L: 'a,
-    {
-        let labels = labels.into();
-        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        let (labels, weights) = labels.into().read("labels")?;
         self.mean_loss(labels, losses.into(), &weights)
     }
 

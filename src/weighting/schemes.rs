@@ -6,6 +6,7 @@ use super::class_weights::{ClassWeights, TOO_FAR_APART};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
 use crate::base::{float, input};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Weights from the sizes of the classes: `n` rows, `K` classes and `n_k` rows in class `k`.
@@ -18,7 +19,7 @@ use crate::{Error, Float, Label, Result};
 /// ```
 /// use counterweight::weighting::ClassWeights;
 ///
-/// let weights = ClassWeights::balanced_weighted(&["ok", "fraud"], &[9_900.0, 100.0])?;
+/// let weights = ClassWeights::balanced(Weighted::counts(&["ok", "fraud"], &[9_900.0, 100.0]))?;
 /// assert_eq!(weights.get(&"fraud"), Some(50.0));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
@@ -30,28 +31,12 @@ impl<L: Label> ClassWeights<L> {
     /// # Errors
     ///
     /// If `labels` is empty.
-    pub fn balanced<'a>(labels: impl AsArray<'a, L>) -> Result<Self>
+    pub fn balanced<'a>(labels: impl Into<Weighted<'a, L>>) -> Result<Self>
     where
         L: 'a,
     {
-        Sizes::new(labels.into(), &Weights::UNIT)?.balanced()
-    }
-
-    /// As [`balanced`](Self::balanced), for rows that already have weights. Combine the two with
-    /// [`sample_weights_weighted`](Self::sample_weights_weighted).
-    ///
-    /// # Errors
-    ///
-    /// If `labels` is empty, the [weights](crate#sample-weights) are not valid, or all the rows of
-    /// a class weigh 0 (scikit-learn gives that class an infinite weight).
-    pub fn balanced_weighted<'a, 'w, W: Float>(
-        labels: impl AsArray<'a, L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        Sizes::weighted(labels.into(), weights.into())?.balanced()
+        let (labels, weights) = labels.into().read("labels")?;
+        Sizes::new(labels, &weights)?.balanced()
     }
 
     /// `w_k ∝ 1 / n_k^power`. A power of 0 gives equal weights and 1 gives balanced ones; 0.5 is
@@ -62,28 +47,12 @@ impl<L: Label> ClassWeights<L> {
     ///
     /// If `labels` is empty, or `power` is negative, not finite, or so large that the weights
     /// leave the range of `f64`.
-    pub fn inverse_power<'a>(labels: impl AsArray<'a, L>, power: f64) -> Result<Self>
+    pub fn inverse_power<'a>(labels: impl Into<Weighted<'a, L>>, power: f64) -> Result<Self>
     where
         L: 'a,
     {
-        Sizes::new(labels.into(), &Weights::UNIT)?.inverse_power(power)
-    }
-
-    /// As [`inverse_power`](Self::inverse_power), for rows that already have weights.
-    ///
-    /// # Errors
-    ///
-    /// As for [`inverse_power`](Self::inverse_power) and
-    /// [`balanced_weighted`](Self::balanced_weighted).
-    pub fn inverse_power_weighted<'a, 'w, W: Float>(
-        labels: impl AsArray<'a, L>,
-        power: f64,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        Sizes::weighted(labels.into(), weights.into())?.inverse_power(power)
+        let (labels, weights) = labels.into().read("labels")?;
+        Sizes::new(labels, &weights)?.inverse_power(power)
     }
 
     /// `w_k ∝ (1 − β) / (1 − β^n_k)`, the reciprocal of the class's effective number of rows. For
@@ -99,29 +68,12 @@ impl<L: Label> ClassWeights<L> {
     /// # Errors
     ///
     /// If `labels` is empty or `beta` is outside [0, 1].
-    pub fn effective_number<'a>(labels: impl AsArray<'a, L>, beta: f64) -> Result<Self>
+    pub fn effective_number<'a>(labels: impl Into<Weighted<'a, L>>, beta: f64) -> Result<Self>
     where
         L: 'a,
     {
-        Sizes::new(labels.into(), &Weights::UNIT)?.effective_number(beta)
-    }
-
-    /// As [`effective_number`](Self::effective_number), for rows that already have weights. These
-    /// are read as numbers of rows, so their scale matters.
-    ///
-    /// # Errors
-    ///
-    /// As for [`effective_number`](Self::effective_number) and
-    /// [`balanced_weighted`](Self::balanced_weighted).
-    pub fn effective_number_weighted<'a, 'w, W: Float>(
-        labels: impl AsArray<'a, L>,
-        beta: f64,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        Sizes::weighted(labels.into(), weights.into())?.effective_number(beta)
+        let (labels, weights) = labels.into().read("labels")?;
+        Sizes::new(labels, &weights)?.effective_number(beta)
     }
 
     /// Scales `relative` weights so that rows in classes of these sizes have a mean weight of 1.
@@ -156,10 +108,6 @@ impl<L: Label> Sizes<L> {
             )),
             None => Ok(Self { classes, sizes }),
         }
-    }
-
-    fn weighted<W: Float>(labels: ArrayView1<'_, L>, weights: ArrayView1<'_, W>) -> Result<Self> {
-        Self::new(labels, &Weights::new(weights, ("labels", labels.len()))?)
     }
 
     fn balanced(self) -> Result<ClassWeights<L>> {

@@ -1,3 +1,4 @@
+use counterweight::data::Weighted;
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::calibration::{Beta, Isotonic, Platt};
 use counterweight::{Error, Result};
@@ -25,10 +26,10 @@ fn sample(rows: usize, truth: impl Fn(f64) -> f64) -> (Vec<bool>, Vec<f64>) {
 /// What Platt on probabilities, Platt on scores, beta and isotonic each make of the grid.
 fn curves(y: &[bool], p: &[f64], w: &[f64]) -> Result<[Array1<f64>; 4]> {
     Ok([
-        Platt::fit_weighted(y, p, &true, w)?.apply(&GRID)?,
-        Platt::fit_scores_weighted(y, p, &true, w)?.apply(&GRID)?,
-        Beta::fit_weighted(y, p, &true, w)?.apply(&GRID)?,
-        Isotonic::fit_weighted(y, p, &true, w)?.apply(&GRID)?,
+        Platt::fit(Weighted::counts(y, w), p, &true)?.apply(&GRID)?,
+        Platt::fit_scores(Weighted::counts(y, w), p, &true)?.apply(&GRID)?,
+        Beta::fit(Weighted::counts(y, w), p, &true)?.apply(&GRID)?,
+        Isotonic::fit(Weighted::counts(y, w), p, &true)?.apply(&GRID)?,
     ])
 }
 
@@ -132,7 +133,7 @@ fn small_weights_are_not_taken_for_few_rows() {
 fn faults_are_named() {
     let error = Platt::fit(&["ok", "fraud"], &[0.1, 0.9], &"Fraud").unwrap_err();
     assert!(matches!(error, Error::MissingClass { class, .. } if class == "\"Fraud\""));
-    let error = Isotonic::fit_weighted(&[0, 1], &[0.1, 0.9], &1, &[0.0, 1.0]).unwrap_err();
+    let error = Isotonic::fit(Weighted::counts(&[0, 1], &[0.0, 1.0]), &[0.1, 0.9], &1).unwrap_err();
     assert!(matches!(error, Error::ClassCount { found: 1, .. }));
     let error = Beta::fit(&[0, 1], &[0.1], &1).unwrap_err();
     assert!(matches!(error, Error::LengthMismatch { found: 1, .. }));
@@ -213,7 +214,7 @@ proptest! {
             inside().map(|row| w[row] * f64::from(y[row])).sum::<f64>()
                 / inside().map(|row| w[row]).sum::<f64>()
         };
-        let fitted = Isotonic::fit_weighted(&y, &p, &true, &w).unwrap().apply(&p).unwrap();
+        let fitted = Isotonic::fit(Weighted::counts(&y, &w), &p, &true).unwrap().apply(&p).unwrap();
         for row in (0..y.len()).filter(|&row| w[row] > 0.0) {
             let least = |&from: &f64| {
                 let ends = p.iter().filter(|&&to| to >= p[row]);
@@ -233,7 +234,7 @@ proptest! {
     /// They are stated for tails that are left alone.
     #[test]
     fn beta_is_the_constrained_optimum((y, p, w) in rows()) {
-        let beta = Beta::fit_weighted(&y, &p, &true, &w).unwrap();
+        let beta = Beta::fit(Weighted::counts(&y, &w), &p, &true).unwrap();
         let saved = serde_json::to_value(&beta).unwrap();
         prop_assume!(saved["tails"]["knees"] == json!(["-inf", "inf"]));
         let (fitted, [lowest, highest]) = (beta.apply(&p).unwrap(), beta.limits());

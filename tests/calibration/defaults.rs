@@ -4,6 +4,7 @@ use approx::assert_abs_diff_eq;
 use counterweight::Result;
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
 use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::pipeline::{MulticlassPolicy, Policy};
 use ndarray::{Array1, Array2, array};
 
@@ -174,7 +175,7 @@ fn isotonic_regression_rules_no_class_out() {
             "{found}"
         );
     }
-    let heavy = Isotonic::fit_weighted(&[0, 1], &[0.0, 1.0], &1, &[1e200; 2]).unwrap();
+    let heavy = Isotonic::fit(Weighted::counts(&[0, 1], &[1e200; 2]), &[0.0, 1.0], &1).unwrap();
     let p = heavy.apply(&[0.0_f32, 1.0]).unwrap();
     assert!(0.0 < p[0] && p[1] < 1.0, "{p}");
 }
@@ -202,9 +203,15 @@ fn weights_that_sum_to_one_calibrate_as_no_weights_do() {
     let scaling = TemperatureScaling::new();
     let both = columns(&p);
     let weighted = [
-        Platt::fit_weighted(&y, &p, &true, &w).unwrap().apply(&p),
-        Beta::fit_weighted(&y, &p, &true, &w).unwrap().apply(&p),
-        Isotonic::fit_weighted(&y, &p, &true, &w).unwrap().apply(&p),
+        Platt::fit(Weighted::counts(&y, &w), &p, &true)
+            .unwrap()
+            .apply(&p),
+        Beta::fit(Weighted::counts(&y, &w), &p, &true)
+            .unwrap()
+            .apply(&p),
+        Isotonic::fit(Weighted::counts(&y, &w), &p, &true)
+            .unwrap()
+            .apply(&p),
     ];
     let plain = [
         Platt::fit(&y, &p, &true).unwrap().apply(&p),
@@ -214,14 +221,18 @@ fn weights_that_sum_to_one_calibrate_as_no_weights_do() {
     for (found, expected) in weighted.into_iter().zip(plain) {
         assert_abs_diff_eq!(found.unwrap(), expected.unwrap(), epsilon = 1e-9);
     }
-    let [found, expected] = [scaling.fit_weighted(&y, &both, &w), scaling.fit(&y, &both)]
-        .map(|fitted| fitted.unwrap().apply(&both).unwrap());
+    let [found, expected] = [
+        scaling.fit(Weighted::counts(&y, &w), &both),
+        scaling.fit(&y, &both),
+    ]
+    .map(|fitted| fitted.unwrap().apply(&both).unwrap());
     assert_abs_diff_eq!(found, expected, epsilon = 1e-9);
 }
 
 #[test]
 fn one_light_row_does_not_make_separable_rows_certain() {
     let (y, p) = ([0, 0, 0, 1, 1], columns(&array![0.1, 0.1, 0.1, 0.9, 0.9]));
-    let fitted = TemperatureScaling::new().fit_weighted(&y, &p, &[1e-9, 1.0, 1.0, 1.0, 1.0]);
+    let fitted =
+        TemperatureScaling::new().fit(Weighted::counts(&y, &[1e-9, 1.0, 1.0, 1.0, 1.0]), &p);
     assert!(fitted.unwrap().apply(&p).unwrap()[[0, 1]] > 0.02);
 }

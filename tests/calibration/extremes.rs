@@ -2,6 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
+use counterweight::data::Weighted;
 use ndarray::{Array1, arr1};
 
 use super::simulated::columns;
@@ -113,7 +114,7 @@ fn padding_takes_no_part_in_a_temperature() {
     y[0] = 100;
     z.row_mut(0).fill(f64::NEG_INFINITY);
     let weights = Array1::from_shape_fn(50, |row| f64::from(row > 0));
-    let found = scaling.fit_logits_weighted(&y, &z, &weights);
+    let found = scaling.fit_logits(Weighted::counts(&y, &weights), &z);
     assert_eq!(found.unwrap(), expected.unwrap());
 }
 

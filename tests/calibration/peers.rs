@@ -2,6 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
+use counterweight::data::Weighted;
 use ndarray::{Array1, Array2, Axis, s};
 use serde_json::Value;
 
@@ -37,20 +38,20 @@ fn binary_calibrators_match() {
         let (y, p) = (labels(&case), vector(&case["probabilities"]));
         let w = vector(&case["weights"]);
 
-        let platt = Platt::fit_scores_weighted(&y, &p, &1, &w).unwrap();
+        let platt = Platt::fit_scores(Weighted::counts(&y, &w), &p, &1).unwrap();
         assert_fit(
             &[platt.slope(), platt.intercept()],
             &case["platt_on_scores"],
         );
-        let platt = Platt::fit_weighted(&y, &p, &1, &w).unwrap();
+        let platt = Platt::fit(Weighted::counts(&y, &w), &p, &1).unwrap();
         assert_fit(
             &[platt.slope(), platt.intercept()],
             &case["platt_on_logits"],
         );
-        let beta = Beta::fit_weighted(&y, &p, &1, &w).unwrap();
+        let beta = Beta::fit(Weighted::counts(&y, &w), &p, &1).unwrap();
         assert_fit(&[beta.a(), beta.b(), beta.c()], &case["beta"]);
 
-        let isotonic = Isotonic::fit_weighted(&y, &p, &1, &w).unwrap();
+        let isotonic = Isotonic::fit(Weighted::counts(&y, &w), &p, &1).unwrap();
         let found = isotonic.apply(&vector(&case["new"])).unwrap();
         // The curves differ where the peer's is 0 or 1, and on the way there.
         let (corners, new) = (isotonic.scores(), vector(&case["new"]));
@@ -72,14 +73,14 @@ fn temperatures_match() {
         let w = vector(&case["weights"]);
 
         let scaling = TemperatureScaling::new().bias_corrected(false);
-        let plain = scaling.fit_logits_weighted(&y, &z, &w).unwrap();
+        let plain = scaling.fit_logits(Weighted::counts(&y, &w), &z).unwrap();
         let expected = case["temperature"].as_f64().unwrap();
         assert_abs_diff_eq!(plain.temperature(), expected, epsilon = SOLVER);
         let found = plain.apply(z.slice(s![..5, ..])).unwrap();
         assert_abs_diff_eq!(found, matrix(&case["first_rows"]), epsilon = SOLVER);
 
         let scaling = TemperatureScaling::new();
-        let biased = scaling.fit_logits_weighted(&y, &z, &w).unwrap();
+        let biased = scaling.fit_logits(Weighted::counts(&y, &w), &z).unwrap();
         let found = [&[biased.temperature()], biased.biases()].concat();
         assert_fit(&found, &case["bias_corrected"]);
     }

@@ -1,6 +1,7 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::Error;
 use counterweight::calibration::TemperatureScaling;
+use counterweight::data::Weighted;
 use ndarray::{Array1, Array2, Axis, arr1, array, s};
 use rand::RngExt;
 
@@ -77,7 +78,7 @@ fn integer_weights_equal_repeated_rows() {
     for (y, scaling) in [y, separable].iter().flat_map(|y| both().map(|s| (y, s))) {
         let y_repeated = arr1(y).select(Axis(0), &rows);
         let repeated = scaling.fit(&y_repeated, &p.select(Axis(0), &rows)).unwrap();
-        let weighted = scaling.fit_weighted(y, &p, &w).unwrap();
+        let weighted = scaling.fit(Weighted::counts(y, &w), &p).unwrap();
         let (found, expected) = (weighted.apply(&p).unwrap(), repeated.apply(&p).unwrap());
         assert_abs_diff_eq!(found, expected, epsilon = 1e-8);
     }
@@ -89,7 +90,7 @@ fn separable_rows_keep_half_a_row_of_doubt() {
     let p = Array2::from_shape_fn((5, 3), |(row, class)| f64::from(y[row] == class));
     for scaling in both() {
         for weight in [1.0, 0.2] {
-            let fitted = scaling.fit_weighted(&y, &p, &[weight; 5]).unwrap();
+            let fitted = scaling.fit(Weighted::counts(&y, &[weight; 5]), &p).unwrap();
             let calibrated = fitted.apply(&p).unwrap();
             let loss: f64 = (0..5).map(|row| -calibrated[[row, y[row]]].ln()).sum();
             assert_abs_diff_eq!(loss, 0.5, epsilon = 1e-8);

@@ -3,6 +3,7 @@
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::Error;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Ranking};
 use counterweight::resampling::{RandomOver, RandomUnder};
 use ndarray::array;
@@ -36,10 +37,10 @@ proptest! {
     ) {
         let (costs, flags) = (costs(alarm, miss), &flags[..rows.y.len()]);
         let labels: Vec<f64> = rows.y.iter().map(|&y| f64::from(y)).collect();
-        let counts = BinaryCounts::from_decisions_weighted(&rows.y, flags, &true, &rows.w).unwrap();
+        let counts = BinaryCounts::from_decisions(Weighted::counts(&rows.y, &rows.w), flags, &true).unwrap();
         for (p, found) in [
-            (&rows.p, costs.expected_cost_weighted(&rows.p, flags, &rows.w)),
-            (&labels, costs.realized_cost_weighted(&rows.y, flags, &true, &rows.w)),
+            (&rows.p, costs.expected_cost(Weighted::counts(&rows.p, &rows.w), flags)),
+            (&labels, costs.realized_cost(Weighted::counts(&rows.y, &rows.w), flags, &true)),
             (&labels, costs.cost_of(&counts)),
         ] {
             let problem = Problem {
@@ -57,15 +58,15 @@ proptest! {
         let (costs, long) = (costs(2.0, 5.0), rows.repeated());
         let (flags, long_flags) = (costs.decide(&rows.p).unwrap(), costs.decide(&long.p).unwrap());
         assert_eq!(
-            costs.realized_cost_weighted(&rows.y, &flags, &true, &rows.w).unwrap(),
+            costs.realized_cost(Weighted::counts(&rows.y, &rows.w), &flags, &true).unwrap(),
             costs.realized_cost(&long.y, &long_flags, &true).unwrap()
         );
         assert_eq!(
-            costs.expected_cost_weighted(&rows.p, &flags, &rows.w).unwrap(),
+            costs.expected_cost(Weighted::counts(&rows.p, &rows.w), &flags).unwrap(),
             costs.expected_cost(&long.p, &long_flags).unwrap()
         );
         assert_eq!(
-            costs.class_weights_weighted(&rows.y, &true, &rows.w).unwrap(),
+            costs.class_weights(Weighted::counts(&rows.y, &rows.w), &true).unwrap(),
             costs.class_weights(&long.y, &true).unwrap()
         );
     }
@@ -73,7 +74,7 @@ proptest! {
     #[test]
     fn no_threshold_is_cheaper_than_the_cheapest(rows in scored(25), alarm in 0..6, miss in 1..6) {
         let (alarm, miss) = (f64::from(alarm), f64::from(miss));
-        let ranking = Ranking::weighted(&rows.y, &rows.p, &true, &rows.w).unwrap();
+        let ranking = Ranking::new(Weighted::counts(&rows.y, &rows.w), &rows.p, &true).unwrap();
         let best = costs(alarm, miss).cheapest_threshold(&ranking);
         let (threshold, total) = rows.cheapest(rows.error_cost(alarm, miss));
         assert_eq!((best.threshold(), best.value()), (threshold, total / rows.weight()));
@@ -144,7 +145,7 @@ fn the_scale_of_the_weights_changes_no_mean() {
     let (y, flags) = ([0, 0, 0, 1], [false, false, true, true]);
     for weight in [5e-324, 1.0, 1e299] {
         let cost = costs(0.3, 2.0)
-            .realized_cost_weighted(&y, &flags, &1, &[weight; 4])
+            .realized_cost(Weighted::counts(&y, &[weight; 4]), &flags, &1)
             .unwrap();
         assert_relative_eq!(cost.mean(), 0.075, max_relative = 1e-15);
         assert_relative_eq!(cost.savings().unwrap(), 2.0 / 3.0, max_relative = 1e-15);
@@ -201,7 +202,7 @@ fn faults_are_named() {
     assert!(matches!(error, Error::ClassCount { .. }));
     let error = costs(0.0, 1.0).oversampling_target(&[0, 1], &1);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
-    let error = costs(1e300, 1.0).realized_cost_weighted(&[0], &[true], &1, &[1e300]);
+    let error = costs(1e300, 1.0).realized_cost(Weighted::counts(&[0], &[1e300]), &[true], &1);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
 }
 

@@ -3,6 +3,7 @@
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
 use counterweight::cost::{CostCurve, NetBenefitCurve};
+use counterweight::data::Weighted;
 use counterweight::metrics::Ranking;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -20,7 +21,7 @@ proptest! {
 
     #[test]
     fn a_cost_curve_is_the_least_cost_of_any_threshold(rows in scored(25)) {
-        let curve = CostCurve::new(&Ranking::weighted(&rows.y, &rows.p, &true, &rows.w).unwrap());
+        let curve = CostCurve::new(&Ranking::new(Weighted::counts(&rows.y, &rows.w), &rows.p, &true).unwrap());
         let [negatives, positives] = sizes(&rows);
         let cost = |x: f64| rows.error_cost((1.0 - x) / negatives, x / positives);
         let mut area = 0.0;
@@ -55,7 +56,7 @@ proptest! {
     fn net_benefit_matches_its_definition(rows in scored(25), steps in vec(1..16, 1..6)) {
         let thresholds: Vec<f64> = steps.iter().map(|&step| f64::from(step) / 16.0).collect();
         let curve =
-            NetBenefitCurve::weighted(&rows.y, &rows.p, &true, &thresholds, &rows.w).unwrap();
+            NetBenefitCurve::new(Weighted::counts(&rows.y, &rows.w), &rows.p, &true, &thresholds).unwrap();
         let long = rows.repeated();
         assert_eq!(NetBenefitCurve::new(&long.y, &long.p, &true, &thresholds).unwrap(), curve);
         assert!(curve.points().map(|point| point.0).eq(thresholds));

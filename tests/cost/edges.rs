@@ -2,6 +2,7 @@
 
 use counterweight::Error;
 use counterweight::cost::*;
+use counterweight::data::Weighted;
 use ndarray::{Array2, array};
 
 #[test]
@@ -68,12 +69,14 @@ fn padding_may_carry_any_class_and_action() -> Result<(), Error> {
     let costs = CostMatrix::new([0, 1], &array![[0.0, 1.0], [5.0, 0.0]])?;
     let (padded, weights) = ([0, 0, -100], [1.0, 1.0, 0.0]);
     assert_eq!(
-        costs.realized_cost_weighted(&[0, 1, -100], &padded, &weights)?,
+        costs.realized_cost(Weighted::counts(&[0, 1, -100], &weights), &padded)?,
         costs.realized_cost(&[0, 1], &[0, 0])?
     );
     let p = Array2::from_elem((3, 2), 0.5);
     assert_eq!(
-        costs.expected_cost_weighted(&p, &padded, &weights)?.total(),
+        costs
+            .expected_cost(Weighted::counts(&p, &weights), &padded)?
+            .total(),
         5.0
     );
     Ok(())

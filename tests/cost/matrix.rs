@@ -3,6 +3,7 @@
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
 use counterweight::cost::CostMatrix;
+use counterweight::data::Weighted;
 use counterweight::metrics::ConfusionMatrix;
 use ndarray::{Array2, Axis, array};
 use proptest::collection::vec;
@@ -61,10 +62,10 @@ proptest! {
         let ones = vec![1.0; y.len()];
         for (p, w, found) in [
             (&p, &ones, matrix.expected_cost(&p, &chosen)),
-            (&p, &w, matrix.expected_cost_weighted(&p, &chosen, &w)),
+            (&p, &w, matrix.expected_cost(Weighted::counts(&p, &w), &chosen)),
             (&known, &ones, matrix.realized_cost(&y, &chosen)),
-            (&known, &w, matrix.realized_cost_weighted(&y, &chosen, &w)),
-            (&known, &w, matrix.cost_of(&ConfusionMatrix::weighted(&y, &chosen, &w).unwrap())),
+            (&known, &w, matrix.realized_cost(Weighted::counts(&y, &w), &chosen)),
+            (&known, &w, matrix.cost_of(&ConfusionMatrix::new(Weighted::counts(&y, &w), &chosen).unwrap())),
         ] {
             let problem = Problem {
                 shape: costs.dim(),

@@ -3,6 +3,7 @@
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
 use counterweight::cost::{FalseNegative, FalsePositive, RowCosts};
+use counterweight::data::Weighted;
 use ndarray::array;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -55,9 +56,9 @@ proptest! {
         let ones = vec![1.0; labels.len()];
         for (p, w, found) in [
             (&rows.p, &ones, costs.expected_cost(&rows.p, flags)),
-            (&rows.p, &rows.w, costs.expected_cost_weighted(&rows.p, flags, &rows.w)),
+            (&rows.p, &rows.w, costs.expected_cost(Weighted::counts(&rows.p, &rows.w), flags)),
             (&labels, &ones, costs.realized_cost(&rows.y, flags, &true)),
-            (&labels, &rows.w, costs.realized_cost_weighted(&rows.y, flags, &true, &rows.w)),
+            (&labels, &rows.w, costs.realized_cost(Weighted::counts(&rows.y, &rows.w), flags, &true)),
         ] {
             let problem = Problem {
                 shape: (2, 2),
@@ -72,7 +73,7 @@ proptest! {
     #[test]
     fn no_threshold_is_cheaper_than_the_cheapest(rows in scored(8), table in table()) {
         let best = row_costs(&table, rows.p.len())
-            .cheapest_threshold_weighted(&rows.y, &rows.p, &true, &rows.w)
+            .cheapest_threshold(Weighted::counts(&rows.y, &rows.w), &rows.p, &true)
             .unwrap();
         let cost = |row: usize, flag| table[row][usize::from(rows.y[row])][usize::from(flag)];
         let (threshold, total) = rows.cheapest(cost);
@@ -86,14 +87,14 @@ proptest! {
     ) {
         let (costs, flags) = (row_costs(&table, rows.p.len()), &flags[..rows.p.len()]);
         let avoidable = |flags: &[bool]| {
-            let cost = costs.realized_cost_weighted(&rows.y, flags, &true, &rows.w).unwrap();
+            let cost = costs.realized_cost(Weighted::counts(&rows.y, &rows.w), flags, &true).unwrap();
             cost.total() - cost.perfect()
         };
         let opposite: Vec<bool> = flags.iter().map(|flag| !flag).collect();
         let most = avoidable(flags) + avoidable(&opposite);
         prop_assume!(most > 0.0);
 
-        let training = costs.training_weights_weighted(&rows.y, &true, &rows.w).unwrap();
+        let training = costs.training_weights(Weighted::counts(&rows.y, &rows.w), &true).unwrap();
         let (targets, weights) = training.into_parts();
         let wrong = (0..flags.len()).filter(|&row| flags[row] != targets[row]);
         let errors: f64 = wrong.map(|row| weights[row]).sum();

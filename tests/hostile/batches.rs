@@ -1,5 +1,6 @@
 //! Tallies, running metrics and the scores of many classes.
 
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use counterweight::prevalence::ClassCounts;
 
@@ -25,10 +26,10 @@ hostile! {
         let (mut matrix, mut losses) = (Running::new(), Running::new());
         let (mut counts, mut reliability) = (Running::new(), Running::new());
         for (p, w) in [(&i.p, &i.weights), (&i.q, &i.p)] {
-            answer(counts.add(BinaryCounts::from_scores_weighted(&i.y, p, &1, 0.5, w)));
-            answer(matrix.add(ConfusionMatrix::weighted(&i.y, &i.predicted, w)));
-            answer(losses.add(Losses::binary_weighted(&i.y, p, &1, w)));
-            answer(reliability.add(Reliability::weighted(&i.y, p, &1, Binning::Uniform(bins), w)));
+            answer(counts.add(BinaryCounts::from_scores(Weighted::counts(&i.y, w), p, &1, 0.5)));
+            answer(matrix.add(ConfusionMatrix::new(Weighted::counts(&i.y, w), &i.predicted)));
+            answer(losses.add(Losses::binary(Weighted::counts(&i.y, w), p, &1)));
+            answer(reliability.add(Reliability::new(Weighted::counts(&i.y, w), p, &1, Binning::Uniform(bins))));
         }
         answer(losses.merge(&losses.clone()).map(|()| (counts, matrix, losses, reliability)));
     }
@@ -38,7 +39,7 @@ hostile! {
         let is_share = |value: f64| (0.0..=1.0).contains(&value);
         for scores in answers([
             ClassScores::new(&i.y, &i.proba, columns()),
-            ClassScores::weighted(&i.y, &i.proba, columns(), &i.weights),
+            ClassScores::new(Weighted::counts(&i.y, &i.weights), &i.proba, columns()),
         ]) {
             assert!(answer(scores.top_k_accuracy(k)).is_none_or(is_share));
             assert!(answer(scores.macro_average(Ranking::roc_auc, Undefined::Skip)).is_none_or(is_share));

@@ -1,3 +1,4 @@
+use counterweight::data::Weighted;
 use std::fmt::{Debug, Display};
 
 use counterweight::calibration::{Beta, Isotonic, Platt, TemperatureScaling};
@@ -36,22 +37,22 @@ hostile! {
         let new = [q, Array1::from_elem(1, edge)];
         for platt in fitted([
             Platt::fit(&y, &p, &positive),
-            Platt::fit_weighted(&y, &p, &positive, &weights),
+            Platt::fit(Weighted::counts(&y, &weights), &p, &positive),
             Platt::fit_scores(&y, &p, &positive),
-            Platt::fit_scores_weighted(&y, &p, &positive, &weights),
+            Platt::fit_scores(Weighted::counts(&y, &weights), &p, &positive),
         ]) {
             new.iter().for_each(|new| check_probabilities(platt.apply(new)));
         }
         for beta in fitted([
             Beta::fit(&y, &p, &positive),
-            Beta::fit_weighted(&y, &p, &positive, &weights),
+            Beta::fit(Weighted::counts(&y, &weights), &p, &positive),
         ]) {
             prop_assert!(beta.a() >= 0.0 && beta.b() >= 0.0);
             new.iter().for_each(|new| check_probabilities(beta.apply(new)));
         }
         for isotonic in fitted([
             Isotonic::fit(&y, &p, &positive),
-            Isotonic::fit_weighted(&y, &p, &positive, &weights),
+            Isotonic::fit(Weighted::counts(&y, &weights), &p, &positive),
         ]) {
             prop_assert!(isotonic.scores().is_sorted() && isotonic.probabilities().is_sorted());
             prop_assert!(isotonic.probabilities().iter().all(|&p| 0.0 < p && p < 1.0));
@@ -78,9 +79,9 @@ hostile! {
         }
         for temperature in fitted([
             scaling.fit(&y, &proba),
-            scaling.fit_weighted(&y, &proba, &weights),
+            scaling.fit(Weighted::counts(&y, &weights), &proba),
             scaling.fit_logits(&y, &proba),
-            scaling.fit_logits_weighted(&y, &proba.mapv(f64::ln), &weights),
+            scaling.fit_logits(Weighted::counts(&y, &weights), &proba.mapv(f64::ln)),
         ]) {
             prop_assert!(temperature.temperature() > 0.0);
             let new = [&proba, &x, &(&proba * edge)].map(|new| temperature.apply(new));
@@ -103,7 +104,7 @@ fn input_too_large_to_copy_is_refused() {
     let small = scaling.fit(&[0, 1], &Array2::<f64>::eye(2)).unwrap();
     for error in [
         Platt::fit(y, p, &1).unwrap_err(),
-        Beta::fit_weighted(y, p, &1, p).unwrap_err(),
+        Beta::fit(Weighted::counts(y, p), p, &1).unwrap_err(),
         Isotonic::fit(y, p, &1).unwrap_err(),
         scaling.fit(y, rows).unwrap_err(),
         small.apply(rows).unwrap_err(),

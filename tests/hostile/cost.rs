@@ -5,6 +5,7 @@ use counterweight::cost::{
     BinaryCosts, CostCurve, CostMatrix, CostSummary, FalseNegative, FalsePositive, NetBenefitCurve,
     RowCosts,
 };
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, ConfusionMatrix, Ranking};
 use ndarray::{Array1, Array2, aview0};
 use proptest::collection::vec;
@@ -60,16 +61,16 @@ hostile! {
         check_selection(costs.decide(p), costs.select(p, limit), limit);
         check_summaries([
             costs.realized_cost(y, flags, &1),
-            costs.realized_cost_weighted(y, flags, &1, w),
+            costs.realized_cost(Weighted::counts(y, w), flags, &1),
             costs.expected_cost(p, flags),
-            costs.expected_cost_weighted(p, flags, w),
-            BinaryCounts::from_decisions_weighted(y, flags, &1, w).and_then(|c| costs.cost_of(&c)),
+            costs.expected_cost(Weighted::counts(p, w), flags),
+            BinaryCounts::from_decisions(Weighted::counts(y, w), flags, &1).and_then(|c| costs.cost_of(&c)),
         ]);
         answer(costs.class_weights(y, &1));
-        answer(costs.class_weights_weighted(y, &1, w));
+        answer(costs.class_weights(Weighted::counts(y, w), &1));
         answer(costs.oversampling_target(y, &1));
         answer(costs.undersampling_target(y, &1));
-        if let Some(ranking) = answer(Ranking::weighted(y, p, &1, w)) {
+        if let Some(ranking) = answer(Ranking::new(Weighted::counts(y, w), p, &1)) {
             let least = costs.cheapest_threshold(&ranking).value();
             let mut curve = costs.cost_by_threshold(&ranking);
             assert!(curve.all(|(_, mean)| mean.is_finite() && mean >= least));
@@ -103,10 +104,10 @@ hostile! {
             }
             check_summaries([
                 matrix.realized_cost(y, chosen),
-                matrix.realized_cost_weighted(y, chosen, w),
+                matrix.realized_cost(Weighted::counts(y, w), chosen),
                 matrix.expected_cost(p, chosen),
-                matrix.expected_cost_weighted(p, chosen, w),
-                ConfusionMatrix::weighted(y, chosen, w).and_then(|counts| matrix.cost_of(&counts)),
+                matrix.expected_cost(Weighted::counts(p, w), chosen),
+                ConfusionMatrix::new(Weighted::counts(y, w), chosen).and_then(|counts| matrix.cost_of(&counts)),
             ]);
         }
     }
@@ -125,18 +126,18 @@ hostile! {
             assert!(answer(costs.gains(p)).is_none_or(|all| all.iter().all(|g| g.is_finite())));
             check_summaries([
                 costs.realized_cost(y, flags, &1),
-                costs.realized_cost_weighted(y, flags, &1, w),
+                costs.realized_cost(Weighted::counts(y, w), flags, &1),
                 costs.expected_cost(p, flags),
-                costs.expected_cost_weighted(p, flags, w),
+                costs.expected_cost(Weighted::counts(p, w), flags),
             ]);
-            let sets = [costs.training_weights(y, &1), costs.training_weights_weighted(y, &1, w)];
+            let sets = [costs.training_weights(y, &1), costs.training_weights(Weighted::counts(y, w), &1)];
             for set in answers(sets) {
                 assert!(set.weights().iter().all(|w| *w >= 0.0 && w.is_finite()));
                 assert_eq!(set.targets().len(), costs.nrows());
             }
             let found = [
                 costs.cheapest_threshold(y, p, &1),
-                costs.cheapest_threshold_weighted(y, p, &1, w),
+                costs.cheapest_threshold(Weighted::counts(y, w), p, &1),
             ];
             assert!(answers(found).iter().all(|best| best.value().is_finite()));
         }
@@ -144,7 +145,7 @@ hostile! {
 
     fn curves(input in inputs(), x in float(), thresholds in vec(float(), 0..3)) {
         let (y, p, w) = (&input.y, &input.p, &input.weights);
-        if let Some(curve) = answer(Ranking::weighted(y, p, &1, w).map(|r| CostCurve::new(&r))) {
+        if let Some(curve) = answer(Ranking::new(Weighted::counts(y, w), p, &1).map(|r| CostCurve::new(&r))) {
             assert!((0.0..0.25 + 1e-12).contains(&curve.area()));
             let constant = x.min(1.0 - x) + 1e-12;
             assert!(answer(curve.cost_at(x)).is_none_or(|cost| (0.0..constant).contains(&cost)));
@@ -152,7 +153,7 @@ hostile! {
         }
         let all = [
             NetBenefitCurve::new(y, p, &1, &thresholds),
-            NetBenefitCurve::weighted(y, p, &1, &thresholds, w),
+            NetBenefitCurve::new(Weighted::counts(y, w), p, &1, &thresholds),
         ];
         for curve in answers(all) {
             assert_eq!(curve.to_string().lines().count(), thresholds.len() + 1);

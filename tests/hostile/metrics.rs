@@ -1,3 +1,4 @@
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use counterweight::prevalence::Prevalence;
 use counterweight::{Interval, Result};
@@ -137,7 +138,7 @@ fn a_broadcast_view_too_long_to_hold_is_refused() {
     assert!(ConfusionMatrix::new(labels, labels).is_err());
     assert!(BinaryCounts::from_scores(labels, scores, &1, 0.5).is_err());
     assert!(roc_auc(labels, scores, &1).is_err());
-    assert!(Ranking::weighted(labels, scores, &1, scores).is_err());
+    assert!(Ranking::new(Weighted::counts(labels, scores), scores, &1).is_err());
     assert!(Losses::binary(labels, scores, &1).is_err());
 }
 
@@ -149,9 +150,9 @@ hostile! {
         for mut counts in answers([
             BinaryCounts::new(stated[0], stated[1], stated[2], stated[3]),
             BinaryCounts::from_decisions(&i.y, &flags, &1),
-            BinaryCounts::from_decisions_weighted(&i.y, &flags, &1, &i.weights),
+            BinaryCounts::from_decisions(Weighted::counts(&i.y, &i.weights), &flags, &1),
             BinaryCounts::from_scores(&i.y, &i.p, &1, a),
-            BinaryCounts::from_scores_weighted(&i.y, &i.p, &1, a, &i.weights),
+            BinaryCounts::from_scores(Weighted::counts(&i.y, &i.weights), &i.p, &1, a),
         ]) {
             check_counts(&counts, b);
             answer(counts.at_prevalence(a)).inspect(|restated| check_counts(restated, b));
@@ -165,9 +166,9 @@ hostile! {
         let square = ndarray::array![[a, b], [b, 0.0]];
         for mut matrix in answers([
             ConfusionMatrix::new(&i.y, &i.predicted),
-            ConfusionMatrix::weighted(&i.y, &i.predicted, &i.weights),
+            ConfusionMatrix::new(Weighted::counts(&i.y, &i.weights), &i.predicted),
             ConfusionMatrix::from_probabilities(&i.y, &i.proba, classes()),
-            ConfusionMatrix::from_probabilities_weighted(&i.y, &i.proba, classes(), &i.weights),
+            ConfusionMatrix::from_probabilities(Weighted::counts(&i.y, &i.weights), &i.proba, classes()),
             ConfusionMatrix::from_counts(top, classes()),
             ConfusionMatrix::from_counts(&square, classes()),
         ]) {
@@ -182,7 +183,7 @@ hostile! {
     fn rankings(i in extreme_inputs(), a in float(), b in float(), k in count()) {
         for (ranking, auc) in [
             (Ranking::new(&i.y, &i.p, &1), roc_auc(&i.y, &i.p, &1)),
-            (Ranking::weighted(&i.y, &i.p, &1, &i.weights), roc_auc_weighted(&i.y, &i.p, &1, &i.weights)),
+            (Ranking::new(Weighted::counts(&i.y, &i.weights), &i.p, &1), roc_auc(Weighted::counts(&i.y, &i.weights), &i.p, &1)),
         ] {
             assert_eq!(ranking.is_ok(), auc.is_ok());
             let Some(ranking) = answer(ranking) else { continue };
@@ -196,14 +197,14 @@ hostile! {
     fn other_aucs(i in extreme_inputs(), level in float()) {
         for comparison in answers([
             AucComparison::new(&i.y, &i.p, &i.q, &1),
-            AucComparison::weighted(&i.y, &i.p, &i.q, &1, &i.weights),
+            AucComparison::new(Weighted::counts(&i.y, &i.weights), &i.p, &i.q, &1),
         ]) {
             within(0.0, 1.0, [Some(comparison.first()), comparison.p_value()]);
             check_interval(comparison.interval(level), -1.0);
         }
         for auc in answers([
             MulticlassAuc::new(&i.y, &i.x, 0..i.classes as u8),
-            MulticlassAuc::weighted(&i.y, &i.proba, 0..i.classes as u8, &i.weights),
+            MulticlassAuc::new(Weighted::counts(&i.y, &i.weights), &i.proba, 0..i.classes as u8),
         ]) {
             for aucs in [auc.one_vs_rest(), auc.one_vs_one()] {
                 within(0.0, 1.0, aucs.values().iter().copied());
@@ -216,7 +217,7 @@ hostile! {
         let Some(sample) = answer(SamplingWeights::new(&i.y, &i.weights)) else { return Ok(()) };
         within(0.0, i.y.len() as f64, sample.effective_weights());
         // The counts of a sampled ranking give no interval, and those of a weighted one do.
-        for ranking in answers([sample.ranking(&i.p, &1), Ranking::weighted(&i.y, &i.p, &1, &i.weights)]) {
+        for ranking in answers([sample.ranking(&i.p, &1), Ranking::new(Weighted::counts(&i.y, &i.weights), &i.p, &1)]) {
             check_ranking(&ranking, level, k);
         }
         check_interval(sample.auc_comparison(&i.p, &i.q, &1).and_then(|c| c.interval(level)), -1.0);
@@ -234,9 +235,9 @@ hostile! {
         let classes = || 0..i.classes as u8;
         for losses in answers([
             Losses::new(&i.y, &i.proba, classes()),
-            Losses::weighted(&i.y, &i.proba, classes(), &i.weights),
+            Losses::new(Weighted::counts(&i.y, &i.weights), &i.proba, classes()),
             Losses::binary(&i.y, &i.p, &1),
-            Losses::binary_weighted(&i.y, &i.p, &1, &i.weights),
+            Losses::binary(Weighted::counts(&i.y, &i.weights), &i.p, &1),
         ]) {
             for losses in losses.balanced().iter().chain([&losses]) {
                 within(0.0, 2.0, [losses.brier_score()]);
@@ -247,9 +248,9 @@ hostile! {
         for binning in [Binning::Uniform(bins), Binning::Quantile(bins), Binning::Edges(edges)] {
             for reliability in answers([
                 Reliability::new(&i.y, &i.p, &1, binning.clone()),
-                Reliability::weighted(&i.y, &i.p, &1, binning.clone(), &i.weights),
+                Reliability::new(Weighted::counts(&i.y, &i.weights), &i.p, &1, binning.clone()),
                 Reliability::top_class(&i.y, &i.proba, classes(), binning.clone()),
-                Reliability::top_class_weighted(&i.y, &i.proba, classes(), binning, &i.weights),
+                Reliability::top_class(Weighted::counts(&i.y, &i.weights), &i.proba, classes(), binning),
             ]) {
                 within(0.0, 1.0, [reliability.expected_calibration_error()]);
                 for bin in reliability.bins() {

@@ -1,6 +1,7 @@
 //! Folds, metrics, thresholds and weights for tags.
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Ranking, Undefined};
 use counterweight::multilabel::*;
 
@@ -23,7 +24,7 @@ hostile! {
     fn scores_and_thresholds(i in inputs(), guarantee in guarantee(), edge in float()) {
         let tags = i.proba.mapv(|p| p.to_bits() % 3 == 0);
         let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(edge));
-        for scores in answers([LabelScores::new(&tags, &i.proba), LabelScores::weighted(&tags, &i.proba, &i.weights)]) {
+        for scores in answers([LabelScores::new(&tags, &i.proba), LabelScores::new(Weighted::counts(&tags, &i.weights), &i.proba)]) {
             let mean = answer(scores.macro_average(Ranking::average_precision, Undefined::Skip));
             assert!(mean.is_none_or(|mean| (0.0..=1.0).contains(&mean)));
             for thresholds in answers([
@@ -33,7 +34,7 @@ hostile! {
             ]) {
                 answer(thresholds.decide(&i.x));
                 let flags = thresholds.decide(&i.proba)?;
-                for counts in answers([LabelCounts::new(&tags, &flags), LabelCounts::weighted(&tags, &flags, &i.q)]) {
+                for counts in answers([LabelCounts::new(&tags, &flags), LabelCounts::new(Weighted::counts(&tags, &i.q), &flags)]) {
                     answer(counts.macro_average(BinaryCounts::f1, Undefined::Error));
                     assert!(!format!("{counts}{thresholds}").contains("NaN"));
                 }

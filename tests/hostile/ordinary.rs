@@ -3,6 +3,7 @@
 use counterweight::Result;
 use counterweight::calibration::*;
 use counterweight::cost::*;
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use counterweight::neighbors::{Backend, Search};
 use counterweight::pipeline::*;
@@ -67,7 +68,7 @@ fn an_empty_batch_gives_an_empty_result() -> Result<()> {
         sort_columns(&no_rows, [1, 0])?.len(),
         weights.sample_weights(&no_labels)?.len(),
         weights.sample_weights_f32(&no_labels)?.len(),
-        weights.sample_weights_weighted(&no_labels, &none)?.len(),
+        weights.sample_weights(Weighted::counts(&no_labels, &none))?.len(),
         costs().decide(&none)?.len(),
         costs().select(&none, 3)?.len(),
         matrix().decide(&no_rows)?.len(),
@@ -95,8 +96,8 @@ fn the_log_of_zero_ranks_last() {
     let (w, fees) = ([2.0; 5], RowCosts::from_fee(1.0, &[3.0; 5]).unwrap());
     all_give! { true;
         near(roc_auc(&Y, &logs, &1)?, 5.0 / 6.0),
-        near(roc_auc_weighted(&Y, &logs, &1, &w)?, 5.0 / 6.0),
-        near(Ranking::weighted(&Y, &logs, &1, &w)?.roc_auc(), 5.0 / 6.0),
+        near(roc_auc(Weighted::counts(&Y, &w), &logs, &1)?, 5.0 / 6.0),
+        near(Ranking::new(Weighted::counts(&Y, &w), &logs, &1)?.roc_auc(), 5.0 / 6.0),
         near(SamplingWeights::new(&Y, &w)?.ranking(&logs, &1)?.roc_auc(), 5.0 / 6.0),
         near(AucComparison::new(&Y, &logs, &P, &1)?.first(), 5.0 / 6.0),
         near(MulticlassAuc::new(&Y, &columns, 0..2)?.one_vs_one().macro_average(), 5.0 / 6.0),
@@ -130,16 +131,16 @@ fn a_row_of_no_weight_may_have_any_label() {
     let (focal, bins) = (Loss::focal(2.0), || Binning::Uniform(2));
     let scaling = TemperatureScaling::new().classes(0..2);
     all_give! { true;
-        focal.evaluate_weighted(&y, &padded, 0..2, &w)?.mean() == focal.evaluate(&Y, &p, 0..2)?.mean(),
-        Losses::weighted(&y, &padded, 0..2, &w)?.log_loss() == Losses::new(&Y, &p, 0..2)?.log_loss(),
-        ConfusionMatrix::from_probabilities_weighted(&y, &padded, 0..2, &w)?.accuracy() == 0.6,
-        near(MulticlassAuc::weighted(&y, &padded, 0..2, &w)?.one_vs_rest().macro_average(), 5.0 / 6.0),
-        Reliability::top_class_weighted(&y, &padded, 0..2, bins(), &w)?.points()
+        focal.evaluate(Weighted::counts(&y, &w), &padded, 0..2)?.mean() == focal.evaluate(&Y, &p, 0..2)?.mean(),
+        Losses::new(Weighted::counts(&y, &w), &padded, 0..2)?.log_loss() == Losses::new(&Y, &p, 0..2)?.log_loss(),
+        ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &padded, 0..2)?.accuracy() == 0.6,
+        near(MulticlassAuc::new(Weighted::counts(&y, &w), &padded, 0..2)?.one_vs_rest().macro_average(), 5.0 / 6.0),
+        Reliability::top_class(Weighted::counts(&y, &w), &padded, 0..2, bins())?.points()
             .eq(Reliability::top_class(&Y, &p, 0..2, bins())?.points()),
-        near(scaling.fit_weighted(&y, &padded, &w)?.temperature(), scaling.fit(&Y, &p)?.temperature()),
-        ClassWeights::balanced(&Y)?.sample_weights_weighted(&y, &w)?[5] == 0.0,
-        near(ClassWeights::balanced(&Y)?.risk_weighted(&y, &[1.0; 6], &w)?, 1.0),
-        matrix().realized_cost_weighted(&y, &[0; 6], &w)?.total() == 2.0,
+        near(scaling.fit(Weighted::counts(&y, &w), &padded)?.temperature(), scaling.fit(&Y, &p)?.temperature()),
+        ClassWeights::balanced(&Y)?.sample_weights(Weighted::counts(&y, &w))?[5] == 0.0,
+        near(ClassWeights::balanced(&Y)?.risk(Weighted::counts(&y, &w), &[1.0; 6])?, 1.0),
+        matrix().realized_cost(Weighted::counts(&y, &w), &[0; 6])?.total() == 2.0,
     }
 }
 

@@ -1,5 +1,6 @@
 //! Counts, shifts and prevalence estimates on edge values.
 
+use counterweight::data::Weighted;
 use counterweight::prevalence::{
     AdjustedCount, ClassCounts, ClassifyAndCount, CountEstimate, MaximumLikelihood, MixtureTest,
     Prevalence, PriorShift, SoftAdjustedCount, sort_columns,
@@ -75,11 +76,11 @@ hostile! {
             Prevalence::new(shares),
             Prevalence::uniform(i.y.clone()),
             Prevalence::from_labels(&i.y),
-            Prevalence::from_labels_weighted(&i.y, &i.weights),
+            Prevalence::from_labels(Weighted::counts(&i.y, &i.weights)),
             ClassifyAndCount::hard().estimate(&i.proba, classes()),
             ClassifyAndCount::soft().estimate(&i.proba, classes()),
-            ClassifyAndCount::hard().estimate_weighted(&i.proba, classes(), &i.weights),
-            ClassifyAndCount::soft().estimate_weighted(&i.proba, classes(), &i.weights),
+            ClassifyAndCount::hard().estimate(Weighted::counts(&i.proba, &i.weights), classes()),
+            ClassifyAndCount::soft().estimate(Weighted::counts(&i.proba, &i.weights), classes()),
         ]) {
             check_shares(&prevalence);
         }
@@ -116,9 +117,9 @@ hostile! {
         answer(method.clone().tolerance(1e-14).max_iterations(steps).estimate(&i.proba, &prior));
         let results = [
             method.estimate(&i.proba, &prior),
-            method.estimate_weighted(&i.proba, &prior, &i.weights),
+            method.estimate(Weighted::counts(&i.proba, &i.weights), &prior),
             method.estimate_binary(&i.p, &prior, &1),
-            method.estimate_binary_weighted(&i.p, &prior, &1, &i.weights),
+            method.estimate_binary(Weighted::counts(&i.p, &i.weights), &prior, &1),
         ];
         for result in &results {
             prop_assert!(!matches!(result, Err(Error::NotConverged { .. })), "{result:?}");
@@ -135,21 +136,21 @@ hostile! {
     fn adjusted_counts(i in inputs(), level in float()) {
         for count in answers([
             AdjustedCount::fit(&i.y, &i.predicted),
-            AdjustedCount::fit_weighted(&i.y, &i.predicted, &i.weights),
+            AdjustedCount::fit(Weighted::counts(&i.y, &i.weights), &i.predicted),
         ]) {
             check_count(count.estimate(&i.y), level);
-            check_count(count.estimate_weighted(&i.predicted, &i.q), level);
+            check_count(count.estimate(Weighted::counts(&i.predicted, &i.q)), level);
         }
         for count in answers([
             SoftAdjustedCount::fit(&i.y, &i.proba),
-            SoftAdjustedCount::fit_weighted(&i.y, &i.proba, &i.weights),
+            SoftAdjustedCount::fit(Weighted::counts(&i.y, &i.weights), &i.proba),
             SoftAdjustedCount::fit_binary(&i.y, &i.p, &1),
-            SoftAdjustedCount::fit_binary_weighted(&i.y, &i.p, &1, &i.weights),
+            SoftAdjustedCount::fit_binary(Weighted::counts(&i.y, &i.weights), &i.p, &1),
         ]) {
             check_count(count.estimate(&i.proba), level);
-            check_count(count.estimate_weighted(&i.proba, &i.q), level);
+            check_count(count.estimate(Weighted::counts(&i.proba, &i.q)), level);
             check_count(count.estimate_binary(&i.q, &1), level);
-            check_count(count.estimate_binary_weighted(&i.q, &1, &i.weights), level);
+            check_count(count.estimate_binary(Weighted::counts(&i.q, &i.weights), &1), level);
         }
     }
 
@@ -157,9 +158,9 @@ hostile! {
         let test = bins.map_or(MixtureTest::new(), |bins| MixtureTest::new().bins(bins));
         for fit in answers([
             test.test(&i.y, &i.proba, &i.proba),
-            test.test_weighted(&i.y, &i.proba, &i.proba, &i.weights, &i.q),
+            test.test(Weighted::counts(&i.y, &i.weights), &i.proba, Weighted::counts(&i.proba, &i.q)),
             test.test_binary(&i.y, &i.p, &i.q, &1),
-            test.test_binary_weighted(&i.y, &i.p, &i.q, &1, &i.weights, &i.weights),
+            test.test_binary(Weighted::counts(&i.y, &i.weights), &i.p, Weighted::counts(&i.q, &i.weights), &1),
         ]) {
             prop_assert!((0.0..=1.0).contains(&fit.p_value()) && fit.degrees_of_freedom() > 0);
         }

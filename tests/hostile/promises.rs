@@ -1,6 +1,7 @@
 //! Guaranteed thresholds and prediction sets.
 
 use counterweight::Result;
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, PredictionSets, Ranking};
 
 use super::answers::{answer, hostile, refused};
@@ -12,7 +13,7 @@ hostile! {
     fn thresholds(i in inputs(), guarantee in guarantee()) {
         let stated = answer(guarantee.rows_needed()).is_some();
         let promised = |ranking: Result<Ranking>| ranking?.guaranteed_threshold(guarantee);
-        refused(promised(Ranking::weighted(&i.y, &i.p, &1, &i.weights)));
+        refused(promised(Ranking::new(Weighted::counts(&i.y, &i.weights), &i.p, &1)));
         if let Some(found) = answer(promised(Ranking::new(&i.y, &i.p, &1))) {
             assert!(stated && !found.to_string().contains("NaN"));
             answer(found.decide(&i.q));

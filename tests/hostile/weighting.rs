@@ -1,5 +1,6 @@
 //! Edge values for weighting.
 
+use counterweight::data::Weighted;
 use counterweight::prevalence::Prevalence;
 use counterweight::weighting::{ClassWeights, LogitAdjustment, Loss, LossTerms};
 use ndarray::{Dimension, aview0};
@@ -22,14 +23,17 @@ fn check_weights(weights: &ClassWeights<u8>, input: &Inputs) {
     if let Some(rows) = answer(weights.sample_weights_f32(y)) {
         assert!(rows.iter().all(|w| *w > 0.0 && w.is_finite()));
     }
-    if let Some(rows) = answer(weights.sample_weights_weighted(y, w)) {
+    if let Some(rows) = answer(weights.sample_weights(Weighted::counts(y, w))) {
         assert!(
             rows.iter()
                 .zip(w)
                 .all(|(new, old)| new.is_finite() && (*new > 0.0) == (*old > 0.0))
         );
     }
-    let risks = [weights.risk(y, losses), weights.risk_weighted(y, losses, w)];
+    let risks = [
+        weights.risk(y, losses),
+        weights.risk(Weighted::counts(y, w), losses),
+    ];
     for risk in answers(risks) {
         // A mean lies among its terms.
         let slack = 1e-9 * risk.abs() + 1e-300;
@@ -64,11 +68,11 @@ hostile! {
         let all = [
             ClassWeights::new((0..input.classes as u8).zip(stated)),
             ClassWeights::balanced(y),
-            ClassWeights::balanced_weighted(y, w),
+            ClassWeights::balanced(Weighted::counts(y, w)),
             ClassWeights::inverse_power(y, option),
-            ClassWeights::inverse_power_weighted(y, option, w),
+            ClassWeights::inverse_power(Weighted::counts(y, w), option),
             ClassWeights::effective_number(y, option),
-            ClassWeights::effective_number_weighted(y, option, w),
+            ClassWeights::effective_number(Weighted::counts(y, w), option),
         ];
         for weights in answers(all) {
             check_weights(&weights, &input);
@@ -78,7 +82,7 @@ hostile! {
     }
 
     fn logit_adjustment(input in inputs(), tau in float()) {
-        let prevalence = Prevalence::from_labels_weighted(&input.y, &input.weights);
+        let prevalence = Prevalence::from_labels(Weighted::counts(&input.y, &input.weights));
         if let Some(adjustment) = answer(prevalence.and_then(|p| LogitAdjustment::new(&p, tau))) {
             assert!(adjustment.iter().all(|(_, offset)| offset <= 0.0 && offset.is_finite()));
             assert!(adjustment.correction().inverse().is_ok());
@@ -93,12 +97,12 @@ hostile! {
         for loss in [Loss::log(), Loss::focal(gamma), Loss::focal(2.0)] {
             let binary = [
                 loss.evaluate_binary(y, &one, &1),
-                loss.evaluate_binary_weighted(y, &one, &1, w),
+                loss.evaluate_binary(Weighted::counts(y, w), &one, &1),
             ];
             answers(binary).into_iter().for_each(check_terms);
             let softmax = [
                 loss.evaluate(y, &many, classes.clone()),
-                loss.evaluate_weighted(y, &many, classes.clone(), w),
+                loss.evaluate(Weighted::counts(y, w), &many, classes.clone()),
             ];
             answers(softmax).into_iter().for_each(check_terms);
         }
@@ -111,6 +115,6 @@ fn broadcast_inputs_too_large_to_hold_are_refused() {
     let y = label.broadcast(1_usize << 60).unwrap();
     let values = number.broadcast(1_usize << 60).unwrap();
     refused(ClassWeights::balanced(y));
-    refused(ClassWeights::balanced_weighted(y, values));
+    refused(ClassWeights::balanced(Weighted::counts(y, values)));
     refused(Loss::log().evaluate_binary(y, values, &1));
 }

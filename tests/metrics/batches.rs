@@ -1,6 +1,7 @@
 //! Metrics that start empty, take batches, merge and are saved.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use proptest::prelude::*;
 use rand::RngExt;
@@ -145,20 +146,20 @@ proptest! {
         let mut running = (Running::new(), Running::new(), Running::new(), Running::new());
         for part in [0..0, cut.min(rows)..rows, 0..cut.min(rows)] {
             let (y, p, w) = (&y[part.clone()], &p[part.clone()], &w[part.clone()]);
-            running.0.add(BinaryCounts::from_scores_weighted(y, p, &true, 0.5, w))?;
-            running.1.add(ConfusionMatrix::weighted(y, &flagged[part], w))?;
-            running.2.add(Losses::binary_weighted(y, p, &true, w))?;
-            running.3.add(Reliability::weighted(y, p, &true, bins(), w))?;
+            running.0.add(BinaryCounts::from_scores(Weighted::counts(y, w), p, &true, 0.5))?;
+            running.1.add(ConfusionMatrix::new(Weighted::counts(y, w), &flagged[part]))?;
+            running.2.add(Losses::binary(Weighted::counts(y, w), p, &true))?;
+            running.3.add(Reliability::new(Weighted::counts(y, w), p, &true, bins()))?;
         }
-        prop_assert_eq!(running.0.get(), Some(&BinaryCounts::from_scores_weighted(y, p, &true, 0.5, &w)?));
-        prop_assert_eq!(running.1.get(), Some(&ConfusionMatrix::weighted(y, &flagged, &w)?));
+        prop_assert_eq!(running.0.get(), Some(&BinaryCounts::from_scores(Weighted::counts(y, &w), p, &true, 0.5)?));
+        prop_assert_eq!(running.1.get(), Some(&ConfusionMatrix::new(Weighted::counts(y, &w), &flagged)?));
 
-        let (merged, whole) = (running.2.get().unwrap(), Losses::binary_weighted(y, p, &true, &w)?);
+        let (merged, whole) = (running.2.get().unwrap(), Losses::binary(Weighted::counts(y, &w), p, &true)?);
         close(merged.log_loss(), whole.log_loss());
         close(merged.clipped_log_loss(), whole.clipped_log_loss());
         close(merged.balanced().unwrap().brier_score(), whole.balanced().unwrap().brier_score());
 
-        let (merged, whole) = (running.3.get().unwrap(), Reliability::weighted(y, p, &true, bins(), &w)?);
+        let (merged, whole) = (running.3.get().unwrap(), Reliability::new(Weighted::counts(y, &w), p, &true, bins())?);
         prop_assert_eq!(merged.bins().len(), whole.bins().len());
         for (a, b) in merged.bins().iter().zip(whole.bins()) {
             prop_assert_eq!((a.lower(), a.mass(), a.observed()), (b.lower(), b.mass(), b.observed()));
@@ -174,8 +175,8 @@ fn only_a_batch_with_no_rows_is_passed_over() -> Result<(), Error> {
     losses.add(Losses::binary(&no_labels, &none, &1))?;
     for uneven in [
         Losses::binary(&no_labels, &[0.5], &1),
-        Losses::binary_weighted(&no_labels, &[0.5], &1, &none),
-        Losses::binary_weighted(&no_labels, &none, &1, &[1.0]),
+        Losses::binary(Weighted::counts(&no_labels, &none), &[0.5], &1),
+        Losses::binary(Weighted::counts(&no_labels, &[1.0]), &none, &1),
     ] {
         assert!(matches!(
             losses.add(uneven),

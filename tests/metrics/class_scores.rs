@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use counterweight::prevalence::ClassCounts;
 use ndarray::{Array2, Axis, array};
@@ -114,15 +115,15 @@ proptest! {
         order in Just(Vec::from_iter(0..10_usize)).prop_shuffle(),
         k in 1..=10_usize,
     ) {
-        let scores = ClassScores::weighted(&actual, &proba.select(Axis(1), &order), &order, &weights)?;
-        prop_assert_eq!(scores.losses(), Losses::weighted(&actual, &proba, 0..10, &weights)?);
+        let scores = ClassScores::new(Weighted::counts(&actual, &weights), &proba.select(Axis(1), &order), &order)?;
+        prop_assert_eq!(scores.losses(), Losses::new(Weighted::counts(&actual, &weights), &proba, 0..10)?);
         prop_assert_eq!(
             scores.confusion_matrix()?,
-            ConfusionMatrix::from_probabilities_weighted(&actual, &proba, 0..10, &weights)?
+            ConfusionMatrix::from_probabilities(Weighted::counts(&actual, &weights), &proba, 0..10)?
         );
         prop_assert_eq!(
             scores.reliability(Binning::Uniform(8))?,
-            Reliability::top_class_weighted(&actual, &proba, 0..10, Binning::Uniform(8), &weights)?
+            Reliability::top_class(Weighted::counts(&actual, &weights), &proba, 0..10, Binning::Uniform(8))?
         );
 
         let rows = repeat(&Vec::from_iter(0..actual.len()), &weights);

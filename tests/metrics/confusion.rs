@@ -1,3 +1,4 @@
+use counterweight::data::Weighted;
 use std::collections::BTreeMap;
 
 use counterweight::Error;
@@ -13,7 +14,7 @@ use crate::common::{cases, on_threads, rng, vector_layouts};
 
 #[test]
 fn weighted_specificity() -> Result<(), Error> {
-    let matrix = ConfusionMatrix::weighted(&[0, 0, 0, 1], &[0, 0, 1, 1], &[5.0; 4])?;
+    let matrix = ConfusionMatrix::new(Weighted::counts(&[0, 0, 0, 1], &[5.0; 4]), &[0, 0, 1, 1])?;
     assert_eq!(matrix.class(&1)?.specificity(), Some(2.0 / 3.0));
     Ok(())
 }
@@ -98,7 +99,7 @@ fn declared_classes() -> Result<(), Error> {
 
 #[test]
 fn a_row_of_no_weight_keeps_its_class() -> Result<(), Error> {
-    let matrix = ConfusionMatrix::weighted(&[0, 1, 2], &[0, 1, 3], &[1.0, 1.0, 0.0])?;
+    let matrix = ConfusionMatrix::new(Weighted::counts(&[0, 1, 2], &[1.0, 1.0, 0.0]), &[0, 1, 3])?;
     assert_eq!(
         (matrix.classes(), matrix.cells().len()),
         (&[0, 1, 2, 3][..], 2)
@@ -166,7 +167,7 @@ fn many_rows_match_a_plain_tally_on_any_pool() -> Result<(), Error> {
             .iter()
             .map(|_| rng.random::<f32>().powi(40))
             .collect();
-        let weighted = || ConfusionMatrix::weighted(&actual, &predicted, &weights);
+        let weighted = || ConfusionMatrix::new(Weighted::counts(&actual, &weights), &predicted);
         let total: f64 = weights.iter().map(|&weight| f64::from(weight)).sum();
         close(weighted()?.total() / total, 1.0);
         assert_eq!(on_threads(1, weighted)?, on_threads(3, weighted)?);
@@ -209,15 +210,15 @@ proptest! {
 
     #[test]
     fn each_class_is_counted_against_the_rest((actual, predicted, w) in rows()) {
-        for (class, counts) in ConfusionMatrix::weighted(&actual, &predicted, &w)?.per_class() {
+        for (class, counts) in ConfusionMatrix::new(Weighted::counts(&actual, &w), &predicted)?.per_class() {
             let flags: Vec<bool> = predicted.iter().map(|p| p == class).collect();
-            assert_eq!(counts, BinaryCounts::from_decisions_weighted(&actual, &flags, class, &w)?);
+            assert_eq!(counts, BinaryCounts::from_decisions(Weighted::counts(&actual, &w), &flags, class)?);
         }
     }
 
     #[test]
     fn the_identities_of_averages_hold((actual, predicted, w) in rows()) {
-        let matrix = ConfusionMatrix::weighted(&actual, &predicted, &w)?;
+        let matrix = ConfusionMatrix::new(Weighted::counts(&actual, &w), &predicted)?;
         let (micro, accuracy) = (matrix.micro(), matrix.accuracy());
         close(micro.false_positives(), (1.0 - accuracy) * matrix.total());
         close(micro.false_negatives(), micro.false_positives());
@@ -236,19 +237,19 @@ proptest! {
 
     #[test]
     fn weights_batches_and_layouts_change_nothing((actual, predicted, w) in rows()) {
-        let matrix = ConfusionMatrix::weighted(&actual, &predicted, &w)?;
+        let matrix = ConfusionMatrix::new(Weighted::counts(&actual, &w), &predicted)?;
         assert_eq!(ConfusionMatrix::new(&repeat(&actual, &w), &repeat(&predicted, &w))?, matrix);
         assert_eq!(ConfusionMatrix::from_counts(&matrix.to_array()?, matrix.classes().to_vec())?, matrix);
 
-        let mut merged = ConfusionMatrix::weighted(&actual[..1], &predicted[..1], &w[..1])?;
-        merged.merge(&ConfusionMatrix::weighted(&actual[1..], &predicted[1..], &w[1..])?)?;
+        let mut merged = ConfusionMatrix::new(Weighted::counts(&actual[..1], &w[..1]), &predicted[..1])?;
+        merged.merge(&ConfusionMatrix::new(Weighted::counts(&actual[1..], &w[1..]), &predicted[1..])?)?;
         assert_eq!(merged, matrix);
         for (actual, w) in vector_layouts(&actual).iter().zip(&vector_layouts(&w)) {
-            assert_eq!(ConfusionMatrix::weighted(actual, &predicted, w)?, matrix);
+            assert_eq!(ConfusionMatrix::new(Weighted::counts(actual, w), &predicted)?, matrix);
         }
         for scale in [5e-324, 0.1, 1e290] {
             let w: Vec<f64> = w.iter().map(|w| w * scale).collect();
-            let scaled = ConfusionMatrix::weighted(&actual, &predicted, &w)?;
+            let scaled = ConfusionMatrix::new(Weighted::counts(&actual, &w), &predicted)?;
             let rates = |m: &ConfusionMatrix<u8>| {
                 [m.mcc(), m.kappa(), m.g_mean(), m.weighted_average(BinaryCounts::f1, Undefined::Zero).ok()]
             };

@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, ConfusionMatrix};
 use proptest::prelude::*;
 
@@ -109,9 +110,9 @@ proptest! {
     fn every_way_to_count_agrees(s in sample()) {
         let (y, w, expected) = (&s.actual, &s.weights, s.counts(0.5));
         let flags: Vec<bool> = s.p.iter().map(|&p| p >= 0.5).collect();
-        assert_eq!(BinaryCounts::from_scores_weighted(y, &s.p, &true, 0.5, w)?, expected);
-        assert_eq!(BinaryCounts::from_decisions_weighted(y, &flags, &true, w)?, expected);
-        assert_eq!(ConfusionMatrix::weighted(y, &flags, w)?.class(&true)?, expected);
+        assert_eq!(BinaryCounts::from_scores(Weighted::counts(y, w), &s.p, &true, 0.5)?, expected);
+        assert_eq!(BinaryCounts::from_decisions(Weighted::counts(y, w), &flags, &true)?, expected);
+        assert_eq!(ConfusionMatrix::new(Weighted::counts(y, w), &flags)?.class(&true)?, expected);
 
         let r = s.repeated();
         let mut merged = BinaryCounts::from_scores(&r.actual[..2], &r.p[..2], &true, 0.5)?;

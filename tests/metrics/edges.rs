@@ -1,6 +1,7 @@
 //! Ordinary input at an edge: `f32` on a cut, infinite scores, padding and empty batches.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use ndarray::{Array2, array};
 use proptest::prelude::*;
@@ -132,28 +133,29 @@ fn padding_may_carry_any_label() -> Result<(), Error> {
     let (real, proba) = ([0, 1], array![[0.8, 0.2], [0.4, 0.6]]);
     let bins = || Binning::Uniform(4);
     assert_eq!(
-        Losses::weighted(&actual, &padded, 0..2, &weights)?,
+        Losses::new(Weighted::counts(&actual, &weights), &padded, 0..2)?,
         Losses::new(&real, &proba, 0..2)?
     );
     assert_eq!(
-        MulticlassAuc::weighted(&actual, &padded, 0..2, &weights)?,
+        MulticlassAuc::new(Weighted::counts(&actual, &weights), &padded, 0..2)?,
         MulticlassAuc::new(&real, &proba, 0..2)?
     );
     assert_eq!(
-        Reliability::top_class_weighted(&actual, &padded, 0..2, bins(), &weights)?,
+        Reliability::top_class(Weighted::counts(&actual, &weights), &padded, 0..2, bins())?,
         Reliability::top_class(&real, &proba, 0..2, bins())?
     );
     let expected = ConfusionMatrix::from_probabilities(&real, &proba, 0..2)?;
     assert_eq!(
-        ConfusionMatrix::from_probabilities_weighted(&actual, &padded, 0..2, &weights)?,
+        ConfusionMatrix::from_probabilities(Weighted::counts(&actual, &weights), &padded, 0..2)?,
         expected
     );
     assert_eq!(
-        ConfusionMatrix::weighted(&actual, &[0, 1, -7], &weights)?.with_classes(0..2)?,
+        ConfusionMatrix::new(Weighted::counts(&actual, &weights), &[0, 1, -7])?
+            .with_classes(0..2)?,
         expected
     );
 
-    let counted = Losses::weighted(&actual, &padded, 0..2, &[1.0, 1.0, 1e-9]);
+    let counted = Losses::new(Weighted::counts(&actual, &[1.0, 1.0, 1e-9]), &padded, 0..2);
     assert!(matches!(counted, Err(Error::UnknownClass { .. })));
     Ok(())
 }

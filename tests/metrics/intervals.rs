@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::{AucComparison, BinaryCounts, Ranking, Rate};
 use proptest::prelude::*;
 use rand::RngExt;
@@ -170,7 +171,7 @@ proptest! {
 
         let variance = covariance(&r.p, &r.p) + covariance(&r.q, &r.q) - 2.0 * covariance(&r.p, &r.q);
         for comparison in [
-            AucComparison::weighted(&s.actual, &s.p, &s.q, &true, &s.weights)?,
+            AucComparison::new(Weighted::counts(&s.actual, &s.weights), &s.p, &s.q, &true)?,
             AucComparison::new(&r.actual, &r.p, &r.q, &true)?,
         ] {
             close(comparison.standard_error().powi(2), variance);

@@ -1,5 +1,6 @@
 //! Agreement to 1e-9 with the output that `fixtures/scripts/metrics.py` saved.
 
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use ndarray::Array2;
 use serde_json::Value;
@@ -39,7 +40,7 @@ fn check(found: impl IntoIterator<Item = f64>, expected: &Value) {
 fn matrix(case: &Value) -> ConfusionMatrix<u8> {
     let (actual, predicted) = (labels(&case["actual"]), labels(&case["predicted"]));
     match weights(case) {
-        Some(weights) => ConfusionMatrix::weighted(&actual, &predicted, &weights),
+        Some(weights) => ConfusionMatrix::new(Weighted::counts(&actual, &weights), &predicted),
         None => ConfusionMatrix::new(&actual, &predicted),
     }
     .unwrap()
@@ -99,8 +100,8 @@ fn curves_and_areas() {
         let (actual, p) = (labels(&case["actual"]), numbers(&case["p"]));
         let (ranking, auc) = match weights(&case) {
             Some(w) => (
-                Ranking::weighted(&actual, &p, &1, &w),
-                roc_auc_weighted(&actual, &p, &1, &w),
+                Ranking::new(Weighted::counts(&actual, &w), &p, &1),
+                roc_auc(Weighted::counts(&actual, &w), &p, &1),
             ),
             None => (Ranking::new(&actual, &p, &1), roc_auc(&actual, &p, &1)),
         };
@@ -127,7 +128,7 @@ fn binary_probabilities() {
     for case in cases("binary") {
         let (actual, p) = (labels(&case["actual"]), numbers(&case["p"]));
         let losses = match weights(&case) {
-            Some(weights) => Losses::binary_weighted(&actual, &p, &1, &weights),
+            Some(weights) => Losses::binary(Weighted::counts(&actual, &weights), &p, &1),
             None => Losses::binary(&actual, &p, &1),
         }
         .unwrap();
@@ -157,9 +158,9 @@ fn probability_matrices() {
         let proba = Array2::from_shape_vec((y.len(), 4), numbers(&case["proba"])).unwrap();
         let (auc, losses, matrix) = match weights(&case) {
             Some(w) => (
-                MulticlassAuc::weighted(&y, &proba, 0..4, &w),
-                Losses::weighted(&y, &proba, 0..4, &w),
-                ConfusionMatrix::from_probabilities_weighted(&y, &proba, 0..4, &w),
+                MulticlassAuc::new(Weighted::counts(&y, &w), &proba, 0..4),
+                Losses::new(Weighted::counts(&y, &w), &proba, 0..4),
+                ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &proba, 0..4),
             ),
             None => (
                 MulticlassAuc::new(&y, &proba, 0..4),
@@ -205,7 +206,8 @@ fn wilson_intervals() {
             let found = counts.interval(rate, level).unwrap();
             all_close(&[found.lower(), found.upper()], &[lower, upper]);
         }
-        let matrix = ConfusionMatrix::weighted(&[0, 0], &[0, 1], &[hits, misses]).unwrap();
+        let matrix =
+            ConfusionMatrix::new(Weighted::counts(&[0, 0], &[hits, misses]), &[0, 1]).unwrap();
         close(matrix.accuracy_interval(level).unwrap().lower(), lower);
     }
 }

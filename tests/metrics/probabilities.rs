@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::{Binning, Losses, Reliability};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
@@ -19,7 +20,7 @@ fn ruling_out_the_actual_class_costs_infinitely() -> Result<(), Error> {
     assert_eq!(losses.log_loss(), f64::INFINITY);
     close(losses.clipped_log_loss(), -f64::EPSILON.ln() / 2.0);
 
-    let ignored = Losses::binary_weighted(&[1, 0], &[0.0, 0.0], &1, &[0.0, 1.0])?;
+    let ignored = Losses::binary(Weighted::counts(&[1, 0], &[0.0, 1.0]), &[0.0, 0.0], &1)?;
     assert_eq!(ignored.to_string(), "log loss 0.0000, Brier score 0.0000");
     assert_eq!(ignored.balanced(), None);
     Ok(())
@@ -82,7 +83,8 @@ fn the_top_class_is_binned_by_its_probability() -> Result<(), Error> {
         let plain = Reliability::top_class(&actual, &proba, 0..3, halves())?;
         all_close(&summary(&plain), &[0.0, 0.5, 0.4, 0.0, 0.5, 1.0, 0.8, 0.5]);
         let weights = [0.0, 3.0, 1.0];
-        let weighted = Reliability::top_class_weighted(&actual, &proba, 0..3, halves(), &weights)?;
+        let weighted =
+            Reliability::top_class(Weighted::counts(&actual, &weights), &proba, 0..3, halves())?;
         all_close(&summary(&weighted), &[0.5, 1.0, 0.75, 0.75]);
     }
     Ok(())
@@ -101,13 +103,13 @@ proptest! {
         let proba = Array2::from_shape_fn((s.p.len(), 2), |(row, k)| [1.0 - s.p[row], s.p[row]][k]);
         for scale in [1.0, 5e-324, 1e290] {
             let w = s.scaled(scale, scale).weights;
-            all_close(&both(&Losses::binary_weighted(&s.actual, &s.p, &true, &w)?), &expected);
-            all_close(&both(&Losses::weighted(&s.actual, &proba, [true, false], &w)?), &expected);
+            all_close(&both(&Losses::binary(Weighted::counts(&s.actual, &w), &s.p, &true)?), &expected);
+            all_close(&both(&Losses::new(Weighted::counts(&s.actual, &w), &proba, [true, false])?), &expected);
         }
 
         let equal = s.scaled(s.ranking().negatives(), s.ranking().positives()).weights;
         let balanced = Losses::binary(&r.actual, &r.p, &true)?.balanced().unwrap();
-        all_close(&both(&balanced), &both(&Losses::binary_weighted(&s.actual, &s.p, &true, &equal)?));
+        all_close(&both(&balanced), &both(&Losses::binary(Weighted::counts(&s.actual, &equal), &s.p, &true)?));
     }
 
     #[test]
@@ -117,7 +119,7 @@ proptest! {
             let expected = Reliability::new(&r.actual, &r.p, &true, binning.clone())?;
             for scale in [1.0, 0.1, 5e-324, 1e290] {
                 let w = s.scaled(scale, scale).weights;
-                let found = Reliability::weighted(&s.actual, &s.p, &true, binning.clone(), &w)?;
+                let found = Reliability::new(Weighted::counts(&s.actual, &w), &s.p, &true, binning.clone())?;
                 all_close(&summary(&found), &summary(&expected));
                 close(found.expected_calibration_error(), expected.expected_calibration_error());
             }

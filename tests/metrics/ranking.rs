@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, MulticlassAuc, Ranking, roc_auc, roc_auc_weighted};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
@@ -64,7 +65,11 @@ fn both_sides_need_rows_with_weight() {
         roc_auc(&[2; 4], &scores, &5),
         Err(Error::MissingClass { .. })
     ));
-    let result = Ranking::weighted(&[0, 0, 0, 1], &scores, &1, &[1.0, 1.0, 1.0, 0.0]);
+    let result = Ranking::new(
+        Weighted::counts(&[0, 0, 0, 1], &[1.0, 1.0, 1.0, 0.0]),
+        &scores,
+        &1,
+    );
     assert!(matches!(result, Err(Error::MissingClass { .. })));
     let result = Ranking::new(&[0, 1], &[0.0, f64::NAN], &1);
     assert!(matches!(result, Err(Error::InvalidValue { row: 1, .. })));
@@ -74,7 +79,11 @@ fn both_sides_need_rows_with_weight() {
 
 #[test]
 fn light_rows_survive_beneath_heavy_ones() -> Result<(), Error> {
-    let ranking = Ranking::weighted(&[0, 1, 0], &[3.0, 2.0, 1.0], &1, &[1e30, 1.0, 2.0])?;
+    let ranking = Ranking::new(
+        Weighted::counts(&[0, 1, 0], &[1e30, 1.0, 2.0]),
+        &[3.0, 2.0, 1.0],
+        &1,
+    )?;
     let (_, counts) = ranking.thresholds().nth(1).unwrap();
     assert_eq!(cells(counts), [0.0, 1e30, 1.0, 2.0]);
     assert_eq!(ranking.at_threshold(2.5)?, counts);
@@ -100,10 +109,10 @@ fn the_fast_auc_is_exact_however_scores_are_spread() -> Result<(), Error> {
         assert_eq!(roc_auc(&actual, &scores, &true)?, expected);
 
         let weights = noise.column(0).abs();
-        let auc = || roc_auc_weighted(&actual, &scores, &true, &weights);
+        let auc = || roc_auc(Weighted::counts(&actual, &weights), &scores, &true);
         close(
             auc()?,
-            Ranking::weighted(&actual, &scores, &true, &weights)?.roc_auc(),
+            Ranking::new(Weighted::counts(&actual, &weights), &scores, &true)?.roc_auc(),
         );
         assert_eq!(on_threads(1, auc)?, on_threads(3, auc)?);
     }
@@ -125,7 +134,11 @@ fn auc_of_two_large_sides() -> Result<(), Error> {
 #[test]
 fn the_hull_ignores_the_scale_of_each_side() -> Result<(), Error> {
     let weights = [1e-300, 1e200, 1e-300, 1e200];
-    let ranking = Ranking::weighted(&[1, 0, 1, 0], &[4.0, 3.0, 2.0, 1.0], &1, &weights)?;
+    let ranking = Ranking::new(
+        Weighted::counts(&[1, 0, 1, 0], &weights),
+        &[4.0, 3.0, 2.0, 1.0],
+        &1,
+    )?;
     close(ranking.convex_hull().roc_auc(), 0.875);
     Ok(())
 }
@@ -140,7 +153,7 @@ fn multiclass_weights_equal_repeated_rows() -> Result<(), Error> {
     let expected = MulticlassAuc::new(&repeat(&actual, &weights), &repeated, 0..3)?;
     for scores in layouts(&scores) {
         assert_eq!(
-            MulticlassAuc::weighted(&actual, &scores, [2, 0, 1], &weights)?,
+            MulticlassAuc::new(Weighted::counts(&actual, &weights), &scores, [2, 0, 1])?,
             expected
         );
     }
@@ -155,7 +168,7 @@ proptest! {
         let r = s.repeated();
         let expected = pairwise_auc(&r.actual, &r.p);
         assert_eq!(s.ranking().roc_auc(), expected);
-        assert_eq!(roc_auc_weighted(&s.actual, &s.p, &true, &s.weights)?, expected);
+        assert_eq!(roc_auc(Weighted::counts(&s.actual, &s.weights), &s.p, &true)?, expected);
         close(roc_auc(&r.actual, &r.p, &false)?, 1.0 - expected);
         close(s.ranking().partial_roc_auc(1.0)?, expected);
         for scores in vector_layouts(&r.p) {
@@ -166,7 +179,7 @@ proptest! {
             let scaled = s.scaled(scale, scale);
             close(scaled.ranking().roc_auc(), expected);
             close(scaled.ranking().average_precision(), s.ranking().average_precision());
-            close(roc_auc_weighted(&s.actual, &s.p, &true, &scaled.weights)?, expected);
+            close(roc_auc(Weighted::counts(&s.actual, &scaled.weights), &s.p, &true)?, expected);
         }
     }
 
@@ -174,9 +187,9 @@ proptest! {
     fn a_perfect_ranking_scores_exactly_one(s in sample()) {
         let scores: Vec<f64> = s.actual.iter().zip(&s.p).map(|(&y, p)| p + 2.0 * f64::from(y)).collect();
         let weights: Vec<f64> = s.q.iter().map(|q| q + 0.1).collect();
-        let ranking = Ranking::weighted(&s.actual, &scores, &true, &weights)?;
+        let ranking = Ranking::new(Weighted::counts(&s.actual, &weights), &scores, &true)?;
         assert_eq!((ranking.roc_auc(), ranking.average_precision()), (1.0, 1.0));
-        assert_eq!(roc_auc_weighted(&s.actual, &scores, &true, &weights)?, 1.0);
+        assert_eq!(roc_auc(Weighted::counts(&s.actual, &weights), &scores, &true)?, 1.0);
     }
 
     #[test]
@@ -295,7 +308,11 @@ fn the_curves_give_their_columns() -> Result<(), Error> {
 
 #[test]
 fn a_score_whose_weight_underflows_at_a_new_prevalence_is_dropped() -> Result<(), Error> {
-    let ranking = Ranking::weighted(&[1, 1, 0], &[0.9, 0.8, 0.1], &1, &[1e-300, 1.0, 1.0])?;
+    let ranking = Ranking::new(
+        Weighted::counts(&[1, 1, 0], &[1e-300, 1.0, 1.0]),
+        &[0.9, 0.8, 0.1],
+        &1,
+    )?;
     let curve = ranking.at_prevalence(1e-100)?.precision_recall_curve();
     assert_eq!(curve.thresholds(), [0.8, 0.1]);
     assert_eq!(curve.precisions()[0], 1.0);

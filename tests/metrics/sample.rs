@@ -1,5 +1,6 @@
 //! Small random samples, and metrics written straight from their definitions.
 
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Ranking};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -32,7 +33,12 @@ pub fn sample() -> impl Strategy<Value = Sample> {
 
 impl Sample {
     pub fn ranking(&self) -> Ranking {
-        Ranking::weighted(&self.actual, &self.p, &true, &self.weights).unwrap()
+        Ranking::new(
+            Weighted::counts(&self.actual, &self.weights),
+            &self.p,
+            &true,
+        )
+        .unwrap()
     }
 
     /// Each row as many times as its weight.

@@ -1,4 +1,5 @@
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::*;
 use proptest::prelude::*;
 
@@ -24,7 +25,8 @@ fn intervals_cover_when_each_row_stands_for_hundreds() -> Result<(), Error> {
         let p = flagged.mapv(|flag| if flag { 0.9 } else { 0.1 });
         let intervals = [
             (
-                Ranking::weighted(&actual, &first, &true, &weights)?.roc_auc_interval(0.95)?,
+                Ranking::new(Weighted::counts(&actual, &weights), &first, &true)?
+                    .roc_auc_interval(0.95)?,
                 AUC,
             ),
             (sample.ranking(&first, &true)?.roc_auc_interval(0.95)?, AUC),
@@ -81,7 +83,7 @@ fn a_class_is_worth_its_effective_size() -> Result<(), Error> {
     let scores = [0.9, 0.3, 0.6, 0.1, 0.7, 0.4, 0.2, 0.5];
     close(
         sample.ranking(&scores, &"a")?.roc_auc_variance()?,
-        Ranking::weighted(&actual, &scores, &"a", &expected)?.roc_auc_variance()?,
+        Ranking::new(Weighted::counts(&actual, &expected), &scores, &"a")?.roc_auc_variance()?,
     );
     assert!(matches!(
         sample.ranking(&scores, &"c"),

@@ -1,3 +1,4 @@
+use counterweight::data::Weighted;
 use counterweight::metrics::{BestThreshold, BinaryCounts, ConfusionMatrix, Ranking, Rate};
 use counterweight::prevalence::Prevalence;
 use counterweight::{Error, Interval};
@@ -18,7 +19,7 @@ fn counts() -> Result<(), Error> {
 fn confusion_matrix() -> Result<(), Error> {
     let actual = ["fraud", "ok", "ok"].map(String::from);
     let predicted = ["fraud", "fraud", "ok"].map(String::from);
-    let matrix = ConfusionMatrix::weighted(&actual, &predicted, &[0.5, 2.0, 7.0])?;
+    let matrix = ConfusionMatrix::new(Weighted::counts(&actual, &[0.5, 2.0, 7.0]), &predicted)?;
     let classes = ["fraud", "ok", "review"].map(String::from);
     assert_stored("confusion_matrix", &matrix.with_classes(classes)?);
     for (field, value, message) in [

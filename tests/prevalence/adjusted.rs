@@ -1,6 +1,7 @@
 //! The hard and the soft adjusted count.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::prevalence::{
     AdjustedCount, ClassCounts, CountEstimate, Prevalence, SoftAdjustedCount,
 };
@@ -13,11 +14,13 @@ use crate::common;
 /// A count fitted to a confusion matrix, with actual classes as rows.
 fn from_matrix<const K: usize>(matrix: [[f64; K]; K]) -> Result<AdjustedCount<usize>, Error> {
     let (actual, predicted): (Vec<_>, Vec<_>) = (0..K * K).map(|at| (at / K, at % K)).unzip();
-    AdjustedCount::fit_weighted(&actual, &predicted, matrix.as_flattened())
+    AdjustedCount::fit(Weighted::counts(&actual, matrix.as_flattened()), &predicted)
 }
 
 fn from_tally(count: &AdjustedCount<usize>, tally: &[f64]) -> CountEstimate<usize> {
-    count.estimate_weighted(count.classes(), tally).unwrap()
+    count
+        .estimate(Weighted::counts(count.classes(), tally))
+        .unwrap()
 }
 
 #[test]
@@ -60,11 +63,13 @@ fn no_other_mix_fits_the_mean_probabilities_better() {
         let (actual, validation) = gaussian::validation(classes, 10 * classes, 0.7, seed);
         let new = new_rows(&gaussian::one_rare(classes, 0.0), 30, 0.7, seed);
         // With endless rows no share is raised above 1e-15.
-        let found =
-            SoftAdjustedCount::fit_weighted(&actual, &validation, &vec![1e40; actual.len()])
-                .unwrap()
-                .estimate_weighted(&new, &[1e40; 30])
-                .unwrap();
+        let found = SoftAdjustedCount::fit(
+            Weighted::counts(&actual, &vec![1e40; actual.len()]),
+            &validation,
+        )
+        .unwrap()
+        .estimate(Weighted::counts(&new, &[1e40; 30]))
+        .unwrap();
         let shares = ndarray::arr1(found.prevalence().shares());
         on_the_boundary += usize::from(shares.iter().any(|&share| share < 2e-15));
 
@@ -177,25 +182,26 @@ fn weights_equal_repeated_rows_in_every_form() {
     let repeated = SoftAdjustedCount::fit(&long_actual, &long_validation).unwrap();
     let expected = interval(repeated.estimate(&long_new));
     for count in [
-        SoftAdjustedCount::fit_weighted(&actual, &validation, &w),
+        SoftAdjustedCount::fit(Weighted::counts(&actual, &w), &validation),
         SoftAdjustedCount::fit_binary(&long_actual, long_validation.column(0), &0),
-        SoftAdjustedCount::fit_binary_weighted(&actual, validation.column(1), &1, &w),
+        SoftAdjustedCount::fit_binary(Weighted::counts(&actual, &w), validation.column(1), &1),
     ] {
         let count = count.unwrap();
         for found in [
-            count.estimate_weighted(&new, &w),
+            count.estimate(Weighted::counts(&new, &w)),
             count.estimate_binary(long_new.column(1), &1),
-            count.estimate_binary_weighted(new.column(0), &0, &w),
+            count.estimate_binary(Weighted::counts(new.column(0), &w), &0),
         ] {
             assert_close(&interval(found), &expected, 1e-12);
         }
     }
 
-    let weighted = AdjustedCount::fit_weighted(&actual, &most_probable(&validation), &w).unwrap();
+    let weighted =
+        AdjustedCount::fit(Weighted::counts(&actual, &w), &most_probable(&validation)).unwrap();
     let repeated = AdjustedCount::fit(&long_actual, &most_probable(&long_validation)).unwrap();
     assert_eq!(
         weighted
-            .estimate_weighted(&most_probable(&new), &w)
+            .estimate(Weighted::counts(&most_probable(&new), &w))
             .unwrap(),
         repeated.estimate(&most_probable(&long_new)).unwrap()
     );
@@ -246,7 +252,8 @@ fn the_ends_of_a_small_samples_interval_are_just_rejected() {
     let hard = from_matrix(matrix).unwrap();
     let actual: Vec<usize> = (0..9).map(|cell| cell / 3).collect();
     let outputs = Array2::from_shape_fn((9, 3), |(cell, j)| f64::from(cell % 3 == j));
-    let soft = SoftAdjustedCount::fit_weighted(&actual, &outputs, matrix.as_flattened()).unwrap();
+    let soft =
+        SoftAdjustedCount::fit(Weighted::counts(&actual, matrix.as_flattened()), &outputs).unwrap();
 
     let z2 = 1.959963984540054_f64.powi(2);
     // The shares 0.3, 0.2 and 0.5; then a count past the top, which leaves the others' mix open.
@@ -254,7 +261,7 @@ fn the_ends_of_a_small_samples_interval_are_just_rejected() {
         ([110.0, 90.0, 200.0], 0.3_f64, 2.0 / 7.0),
         ([320.0, 20.0, 60.0], 1.175, 0.5),
     ] {
-        let softly = soft.estimate_weighted(&Array2::<f64>::eye(3), &tally);
+        let softly = soft.estimate(Weighted::counts(&Array2::<f64>::eye(3), &tally));
         for (found, mistake) in [
             (from_tally(&hard, &tally), 4.0),
             (softly.unwrap(), 1.0 + variances[0].max(variances[1])),
@@ -280,8 +287,10 @@ fn the_ends_of_a_small_samples_interval_are_just_rejected() {
 fn padding_may_carry_any_prediction() {
     let (actual, predicted) = ([0, 0, 1, 1, 1], [0, 1, 1, 1, -100]);
     let weights = [3.0, 1.0, 1.0, 1.0, 0.0];
-    let count = AdjustedCount::fit_weighted(&actual, &predicted, &weights).unwrap();
-    let estimate = count.estimate_weighted(&predicted, &weights).unwrap();
+    let count = AdjustedCount::fit(Weighted::counts(&actual, &weights), &predicted).unwrap();
+    let estimate = count
+        .estimate(Weighted::counts(&predicted, &weights))
+        .unwrap();
     assert_close(
         estimate.prevalence().shares(),
         &[4.0 / 6.0, 2.0 / 6.0],

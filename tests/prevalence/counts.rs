@@ -1,6 +1,7 @@
 //! Class counts, prevalence, column order and the baselines.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::prevalence::{ClassCounts, ClassifyAndCount, Prevalence, sort_columns};
 use ndarray::{Axis, array};
 use proptest::collection::vec;
@@ -39,7 +40,7 @@ proptest! {
         let (labels, weights): (Vec<u8>, Vec<f32>) = rows.iter().map(|&(y, n)| (y, n as f32)).unzip();
         let repeated: Vec<u8> = rows.iter().flat_map(|&(y, n)| vec![y; n]).collect();
         prop_assert_eq!(
-            Prevalence::from_labels_weighted(&labels, &weights)?,
+            Prevalence::from_labels(Weighted::counts(&labels, &weights))?,
             Prevalence::from_labels(&repeated)?
         );
     }
@@ -105,7 +106,7 @@ fn stated_shares_are_sorted_and_renormalised() {
 
 #[test]
 fn a_row_without_weight_keeps_its_class() {
-    let found = Prevalence::from_labels_weighted(&[0, 0, 1], &[1.0, 2.0, 0.0]).unwrap();
+    let found = Prevalence::from_labels(Weighted::counts(&[0, 0, 1], &[1.0, 2.0, 0.0])).unwrap();
     assert_eq!(found.shares(), [1.0, 0.0]);
 }
 
@@ -155,7 +156,7 @@ fn weighted_baselines_equal_repeated_rows() {
     for count in [ClassifyAndCount::hard(), ClassifyAndCount::soft()] {
         assert_close(
             count
-                .estimate_weighted(&p, 0..3, &weights)
+                .estimate(Weighted::counts(&p, &weights), 0..3)
                 .unwrap()
                 .shares(),
             count

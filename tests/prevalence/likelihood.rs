@@ -1,6 +1,7 @@
 //! The maximum-likelihood prevalence.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::prevalence::{
     ClassCounts, LikelihoodEstimate, MaximumLikelihood, Prevalence, PriorShift, SoftAdjustedCount,
 };
@@ -18,7 +19,10 @@ fn uniform(classes: usize) -> Prevalence<usize> {
 /// The optimum itself: each row stands for so many that no share is raised above 1e-15.
 fn estimate(p: &Array2<f64>) -> LikelihoodEstimate<usize> {
     MaximumLikelihood::new()
-        .estimate_weighted(p, &uniform(p.ncols()), &vec![1e20; p.nrows()])
+        .estimate(
+            Weighted::counts(p, &vec![1e20; p.nrows()]),
+            &uniform(p.ncols()),
+        )
         .unwrap()
 }
 
@@ -107,7 +111,7 @@ fn converges_on_small_sparse_and_extreme_problems() {
             }
         }
         let weights = vec![1e20; shape.0];
-        match MaximumLikelihood::new().estimate_weighted(&p, &uniform(shape.1), &weights) {
+        match MaximumLikelihood::new().estimate(Weighted::counts(&p, &weights), &uniform(shape.1)) {
             Ok(found) => {
                 assert_optimal(&p, &found);
                 solved += 1;
@@ -218,15 +222,18 @@ fn weights_equal_repeated_rows_in_both_forms() {
     let (method, prior) = (MaximumLikelihood::new(), uniform(2));
     let expected = interval(method.estimate(&p.select(Axis(0), &rows), &prior).unwrap());
     for found in [
-        method.estimate_weighted(&p, &prior, &weights),
-        method.estimate_binary_weighted(p.column(0), &prior, &0, &weights),
-        method.estimate_binary_weighted(p.column(1), &prior, &1, &weights),
+        method.estimate(Weighted::counts(&p, &weights), &prior),
+        method.estimate_binary(Weighted::counts(p.column(0), &weights), &prior, &0),
+        method.estimate_binary(Weighted::counts(p.column(1), &weights), &prior, &1),
         method.estimate_binary(&p.column(1).select(Axis(0), &rows), &prior, &1),
     ] {
         assert_close(&interval(found.unwrap()), &expected, 1e-9);
     }
     for scale in [1e-300, 1e290] {
-        let found = method.estimate_weighted(&p, &prior, &(ndarray::arr1(&weights) * scale));
+        let found = method.estimate(
+            Weighted::counts(&p, &(ndarray::arr1(&weights) * scale)),
+            &prior,
+        );
         assert_close(
             &found.unwrap().prevalence().shares()[..1],
             &expected[1..2],
@@ -237,11 +244,10 @@ fn weights_equal_repeated_rows_in_both_forms() {
 
 #[test]
 fn a_row_without_weight_may_be_impossible() {
-    let found = MaximumLikelihood::new().estimate_binary_weighted(
-        &[0.1, 1.0],
+    let found = MaximumLikelihood::new().estimate_binary(
+        Weighted::counts(&[0.1, 1.0], &[1e20, 0.0]),
         &uniform(2),
         &0,
-        &[1e20, 0.0],
     );
     assert_close(found.unwrap().prevalence().shares(), &[0.0, 1.0], 1e-14);
 }
@@ -292,7 +298,7 @@ fn the_intervals_rows_must_have_the_estimates_classes() {
 #[test]
 fn classes_with_next_to_no_weight_do_not_make_it_flat() {
     let (p, weights) = (Array2::<f64>::eye(3), [1e20, 1e-180, 1e-180]);
-    let found = MaximumLikelihood::new().estimate_weighted(&p, &uniform(3), &weights);
+    let found = MaximumLikelihood::new().estimate(Weighted::counts(&p, &weights), &uniform(3));
     assert_close(
         found.unwrap().prevalence().shares(),
         &[1.0, 0.0, 0.0],
@@ -311,7 +317,7 @@ fn the_interval_is_the_soft_counts_near_the_estimate() {
         .map(|(&k, share)| (k, 0.9 * share + 0.1 / 3.0));
     let shift = PriorShift::new(&uniform(3), &Prevalence::new(blend).unwrap()).unwrap();
     let count =
-        SoftAdjustedCount::fit_weighted(&actual, &shift.apply(&labelled).unwrap(), &[0.5; 900])
+        SoftAdjustedCount::fit(Weighted::counts(&actual, &[0.5; 900]), &shift.apply(&labelled).unwrap())
             .unwrap();
     let counted = count.estimate(&shift.apply(&p).unwrap()).unwrap();
     for class in 0..3 {
@@ -328,7 +334,8 @@ fn the_interval_is_the_soft_counts_near_the_estimate() {
 #[test]
 fn a_weak_model_is_not_taken_for_a_useless_one() {
     let (p, weights) = ([0.5001, 0.4999], [0.49995, 0.50005]);
-    let found = MaximumLikelihood::new().estimate_binary_weighted(&p, &uniform(2), &0, &weights);
+    let found =
+        MaximumLikelihood::new().estimate_binary(Weighted::counts(&p, &weights), &uniform(2), &0);
     assert_close(found.unwrap().prevalence().shares(), &[0.25, 0.75], 1e-3);
 }
 

@@ -1,6 +1,7 @@
 //! The test of whether only the prevalence has changed.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::prevalence::{GoodnessOfFit, MixtureTest};
 use ndarray::{Axis, array};
 use rand::RngExt;
@@ -19,7 +20,12 @@ fn on_histograms(
     let actual = [[false; 4], [true; 4]].concat();
     let (validation, weights) = ([scores; 2].concat(), [negative, positive].concat());
     let test = MixtureTest::new().bins(1_000);
-    test.test_binary_weighted(&actual, &validation, &scores, &true, &weights, &new)
+    test.test_binary(
+        Weighted::counts(&actual, &weights),
+        &validation,
+        Weighted::counts(&scores, &new),
+        &true,
+    )
 }
 
 #[test]
@@ -106,7 +112,11 @@ fn every_form_layout_and_class_order_agrees() {
         .test(&long_actual, &long_validation, &long_new)
         .unwrap();
     for found in [
-        test.test_weighted(&actual, &validation, &new, &w, &w),
+        test.test(
+            Weighted::counts(&actual, &w),
+            &validation,
+            Weighted::counts(&new, &w),
+        ),
         test.test_binary(
             &long_actual,
             long_validation.column(0),
@@ -114,7 +124,12 @@ fn every_form_layout_and_class_order_agrees() {
             &0,
         ),
         test.test_binary(&renamed, long_validation.column(0), long_new.column(0), &1),
-        test.test_binary_weighted(&actual, validation.column(1), new.column(1), &1, &w, &w),
+        test.test_binary(
+            Weighted::counts(&actual, &w),
+            validation.column(1),
+            Weighted::counts(new.column(1), &w),
+            &1,
+        ),
     ] {
         assert_close(&[found.unwrap().p_value()], &[expected.p_value()], 1e-7);
     }
@@ -137,7 +152,11 @@ fn an_absent_class_beside_a_billion_new_rows_raises_no_alarm() {
     let validation = scores.select(Axis(0), &[0, 1, 2, 2, 3]);
     let (actual, counts) = ([0, 1, 1, 2, 2], [100.0, 80.0, 20.0, 20.0, 80.0]);
     let new_counts = [0.0, 0.72e9, 0.2e9, 0.08e9];
-    let fit = MixtureTest::new().test_weighted(&actual, &validation, &scores, &counts, &new_counts);
+    let fit = MixtureTest::new().test(
+        Weighted::counts(&actual, &counts),
+        &validation,
+        Weighted::counts(&scores, &new_counts),
+    );
     assert!(fit.unwrap().statistic() < 1e-3);
 }
 
@@ -152,9 +171,19 @@ fn three_ways(actual: &[bool], p: &[f64], w: &[f64], new_w: &[f64]) -> [Option<G
     let (test, first) = (MixtureTest::new(), p.len() - new_w.len());
     let (long, long_new) = (repeated(p, w), repeated(&p[first..], new_w));
     [
-        test.test_binary_weighted(actual, p, &p[first..], &true, w, new_w),
+        test.test_binary(
+            Weighted::counts(actual, w),
+            p,
+            Weighted::counts(&p[first..], new_w),
+            &true,
+        ),
         test.test_binary(&repeated(actual, w), &long, &long_new, &true),
-        test.test_binary_weighted(actual, &narrow, &narrow[first..], &true, w, new_w),
+        test.test_binary(
+            Weighted::counts(actual, w),
+            &narrow,
+            Weighted::counts(&narrow[first..], new_w),
+            &true,
+        ),
     ]
     .map(Result::ok)
 }

@@ -2,6 +2,7 @@
 
 use counterweight::Result;
 use counterweight::cost::CostMatrix;
+use counterweight::data::Weighted;
 use counterweight::pipeline::MulticlassPolicy;
 use counterweight::prevalence::{
     AdjustedCount, ClassifyAndCount, MaximumLikelihood, MixtureTest, Prevalence, PriorShift,
@@ -52,17 +53,19 @@ fn an_absent_class_gets_half_a_row_from_every_estimator() -> Result<()> {
     // Few rows are no reason for a large share, nor endless ones for a share of 0.
     for (rows, least) in [(10_000.0, 5e-5), (10.0, 0.002 / 3.0), (1e299, 1e-15)] {
         let tally = [0.0, 0.25 * rows, 0.75 * rows];
-        let likeliest = MaximumLikelihood::new().estimate_weighted(&certain, &prior, &tally)?;
-        let soft =
-            SoftAdjustedCount::fit(&actual, &certain)?.estimate_weighted(&certain, &tally)?;
-        let hard = AdjustedCount::fit(&actual, &actual)?.estimate_weighted(&actual, &tally)?;
+        let likeliest =
+            MaximumLikelihood::new().estimate(Weighted::counts(&certain, &tally), &prior)?;
+        let soft = SoftAdjustedCount::fit(&actual, &certain)?
+            .estimate(Weighted::counts(&certain, &tally))?;
+        let hard =
+            AdjustedCount::fit(&actual, &actual)?.estimate(Weighted::counts(&actual, &tally))?;
         assert_eq!(hard.interval(&0, 0.95)?.lower(), 0.0);
         for found in [
             likeliest.prevalence(),
             soft.prevalence(),
             hard.prevalence(),
-            &ClassifyAndCount::hard().estimate_weighted(&certain, 0..3, &tally)?,
-            &ClassifyAndCount::soft().estimate_weighted(&certain, 0..3, &tally)?,
+            &ClassifyAndCount::hard().estimate(Weighted::counts(&certain, &tally), 0..3)?,
+            &ClassifyAndCount::soft().estimate(Weighted::counts(&certain, &tally), 0..3)?,
         ] {
             let ratios = found.shares().iter().zip([least, 0.25, 0.75]);
             let ratios: Vec<f64> = ratios.map(|(a, b)| a / b * (1.0 + least)).collect();
@@ -75,8 +78,8 @@ fn an_absent_class_gets_half_a_row_from_every_estimator() -> Result<()> {
 #[test]
 fn more_new_rows_do_not_hide_the_noise_of_the_validation_rows() -> Result<()> {
     let cells = [8000.0, 2000.0, 1000.0, 9000.0];
-    let count = AdjustedCount::fit_weighted(&[0, 0, 1, 1], &[0, 1, 0, 1], &cells)?;
-    let found = count.estimate_weighted(&[0, 1], &[0.099e12, 0.901e12])?;
+    let count = AdjustedCount::fit(Weighted::counts(&[0, 0, 1, 1], &cells), &[0, 1, 0, 1])?;
+    let found = count.estimate(Weighted::counts(&[0, 1], &[0.099e12, 0.901e12]))?;
     // A tenth of the standard error that the false-positive rate brings.
     let least = 0.1 * (0.1 * 0.9 / 10_000.0_f64).sqrt() / 0.7;
     assert_close(&found.prevalence().shares()[..1], &[least], 1e-6);
@@ -91,15 +94,18 @@ fn small_weights_move_no_estimate() -> Result<()> {
     let absent = new_rows(&one_rare(3, 0.0), 2000, 5.0, 1);
     let shares = |scale: f64| -> Result<Vec<f64>> {
         let [few, many] = [600, 2000].map(|rows| Array1::from_elem(rows, scale));
-        let likeliest = |new| MaximumLikelihood::new().estimate_weighted(new, &prior, &many);
-        let soft = SoftAdjustedCount::fit_weighted(&actual, &p, &few)?;
-        let hard = AdjustedCount::fit_weighted(&actual, &most_probable(&p), &few)?;
+        let likeliest =
+            |new| MaximumLikelihood::new().estimate(Weighted::counts(new, &many), &prior);
+        let soft = SoftAdjustedCount::fit(Weighted::counts(&actual, &few), &p)?;
+        let hard = AdjustedCount::fit(Weighted::counts(&actual, &few), &most_probable(&p))?;
         let all = [
             likeliest(&new)?.prevalence().clone(),
             likeliest(&absent)?.prevalence().clone(),
-            soft.estimate_weighted(&new, &many)?.prevalence().clone(),
+            soft.estimate(Weighted::counts(&new, &many))?
+                .prevalence()
+                .clone(),
             (hard
-                .estimate_weighted(&most_probable(&new), &many)?
+                .estimate(Weighted::counts(&most_probable(&new), &many))?
                 .prevalence())
             .clone(),
         ];
@@ -115,10 +121,14 @@ fn small_weights_move_no_estimate() -> Result<()> {
 fn sampling_weights_leave_half_a_sampled_row() -> Result<()> {
     let (p, weights) = ([0.0; 1000], [1e6; 1000]);
     let likeliest = MaximumLikelihood::new()
-        .estimate_binary_weighted(&p, &Prevalence::uniform(0..2)?, &0, &weights)?
+        .estimate_binary(
+            Weighted::counts(&p, &weights),
+            &Prevalence::uniform(0..2)?,
+            &0,
+        )?
         .sampling_weights();
     let soft = SoftAdjustedCount::fit_binary(&[0, 1], &[1.0, 0.0], &0)?
-        .estimate_binary_weighted(&p, &0, &weights)?
+        .estimate_binary(Weighted::counts(&p, &weights), &0)?
         .sampling_weights();
     let found = [
         likeliest.prevalence().shares()[0],

@@ -1,5 +1,6 @@
 //! Intervals from rows that were sampled.
 
+use counterweight::data::Weighted;
 use counterweight::Result;
 use counterweight::metrics::SamplingWeights;
 use counterweight::prevalence::{AdjustedCount, MaximumLikelihood, Prevalence, SoftAdjustedCount};
@@ -24,10 +25,10 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
         let effective = SamplingWeights::new(&actual, &weights)?.effective_weights();
         for (declared, weights) in [&weights, &effective.to_vec()].into_iter().enumerate() {
             let mut hard =
-                AdjustedCount::fit_weighted(&actual, &most_probable(&validation), weights)?
-                    .estimate_weighted(&most_probable(&new), &new_weights)?;
-            let mut soft = SoftAdjustedCount::fit_weighted(&actual, &validation, weights)?
-                .estimate_weighted(&new, &new_weights)?;
+                AdjustedCount::fit(Weighted::counts(&actual, weights), &most_probable(&validation))?
+                    .estimate(Weighted::counts(&most_probable(&new), &new_weights))?;
+            let mut soft = SoftAdjustedCount::fit(Weighted::counts(&actual, weights), &validation)?
+                .estimate(Weighted::counts(&new, &new_weights))?;
             if declared == 1 {
                 (hard, soft) = (hard.sampling_weights(), soft.sampling_weights());
             }
@@ -51,7 +52,7 @@ fn the_likelihood_interval_counts_sampled_rows_by_their_effective_size() -> Resu
     );
     let weights = Array1::from_shape_fn(200, |row| if row % 3 == 0 { 1000.0 } else { 200.0 });
     let effective = &weights * weights.sum() / weights.dot(&weights);
-    let estimate = |weights| MaximumLikelihood::new().estimate_weighted(&new, &prior, weights);
+    let estimate = |weights| MaximumLikelihood::new().estimate(Weighted::counts(&new, weights), &prior);
     let [as_rows, declared, expected] = [
         estimate(&weights)?,
         estimate(&weights)?.sampling_weights(),

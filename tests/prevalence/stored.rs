@@ -1,5 +1,6 @@
 //! The serialised format.
 
+use counterweight::data::Weighted;
 use counterweight::prevalence::{
     AdjustedCount, ClassCounts, Prevalence, PriorShift, SoftAdjustedCount,
 };
@@ -56,8 +57,10 @@ fn counts_shares_and_shifts_are_pinned() {
 #[test]
 fn adjusted_counts_are_pinned() {
     let actual = [false, false, true, true];
-    let hard =
-        AdjustedCount::fit_weighted(&actual, &[false, true, false, true], &[7.0, 1.0, 1.0, 3.0]);
+    let hard = AdjustedCount::fit(
+        Weighted::counts(&actual, &[7.0, 1.0, 1.0, 3.0]),
+        &[false, true, false, true],
+    );
     let faults = [
         ("sizes", json!([8, 0]), "above 0"),
         ("rates", json!([[0.5, 0.5], [0.5, 0.5]]), "not identifiable"),

@@ -1,6 +1,7 @@
 //! Worked examples, and what is refused.
 
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Guarantee, GuaranteedThreshold, Ranking};
 
 use crate::common;
@@ -157,7 +158,11 @@ fn a_precision_that_only_a_few_cuts_prove_is_found() {
 
 #[test]
 fn refused_weights_are_not_told_to_drop_them() {
-    let weighted = Ranking::weighted(&[true, false], &[1.0, 0.0], &true, &[100.0, 100.0]);
+    let weighted = Ranking::new(
+        Weighted::counts(&[true, false], &[100.0, 100.0]),
+        &[1.0, 0.0],
+        &true,
+    );
     let error = weighted
         .unwrap()
         .guaranteed_threshold(Guarantee::recall(0.9));
@@ -184,7 +189,11 @@ fn errors_at_the_very_top_do_not_end_the_search_for_precision() {
 #[test]
 fn counts_that_are_not_rows_and_promises_that_make_no_sense_are_refused() {
     let ranking = separated(100, 100);
-    let weighted = Ranking::weighted(&[true, false], &[1.0, 0.0], &true, &[100.0, 100.0]);
+    let weighted = Ranking::new(
+        Weighted::counts(&[true, false], &[100.0, 100.0]),
+        &[1.0, 0.0],
+        &true,
+    );
     for ranking in [weighted.unwrap(), ranking.at_prevalence(0.9).unwrap()] {
         let error = ranking.guaranteed_threshold(Guarantee::recall(0.9));
         assert!(matches!(error, Err(Error::Undefined { .. })));

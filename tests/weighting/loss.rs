@@ -2,6 +2,7 @@
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::weighting::Loss;
 use ndarray::{Array2, array};
 use proptest::collection::vec;
@@ -44,7 +45,7 @@ proptest! {
         gamma in gamma(), logit in -8.0..8.0, class in 0..2_usize, weight in 0.1..3.0,
     ) {
         let terms = Loss::focal(gamma)
-            .evaluate_binary_weighted(&[class], &[logit], &1, &[weight])
+            .evaluate_binary(Weighted::counts(&[class], &[weight]), &[logit], &1)
             .unwrap();
         let loss = |h| weight * by_definition(gamma, &[0.0, logit + h], class);
         let (slope, curvature) = differences(loss);
@@ -61,7 +62,7 @@ proptest! {
         let (classes, class) = (logits.len(), class % logits.len());
         let row = Array2::from_shape_vec((1, classes), logits.clone()).unwrap();
         let terms = Loss::focal(gamma)
-            .evaluate_weighted(&[class], &row, 0..classes, &[weight])
+            .evaluate(Weighted::counts(&[class], &[weight]), &row, 0..classes)
             .unwrap();
         for column in 0..classes {
             let loss = |h| {
@@ -88,7 +89,7 @@ proptest! {
         let w: Vec<f64> = rows.iter().map(|row| row.2 as f64).collect();
         let (long_y, long_z): (Vec<bool>, Vec<f64>) =
             rows.iter().flat_map(|&(y, z, n)| vec![(y, z); n]).unzip();
-        let short = Loss::focal(gamma).evaluate_binary_weighted(&y, &z, &true, &w).unwrap();
+        let short = Loss::focal(gamma).evaluate_binary(Weighted::counts(&y, &w), &z, &true).unwrap();
         let long = Loss::focal(gamma).evaluate_binary(&long_y, &long_z, &true).unwrap();
         assert_eq!(short.weight(), long.weight());
         assert_relative_eq!(short.mean(), long.mean(), max_relative = 1e-12);
@@ -129,7 +130,7 @@ fn newton_steps_from_the_class_prior_reach_the_least_focal_loss() {
         for share in [0.001, 0.01, 0.1, 0.9] {
             let terms = |logit: f64| {
                 let (loss, weights) = (Loss::focal(gamma), [1.0 - share, share]);
-                loss.evaluate_binary_weighted(&[0, 1], &[logit; 2], &1, &weights)
+                loss.evaluate_binary(Weighted::counts(&[0, 1], &weights), &[logit; 2], &1)
                     .unwrap()
             };
             // One leaf of a booster, in a table with 1% positives.
@@ -180,7 +181,7 @@ fn layouts_and_thread_counts_give_the_same_bits_in_the_right_rows() {
 #[test]
 fn options_and_logits_are_checked() {
     let refusal = |loss: Loss, logit: f32| {
-        loss.evaluate_binary_weighted(&[1], &[logit], &1, &[4.0])
+        loss.evaluate_binary(Weighted::counts(&[1], &[4.0]), &[logit], &1)
             .unwrap_err()
     };
     for (loss, option) in [
@@ -200,7 +201,7 @@ fn options_and_logits_are_checked() {
 fn each_row_has_its_own_weighted_derivatives() {
     let (actual, weights) = ([2, 0, 1, 0], [1.0, 0.5, 3.0, 2.0]);
     let logits = gaussian(4, 3, 1);
-    let terms = Loss::log().evaluate_weighted(&actual, &logits, 0..3, &weights);
+    let terms = Loss::log().evaluate(Weighted::counts(&actual, &weights), &logits, 0..3);
     let terms = terms.unwrap();
     assert_eq!(terms.weight(), 6.5);
     let (gradient, hessian) = terms.into_derivatives();
@@ -215,7 +216,7 @@ fn each_row_has_its_own_weighted_derivatives() {
 
 #[test]
 fn a_total_that_overflows_is_refused_though_each_row_fits() {
-    let error = Loss::log().evaluate_binary_weighted(&[1, 1], &[-1e9; 2], &1, &[1e299; 2]);
+    let error = Loss::log().evaluate_binary(Weighted::counts(&[1, 1], &[1e299; 2]), &[-1e9; 2], &1);
     assert!(matches!(error, Err(Error::OutOfRange { .. })));
 }
 
@@ -260,7 +261,11 @@ fn a_masked_class_is_as_if_the_model_lacked_it() {
 #[test]
 fn padding_may_carry_any_label_and_mask() {
     let evaluate = |logits: &Array2<f64>, last: f64| {
-        Loss::focal(2.0).evaluate_weighted(&[0, 1, -100], logits, [0, 1], &[1.0, 1.0, last])
+        Loss::focal(2.0).evaluate(
+            Weighted::counts(&[0, 1, -100], &[1.0, 1.0, last]),
+            logits,
+            [0, 1],
+        )
     };
     for padding in [0.0, f64::NEG_INFINITY] {
         let logits = array![[0.0, 0.0], [0.0, 0.0], [padding, padding]];

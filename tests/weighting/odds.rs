@@ -1,6 +1,7 @@
 //! Weights move odds, and the correction moves them back: shown by minimising the loss.
 
 use approx::assert_abs_diff_eq;
+use counterweight::data::Weighted;
 use counterweight::weighting::{ClassWeights, Loss};
 use ndarray::{Axis, aview1, aview2};
 use proptest::collection::vec;
@@ -58,7 +59,7 @@ fn focal_loss_moves_odds_by_no_one_factor() {
     let log_factor = |p: f64| {
         let best = least_between(-8.0, 8.0, |logit| {
             Loss::focal(2.0)
-                .evaluate_binary_weighted(&[1, 0], &[logit; 2], &1, &[p, 1.0 - p])
+                .evaluate_binary(Weighted::counts(&[1, 0], &[p, 1.0 - p]), &[logit; 2], &1)
                 .unwrap()
                 .total()
         });

@@ -1,6 +1,7 @@
 //! Weights on the real data sets.
 
 use approx::assert_abs_diff_eq;
+use counterweight::data::Weighted;
 use counterweight::prevalence::Prevalence;
 use counterweight::weighting::{ClassWeights, Loss};
 use ndarray::{Array2, Axis, aview1};
@@ -21,11 +22,11 @@ fn every_scheme_is_undone_by_its_correction() {
             assert_abs_diff_eq!(per_row.mean().unwrap(), 1.0, epsilon = 1e-12);
 
             // The weighted shares are the best constant model: its gradient vanishes.
-            let q = Prevalence::from_labels_weighted(y, &per_row).unwrap();
+            let q = Prevalence::from_labels(Weighted::counts(y, &per_row)).unwrap();
             let shape = (y.len(), q.classes().len());
             let logits = Array2::from_shape_fn(shape, |(_, class)| q.shares()[class].ln());
             let terms = Loss::log()
-                .evaluate_weighted(y, &logits, q.classes().to_vec(), &per_row)
+                .evaluate(Weighted::counts(y, &per_row), &logits, q.classes().to_vec())
                 .unwrap();
             let slopes = terms.gradient().sum_axis(Axis(0));
             assert!(slopes.iter().all(|s| s.abs() < 1e-7), "{}", data.name);

@@ -1,6 +1,7 @@
 //! Agreement with scikit-learn, as saved by `tests/fixtures/scripts/weighting.py`.
 
 use approx::assert_relative_eq;
+use counterweight::data::Weighted;
 use counterweight::weighting::{ClassWeights, Loss};
 use ndarray::Array2;
 
@@ -16,7 +17,10 @@ fn balanced_weights_and_log_loss_agree() {
 
     for (key, weights) in [
         ("balanced", ClassWeights::balanced(&y)),
-        ("balanced_weighted", ClassWeights::balanced_weighted(&y, &w)),
+        (
+            "balanced_weighted",
+            ClassWeights::balanced(Weighted::counts(&y, &w)),
+        ),
     ] {
         let weights = weights.unwrap();
         assert_relative_eq!(weights.weights(), &floats(key)[..], max_relative = 1e-12);
@@ -26,7 +30,7 @@ fn balanced_weights_and_log_loss_agree() {
         ("log_loss", loss.evaluate(&y, &logits, 0..4)),
         (
             "log_loss_weighted",
-            loss.evaluate_weighted(&y, &logits, 0..4, &w),
+            loss.evaluate(Weighted::counts(&y, &w), &logits, 0..4),
         ),
     ] {
         let expected = saved[key].as_f64().unwrap();

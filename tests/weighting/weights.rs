@@ -2,6 +2,7 @@
 
 use approx::assert_relative_eq;
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::prevalence::Prevalence;
 use counterweight::weighting::{ClassWeights, LogitAdjustment};
 use ndarray::array;
@@ -55,17 +56,17 @@ proptest! {
             rows.iter().flat_map(|&(class, n, loss)| vec![(class, loss); n]).unzip();
 
         let balanced = ClassWeights::balanced(&long_y).unwrap();
-        assert_eq!(ClassWeights::balanced_weighted(&y, &w).unwrap(), balanced);
+        assert_eq!(ClassWeights::balanced(Weighted::counts(&y, &w)).unwrap(), balanced);
         assert_eq!(
-            ClassWeights::inverse_power_weighted(&y, 0.5, &w).unwrap(),
+            ClassWeights::inverse_power(Weighted::counts(&y, &w), 0.5).unwrap(),
             ClassWeights::inverse_power(&long_y, 0.5).unwrap()
         );
         assert_eq!(
-            ClassWeights::effective_number_weighted(&y, 0.9, &w).unwrap(),
+            ClassWeights::effective_number(Weighted::counts(&y, &w), 0.9).unwrap(),
             ClassWeights::effective_number(&long_y, 0.9).unwrap()
         );
         assert_relative_eq!(
-            balanced.risk_weighted(&y, &losses, &w).unwrap(),
+            balanced.risk(Weighted::counts(&y, &w), &losses).unwrap(),
             balanced.risk(&long_y, &long_losses).unwrap(),
             max_relative = 1e-12
         );
@@ -80,7 +81,7 @@ proptest! {
             / y.iter().map(|&class| w[class]).sum::<f64>();
         for scale in [1e-290, 1.0, 1e290] {
             let weights = ClassWeights::new((0..3).map(|k| (k, scale * w[k]))).unwrap();
-            let risk = weights.risk_weighted(&y, &losses, &vec![scale; y.len()]).unwrap();
+            let risk = weights.risk(Weighted::counts(&y, &vec![scale; y.len()]), &losses).unwrap();
             assert_relative_eq!(risk, expected, max_relative = 1e-12);
         }
         let equal = ClassWeights::new((0..3).map(|k| (k, 7.0))).unwrap();
@@ -103,14 +104,17 @@ fn the_ends_of_each_scheme_are_equal_and_balanced_weights() {
 #[test]
 fn a_light_class_keeps_its_half_of_the_balanced_risk() {
     let (y, w) = ([0, 1], [1e-300, 1.0]);
-    let weights = ClassWeights::balanced_weighted(&y, &w).unwrap();
-    let risk = weights.risk_weighted(&y, &[3e-100, 1e-100], &w).unwrap();
+    let weights = ClassWeights::balanced(Weighted::counts(&y, &w)).unwrap();
+    let risk = weights
+        .risk(Weighted::counts(&y, &w), &[3e-100, 1e-100])
+        .unwrap();
     assert_relative_eq!(risk / 2e-100, 1.0, max_relative = 1e-12);
 }
 
 #[test]
 fn a_class_with_no_weight_is_named() {
-    let error = ClassWeights::balanced_weighted(&[0, 0, 0, 1], &[1.0, 2.0, 1.0, 0.0]).unwrap_err();
+    let error =
+        ClassWeights::balanced(Weighted::counts(&[0, 0, 0, 1], &[1.0, 2.0, 1.0, 0.0])).unwrap_err();
     assert!(matches!(error, Error::MissingClass { class, .. } if class == "1"));
 }
 
@@ -138,7 +142,9 @@ fn row_weights_come_in_either_type_from_any_layout() {
         let narrow = weights.sample_weights_f32(&y).unwrap();
         assert_eq!(narrow, array![0.5, 4.0, 4.0]);
         for existing in vector_layouts(&[2.0_f32, 0.0, 3.0]) {
-            let products = weights.sample_weights_weighted(&y, &existing).unwrap();
+            let products = weights
+                .sample_weights(Weighted::counts(&y, &existing))
+                .unwrap();
             assert_eq!(products, array![1.0, 0.0, 12.0]);
         }
     }
@@ -164,7 +170,8 @@ fn a_hundred_thousand_classes_are_weighed() {
 #[test]
 fn huge_classes_have_the_same_effective_number() {
     // Both sizes are far past 1 / (1 − β), where the effective number levels off.
-    let weights = ClassWeights::effective_number_weighted(&[0, 1], 1.0 - 1e-7, &[1e10, 1e12]);
+    let weights =
+        ClassWeights::effective_number(Weighted::counts(&[0, 1], &[1e10, 1e12]), 1.0 - 1e-7);
     let per_row = weights.unwrap().sample_weights(&[0, 1]).unwrap();
     assert_relative_eq!(per_row, array![1.0, 1.0], epsilon = 1e-12);
 }
@@ -173,12 +180,14 @@ fn huge_classes_have_the_same_effective_number() {
 fn padding_and_empty_batches_get_their_weights() {
     let weights = ClassWeights::new([(0, 1.0), (1, 3.0)]).unwrap();
     let (y, w) = ([0, 1, -100], [1.0, 1.0, 0.0]);
-    let per_row = weights.sample_weights_weighted(&y, &w).unwrap();
+    let per_row = weights.sample_weights(Weighted::counts(&y, &w)).unwrap();
     assert_eq!(per_row, array![1.0, 3.0, 0.0]);
-    let risk = weights.risk_weighted(&y, &[4.0, 8.0, 99.0], &w).unwrap();
+    let risk = weights
+        .risk(Weighted::counts(&y, &w), &[4.0, 8.0, 99.0])
+        .unwrap();
     assert_relative_eq!(risk, 7.0);
     for rows in [2..3, 0..0] {
-        let per_row = weights.sample_weights_weighted(&y[rows.clone()], &w[rows.clone()]);
+        let per_row = weights.sample_weights(Weighted::counts(&y[rows.clone()], &w[rows.clone()]));
         assert_eq!(per_row.unwrap().to_vec(), w[rows]);
     }
     assert!(weights.sample_weights(&y[..0]).unwrap().is_empty());

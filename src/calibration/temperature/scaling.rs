@@ -13,6 +13,7 @@ use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
 use crate::calibration::labelled::read_weights;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Fits a [`Temperature`] to the probabilities or logits of any number of classes.
@@ -104,33 +105,15 @@ impl<L: Label> TemperatureScaling<L> {
     /// [rank backwards](crate::calibration#backward-scores).
     pub fn fit<'a, 'p, F: Float>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
     ) -> Result<Temperature<L>>
     where
         L: 'a,
     {
-        let (actual, scores) = (actual.into(), probabilities.into());
-        self.fit_views(actual, scores, Kind::Probabilities, &Weights::UNIT)
-    }
-
-    /// As [`fit`](Self::fit), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit`](Self::fit), and if a weight is negative or not finite, or all are 0.
-    pub fn fit_weighted<'a, 'p, 'w, F: Float, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Temperature<L>>
-    where
-        L: 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
-        self.fit_views(actual, probabilities.into(), Kind::Probabilities, &weights)
+        let (actual, weights) = actual.into().read("actual")?;
+        let scores = probabilities.into();
+        self.fit_views(actual, scores, Kind::Probabilities, &weights)
     }
 
     /// Fits to softmax logits, or log probabilities, with one column for each class.
@@ -141,32 +124,13 @@ impl<L: Label> TemperatureScaling<L> {
     /// −∞; and if the logits lie so close together that the temperature underflows.
     pub fn fit_logits<'a, 'z, F: Float>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         logits: impl AsArray<'z, F, Ix2>,
     ) -> Result<Temperature<L>>
     where
         L: 'a,
     {
-        self.fit_views(actual.into(), logits.into(), Kind::Logits, &Weights::UNIT)
-    }
-
-    /// As [`fit_logits`](Self::fit_logits), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit_logits`](Self::fit_logits), and if a weight is negative or not finite, or all
-    /// are 0.
-    pub fn fit_logits_weighted<'a, 'z, 'w, F: Float, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        logits: impl AsArray<'z, F, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Temperature<L>>
-    where
-        L: 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         self.fit_views(actual, logits.into(), Kind::Logits, &weights)
     }
 

@@ -8,6 +8,7 @@ use ndarray::{ArrayView1, AsArray};
 use super::BinaryCosts;
 use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::resampling::Target;
 use crate::weighting::ClassWeights;
 use crate::{Error, Float, Label, Result};
@@ -44,30 +45,10 @@ impl BinaryCosts {
     /// about 1e307 times apart.
     pub fn class_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
-        labels: impl AsArray<'a, L>,
+        labels: impl Into<Weighted<'a, L>>,
         positive: &Q,
     ) -> Result<ClassWeights<L>> {
-        self.weights_for(labels.into(), positive, &Weights::UNIT)
-    }
-
-    /// As [`class_weights`](Self::class_weights), for rows that already have weights. Their total
-    /// weight is kept.
-    ///
-    /// # Errors
-    ///
-    /// As for [`class_weights`](Self::class_weights), and if the [weights](crate#sample-weights)
-    /// are not valid.
-    pub fn class_weights_weighted<'a, 'w, L, Q: Ord + Debug + ?Sized, W: Float>(
-        &self,
-        labels: impl AsArray<'a, L>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<ClassWeights<L>>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let labels = labels.into();
-        let weights = Weights::new(weights.into(), ("labels", labels.len()))?;
+        let (labels, weights) = labels.into().read("labels")?;
         self.weights_for(labels, positive, &weights)
     }
 

@@ -7,6 +7,7 @@ use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
 use crate::cost::summary::{CostSummary, Ledger};
+use crate::data::Weighted;
 use crate::metrics::ConfusionMatrix;
 use crate::{Float, Label, Result};
 
@@ -38,35 +39,14 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     /// does not fit `f64`.
     pub fn realized_cost<'a, 'd>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, A>,
     ) -> Result<CostSummary>
     where
         L: 'a,
         A: 'd,
     {
-        self.realized(actual.into(), decisions.into(), &Weights::UNIT)
-    }
-
-    /// As [`realized_cost`](Self::realized_cost), with a weight for each row. A row of weight 0
-    /// may have any class and action.
-    ///
-    /// # Errors
-    ///
-    /// As for [`realized_cost`](Self::realized_cost), and if the [weights](crate#sample-weights)
-    /// are not valid.
-    pub fn realized_cost_weighted<'a, 'd, 'w, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        decisions: impl AsArray<'d, A>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CostSummary>
-    where
-        L: 'a,
-        A: 'd,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         self.realized(actual, decisions.into(), &weights)
     }
 
@@ -78,33 +58,14 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     /// not listed, or the total does not fit `f64`.
     pub fn expected_cost<'a, 'd, F: Float>(
         &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
+        probabilities: impl Into<Weighted<'a, F, Ix2>>,
         decisions: impl AsArray<'d, A>,
     ) -> Result<CostSummary>
     where
         A: 'd,
     {
-        self.expected(probabilities.into(), decisions.into(), &Weights::UNIT)
-    }
-
-    /// As [`expected_cost`](Self::expected_cost), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`expected_cost`](Self::expected_cost), and if the [weights](crate#sample-weights)
-    /// are not valid.
-    pub fn expected_cost_weighted<'a, 'd, 'w, F: Float, W: Float>(
-        &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
-        decisions: impl AsArray<'d, A>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CostSummary>
-    where
-        A: 'd,
-    {
-        let p = probabilities.into();
-        let weights = Weights::new(weights.into(), ("probabilities", p.nrows()))?;
-        self.expected(p, decisions.into(), &weights)
+        let (probabilities, weights) = probabilities.into().read("probabilities")?;
+        self.expected(probabilities, decisions.into(), &weights)
     }
 
     fn realized(

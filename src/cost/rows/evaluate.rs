@@ -8,6 +8,7 @@ use super::RowCosts;
 use crate::base::weights::Weights;
 use crate::cost::CostSummary;
 use crate::cost::stakes::Pricing;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 impl RowCosts {
@@ -21,32 +22,11 @@ impl RowCosts {
     /// not fit `f64`.
     pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, bool>,
         positive: &Q,
     ) -> Result<CostSummary> {
-        self.pricing(decisions.into(), Weights::UNIT)?
-            .realized(actual.into(), positive)
-    }
-
-    /// As [`realized_cost`](Self::realized_cost), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`realized_cost`](Self::realized_cost), and if the [weights](crate#sample-weights)
-    /// are not valid.
-    pub fn realized_cost_weighted<'a, 'd, 'w, L, Q: Ord + ?Sized, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        decisions: impl AsArray<'d, bool>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CostSummary>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         self.pricing(decisions.into(), weights)?
             .realized(actual, positive)
     }
@@ -59,28 +39,12 @@ impl RowCosts {
     /// for each, or the total does not fit `f64`.
     pub fn expected_cost<'a, 'd, F: Float>(
         &self,
-        probabilities: impl AsArray<'a, F>,
+        probabilities: impl Into<Weighted<'a, F>>,
         decisions: impl AsArray<'d, bool>,
     ) -> Result<CostSummary> {
-        self.pricing(decisions.into(), Weights::UNIT)?
-            .expected(probabilities.into())
-    }
-
-    /// As [`expected_cost`](Self::expected_cost), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`expected_cost`](Self::expected_cost), and if the [weights](crate#sample-weights)
-    /// are not valid.
-    pub fn expected_cost_weighted<'a, 'd, 'w, F: Float, W: Float>(
-        &self,
-        probabilities: impl AsArray<'a, F>,
-        decisions: impl AsArray<'d, bool>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CostSummary> {
-        let p = probabilities.into();
-        let weights = Weights::new(weights.into(), ("probabilities", p.len()))?;
-        self.pricing(decisions.into(), weights)?.expected(p)
+        let (probabilities, weights) = probabilities.into().read("probabilities")?;
+        self.pricing(decisions.into(), weights)?
+            .expected(probabilities)
     }
 
     pub(super) fn pricing<'d, 'w>(

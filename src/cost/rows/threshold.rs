@@ -12,6 +12,7 @@ use crate::base::sides::Sides;
 use crate::base::ties::{self, Tie};
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
+use crate::data::Weighted;
 use crate::metrics::{BestThreshold, BinaryCounts};
 use crate::{Float, Label, Result};
 
@@ -29,38 +30,15 @@ impl RowCosts {
     /// occur, or the total does not fit `f64`.
     pub fn cheapest_threshold<'a, 's, L, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
     ) -> Result<BestThreshold>
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let sides = self.sides("actual", actual.into(), positive)?;
-        self.cheapest(&sides, &self.scores(scores.into())?, Weights::UNIT)
-    }
-
-    /// As [`cheapest_threshold`](Self::cheapest_threshold), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// As for [`cheapest_threshold`](Self::cheapest_threshold), and if the
-    /// [weights](crate#sample-weights) are not valid.
-    pub fn cheapest_threshold_weighted<'a, 's, 'w, L, F, Q, W>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        scores: impl AsArray<'s, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<BestThreshold>
-    where
-        L: Label + Borrow<Q> + 'a,
-        F: Float,
-        Q: Ord + Debug + ?Sized,
-        W: Float,
-    {
-        let sides = self.sides("actual", actual.into(), positive)?;
-        let weights = Weights::new(weights.into(), ("actual", sides.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
+        let sides = self.sides("actual", actual, positive)?;
         self.cheapest(&sides, &self.scores(scores.into())?, weights)
     }
 

@@ -9,6 +9,7 @@ use super::RowCosts;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// A training set in which weighted errors are costs, from [`RowCosts::training_weights`].
@@ -66,33 +67,11 @@ impl RowCosts {
     /// the same on every row.
     pub fn training_weights<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
-        labels: impl AsArray<'a, L>,
+        labels: impl Into<Weighted<'a, L>>,
         positive: &Q,
     ) -> Result<TrainingWeights> {
-        self.training_set(
-            self.sides("labels", labels.into(), positive)?,
-            &Weights::UNIT,
-        )
-    }
-
-    /// As [`training_weights`](Self::training_weights), times the weights that the rows already
-    /// have. Their total weight is kept.
-    ///
-    /// # Errors
-    ///
-    /// As for [`training_weights`](Self::training_weights), and if the
-    /// [weights](crate#sample-weights) are not valid.
-    pub fn training_weights_weighted<'a, 'w, L, Q: Ord + Debug + ?Sized, W: Float>(
-        &self,
-        labels: impl AsArray<'a, L>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<TrainingWeights>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let weights = Weights::new(weights.into(), ("RowCosts", self.nrows()))?;
-        self.training_set(self.sides("labels", labels.into(), positive)?, &weights)
+        let (labels, weights) = labels.into().read("labels")?;
+        self.training_set(self.sides("labels", labels, positive)?, &weights)
     }
 
     fn training_set(&self, sides: Sides, existing: &Weights<'_>) -> Result<TrainingWeights> {

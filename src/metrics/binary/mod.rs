@@ -15,6 +15,7 @@ use crate::base::input::Empty;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{input, table};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Room for the summed counts of millions of classes, and for doubling them.
@@ -101,32 +102,12 @@ impl BinaryCounts {
     ///
     /// If the inputs are empty or differ in length.
     pub fn from_decisions<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, bool>,
         positive: &Q,
     ) -> Result<Self> {
-        Self::of_decisions(actual.into(), decisions.into(), positive, &Weights::UNIT)
-    }
-
-    /// As [`from_decisions`](Self::from_decisions), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn from_decisions_weighted<'a, 'd, 'w, L, Q, W>(
-        actual: impl AsArray<'a, L>,
-        decisions: impl AsArray<'d, bool>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + ?Sized,
-        W: Float,
-    {
-        let (actual, decisions) = (actual.into(), decisions.into());
-        let weights =
-            Weights::of_pairs(weights.into(), actual.len(), ("decisions", decisions.len()))?;
+        let decisions = decisions.into();
+        let (actual, weights) = actual.into().read_paired(("decisions", decisions.len()))?;
         Self::of_decisions(actual, decisions, positive, &weights)
     }
 
@@ -139,35 +120,13 @@ impl BinaryCounts {
     ///
     /// If the inputs are empty or differ in length, or a score or `threshold` is NaN.
     pub fn from_scores<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
         threshold: f64,
     ) -> Result<Self> {
-        let (actual, scores) = (actual.into(), scores.into());
-        Self::of_scores(actual, scores, positive, threshold, &Weights::UNIT)
-    }
-
-    /// As [`from_scores`](Self::from_scores), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn from_scores_weighted<'a, 's, 'w, L, Q, F, W>(
-        actual: impl AsArray<'a, L>,
-        scores: impl AsArray<'s, F>,
-        positive: &Q,
-        threshold: f64,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + ?Sized,
-        F: Float,
-        W: Float,
-    {
-        let (actual, scores) = (actual.into(), scores.into());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), ("scores", scores.len()))?;
+        let scores = scores.into();
+        let (actual, weights) = actual.into().read_paired(("scores", scores.len()))?;
         Self::of_scores(actual, scores, positive, threshold, &weights)
     }
 

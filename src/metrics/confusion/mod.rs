@@ -21,6 +21,7 @@ use crate::base::label::Encoded;
 use crate::base::probability::ProbabilityTable;
 use crate::base::weights::{self, Weights};
 use crate::base::{label, memory};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// The most classes for which [`ConfusionMatrix::to_array`] builds a dense matrix, of 800 MB.
@@ -79,29 +80,15 @@ impl<L: Label> ConfusionMatrix<L> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length.
-    pub fn new<'a, 'p>(actual: impl AsArray<'a, L>, predicted: impl AsArray<'p, L>) -> Result<Self>
-    where
-        L: 'a + 'p,
-    {
-        Self::of_labels(actual.into(), predicted.into(), &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row. A row of weight 0 only lists its classes.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'p, 'w, W: Float>(
-        actual: impl AsArray<'a, L>,
+    pub fn new<'a, 'p>(
+        actual: impl Into<Weighted<'a, L>>,
         predicted: impl AsArray<'p, L>,
-        weights: impl AsArray<'w, W>,
     ) -> Result<Self>
     where
         L: 'a + 'p,
     {
-        let (actual, predicted) = (actual.into(), predicted.into());
-        let weights =
-            Weights::of_pairs(weights.into(), actual.len(), ("predicted", predicted.len()))?;
+        let predicted = predicted.into();
+        let (actual, weights) = actual.into().read_paired(("predicted", predicted.len()))?;
         Self::of_labels(actual, predicted, &weights)
     }
 
@@ -117,34 +104,17 @@ impl<L: Label> ConfusionMatrix<L> {
     /// If the inputs are empty or differ in length, a row is not
     /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
     pub fn from_probabilities<'a, 'p, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<Self>
     where
         L: 'a,
     {
-        Self::of_probabilities(actual.into(), probabilities.into(), classes, &Weights::UNIT)
-    }
-
-    /// As [`from_probabilities`](Self::from_probabilities), with a weight for each row.
-    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn from_probabilities_weighted<'a, 'p, 'w, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        let rows = ("probabilities", probabilities.nrows());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.nrows()))?;
         Self::of_probabilities(actual, probabilities, classes, &weights)
     }
 

@@ -23,6 +23,7 @@ use crate::base::input;
 use crate::base::sides::Sides;
 use crate::base::ties::{ScoreGroup, ScoreGroups, SortedScores, Tie};
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 /// How well scores put the positive rows first: curves, their areas, and the choice of a threshold.
@@ -73,34 +74,11 @@ impl Ranking {
     /// If the inputs are empty or differ in length, a score is NaN, or there are no positive
     /// or no negative rows.
     pub fn new<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
     ) -> Result<Self> {
-        Self::of_rows(actual.into(), scores.into(), positive, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row. A row of weight 0 gives no threshold.
-    /// Its intervals read a weight as that many rows: if the rows were sampled, use
-    /// [`SamplingWeights`](super::SamplingWeights).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid, or one side has none.
-    pub fn weighted<'a, 's, 'w, L, Q, F, W>(
-        actual: impl AsArray<'a, L>,
-        scores: impl AsArray<'s, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + Debug + ?Sized,
-        F: Float,
-        W: Float,
-    {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         Self::of_rows(actual, scores.into(), positive, &weights)
     }
 

@@ -20,6 +20,7 @@ use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::weights::{self, Weights};
 use crate::base::{memory, order, table};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Whether probabilities mean what they say: the data of a reliability diagram.
@@ -69,37 +70,17 @@ impl Reliability {
     /// If the inputs are empty or differ in length, a value is not a
     /// [probability](crate#probabilities), or `binning` is not valid.
     pub fn new<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
         binning: Binning,
     ) -> Result<Self> {
-        let (actual, p) = (actual.into(), probabilities.into());
-        let (sides, p) = labelled_rows::read_binary(actual, p, positive, Empty::Refuse)?;
-        Self::of_sides(&sides, &p, binning, &Weights::UNIT)
-    }
-
-    /// As [`new`](Self::new), with a weight for each row.
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn weighted<'a, 'p, 'w, L, Q, F, W>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        binning: Binning,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + ?Sized,
-        F: Float,
-        W: Float,
-    {
-        let (actual, p) = (actual.into(), probabilities.into());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), ("probabilities", p.len()))?;
-        let (sides, p) = labelled_rows::read_binary(actual, p, positive, Empty::Refuse)?;
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.len()))?;
+        let (sides, p) =
+            labelled_rows::read_binary(actual, probabilities, positive, Empty::Refuse)?;
         Self::of_sides(&sides, &p, binning, &weights)
     }
 
@@ -117,31 +98,15 @@ impl Reliability {
     /// [probabilities](crate#probabilities) of `classes`, an actual class is not among them, or
     /// `binning` is not valid.
     pub fn top_class<'a, 'p, L: Label + 'a, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
         binning: Binning,
     ) -> Result<Self> {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        Self::of_matrix(actual, probabilities, classes, binning, &Weights::UNIT)
-    }
-
-    /// As [`top_class`](Self::top_class), with a weight for each row.
-    /// **The columns must be in sorted class order**: prefer [`ClassScores`](super::ClassScores).
-    ///
-    /// # Errors
-    ///
-    /// Also if the [weights](crate#sample-weights) are not valid.
-    pub fn top_class_weighted<'a, 'p, 'w, L: Label + 'a, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        binning: Binning,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self> {
-        let (actual, probabilities) = (actual.into(), probabilities.into());
-        let rows = ("probabilities", probabilities.nrows());
-        let weights = Weights::of_pairs(weights.into(), actual.len(), rows)?;
+        let probabilities = probabilities.into();
+        let (actual, weights) = actual
+            .into()
+            .read_paired(("probabilities", probabilities.nrows()))?;
         Self::of_matrix(actual, probabilities, classes, binning, &weights)
     }
 

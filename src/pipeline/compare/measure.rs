@@ -5,6 +5,7 @@ use ndarray::Array2;
 use super::guarantee_loss::Planned;
 use super::paired::{Clusters, Estimate};
 use crate::base::progress::Meter;
+use crate::data::Weighted;
 use crate::metrics::{Promised, Ranking};
 use crate::pipeline::policy::Scored;
 use crate::pipeline::pooled::Pooled;
@@ -169,7 +170,11 @@ fn mean(values: &[f64], weight: &dyn Fn(usize) -> f64) -> Estimate {
 
 pub(super) fn ranking(rows: &Scored) -> Result<Ranking> {
     match &rows.weights {
-        Some(weights) => Ranking::weighted(&rows.is_positive, &rows.scores, &true, weights),
+        Some(weights) => Ranking::new(
+            Weighted::counts(&rows.is_positive, weights),
+            &rows.scores,
+            &true,
+        ),
         None => Ranking::new(&rows.is_positive, &rows.scores, &true),
     }
 }

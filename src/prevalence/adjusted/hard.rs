@@ -8,6 +8,7 @@ use crate::base::float;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
+use crate::data::Weighted;
 use crate::prevalence::sample;
 use crate::prevalence::uncertainty::NewRows;
 use crate::{Float, Label, Result};
@@ -69,30 +70,14 @@ impl<L: Label> AdjustedCount<L> {
     ///   classes, or `predicted` has a class that `actual` lacks.
     /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
     ///   give the same predictions, as when TPR equals FPR or a class is never predicted.
-    pub fn fit<'a, 'p>(actual: impl AsArray<'a, L>, predicted: impl AsArray<'p, L>) -> Result<Self>
-    where
-        L: 'a + 'p,
-    {
-        Self::measure(actual.into(), predicted.into(), &Weights::UNIT)
-    }
-
-    /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
-    /// as that many rows, so for sampling weights pass their
-    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit`](Self::fit), or if the weights are not valid or leave a class with none.
-    pub fn fit_weighted<'a, 'p, 'w, W: Float>(
-        actual: impl AsArray<'a, L>,
+    pub fn fit<'a, 'p>(
+        actual: impl Into<Weighted<'a, L>>,
         predicted: impl AsArray<'p, L>,
-        weights: impl AsArray<'w, W>,
     ) -> Result<Self>
     where
         L: 'a + 'p,
     {
-        let actual = actual.into();
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
         Self::measure(actual, predicted.into(), &weights)
     }
 
@@ -107,30 +92,11 @@ impl<L: Label> AdjustedCount<L> {
     ///
     /// If `predicted` is empty or has a class that the validation rows lacked, or the validation
     /// classes were so nearly alike that the least squares cannot be solved.
-    pub fn estimate<'p>(&self, predicted: impl AsArray<'p, L>) -> Result<CountEstimate<L>>
+    pub fn estimate<'p>(&self, predicted: impl Into<Weighted<'p, L>>) -> Result<CountEstimate<L>>
     where
         L: 'p,
     {
-        self.count(predicted.into(), &Weights::UNIT)
-    }
-
-    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights). To estimate
-    /// from a tally, give each class once with its count as the weight. A row of weight 0 may carry
-    /// any label.
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
-    pub fn estimate_weighted<'p, 'w, W: Float>(
-        &self,
-        predicted: impl AsArray<'p, L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CountEstimate<L>>
-    where
-        L: 'p,
-    {
-        let predicted = predicted.into();
-        let weights = Weights::new(weights.into(), ("predicted", predicted.len()))?;
+        let (predicted, weights) = predicted.into().read("predicted")?;
         self.count(predicted, &weights)
     }
 

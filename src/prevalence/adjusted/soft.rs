@@ -10,6 +10,7 @@ use super::estimate::{CountEstimate, Scatter};
 use super::response::Response;
 use crate::base::float;
 use crate::base::solve::dot;
+use crate::data::Weighted;
 use crate::prevalence::sample::{Classified, Sample, Validation};
 use crate::prevalence::uncertainty::NewRows;
 use crate::{Float, Label, Result};
@@ -74,7 +75,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
     ///   give the same mean probabilities, as when two classes have the same mean.
     pub fn fit<'a, 'p, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
     ) -> Result<Self>
     where
@@ -87,25 +88,6 @@ impl<L: Label> SoftAdjustedCount<L> {
         )?)
     }
 
-    /// As [`fit`](Self::fit), with [sample weights](crate#sample-weights). Intervals count a weight
-    /// as that many rows, so for sampling weights pass their
-    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit`](Self::fit), or if the weights are not valid or leave a class with none.
-    pub fn fit_weighted<'a, 'p, 'w, F: Float, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let rows = Validation::matrix(actual.into(), "probabilities", probabilities.into())?;
-        Self::measure(rows.weighted(weights.into())?)
-    }
-
     /// As [`fit`](Self::fit), from the probabilities of the `positive` one of two classes.
     ///
     /// # Errors
@@ -113,7 +95,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// As for [`fit`](Self::fit), or if `actual` does not have two classes with `positive` among
     /// them.
     pub fn fit_binary<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self>
@@ -126,30 +108,6 @@ impl<L: Label> SoftAdjustedCount<L> {
             probabilities.into(),
             positive,
         )?)
-    }
-
-    /// As [`fit_binary`](Self::fit_binary), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`fit_binary`](Self::fit_binary), or if the weights are not valid or leave a class
-    /// with none.
-    pub fn fit_binary_weighted<'a, 'p, 'w, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
-        actual: impl AsArray<'a, L>,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<Self>
-    where
-        L: Borrow<Q> + 'a,
-    {
-        let rows = Validation::binary(
-            actual.into(),
-            "probabilities",
-            probabilities.into(),
-            positive,
-        )?;
-        Self::measure(rows.weighted(weights.into())?)
     }
 
     /// The classes, sorted. Probability columns follow this order.
@@ -165,27 +123,13 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// or the validation classes were so nearly alike that the least squares cannot be solved.
     pub fn estimate<'p, F: Float>(
         &self,
-        probabilities: impl AsArray<'p, F, Ix2>,
+        probabilities: impl Into<Weighted<'p, F, Ix2>>,
     ) -> Result<CountEstimate<L>> {
         self.count(&Sample::matrix(
             "probabilities",
             probabilities.into(),
             self.classes.len(),
         )?)
-    }
-
-    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
-    pub fn estimate_weighted<'p, 'w, F: Float, W: Float>(
-        &self,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CountEstimate<L>> {
-        let sample = Sample::matrix("probabilities", probabilities.into(), self.classes.len())?;
-        self.count(&sample.weighted(weights.into())?)
     }
 
     /// As [`estimate`](Self::estimate), from the probabilities of the `positive` one of two
@@ -197,7 +141,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// them.
     pub fn estimate_binary<'p, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
-        probabilities: impl AsArray<'p, F>,
+        probabilities: impl Into<Weighted<'p, F>>,
         positive: &Q,
     ) -> Result<CountEstimate<L>>
     where
@@ -210,25 +154,6 @@ impl<L: Label> SoftAdjustedCount<L> {
             classes,
             positive,
         )?)
-    }
-
-    /// As [`estimate_binary`](Self::estimate_binary), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate_binary`](Self::estimate_binary), or if the weights are not valid.
-    pub fn estimate_binary_weighted<'p, 'w, F: Float, Q: Ord + Debug + ?Sized, W: Float>(
-        &self,
-        probabilities: impl AsArray<'p, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<CountEstimate<L>>
-    where
-        L: Borrow<Q>,
-    {
-        let classes = ("self", self.classes());
-        let sample = Sample::binary("probabilities", probabilities.into(), classes, positive)?;
-        self.count(&sample.weighted(weights.into())?)
     }
 
     fn measure(validation: Validation<'_, L>) -> Result<Self> {

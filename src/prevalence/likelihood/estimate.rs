@@ -9,6 +9,7 @@ use super::newton::Optimum;
 use super::objective::Objective;
 use crate::base::label::{self, Encoded};
 use crate::base::memory;
+use crate::data::Weighted;
 use crate::prevalence::sample::{Sample, Validation};
 use crate::prevalence::uncertainty::NewRows;
 use crate::prevalence::{Prevalence, PriorShift, SoftAdjustedCount, floor};
@@ -125,7 +126,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     pub fn interval<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         class: &Q,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F, Ix2>,
         level: f64,
     ) -> Result<Interval>
@@ -134,7 +135,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     {
         let at = label::require("class", self.prevalence.classes(), class)?;
         let actual = actual.into();
-        self.check_classes(actual)?;
+        self.check_classes(actual.values)?;
         let shifted = self.to_blend.apply(probabilities)?;
         let rows = Validation::matrix(actual, "probabilities", shifted.view())?;
         self.interval_from(at, rows, level)
@@ -164,7 +165,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     pub fn interval_binary<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         positive: &Q,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         level: f64,
     ) -> Result<Interval>
@@ -174,7 +175,7 @@ impl<L: Label> LikelihoodEstimate<L> {
         let expected = "2 (for more, give a matrix with a column for each class)";
         let at = label::positive_of_two("self", self.prevalence.classes(), positive, expected)?;
         let actual = actual.into();
-        self.check_classes(actual)?;
+        self.check_classes(actual.values)?;
         let shifted = self.to_blend.apply_binary(probabilities, positive)?;
         let rows = Validation::binary(actual, "probabilities", shifted.view(), positive)?;
         self.interval_from(at, rows, level)

@@ -13,6 +13,7 @@ pub use self::estimate::LikelihoodEstimate;
 use super::Prevalence;
 use super::sample::{self, Sample};
 use crate::base::input;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Estimates the prevalence among unlabelled rows from their calibrated probabilities.
@@ -96,28 +97,12 @@ impl MaximumLikelihood {
     /// - [`Error::NotConverged`] if the tolerance is not reached.
     pub fn estimate<'a, F: Float, L: Label>(
         &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
+        probabilities: impl Into<Weighted<'a, F, Ix2>>,
         calibrated_at: &Prevalence<L>,
     ) -> Result<LikelihoodEstimate<L>> {
         let classes = calibrated_at.classes().len();
         let sample = Sample::matrix("probabilities", probabilities.into(), classes)?;
         self.solve(&sample, calibrated_at)
-    }
-
-    /// As [`estimate`](Self::estimate), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate`](Self::estimate), or if the weights are not valid.
-    pub fn estimate_weighted<'a, 'w, F: Float, L: Label, W: Float>(
-        &self,
-        probabilities: impl AsArray<'a, F, Ix2>,
-        calibrated_at: &Prevalence<L>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<LikelihoodEstimate<L>> {
-        let classes = calibrated_at.classes().len();
-        let sample = Sample::matrix("probabilities", probabilities.into(), classes)?;
-        self.solve(&sample.weighted(weights.into())?, calibrated_at)
     }
 
     /// As [`estimate`](Self::estimate), from the probabilities of the `positive` one of two
@@ -129,36 +114,13 @@ impl MaximumLikelihood {
     /// `positive` among them.
     pub fn estimate_binary<'a, F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
-        probabilities: impl AsArray<'a, F>,
+        probabilities: impl Into<Weighted<'a, F>>,
         calibrated_at: &Prevalence<L>,
         positive: &Q,
     ) -> Result<LikelihoodEstimate<L>> {
         let classes = ("calibrated_at", calibrated_at.classes());
         let sample = Sample::binary("probabilities", probabilities.into(), classes, positive)?;
         self.solve(&sample, calibrated_at)
-    }
-
-    /// As [`estimate_binary`](Self::estimate_binary), with [sample weights](crate#sample-weights).
-    ///
-    /// # Errors
-    ///
-    /// As for [`estimate_binary`](Self::estimate_binary), or if the weights are not valid.
-    pub fn estimate_binary_weighted<'a, 'w, F, L, Q, W>(
-        &self,
-        probabilities: impl AsArray<'a, F>,
-        calibrated_at: &Prevalence<L>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<LikelihoodEstimate<L>>
-    where
-        F: Float,
-        L: Label + Borrow<Q>,
-        Q: Ord + Debug + ?Sized,
-        W: Float,
-    {
-        let classes = ("calibrated_at", calibrated_at.classes());
-        let sample = Sample::binary("probabilities", probabilities.into(), classes, positive)?;
-        self.solve(&sample.weighted(weights.into())?, calibrated_at)
     }
 
     fn solve<L: Label>(

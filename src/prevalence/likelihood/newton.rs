@@ -5,6 +5,7 @@ use ndarray::ArrayView1;
 use super::objective::{Derivatives, Objective};
 use crate::base::solve::{Face, Quadratic, with_diagonal};
 use crate::base::{float, memory};
+use crate::data::Weighted;
 use crate::prevalence::sample::Sample;
 use crate::{Error, Result};
 
@@ -104,9 +105,8 @@ fn rough_optimum(sample: &Sample<'_>, prior: &[f64]) -> Option<Vec<f64>> {
         sample.read_row(row, into);
     }
     let values = memory::matrix(weights.len(), prior.len(), values).ok()?;
-    let thinned = Sample::matrix("probabilities", values.view(), prior.len())
-        .and_then(|thinned| thinned.weighted(ArrayView1::from(&weights)))
-        .ok()?;
+    let thinned = Weighted::counts(&values, &weights);
+    let thinned = Sample::matrix("probabilities", thinned, prior.len()).ok()?;
     let mut shares = maximize(&thinned, prior, 1e-6, 20).ok()?.shares;
     let one_row = 1.0 / weights.len() as f64;
     shares
@@ -189,7 +189,7 @@ mod tests {
             };
             let shares = uneven();
             let p = Array2::from(Vec::from_iter((0..8).map(|_| uneven())));
-            let sample = Sample::matrix("probabilities", p.view(), 3).unwrap();
+            let sample = Sample::matrix("probabilities", p.view().into(), 3).unwrap();
             let objective = Objective::new(&sample, &[1.0 / 3.0; 3]);
             let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
             let fraction = step_fraction(&objective, &shares, &target);
@@ -207,7 +207,7 @@ mod tests {
     #[test]
     fn a_step_that_would_fall_is_cut_to_the_safe_loss() {
         let p = Array2::from_shape_fn((100, 2), |(row, k)| f64::from(k == row.min(1)));
-        let sample = Sample::matrix("probabilities", p.view(), 2).unwrap();
+        let sample = Sample::matrix("probabilities", p.view().into(), 2).unwrap();
         let (objective, shares) = (Objective::new(&sample, &[0.5; 2]), [0.02, 0.98]);
         let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
         let step = step_fraction(&objective, &shares, &target) * (target[0] - shares[0]);

@@ -185,7 +185,7 @@ mod tests {
         let mut weights = Array1::from_shape_fn(ROWS, |row| (row % 4) as f64);
         // This row would lose the most, had it any weight.
         p.row_mut(0).assign(&ndarray::array![1.0, 0.0, 0.0]);
-        let sample = Sample::matrix("probabilities", p.view(), 3).unwrap();
+        let sample = Sample::matrix("probabilities", p.view().into(), 3).unwrap();
         let given = weights.clone();
         let sample = sample.weighted(given.view()).unwrap();
         weights /= given.sum();

@@ -14,6 +14,7 @@ use self::statistic::{Bin, Histograms};
 use super::sample::{Classified, Sample, Validation};
 use crate::base::special::chi_squared;
 use crate::base::table;
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 const BINS_PER_CLASS: usize = 5;
@@ -105,38 +106,13 @@ impl MixtureTest {
     ///   predictions do.
     pub fn test<'a, 'v, 'n, F: Float, L: Label + 'a>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         validation: impl AsArray<'v, F, Ix2>,
-        new: impl AsArray<'n, F, Ix2>,
+        new: impl Into<Weighted<'n, F, Ix2>>,
     ) -> Result<GoodnessOfFit> {
         let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
         let new = Sample::matrix("new", new.into(), validation.classes.len())?;
         self.compare(&validation.rows, &new)
-    }
-
-    /// As [`test`](Self::test), with [sample weights](crate#sample-weights) for both sets of rows. A
-    /// weight counts as that many rows. For sampling weights pass their
-    /// [effective form](crate::metrics::SamplingWeights::effective_weights), with all new rows in
-    /// one class.
-    ///
-    /// # Errors
-    ///
-    /// As for [`test`](Self::test), or if the weights are not valid, leave a class with none, or add
-    /// up to more than 1e13.
-    pub fn test_weighted<'a, 'v, 'n, 'w, 'x, F: Float, L: Label + 'a, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        validation: impl AsArray<'v, F, Ix2>,
-        new: impl AsArray<'n, F, Ix2>,
-        validation_weights: impl AsArray<'w, W>,
-        new_weights: impl AsArray<'x, W>,
-    ) -> Result<GoodnessOfFit> {
-        let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
-        let new = Sample::matrix("new", new.into(), validation.classes.len())?;
-        self.compare(
-            &validation.weighted(validation_weights.into())?.rows,
-            &new.weighted(new_weights.into())?,
-        )
     }
 
     /// As [`test`](Self::test), from the probabilities of the `positive` one of two classes.
@@ -147,45 +123,15 @@ impl MixtureTest {
     /// them.
     pub fn test_binary<'a, 'v, 'n, F: Float, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         validation: impl AsArray<'v, F>,
-        new: impl AsArray<'n, F>,
+        new: impl Into<Weighted<'n, F>>,
         positive: &Q,
     ) -> Result<GoodnessOfFit> {
         let validation =
             Validation::binary(actual.into(), "validation", validation.into(), positive)?;
         let new = Sample::binary("new", new.into(), ("actual", &validation.classes), positive)?;
         self.compare(&validation.rows, &new)
-    }
-
-    /// As [`test_binary`](Self::test_binary), with weights as for
-    /// [`test_weighted`](Self::test_weighted).
-    ///
-    /// # Errors
-    ///
-    /// As for those two.
-    pub fn test_binary_weighted<'a, 'v, 'n, 'w, 'x, F, L, Q, W>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        validation: impl AsArray<'v, F>,
-        new: impl AsArray<'n, F>,
-        positive: &Q,
-        validation_weights: impl AsArray<'w, W>,
-        new_weights: impl AsArray<'x, W>,
-    ) -> Result<GoodnessOfFit>
-    where
-        F: Float,
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + Debug + ?Sized,
-        W: Float,
-    {
-        let validation =
-            Validation::binary(actual.into(), "validation", validation.into(), positive)?;
-        let new = Sample::binary("new", new.into(), ("actual", &validation.classes), positive)?;
-        self.compare(
-            &validation.weighted(validation_weights.into())?.rows,
-            &new.weighted(new_weights.into())?,
-        )
     }
 
     fn compare(&self, validation: &Classified<'_>, new: &Sample<'_>) -> Result<GoodnessOfFit> {

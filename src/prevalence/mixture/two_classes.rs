@@ -6,6 +6,7 @@
 use super::statistic::deviance;
 use crate::base::float::sigmoid;
 use crate::base::solve::bisect;
+use crate::data::Weighted;
 
 /// The search for a share keeps this far from 0 and 1, where its slope is lost in rounding.
 pub(in crate::prevalence) const MARGIN: f64 = 1e-9;
@@ -116,7 +117,12 @@ mod tests {
             let table = Table::new((0..4).map(|bin| columns.map(|c| c[bin])).collect());
             let (both, weights) = ([scores; 2].concat(), [negatives, positives].concat());
             let test = MixtureTest::new().bins(10_000);
-            let fit = test.test_binary_weighted(&actual, &both, &scores, &true, &weights, &new);
+            let fit = test.test_binary(
+                Weighted::counts(&actual, &weights),
+                &both,
+                Weighted::counts(&scores, &new),
+                &true,
+            );
             let found = table.deviance(table.best_share([0.0; 2]));
             let mut shares = (1..1000).map(|step| f64::from(step) / 1000.0);
             assert!(shares.all(|share| found <= table.deviance(share) + 1e-9));

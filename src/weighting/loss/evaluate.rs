@@ -13,6 +13,7 @@ use crate::base::label::{self, Encoded};
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, memory, parallel};
+use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
 /// Checked logits, with each row's class.
@@ -58,30 +59,12 @@ impl Loss {
     /// masks its row's own class; or a result does not fit the type of the logits.
     pub fn evaluate<'a, 'z, L: Label + 'a, F: Float>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         logits: impl AsArray<'z, F, Ix2>,
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<LossTerms<F, Ix2>> {
+        let (actual, weights) = actual.into().read("actual")?;
         let classes = label::sorted_copies("classes", classes)?;
-        self.softmax(actual.into(), logits.into(), &classes, &Weights::UNIT)
-    }
-
-    /// As [`evaluate`](Self::evaluate), with each row's terms multiplied by its weight. A row of
-    /// weight 0 is padding: it may carry any label, and mask any class.
-    ///
-    /// # Errors
-    ///
-    /// As for [`evaluate`](Self::evaluate), and if the [weights](crate#sample-weights) are not
-    /// valid.
-    pub fn evaluate_weighted<'a, 'z, 'w, L: Label + 'a, F: Float, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        logits: impl AsArray<'z, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<LossTerms<F, Ix2>> {
-        let (actual, classes) = (actual.into(), label::sorted_copies("classes", classes)?);
-        let weights = Weights::new(weights.into(), ("actual", actual.len()))?;
         self.softmax(actual, logits.into(), &classes, &weights)
     }
 
@@ -94,36 +77,15 @@ impl Loss {
     /// infinite on the wrong side, or a result does not fit the type of the logits.
     pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + ?Sized>(
         &self,
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         logits: impl AsArray<'z, F>,
         positive: &Q,
     ) -> Result<LossTerms<F, Ix1>>
     where
         L: Label + Borrow<Q> + 'a,
     {
-        let positives = Sides::new("actual", actual.into(), positive, Empty::Refuse)?.is_positive;
-        self.sigmoid(&positives, logits.into(), &Weights::UNIT)
-    }
-
-    /// As [`evaluate_binary`](Self::evaluate_binary), with each row's terms multiplied by its
-    /// weight.
-    ///
-    /// # Errors
-    ///
-    /// As for [`evaluate_binary`](Self::evaluate_binary), and if the
-    /// [weights](crate#sample-weights) are not valid.
-    pub fn evaluate_binary_weighted<'a, 'z, 'w, L, F: Float, Q: Ord + ?Sized, W: Float>(
-        &self,
-        actual: impl AsArray<'a, L>,
-        logits: impl AsArray<'z, F>,
-        positive: &Q,
-        weights: impl AsArray<'w, W>,
-    ) -> Result<LossTerms<F, Ix1>>
-    where
-        L: Label + Borrow<Q> + 'a,
-    {
-        let positives = Sides::new("actual", actual.into(), positive, Empty::Refuse)?.is_positive;
-        let weights = Weights::new(weights.into(), ("actual", positives.len()))?;
+        let (actual, weights) = actual.into().read("actual")?;
+        let positives = Sides::new("actual", actual, positive, Empty::Refuse)?.is_positive;
         self.sigmoid(&positives, logits.into(), &weights)
     }
 

@@ -28,7 +28,7 @@ const MAX_GAMMA: f64 = 100.0;
 /// let mut logit = 0.0_f64;
 /// for _ in 0..6 {
 ///     let logits = Array1::from_elem(y.len(), logit);
-///     let terms = Loss::log().evaluate_binary_weighted(&y, &logits, &true, &per_row)?;
+///     let terms = Loss::log().evaluate_binary(Weighted::counts(&y, &per_row), &logits, &true)?;
 ///     logit -= terms.gradient().sum() / terms.hessian().sum();
 /// }
 /// // The odds of 1 to 3 have been multiplied by 6.
