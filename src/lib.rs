@@ -108,6 +108,8 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod base;
+mod learners;
+mod policy;
 
 pub mod calibration;
 pub mod cost;

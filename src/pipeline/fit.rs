@@ -5,7 +5,6 @@ use std::fmt::Debug;
 
 use super::model::Trained;
 use super::notes::Notes;
-use super::policy::{Cut, check_classes, find_positive, mix};
 use super::pooled::Pooled;
 use super::run::Run;
 use super::steps::Learnt;
@@ -17,6 +16,7 @@ use crate::base::progress::Meter;
 use crate::cost::CostMatrix;
 use crate::data::{Features, Weighted};
 use crate::metrics::Guarantee;
+use crate::policy::{Cut, check_classes, find_positive, mix};
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Float, Label, Result};
 

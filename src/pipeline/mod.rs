@@ -36,33 +36,26 @@
 
 mod alignment;
 mod batch;
-mod column_costs;
 mod compare;
 mod copies;
 mod counts;
 mod fit;
 mod fitted;
-mod learner;
-mod logistic;
 mod model;
 mod notes;
 mod options;
 mod out_of_fold;
-mod policy;
 mod pooled;
 mod recipe;
 mod run;
 mod splits;
 mod steps;
-mod training;
 
-pub use column_costs::ColumnCosts;
 pub use compare::{Comparison, Measure, compare, compare_multiclass};
 pub use fitted::{Fitted, MulticlassFitted};
-pub use learner::{Classifier, Learner, Transform};
-pub use logistic::{Logistic, LogisticModel};
 pub use options::FitOptions;
 pub use out_of_fold::OutOfFold;
-pub use policy::{MulticlassPolicy, Policy, Rule};
 pub use recipe::Pipeline;
-pub use training::Training;
+
+pub use crate::learners::{Classifier, Learner, Logistic, LogisticModel, Training, Transform};
+pub use crate::policy::{ColumnCosts, MulticlassPolicy, Policy, Rule};

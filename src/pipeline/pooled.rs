@@ -2,10 +2,10 @@
 
 use ndarray::{Array2, Axis, concatenate};
 
-use super::policy::Scored;
 use crate::base::float::sigmoid;
 use crate::base::weights::{self, Weights};
 use crate::calibration::Temperature;
+use crate::policy::Scored;
 use crate::{Label, Result};
 
 /// What one model said about rows that it had not seen.

@@ -9,7 +9,6 @@ use super::{Pipeline, Transform};
 use crate::base::context::Context;
 use crate::base::parallel;
 use crate::base::progress::Progress;
-use crate::data::Weighted;
 use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
 use crate::{Error, Float, Label, Result};

@@ -5,11 +5,9 @@ use std::fmt;
 
 use ndarray::AsArray;
 
-use super::ClassCounts;
 use crate::base::label::{self, Encoded};
 use crate::base::per_class::PerClass;
 use crate::base::probability;
-use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 

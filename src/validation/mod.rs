@@ -49,23 +49,16 @@
 //! choose a threshold. Once they have been used for that, judge the result on other rows.
 
 mod bootstrap;
-mod cross_validation;
-mod fold;
 mod groups;
 mod holdout;
 mod k_fold;
 pub(crate) mod limits;
-mod out_of_fold;
 mod split;
 mod strata;
 mod time;
 
 pub use bootstrap::Bootstrap;
-pub use cross_validation::CrossValidation;
-pub use fold::Fold;
-pub(crate) use fold::{absent_classes, check_same_classes, in_input_rows};
 pub use holdout::StratifiedSplit;
 pub use k_fold::StratifiedKFold;
-pub use out_of_fold::OutOfFold;
 pub use split::Split;
 pub use time::TimeSplit;

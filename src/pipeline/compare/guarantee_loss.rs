@@ -7,7 +7,7 @@
 use super::paired::Estimate;
 use crate::Result;
 use crate::metrics::{BinaryCounts, Guarantee, Promised};
-use crate::pipeline::policy::Scored;
+use crate::policy::Scored;
 
 /// A guarantee, and the numbers of negative and of positive rows that it will be set on.
 #[derive(Debug, Clone, Copy)]

@@ -7,8 +7,8 @@ use super::paired::{Clusters, Estimate};
 use crate::base::progress::Meter;
 use crate::data::Weighted;
 use crate::metrics::{Promised, Ranking};
-use crate::pipeline::policy::Scored;
 use crate::pipeline::pooled::Pooled;
+use crate::policy::Scored;
 use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.

@@ -16,14 +16,14 @@ use self::findings::Findings;
 use self::guarantee_loss::Planned;
 pub use self::measure::Measure;
 use self::measure::{Aim, Measured};
-use super::column_costs::Stakes;
-use super::policy::{check_classes, find_positive};
 use super::pooled::Pooled;
 use super::run::Run;
 use super::splits::Splitter;
 use super::{Classifier, FitOptions, Fitted, MulticlassFitted, Pipeline, Rule, Transform, model};
 use crate::cost::CostMatrix;
 use crate::data::{Features, Weighted};
+use crate::policy::Stakes;
+use crate::policy::{check_classes, find_positive};
 use crate::{Error, Float, Label, Result};
 
 /// Cross-validates named pipelines on the same folds, and chooses one for `rule`.

@@ -1,7 +1,5 @@
 //! Climbs the likelihood: a rough start, EM steps, then damped Newton steps on the simplex.
 
-use ndarray::ArrayView1;
-
 use super::objective::{Derivatives, Objective};
 use crate::base::solve::{Face, Quadratic, with_diagonal};
 use crate::base::{float, memory};

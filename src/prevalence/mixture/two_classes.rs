@@ -6,7 +6,6 @@
 use super::statistic::deviance;
 use crate::base::float::sigmoid;
 use crate::base::solve::bisect;
-use crate::data::Weighted;
 
 /// The search for a share keeps this far from 0 and 1, where its slope is lost in rounding.
 pub(in crate::prevalence) const MARGIN: f64 = 1e-9;

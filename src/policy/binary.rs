@@ -53,7 +53,7 @@ use crate::{Error, Float, Label, Result};
     serde(into = "stored::Policy<L>", try_from = "stored::Policy<L>")
 )]
 pub struct Policy<L: Label> {
-    pub(in crate::pipeline) positive: usize,
+    pub(crate) positive: usize,
     /// The class mix at which the scores are true, after any calibration.
     source: Prevalence<L>,
     prevalence: Prevalence<L>,
@@ -158,7 +158,7 @@ impl<L: Label> Policy<L> {
     }
 
     /// `source` has two classes.
-    pub(in crate::pipeline) fn new(
+    pub(crate) fn new(
         positive: usize,
         calibration: Option<Calibration>,
         source: Prevalence<L>,

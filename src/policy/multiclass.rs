@@ -94,7 +94,7 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         )
     }
 
-    pub(in crate::pipeline) fn new(
+    pub(crate) fn new(
         calibration: Option<Temperature<L>>,
         source: Prevalence<L>,
         prevalence: Prevalence<L>,

@@ -1,9 +1,9 @@
 //! What a two-class decision aims at, and the cut that achieves it.
 
+use super::ColumnCosts;
 use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
 use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
-use crate::pipeline::ColumnCosts;
 use crate::{Error, Result};
 
 /// The share of a score by which a guaranteed threshold keeps clear of it.

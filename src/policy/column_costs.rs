@@ -88,7 +88,7 @@ impl ColumnCosts {
     }
 
     /// Checks the costs and the column, and names that by its position.
-    pub(super) fn resolved(self, schema: &Schema) -> Result<Self> {
+    pub(crate) fn resolved(self, schema: &Schema) -> Result<Self> {
         for [alarm, miss] in [self.per_unit, self.fixed] {
             if [alarm, miss] != [0.0; 2] {
                 BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss))?;
@@ -118,7 +118,7 @@ impl ColumnCosts {
     }
 
     /// The costs of the rows `x`.
-    pub(super) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<Stakes> {
+    pub(crate) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<Stakes> {
         let position = self.position(x.schema())?;
         let amount = |row: usize| match &x.cells {
             Cells::Dense(x) => x[[row, position]].to_f64(),
@@ -144,7 +144,7 @@ impl ColumnCosts {
         (0..x.nrows()).map(costs).collect::<Result<_>>().map(Stakes)
     }
 
-    pub(super) fn describe(&self, schema: &Schema) -> String {
+    pub(crate) fn describe(&self, schema: &Schema) -> String {
         let ([alarm, miss], [unit_alarm, unit_miss]) = (self.fixed, self.per_unit);
         let column = label(schema, self.position(schema).unwrap_or_default());
         format!(
@@ -163,21 +163,21 @@ fn label(schema: &Schema, position: usize) -> String {
 
 /// For each row, the cost of a false positive and of a false negative.
 #[derive(Debug)]
-pub(super) struct Stakes(pub(super) Vec<[f64; 2]>);
+pub(crate) struct Stakes(pub(crate) Vec<[f64; 2]>);
 
 impl Stakes {
     /// A row with nothing at stake is not flagged.
-    pub(super) fn flags([alarm, miss]: [f64; 2], probability: f64) -> bool {
+    pub(crate) fn flags([alarm, miss]: [f64; 2], probability: f64) -> bool {
         let costs = BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss));
         costs.is_ok_and(|costs| probability >= costs.threshold())
     }
 
-    pub(super) fn decide(&self, probabilities: &Array1<f64>) -> Array1<bool> {
+    pub(crate) fn decide(&self, probabilities: &Array1<f64>) -> Array1<bool> {
         let each = self.0.iter().zip(probabilities);
         each.map(|(&costs, &p)| Self::flags(costs, p)).collect()
     }
 
-    pub(super) fn mean(&self) -> Result<BinaryCosts> {
+    pub(crate) fn mean(&self) -> Result<BinaryCosts> {
         let mean = |error: usize| {
             self.0
                 .iter()
@@ -196,7 +196,7 @@ mod stored {
 
     versioned! {
         #[versions(1..=1)]
-        pub(super) struct ColumnCosts {
+        pub(crate) struct ColumnCosts {
             column: usize,
             per_unit: [Exact; 2],
             fixed: [Exact; 2],

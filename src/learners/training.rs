@@ -19,7 +19,7 @@ pub struct Training<'a, F: Float, L: Label> {
     x: Features<'a, F>,
     y: ArrayView1<'a, L>,
     labels: Encoded<L>,
-    pub(super) weights: Weights<'a>,
+    pub(crate) weights: Weights<'a>,
     context: Context<'a>,
 }
 
@@ -126,7 +126,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
     }
 
     /// The total weight of each class.
-    pub(super) fn masses(&self) -> Vec<f64> {
+    pub(crate) fn masses(&self) -> Vec<f64> {
         self.labels.masses(&self.weights)
     }
 }

@@ -1,21 +1,24 @@
-//! What turns a model's scores into probabilities and decisions.
+//! What turns a model's scores into probabilities and decisions. It is public under `pipeline`.
 
 mod binary;
+mod column_costs;
 mod multiclass;
 mod rule;
 
 pub use binary::Policy;
-pub(super) use binary::find_positive;
+pub(crate) use binary::find_positive;
+pub use column_costs::ColumnCosts;
+pub(crate) use column_costs::Stakes;
 pub use multiclass::MulticlassPolicy;
 pub use rule::Rule;
-pub(super) use rule::{Cut, Scored};
+pub(crate) use rule::{Cut, Scored};
 
 use crate::base::label;
 use crate::prevalence::Prevalence;
 use crate::{Error, Label, Result};
 
 /// Checks that `argument` lists exactly these `classes`. Both lists are sorted.
-pub(super) fn check_classes<L: Label>(
+pub(crate) fn check_classes<L: Label>(
     (argument, found): (&'static str, &[L]),
     classes: &[L],
 ) -> Result<()> {
@@ -46,7 +49,7 @@ fn check_shares<L: Label>(prevalence: &Prevalence<L>) -> Result<()> {
 /// The prevalence of `classes` that have these total weights.
 ///
 /// A class with none counts as half the smallest other, since a share of 0 would rule it out.
-pub(super) fn mix<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
+pub(crate) fn mix<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
     let present = masses.iter().copied().filter(|&mass| mass > 0.0);
     let least = present.fold(f64::INFINITY, f64::min) / 2.0;
     let masses = masses.iter().map(|mass| mass.max(least));

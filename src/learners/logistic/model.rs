@@ -6,7 +6,7 @@ use super::block::ROWS;
 use super::encoding::{CELL, Encoding, Table};
 use crate::base::float::{sigmoid, softmax};
 use crate::base::{memory, parallel};
-use crate::pipeline::Classifier;
+use crate::learners::Classifier;
 use crate::{Error, Float, Result};
 
 const RESULT: &str = "the probabilities";
