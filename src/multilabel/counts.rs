@@ -5,12 +5,12 @@ use std::fmt;
 use ndarray::{ArrayView2, AsArray, Ix2};
 
 use super::{mean, same_shape};
+use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::weights::Weights;
 use crate::base::{memory, table};
 use crate::data::Weighted;
 use crate::metrics::{BinaryCounts, MetricValue, Undefined};
-use crate::{Float, Result};
 
 /// Each tag's hits, misses and false alarms, and their averages. Printing it gives a table.
 ///

@@ -67,17 +67,6 @@ impl Scored {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
-    /// The rows for which `keep` holds.
-    pub(crate) fn filter(&self, keep: impl Fn(usize) -> bool) -> Self {
-        let rows: Vec<usize> = (0..self.scores.len()).filter(|&row| keep(row)).collect();
-        let pick = |values: &Vec<f64>| rows.iter().map(|&row| values[row]).collect();
-        Self {
-            is_positive: rows.iter().map(|&row| self.is_positive[row]).collect(),
-            scores: pick(&self.scores),
-            weights: self.weights.as_ref().map(pick),
-        }
-    }
-
     pub(crate) fn calibrate(&self) -> Result<Calibration> {
         Calibration::fit(&self.is_positive, &self.scores, self.weights.as_deref())
     }

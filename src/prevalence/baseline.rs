@@ -1,6 +1,6 @@
 //! Counts of predictions with no adjustment.
 
-use ndarray::{AsArray, Ix2};
+use ndarray::Ix2;
 
 use super::sample::{Sample, first_largest};
 use super::uncertainty::NewRows;

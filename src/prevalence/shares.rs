@@ -9,7 +9,7 @@ use crate::base::label::{self, Encoded};
 use crate::base::per_class::PerClass;
 use crate::base::probability;
 use crate::data::Weighted;
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// Each class's share of a population. The shares sum to 1, and some may be 0.
 ///

@@ -1,13 +1,13 @@
 //! Class weights fitted to the sizes of the classes.
 
-use ndarray::{ArrayView1, AsArray};
+use ndarray::ArrayView1;
 
 use super::class_weights::{ClassWeights, TOO_FAR_APART};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
 use crate::base::{float, input};
 use crate::data::Weighted;
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// Weights from the sizes of the classes: `n` rows, `K` classes and `n_k` rows in class `k`.
 ///

@@ -11,7 +11,7 @@ use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::resampling::Target;
 use crate::weighting::ClassWeights;
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// Training that builds the costs in, for a model that gives only labels or always cuts at 1/2.
 ///

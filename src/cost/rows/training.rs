@@ -3,14 +3,14 @@
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{Array1, ArrayView1, AsArray};
+use ndarray::{Array1, ArrayView1};
 
 use super::RowCosts;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
 use crate::data::Weighted;
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// A training set in which weighted errors are costs, from [`RowCosts::training_weights`].
 ///

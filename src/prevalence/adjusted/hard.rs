@@ -11,7 +11,7 @@ use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::prevalence::sample;
 use crate::prevalence::uncertainty::NewRows;
-use crate::{Float, Label, Result};
+use crate::{Label, Result};
 
 /// Estimates the prevalence among unlabelled rows from their predicted labels, by undoing the
 /// mistakes that the model made on validation rows.

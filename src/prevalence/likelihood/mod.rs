@@ -7,7 +7,7 @@ mod objective;
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{AsArray, Ix2};
+use ndarray::Ix2;
 
 pub use self::estimate::LikelihoodEstimate;
 use super::Prevalence;
