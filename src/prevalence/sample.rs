@@ -188,6 +188,19 @@ impl<'a, L: Label> Validation<'a, L> {
         Self::new(Sample::new(sample.table, weights), classes, codes)
     }
 
+    /// The same rows, with each weight multiplied by `factor`.
+    pub(super) fn scaled(self, factor: f64) -> Result<Self> {
+        let sample = self.rows.sample;
+        let scaled = Vec::from_iter((0..sample.rows).map(|row| factor * sample.weights.get(row)));
+        let weights = Weights::new(ArrayView1::from(&scaled), ("actual", sample.rows))?;
+        let weights = weights.to_owned()?.of_kind(sample.weights.kind());
+        Self::new(
+            Sample::new(sample.table, weights),
+            self.classes,
+            self.rows.codes,
+        )
+    }
+
     fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {
         input::same_length(rows, ("actual", actual.len()))?;
         let actual = Encoded::new("actual", actual)?;

@@ -3,8 +3,6 @@
 use std::borrow::Borrow;
 use std::fmt;
 
-use ndarray::AsArray;
-
 use crate::base::label::{self, Encoded};
 use crate::base::per_class::PerClass;
 use crate::base::probability;

@@ -8,7 +8,6 @@ use ndarray::{ArrayView1, AsArray, Ix2};
 use super::newton::Optimum;
 use super::objective::Objective;
 use crate::base::label::{self, Encoded};
-use crate::base::memory;
 use crate::data::Weighted;
 use crate::prevalence::sample::{Sample, Validation};
 use crate::prevalence::uncertainty::NewRows;
@@ -194,8 +193,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     }
 
     fn interval_from(&self, at: usize, rows: Validation<'_, L>, level: f64) -> Result<Interval> {
-        let weights = memory::filled("the weights", rows.rows.codes.len(), LABELLED_ROW)?;
-        let rows = rows.weighted(ArrayView1::from(&weights))?;
+        let rows = rows.scaled(LABELLED_ROW)?;
         let count = SoftAdjustedCount::count_mean(rows, &self.mean, self.new_rows)?;
         count.interval_around(at, self.prevalence.shares()[at], level)
     }
