@@ -1,6 +1,6 @@
-use counterweight::data::Weighted;
 use approx::{assert_abs_diff_eq, assert_relative_eq};
 use counterweight::calibration::{Beta, Isotonic, Platt};
+use counterweight::data::Weighted;
 use counterweight::{Error, Result};
 use ndarray::{Array1, array};
 use proptest::collection::vec;

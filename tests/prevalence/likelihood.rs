@@ -316,9 +316,11 @@ fn the_interval_is_the_soft_counts_near_the_estimate() {
         .iter()
         .map(|(&k, share)| (k, 0.9 * share + 0.1 / 3.0));
     let shift = PriorShift::new(&uniform(3), &Prevalence::new(blend).unwrap()).unwrap();
-    let count =
-        SoftAdjustedCount::fit(Weighted::counts(&actual, &[0.5; 900]), &shift.apply(&labelled).unwrap())
-            .unwrap();
+    let count = SoftAdjustedCount::fit(
+        Weighted::counts(&actual, &[0.5; 900]),
+        &shift.apply(&labelled).unwrap(),
+    )
+    .unwrap();
     let counted = count.estimate(&shift.apply(&p).unwrap()).unwrap();
     for class in 0..3 {
         let [lower, _, upper] = ends(counted.interval(&class, 0.95).unwrap());

@@ -1,7 +1,7 @@
 //! Intervals from rows that were sampled.
 
-use counterweight::data::Weighted;
 use counterweight::Result;
+use counterweight::data::Weighted;
 use counterweight::metrics::SamplingWeights;
 use counterweight::prevalence::{AdjustedCount, MaximumLikelihood, Prevalence, SoftAdjustedCount};
 use ndarray::Array1;
@@ -24,9 +24,11 @@ fn intervals_cover_once_weights_are_declared() -> Result<()> {
         let new = new_rows(&[0.3, 0.7], 200, USUAL, seed);
         let effective = SamplingWeights::new(&actual, &weights)?.effective_weights();
         for (declared, weights) in [&weights, &effective.to_vec()].into_iter().enumerate() {
-            let mut hard =
-                AdjustedCount::fit(Weighted::counts(&actual, weights), &most_probable(&validation))?
-                    .estimate(Weighted::counts(&most_probable(&new), &new_weights))?;
+            let mut hard = AdjustedCount::fit(
+                Weighted::counts(&actual, weights),
+                &most_probable(&validation),
+            )?
+            .estimate(Weighted::counts(&most_probable(&new), &new_weights))?;
             let mut soft = SoftAdjustedCount::fit(Weighted::counts(&actual, weights), &validation)?
                 .estimate(Weighted::counts(&new, &new_weights))?;
             if declared == 1 {
@@ -52,7 +54,8 @@ fn the_likelihood_interval_counts_sampled_rows_by_their_effective_size() -> Resu
     );
     let weights = Array1::from_shape_fn(200, |row| if row % 3 == 0 { 1000.0 } else { 200.0 });
     let effective = &weights * weights.sum() / weights.dot(&weights);
-    let estimate = |weights| MaximumLikelihood::new().estimate(Weighted::counts(&new, weights), &prior);
+    let estimate =
+        |weights| MaximumLikelihood::new().estimate(Weighted::counts(&new, weights), &prior);
     let [as_rows, declared, expected] = [
         estimate(&weights)?,
         estimate(&weights)?.sampling_weights(),
