@@ -2,9 +2,6 @@
 //!
 //! `cargo run --release --example promises [RUNS]`, with `COUNTERWEIGHT_DATA` for the real scores.
 
-#[path = "../tests/data/rows.rs"]
-mod common;
-
 use counterweight::Result;
 use counterweight::metrics::{BinaryCounts, Guarantee, PredictionSets, Ranking};
 use counterweight::ndarray::{Array2, Axis, s};
@@ -65,7 +62,7 @@ impl Population {
 
     /// The population's rates under the thresholds of one sample, in the order of the table.
     fn trial(&self, positives: usize, seed: u64) -> Result<[Option<f64>; 6]> {
-        let mut rng = common::rng(seed);
+        let mut rng = test_data::rng(seed);
         let rows = self.draw(positives, true, &mut rng);
         let (fixed, free) = (
             self.rank(&rows)?,
@@ -111,7 +108,7 @@ impl Population {
 
 fn populations() -> Result<Vec<Population>> {
     let y: Vec<bool> = (0..200_000).map(|row| row % 10 == 0).collect();
-    let mut x = common::gaussian(y.len(), 2, 1);
+    let mut x = test_data::gaussian(y.len(), 2, 1);
     x.slice_mut(s![..;10, 0]).mapv_inplace(|value| value + 1.8);
     let fine = f64::EPSILON;
     let mut all = vec![
@@ -120,7 +117,7 @@ fn populations() -> Result<Vec<Population>> {
     ];
     if std::env::var_os("COUNTERWEIGHT_DATA").is_some() {
         for (name, rare) in [("mammography", "1"), ("page-blocks", "2"), ("german", "2")] {
-            let data = common::data_set(name);
+            let data = test_data::data_set(name);
             let y = data.y.iter().map(|label| label == rare).collect();
             all.push(Population::new(name, data.x, y, fine)?);
         }

@@ -1,4 +1,4 @@
-//! The wine of the examples, and the flights that lie beside the real data sets.
+//! The wine of the examples, and the flights and packages that lie beside the real data sets.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -23,8 +23,7 @@ pub const FLIGHT_CATEGORIES: [usize; 3] = [13, 14, 15];
 /// The 16 columns of flights, with NaN for a missing value, and whether each was cancelled. The
 /// first column is the day of the year.
 pub fn flights() -> (Array2<f64>, Vec<bool>) {
-    let folder = std::env::var_os("COUNTERWEIGHT_DATA").expect("set COUNTERWEIGHT_DATA");
-    let text = std::fs::read_to_string(Path::new(&folder).join("../raw/flights.csv")).unwrap();
+    let text = read("flights.csv");
     let (mut codes, mut cells, mut y) = (HashMap::new(), Vec::new(), Vec::new());
     for line in text.lines().skip(1) {
         let (features, label) = line.rsplit_once(',').unwrap();
@@ -38,4 +37,47 @@ pub fn flights() -> (Array2<f64>, Vec<bool>) {
         y.push(label == "cancelled");
     }
     (Array2::from_shape_vec((y.len(), 16), cells).unwrap(), y)
+}
+
+/// Debian's packages. The first four fields are the words of their summaries, as sparse rows.
+pub struct Packages {
+    pub ncols: usize,
+    pub starts: Vec<usize>,
+    pub columns: Vec<usize>,
+    pub values: Vec<f64>,
+    pub sections: Vec<String>,
+    /// Whether each package has each of 60 tags.
+    pub tags: Array2<bool>,
+}
+
+pub fn packages() -> Packages {
+    let text = read("packages.txt");
+    let (ncols, lines) = text.split_once('\n').unwrap();
+    let mut all = Packages {
+        ncols: ncols.parse().unwrap(),
+        starts: vec![0],
+        columns: Vec::new(),
+        values: Vec::new(),
+        sections: Vec::new(),
+        tags: Array2::default((lines.lines().count(), 60)),
+    };
+    for (row, line) in lines.lines().enumerate() {
+        let fields: Vec<&str> = line.split('\t').collect();
+        all.sections.push(fields[0].to_owned());
+        for tag in fields[1].split_whitespace() {
+            all.tags[[row, tag.parse().unwrap()]] = true;
+        }
+        for cell in fields[2].split_whitespace() {
+            let (column, value) = cell.split_once(':').unwrap();
+            all.columns.push(column.parse().unwrap());
+            all.values.push(value.parse().unwrap());
+        }
+        all.starts.push(all.columns.len());
+    }
+    all
+}
+
+fn read(file: &str) -> String {
+    let folder = std::env::var_os("COUNTERWEIGHT_DATA").expect("set COUNTERWEIGHT_DATA");
+    std::fs::read_to_string(Path::new(&folder).join("../raw").join(file)).unwrap()
 }

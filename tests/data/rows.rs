@@ -1,7 +1,4 @@
-//! Seeded rows and the real data sets, which an example also reads.
-
-// Each executable uses its own part of this module.
-#![allow(dead_code)]
+//! Seeded rows and the real data sets.
 
 use std::path::PathBuf;
 

@@ -1,9 +1,5 @@
 //! The crate's version dispatch and stored numbers, tried on types whose formats have changed.
 
-#[allow(dead_code)]
-#[path = "../common/formats.rs"]
-mod formats;
-
 #[path = "../../src/base"]
 mod base {
     pub(crate) mod stored {
@@ -14,10 +10,10 @@ mod base {
 
 use base::stored::number::{Exact, Extended};
 use base::stored::versions::versioned;
-use formats::Format;
 use serde::de::value::{Error, MapDeserializer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use test_data::formats::Format;
 
 versioned! {
     #[versions(1..=2)]
