@@ -122,6 +122,19 @@ impl Precision {
         }
     }
 
+    /// How far a few operations in this type can move `value`. Values no further apart differ only
+    /// by rounding.
+    #[inline]
+    pub(crate) fn rounding_error(self, value: f64) -> f64 {
+        let steps = match self {
+            Self::Single => 4.0,
+            Self::Double => 64.0,
+        };
+        let step = value.abs() * self.epsilon();
+        // Whole numbers, such as times, are exact for as long as the type holds them all.
+        (steps * step).min(if step < 2.0 { 0.75 } else { f64::MAX })
+    }
+
     /// What values of this type are compared with, as `f64`, in place of a threshold or bin edge.
     ///
     /// `0.7_f32` stands for 0.7 but lies below it, so for `f32` the cut is rounded in the same way.
