@@ -1,6 +1,6 @@
 //! The standard normal distribution.
 
-use std::f64::consts::TAU;
+use std::f64::consts::{FRAC_1_SQRT_2, TAU};
 
 fn density(z: f64) -> f64 {
     (-0.5 * z * z).exp() / TAU.sqrt()
@@ -8,18 +8,7 @@ fn density(z: f64) -> f64 {
 
 /// P(Z > z), to about 13 digits however far out the tail is.
 pub(crate) fn upper_tail(z: f64) -> f64 {
-    if z < 0.0 {
-        1.0 - upper_tail(-z)
-    } else if z < 2.0 {
-        // Φ(z) − 1/2 = φ(z) (z + z³/3 + z⁵/(3·5) + …), summed from its small end.
-        let series = (1..=40)
-            .rev()
-            .fold(1.0, |rest, n| 1.0 + rest * z * z / f64::from(2 * n + 1));
-        0.5 - density(z) * z * series
-    } else {
-        // Laplace's continued fraction: φ(z) / (z + 1/(z + 2/(z + …))).
-        density(z) / (1..=120).rev().fold(z, |rest, n| z + f64::from(n) / rest)
-    }
+    0.5 * libm::erfc(z * FRAC_1_SQRT_2)
 }
 
 /// The z with P(|Z| ≤ z) = `level`, for a level in (0, 1).
