@@ -143,10 +143,7 @@ impl Encoding {
         memory::probe::<Column>(FEATURES, ncols)?;
         let mut is_categorical = vec![false; ncols];
         for &column in categorical {
-            *is_categorical.get_mut(column).ok_or_else(|| {
-                let expected = format!("columns below {ncols}, the number in `x`");
-                Error::parameter("categorical_columns", categorical, expected)
-            })? = true;
+            is_categorical[column] = true;
         }
         let numbers = is_categorical.iter().filter(|&&is| !is).count();
         memory::probe::<f64>(FEATURES, memory::area(FEATURES, rows.len(), 1 + numbers)?)?;

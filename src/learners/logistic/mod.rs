@@ -60,8 +60,8 @@ const MAX_ITERATIONS: usize = 1_000_000;
 ///
 /// It minimises the weighted sum of log losses plus [`penalty`](Self::penalty) / 2 times the sum of
 /// the squared coefficients, intercepts aside. On the same features that is scikit-learn's
-/// `LogisticRegression` with `C = 1 / penalty`. The weights are first scaled to a mean of 1 over
-/// the rows that have any, so only their ratios matter.
+/// `LogisticRegression` with `C = 1 / penalty`. [Counts](crate::data::Weighted) fit as the rows
+/// repeated, and of sampling weights only the ratios matter.
 ///
 /// The fit uses no randomness, and gives the same bits on any number of threads. It reports to the
 /// rows' [context](Training::with_context) after every pass over them, and can be cancelled there.
@@ -109,7 +109,9 @@ impl Logistic {
         self
     }
 
-    /// Declares the columns that hold category codes. Each distinct value is a level.
+    /// Declares the columns of an array that hold category codes. Each distinct value is a level.
+    /// The categories of a [`Table`](crate::data::Table), and any others in the rows'
+    /// [schema](Training::schema), need no declaring.
     #[must_use]
     pub fn categorical_columns(mut self, columns: &[usize]) -> Self {
         self.categorical = columns.to_vec();
@@ -177,12 +179,15 @@ impl Logistic {
             weights: &rows.weights,
             offsets,
         };
-        self.fit_table(&rows.x(), &outcomes, rows.context().callback())
+        let schema = rows.schema().clone().with_categories(&self.categorical)?;
+        let report = rows.context().callback();
+        self.fit_table(&rows.x(), schema.categorical_columns(), &outcomes, report)
     }
 
     fn fit_table(
         &self,
         x: &dyn Table,
+        categorical: &[usize],
         outcomes: &Outcomes<'_>,
         report: Callback<'_>,
     ) -> Result<LogisticModel> {
@@ -194,7 +199,7 @@ impl Logistic {
         }
         let mut descent = newton::Descent::start(report)?;
         let (rows, shares) = outcomes.shares()?;
-        let encoding = Encoding::fit(x, &self.categorical, &rows, &shares)?;
+        let encoding = Encoding::fit(x, categorical, &rows, &shares)?;
         let mut objective = Objective::new(x, &encoding, outcomes, (&rows, &shares), penalty)?;
         let coefficients = descent.minimize(&mut objective, max_iterations)?;
         Ok(LogisticModel::new(encoding, coefficients))

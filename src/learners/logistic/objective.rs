@@ -167,7 +167,7 @@ pub(super) struct Objective<'a> {
     pub(super) width: usize,
     /// The values stored for all rows' features.
     pub(super) stored: usize,
-    /// The penalty for each row, so that the scale of the weights plays no part.
+    /// The penalty over the total weight, since the loss is a mean.
     pub(super) penalty: f64,
     /// The logarithm of each class's share.
     log_shares: Vec<f64>,
@@ -208,7 +208,7 @@ impl<'a> Objective<'a> {
             outputs,
             numbers: encoding.numbers,
             width: encoding.width,
-            penalty: (penalty / rows.len() as f64).min(MAX_TOTAL),
+            penalty: (penalty / total).min(MAX_TOTAL),
             log_shares: outcomes.masses.iter().map(log_share).collect(),
         })
     }
