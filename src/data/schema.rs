@@ -117,6 +117,14 @@ impl Schema {
         &self.categorical
     }
 
+    /// A table's columns of [whole numbers](super::TableBuilder::integer), ascending.
+    pub fn integer_columns(&self) -> Vec<usize> {
+        let is_integer = |at: &usize| {
+            self.columns[*at].kind == Kind::Integer && self.categorical.binary_search(at).is_err()
+        };
+        (0..self.columns.len()).filter(is_integer).collect()
+    }
+
     /// The levels of a table's categorical column, sorted. A level's code is its position here, a
     /// level that is not here has the code after the last, and a missing value is NaN.
     pub fn levels(&self, column: usize) -> Option<&[String]> {
