@@ -89,7 +89,7 @@ proptest! {
 
         let classes = [1 - positive, positive];
         let matrix = CostMatrix::new(classes, &array![[0.0, alarm], [miss, 0.0]]).unwrap();
-        let rows = Array2::from_shape_fn((5, 2), |(row, class)| side(p[row], classes[class]));
+        let rows = Array2::from_shape_fn((5, 2), |(row, class)| side(p[row], class));
         let flags = |m: &CostMatrix<usize>| m.decide(&rows).unwrap().mapv(|a| a == positive);
         if miss > alarm {
             assert_eq!(flags(&matrix), expected);
@@ -108,11 +108,11 @@ fn ties_go_to_the_preferred_then_the_safest_then_the_first() {
 }
 
 #[test]
-fn every_way_of_stating_costs_gives_the_same_sorted_matrix() {
+fn every_way_of_stating_costs_gives_the_same_matrix() {
     let given = array![[0.0, 1.0], [9.0, -2.0]];
     let classes = ["ok", "fraud"];
     let matrix = CostMatrix::new(classes, &given).unwrap();
-    assert_eq!(matrix.costs(), array![[-2.0, 9.0], [1.0, 0.0]]);
+    assert_eq!(matrix.costs(), given);
     assert_eq!(matrix.get(&"fraud", &"ok"), Some(9.0));
     assert_eq!(matrix.get(&"fraud", &"review"), None);
     let benefits = CostMatrix::from_benefits(classes, classes, &-&given);
@@ -121,9 +121,9 @@ fn every_way_of_stating_costs_gives_the_same_sorted_matrix() {
     assert_eq!(asked.unwrap(), matrix);
     assert_eq!(
         format!("{matrix:.0}"),
-        "class \\ action  \"fraud\"  \"ok\"\n\
-         \"fraud\"              -2     9\n\
-         \"ok\"                  1     0"
+        "class \\ action  \"ok\"  \"fraud\"\n\
+         \"ok\"               0        1\n\
+         \"fraud\"            9       -2"
     );
 }
 

@@ -22,15 +22,15 @@ fn binary_costs_are_pinned_and_validated() {
 
 #[test]
 fn a_cost_matrix_is_pinned_and_validated() {
-    let actions = ["pay", "review", "block"].map(String::from);
-    let costs = array![[-1.0, 2.0, 20.0], [100.0, 2.0, 0.0]];
+    let actions = ["block", "pay", "review"].map(String::from);
+    let costs = array![[20.0, -1.0, 2.0], [0.0, 100.0, 2.0]];
     let matrix = CostMatrix::with_actions([false, true], actions, &costs).unwrap();
     assert_stored("cost_matrix", &matrix.prefer("review").unwrap());
     for (field, value, reason) in [
         ("costs", json!([[0, 1, 2]]), "one for each"),
         ("costs", json!([[0, 1, 2, 3], [0, 1]]), "columns"),
         ("costs", json!([[0, 1, 2], [0, 1, 1e301]]), "1e300"),
-        ("actions", json!(["pay", "review", "block"]), "unsorted"),
+        ("actions", json!(["pay", "review", "pay"]), "twice"),
         ("actions", json!([]), "empty"),
         ("classes", json!([true, true]), "twice"),
         ("preferred", json!(3), "position"),

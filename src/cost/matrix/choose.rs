@@ -13,6 +13,8 @@ pub(super) struct Chooser<'a> {
     pub(super) costs: &'a [f64],
     pub(super) least: &'a [f64],
     pub(super) actions: usize,
+    /// The actions in sorted order, so that no tie depends on how they were listed.
+    pub(super) sorted: &'a [usize],
     pub(super) preferred: Option<usize>,
 }
 
@@ -71,7 +73,7 @@ impl Chooser<'_> {
         if let Some(action) = self.preferred {
             worst[action] = f64::NEG_INFINITY;
         }
-        let mut order: Vec<usize> = (0..worst.len()).collect();
+        let mut order = self.sorted.to_vec();
         order::by_key(&mut order, |&action| order::float_key(worst[action]));
         order
     }

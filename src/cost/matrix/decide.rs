@@ -8,13 +8,13 @@ use ndarray::{Array1, Array2, ArrayView2, AsArray, Ix2};
 use super::CostMatrix;
 use super::choose::Chooser;
 use crate::base::input::Empty;
+use crate::base::memory;
 use crate::base::probability::ProbabilityTable;
-use crate::base::{label, memory};
 use crate::{Error, Float, Label, Result};
 
 impl<L: Label, A: Label> CostMatrix<L, A> {
-    /// The action with the least expected cost for each row of class probabilities. See the
-    /// [tie rule](Self#ties).
+    /// The action with the least expected cost for each row of probabilities, whose columns follow
+    /// [`classes`](Self::classes). See the [tie rule](Self#ties).
     ///
     /// # Errors
     ///
@@ -57,7 +57,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     where
         A: Borrow<Q>,
     {
-        let scarce = label::require("action", &self.actions, action)?;
+        let scarce = self.actions.require("action", action)?;
         if self.actions.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "actions",
@@ -95,12 +95,13 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
             costs: &self.costs,
             least: &self.least,
             actions: self.actions.len(),
+            sorted: self.actions.positions(),
             preferred: self.preferred,
         }
     }
 
     fn named(&self, chosen: &[u32]) -> Result<Array1<A>> {
-        let actions = chosen.iter().map(|&at| self.actions[at as usize].clone());
+        let actions = chosen.iter().map(|&at| self.actions()[at as usize].clone());
         memory::collect("the result", actions).map(Array1::from)
     }
 }

@@ -3,8 +3,7 @@
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::CostMatrix;
-use crate::base::input::{self, Empty};
-use crate::base::label::{self, Encoded};
+use crate::base::input;
 use crate::base::weights::Weights;
 use crate::cost::summary::{CostSummary, Ledger};
 use crate::data::Weighted;
@@ -21,8 +20,8 @@ impl<L: Label> CostMatrix<L> {
     /// `f64`.
     pub fn cost_of(&self, counts: &ConfusionMatrix<L>) -> Result<CostSummary> {
         let cells = counts.cells().map(|(actual, predicted, count)| {
-            let class = label::require("counts", &self.classes, actual)?;
-            let action = label::require("counts", &self.actions, predicted)?;
+            let class = self.classes.require("counts", actual)?;
+            let action = self.actions.require("counts", predicted)?;
             Ok((class, action, count, 1.0))
         });
         let cells: Vec<_> = cells.collect::<Result<_>>()?;
@@ -31,7 +30,8 @@ impl<L: Label> CostMatrix<L> {
 }
 
 impl<L: Label, A: Label> CostMatrix<L, A> {
-    /// What the actions in `decisions` cost now that the labels are known.
+    /// What the actions in `decisions` cost now that the labels are known. A row of
+    /// [weight](Weighted) 0 may have any class and action.
     ///
     /// # Errors
     ///
@@ -75,8 +75,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         weights: &Weights<'_>,
     ) -> Result<CostSummary> {
         input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
-        let classes =
-            Encoded::among("actual", actual, &self.classes, weights, Empty::Refuse)?.codes;
+        let classes = self.classes.codes("actual", actual, weights)?;
         self.price_rows(decisions, weights, |row| [(classes[row] as usize, 1.0)])
     }
 
@@ -99,14 +98,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         weights: &Weights<'_>,
         classes: impl Fn(usize) -> I,
     ) -> Result<CostSummary> {
-        let actions = Encoded::among(
-            "decisions",
-            decisions,
-            &self.actions,
-            weights,
-            Empty::Refuse,
-        )?
-        .codes;
+        let actions = self.actions.codes("decisions", decisions, weights)?;
         let cells = actions.iter().enumerate().flat_map(|(row, &action)| {
             let (classes, weight) = (classes(row).into_iter(), weights.get(row));
             classes.map(move |(class, p)| (class, action as usize, weight, p))

@@ -10,10 +10,11 @@ use std::fmt::{self, Debug};
 use ndarray::{ArrayView2, AsArray, Ix2};
 
 use super::decisions::ANY_COST;
+use crate::base::class_list::ClassList;
 use crate::base::error::name;
 use crate::base::floats::Floats;
 use crate::base::input::{self, Empty, Matrix};
-use crate::base::{label, memory, table};
+use crate::base::{memory, table};
 use crate::{Error, Float, Label, Result};
 
 /// The most cells in a matrix: 8,192 classes by as many actions.
@@ -28,8 +29,8 @@ const MAX_CELLS: usize = 1 << 26;
 /// Σ_k p_k cost(k, a)
 /// ```
 ///
-/// Classes and actions are kept sorted, whatever order they were given in, and probability columns
-/// follow [`classes`](Self::classes).
+/// Classes and actions keep the order that they were given in. **The list of classes names the
+/// columns of the probabilities**, so give it in the order of your model's output.
 ///
 /// ```
 /// use counterweight::{cost::CostMatrix, ndarray::array};
@@ -40,8 +41,8 @@ const MAX_CELLS: usize = 1 << 26;
 ///     &array![[0.0, 2.0, 20.0], [100.0, 2.0, 0.0]],
 /// )?;
 ///
-/// assert_eq!(costs.classes(), ["fraud", "ok"]);
-/// let actions = costs.decide(&array![[0.01, 0.99], [0.30, 0.70], [0.95, 0.05]])?;
+/// // The columns are "ok" and "fraud", as listed.
+/// let actions = costs.decide(&array![[0.99, 0.01], [0.70, 0.30], [0.05, 0.95]])?;
 /// assert_eq!(actions, array!["pay", "review", "block"]);
 /// assert_eq!(costs.realized_cost(&["ok", "ok", "fraud"], &actions)?.total(), 2.0);
 /// # Ok::<(), counterweight::Error>(())
@@ -66,8 +67,8 @@ const MAX_CELLS: usize = 1 << 26;
     )
 )]
 pub struct CostMatrix<L: Label, A: Label = L> {
-    classes: Vec<L>,
-    actions: Vec<A>,
+    pub(crate) classes: ClassList<L>,
+    actions: ClassList<A>,
     /// Row-major.
     costs: Vec<f64>,
     /// For each class, the cost of its best action.
@@ -86,7 +87,7 @@ impl<L: Label> CostMatrix<L> {
         classes: impl IntoIterator<Item = L>,
         costs: impl AsArray<'a, F, Ix2>,
     ) -> Result<Self> {
-        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        let classes = ClassList::new("classes", classes)?;
         Self::from_array(classes.clone(), classes, ("costs", costs.into()), 1.0)
     }
 }
@@ -103,8 +104,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         actions: impl IntoIterator<Item = A>,
         costs: impl AsArray<'a, F, Ix2>,
     ) -> Result<Self> {
-        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
-        let actions = label::sorted_pairs("actions", actions.into_iter().zip(0..))?;
+        let classes = ClassList::new("classes", classes)?;
+        let actions = ClassList::new("actions", actions)?;
         Self::from_array(classes, actions, ("costs", costs.into()), 1.0)
     }
 
@@ -119,8 +120,8 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         actions: impl IntoIterator<Item = A>,
         benefits: impl AsArray<'a, F, Ix2>,
     ) -> Result<Self> {
-        let classes = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
-        let actions = label::sorted_pairs("actions", actions.into_iter().zip(0..))?;
+        let classes = ClassList::new("classes", classes)?;
+        let actions = ClassList::new("actions", actions)?;
         Self::from_array(classes, actions, ("benefits", benefits.into()), -1.0)
     }
 
@@ -145,13 +146,13 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         actions: impl IntoIterator<Item = A>,
         mut cost: impl FnMut(&L, &A) -> f64,
     ) -> Result<Self> {
-        let classes = label::sorted_classes("classes", classes)?;
-        let actions = label::sorted_classes("actions", actions)?;
+        let classes = ClassList::new("classes", classes)?;
+        let actions = ClassList::new("actions", actions)?;
         let mut costs = room(classes.len(), actions.len())?;
-        for class in &classes {
-            costs.extend(actions.iter().map(|action| cost(class, action)));
+        for class in classes.given() {
+            costs.extend(actions.given().iter().map(|action| cost(class, action)));
         }
-        Self::from_sorted(classes, actions, costs)
+        Self::from_cells(classes, actions, costs)
     }
 
     /// Makes `action` win every tie that it is part of.
@@ -163,18 +164,18 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
     where
         A: Borrow<Q>,
     {
-        self.preferred = Some(label::require("action", &self.actions, action)?);
+        self.preferred = Some(self.actions.require("action", action)?);
         Ok(self)
     }
 
-    /// The classes, sorted. Probability columns follow this order.
+    /// The classes, as they were listed. Probability columns follow this order.
     pub fn classes(&self) -> &[L] {
-        &self.classes
+        self.classes.given()
     }
 
-    /// The actions, sorted.
+    /// The actions, as they were listed.
     pub fn actions(&self) -> &[A] {
-        &self.actions
+        self.actions.given()
     }
 
     /// The costs, with a row for each of [`classes`](Self::classes) and a column for each of
@@ -190,30 +191,26 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         L: Borrow<Q>,
         A: Borrow<R>,
     {
-        let class = label::position(&self.classes, class)?;
-        Some(self.row(class)[label::position(&self.actions, action)?])
+        let class = self.classes.position(class)?;
+        Some(self.row(class)[self.actions.position(action)?])
     }
 
-    /// The classes and actions are sorted, each with its place in the caller's array.
     fn from_array<F: Float>(
-        (classes, rows): (Vec<L>, Vec<usize>),
-        (actions, columns): (Vec<A>, Vec<usize>),
+        classes: ClassList<L>,
+        actions: ClassList<A>,
         (argument, given): (&'static str, ArrayView2<'_, F>),
         sign: f64,
     ) -> Result<Self> {
-        input::same_length((argument, given.nrows()), ("classes", rows.len()))?;
-        check_columns(argument, given.ncols(), columns.len())?;
-        let mut costs = room(rows.len(), columns.len())?;
-        // Checked before sorting, so that an error names the caller's row and column.
+        input::same_length((argument, given.nrows()), ("classes", classes.len()))?;
+        check_columns(argument, given.ncols(), actions.len())?;
+        let mut costs = room(classes.len(), actions.len())?;
         let given = Floats::matrix(argument, given, ANY_COST, Empty::Refuse)?;
-        for start in rows.into_iter().map(|row| row * columns.len()) {
-            // Adding 0 turns −0 into 0.
-            costs.extend(columns.iter().map(|&at| sign * given.get(start + at) + 0.0));
-        }
-        Self::from_sorted(classes, actions, costs)
+        // Adding 0 turns −0 into 0.
+        costs.extend(given.iter().map(|cost| sign * cost + 0.0));
+        Self::from_cells(classes, actions, costs)
     }
 
-    fn from_sorted(classes: Vec<L>, actions: Vec<A>, costs: Vec<f64>) -> Result<Self> {
+    fn from_cells(classes: ClassList<L>, actions: ClassList<A>, costs: Vec<f64>) -> Result<Self> {
         let table = Matrix::from_values(&costs[..], actions.len());
         Floats::matrix("costs", table.view(), ANY_COST, Empty::Refuse)?;
         let least = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
@@ -258,8 +255,8 @@ fn check_columns(argument: &'static str, found: usize, actions: usize) -> Result
 impl<L: Label, A: Label> fmt::Display for CostMatrix<L, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let heading = ["class \\ action".to_owned()].into_iter();
-        let mut rows = vec![heading.chain(self.actions.iter().map(name)).collect()];
-        for (at, class) in self.classes.iter().enumerate() {
+        let mut rows = vec![heading.chain(self.actions().iter().map(name)).collect()];
+        for (at, class) in self.classes().iter().enumerate() {
             let costs = self.row(at).iter().map(|&cost| table::number(f, cost));
             rows.push([name(class)].into_iter().chain(costs).collect());
         }
@@ -269,11 +266,13 @@ impl<L: Label, A: Label> fmt::Display for CostMatrix<L, A> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use crate::base::stored::{Exact, check_classes, check_per_class, versioned};
+    use crate::base::class_list::ClassList;
+    use crate::base::input;
+    use crate::base::stored::{Exact, check_classes, versioned};
     use crate::{Error, Label, Result};
 
     versioned! {
-        /// Version 1 wrote the costs as plain numbers.
+        /// Version 1 wrote the costs as plain numbers, and both lists sorted.
         #[versions(1..=2)]
         pub(super) struct CostMatrix<L, A> {
             classes: Vec<L>,
@@ -292,8 +291,8 @@ mod stored {
                 costs: rows
                     .map(|row| row.iter().copied().map(Exact).collect())
                     .collect(),
-                classes: value.classes,
-                actions: value.actions,
+                classes: value.classes().to_vec(),
+                actions: value.actions().to_vec(),
                 preferred: value.preferred,
             }
         }
@@ -303,20 +302,23 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: CostMatrix<L, A>) -> Result<Self> {
-            check_per_class(&stored.classes, ("costs", stored.costs.len()))?;
-            check_classes(&stored.actions)?;
-            let actions = stored.actions.len();
-            if let Some(at) = stored.preferred.filter(|&at| at >= actions) {
+            if stored.version == 1 {
+                check_classes(&stored.classes).and(check_classes(&stored.actions))?;
+            }
+            let classes = ClassList::new("classes", stored.classes)?;
+            let actions = ClassList::new("actions", stored.actions)?;
+            input::same_length(("costs", stored.costs.len()), ("classes", classes.len()))?;
+            if let Some(at) = stored.preferred.filter(|&at| at >= actions.len()) {
                 return Err(Error::parameter("preferred", at, "a position in `actions`"));
             }
-            let mut costs = super::room(stored.classes.len(), actions)?;
+            let mut costs = super::room(classes.len(), actions.len())?;
             for row in stored.costs {
-                super::check_columns("costs", row.len(), actions)?;
+                super::check_columns("costs", row.len(), actions.len())?;
                 costs.extend(row.iter().map(|cost| cost.0));
             }
             Ok(Self {
                 preferred: stored.preferred,
-                ..Self::from_sorted(stored.classes, stored.actions, costs)?
+                ..Self::from_cells(classes, actions, costs)?
             })
         }
     }
