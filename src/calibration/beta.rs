@@ -33,7 +33,7 @@ const METHOD: &str = "beta calibration";
 /// and it never reverses the order of two rows.
 ///
 /// It minimises log loss under the constraints, against the same smoothed targets as
-/// [`Platt`](super::Platt), and reads sample weights in the same way. The smoothing is an addition
+/// [`Platt`](super::Platt), and reads [weights](super#weights) alike. The smoothing is an addition
 /// to the method of Kull, Silva Filho and Flach, and keeps it finite on separable data.
 ///
 /// ```
@@ -165,11 +165,11 @@ fn rising_fit(sample: &Sample) -> Result<Fit<2>> {
         &Feature::new(sample, low_end)?,
         &Feature::new(sample, softplus)?,
     );
-    let free = logistic::fit(METHOD, sample, [low, high])?;
+    let free = logistic::fit(METHOD, sample, [low, high], None)?;
     if free.slopes.iter().all(|&slope| slope >= 0.0) {
         return Ok(free);
     }
-    let flat = logistic::fit(METHOD, sample, [])?;
+    let flat = logistic::fit(METHOD, sample, [], None)?;
     let mut best = Fit {
         slopes: [0.0; 2],
         intercept: flat.intercept,
@@ -177,7 +177,7 @@ fn rising_fit(sample: &Sample) -> Result<Fit<2>> {
         log_loss: flat.log_loss,
     };
     for (at, feature) in [low, high].into_iter().enumerate() {
-        let fit = logistic::fit(METHOD, sample, [feature])?;
+        let fit = logistic::fit(METHOD, sample, [feature], None)?;
         if fit.slopes[0] > 0.0 && fit.loss < best.loss {
             (best.slopes, best.intercept) = ([0.0; 2], fit.intercept);
             (best.loss, best.log_loss) = (fit.loss, fit.log_loss);

@@ -1,6 +1,7 @@
 //! How much the labelled rows can tell: what a weight is worth, and when to trust a fit.
 
 use crate::base::float::{self, sigmoid};
+use crate::base::weights::{WeightKind, Weights};
 use crate::{Error, Result};
 
 /// The log likelihood that a fit must gain to be believed over a simpler one. It is a likelihood
@@ -18,7 +19,17 @@ const PLAINLY: f64 = 5.0;
 /// Above this AUC, scores are merely useless, however many rows show it.
 const USELESS: f64 = 0.45;
 
-/// The weight that counts as one row, given each class's total weight and its rows with weight.
+/// The weights that a calibrator reads. Sampling weights that are all equal are counts of 1.
+pub(super) fn for_fit(weights: Weights<'_>) -> Weights<'_> {
+    let weights = weights.for_fit();
+    let are_flags = |all: &[f64]| all.iter().all(|&weight| weight == 0.0 || weight == 1.0);
+    match weights.values().is_some_and(are_flags) {
+        true => weights.of_kind(WeightKind::Counts),
+        false => weights,
+    }
+}
+
+/// The count that is one row, given each class's total weight and its rows with weight.
 ///
 /// It is 1, unless a class's weights average less. They cannot be numbers of rows then.
 pub(super) fn one_row(classes: &[(f64, f64)]) -> f64 {
@@ -28,7 +39,7 @@ pub(super) fn one_row(classes: &[(f64, f64)]) -> f64 {
     means.fold(1.0, f64::min)
 }
 
-/// As [`one_row`], for weights of which only the ratios matter, given each row's class and weight.
+/// As [`one_row`], for sampling weights, given each row's class and weight.
 ///
 /// It is the variance of the weighted score over its information (Kish's design effect), in which
 /// a row counts by how far its label lies from its class's share. So a few light positives among
@@ -103,7 +114,8 @@ pub(super) fn backwards(quantity: &'static str) -> Error {
         quantity,
         class: None,
         cause: "the scores rank the held-out rows backwards, so check that they are the right \
-                class's, and that the model's columns follow the sorted classes",
+                class's, and that the columns follow the list of classes (the sorted classes, \
+                if you gave none)",
     }
 }
 

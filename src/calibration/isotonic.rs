@@ -26,8 +26,8 @@ const UNCERTAIN: [f64; 2] = [f32::MIN_POSITIVE as f64, 1.0_f32.next_down() as f6
 ///
 /// A run with no positive row does not show that there are none. Its n rows get ½ / (n + 1), the
 /// estimate under Jeffreys' prior, and at most half of what the next run gets. A run with no
-/// negative row mirrors that, so log loss is always finite. Sample weights count as rows, as for
-/// [`Platt`](super::Platt).
+/// negative row mirrors that, so log loss is always finite. With [weights](super#weights), the half
+/// row has the usual weight of the class that is lacking.
 ///
 /// It assumes no shape, so it needs many positive rows, and it ties the rows within a run. A
 /// [`Policy`](crate::pipeline::Policy) blends it with a line, which keeps the ranking.

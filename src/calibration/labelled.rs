@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{ArrayView1, aview1};
+use ndarray::ArrayView1;
 
 use super::evidence;
 use super::limits::Limits;
@@ -12,7 +12,8 @@ use crate::base::float::logit;
 use crate::base::floats::Floats;
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
-use crate::base::weights::Weights;
+use crate::base::ties::Tie;
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{input, memory};
 use crate::{Label, Result};
 
@@ -32,6 +33,7 @@ impl<'a> Labelled<'a> {
         weights: Weights<'a>,
     ) -> Result<Self> {
         input::same_length(scores, ("actual", actual.len()))?;
+        let weights = evidence::for_fit(weights);
         let sides = Sides::both(actual, positive, &weights)?;
         Ok(Self { sides, weights })
     }
@@ -46,13 +48,32 @@ impl<'a> Labelled<'a> {
     }
 
     /// Those of them that are positive, or that are negative.
-    pub(super) fn kept_of(&self, positive: bool) -> impl Iterator<Item = usize> + Clone {
+    fn kept_of(&self, positive: bool) -> impl Iterator<Item = usize> + Clone {
         let rows = self.sides.side(positive);
         rows.filter(|&row| self.weights.get(row) > 0.0)
     }
 
-    /// The rows by their `scores`, with weights read as numbers of rows.
+    /// The rows by their `scores`.
     pub(super) fn sample(&self, scores: &Floats<'_>) -> Result<Sample> {
+        match self.weights.kind() {
+            WeightKind::Counts => self.counted(scores),
+            WeightKind::Sampled => self.sampled(scores),
+        }
+    }
+
+    fn sampled(&self, scores: &Floats<'_>) -> Result<Sample> {
+        let tie = |row| Tie {
+            score: scores.get(row),
+            mass: self.weights.get(row),
+        };
+        let mut ties = memory::with_capacity(sample::WHAT, self.len())?;
+        ties.extend(self.kept_of(false).map(tie));
+        let negatives = ties.len();
+        ties.extend(self.kept_of(true).map(tie));
+        Ok(Sample::of_rows(ties, negatives))
+    }
+
+    fn counted(&self, scores: &Floats<'_>) -> Result<Sample> {
         let [positives, negatives] = self.sides.both_sorted(scores, &self.weights)?;
         let most = positives.ties().most() + negatives.ties().most();
         let mut ties = memory::with_capacity(sample::WHAT, most)?;
@@ -79,10 +100,4 @@ impl<'a> Labelled<'a> {
         sample.direction().check("the calibration")?;
         Ok((sample, limits))
     }
-}
-
-/// Checks the weights, if any, of `rows` rows.
-pub(super) fn read_weights(weights: Option<&[f64]>, rows: usize) -> Result<Weights<'_>> {
-    let check = |weights| Weights::new(aview1(weights), ("actual", rows));
-    weights.map_or(Ok(Weights::UNIT), check)
 }

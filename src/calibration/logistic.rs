@@ -2,6 +2,7 @@
 
 use super::newton::{self, Expansion};
 use super::sample::Sample;
+use crate::base::float::{sigmoid, softplus};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
@@ -67,7 +68,8 @@ impl Feature {
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Targets {
     Labels,
-    /// 1 / (rows + 2) short of the label, which keeps a slope finite on separable rows.
+    /// 1 / (rows + 2) short of the label, which keeps a slope finite on separable rows. Both sides
+    /// count their rows in one unit of weight, or else the heavier would move the class mix.
     Smoothed,
 }
 
@@ -76,13 +78,13 @@ impl Targets {
     fn doubts(self, sample: &Sample) -> [f64; 2] {
         match self {
             Self::Labels => [0.0; 2],
-            Self::Smoothed => sample.counts.map(|rows| 1.0 / (rows + 2.0)),
+            Self::Smoothed => sample.masses.map(|mass| 1.0 / (sample.worth(mass) + 2.0)),
         }
     }
 }
 
 /// Log odds that are linear in the features, in their original units.
-#[derive(Debug)]
+#[derive(Debug, Clone, Copy)]
 pub(super) struct Fit<const N: usize> {
     pub(super) slopes: [f64; N],
     pub(super) intercept: f64,
@@ -92,22 +94,26 @@ pub(super) struct Fit<const N: usize> {
     pub(super) log_loss: f64,
 }
 
+/// `near` is a fit to similar rows, if there is one. It only saves steps.
 pub(super) fn fit<const N: usize>(
     method: &'static str,
     sample: &Sample,
     features: [&Feature; N],
+    near: Option<Fit<N>>,
 ) -> Result<Fit<N>> {
     let doubts = Targets::Smoothed.doubts(sample);
-    let mut start = vec![0.0; N + 1];
-    start[N] = flat_log_odds(sample, doubts);
-    let (point, loss) = newton::minimize(method, start, 0.0, |point| {
+    let near = near.map(|near| {
+        let slopes = (0..N).map(|at| near.slopes[at] * features[at].range());
+        slopes.chain([near.at_centers(features)]).collect()
+    });
+    let (point, loss) = minimize(method, (sample, doubts), (N, near), |point| {
         expand_all(sample, features, doubts, point)
     })?;
     let slopes = std::array::from_fn(|at| match features[at].half_range {
         0.0 => 0.0,
         half_range => point[at] / 2.0 / half_range,
     });
-    in_original_units(sample, features, slopes, &point, loss)
+    in_original_units(sample, features, slopes, &point, (loss, doubts))
 }
 
 /// The best fit with the slope that is given beside the feature.
@@ -116,14 +122,48 @@ pub(super) fn fit_intercept(
     sample: &Sample,
     (feature, slope): (&Feature, f64),
     targets: Targets,
+    near: Option<Fit<1>>,
 ) -> Result<Fit<1>> {
     let (doubts, scaled) = (targets.doubts(sample), slope * feature.half_range * 2.0);
     check_finite(&[scaled])?;
-    let start = vec![flat_log_odds(sample, doubts)];
-    let (point, loss) = newton::minimize(method, start, 0.0, |point| {
+    let near = near.map(|near| vec![near.at_centers([feature])]);
+    let (point, loss) = minimize(method, (sample, doubts), (0, near), |point| {
         expand_all(sample, [feature], doubts, &[scaled, point[0]]).without_first()
     })?;
-    in_original_units(sample, [feature], [slope], &[scaled, point[0]], loss)
+    in_original_units(
+        sample,
+        [feature],
+        [slope],
+        &[scaled, point[0]],
+        (loss, doubts),
+    )
+}
+
+impl<const N: usize> Fit<N> {
+    fn at_centers(&self, features: [&Feature; N]) -> f64 {
+        let terms = (0..N).map(|at| self.slopes[at] * features[at].center);
+        self.intercept + terms.sum::<f64>()
+    }
+}
+
+/// Finds this many `slopes` and an intercept. It starts `near` if that beats ignoring the features.
+fn minimize(
+    method: &'static str,
+    (sample, doubts): (&Sample, [f64; 2]),
+    (slopes, near): (usize, Option<Vec<f64>>),
+    expand: impl Fn(&[f64]) -> Expansion,
+) -> Result<(Vec<f64>, f64)> {
+    let flat = flat_log_odds(sample, doubts);
+    let flat_loss = sigmoid(flat) * softplus(-flat) + sigmoid(-flat) * softplus(flat);
+    let near = near.map(|point| (expand(&point), point));
+    let start = near
+        .filter(|(here, _)| here.loss < flat_loss)
+        .unwrap_or_else(|| {
+            let mut point = vec![0.0; slopes];
+            point.push(flat);
+            (expand(&point), point)
+        });
+    newton::descend(method, start, 0.0, expand)
 }
 
 /// The best log odds among those that ignore the features.
@@ -140,16 +180,22 @@ fn in_original_units<const N: usize>(
     features: [&Feature; N],
     slopes: [f64; N],
     point: &[f64],
-    loss: f64,
+    (loss, doubts): (f64, [f64; 2]),
 ) -> Result<Fit<N>> {
     let at_centers = (0..N).map(|at| slopes[at] * features[at].center);
     let intercept = point[N] - at_centers.sum::<f64>();
     check_finite(&slopes).and(check_finite(&[intercept]))?;
+    // Smoothing adds each row's doubt times its margin to its loss.
+    let smoothing = sample.iter().enumerate().map(|(row, (positive, tie))| {
+        let terms = (0..N).map(|at| point[at] * features[at].values[row]);
+        let doubt = if positive { doubts[1] } else { -doubts[0] };
+        tie.mass / sample.total() * doubt * (point[N] + terms.sum::<f64>())
+    });
     Ok(Fit {
         slopes,
         intercept,
         loss,
-        log_loss: expand_all(sample, features, [0.0; 2], point).loss,
+        log_loss: loss - smoothing.sum::<f64>(),
     })
 }
 
@@ -186,21 +232,25 @@ fn expand<const N: usize>(
     let (mut loss, mut gradient, mut hessian) = (0.0, [0.0; 3], [[0.0; 3]; 3]);
     for row in rows {
         let mut x = [1.0; 3];
-        (0..N).for_each(|at| x[at] = features[at].values[row]);
+        for (x, feature) in x.iter_mut().zip(features) {
+            *x = feature.values[row];
+        }
         let outcome = usize::from(sample.is_positive(row));
         let (sign, doubt) = ([-1.0, 1.0][outcome], doubts[outcome]);
         let share = sample.ties[row].mass / sample.total();
         // Working with the log odds of the row's own outcome keeps small losses accurate.
-        let margin = sign * (0..=N).map(|at| point[at] * x[at]).sum::<f64>();
+        let margin = sign * (0..N + 1).map(|at| point[at] * x[at]).sum::<f64>();
         let small = (-margin.abs()).exp();
         let likelier = 1.0 / (1.0 + small);
         let wrong = if margin < 0.0 { 1.0 } else { small } * likelier;
         loss += share * ((-margin).max(0.0) + small.ln_1p() + doubt * margin);
         let slope = share * sign * (doubt - wrong);
         let curvature = share * small * likelier * likelier;
-        for i in 0..=N {
+        for i in 0..N + 1 {
             gradient[i] += slope * x[i];
-            (0..=i).for_each(|j| hessian[i][j] += curvature * x[i] * x[j]);
+            for j in 0..i + 1 {
+                hessian[i][j] += curvature * x[i] * x[j];
+            }
         }
     }
     let lines = hessian[..=N].iter().flat_map(|line| &line[..=N]);

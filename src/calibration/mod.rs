@@ -35,6 +35,16 @@
 //!
 //! A fitted calibrator is plain data, and is serialisable with the `serde` feature.
 //!
+//! # Weights
+//!
+//! Labels may be [`Weighted`](crate::data::Weighted). Weights always set the class mix. Their kind
+//! says how much evidence the rows are, which decides how far a fit is smoothed.
+//!
+//! | Kind | The fit |
+//! |---|---|
+//! | counts | is that of the rows repeated. If a class's counts average less than 1, all are first scaled up until they do not |
+//! | sampling weights | is the same at any scale, and rests on the effective number of rows (Kish's) |
+//!
 //! # Exact 0 and 1
 //!
 //! All but [`Isotonic`] take logarithms, so they first clamp probabilities to a range that is
@@ -74,6 +84,7 @@
 mod automatic;
 mod beta;
 mod evidence;
+mod folds;
 mod isotonic;
 mod labelled;
 mod limits;
@@ -88,6 +99,7 @@ mod temperature;
 pub(crate) use automatic::Calibration;
 pub use beta::Beta;
 pub(crate) use evidence::Direction;
+pub(crate) use folds::binomial;
 pub use isotonic::Isotonic;
 pub use platt::Platt;
 pub use temperature::{Temperature, TemperatureScaling};

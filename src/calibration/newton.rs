@@ -67,11 +67,20 @@ impl Expansion {
 /// The parameters should multiply values of size 1 at most.
 pub(super) fn minimize(
     method: &'static str,
-    mut point: Vec<f64>,
+    point: Vec<f64>,
     low_enough: f64,
     expand: impl Fn(&[f64]) -> Expansion,
 ) -> Result<(Vec<f64>, f64)> {
-    let mut here = expand(&point);
+    descend(method, (expand(&point), point), low_enough, expand)
+}
+
+/// As [`minimize`], from a point that has been expanded.
+pub(super) fn descend(
+    method: &'static str,
+    (mut here, mut point): (Expansion, Vec<f64>),
+    low_enough: f64,
+    expand: impl Fn(&[f64]) -> Expansion,
+) -> Result<(Vec<f64>, f64)> {
     let (mut iterations, mut gap, mut tolerance) = (0, f64::INFINITY, 0.0);
     while iterations < MAX_STEPS {
         if here.loss < low_enough {
@@ -90,8 +99,13 @@ pub(super) fn minimize(
         if gap <= tolerance {
             // One more step doubles the digits, unless it only follows rounding noise.
             let last = moved(longest);
-            let helps = expand(&last).loss <= here.loss + tolerance;
-            return Ok((if helps { last } else { point }, here.loss));
+            let loss = expand(&last).loss;
+            let helps = loss <= here.loss + tolerance;
+            return Ok(if helps {
+                (last, loss)
+            } else {
+                (point, here.loss)
+            });
         }
         let accepted = (0..MAX_HALVINGS).find_map(|halvings| {
             let length = longest / (1_u64 << halvings) as f64;

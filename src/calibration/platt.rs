@@ -35,8 +35,7 @@ const FALLING: f64 = 3.0;
 ///
 /// The line minimises log loss against Platt's targets, which keep it finite on separable data:
 /// (P + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones.
-/// Sample weights count as rows in P and N. If those of either outcome average less than 1, all
-/// are first scaled up until they do not, so weights that sum to 1 are not taken for one row.
+/// With [weights](super#weights), P and N are the numbers of rows that they are worth.
 ///
 /// The slope is at least a quarter of its standard error, so a few unlucky rows cannot reverse the
 /// model. Only raw scores can get a slope below 0, when their AUC is below 0.45 and three standard
@@ -44,7 +43,7 @@ const FALLING: f64 = 3.0;
 ///
 /// Apart from the tails and that bound,
 /// [`fit_scores`](Self::fit_scores) is scikit-learn's `method="sigmoid"`, whose `a_` and `b_` have
-/// the opposite signs. scikit-learn never scales the weights, and fits probabilities without taking
+/// the opposite signs. scikit-learn reads all weights as counts, and fits probabilities without taking
 /// their logit, which distorts a model that was calibrated already.
 ///
 /// ```
@@ -148,7 +147,7 @@ impl Platt {
     fn rising(sample: Sample, limits: Option<Limits>) -> Result<Self> {
         let natural = limits.map_or(f64::INFINITY, |_| 1.0);
         let tails = line::tails(&sample, natural);
-        let fit = line::rising(&sample.map(|score| tails.flatten(score)), natural)?;
+        let fit = line::rising(&sample.map(|score| tails.flatten(score)), natural, None)?;
         Ok(Self {
             slope: fit.slopes[0],
             intercept: fit.intercept,

@@ -2,9 +2,9 @@
 
 use super::evidence::{self, Direction};
 use crate::Result;
-use crate::base::memory;
 use crate::base::ties::{ScoreGroup, Tie};
-use crate::base::weights::effective_size;
+use crate::base::weights::{WeightKind, effective_size};
+use crate::base::{memory, parallel};
 
 pub(super) const WHAT: &str = "the sorted scores";
 
@@ -24,6 +24,9 @@ pub(super) struct Sample {
     pub(super) counts: [f64; 2],
     /// What turns a mean log loss into a log likelihood.
     pub(super) rows: f64,
+    /// The weight that counts as one row.
+    one_row: f64,
+    kind: WeightKind,
 }
 
 impl Sample {
@@ -38,12 +41,22 @@ impl Sample {
             masses,
             counts: masses.map(count),
             rows: count(masses[0] + masses[1]),
+            one_row,
+            kind: WeightKind::Counts,
         }
     }
 
-    /// As [`of_counts`](Self::of_counts), where each tie is one row and only the ratios of the
-    /// weights matter.
-    pub(super) fn of_rows(ties: Vec<Tie>, negatives: usize) -> Self {
+    /// Rows with sampling weights, one to a tie, of which the first `negatives` are negative.
+    pub(super) fn of_rows(mut ties: Vec<Tie>, negatives: usize) -> Self {
+        for side in <[&mut [Tie]; 2]>::from(ties.split_at_mut(negatives)) {
+            parallel::sort_by(side, |a, b| {
+                (a.score.total_cmp(&b.score)).then(a.mass.total_cmp(&b.mass))
+            });
+        }
+        Self::of_sorted_rows(ties, negatives)
+    }
+
+    fn of_sorted_rows(ties: Vec<Tie>, negatives: usize) -> Self {
         let mut sample = Self::of_counts(ties, negatives, 1.0);
         let weights = |side| sample.side(side).iter().map(|tie| tie.mass);
         let counts = [false, true].map(|side| effective_size(weights(side)));
@@ -51,9 +64,23 @@ impl Sample {
             .iter()
             .map(|(side, tie)| (usize::from(side), tie.mass));
         let one_row = evidence::effective_row(rows, &sample.masses);
-        sample.counts = counts;
-        sample.rows = (sample.total() / one_row).min(LARGEST_COUNT);
+        (sample.counts, sample.kind) = (counts, WeightKind::Sampled);
+        sample.one_row = one_row;
+        sample.rows = sample.worth(sample.total());
         sample
+    }
+
+    /// The number of rows that a weight is worth as evidence.
+    pub(super) fn worth(&self, mass: f64) -> f64 {
+        (mass / self.one_row).min(LARGEST_COUNT)
+    }
+
+    /// The number of independent cases in a tie, which share its weight equally.
+    pub(super) fn cases(&self, tie: Tie) -> f64 {
+        match self.kind {
+            WeightKind::Counts => self.worth(tie.mass).round().max(1.0),
+            WeightKind::Sampled => 1.0,
+        }
     }
 
     pub(super) fn total(&self) -> f64 {
@@ -128,16 +155,21 @@ impl Sample {
         Ok(Self { ties, ..*self })
     }
 
-    /// The rows at the positions that `keep` holds for, of a sample [`of_rows`](Self::of_rows).
-    pub(super) fn filter(&self, keep: impl Fn(usize) -> bool) -> Result<Self> {
-        let mut ties = memory::with_capacity(WHAT, self.ties.len())?;
-        ties.extend(
-            (0..self.ties.len())
-                .filter(|&at| keep(at))
-                .map(|at| self.ties[at]),
-        );
-        let negatives = (0..self.negatives).filter(|&at| keep(at)).count();
-        Ok(Self::of_rows(ties, negatives))
+    /// What is left without this many of each tie's [cases](Self::cases).
+    pub(super) fn without(&self, cases: &[f64]) -> Result<Self> {
+        let (mut ties, mut negatives) = (memory::with_capacity(WHAT, self.ties.len())?, 0);
+        for ((positive, tie), removed) in self.iter().zip(cases) {
+            let all = self.cases(tie);
+            if all > *removed {
+                let mass = tie.mass / all * (all - removed);
+                ties.push(Tie { mass, ..tie });
+                negatives += usize::from(!positive);
+            }
+        }
+        Ok(match self.kind {
+            WeightKind::Counts => Self::of_counts(ties, negatives, self.one_row),
+            WeightKind::Sampled => Self::of_sorted_rows(ties, negatives),
+        })
     }
 
     /// A few hundred bins, each at the mean of its finite scores, on which a smooth fit is all but

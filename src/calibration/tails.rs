@@ -35,7 +35,7 @@ pub(super) struct Tails {
 }
 
 /// A knee to try, and the log likelihood that it has to gain.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 struct Candidate {
     knee: f64,
     price: f64,
@@ -106,12 +106,16 @@ impl Tails {
 
         // An outlier at one end hides what the other end gains, so both start flattened.
         let mut best = candidates.each_ref().map(|list| list[list.len() / 2]);
-        let mut least = f64::INFINITY;
+        let (mut least, mut tried) = (f64::INFINITY, Vec::new());
         for end in [0, 1, 0] {
             let other = best[1 - end];
             for &candidate in &candidates[end] {
                 let mut pair = [other; 2];
                 pair[end] = candidate;
+                if tried.contains(&pair) {
+                    continue;
+                }
+                tried.push(pair);
                 let found = badness(pair);
                 if found < least {
                     (best, least) = (pair, found);

@@ -5,7 +5,7 @@ use crate::base::floats::Allowed;
 use crate::base::{memory, parallel};
 
 /// The largest size of a cost, which leaves room to add and subtract them.
-pub(super) const MAX_COST: f64 = 1e300;
+pub(crate) const MAX_COST: f64 = 1e300;
 
 /// What a cost that may be a benefit must be.
 pub(super) const ANY_COST: Allowed = Allowed {

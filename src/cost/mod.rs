@@ -31,6 +31,9 @@
 //! The decisions are the best possible if the probabilities are true for the population that is
 //! decided on. After weighting or resampling, apply the `correction()` first. Use the costs once:
 //! in training or at the threshold, not in both.
+//!
+//! Labels, or probabilities where there are none, may be [`Weighted`](crate::data::Weighted). Both
+//! kinds of weight give the same costs.
 
 mod binary;
 mod curve;
@@ -43,6 +46,7 @@ mod summary;
 
 pub use binary::{BinaryCosts, FalseNegative, FalsePositive};
 pub use curve::CostCurve;
+pub(crate) use decisions::MAX_COST;
 pub use matrix::CostMatrix;
 pub use net_benefit::{NetBenefit, NetBenefitCurve};
 pub use rows::{RowCosts, TrainingWeights};

@@ -51,7 +51,8 @@ pub struct NetBenefitCurve {
 
 impl NetBenefitCurve {
     /// The net benefit at each of `thresholds` of flagging the rows whose probability of being
-    /// `positive` is at or above it. Every other label is negative.
+    /// `positive` is at or above it. Every other label is negative. [`Weighted`] labels restate a
+    /// case-control sample at the prevalence of its population.
     ///
     /// # Errors
     ///

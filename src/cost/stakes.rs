@@ -1,6 +1,7 @@
 //! Prices yes-or-no decisions, for costs that are fixed or that differ from row to row.
 
 use std::borrow::{Borrow, Cow};
+use std::fmt::Debug;
 
 use ndarray::ArrayView1;
 
@@ -49,7 +50,7 @@ pub(super) struct Pricing<'s, 'd, 'w> {
 }
 
 impl Pricing<'_, '_, '_> {
-    pub(super) fn realized<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+    pub(super) fn realized<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         actual: ArrayView1<'_, L>,
         positive: &Q,

@@ -84,7 +84,10 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             Rule::Costs(costs) => (self.fit_for_costs(run)?, Cut::Costs(costs)),
             Rule::ColumnCosts(costs) => {
                 let costs = column_costs.insert(costs.resolved(run.all.schema())?);
-                let typical = costs.of_rows(run.all.features())?.mean()?;
+                let weights = &run.all.weights;
+                let typical = costs
+                    .of_training(run.all.features(), weights)?
+                    .mean(weights)?;
                 (self.fit_for_costs(run)?, Cut::Costs(typical))
             }
             Rule::Guarantee(guarantee) => {

@@ -5,6 +5,7 @@ use ndarray::{Array2, Axis, concatenate};
 use crate::base::float::sigmoid;
 use crate::base::weights::{self, Weights};
 use crate::calibration::Temperature;
+use crate::data::Weighted;
 use crate::policy::Scored;
 use crate::{Label, Result};
 
@@ -106,6 +107,7 @@ impl Pooled {
             is_positive: (self.codes.iter().map(|&code| code as usize == positive)).collect(),
             scores: self.scores.column(positive).to_vec(),
             weights: self.weights.clone(),
+            weights_count: self.weights_count,
         }
     }
 
@@ -133,8 +135,13 @@ impl Pooled {
     }
 
     pub(super) fn calibrate<L: Label>(&self, classes: &[L]) -> Result<Temperature<L>> {
-        let (scores, weights) = (self.scores.view(), self.weights.as_deref());
-        Temperature::fit_codes(classes.to_vec(), &self.codes, scores, weights, true)
+        let labels = match &self.weights {
+            Some(weights) if self.weights_count => Weighted::counts(&self.codes, weights),
+            Some(weights) => Weighted::sampled(&self.codes, weights),
+            None => (&self.codes).into(),
+        };
+        let (_, weights) = labels.read("y")?;
+        Temperature::fit_codes(classes.to_vec(), &self.codes, self.scores.view(), weights)
     }
 
     /// The probabilities of these rows, by a calibration that is fitted to the rows `on`.

@@ -11,10 +11,12 @@ use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::probability::{self, ProbabilityVector};
+use crate::base::sides::Sides;
 use crate::base::solve::bisect;
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{floats, memory, table};
 use crate::calibration::Calibration;
+use crate::data::Weighted;
 use crate::metrics::Promised;
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
@@ -126,6 +128,11 @@ impl<L: Label> Policy<L> {
     /// Its threshold keeps a billionth clear of them, so the rounding of a model that is saved and
     /// loaded cannot carry tied scores across.
     ///
+    /// `actual` may be [`Weighted`]. Counts give the policy of the rows repeated, and must be whole
+    /// numbers for a guarantee. Sampling weights give the same policy at any scale. A guarantee rests
+    /// on numbers of rows, so those above 0 must be equal among the rows that it is about: the
+    /// positive ones for recall, the negative ones for false positives, and all for precision.
+    ///
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, `scores` are not probabilities or plainly
@@ -133,7 +140,7 @@ impl<L: Label> Policy<L> {
     /// classes with `positive` among them. For a guarantee, as for
     /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
     pub fn fit<'a, 's, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
         rule: impl Into<Rule>,
@@ -141,18 +148,16 @@ impl<L: Label> Policy<L> {
     where
         L: Borrow<Q> + 'a,
     {
-        let labels = Encoded::new("actual", actual.into())?;
+        let (actual, weights) = actual.into().read("actual")?;
+        let labels = Encoded::new("actual", actual)?;
         let positive = find_positive("actual", &labels.classes, positive)?;
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
         input::same_length(("scores", scores.len()), ("actual", labels.codes.len()))?;
-        let is_positive = labels.codes.iter().map(|&code| code as usize == positive);
-        let rows = Scored {
-            is_positive: memory::collect("the positive flags", is_positive)?,
-            scores: memory::collect("the scores", scores.iter())?,
-            weights: None,
-        };
+        let sides = Sides::of_codes(&labels.codes, Some(positive))?;
+        sides.require_both(&labels.classes[positive], &weights)?;
+        let rows = with_weight(sides, &scores, &weights)?;
         let cut = rows.cut(rule.into())?;
-        let prevalence = mix(&labels.classes, &labels.masses(&Weights::UNIT));
+        let prevalence = mix(&labels.classes, &labels.masses(&weights));
         let calibration = Some(rows.calibrate()?);
         Self::new(positive, calibration, prevalence.clone(), prevalence, cut)
     }
@@ -285,6 +290,24 @@ impl<L: Label> Policy<L> {
             Cut::Guarantee(cut) => Rule::Guarantee(cut.guarantee()),
         }
     }
+}
+
+/// The rows whose weight is above 0.
+fn with_weight(sides: Sides, scores: &ProbabilityVector, weights: &Weights) -> Result<Scored> {
+    let mut rows = Scored {
+        is_positive: sides.is_positive,
+        scores: memory::collect("the scores", scores.iter())?,
+        weights: None,
+        weights_count: weights.kind() == WeightKind::Counts,
+    };
+    if let Some(weights) = weights.values() {
+        let has_weight = || weights.iter().map(|&weight| weight > 0.0);
+        let (mut of_flags, mut of_scores) = (has_weight(), has_weight());
+        rows.is_positive.retain(|_| of_flags.next() == Some(true));
+        rows.scores.retain(|_| of_scores.next() == Some(true));
+        rows.weights = Some(weights.iter().copied().filter(|&w| w > 0.0).collect());
+    }
+    Ok(rows)
 }
 
 /// The position of `positive` among the classes of `argument`, which must be two.

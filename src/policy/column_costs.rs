@@ -3,12 +3,14 @@
 use ndarray::Array1;
 
 use crate::base::error::name;
-use crate::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use crate::base::weights::Weights;
+use crate::cost::{BinaryCosts, FalseNegative, FalsePositive, MAX_COST, RowCosts};
 use crate::data::{Cells, Features, Schema};
 use crate::{Error, Float, Result};
 
 /// A [`Rule`](super::Rule) under which each row has its own costs: a fixed part, and a part for each
-/// unit of one numeric column. A row is flagged where that costs no more than letting it pass.
+/// unit of one numeric column. A row is flagged where that is expected to cost no more than letting
+/// it pass, exactly as by [`RowCosts`].
 ///
 /// ```
 /// use counterweight::cost::{FalseNegative, FalsePositive};
@@ -29,7 +31,7 @@ use crate::{Error, Float, Result};
 /// ```
 ///
 /// For costs that are no such function of a column, give the probabilities to
-/// [`RowCosts`](crate::cost::RowCosts).
+/// [`RowCosts`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -67,7 +69,8 @@ impl ColumnCosts {
     /// by its position. For a name that is known only at run time, look up its
     /// [position](Schema::position).
     ///
-    /// The fit checks that the costs and the column's cells are numbers from 0 up.
+    /// The fit checks that the costs and the column's cells are numbers from 0 up, and so does
+    /// each decision. A missing value is an error, and an entry that a sparse row leaves out is 0.
     pub fn per_unit(
         column: impl Into<ColumnKey>,
         false_positive: FalsePositive,
@@ -89,8 +92,10 @@ impl ColumnCosts {
 
     /// Checks the costs and the column, and names that by its position.
     pub(crate) fn resolved(self, schema: &Schema) -> Result<Self> {
-        for [alarm, miss] in [self.per_unit, self.fixed] {
-            if [alarm, miss] != [0.0; 2] {
+        // Either part may be free, but not both.
+        let is_free = |part: [f64; 2]| part == [0.0; 2];
+        for ([alarm, miss], other) in [(self.per_unit, self.fixed), (self.fixed, self.per_unit)] {
+            if !is_free([alarm, miss]) || is_free(other) {
                 BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss))?;
             }
         }
@@ -119,8 +124,18 @@ impl ColumnCosts {
 
     /// The costs of the rows `x`.
     pub(crate) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<Stakes> {
+        self.of_training(x, &Weights::UNIT)
+    }
+
+    /// As [`of_rows`](Self::of_rows). A row without weight is not read.
+    pub(crate) fn of_training<F: Float>(
+        &self,
+        x: &Features<'_, F>,
+        weights: &Weights<'_>,
+    ) -> Result<Stakes> {
         let position = self.position(x.schema())?;
         let amount = |row: usize| match &x.cells {
+            _ if weights.get(row) == 0.0 => 0.0,
             Cells::Dense(x) => x[[row, position]].to_f64(),
             Cells::Sparse(x) => {
                 let (columns, values) = x.row(row);
@@ -130,11 +145,17 @@ impl ColumnCosts {
         let costs = |row| {
             let amount = amount(row);
             let costs = [0, 1].map(|error| self.fixed[error] + self.per_unit[error] * amount);
-            if amount >= 0.0 && costs.iter().all(|&cost| cost <= 1e300) {
+            if amount >= 0.0 && costs.iter().all(|&cost| cost <= MAX_COST) {
                 return Ok(costs);
             }
-            let problem =
-                format!("has {amount} in row {row}: the costs need a number from 0 up there");
+            let found = match amount.is_nan() {
+                true => "a missing value".to_owned(),
+                false => format!("{amount:?}"),
+            };
+            let problem = format!(
+                "has {found} in row {row}: the costs need a number from 0 up, which keeps them \
+                 within 1e300"
+            );
             let name = x.schema().names().nth(position);
             Err(Error::column(
                 &name.map_or(position.to_string(), String::from),
@@ -166,10 +187,8 @@ fn label(schema: &Schema, position: usize) -> String {
 pub(crate) struct Stakes(pub(crate) Vec<[f64; 2]>);
 
 impl Stakes {
-    /// A row with nothing at stake is not flagged.
-    pub(crate) fn flags([alarm, miss]: [f64; 2], probability: f64) -> bool {
-        let costs = BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss));
-        costs.is_ok_and(|costs| probability >= costs.threshold())
+    pub(crate) fn flags(costs: [f64; 2], probability: f64) -> bool {
+        RowCosts::flags(costs, probability)
     }
 
     pub(crate) fn decide(&self, probabilities: &Array1<f64>) -> Array1<bool> {
@@ -177,14 +196,18 @@ impl Stakes {
         each.map(|(&costs, &p)| Self::flags(costs, p)).collect()
     }
 
-    pub(crate) fn mean(&self) -> Result<BinaryCosts> {
-        let mean = |error: usize| {
-            self.0
-                .iter()
-                .map(|row| row[error] / self.0.len() as f64)
-                .sum()
-        };
-        BinaryCosts::new(FalsePositive(mean(0)), FalseNegative(mean(1)))
+    pub(crate) fn mean(&self, weights: &Weights<'_>) -> Result<BinaryCosts> {
+        let total = weights.total(self.0.len());
+        let [alarm, miss] = [0, 1].map(|error| {
+            let parts = (self.0.iter().zip(0..))
+                .map(|(costs, row)| weights.get(row) / total * costs[error]);
+            parts.sum::<f64>().min(MAX_COST)
+        });
+        BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss)).map_err(|_| Error::Undefined {
+            quantity: "the cheapest decision",
+            class: None,
+            cause: "no error costs anything on any row, so check the column of the costs",
+        })
     }
 }
 

@@ -17,16 +17,17 @@ use crate::base::label;
 use crate::prevalence::Prevalence;
 use crate::{Error, Label, Result};
 
-/// Checks that `argument` lists exactly these `classes`. Both lists are sorted.
+/// Checks that `argument` lists exactly these `classes`. Only `found` need be sorted.
 pub(crate) fn check_classes<L: Label>(
     (argument, found): (&'static str, &[L]),
     classes: &[L],
 ) -> Result<()> {
+    let classes = label::sorted_classes("classes", classes)?;
     for class in found {
-        label::require(argument, classes, class)?;
+        label::require::<_, &L>(argument, &classes, &class)?;
     }
     match classes
-        .iter()
+        .into_iter()
         .find(|class| found.binary_search(class).is_err())
     {
         Some(class) => Err(Error::missing_class(argument, class, "include every class")),

@@ -9,19 +9,18 @@ use crate::base::error::name;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::probability::ProbabilityTable;
-use crate::base::weights::Weights;
 use crate::base::{memory, table};
 use crate::calibration::Temperature;
 use crate::cost::CostMatrix;
+use crate::data::Weighted;
 use crate::prevalence::{Prevalence, PriorShift};
 use crate::{Float, Label, Result};
 
 /// A [`Policy`](super::Policy) for any number of classes, which takes the action of least expected
 /// cost.
 ///
-/// Every method takes *scores*: the model's own probabilities, with **a column for each class in
-/// sorted order**, however the costs listed them. [`sort_columns`](crate::prevalence::sort_columns)
-/// converts from another order.
+/// Every method takes *scores*: the model's own probabilities, with a column for each class **in the
+/// order that the costs list them**. Its probabilities have the same columns.
 ///
 /// ```
 /// use counterweight::cost::CostMatrix;
@@ -49,6 +48,7 @@ use crate::{Float, Label, Result};
     serde(into = "stored::Policy<L, A>", try_from = "stored::Policy<L, A>")
 )]
 pub struct MulticlassPolicy<L: Label, A: Label = L> {
+    /// Its classes are sorted, as are those of `shift`.
     calibration: Option<Temperature<L>>,
     /// The class mix at which the scores are true, after any calibration.
     source: Prevalence<L>,
@@ -64,7 +64,8 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     /// The scores are calibrated by a [`Temperature`] with a bias for each class, which also undoes
     /// any rebalancing, at the prevalence of these rows. In that prevalence, a class with no rows
     /// counts as half the rarest other. Where the rows are too few to bear out another
-    /// temperature, it stays near 1.
+    /// temperature, it stays near 1. `actual` may be [`Weighted`], as for
+    /// [any calibrator](crate::calibration#weights).
     ///
     /// # Errors
     ///
@@ -72,20 +73,21 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or
     /// `actual` has another class, or more than 5,000.
     pub fn fit<'a, 's, F: Float>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F, Ix2>,
         costs: &CostMatrix<L, A>,
     ) -> Result<Self>
     where
         L: 'a,
     {
-        let labels = Encoded::with_classes("actual", actual.into(), costs.classes())?;
-        let scores = read(scores.into(), costs.classes().len())?;
+        let (actual, weights) = actual.into().read("actual")?;
+        let sorted = costs.classes.sorted();
+        let labels = Encoded::among("actual", actual, sorted, &weights, Empty::Refuse)?;
+        let scores = (costs.classes).sort_columns(read(scores.into(), sorted.len())?);
         input::same_length(("scores", scores.nrows()), ("actual", labels.codes.len()))?;
-        let classes = costs.classes().to_vec();
+        let prevalence = mix(sorted, &labels.masses(&weights));
         let calibration =
-            Temperature::fit_codes(classes, &labels.codes, scores.view(), None, true)?;
-        let prevalence = mix(costs.classes(), &labels.masses(&Weights::UNIT));
+            Temperature::fit_codes(labels.classes, &labels.codes, scores.view(), weights)?;
         Self::new(
             Some(calibration),
             prevalence.clone(),
@@ -144,14 +146,16 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     }
 
     fn precise<F: Float>(&self, scores: ArrayView2<'_, F>) -> Result<Array2<f64>> {
-        let scores = read(scores, self.classes().len())?;
-        match &self.calibration {
+        let classes = &self.costs.classes;
+        let scores = classes.sort_columns(read(scores, classes.len())?);
+        let shifted = match &self.calibration {
             Some(calibration) => self.shift.apply(&calibration.apply(&scores)?),
             None => self.shift.apply(&scores),
-        }
+        };
+        Ok(classes.unsort_columns(shifted?))
     }
 
-    /// The classes, sorted.
+    /// The classes, in the order of the costs. Columns follow this order.
     pub fn classes(&self) -> &[L] {
         self.costs.classes()
     }
@@ -226,7 +230,7 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: Policy<L, A>) -> Result<Self> {
-            let classes = stored.costs.classes();
+            let classes = stored.costs.classes.sorted();
             let suits = |t: &Temperature<L>| t.classes() == classes && t.floor().is_some();
             if !stored.calibration.as_ref().is_none_or(suits) {
                 let expected = "one of probabilities, for the classes of `costs`";

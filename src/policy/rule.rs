@@ -3,13 +3,14 @@
 use super::ColumnCosts;
 use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
+use crate::data::Weighted;
 use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
 use crate::{Error, Result};
 
 /// The share of a score by which a guaranteed threshold keeps clear of it.
 const MARGIN: f64 = 1e-9;
 
-/// What a two-class decision aims at. Calls that take one also take either kind as it is.
+/// What a two-class decision aims at. Calls that take one also take each kind as it is.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Rule {
@@ -60,6 +61,8 @@ pub(crate) struct Scored {
     pub(crate) scores: Vec<f64>,
     /// All above 0.
     pub(crate) weights: Option<Vec<f64>>,
+    /// Whether they are counts, and not sampling weights.
+    pub(crate) weights_count: bool,
 }
 
 impl Scored {
@@ -67,8 +70,17 @@ impl Scored {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
 
+    /// Whether each row is positive, with its weight.
+    pub(crate) fn labels(&self) -> Weighted<'_, bool> {
+        match &self.weights {
+            Some(weights) if self.weights_count => Weighted::counts(&self.is_positive, weights),
+            Some(weights) => Weighted::sampled(&self.is_positive, weights),
+            None => (&self.is_positive).into(),
+        }
+    }
+
     pub(crate) fn calibrate(&self) -> Result<Calibration> {
-        Calibration::fit(&self.is_positive, &self.scores, self.weights.as_deref())
+        Calibration::fit(self.labels(), &self.scores)
     }
 
     pub(crate) fn cut(&self, rule: Rule) -> Result<Cut> {
@@ -81,8 +93,11 @@ impl Scored {
                 return Err(Error::parameter("rule", found, expected));
             }
         };
-        self.check_weights(guarantee)?;
-        let ranking = Ranking::new(&self.is_positive, &self.scores, &true)?;
+        let labels = match self.weights_count {
+            true => self.labels(),
+            false => (self.check_weights(guarantee)).map(|()| (&self.is_positive).into())?,
+        };
+        let ranking = Ranking::new(labels, &self.scores, &true)?;
         // A promise would hold on the other class's probabilities too, by flagging nearly all or
         // none.
         let (auc, sizes) = (
@@ -122,7 +137,7 @@ impl Scored {
         }
     }
 
-    /// Weights that are equal on all the rows that a promise is about leave its rate as it is.
+    /// Sampling weights that are equal on all the rows that a promise is about leave its rate as it is.
     fn check_weights(&self, guarantee: Guarantee) -> Result<()> {
         let matters = |row: &usize| match guarantee.promised {
             Promised::Recall => self.is_positive[*row],

@@ -9,3 +9,4 @@ mod real_data;
 mod simulated;
 mod stored;
 mod temperature;
+mod weights;

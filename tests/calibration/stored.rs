@@ -97,7 +97,7 @@ fn loading_validates() {
         ),
         (temperature("temperature", json!(0.0)), "`temperature`"),
         (temperature("biases", json!([0.0])), "`biases`"),
-        (temperature("classes", json!(["ok", "fraud"])), "unsorted"),
+        (temperature("classes", json!(["ok", "ok"])), "twice"),
         (temperature("input", floor), "`floor`"),
     ] {
         assert!(message.contains(cause), "{message}");

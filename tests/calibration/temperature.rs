@@ -153,7 +153,7 @@ fn a_class_without_rows_must_be_declared() {
     let [plain, _] = both();
     let error = plain.fit(&y, &p).unwrap_err();
     assert!(error.to_string().contains("`classes`"));
-    let fitted = plain.classes([2, 1, 0]).fit(&y, &p).unwrap();
+    let fitted = plain.classes([0, 1, 2]).fit(&y, &p).unwrap();
     assert_eq!(fitted.classes(), [0, 1, 2]);
 }
 

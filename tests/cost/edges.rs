@@ -103,3 +103,34 @@ fn no_rows_get_no_decisions() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn a_misspelt_positive_class_is_an_error_and_a_quiet_batch_is_not() -> Result<(), Error> {
+    let (y, flagged, p) = (["ok", "fraud", "ok"], [false; 3], [0.1, 0.2, 0.3]);
+    let (binary, rows) = (
+        super::naive::costs(1.0, 9.0),
+        RowCosts::from_fee(1.0, &[9.0; 3])?,
+    );
+    for error in [
+        binary.realized_cost(&y, &flagged, &"Fraud").unwrap_err(),
+        binary.class_weights(&y, &"Fraud").unwrap_err(),
+        binary.oversampling_target(&y, &"Fraud").unwrap_err(),
+        rows.realized_cost(&y, &flagged, &"Fraud").unwrap_err(),
+        rows.cheapest_threshold(&y, &p, &"Fraud").unwrap_err(),
+        rows.training_weights(&y, &"Fraud").unwrap_err(),
+        NetBenefitCurve::new(&y, &p, &"Fraud", &[0.1]).unwrap_err(),
+    ] {
+        assert!(error.to_string().contains("\"Fraud\""), "{error}");
+    }
+    assert_eq!(
+        binary
+            .realized_cost(&["ok"; 3], &flagged, &"fraud")?
+            .total(),
+        0.0
+    );
+    assert_eq!(
+        rows.realized_cost(&["ok"; 3], &flagged, &"fraud")?.total(),
+        0.0
+    );
+    Ok(())
+}

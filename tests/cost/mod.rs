@@ -1,6 +1,8 @@
 //! Costs, the decisions that follow from them, and their curves.
 
 mod binary;
+mod class_order;
+mod columns;
 mod curves;
 mod edges;
 mod matrix;

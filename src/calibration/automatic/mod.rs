@@ -6,17 +6,18 @@ mod stored;
 
 use ndarray::aview1;
 
-use super::labelled::{Labelled, read_weights};
+use super::labelled::Labelled;
 use super::limits::Limits;
-use super::sample::{self, Sample};
+use super::sample::Sample;
 use super::tails::Tails;
 use super::{Isotonic, Platt, line};
 use crate::Result;
 use crate::base::float::logit;
+use crate::base::floats::Floats;
 use crate::base::input::Empty;
+use crate::base::memory;
 use crate::base::probability::ProbabilityVector;
-use crate::base::ties::Tie;
-use crate::base::{memory, parallel};
+use crate::data::Weighted;
 
 /// Keeps calibrated log odds within (−80, 16), where even an `f32` probability is neither 0 nor 1.
 const UNCERTAIN: Tails = Tails {
@@ -53,16 +54,14 @@ pub(crate) struct Curve {
 }
 
 impl Calibration {
-    /// Fits to held-out rows, in any order. Only the ratios of the weights matter.
-    pub(crate) fn fit(
-        is_positive: &[bool],
-        scores: &[f64],
-        weights: Option<&[f64]>,
-    ) -> Result<Self> {
-        let weights = read_weights(weights, is_positive.len())?;
+    /// Fits to held-out rows, in any order.
+    pub(crate) fn fit(is_positive: Weighted<'_, bool>, scores: &[f64]) -> Result<Self> {
+        let (is_positive, weights) = is_positive.read("actual")?;
         let p = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
-        let labelled = Labelled::new(aview1(is_positive), ("scores", p.len()), &true, weights)?;
-        let sample = sorted_log_odds(&labelled, &p)?;
+        let labelled = Labelled::new(is_positive, ("scores", p.len()), &true, weights)?;
+        // Exact 0 and 1 are infinite.
+        let log_odds = memory::collect("a copy of the input", p.iter().map(logit))?;
+        let sample = labelled.sample(&Floats::from_values(log_odds))?;
         sample.direction().check("the calibration")?;
         let tails = tails(&sample, Limits::fit(labelled.kept().map(|row| p.get(row))))?;
         Curve::fit(sample.map(|z| tails.flatten(z)), tails).map(Self::Curve)
@@ -81,8 +80,8 @@ impl Calibration {
 impl Curve {
     /// `sample` has been flattened by `tails`.
     fn fit(sample: Sample, tails: Tails) -> Result<Self> {
-        let line = line::shrunk(&sample.condensed())?;
-        let share = blend::isotonic_share(&sample)?;
+        let line = line::shrunk(&sample.condensed(), None)?;
+        let share = blend::isotonic_share(&sample, line)?;
         let mut curve = Self {
             tails,
             slope: (1.0 - share) * line.slopes[0],
@@ -101,24 +100,6 @@ impl Curve {
         });
         self.slope * flattened + self.intercept + steps
     }
-}
-
-/// One tie for each row with weight. Exact 0 and 1 are infinite.
-fn sorted_log_odds(labelled: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<Sample> {
-    let tie = |row| Tie {
-        score: logit(p.get(row)),
-        mass: labelled.weights.get(row),
-    };
-    let mut ties = memory::with_capacity(sample::WHAT, p.len())?;
-    ties.extend(labelled.kept_of(false).map(tie));
-    let negatives = ties.len();
-    ties.extend(labelled.kept_of(true).map(tie));
-    for side in <[&mut [Tie]; 2]>::from(ties.split_at_mut(negatives)) {
-        parallel::sort_by(side, |a, b| {
-            (a.score.total_cmp(&b.score)).then(a.mass.total_cmp(&b.mass))
-        });
-    }
-    Ok(Sample::of_rows(ties, negatives))
 }
 
 /// The tails that suit the line. Those that it leaves alone are flattened at the `limits`.
@@ -147,7 +128,7 @@ mod tests {
         let score = |row: usize| sigmoid(4.0 * row as f64 / rows as f64 - 4.0);
         let scores: Vec<f64> = (0..rows).map(score).collect();
         let weights: Vec<f64> = y.iter().map(|&y| weight(y)).collect();
-        let fitted = Calibration::fit(&y, &scores, Some(&weights)).unwrap();
+        let fitted = Calibration::fit(Weighted::sampled(&y, &weights), &scores).unwrap();
         fitted.log_odds(sigmoid(-1.5)) - fitted.log_odds(sigmoid(-2.5))
     }
 

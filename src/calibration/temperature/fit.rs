@@ -7,7 +7,7 @@ use super::rows::Rows;
 use super::scores::Kind;
 use crate::base::float;
 use crate::base::solve::bisect;
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::calibration::evidence;
 use crate::calibration::tails::Tails;
 use crate::{Error, Result};
@@ -19,8 +19,7 @@ const MOST_BIASES: usize = 5000;
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Family {
     pub(super) biased: bool,
-    /// Whether the temperature leaves 1 only as far as the rows bear out, for which only the
-    /// ratios of the weights matter.
+    /// Whether the temperature leaves 1 only as far as the rows bear out.
     pub(super) shrunk: bool,
 }
 
@@ -48,7 +47,7 @@ pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
     (rows.values.chunks_exact_mut(rows.classes)).for_each(into_gaps);
     rows.drop_impossible_rows();
     let masses = rows.masses();
-    if family.shrunk {
+    if rows.kind == WeightKind::Sampled {
         rows.one_row = evidence::effective_row(rows.labels.iter().copied(), &masses);
     }
     // The likeliest bias of a class without rows is −∞, so the others are fitted among themselves.
@@ -57,8 +56,9 @@ pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
     rows.check_direction()?;
 
     let likelihood = |tails| rows.only(&fitted, tails).map(Likelihood::new);
-    let (tails, mut solution) =
-        knee::choose(&rows, &|tails| likelihood(tails)?.fit(family.biased))?;
+    let (tails, mut solution) = knee::choose(&rows, &|tails, near| {
+        likelihood(tails)?.fit(family.biased, near)
+    })?;
     if family.shrunk {
         solution = likelihood(tails)?.shrink(solution);
     }

@@ -12,13 +12,13 @@ use crate::calibration::tails::{FENCE, REACH, Tails, quantile};
 /// This many halvings span every gap that is not a mask.
 const MOST_HALVINGS: usize = 40;
 
-/// The tails with which `fit` is likeliest, and that fit.
+/// The tails with which `fit` is likeliest, and that fit. It is given the best so far to start from.
 ///
 /// Only a mistake can gain by flattening, so the search goes inwards from the worst. On clean rows
 /// its first step is convincingly worse, and it ends there.
 pub(super) fn choose(
     rows: &Rows,
-    fit: &dyn Fn(Tails) -> Result<Solution>,
+    fit: &dyn Fn(Tails, Option<&Solution>) -> Result<Solution>,
 ) -> Result<(Tails, Solution)> {
     let widths = |gaps: &[f64]| {
         let unmasked = gaps.iter().filter(|&&gap| MASKED < gap && gap < 0.0);
@@ -40,7 +40,7 @@ pub(super) fn choose(
     let has_outliers = worst > FENCE * bulk;
 
     let size = rows.size();
-    let attempt = |knee: f64| {
+    let attempt = |knee: f64, near: Option<&Solution>| {
         let tails = Tails {
             knees: [-knee, f64::INFINITY],
             reaches: [REACH * knee, 0.0],
@@ -50,17 +50,18 @@ pub(super) fn choose(
         } else {
             CONVINCING
         };
-        let solution = fit(tails).ok()?;
+        let solution = fit(tails, near).ok()?;
         Some((solution.loss * size + price, tails, solution))
     };
-    let plain = fit(Tails::NONE);
+    let plain = fit(Tails::NONE, None);
     let mut least = plain
         .as_ref()
         .map_or(f64::INFINITY, |plain| plain.loss * size);
     let mut best = plain.map(|solution| (Tails::NONE, solution));
     // Keeps the better fit, and says whether the search should go on.
     let mut consider = |knee: f64, best: &mut Result<(Tails, Solution)>| {
-        let Some((badness, tails, solution)) = attempt(knee) else {
+        let near = best.as_ref().ok().map(|(_, solution)| solution);
+        let Some((badness, tails, solution)) = attempt(knee, near) else {
             return true;
         };
         if badness < least {

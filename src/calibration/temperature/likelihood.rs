@@ -55,8 +55,9 @@ impl Likelihood {
         }
     }
 
-    /// The best temperature, and biases if asked for, which need a row of every class.
-    pub(super) fn fit(&self, biased: bool) -> Result<Solution> {
+    /// The best temperature, and biases if asked for, which need a row of every class. A
+    /// solution that is `near` saves steps.
+    pub(super) fn fit(&self, biased: bool, near: Option<&Solution>) -> Result<Solution> {
         let mut start = vec![0.0];
         if biased {
             let heaviest = float::max(&self.masses).ln();
@@ -64,7 +65,12 @@ impl Likelihood {
         }
         // One row whose class is not the most probable costs ln 2 or more, so only separable rows
         // can bring the total down to a half.
-        let (mut point, loss) = self.best_point(start, (0.5 / self.size).max(1e-12))?;
+        let least_loss = (0.5 / self.size).max(1e-12);
+        let (mut point, loss) =
+            match near.and_then(|near| self.optimum(near, start.len(), least_loss)) {
+                Some(found) => found,
+                None => self.best_point(start, least_loss)?,
+            };
 
         let temperature = if self.widest > 0.0 {
             self.widest / point[0]
@@ -109,14 +115,23 @@ impl Likelihood {
         shrunk.unwrap_or(best)
     }
 
+    /// The optimum of `size` parameters, if it is reached from `near` and is no edge case.
+    fn optimum(&self, near: &Solution, size: usize, least_loss: f64) -> Option<(Vec<f64>, f64)> {
+        let start = [&[self.widest / near.temperature], &near.biases[..size - 1]].concat();
+        let found = newton::minimize(METHOD, start, least_loss, |point| self.expand(point)).ok();
+        found.filter(|(point, loss)| point[0] > FLATTEST && *loss >= least_loss)
+    }
+
     /// `flat` is the best point among those that ignore the logits. The loss comes back too.
     fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<(Vec<f64>, f64)> {
         // The loss is convex, so the logits help at some temperature only if they do from the
         // start.
         let at_flat = self.expand(&flat);
         if at_flat.gradient[0] < 0.0 {
-            let expand = |point: &[f64]| self.expand(point);
-            let (point, loss) = newton::minimize(METHOD, flat.clone(), least_loss, expand)?;
+            let (start, expand) = ((at_flat.clone(), flat.clone()), |point: &[f64]| {
+                self.expand(point)
+            });
+            let (point, loss) = newton::descend(METHOD, start, least_loss, expand)?;
             if point[0] > FLATTEST && loss < least_loss {
                 return Ok((self.soften(&point, least_loss), least_loss));
             } else if point[0] > FLATTEST {

@@ -63,7 +63,7 @@ impl<L: Label> Temperature<L> {
         memory::matrix(view.nrows(), classes, calibrated)
     }
 
-    /// The classes, sorted. Columns follow this order.
+    /// The classes, as [listed](TemperatureScaling::classes) or else sorted. Columns follow this order.
     pub fn classes(&self) -> &[L] {
         &self.classes
     }
@@ -103,7 +103,8 @@ impl<L: Label> fmt::Display for Temperature<L> {
 mod stored {
     use crate::base::floats::{Allowed, Floats};
     use crate::base::input::{self, Empty};
-    use crate::base::stored::{Exact, check_per_class, versioned};
+    use crate::base::label;
+    use crate::base::stored::{Exact, check_classes, versioned};
     use crate::calibration::tails::Tails;
     use crate::{Error, Label, Result};
 
@@ -148,7 +149,12 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: Temperature<L>) -> Result<Self> {
-            check_per_class(&stored.classes, ("biases", stored.biases.len()))?;
+            match stored.version {
+                1 => check_classes(&stored.classes)?,
+                _ => drop(label::sorted_classes("classes", &stored.classes)?),
+            }
+            let classes = ("classes", stored.classes.len());
+            input::same_length(("biases", stored.biases.len()), classes)?;
             input::at_least("classes", stored.classes.len(), 2)?;
             let biases: Vec<f64> = stored.biases.iter().map(|bias| bias.0).collect();
             Floats::vector("biases", (&biases).into(), Allowed::FINITE, Empty::Refuse)?;

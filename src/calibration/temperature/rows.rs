@@ -4,7 +4,7 @@ use super::curve::{MASKED, flatten, into_gaps};
 use super::scores::Scores;
 use crate::Result;
 use crate::base::ties::{self, Tie};
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{float, memory};
 use crate::calibration::evidence::{self, Direction};
 use crate::calibration::limits;
@@ -23,6 +23,7 @@ pub(super) struct Rows {
     pub(super) classes: usize,
     /// The weight that counts as one row.
     pub(super) one_row: f64,
+    pub(super) kind: WeightKind,
 }
 
 impl Rows {
@@ -45,6 +46,7 @@ impl Rows {
         }
         Ok(Self {
             one_row: evidence::one_row(&totals),
+            kind: weights.kind(),
             values,
             labels,
             classes,
@@ -130,10 +132,17 @@ impl Rows {
             let score = self.values[row * self.classes + class] - log_sums[row];
             sides[usize::from(own == class)].push(Tie { score, mass });
         }
-        let [mut ties, positives] = sides.map(ties::group);
+        if self.kind == WeightKind::Counts {
+            sides = sides.map(ties::group);
+        }
+        let [mut ties, positives] = sides;
         let negatives = ties.len();
         ties.extend(positives);
-        Ok(Sample::of_counts(ties, negatives, self.one_row).direction())
+        let sample = match self.kind {
+            WeightKind::Counts => Sample::of_counts(ties, negatives, self.one_row),
+            WeightKind::Sampled => Sample::of_rows(ties, negatives),
+        };
+        Ok(sample.direction())
     }
 
     /// The flattened gaps, as if the model had only these classes, which include every row's own.
@@ -150,6 +159,7 @@ impl Rows {
             labels: memory::collect(WHAT, self.labels.iter().map(renumbered))?,
             classes: classes.len(),
             one_row: self.one_row,
+            kind: self.kind,
         })
     }
 }

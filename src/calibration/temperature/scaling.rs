@@ -9,10 +9,11 @@ use super::curve::Curve;
 use super::fit::{self, Family};
 use super::rows::Rows;
 use super::scores::{Kind, Scores};
-use crate::base::input::{self, Empty};
-use crate::base::label::{self, Encoded};
+use crate::base::class_list::ClassList;
+use crate::base::input;
+use crate::base::label::Encoded;
 use crate::base::weights::Weights;
-use crate::calibration::labelled::read_weights;
+use crate::calibration::evidence;
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
@@ -31,8 +32,8 @@ use crate::{Error, Float, Label, Result};
 /// - **A row whose own class has a logit of −∞**, or is masked by 1e9 or more. No temperature helps
 ///   it, so it is left out, unless the logits hold nothing but masks.
 /// - **Separable rows**, which a low enough temperature would make certain. The fit stops where
-///   their log losses add up to ½, as if half a row had been wrong. Sample weights count as rows
-///   here, after being scaled up if those of any class average less than 1.
+///   their log losses add up to ½, as if half a row had been wrong. That counts the rows
+///   that any [weights](crate::calibration#weights) are worth.
 /// - **A model no better than chance.** The temperature is 1e9 times the widest gap between two
 ///   logits of a row, which leaves the class shares, or without biases equal probabilities.
 ///
@@ -79,9 +80,8 @@ impl<L: Label> TemperatureScaling<L> {
         self
     }
 
-    /// The model's classes, for when the fitting rows lack some. **The columns must be in sorted
-    /// class order, however they are listed here**:
-    /// [`sort_columns`](crate::prevalence::sort_columns) converts.
+    /// The model's classes, in the order of its columns. Without this list, the columns are the
+    /// classes that occur in the labels, sorted.
     ///
     /// Classes without rows are not ruled out. They share one bias, no higher than the others'
     /// mean, which leaves them together as many rows as there are classes with a single row, or
@@ -113,7 +113,7 @@ impl<L: Label> TemperatureScaling<L> {
     {
         let (actual, weights) = actual.into().read("actual")?;
         let scores = probabilities.into();
-        self.fit_views(actual, scores, Kind::Probabilities, &weights)
+        self.fit_views(actual, scores, Kind::Probabilities, weights)
     }
 
     /// Fits to softmax logits, or log probabilities, with one column for each class.
@@ -131,7 +131,7 @@ impl<L: Label> TemperatureScaling<L> {
         L: 'a,
     {
         let (actual, weights) = actual.into().read("actual")?;
-        self.fit_views(actual, logits.into(), Kind::Logits, &weights)
+        self.fit_views(actual, logits.into(), Kind::Logits, weights)
     }
 
     fn fit_views<F: Float>(
@@ -139,42 +139,46 @@ impl<L: Label> TemperatureScaling<L> {
         actual: ArrayView1<'_, L>,
         scores: ArrayView2<'_, F>,
         kind: Kind,
-        weights: &Weights<'_>,
+        weights: Weights<'_>,
     ) -> Result<Temperature<L>> {
         input::same_length((kind.argument(), scores.nrows()), ("actual", actual.len()))?;
-        let actual = self.encode(actual, scores.ncols(), weights)?;
-        let labels = (&*actual.codes, actual.classes.len());
+        let (classes, codes) = self.encode(actual, scores.ncols(), &weights)?;
+        let labels = (&*codes, classes.len());
         let family = Family {
             biased: self.bias_corrected,
             shrunk: false,
         };
         Ok(Temperature {
             curve: fit_curve(labels, (scores, kind), weights, family)?,
-            classes: actual.classes,
+            classes,
         })
     }
 
+    /// The class of each column, and the column of each row's class.
     fn encode(
         &self,
         actual: ArrayView1<'_, L>,
         columns: usize,
         weights: &Weights<'_>,
-    ) -> Result<Encoded<L>> {
-        let (argument, encoded) = match &self.classes {
+    ) -> Result<(Vec<L>, Vec<u32>)> {
+        let (argument, classes, codes) = match &self.classes {
             Some(declared) => {
-                let classes = label::sorted_classes("classes", declared.iter().cloned())?;
-                let encoded = Encoded::among("actual", actual, &classes, weights, Empty::Refuse)?;
-                ("classes", encoded)
+                let classes = ClassList::new("classes", declared.iter().cloned())?;
+                let codes = classes.codes("actual", actual, weights)?;
+                ("classes", declared.clone(), codes)
             }
-            None => ("actual", Encoded::new("actual", actual)?),
+            None => {
+                let encoded = Encoded::new("actual", actual)?;
+                ("actual", encoded.classes, encoded.codes)
+            }
         };
-        let found = encoded.classes.len();
+        let found = classes.len();
         let expected = if found < columns {
             "one for each column, so list all of the model's classes with `classes`"
         } else if found < 2 {
             "2 or more"
         } else {
-            return Ok(encoded);
+            return Ok((classes, codes));
         };
         Err(Error::ClassCount {
             argument,
@@ -186,23 +190,21 @@ impl<L: Label> TemperatureScaling<L> {
 
 impl<L: Label> Temperature<L> {
     /// The calibration of a policy: fits to probabilities, with each row's class given by its
-    /// position among sorted `classes`. With biases, the temperature is shrunk towards 1.
+    /// position among `classes`. It has biases, and its temperature is shrunk towards 1.
     pub(crate) fn fit_codes(
         classes: Vec<L>,
         codes: &[u32],
         probabilities: ArrayView2<'_, f64>,
-        weights: Option<&[f64]>,
-        bias_corrected: bool,
+        weights: Weights<'_>,
     ) -> Result<Self> {
         let (scores, rows) = ((probabilities, Kind::Probabilities), probabilities.nrows());
         input::non_empty("actual", codes.len())?;
         input::same_length(("probabilities", rows), ("actual", codes.len()))?;
-        let weights = read_weights(weights, codes.len())?;
         let family = Family {
-            biased: bias_corrected,
-            shrunk: bias_corrected,
+            biased: true,
+            shrunk: true,
         };
-        let curve = fit_curve((codes, classes.len()), scores, &weights, family)?;
+        let curve = fit_curve((codes, classes.len()), scores, weights, family)?;
         Ok(Self { classes, curve })
     }
 }
@@ -210,9 +212,10 @@ impl<L: Label> Temperature<L> {
 fn fit_curve<F: Float>(
     (codes, classes): (&[u32], usize),
     (view, kind): (ArrayView2<'_, F>, Kind),
-    weights: &Weights<'_>,
+    weights: Weights<'_>,
     family: Family,
 ) -> Result<Curve> {
+    let weights = &evidence::for_fit(weights);
     family.check(codes, classes, weights)?;
     let scores = Scores::new(kind.argument(), view, classes, kind, weights)?;
     fit::fit(Rows::new(codes, classes, weights, &scores)?, kind, family)

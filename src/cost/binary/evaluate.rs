@@ -1,6 +1,7 @@
 //! What decisions cost under [`BinaryCosts`].
 
 use std::borrow::Borrow;
+use std::fmt::Debug;
 
 use ndarray::{ArrayView1, AsArray};
 
@@ -19,8 +20,9 @@ impl BinaryCosts {
     ///
     /// # Errors
     ///
-    /// If `actual` is empty, the lengths differ, or the total does not fit `f64`.
-    pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+    /// If `actual` is empty, the lengths differ, the total does not fit `f64`, or `positive` does not
+    /// occur while two other labels do, as when it is misspelt.
+    pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
         actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, bool>,

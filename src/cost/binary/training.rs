@@ -38,6 +38,7 @@ use crate::{Error, Label, Result};
 /// ```
 impl BinaryCosts {
     /// Class weights in the ratio of the costs, scaled so that the rows have a mean weight of 1.
+    /// [`Weighted`] rows keep their total weight.
     ///
     /// # Errors
     ///

@@ -1,6 +1,7 @@
 //! What decisions cost under [`RowCosts`].
 
 use std::borrow::Borrow;
+use std::fmt::Debug;
 
 use ndarray::{ArrayView1, AsArray};
 
@@ -18,9 +19,9 @@ impl RowCosts {
     ///
     /// # Errors
     ///
-    /// If there are no rows, there is not one label and one decision for each, or the total does
-    /// not fit `f64`.
-    pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+    /// If there are no rows, there is not one label and one decision for each, the total does not
+    /// fit `f64`, or `positive` does not occur while two other labels do, as when it is misspelt.
+    pub fn realized_cost<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
         actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, bool>,

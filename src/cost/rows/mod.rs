@@ -149,6 +149,12 @@ impl RowCosts {
         self.flag(&self.probabilities(probabilities.into())?, limit)
     }
 
+    /// What [`decide`](Self::decide) does with one row, given what its two errors cost.
+    pub(crate) fn flags([false_positive, false_negative]: [f64; 2], probability: f64) -> bool {
+        let stakes = Stakes::of_errors(false_positive, false_negative);
+        is_worth_flagging(&stakes, probability, Precision::Double)
+    }
+
     fn flag(&self, p: &ProbabilityVector<'_>, limit: usize) -> Result<Array1<bool>> {
         let precision = p.given().precision();
         let worthwhile = |row| is_worth_flagging(&self.stakes[row], p.get(row), precision);

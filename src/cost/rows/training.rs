@@ -15,7 +15,7 @@ use crate::{Error, Label, Result};
 /// A training set in which weighted errors are costs, from [`RowCosts::training_weights`].
 ///
 /// Train on the [`targets`](Self::targets) with the [`weights`](Self::weights), and flag the rows
-/// that the model gives 1/2 or more.
+/// that the model gives 1/2 or more. They are [sampling weights](Weighted::sampled), not counts.
 ///
 /// **There is no correction.** The weights move each row's odds by a different factor, which no
 /// [`PriorShift`](crate::prevalence::PriorShift) undoes. If you need probabilities, train without
@@ -59,7 +59,8 @@ impl TrainingWeights {
 
 impl RowCosts {
     /// Targets and sample weights with which a model that minimises weighted errors minimises cost.
-    /// Every label other than `positive` is negative.
+    /// Every label other than `positive` is negative. The weights of [`Weighted`] rows are
+    /// multiplied in, and their total is kept.
     ///
     /// # Errors
     ///
