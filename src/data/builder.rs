@@ -20,17 +20,28 @@ pub struct TableBuilder {
     columns: Vec<Column>,
     cells: Vec<Vec<f64>>,
     keep_case: bool,
+    /// Whether `keep_case` was turned on since the last category.
+    keep_case_is_unused: bool,
     fault: Option<Error>,
 }
 
-/// Hands each cell of a column to a reader, until that fails.
-type Feed<'a> = &'a mut dyn FnMut(&mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
+/// The cells of a column, whatever their type.
+trait Feed {
+    /// There are at least this many.
+    fn least(&self) -> usize;
 
-fn feed(
-    cells: impl IntoIterator<Item: Cell>,
-) -> impl FnMut(&mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
-    let mut cells = cells.into_iter();
-    move |read| cells.try_for_each(|cell| read(super::cell::value(&cell)))
+    /// Hands each to `read`, until that fails.
+    fn each(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
+}
+
+impl<I: Iterator<Item: Cell>> Feed for I {
+    fn least(&self) -> usize {
+        self.size_hint().0
+    }
+
+    fn each(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+        self.try_for_each(|cell| read(super::cell::value(&cell)))
+    }
 }
 
 impl TableBuilder {
@@ -39,34 +50,37 @@ impl TableBuilder {
     /// Text is parsed. There `NaN`, `NA`, `N/A`, `#N/A`, `null` and `None` are missing values too,
     /// and `true` and `false` are 1 and 0, in any letter case.
     pub fn number(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
-        self.add(name, Kind::Number, &mut feed(cells))
+        self.add(name, Kind::Number, &mut cells.into_iter())
     }
 
     /// Adds a column of whole numbers, such as counts or days, read as by [`number`](Self::number).
     pub fn integer(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
-        self.add(name, Kind::Integer, &mut feed(cells))
+        self.add(name, Kind::Integer, &mut cells.into_iter())
     }
 
     /// Adds a column of levels whose order means nothing, such as countries or ids.
     ///
-    /// Extra spaces and letter case make no new level. The number 7 is the level `"7"`.
-    pub fn category(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
+    /// Extra spaces and letter case make no new level. The number 7 is the level `"7"`. Text is
+    /// not parsed, so `"07"` is another level, and `"NA"` is one too.
+    pub fn category(mut self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
+        self.keep_case_is_unused = false;
         let kind = Kind::Category {
             levels: Vec::new(),
             keep_case: self.keep_case,
         };
-        self.add(name, kind, &mut feed(cells))
+        self.add(name, kind, &mut cells.into_iter())
     }
 
     /// Whether letter case tells levels apart, as it does in some ids. By default it does not.
     ///
     /// It applies to the categories that are added after it.
     pub fn keep_case(mut self, keep_case: bool) -> Self {
+        self.keep_case_is_unused = keep_case && (self.keep_case_is_unused || !self.keep_case);
         self.keep_case = keep_case;
         self
     }
 
-    fn add(mut self, name: &str, mut kind: Kind, feed: Feed<'_>) -> Self {
+    fn add(mut self, name: &str, mut kind: Kind, feed: &mut dyn Feed) -> Self {
         if self.fault.is_none() {
             match self.read(name, &mut kind, feed) {
                 Ok(cells) => self.cells.push(cells),
@@ -78,28 +92,32 @@ impl TableBuilder {
         self
     }
 
-    fn read(&self, name: &str, kind: &mut Kind, feed: Feed<'_>) -> Result<Vec<f64>> {
+    fn read(&self, name: &str, kind: &mut Kind, feed: &mut dyn Feed) -> Result<Vec<f64>> {
         let rows = self.cells.first().map(Vec::len);
-        let most = rows.unwrap_or(MOST_CELLS);
         let (mut cells, mut codes, mut level) = (Vec::new(), HashMap::new(), String::new());
         let mismatch = |found: &str| {
             let first = self.columns.first().map_or("", |column| &column.name);
+            let rows = rows.unwrap_or(0);
             Error::column(
                 name,
-                format!("has {found} rows than {first:?}: give it {most}"),
+                format!("has {found} rows than {first:?}: give it {rows}"),
             )
         };
-        feed(&mut |value| {
-            let elements = (cells.len() + 1) * (self.cells.len() + 1);
-            if elements > MOST_CELLS || cells.try_reserve(1).is_err() {
-                return Err(Error::TooLarge {
-                    what: "the table",
-                    elements,
-                });
+        let make_room = |cells: &mut Vec<f64>, more: usize| {
+            let len = cells.len().saturating_add(more);
+            let (what, elements) = ("the table", len.saturating_mul(self.cells.len() + 1));
+            if rows.is_some_and(|rows| len > rows) {
+                Err(mismatch("more"))
+            } else if elements > MOST_CELLS || cells.try_reserve(more).is_err() {
+                Err(Error::TooLarge { what, elements })
+            } else {
+                Ok(())
             }
-            if cells.len() == most {
-                return Err(mismatch("more"));
-            }
+        };
+        // An endless range says so here, before it has filled the memory.
+        make_room(&mut cells, feed.least())?;
+        feed.each(&mut |value| {
+            make_room(&mut cells, 1)?;
             let cell = match kind {
                 Kind::Number => value.number(),
                 Kind::Integer => value.integer(),
@@ -125,13 +143,18 @@ impl TableBuilder {
     /// # Errors
     ///
     /// If there is no column, two have one name or differ in length, a cell does not suit its
-    /// column, or there are more than two billion cells.
+    /// column, `keep_case(true)` comes after all categories, or there are more than two billion
+    /// cells.
     pub fn build(self) -> Result<Table> {
         if let Some(fault) = self.fault {
             return Err(fault);
         }
         crate::base::input::has_columns("table", self.cells.len())?;
         let schema = Schema::named(self.columns)?;
+        if let (true, &[.., last]) = (self.keep_case_is_unused, schema.categorical_columns()) {
+            let problem = "has lost its letter case: call `keep_case(true)` before adding it";
+            return Err(Error::column(&schema.columns[last].name, problem));
+        }
         Ok(Table::new(by_row(&self.cells)?, schema))
     }
 }

@@ -16,6 +16,8 @@ pub(super) use sealed::Value;
 
 mod sealed {
     use std::borrow::Cow;
+    use std::rc::Rc;
+    use std::sync::Arc;
 
     #[derive(Debug, Clone, PartialEq)]
     pub enum Value<'a> {
@@ -45,7 +47,7 @@ mod sealed {
     cells!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |cell| Value::Integer(*cell as i128));
     cells!(bool => |cell| Value::Bool(*cell));
     cells!(char => |cell| Value::Text(cell.to_string().into()));
-    cells!(str, String, Box<str>, Cow<'_, str> => |cell| Value::Text(Cow::Borrowed(cell)));
+    cells!(str, String, Box<str>, Rc<str>, Arc<str>, Cow<'_, str> => |cell| Value::Text(Cow::Borrowed(cell)));
 
     impl<T: Sealed> Sealed for Option<T> {
         fn value(&self) -> Value<'_> {
@@ -90,7 +92,7 @@ impl Value<'_> {
             Self::Float(value) => *value,
             Self::Integer(value) => *value as f64,
             Self::Bool(value) => f64::from(*value),
-            Self::Text(text) => parse(text.trim())?,
+            Self::Text(text) => parse(text.trim_matches(is_blank))?,
         };
         match number.is_infinite() {
             true => Err("a finite number, or a missing value"),
@@ -110,15 +112,19 @@ impl Value<'_> {
     /// and in lower case unless that is kept. It is empty for a missing value.
     pub(super) fn write_level(&self, keep_case: bool, level: &mut String) {
         level.clear();
-        for word in self.text().split_whitespace() {
+        for word in self.text().split(is_blank).filter(|word| !word.is_empty()) {
             if !level.is_empty() {
                 level.push(' ');
             }
             match keep_case {
                 true => level.push_str(word),
-                // By way of upper case, so that "ß" meets "SS" and a final "ς" meets "Σ".
+                false if word.is_ascii() => {
+                    level.extend(word.chars().map(|letter| letter.to_ascii_lowercase()));
+                }
+                // By way of upper case, so that "ẞ" and "ß" meet "SS", and a final "ς" meets "Σ".
                 false => level.extend(
                     word.chars()
+                        .flat_map(char::to_lowercase)
                         .flat_map(char::to_uppercase)
                         .flat_map(char::to_lowercase),
                 ),
@@ -142,6 +148,11 @@ impl Value<'_> {
             Self::Text(text) => Cow::Borrowed(text),
         }
     }
+}
+
+/// A space, or one of no width, such as the byte order mark that starts some files.
+fn is_blank(letter: char) -> bool {
+    letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}')
 }
 
 fn parse(text: &str) -> Read<f64> {

@@ -54,6 +54,14 @@ impl<'a, F: Float> Features<'a, F> {
         }
     }
 
+    /// The cells that a row stores, on average and rounded up.
+    pub(crate) fn width(&self) -> usize {
+        match &self.cells {
+            Cells::Dense(x) => x.ncols(),
+            Cells::Sparse(x) => x.parts().2.len().div_ceil(x.nrows()),
+        }
+    }
+
     /// The same rows, for a shorter lifetime.
     pub(crate) fn shorten<'b>(self) -> Features<'b, F>
     where

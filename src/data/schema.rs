@@ -92,6 +92,29 @@ impl Schema {
         Ok(self)
     }
 
+    /// The schema of rows that a step has made of these. For each of their columns, `sources` has
+    /// the categorical or integer column that it repeats, if any.
+    pub(crate) fn derived(&self, sources: &[Option<usize>]) -> Result<Self> {
+        let is_category = |source: usize| self.categorical.binary_search(&source).is_ok();
+        let categorical = (0..sources.len()).filter(|&at| sources[at].is_some_and(is_category));
+        let categorical = Vec::from_iter(categorical);
+        if !self.is_named() {
+            return Self::unnamed(sources.len()).with_categories(&categorical);
+        }
+        let is_in_place = sources.len() == self.ncols
+            && categorical == self.categorical
+            && (sources.iter().enumerate())
+                .all(|(at, source)| source.is_none_or(|from| from == at));
+        let column = |(at, source): (usize, &Option<usize>)| Column {
+            name: match is_in_place {
+                true => self.columns[at].name.clone(),
+                false => at.to_string(),
+            },
+            kind: source.map_or(Kind::Number, |source| self.columns[source].kind.clone()),
+        };
+        Self::named(sources.iter().enumerate().map(column).collect())?.with_categories(&categorical)
+    }
+
     /// The number of columns.
     pub fn ncols(&self) -> usize {
         self.ncols
@@ -110,6 +133,24 @@ impl Schema {
     /// If no column matches, or several do.
     pub fn position(&self, name: &str) -> Result<usize> {
         Names::new(self.names()).find(name)
+    }
+
+    /// Where each of its columns is among those that are `served`.
+    pub(super) fn positions_among(&self, served: &[&str]) -> Result<Vec<usize>> {
+        if self.names().eq(served.iter().copied()) {
+            return Ok((0..self.ncols).collect());
+        }
+        let names = Names::new(served.iter().copied());
+        let positions = self.names().map(|name| names.find(name));
+        let positions = positions.collect::<Result<Vec<_>>>()?;
+        // Of two names that differ only in case, one must not pass for both.
+        let mut uses = vec![0; served.len()];
+        positions.iter().for_each(|&at| uses[at] += 1);
+        match (self.names().zip(&positions)).find(|&(name, &at)| uses[at] > 1 && served[at] != name)
+        {
+            Some((name, _)) => Err(missing(name)),
+            None => Ok(positions),
+        }
     }
 
     /// The columns that hold category codes, ascending.
@@ -141,13 +182,13 @@ impl Schema {
 }
 
 /// Names, ready to be looked up.
-pub(super) struct Names<'a> {
+struct Names<'a> {
     /// Each as it is matched loosely, as it was given, and its position. Sorted.
     sorted: Vec<(String, &'a str, usize)>,
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(names: impl Iterator<Item = &'a str>) -> Self {
+    fn new(names: impl Iterator<Item = &'a str>) -> Self {
         let mut sorted: Vec<_> = names
             .zip(0..)
             .map(|(name, at)| (loose(name), name, at))
@@ -156,7 +197,7 @@ impl<'a> Names<'a> {
         Self { sorted }
     }
 
-    pub(super) fn find(&self, name: &str) -> Result<usize> {
+    fn find(&self, name: &str) -> Result<usize> {
         let key = loose(name);
         let from = self.sorted.partition_point(|entry| entry.0 < key);
         let alike = self.sorted[from..]
@@ -165,16 +206,17 @@ impl<'a> Names<'a> {
         let (exact, others): (Vec<_>, Vec<_>) = alike.partition(|entry| entry.1 == name);
         match (&exact[..], &others[..]) {
             ([(_, _, at)], _) | ([], [(_, _, at)]) => Ok(*at),
-            ([], []) => Err(Error::column(
-                name,
-                "is missing: add it, or check its spelling",
-            )),
+            ([], []) => Err(missing(name)),
             _ => Err(Error::column(
                 name,
                 "matches several columns: keep one of them",
             )),
         }
     }
+}
+
+fn missing(name: &str) -> Error {
+    Error::column(name, "is missing: add it, or check its spelling")
 }
 
 fn loose(name: &str) -> String {

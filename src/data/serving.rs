@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::cell::Value;
-use super::schema::{Column, Kind, Names};
+use super::schema::{Column, Kind};
 use super::{Features, Row, Schema};
 use crate::base::memory;
 use crate::{Error, Float, Result};
@@ -39,6 +39,10 @@ impl Schema {
         task: impl FnOnce(Features<'_, F>) -> Result<T>,
     ) -> Result<T> {
         if let Some(values) = row.values {
+            if !row.named.is_empty() {
+                let found = format_args!("an array with named cells added");
+                return Err(Error::parameter("row", found, "one or the other"));
+            }
             return self.serve(values.insert_axis(Axis(0)).into(), task);
         }
         self.check_naming(true)?;
@@ -68,17 +72,17 @@ impl Schema {
     }
 
     fn encode(&self, cells: &[(String, Value<'_>)]) -> Result<Vec<f64>> {
-        let names = Names::new(cells.iter().map(|(name, _)| name.as_str()));
-        let encode = |column: &Column| column.encode(&cells[names.find(&column.name)?].1, None);
-        self.columns.iter().map(encode).collect()
+        let names = Vec::from_iter(cells.iter().map(|(name, _)| name.as_str()));
+        let columns = self.columns.iter().zip(self.positions_among(&names)?);
+        columns
+            .map(|(column, at)| column.encode(&cells[at].1, None))
+            .collect()
     }
 
     fn align<F: Float>(&self, cells: ArrayView2<'_, F>, served: &Schema) -> Result<Array2<F>> {
-        let names = Names::new(served.names());
-        let sources = self
-            .columns
-            .iter()
-            .map(|column| Source::new(column, names.find(&column.name)?, served));
+        let positions = self.positions_among(&Vec::from_iter(served.names()))?;
+        let sources = (self.columns.iter().zip(positions))
+            .map(|(column, position)| Source::new(column, position, served));
         let mut sources = sources.collect::<Result<Vec<_>>>()?;
         let len = memory::area("the rows", cells.nrows(), self.ncols())?;
         let mut aligned = memory::with_capacity("the rows", len)?;
@@ -102,11 +106,29 @@ impl Column {
         };
         let mut level = String::new();
         value.write_level(*keep_case, &mut level);
-        Ok(match level.is_empty() {
-            true => f64::NAN,
-            false => levels.binary_search(&level).unwrap_or(levels.len()) as f64,
-        })
+        if level.is_empty() {
+            return Ok(f64::NAN);
+        }
+        let code = |level: &String| levels.binary_search(level).ok();
+        let codes = match (code(&level), value) {
+            (None, Value::Float(_) | Value::Integer(_)) => {
+                spellings(&level).filter_map(|level| code(&level)).collect()
+            }
+            (code, _) => return Ok(code.unwrap_or(levels.len()) as f64),
+        };
+        match Vec::as_slice(&codes) {
+            [] => Ok(levels.len() as f64),
+            [code] => Ok(*code as f64),
+            _ => Err(value.refusal(&self.name, row, "text, as several levels are that number")),
+        }
     }
+}
+
+/// The other ways to write a whole number. A reader that infers types makes 7 of `007` and `7.0`.
+fn spellings(number: &str) -> impl Iterator<Item = String> {
+    const MOST_DIGITS: usize = 20;
+    let padded = (number.len() + 1..=MOST_DIGITS).map(move |width| format!("{number:0>width$}"));
+    padded.chain([format!("{number}.0")])
 }
 
 /// Where a trained column comes from in a served table.
@@ -115,49 +137,62 @@ struct Source<'a> {
     position: usize,
     /// The served column's levels, if it has any.
     levels: Option<&'a [String]>,
-    /// What each becomes, worked out when it is first met: a batch may use few of many.
-    known: HashMap<usize, f64>,
+    /// Whether the served column holds numbers, and no trained level is one.
+    has_numbers_for_words: bool,
+    /// What each cell becomes, by its bits. It is worked out when first met, as a batch may use few
+    /// of many levels.
+    known: HashMap<u64, f64>,
 }
 
 impl<'a> Source<'a> {
     fn new(column: &'a Column, position: usize, served: &'a Schema) -> Result<Self> {
-        use Kind::Category;
-        if let (
-            Category {
-                keep_case: true, ..
-            },
-            Category {
-                keep_case: false, ..
-            },
-        ) = (&column.kind, &served.columns[position].kind)
-        {
-            let problem =
-                "was trained with its letter case: build this table with `keep_case(true)` too";
-            return Err(Error::column(&column.name, problem));
-        }
+        let has_numbers_for_words = match (&column.kind, &served.columns[position].kind) {
+            (
+                Kind::Category {
+                    keep_case: true, ..
+                },
+                Kind::Category {
+                    keep_case: false, ..
+                },
+            ) => {
+                let problem =
+                    "was trained with its letter case: build this table with `keep_case(true)` too";
+                return Err(Error::column(&column.name, problem));
+            }
+            (Kind::Category { levels, .. }, Kind::Number | Kind::Integer) => {
+                !levels.is_empty() && levels.iter().all(|level| level.parse::<f64>().is_err())
+            }
+            _ => false,
+        };
         Ok(Self {
             column,
             position,
             levels: served.levels(position),
+            has_numbers_for_words,
             known: HashMap::new(),
         })
     }
 
     fn encode(&mut self, cell: f64, row: usize) -> Result<f64> {
-        match self.levels {
-            _ if cell.is_nan() => Ok(cell),
-            None => self.column.encode(&Value::Float(cell), Some(row)),
-            Some(levels) => {
-                let code = cell as usize;
-                if let Some(&encoded) = self.known.get(&code) {
-                    return Ok(encoded);
-                }
-                let encoded = self
-                    .column
-                    .encode(&Value::Text(levels[code].as_str().into()), Some(row))?;
-                self.known.insert(code, encoded);
-                Ok(encoded)
-            }
+        let is_category = matches!(self.column.kind, Kind::Category { .. });
+        if cell.is_nan() || (self.levels.is_none() && !is_category) {
+            return Ok(cell);
         }
+        if let Some(&encoded) = self.known.get(&cell.to_bits()) {
+            return Ok(encoded);
+        }
+        let value = match self.levels.map(|levels| levels.get(cell as usize)) {
+            None => Value::Float(cell),
+            Some(Some(level)) => Value::Text(level.as_str().into()),
+            // A preparation has put in a code of its own.
+            Some(None) => Value::Missing,
+        };
+        if self.has_numbers_for_words {
+            let expected = "a category, as in training, and not its code";
+            return Err(value.refusal(&self.column.name, Some(row), expected));
+        }
+        let encoded = self.column.encode(&value, Some(row))?;
+        self.known.insert(cell.to_bits(), encoded);
+        Ok(encoded)
     }
 }

@@ -21,7 +21,7 @@ use crate::{Error, Float, Result};
 /// let rows = SparseRows::new(1_000_000, &row_starts, &columns, &values)?;
 /// assert_eq!(rows.row(1), (&[12][..], &[1.0][..]));
 ///
-/// let near = Search::new().metric(Metric::Cosine).nearest_sparse(&rows, 1)?;
+/// let near = Search::new().metric(Metric::Cosine).nearest(&rows, 1)?;
 /// assert_eq!(near.indices()[[0, 0]], 2);
 /// # Ok::<(), counterweight::Error>(())
 /// ```

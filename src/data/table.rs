@@ -80,13 +80,11 @@ impl Table {
     pub fn category(&self, name: &str) -> Result<Vec<&str>> {
         let column = self.schema.position(name)?;
         let levels = self.schema.levels(column);
-        let levels = levels.ok_or_else(|| Error::column(name, "holds numbers, not categories"))?;
+        let levels =
+            levels.ok_or_else(|| Error::column(name, "holds numbers: read it with `column`"))?;
         let level = |&code: &f64| {
-            if code.is_nan() {
-                ""
-            } else {
-                levels[code as usize].as_str()
-            }
+            let level = levels.get(code as usize).filter(|_| code >= 0.0);
+            level.map_or("", String::as_str)
         };
         Ok(self.cells.column(column).iter().map(level).collect())
     }
