@@ -13,6 +13,8 @@ use crate::{Error, Float, Label, Result};
 pub(super) struct Batch<F: Float, L> {
     pub(super) x: OwnedFeatures<F>,
     pub(super) y: Array1<L>,
+    /// The input row that each one is, or was made from.
+    sources: Vec<usize>,
     /// A learner sets their total against its penalty. So they have a mean of 1, unless they count.
     weights: Option<Vec<f64>>,
     /// Whether they are numbers of rows.
@@ -20,54 +22,50 @@ pub(super) struct Batch<F: Float, L> {
 }
 
 impl<F: Float, L: Label> Batch<F, L> {
-    /// A copy of these `rows`, with one weight each if any.
+    /// A copy of these input `rows`, with one weight each if any.
     pub(super) fn gather(
         (x, y): (&Features<'_, F>, ArrayView1<'_, L>),
         rows: &[usize],
         weights: Option<Vec<f64>>,
         weights_count: bool,
     ) -> Result<Self> {
-        let y = memory::gather("the training rows", y, rows.iter().copied())?;
-        Ok(Self::new(x.gather(rows)?, y, weights, weights_count))
-    }
-
-    fn new(
-        x: OwnedFeatures<F>,
-        y: Array1<L>,
-        mut weights: Option<Vec<f64>>,
-        weights_count: bool,
-    ) -> Self {
-        if !weights_count {
-            weights = weights.map(weights::with_mean_one);
-        }
-        Self {
-            x,
-            y,
+        let batch = Self {
+            x: x.gather(rows)?,
+            y: memory::gather("the training rows", y, rows.iter().copied())?,
+            sources: rows.to_vec(),
             weights,
             weights_count,
-        }
+        };
+        Ok(batch.rescaled())
     }
 
-    /// Other rows, with weights of the same kind.
-    pub(super) fn replaced(
-        &self,
-        x: OwnedFeatures<F>,
-        y: Array1<L>,
-        weights: Option<Vec<f64>>,
-    ) -> Self {
-        Self::new(x, y, weights, self.weights_count)
+    fn rescaled(mut self) -> Self {
+        if !self.weights_count {
+            self.weights = self.weights.map(weights::with_mean_one);
+        }
+        self
+    }
+
+    /// Other rows, each made from the one of these that `rows` names.
+    pub(super) fn replaced(&self, x: OwnedFeatures<F>, y: Array1<L>, rows: &[usize]) -> Self {
+        let batch = Self {
+            x,
+            y,
+            sources: rows.iter().map(|&row| self.sources[row]).collect(),
+            weights: (self.weights()).map(|all| rows.iter().map(|&row| all[row]).collect()),
+            weights_count: self.weights_count,
+        };
+        batch.rescaled()
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Result<Self> {
-        let weights = self
-            .weights()
-            .map(|all| rows.iter().map(|&row| all[row]).collect());
-        Self::gather(
-            (&self.x.view(), self.y.view()),
-            rows,
-            weights,
-            self.weights_count,
-        )
+        let y = memory::gather("the training rows", self.y.view(), rows.iter().copied())?;
+        Ok(self.replaced(self.x.view().gather(rows)?, y, rows))
+    }
+
+    /// The result of a step on these rows, with any error naming the input's row.
+    pub(super) fn in_input_terms<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| restate(error, &self.sources))
     }
 
     pub(super) fn weights(&self) -> Option<&[f64]> {
@@ -96,13 +94,9 @@ impl<F: Float, L: Label> Batch<F, L> {
     pub(super) fn prepare(&mut self, step: &impl Transform<F>) -> Result<()> {
         let before = self.x.view();
         let cells = model::to_prepare(&before)?;
-        let prepared = model::prepare(step, cells)?;
-        let categories = before.schema().categorical_columns();
-        let kept = unchanged(cells, categories, &prepared);
-        let schema = match prepared.ncols() == cells.ncols() && kept == categories {
-            true => before.schema().clone(),
-            false => Schema::unnamed(prepared.ncols()).with_categories(&kept)?,
-        };
+        let prepared = self.in_input_terms(model::prepare(step, cells))?;
+        let schema = before.schema();
+        let schema = schema.derived(&repeated_columns(cells, schema, &prepared))?;
         self.x = OwnedFeatures::Dense(prepared, schema);
         Ok(())
     }
@@ -143,6 +137,7 @@ impl<F: Float, L: Label> Batch<F, L> {
                 let (before, from_other) = cells.split_at_mut(other * columns);
                 before[row * columns..][..columns].swap_with_slice(&mut from_other[..columns]);
                 self.y.swap(row, other);
+                self.sources.swap(row, other);
                 (self.weights.iter_mut()).for_each(|weights| weights.swap(row, other));
             }
         }
@@ -154,22 +149,48 @@ impl<F: Float, L: Label> Batch<F, L> {
     }
 }
 
-/// The columns of `prepared` that equal one of these `columns` of `x`.
-fn unchanged<F: Float>(
+/// Restates an error about a copy of these input `rows`.
+pub(super) fn restate(mut error: Error, rows: &[usize]) -> Error {
+    let restate = |row: &mut usize| *row = rows.get(*row).copied().unwrap_or(*row);
+    match &mut error {
+        Error::InvalidValue {
+            argument: "x", row, ..
+        } => restate(row),
+        Error::DistanceOutOfRange { row, other } => {
+            restate(row);
+            restate(other);
+        }
+        _ => {}
+    }
+    error
+}
+
+/// For each column of `prepared`, the category or integer column of `x` that it repeats, if any.
+/// Missing values may have been filled in.
+fn repeated_columns<F: Float>(
     x: ArrayView2<'_, F>,
-    columns: &[usize],
+    schema: &Schema,
     prepared: &Array2<F>,
-) -> Vec<usize> {
-    // Filling in a missing level leaves a category.
-    let is_same = |(before, after): (&F, &F)| before == after || before.to_f64().is_nan();
-    let is_kept = |&after: &usize| {
-        let equals = |&before: &usize| {
-            x.column(before)
-                .iter()
-                .zip(prepared.column(after))
-                .all(is_same)
+) -> Vec<Option<usize>> {
+    let columns = &[schema.categorical_columns(), &schema.integer_columns()].concat();
+    let is_missing = |cell: &F| cell.to_f64().is_nan();
+    let repeats = |after: usize, before: usize| {
+        let is_category = schema.categorical_columns().contains(&before);
+        let (before, after) = (x.column(before), prepared.column(after));
+        let is_kept = |(before, after): (&F, &F)| match is_missing(before) {
+            true => is_category || is_missing(after) || after.to_f64().fract() == 0.0,
+            false => before == after,
         };
-        columns.iter().any(equals)
+        // A column with no values would otherwise match any.
+        before.iter().zip(after).all(is_kept)
+            && (!before.iter().all(is_missing) || after.iter().all(is_missing))
     };
-    (0..prepared.ncols()).filter(is_kept).collect()
+    let source = |after: usize| {
+        let in_place = columns.iter().filter(|&&before| before == after);
+        in_place
+            .chain(columns)
+            .copied()
+            .find(|&before| repeats(after, before))
+    };
+    (0..prepared.ncols()).map(source).collect()
 }

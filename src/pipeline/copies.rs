@@ -105,7 +105,13 @@ fn equal_features(
     };
     let hashes = parallel::map(rows.chunks(ROWS_PER_TASK), |rows| {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
-        Vec::from_iter(rows.iter().map(|&row| (hasher.hash_one(words(row)), row)))
+        let mut words = Vec::new();
+        let hash = |&row: &usize| {
+            words.clear();
+            write(row, &mut words);
+            (hasher.hash_one(&words), row)
+        };
+        Vec::from_iter(rows.iter().map(hash))
     });
     let mut hashes = hashes.concat();
     order::sort_keys(&mut hashes);

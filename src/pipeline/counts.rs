@@ -1,48 +1,71 @@
 //! Splitting rows that each stand for many equal ones.
 //!
-//! Holding out such a row whole would hide all its cases from the model. So its first case goes
-//! where the split puts the row, which keeps every class on both sides, and the others at random.
+//! Holding out such a row whole would hide all its cases from the model. So the cases of each class
+//! are dealt at random, as a stratified split deals rows.
 
-use super::splits::{Part, Side};
 use crate::base::seed::Stream;
 
 /// Up to this many cases are drawn one by one.
 const FEW: f64 = 200.0;
 
-/// Deals the further cases of `rows` to the test sides of `parts`, `share` to each. `counts` has
-/// those of every input row.
-pub(super) fn deal(parts: &mut [Part], share: f64, (rows, counts): (&[usize], &[f64]), seed: u64) {
+/// The cases of each row that each of `parts` parts tests: `share` of every class, and no case twice.
+/// The rows have these `counts` and class `codes`. A class keeps a case to train on.
+pub(super) fn deal(
+    (counts, codes): (&[f64], &[u32]),
+    (parts, share): (usize, f64),
+    seed: u64,
+) -> Vec<Vec<f64>> {
     let mut stream = Stream::new(seed, &[]);
-    let mut undealt: Vec<f64> = rows.iter().map(|&row| counts[row] - 1.0).collect();
-    for (done, part) in parts.iter_mut().enumerate() {
-        let chance = (share / (1.0 - share * done as f64) * (1.0 + 1e-12)).min(1.0);
-        let mut sides = [(); 2].map(|()| (Vec::new(), Vec::new()));
-        for (&row, undealt) in rows.iter().zip(&mut undealt) {
-            let drawn = binomial(*undealt, chance, &mut stream);
+    let mut sizes = vec![0.0; codes.iter().max().map_or(0, |&code| code as usize + 1)];
+    (codes.iter().zip(counts)).for_each(|(&code, count)| sizes[code as usize] += count);
+    let tested_by = |parts: usize, size: f64| match size {
+        ..2.0 => 0.0,
+        _ => (size * (share * parts as f64).min(1.0)).round(),
+    };
+    let mut undealt = counts.to_vec();
+    let part = |done: usize| {
+        let urn = |&size: &f64| Urn {
+            cases: size - tested_by(done, size),
+            wanted: (tested_by(done + 1, size) - tested_by(done, size)).min(size - 1.0),
+        };
+        let mut urns = Vec::from_iter(sizes.iter().map(urn));
+        let draw = |(undealt, &code): (&mut f64, &u32)| {
+            let drawn = urns[code as usize].draw(*undealt, &mut stream);
             *undealt -= drawn;
-            let tested = drawn + f64::from(part.test.rows.binary_search(&row).is_ok());
-            for (side, count) in sides.iter_mut().zip([counts[row] - tested, tested]) {
-                side.extend((count > 0.0).then_some((row, count)));
-            }
-        }
-        [part.train, part.test] = sides.map(|(rows, counts)| Side {
-            rows,
-            counts: Some(counts),
-        });
-    }
+            drawn
+        };
+        undealt.iter_mut().zip(codes).map(draw).collect()
+    };
+    (0..parts).map(part).collect()
 }
 
-/// Many cases get the normal approximation: no chance here is below a fifth.
-fn binomial(cases: f64, chance: f64, stream: &mut Stream) -> f64 {
-    if cases <= FEW {
-        return (0..cases as usize)
-            .filter(|_| stream.unit() < chance)
-            .count() as f64;
+/// The cases of a class that are still to be passed, and how many of them are to be drawn.
+struct Urn {
+    cases: f64,
+    wanted: f64,
+}
+
+impl Urn {
+    /// How many of the next `cases` are drawn, which is hypergeometric. Many cases get the normal
+    /// approximation: no chance here is much below a fifth.
+    fn draw(&mut self, cases: f64, stream: &mut Stream) -> f64 {
+        let others = self.cases - cases;
+        let drawn = if cases <= FEW {
+            (0..cases as usize).fold(0.0, |drawn, passed| {
+                let chance = (self.wanted - drawn) / (self.cases - passed as f64);
+                drawn + f64::from(stream.unit() < chance)
+            })
+        } else {
+            let radius = (-2.0 * libm::log(1.0 - stream.unit())).sqrt();
+            let normal = radius * libm::cos(std::f64::consts::TAU * stream.unit());
+            let chance = self.wanted / self.cases;
+            let variance = cases * chance * (1.0 - chance) * others / (self.cases - 1.0);
+            let drawn = (cases * chance + normal * variance.sqrt()).round();
+            drawn
+                .max((self.wanted - others).max(0.0))
+                .min(cases.min(self.wanted))
+        };
+        (self.cases, self.wanted) = (others, self.wanted - drawn);
+        drawn
     }
-    let radius = (-2.0 * libm::log(1.0 - stream.unit())).sqrt();
-    let normal = radius * libm::cos(std::f64::consts::TAU * stream.unit());
-    let mean = cases * chance;
-    (mean + normal * (mean * (1.0 - chance)).sqrt())
-        .round()
-        .clamp(0.0, cases)
 }

@@ -74,6 +74,9 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     /// folds of a repeat, so that it changes no ranking. It has seen their labels, which flatters
     /// the log loss of a few positives a little; [`compare`](super::compare) avoids that.
     ///
+    /// The cases of a row with a [count](Weighted::counts) fall in several folds, and the row gets
+    /// the prediction for one of them. Measure the predictions with the same weights.
+    ///
     /// ```
     /// use counterweight::metrics::Ranking;
     /// use counterweight::ndarray::Array2;

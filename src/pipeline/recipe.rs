@@ -89,8 +89,12 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
     /// });
     /// ```
     ///
-    /// A table's category stays one wherever the step puts it unchanged. A step's own
-    /// `categorical_columns` count the prepared columns. To save the fitted whole, return a type of your own that serde can save.
+    /// A table's category or integer column stays one wherever the step puts it unchanged, or with
+    /// only its missing values filled in. If such a column moves or the number of columns changes,
+    /// the prepared columns are named by their positions. The `categorical_columns` of a learner or
+    /// a sampler count the prepared columns.
+    ///
+    /// To save the fitted whole, return a type of your own that serde can save.
     pub fn prepare<T: Transform<F>>(
         self,
         fit: impl Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a,
@@ -105,7 +109,8 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
 
 impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
     /// Resamples the training rows. A pipeline rebalances in one way only, so join several samplers
-    /// in a [`Chain`](crate::resampling::Chain).
+    /// in a [`Chain`](crate::resampling::Chain). Rows that have [counts](crate::data::Weighted::counts)
+    /// are repeated for it, as they are for bags.
     #[must_use]
     pub fn sampler(mut self, sampler: impl Resampler<F, L> + 'a) -> Self {
         self.settings
@@ -191,6 +196,14 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
         self.rebalancing.first()
     }
 
+    /// Whether a step goes by numbers of rows, so that counted rows must be repeated for it.
+    pub(super) fn counts_rows(&self) -> bool {
+        matches!(
+            self.rebalancing(),
+            Some(Rebalancing::Sampler(_) | Rebalancing::Bags(_))
+        )
+    }
+
     /// Checks that the steps go together, and suit the rows.
     pub(super) fn check(&self, run: &Run<'_, F, L>) -> Result<()> {
         if self.rebalancing.len() > 1 {
@@ -203,7 +216,9 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
             self.rebalancing(),
             Some(Rebalancing::BalancedWeights | Rebalancing::ClassWeights(_))
         );
-        if (run.all.weights().is_some() || weighs_classes) && !self.supports_weights {
+        let is_repeated = run.counts().is_some() && self.counts_rows();
+        let weighs_rows = run.all.weights().is_some() && !is_repeated;
+        if (weighs_rows || weighs_classes) && !self.supports_weights {
             let found = format_args!("one that does not declare support for weights");
             let expected = "one that does, by `Learner::supports_weights` or \
                             `Pipeline::learner_supports_weights` (or use a sampler and no weights)";

@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use super::batch::Batch;
+use super::batch::{self, Batch};
 use super::model::Trained;
 use super::notes::Notes;
 use super::pooled::{HeldOut, Pooled};
@@ -10,12 +10,15 @@ use super::splits::{Part, Side, Splitter};
 use super::steps::Learnt;
 use super::{Classifier, FitOptions, Pipeline, Training, Transform, alignment, copies};
 use crate::base::context::Context;
-use crate::base::input;
 use crate::base::progress::Meter;
 use crate::base::weights::WeightKind;
+use crate::base::{input, memory};
 use crate::data::{Features, Weighted};
 use crate::validation::Split;
 use crate::{Error, Float, Label, Result};
+
+/// Up to here, sums of counts are exact.
+const MOST_CASES: f64 = 1e15;
 
 /// The input of a fit, a cross-validation or a comparison, checked.
 pub(super) struct Run<'r, F: Float, L: Label> {
@@ -35,6 +38,11 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     ) -> Result<Self> {
         let all = Training::new(x, y)?.with_context(options.context);
         let len = all.y().len();
+        // Every fit copies the rows, and a broadcast view can be too large even to read through.
+        memory::probe::<F>(
+            "the rows",
+            memory::area("the rows", len, all.features().width())?,
+        )?;
         if let Some(splits) = options.splits {
             Split::check_all(splits, len)?;
         }
@@ -48,8 +56,15 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             // Counts say themselves that equal rows are separate cases.
             Some(counts) => {
                 let expected = "a whole number of rows (other weights are `Weighted::sampled`)";
-                let is_whole = |count: f64| count.fract() == 0.0 && count < 9e15;
-                input::check_each("weights", counts, None, expected, is_whole)?;
+                input::check_each("weights", counts, None, expected, |count: f64| {
+                    count.fract() == 0.0
+                })?;
+                let total = run.all.weights.total(len);
+                if total > MOST_CASES {
+                    let found = format_args!("counts of {total:e} rows");
+                    let expected = "at most 1e15 (other weights are `Weighted::sampled`)";
+                    return Err(Error::parameter("weights", found, expected));
+                }
             }
             None => {
                 run.originals =
@@ -60,7 +75,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 
     /// The weights, if they are counts.
-    fn counts(&self) -> Option<&[f64]> {
+    pub(super) fn counts(&self) -> Option<&[f64]> {
         let weights = &self.all.weights;
         weights
             .values()
@@ -152,10 +167,14 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         });
-        let Side { rows, counts } = side;
+        let is_repeated = side.counts.is_some() && pipeline.settings.counts_rows();
+        let repeated = is_repeated.then(|| side.repeated(self.all.features().width()));
+        let repeated = repeated.transpose()?;
+        let Side { rows, counts } = repeated.as_ref().unwrap_or(side);
         let sampled = || {
             self.all
                 .weights()
+                .filter(|_| !is_repeated)
                 .map(|all| rows.iter().map(|&row| all[row]).collect())
         };
         let (all, weights) = (
@@ -166,13 +185,13 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         let trained = pipeline.train(batch, self.classes(), &context);
         // A learner may wrap the error that told it to stop.
         meter.check()?;
-        let trained = trained.map_err(|error| self.explain(error, rows))?;
+        let trained = trained.map_err(|error| self.explain(error, side))?;
         meter.advance(1).map(|()| trained)
     }
 
-    /// Restates an error about these `rows` for a caller who knows only the whole input.
-    fn explain(&self, mut error: Error, rows: &[usize]) -> Error {
-        let is_part = rows.len() < self.rows.len();
+    /// Restates an error about one side for a caller who knows only the whole input.
+    fn explain(&self, mut error: Error, side: &Side) -> Error {
+        let is_part = *side != self.whole();
         match &mut error {
             Error::ClassTooSmall { remedy, .. } if is_part => {
                 *remedy = "that counts one training fold, without the rows held out from it, so \
@@ -181,21 +200,6 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             Error::UnreachableTarget { remedy, .. } if is_part => {
                 *remedy = "that counts one training fold, without the rows held out from it, so \
                            give a target that the sampler can reach from there, such as a ratio";
-            }
-            Error::InvalidValue {
-                argument: "x",
-                row,
-                column: Some(column),
-                value,
-                ..
-            } => {
-                // A step that has dropped or moved rows counts them in its own way.
-                let is_it = |cell: &F| cell.to_f64().to_bits() == value.to_bits();
-                let x = self.all.x();
-                let mut likeliest = rows.get(*row).into_iter().chain(rows);
-                if let Some(&at) = likeliest.find(|&&at| x.get((at, *column)).is_some_and(is_it)) {
-                    *row = at;
-                }
             }
             _ => {}
         }
@@ -211,7 +215,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         let x = self.all.features().gather(rows)?;
         let scores = learnt.model.scores(&x.view(), self.classes().len());
         Ok(HeldOut {
-            scores: scores.map_err(|error| self.explain(error, rows))?,
+            scores: scores.map_err(|error| batch::restate(error, rows))?,
             rows: rows.clone(),
             counts: counts.clone(),
             learnt: learnt.masses.clone(),

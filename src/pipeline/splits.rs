@@ -1,7 +1,7 @@
 //! Which rows are trained on and which are held out.
 
 use super::counts;
-use crate::base::seed;
+use crate::base::{memory, seed};
 use crate::metrics::{Guarantee, Promised};
 use crate::validation::{Split, StratifiedKFold, StratifiedSplit};
 use crate::{Error, Result};
@@ -9,6 +9,10 @@ use crate::{Error, Result};
 const FOLDS: usize = 5;
 /// The share of the rows that a guarantee is set on, unless it needs more.
 const HELD_OUT: f64 = 1.0 / 3.0;
+/// The most cells that counted rows are repeated to: 2 GB of them.
+const MOST_REPEATED_CELLS: usize = 250_000_000;
+/// What a row's label and indices take, in cells.
+const CELLS_BESIDE_A_ROW: usize = 4;
 
 /// Input rows to train on and input rows to score.
 #[derive(Debug, Clone)]
@@ -18,7 +22,7 @@ pub(super) struct Part {
     pub(super) test: Side,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub(super) struct Side {
     /// Ascending.
     pub(super) rows: Vec<usize>,
@@ -31,6 +35,25 @@ impl Side {
     pub(super) fn whole(rows: Vec<usize>, counts: Option<&[f64]>) -> Self {
         let counts = counts.map(|all| rows.iter().map(|&row| all[row]).collect());
         Self { rows, counts }
+    }
+
+    /// Each row once for each of its cases, where a step counts rows and reads no weights.
+    pub(super) fn repeated(&self, columns: usize) -> Result<Self> {
+        let cases = |at: usize| self.counts.as_ref().map_or(1, |counts| counts[at] as usize);
+        let total = (0..self.rows.len())
+            .map(cases)
+            .fold(0, usize::saturating_add);
+        if total.saturating_mul(columns + CELLS_BESIDE_A_ROW) > MOST_REPEATED_CELLS {
+            let found = format_args!("counts of {total} rows");
+            let expected =
+                "fewer for a sampler or bags, which need the rows repeated (class weights do not)";
+            return Err(Error::parameter("weights", found, expected));
+        }
+        let mut rows = memory::with_capacity("the repeated rows", total)?;
+        for (at, &row) in self.rows.iter().enumerate() {
+            rows.extend(std::iter::repeat_n(row, cases(at)));
+        }
+        Ok(Self { rows, counts: None })
     }
 
     /// The cases of each class.
@@ -86,12 +109,18 @@ impl<'a> Splitter<'a> {
         let mut sizes = self.whole(rows.clone()).sizes(self.codes);
         sizes.sort_unstable_by(f64::total_cmp);
         let rare = sizes.iter().rev().nth(1).map_or(0, |&size| size as usize);
-        let folds = rare.min(rows.len()).clamp(2, FOLDS);
+        let (folds, seed) = (rare.clamp(2, FOLDS), seed::derive(self.seed, &[0]));
+        if let Some(parts) = self.dealt(&codes, (folds, 1.0 / folds as f64), seed) {
+            return Ok(parts);
+        }
         let splitter = StratifiedKFold::new()
             .folds(folds)
             .train_on_singletons(true);
-        let splits = splitter.split(&codes, seed::derive(self.seed, &[0]))?;
-        Ok(self.holding_out(&splits, &rows, 1.0 / folds as f64))
+        let splits = splitter.split(&codes, seed)?;
+        Ok(splits
+            .iter()
+            .map(|split| self.holding_out(split, &rows))
+            .collect())
     }
 
     /// The part that `guarantee` is set on, where `positive` is the code of the positive class.
@@ -123,11 +152,14 @@ impl<'a> Splitter<'a> {
             HELD_OUT
         };
         let share = least.max((needed as f64 + 0.25) / found as f64);
+        let seed = seed::derive(self.seed, &[1]);
+        if let Some(mut parts) = self.dealt(&codes, (1, share), seed) {
+            return Ok(parts.remove(0));
+        }
         let splitter = StratifiedSplit::new()
             .test_share(share)
             .train_on_singletons(true);
-        let split = splitter.split(&codes, seed::derive(self.seed, &[1]))?;
-        Ok(self.holding_out(&[split], &rows, share).remove(0))
+        Ok(self.holding_out(&splitter.split(&codes, seed)?, &rows))
     }
 
     /// Keeps these cases and their copies out of all later parts.
@@ -151,21 +183,39 @@ impl<'a> Splitter<'a> {
         originals.map(|&row| (row, self.codes[row])).unzip()
     }
 
-    /// The parts that test what `splits` of the list `distinct` do, which is `share` of it each.
-    fn holding_out(&self, splits: &[Split], distinct: &[usize], share: f64) -> Vec<Part> {
-        let part = |split: &Split| {
-            let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
-            Part {
-                train: self.whole(self.all_but(&test)),
-                test: self.whole(test),
+    /// The part that tests what a `split` of the list `distinct` does.
+    fn holding_out(&self, split: &Split, distinct: &[usize]) -> Part {
+        let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
+        Part {
+            train: self.whole(self.all_but(&test)),
+            test: self.whole(test),
+        }
+    }
+
+    /// If the weights are counts, parts that [deal](counts::deal) the cases. The rows have these
+    /// `codes`.
+    fn dealt(&self, codes: &[u32], shares: (usize, f64), seed: u64) -> Option<Vec<Part>> {
+        let all = self.whole(self.rows.clone()).counts?;
+        let side = |counts: &[f64]| {
+            let cases = self.rows.iter().copied().zip(counts.iter().copied());
+            let (rows, counts) = cases.filter(|&(_, count)| count > 0.0).unzip();
+            Side {
+                rows,
+                counts: Some(counts),
             }
         };
-        let mut parts: Vec<Part> = splits.iter().map(part).collect();
-        if let Some(counts) = &self.counts {
-            let seed = seed::derive(self.seed, &[0, splits.len()]);
-            counts::deal(&mut parts, share, (&self.rows, counts), seed);
-        }
-        parts
+        let part = |tested: &Vec<f64>| Part {
+            train: side(&Vec::from_iter(
+                all.iter().zip(tested).map(|(all, tested)| all - tested),
+            )),
+            test: side(tested),
+        };
+        Some(
+            counts::deal((&all, codes), shares, seed)
+                .iter()
+                .map(part)
+                .collect(),
+        )
     }
 
     /// The rows that are neither these originals nor their copies.

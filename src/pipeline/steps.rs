@@ -36,7 +36,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         let mut preparation = None;
         if let Some(fit) = &self.preparation {
             model::to_prepare(&rows.x.view())?;
-            let step = fit(&rows.training(context.stage(PREPARE))?)?;
+            let step = rows.in_input_terms(fit(&rows.training(context.stage(PREPARE))?))?;
             rows.prepare(preparation.insert(step))?;
         }
         rows.declare(&self.settings.category_columns)?;
@@ -64,10 +64,10 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     /// and a sampler or a sorted file puts one class there.
     fn learn(&self, mut rows: Batch<F, L>, context: &Context<'_>) -> Result<Learnt<Vec<M>>> {
         rows.shuffle(context.stage(SHUFFLE).seed())?;
-        let rows = rows.training(context.stage(LEARN))?;
+        let training = rows.training(context.stage(LEARN))?;
         Ok(Learnt {
-            model: vec![(self.learner)(&rows)?],
-            masses: rows.masses(),
+            model: vec![rows.in_input_terms((self.learner)(&training))?],
+            masses: training.masses(),
         })
     }
 
@@ -79,15 +79,15 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         context: &Context<'_>,
     ) -> Result<Batch<F, L>> {
         let context = context.stage(REBALANCE).standardizing();
-        let resampled = sampler.resample_features(rows.x.view(), rows.y.view(), &context)?;
+        let resampled = sampler.resample_features(rows.x.view(), rows.y.view(), &context);
+        let resampled = rows.in_input_terms(resampled)?;
         if resampled.counts_after().classes() != classes {
             let found = format_args!("one that returns other classes than it was given");
             return Err(Error::parameter("sampler", found, "the same classes"));
         }
-        let weights = rows.weights().map(|weights| resampled.carry(weights));
-        let weights = weights.transpose()?.map(|weights| weights.to_vec());
+        let sources = Vec::from_iter(resampled.origins().map(|origin| origin.source()));
         let (x, y) = resampled.into_owned(rows.x.view().schema());
-        Ok(rows.replaced(x, y, weights))
+        Ok(rows.replaced(x, y, &sources))
     }
 
     fn bag(

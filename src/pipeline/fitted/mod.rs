@@ -23,6 +23,27 @@ use crate::{Error, Label, Result};
 ///
 /// It can be saved with serde if the model and the preparation can. Printing it prints the policy,
 /// and says if the fit met copies of rows or had to skip splits.
+///
+/// It decides from rows:
+///
+/// ```
+/// # use counterweight::ndarray::Array2;
+/// # use counterweight::pipeline::{Fitted, LogisticModel};
+/// # fn serve(fitted: &Fitted<bool, LogisticModel>, x: &Array2<f64>) -> counterweight::Result<()> {
+/// let (p, flagged) = (fitted.probabilities(x)?, fitted.decide(x)?);
+/// # Ok(()) }
+/// ```
+///
+/// Its policy takes the model's own scores. Probabilities in their place would void a guarantee, so
+/// it is not lent out:
+///
+/// ```compile_fail,E0599
+/// # use counterweight::ndarray::Array2;
+/// # use counterweight::pipeline::{Fitted, LogisticModel};
+/// # fn serve(fitted: &Fitted<bool, LogisticModel>, x: &Array2<f64>) -> counterweight::Result<()> {
+/// let flagged = fitted.policy().decide(&fitted.probabilities(x)?)?;
+/// # Ok(()) }
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Fitted<L: Label, M, T = (), P = Policy<L>> {
     pub(super) schema: Schema,

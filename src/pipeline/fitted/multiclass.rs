@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use super::Fitted;
-use crate::data::Features;
+use crate::data::{Features, Row};
 use crate::pipeline::{Classifier, MulticlassPolicy, Transform, model};
 use crate::{Float, Label, Result};
 
@@ -38,6 +38,38 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
         self.policy.decide(&self.scores(x)?)
     }
 
+    /// For one row, the probability of each of the [classes](Self::classes).
+    ///
+    /// # Errors
+    ///
+    /// As for the scores of two classes.
+    pub fn probability<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<Array1<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        let scores = self
+            .schema
+            .serve_row(row.into(), |x| self.score_matched(&x))?;
+        Ok(self.policy.probabilities(&scores)?.into_flat())
+    }
+
+    /// For one row, the action of least expected cost.
+    ///
+    /// # Errors
+    ///
+    /// As for the scores of two classes.
+    pub fn action<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<A>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        let scores = self
+            .schema
+            .serve_row(row.into(), |x| self.score_matched(&x))?;
+        Ok(self.policy.decide(&scores)?[0].clone())
+    }
+
     /// What the model itself says about each row and each of the [classes](Self::classes).
     ///
     /// # Errors
@@ -48,10 +80,18 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
         M: Classifier<F>,
         T: Transform<F>,
     {
+        self.schema.serve(x.into(), |x| self.score_matched(&x))
+    }
+
+    fn score_matched<F: Float>(&self, x: &Features<'_, F>) -> Result<Array2<f64>>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
         let classes = self.policy.classes();
-        let sorted = self
-            .schema
-            .serve(x.into(), |x| self.model.scores(&x, classes.len()))?;
-        Ok(model::in_order_of(classes, sorted))
+        Ok(model::in_order_of(
+            classes,
+            self.model.scores(x, classes.len())?,
+        ))
     }
 }
