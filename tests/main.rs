@@ -6,6 +6,7 @@ mod common;
 mod cost;
 mod fixed_names;
 mod hostile;
+mod inputs;
 mod metrics;
 mod multilabel;
 mod neighbors;

@@ -6,6 +6,7 @@ mod batches;
 mod calibration;
 mod context;
 mod cost;
+mod data;
 mod inputs;
 mod keyed;
 mod metrics;

@@ -1,6 +1,7 @@
 //! The built-in learner, policies, pipelines and comparisons.
 
 use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::pipeline::*;
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::{BalancedBags, RandomOver, Smote};
@@ -66,6 +67,11 @@ fn pipelines(k: usize, weight: f64) -> [Pipeline<'static, f64, u8, LogisticModel
     ]
 }
 
+/// Whole numbers, some of them 0, or else edge values.
+fn as_counts(weights: &Array1<f64>) -> Array1<f64> {
+    weights.mapv(|weight| (9.0 * weight).floor())
+}
+
 fn two_folds(y: &[u8]) -> Vec<Split> {
     StratifiedKFold::new()
         .folds(2)
@@ -87,7 +93,8 @@ hostile! {
             plain.clone().penalty(penalty).fit(&rows),
             plain.clone().max_iterations(steps).fit(&rows),
             plain.fit_with_offsets(&rows, &i.p, &1),
-            rows.clone().with_weights(&i.weights).and_then(|rows| plain.fit(&rows)),
+            Training::new(&i.x, Weighted::counts(&i.y, &i.weights)).and_then(|rows| plain.fit(&rows)),
+            Training::new(&i.x, Weighted::sampled(&i.y, &i.weights)).and_then(|rows| plain.fit(&rows)),
             Training::new(&codes, &i.y).and_then(|rows| categorical.fit(&rows)),
         ]) {
             check_rows(model.probabilities(codes.view()));
@@ -125,18 +132,24 @@ hostile! {
         let Inputs { x, y, weights, .. } = &i;
         let (all, splits) = (pipelines(k, edge), two_folds(y));
         let plain = &all[0];
-        let others = [FitOptions::new(0).weights(weights), FitOptions::new(0).splits(&splits)];
+        let counts = as_counts(weights);
         let fits = all.iter().map(|pipeline| pipeline.fit_binary(x, y, &1, rule, u64::MAX));
-        let others = others.map(|options| plain.fit_binary(x, y, &1, rule, options));
+        let others = [
+            plain.fit_binary(x, Weighted::sampled(y, weights), &1, rule, 0),
+            plain.fit_binary(x, Weighted::counts(y, &counts), &1, rule, 0),
+            all[3].fit_binary(x, Weighted::counts(y, &counts), &1, rule, 0),
+            plain.fit_binary(x, y, &1, rule, FitOptions::new(0).splits(&splits)),
+        ];
         for mut fitted in answers(fits.chain(others)) {
             answer(mix(2, edge).and_then(|mix| fitted.set_prevalence(&mix)));
             let new = x * edge;
             if let Some(scores) = answer(fitted.scores(&new)) {
-                prop_assert_eq!(fitted.probabilities(&new)?, fitted.policy().probabilities(&scores)?);
-                prop_assert_eq!(fitted.decide(&new)?, fitted.policy().decide(&scores)?);
+                let policy = fitted.clone().into_policy()?;
+                prop_assert_eq!(fitted.probabilities(&new)?, policy.probabilities(&scores)?);
+                prop_assert_eq!(fitted.decide(&new)?, policy.decide(&scores)?);
                 for (row, score) in new.rows().into_iter().zip(scores) {
-                    prop_assert_eq!(fitted.probability(row)?, fitted.policy().probability(score)?);
-                    prop_assert_eq!(fitted.flags(row)?, fitted.policy().flags(score)?);
+                    prop_assert_eq!(fitted.probability(row)?, policy.probability(score)?);
+                    prop_assert_eq!(fitted.flags(row)?, policy.flags(score)?);
                 }
             }
             if let Some(mut monitor) = fitted.monitor() {
@@ -150,15 +163,54 @@ hostile! {
         for mut fitted in answers(pipelines(k, edge).map(|each| each.fit(&i.x, &i.y, &costs, 0))) {
             answer(mix(i.classes, edge).and_then(|mix| fitted.set_prevalence(&mix)));
             check_rows(fitted.probabilities(&(&i.x * edge)));
-            answer(fitted.decide(&i.x));
+            if let Some(actions) = answer(fitted.decide(&i.x)) {
+                prop_assert_eq!(fitted.action(i.x.row(0))?, actions[0]);
+                prop_assert_eq!(fitted.probability(i.x.row(0))?, fitted.probabilities(&i.x)?.row(0).to_owned());
+            }
+        }
+        let candidates = pipelines(1, edge).map(|pipeline| ("candidate", pipeline));
+        if let Some(table) = answer(compare_multiclass(&candidates[..2], &i.x, &i.y, &costs, 0)) {
+            prop_assert!(table.chosen() < 2 && !table.to_string().contains("NaN"));
+            answer(table.fit());
+        }
+    }
+
+    fn cross_validations(i in inputs(), k in count(), edge in float()) {
+        let Inputs { x, y, weights, .. } = &i;
+        let (all, splits, counts) = (pipelines(k, edge), two_folds(y), as_counts(weights));
+        let others = [
+            all[0].cross_validate(x, Weighted::sampled(y, weights), 0),
+            all[0].cross_validate(x, Weighted::counts(y, &counts), 0),
+            all[0].cross_validate(x, y, FitOptions::new(0).splits(&splits)),
+        ];
+        let runs = all.iter().map(|pipeline| pipeline.cross_validate(x, y, 0));
+        for repeat in answers(runs.chain(others)).concat() {
+            prop_assert!(repeat.rows().is_sorted_by(|a, b| a < b));
+            prop_assert!(repeat.rows().iter().map(|&row| &y[row]).eq(repeat.actual()));
+            check_rows(Ok(repeat.probabilities().to_owned()));
+        }
+    }
+
+    fn sparse_pipelines(i in inputs(), rule in rule(), edge in float()) {
+        let Ok(x) = crate::pipeline::sparse_rows(&i.x) else { return Ok(()) };
+        let [plain, weighted, _, sampled, ..] = pipelines(1, edge);
+        for fitted in answers([plain, weighted, sampled].map(|each| each.fit_binary(&x, &i.y, &1, rule, 0))) {
+            let p = answer(crate::pipeline::sparse_rows(&(&i.x * edge)).and_then(|new| fitted.probabilities(&new)));
+            prop_assert!(p.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
         }
     }
 
     fn comparisons(i in inputs(), rule in rule(), edge in float(), at in count()) {
         let candidates = pipelines(1, edge).map(|pipeline| ("candidate", pipeline));
         let splits = two_folds(&i.y);
-        let options = [0.into(), FitOptions::new(0).splits(&splits).weights(&i.weights)];
-        for table in answers(options.map(|options| compare(&candidates[..3], &i.x, &i.y, &1, rule, options))) {
+        let counts = as_counts(&i.weights);
+        let ways = [
+            ((&i.y).into(), 0.into()),
+            (Weighted::sampled(&i.y, &i.weights), FitOptions::new(0).splits(&splits)),
+            (Weighted::counts(&i.y, &counts), 0.into()),
+        ];
+        for table in answers(ways.map(|(y, options)| compare(&candidates[..3], &i.x, y, &1, rule, options))) {
+            answer(table.fit());
             prop_assert!(table.chosen() < 3 && !table.to_string().contains("NaN"));
             prop_assert_eq!(table.value(at, Measure::LogLoss).is_some(), at < 3);
             let difference = table.difference(at, Measure::AveragePrecision);
@@ -182,6 +234,7 @@ fn input_too_large_to_copy_is_refused() {
     let [pipeline, ..] = pipelines(1, 1.0);
     refused(Policy::fit(y, p, &1, costs));
     refused(pipeline.fit_binary(long, y, &1, costs, 0));
+    refused(pipeline.cross_validate(long, y, 0));
     refused(pipeline.fit_binary(wide, &[0, 0, 1, 1], &1, costs, 0));
     refused(Training::new(wide, &[0_u8, 0, 1, 1]).and_then(|rows| Logistic::new().fit(&rows)));
 }

@@ -49,7 +49,7 @@ fn a_better_learner_of_another_type_is_chosen_and_can_be_fitted() {
             "{printed}"
         );
         assert_eq!(printed.lines().count(), 5);
-        assert!(candidates[2].1.fit_binary(x, &y, &true, rule, 2).is_ok());
+        assert!(comparison.fit().unwrap().flags(&[3.0, 0.0]).unwrap());
     }
 }
 
@@ -79,20 +79,11 @@ fn the_values_are_those_of_the_metrics_and_repeats_narrow_no_interval() {
         x.select(ndarray::Axis(0), &order),
         order.iter().map(|&row| y[row]).collect::<Vec<_>>(),
     );
-    let run = |repeats: usize| {
-        let splits = StratifiedKFold::new().folds(2).split(&y, 1).unwrap();
-        let splits: Vec<Split> = splits.iter().cycle().take(2 * repeats).cloned().collect();
-        compare(
-            &candidates,
-            &x,
-            &y,
-            &true,
-            costs(),
-            FitOptions::new(1).splits(&splits),
-        )
-        .unwrap()
-    };
-    let (comparison, p) = (run(10), x.column(0).mapv(truth));
+    let splits = StratifiedKFold::new().folds(2).split(&y, 1).unwrap();
+    let splits: Vec<Split> = splits.iter().cycle().take(20).cloned().collect();
+    let options = FitOptions::new(1).splits(&splits);
+    let comparison = compare(&candidates, &x, &y, &true, costs(), options).unwrap();
+    let p = x.column(0).mapv(truth);
     let flags = costs().decide(&p).unwrap();
     let cost = |row: usize| f64::from(flags[row] != y[row]) * if y[row] { 9.0 } else { 1.0 };
     for (measure, expected) in [

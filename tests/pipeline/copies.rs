@@ -51,7 +51,7 @@ fn a_guarantee_holds_at_its_confidence_however_rows_are_repeated() {
             let rows = sample(500, seed);
             let (x, y) = repeated(&rows, |row| times(row, rows.1[row]));
             let fitted = pipeline.fit_binary(&x, &y, &true, Guarantee::recall(0.8), seed);
-            fitted.unwrap().policy().threshold() <= Some(highest_allowed)
+            fitted.unwrap().threshold() <= Some(highest_allowed)
         };
         // 95 are expected, with a standard deviation of 2.2.
         let held = (1..=100).filter(holds).count();
@@ -70,7 +70,7 @@ fn copies_prove_nothing_and_keep_their_share() {
 
     let fitted = pipeline.fit_binary(&x, &y, &true, costs(), 1).unwrap();
     let share = 10.0 * positives as f64 / y.len() as f64;
-    assert!((fitted.policy().prevalence().shares()[1] - share).abs() < 1e-12);
+    assert!((fitted.prevalence().shares()[1] - share).abs() < 1e-12);
     assert_eq!(copies_found(&(x, y)), 9 * positives);
 }
 

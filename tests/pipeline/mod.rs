@@ -1,22 +1,28 @@
 //! Policies, pipelines and the built-in learner.
 
+mod categories;
+mod choice;
 mod compare;
 mod copies;
+mod counts;
+mod cross_validate;
 mod fit;
 pub mod learners;
 mod logistic;
 mod policy;
+mod sparse;
 mod steps;
 
 use counterweight::Result;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::pipeline::{Classifier, Learner, Training};
+use counterweight::resampling::SparseRows;
 use ndarray::{Array2, ArrayView2};
 use rand::RngExt;
 
 use crate::common;
 
-fn costs() -> BinaryCosts {
+pub fn costs() -> BinaryCosts {
     BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0)).unwrap()
 }
 
@@ -41,6 +47,16 @@ fn sample(rows: usize, seed: u64) -> (Array2<f64>, Vec<bool>) {
 
 pub fn two_columns(p: impl Iterator<Item = f64>) -> Result<Array2<f64>> {
     Ok(p.map(|p| [1.0 - p, p]).collect::<Vec<_>>().into())
+}
+
+/// The cells of `x` that are not 0.
+pub fn sparse_rows(x: &Array2<f64>) -> Result<SparseRows<'static, f64>> {
+    let (mut starts, mut stored) = (vec![0], (Vec::new(), Vec::new()));
+    for row in x.rows() {
+        stored.extend(row.iter().copied().enumerate().filter(|cell| cell.1 != 0.0));
+        starts.push(stored.0.len());
+    }
+    SparseRows::from_vecs(x.ncols(), starts, stored.0, stored.1)
 }
 
 /// What [`Memoriser`] says about a row that it has not seen.

@@ -4,9 +4,15 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use counterweight::data::Weighted;
 use counterweight::metrics::Guarantee;
-use counterweight::pipeline::{FitOptions, Learner, Logistic, Pipeline, Training, compare};
-use counterweight::resampling::{BalancedBags, Context, EditedNeighbors, RandomOver, Smote};
+use counterweight::neighbors::Search;
+use counterweight::pipeline::{
+    FitOptions, Learner, Logistic, Measure, Pipeline, Training, compare,
+};
+use counterweight::resampling::{
+    BalancedBags, Context, EditedNeighbors, RandomOver, Resample, Smote,
+};
 use counterweight::validation::{Split, StratifiedKFold, TimeSplit};
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, ArrayView2};
@@ -21,7 +27,8 @@ fn the_preparation_sees_training_rows_only_and_comes_before_the_sampler() {
     x[[17, 1]] = f64::NAN;
     let splits = StratifiedKFold::new().folds(3).split(&y, 1).unwrap();
     let options = FitOptions::new(2).splits(&splits);
-    let smote = Pipeline::new(HALF).sampler(Smote::new());
+    let strict = Search::new().allow_missing(false);
+    let smote = Pipeline::new(HALF).sampler(Smote::new().search(strict));
     let unprepared = smote
         .fit_binary(&x, &y, &true, costs(), options.clone())
         .map(drop);
@@ -72,12 +79,11 @@ fn weights_follow_their_rows_and_set_the_prevalence() {
         checked.clone().balanced_weights(),
     ] {
         for (calibrate, tolerance) in [(false, 1e-12), (true, 0.005)] {
-            let options = FitOptions::new(4).weights(&weights);
-            let fitted =
-                pipeline
-                    .clone()
-                    .calibrate(calibrate)
-                    .fit_binary(&x, &y, &true, costs(), options);
+            let y = Weighted::sampled(&y, &weights);
+            let fitted = pipeline
+                .clone()
+                .calibrate(calibrate)
+                .fit_binary(&x, y, &true, costs(), 4);
             let p = fitted
                 .unwrap()
                 .probabilities(&Array2::zeros((1, 3)))
@@ -91,9 +97,9 @@ fn weights_follow_their_rows_and_set_the_prevalence() {
 fn a_guarantee_takes_only_weights_that_leave_its_rate_alone() {
     let (x, y) = sample(900, 5);
     let weights = Array1::from_shape_fn(900, |row| if y[row] { 2.0 } else { 1.0 + row as f64 });
-    let options = FitOptions::new(1).weights(&weights);
+    let y = Weighted::sampled(&y, &weights);
     let pipeline = Pipeline::new(Memoriser(Otherwise::Truth));
-    let fit = |promise| pipeline.fit_binary(&x, &y, &true, promise, options.clone());
+    let fit = |promise| pipeline.fit_binary(&x, y, &true, promise, 1);
     assert!(fit(Guarantee::recall(0.8)).is_ok());
     for promise in [
         Guarantee::false_positive_rate(0.2),
@@ -155,9 +161,16 @@ fn a_wrong_composition_is_refused_before_any_training() {
     assert!(
         message(&never.clone().balanced_weights(), seed.clone()).contains("support for weights")
     );
-    assert!(
-        message(&never, FitOptions::new(1).weights(&[1.0; 100])).contains("support for weights")
-    );
+    for weigh in [Weighted::sampled, Weighted::counts] {
+        let fitted = never.fit_binary(&x, weigh(&y, &[1.0; 100]), &true, costs(), 1);
+        assert!(
+            fitted
+                .map(drop)
+                .unwrap_err()
+                .to_string()
+                .contains("support for weights")
+        );
+    }
 
     let (rare, common): (Vec<usize>, Vec<usize>) = (0..100).partition(|&row| y[row]);
     let mixed = [&rare[..], &common[1..]].concat();
@@ -300,15 +313,71 @@ fn the_scale_of_weights_changes_nothing() {
     let plain = plain.unwrap().probabilities(&x).unwrap();
     for weight in [1e-200, 1.0 / 400.0, 1e9] {
         let weights = [weight; 400];
-        let options = FitOptions::new(1).weights(&weights);
-        let fitted = pipeline.fit_binary(&x, &y, &true, costs(), options.clone());
+        let y = Weighted::sampled(&y, &weights);
+        let fitted = pipeline.fit_binary(&x, y, &true, costs(), 1);
         let p = fitted.unwrap().probabilities(&x).unwrap();
         approx::assert_relative_eq!(p, plain, epsilon = 1e-9);
-        let resampled = pipeline.clone().sampler(RandomOver::new());
+    }
+}
+
+#[test]
+fn unequal_sampling_weights_give_one_result_at_any_scale() {
+    let (x, y) = sample(400, 17);
+    let plain = Pipeline::new(Logistic::new());
+    let candidates = [
+        ("plain", plain.clone()),
+        ("weights", plain.clone().balanced_weights()),
+        ("copies", plain.clone().sampler(RandomOver::new())),
+        ("bags", plain.bags(BalancedBags::new().bags(2))),
+    ];
+    let at_scale = |scale: f64| {
+        let weights = Array1::from_shape_fn(400, |row| scale * (1 + row % 7) as f64);
+        let y = Weighted::sampled(&y, &weights);
+        let comparison = compare(&candidates, &x, y, &true, costs(), 1).unwrap();
+        let mut all = Vec::new();
+        for (at, (_, pipeline)) in candidates.iter().enumerate() {
+            let fitted = pipeline.fit_binary(&x, y, &true, costs(), 1).unwrap();
+            all.extend(fitted.probabilities(&x).unwrap());
+            all.extend(pipeline.cross_validate(&x, y, 1).unwrap()[0].probabilities());
+            all.push(comparison.difference(at, Measure::LogLoss).unwrap().upper());
+        }
+        Array1::from(all)
+    };
+    let expected = at_scale(1.0);
+    for scale in [1e-200, 1e9] {
+        approx::assert_relative_eq!(at_scale(scale), expected, epsilon = 1e-7);
+    }
+}
+
+#[test]
+fn a_refused_cell_is_named_by_its_input_row_after_any_step() {
+    // Equal values abound, so only the row's origin can tell which is meant.
+    let (mut x, y) = sample(200, 18);
+    x.column_mut(1).fill(7.0);
+    let refused = y.iter().rposition(|&rare| rare).unwrap();
+    let picky = Pipeline::new(|rows: &Training<f64, bool>| {
+        let Some(row) = rows
+            .x()
+            .column(2)
+            .iter()
+            .position(|&id| id == refused as f64)
+        else {
+            return HALF.fit(rows);
+        };
+        let mut x = rows.x().to_owned();
+        x[[row, 1]] = f64::INFINITY;
+        Smote::new().resample(&x, rows.y(), 0)?;
+        unreachable!("an infinite cell is refused")
+    });
+    for pipeline in [
+        picky.clone().sampler(RandomOver::new()),
+        picky.clone().bags(BalancedBags::new().bags(2)),
+        picky,
+    ] {
+        let error = pipeline.fit_binary(&x, &y, &true, costs(), 1).map(drop);
         assert!(
-            resampled
-                .fit_binary(&x, &y, &true, costs(), options)
-                .is_ok()
+            matches!(error, Err(Error::InvalidValue { row, .. }) if row == refused),
+            "{error:?}"
         );
     }
 }
