@@ -28,24 +28,19 @@ fn deploy(wines: &Wines, good_share: f64, seed: u64) -> Result<[f64; 4]> {
     let thin = RandomUnder::new().target(Target::Prevalence(mix));
     let (x, y) = thin.resample(&rest.x, &rest.y, seed)?.into_parts();
 
-    let served: Fitted<&str, LogisticModel> = serde_json::from_str(&saved)?;
-    let (policy, scores) = (served.policy(), served.scores(&x)?);
-    let p = policy.probabilities(&scores)?;
-    let estimate = MaximumLikelihood::new().estimate_binary(&p, policy.prevalence(), &GOOD)?;
-    // An estimate can be 0, and a policy refuses to rule a class out.
-    let share = estimate.prevalence().get(&GOOD).unwrap_or(0.0);
-    let share = share.clamp(0.001, 0.999);
-    let estimated = Prevalence::new([(GOOD, share), (ORDINARY, 1.0 - share)])?;
+    let mut served: Fitted<&str, LogisticModel> = serde_json::from_str(&saved)?;
+    let (p, as_fitted) = (served.probabilities(&x)?, served.prevalence().clone());
+    let estimate = MaximumLikelihood::new().estimate_binary(&p, &as_fitted, &GOOD)?;
 
-    let cost = |mix| -> Result<f64> {
-        let flagged = policy.at_prevalence(mix)?.decide(&scores)?;
-        Ok(costs.realized_cost(&y, &flagged, &GOOD)?.mean())
+    let mut cost = |mix| -> Result<f64> {
+        served.set_prevalence(mix)?;
+        Ok(costs.realized_cost(&y, &served.decide(&x)?, &GOOD)?.mean())
     };
     let truth = Prevalence::from_labels(&y)?;
     Ok([
-        share,
-        cost(policy.prevalence())?,
-        cost(&estimated)?,
+        estimate.prevalence().get(&GOOD).unwrap_or(0.0),
+        cost(&as_fitted)?,
+        cost(estimate.prevalence())?,
         cost(&truth)?,
     ])
 }

@@ -40,7 +40,7 @@ fn main() -> counterweight::Result<()> {
         }
     });
 
-    let out = Chain::new(Smote::new(), EditedNeighbors::new()).resample_with(&x, &y, &context)?;
+    let out = Chain::new(Smote::new(), EditedNeighbors::new()).resample(&x, &y, &context)?;
     println!(
         "before\n{}\n\nafter\n{}",
         out.counts_before(),

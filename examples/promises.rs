@@ -2,13 +2,16 @@
 //!
 //! `cargo run --release --example promises [RUNS]`, with `COUNTERWEIGHT_DATA` for the real scores.
 
-use counterweight::Result;
 use counterweight::metrics::{BinaryCounts, Guarantee, PredictionSets, Ranking};
 use counterweight::ndarray::{Array2, Axis, s};
 use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Training};
 use counterweight::resampling::Smote;
+use counterweight::{Error, Result};
 use rand::{Rng, RngExt};
 use rayon::prelude::*;
+
+/// A fit costs far more than a threshold.
+const RUNS_PER_FIT: usize = 10;
 
 /// All the cases there are, from which samples are drawn with replacement.
 struct Population {
@@ -84,16 +87,19 @@ impl Population {
         let rows = self.draw(3 * positives, true, &mut rng);
         let (x, y) = (self.x.select(Axis(0), &rows), self.labels(&rows));
         let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
-        let whole_job = || {
-            let fitted = pipeline.fit_binary(&x, &y, &true, Guarantee::recall(0.9), seed)?;
-            let caught = fitted.decide(&self.x.select(Axis(0), &self.sides[1]))?;
-            Ok::<_, counterweight::Error>(caught.mapv(f64::from).mean())
+        let whole_job = || match pipeline.fit_binary(&x, &y, &true, Guarantee::recall(0.9), seed) {
+            Ok(fitted) => {
+                let caught = fitted.decide(&self.x.select(Axis(0), &self.sides[1]))?;
+                Ok(caught.mapv(f64::from).mean())
+            }
+            // A refusal promises nothing. A sample of a small population has many copies.
+            Err(Error::TooFewRows { .. } | Error::Undefined { .. }) => Ok(None),
+            Err(error) => Err(error),
         };
         Ok([
             self.ranking.at_threshold(just_met.threshold())?.recall(),
             truly(&fixed, Guarantee::recall(0.9)).and_then(|counts| counts.recall()),
-            // A fit costs far more than a threshold.
-            if seed.is_multiple_of(10) {
+            if seed.is_multiple_of(RUNS_PER_FIT as u64) {
                 whole_job()?
             } else {
                 None
@@ -148,8 +154,12 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
                     _ => format!("{held:.1} ({:.1})", mean(at)),
                 }
             };
-            let [naive, recall, whole] =
-                [0, 1, 2].map(|at| cell(at, rates(at).count(), |&r| r < 0.9));
+            let fits = trials.len().div_ceil(RUNS_PER_FIT);
+            let [naive, recall, mut whole] = [(0, trials.len()), (1, trials.len()), (2, fits)]
+                .map(|(at, tried)| cell(at, tried, |&rate| rate < 0.9));
+            if let refused @ 1.. = fits - rates(2).count() {
+                whole += &format!(", {refused} of {fits} refused");
+            }
             println!(
                 "| {} | {positives} | {naive} | {recall} | {whole} | {} | {} | {:.0} | {:.1} |",
                 population.name,

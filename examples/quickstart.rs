@@ -5,7 +5,6 @@
 mod wine;
 
 use counterweight::metrics::{BinaryCounts, Guarantee};
-use counterweight::neighbors::Search;
 use counterweight::pipeline::{Logistic, Pipeline, compare};
 use counterweight::resampling::Smote;
 use wine::{GOOD, Wines};
@@ -15,17 +14,15 @@ fn main() -> wine::Result<()> {
     let promise = Guarantee::recall(0.8).confidence(0.95);
 
     let plain = Pipeline::new(Logistic::new());
-    let smote = Smote::new().search(Search::new().standardize(true));
     let candidates = [
         ("no rebalancing", plain.clone()),
         ("class weights", plain.clone().balanced_weights()),
-        ("SMOTE", plain.sampler(smote)),
+        ("SMOTE", plain.sampler(Smote::new())),
     ];
     let comparison = compare(&candidates, &train.x, &train.y, &GOOD, promise, 42)?;
     println!("{comparison:.3}\n");
 
-    let (_, chosen) = &candidates[comparison.chosen()];
-    let fitted = chosen.fit_binary(&train.x, &train.y, &GOOD, promise, 42)?;
+    let fitted = comparison.fit()?;
     println!("{fitted:.3}\n");
 
     let outcome = BinaryCounts::from_decisions(&test.y, &fitted.decide(&test.x)?, &GOOD)?;
