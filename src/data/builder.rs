@@ -44,6 +44,13 @@ impl<I: Iterator<Item: Cell>> Feed for I {
     }
 }
 
+impl Table {
+    /// Starts a table with no columns.
+    pub fn builder() -> TableBuilder {
+        TableBuilder::default()
+    }
+}
+
 impl TableBuilder {
     /// Adds a column of finite numbers.
     ///

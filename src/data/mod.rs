@@ -26,6 +26,7 @@
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 
+mod bounds;
 mod builder;
 mod cell;
 mod features;

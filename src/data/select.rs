@@ -3,9 +3,10 @@
 use ndarray::{Array, AsArray, Ix2, RemoveAxis};
 
 use super::Table;
+use super::bounds::check_rows;
 use super::sparse::SparseRows;
 use crate::base::memory;
-use crate::{Error, Float, Result};
+use crate::{Float, Result};
 
 /// What a [`Split`](crate::validation::Split) can [take](crate::validation::Split::take) rows from:
 /// any array, `Vec` or slice, a [`Table`] or sparse rows, each by reference. The trait is sealed.
@@ -57,19 +58,5 @@ impl<'a, F: Float> SelectRows<'a, F, Ix2> for &'a SparseRows<'_, F> {
 
     fn select_parts(self, parts: Parts<'_>) -> Result<(Self::Owned, Self::Owned)> {
         parts.map(|rows| self.select(rows))
-    }
-}
-
-pub(super) fn check_rows(rows: &[usize], nrows: usize) -> Result<()> {
-    match rows.iter().max() {
-        Some(row) if *row >= nrows => {
-            let found = format_args!("a list with row {row}");
-            Err(Error::parameter(
-                "rows",
-                found,
-                format!("rows below {nrows}"),
-            ))
-        }
-        _ => Ok(()),
     }
 }

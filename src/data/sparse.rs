@@ -156,7 +156,7 @@ impl<'a, F: Float> SparseRows<'a, F> {
     pub fn select(&self, rows: &[usize]) -> Result<SparseRows<'static, F>> {
         const WHAT: &str = "the selected rows";
         input::non_empty("rows", rows.len())?;
-        super::select::check_rows(rows, self.nrows())?;
+        super::bounds::check_rows(rows, self.nrows())?;
         let mut starts = memory::with_capacity(WHAT, rows.len() + 1)?;
         let mut stored = 0_usize;
         starts.push(stored);

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
-use super::{Schema, TableBuilder, select};
+use super::{Schema, bounds};
 use crate::base::memory;
 use crate::{Error, Result};
 
@@ -38,11 +38,6 @@ pub struct Table {
 }
 
 impl Table {
-    /// Starts a table with no columns.
-    pub fn builder() -> TableBuilder {
-        TableBuilder::default()
-    }
-
     /// `cells` are row-major, and follow `schema`, which is named.
     pub(crate) fn new(cells: Array2<f64>, schema: Schema) -> Self {
         Self { cells, schema }
@@ -95,7 +90,7 @@ impl Table {
     ///
     /// If a row is not below [`nrows`](Self::nrows).
     pub fn select(&self, rows: &[usize]) -> Result<Self> {
-        select::check_rows(rows, self.nrows())?;
+        bounds::check_rows(rows, self.nrows())?;
         let cells = memory::gather_features("the selected rows", self.cells(), rows)?;
         Ok(Self::new(cells, self.schema.clone()))
     }

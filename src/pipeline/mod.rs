@@ -36,6 +36,7 @@
 
 mod alignment;
 mod batch;
+mod checks;
 mod compare;
 mod copies;
 mod counts;

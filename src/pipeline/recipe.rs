@@ -3,11 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::run::Run;
 use super::{Classifier, Learner, Training, Transform};
 use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
-use crate::{Error, Float, Label, Result};
+use crate::{Float, Label, Result};
 
 /// How to train: a learner, with any preparation and rebalancing ahead of it.
 ///
@@ -30,10 +29,10 @@ pub(super) type Fit<'a, F, L, T> = Arc<dyn Fn(&Training<'_, F, L>) -> Result<T> 
 #[derive(Debug, Clone)]
 pub(super) struct Settings<'a, F: Float, L: Label> {
     /// All that were asked for, though only one is allowed.
-    rebalancing: Vec<Rebalancing<'a, F, L>>,
+    pub(super) rebalancing: Vec<Rebalancing<'a, F, L>>,
     pub(super) calibrate: bool,
-    supports_weights: bool,
-    supports_sparse: bool,
+    pub(super) supports_weights: bool,
+    pub(super) supports_sparse: bool,
     /// Those that the learner and the sampler declare.
     pub(super) category_columns: Vec<usize>,
 }
@@ -202,34 +201,6 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
             self.rebalancing(),
             Some(Rebalancing::Sampler(_) | Rebalancing::Bags(_))
         )
-    }
-
-    /// Checks that the steps go together, and suit the rows.
-    pub(super) fn check(&self, run: &Run<'_, F, L>) -> Result<()> {
-        if self.rebalancing.len() > 1 {
-            let ways = self.rebalancing.len();
-            let found = format_args!("one that rebalances in {ways} ways");
-            let expected = "one sampler (or `Chain`), one set of class weights or one of bags";
-            return Err(Error::parameter("pipeline", found, expected));
-        }
-        let weighs_classes = matches!(
-            self.rebalancing(),
-            Some(Rebalancing::BalancedWeights | Rebalancing::ClassWeights(_))
-        );
-        let is_repeated = run.counts().is_some() && self.counts_rows();
-        let weighs_rows = run.all.weights().is_some() && !is_repeated;
-        if (weighs_rows || weighs_classes) && !self.supports_weights {
-            let found = format_args!("one that does not declare support for weights");
-            let expected = "one that does, by `Learner::supports_weights` or \
-                            `Pipeline::learner_supports_weights` (or use a sampler and no weights)";
-            return Err(Error::parameter("learner", found, expected));
-        }
-        if run.all.features().sparse().is_some() && !self.supports_sparse {
-            let found = format_args!("one that does not declare support for sparse rows");
-            let expected = "one that does, by `Learner::supports_sparse`, such as `Logistic`";
-            return Err(Error::parameter("learner", found, expected));
-        }
-        Ok(())
     }
 }
 

@@ -6,7 +6,7 @@
 
 use super::paired::Estimate;
 use crate::Result;
-use crate::metrics::{BinaryCounts, Guarantee, Promised};
+use crate::metrics::{BinaryCounts, Guarantee, Promised, Ranking};
 use crate::policy::Scored;
 
 /// A guarantee, and the numbers of negative and of positive rows that it will be set on.
@@ -30,7 +30,9 @@ struct Trial {
 impl Planned {
     /// The expected loss. For precision it leaves out the price of testing many thresholds.
     pub(super) fn loss(&self, rows: &Scored) -> Result<Estimate> {
-        let cuts: Vec<_> = super::measure::ranking(rows)?.thresholds().collect();
+        let cuts: Vec<_> = Ranking::new(rows.labels(), &rows.scores, &true)?
+            .thresholds()
+            .collect();
         let is_miss = self.guarantee.promised != Promised::Recall;
         let flagged = |at: usize| cell(&cuts[at].1, is_miss, true);
         let total = flagged(cuts.len() - 1);

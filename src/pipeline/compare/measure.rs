@@ -5,7 +5,6 @@ use ndarray::Array2;
 use super::guarantee_loss::Planned;
 use super::paired::{Clusters, Estimate};
 use crate::base::progress::Meter;
-use crate::data::Weighted;
 use crate::metrics::{Promised, Ranking};
 use crate::pipeline::pooled::Pooled;
 use crate::policy::Scored;
@@ -168,21 +167,10 @@ fn mean(values: &[f64], weight: &dyn Fn(usize) -> f64) -> Estimate {
     }
 }
 
-pub(super) fn ranking(rows: &Scored) -> Result<Ranking> {
-    match &rows.weights {
-        Some(weights) => Ranking::new(
-            Weighted::counts(&rows.is_positive, weights),
-            &rows.scores,
-            &true,
-        ),
-        None => Ranking::new(&rows.is_positive, &rows.scores, &true),
-    }
-}
-
 /// A positive row adds its own precision to the mean, and every row moves the precision of the
 /// positive rows at or below it.
 fn average_precision(rows: &Scored) -> Result<Estimate> {
-    let ranking = ranking(rows)?;
+    let ranking = Ranking::new(rows.labels(), &rows.scores, &true)?;
     let value = ranking.average_precision();
     let cuts: Vec<_> = ranking.thresholds().collect();
     // For each score, the derivative by the weight of a negative and of a positive row there.
@@ -220,6 +208,7 @@ mod tests {
                 is_positive: vec![true, false, true, false, false, true, false],
                 scores: vec![0.9, 0.9, 0.7, 0.8, 0.2, 0.2, 0.1],
                 weights: Some(weights),
+                weights_count: true,
             };
             let loss = |guarantee| {
                 let held_out = [37.0, 23.0];

@@ -103,7 +103,7 @@ where
         Rule::ColumnCosts(costs) => {
             let stakes = costs
                 .resolved(run.all.schema())?
-                .of_rows(run.all.features())?;
+                .of_training(run.all.features(), &run.all.weights)?;
             by_costs(splitter, &|row| stakes.0[row])
         }
         Rule::Guarantee(guarantee) => {
