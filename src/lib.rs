@@ -82,7 +82,7 @@
 //! finite and at least 0, with a total above 0 and at most 1e300. A weight of 3 counts as three
 //! copies of the row, and a row of weight 0 keeps its class in the list and adds nothing else.
 //! Where the classes are given, such a row may carry any label, as padding does. Scaling all weights
-//! changes no rate. Intervals read weights as numbers of rows, unless they are declared as
+//! changes no rate, and training uses only their ratios. Intervals read weights as numbers of rows, unless they are declared as
 //! [`SamplingWeights`](metrics::SamplingWeights).
 //!
 //! # Errors and randomness

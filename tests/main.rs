@@ -4,6 +4,7 @@ mod api;
 mod calibration;
 mod common;
 mod cost;
+mod dirty;
 mod fixed_names;
 mod hostile;
 mod metrics;
