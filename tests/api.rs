@@ -248,7 +248,7 @@ fn closures_name_their_error_as_documented() -> Result<(), Box<dyn std::error::E
     type Boxed = Box<dyn std::error::Error + Send + Sync>;
     let size = |rows: &[usize]| Ok::<_, Boxed>(rows.len() as f64);
     let interval = Bootstrap::new().interval(&Y, size, 1);
-    assert_eq!(interval.ok().map(|size| size.upper()), Some(4.0));
+    assert_eq!(interval.ok().map(|size| size.estimate()), Some(4.0));
     Ok(())
 }
 

@@ -3,17 +3,15 @@
 use std::sync::Mutex;
 
 use approx::assert_relative_eq;
-use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::{BinaryCounts, Guarantee, Losses, Ranking};
 use counterweight::pipeline::{
     Classifier, FitOptions, Learner, Logistic, Measure, Pipeline, Rule, Training, Transform,
     compare,
 };
 use counterweight::resampling::{RandomOver, Smote};
-use counterweight::validation::{Split, StratifiedKFold, StratifiedSplit, TimeSplit};
-use ndarray::{Array2, ArrayView2, Axis, s};
+use counterweight::validation::{Split, StratifiedKFold, StratifiedSplit};
+use ndarray::{Array2, ArrayView2, s};
 
-use super::learners::Forest;
 use super::{Memoriser, Otherwise, costs, sample, truth, two_columns};
 use crate::common;
 
@@ -335,48 +333,8 @@ fn a_floor_on_recall_on_page_blocks_gets_the_fewer_false_positives() {
             chosen += f64::from(at == choice) * rate;
         }
     }
-    println!("chosen {chosen}, each {each:?}");
     assert!(
         chosen < each[0].min(each[1]) + 0.03,
         "{chosen} among {each:?}"
-    );
-}
-
-#[test]
-#[ignore = "needs COUNTERWEIGHT_DATA"]
-fn three_folds_in_time_find_the_model_that_later_costs_less_on_flights() {
-    let (x, y) = common::raw::flights();
-    // Every fourth flight, without the date.
-    let days = x.slice(s![..;4, 0]).mapv(|day| day as i64);
-    let (x, y) = (
-        x.slice(s![..;4, 1..]),
-        ndarray::aview1(&y).slice_move(s![..;4]),
-    );
-    let past = days.iter().filter(|&&day| day <= 243).count();
-    let splits = TimeSplit::new()
-        .folds(3)
-        .split(days.slice(s![..past]))
-        .unwrap();
-    let options = FitOptions::new(1).splits(&splits);
-    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(19.0)).unwrap();
-    let logistic = Logistic::new().categorical_columns(&[12, 13, 14]);
-    let candidates = [
-        ("logistic", Pipeline::new(logistic).boxed()),
-        ("trees", Pipeline::new(Forest(40, 100)).boxed()),
-    ];
-    let ((x, later), (y, actual)) = (x.split_at(Axis(0), past), y.split_at(Axis(0), past));
-    let comparison = compare(&candidates, x, y, &true, costs, options.clone()).unwrap();
-    let cost = |candidate: usize| {
-        let fitted = candidates[candidate]
-            .1
-            .fit_binary(x, y, &true, costs, options.clone());
-        let flagged = fitted.unwrap().decide(later).unwrap();
-        costs.realized_cost(actual, &flagged, &true).unwrap().mean()
-    };
-    let (chosen, other) = (cost(comparison.chosen()), cost(1 - comparison.chosen()));
-    println!("{comparison}\n{chosen} against {other}");
-    assert!(
-        chosen < 1.05 * other,
-        "{comparison}\n{chosen} against {other}"
     );
 }

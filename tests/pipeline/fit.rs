@@ -370,7 +370,6 @@ fn a_floor_on_recall_holds_on_all_flights() {
     let recall = counts
         .interval(counterweight::metrics::Rate::Recall, 0.95)
         .unwrap();
-    println!("{counts}");
     assert!(recall.upper() > 0.8 && recall.lower() < 0.83, "{counts}");
     assert!(counts.false_positive_rate() < Some(0.35), "{counts}");
 }
