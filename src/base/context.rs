@@ -32,9 +32,9 @@ use crate::{Error, Result};
 /// });
 ///
 /// let smote = Smote::new().neighbors(1);
-/// assert_eq!(smote.resample_with(&x, &y, &context)?.nrows(), 6);
+/// assert_eq!(smote.resample(&x, &y, &context)?.nrows(), 6);
 /// stop.store(true, Ordering::Relaxed);
-/// assert!(matches!(smote.resample_with(&x, &y, &context), Err(Error::Cancelled)));
+/// assert!(matches!(smote.resample(&x, &y, &context), Err(Error::Cancelled)));
 /// # Ok::<(), Error>(())
 /// ```
 #[derive(Clone)]
@@ -83,8 +83,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The same run, in which a sampler standardises dense Euclidean distance unless its search
-    /// says otherwise. Every stage inherits this.
+    /// The same run, as a pipeline's: a sampler standardises, and takes NaN for a missing value,
+    /// unless its search says otherwise. Every stage inherits this.
     pub(crate) fn standardizing(mut self) -> Self {
         self.standardizes = true;
         self
@@ -116,6 +116,12 @@ impl<'a> Context<'a> {
 impl From<u64> for Context<'_> {
     fn from(seed: u64) -> Self {
         Self::new(seed)
+    }
+}
+
+impl<'a> From<&Context<'a>> for Context<'a> {
+    fn from(context: &Context<'a>) -> Self {
+        context.clone()
     }
 }
 

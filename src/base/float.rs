@@ -23,7 +23,7 @@ mod sealed {
     use ndarray::{ArrayView, Dimension};
 
     use crate::Result;
-    use crate::base::floats::{self, WriteRows};
+    use crate::base::write_rows::{self, WriteRows};
 
     /// A view of either float type.
     #[derive(Debug, Clone, Copy)]
@@ -48,7 +48,7 @@ mod sealed {
         /// Hands a view to code that is compiled once.
         fn erase<D: Dimension>(view: ArrayView<'_, Self, D>) -> FloatView<'_, D>;
 
-        /// See [`floats::collect`].
+        /// Fills a matrix of this type, by code that is compiled once.
         fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<Self>>;
     }
 
@@ -62,7 +62,7 @@ mod sealed {
         }
 
         fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f32>> {
-            floats::collect_single(rows, columns, write)
+            write_rows::collect_single(rows, columns, write)
         }
     }
 
@@ -76,7 +76,7 @@ mod sealed {
         }
 
         fn collect_rows(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f64>> {
-            floats::collect_double(rows, columns, write)
+            write_rows::collect_double(rows, columns, write)
         }
     }
 }

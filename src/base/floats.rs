@@ -8,7 +8,7 @@ use ndarray::{ArrayView, ArrayView1, ArrayView2, Dimension};
 use super::error::{Error, Result};
 use super::float::{Float, FloatView, Precision};
 use super::input::{self, Empty};
-use super::weights::Weights;
+use super::write_rows::WriteRows;
 use super::{memory, parallel};
 
 /// The most values that [`Floats::for_each_block`] hands over at a time.
@@ -36,7 +36,7 @@ impl Allowed {
         expected: "a number, which may be infinite",
     };
 
-    /// Softmax logits, where −∞ masks a class. See also [`Floats::check_unmasked`].
+    /// Softmax logits, where −∞ masks a class.
     pub(crate) const LOGIT: Self = Self {
         lowest: f64::NEG_INFINITY,
         highest: f64::MAX,
@@ -148,21 +148,6 @@ impl<'a> Floats<'a> {
         match &self.values {
             Values::Single(values) => input::first_refused(values, self.columns, holds),
             Values::Double(values) => input::first_refused(values, self.columns, holds),
-        }
-    }
-
-    /// Refuses a row of logits that has weight and masks every class.
-    pub(crate) fn check_unmasked(&self, argument: &'static str, weights: &Weights) -> Result<()> {
-        let is_void = |row| self.row(row).all(f64::is_infinite) && weights.get(row) > 0.0;
-        match (0..self.nrows()).position(is_void) {
-            None => Ok(()),
-            Some(row) => Err(Error::InvalidValue {
-                argument,
-                row,
-                column: None,
-                value: f64::NEG_INFINITY,
-                expected: "a finite logit for at least one class",
-            }),
         }
     }
 
@@ -312,40 +297,9 @@ impl<'a> Floats<'a> {
     }
 }
 
-/// Writes the values of a range of rows, row by row.
-pub(crate) type WriteRows<'a> = dyn Fn(Range<usize>, &mut [f64]) -> Result<()> + Sync + 'a;
-
 /// `rows × columns` values of the caller's float type, written in `f64` by several threads.
 ///
 /// `columns` is above 0. The error is that of the earliest range that fails.
 pub(crate) fn collect<F: Float>(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<F>> {
     F::collect_rows(rows, columns, write)
-}
-
-pub(super) fn collect_single(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f32>> {
-    collect_with(rows, columns, |rows, values| {
-        let mut wide = vec![0.0; values.len()];
-        write(rows, &mut wide)?;
-        let pairs = values.iter_mut().zip(wide);
-        pairs.for_each(|(value, wide)| *value = wide as f32);
-        Ok(())
-    })
-}
-
-pub(super) fn collect_double(rows: usize, columns: usize, write: &WriteRows) -> Result<Vec<f64>> {
-    collect_with(rows, columns, write)
-}
-
-fn collect_with<F: Float>(
-    rows: usize,
-    columns: usize,
-    write: impl Fn(Range<usize>, &mut [F]) -> Result<()> + Sync,
-) -> Result<Vec<F>> {
-    const WHAT: &str = "the result";
-    let mut values = memory::filled(WHAT, memory::area(WHAT, rows, columns)?, F::default())?;
-    let chunk = parallel::rows_per_chunk(columns) * columns;
-    let done = parallel::map_chunks_mut(&mut values, chunk, |start, values| {
-        write(start / columns..(start + values.len()) / columns, values)
-    });
-    done.into_iter().collect::<Result<()>>().map(|()| values)
 }

@@ -25,3 +25,4 @@ pub(crate) mod stored;
 pub(crate) mod table;
 pub(crate) mod ties;
 pub(crate) mod weights;
+mod write_rows;

@@ -115,6 +115,23 @@ impl<'a> Weights<'a> {
     }
 }
 
+impl Floats<'_> {
+    /// Refuses a row of logits that has weight and masks every class.
+    pub(crate) fn check_unmasked(&self, argument: &'static str, weights: &Weights) -> Result<()> {
+        let is_void = |row| self.row(row).all(f64::is_infinite) && weights.get(row) > 0.0;
+        match (0..self.nrows()).position(is_void) {
+            None => Ok(()),
+            Some(row) => Err(Error::InvalidValue {
+                argument,
+                row,
+                column: None,
+                value: f64::NEG_INFINITY,
+                expected: "a finite logit for at least one class",
+            }),
+        }
+    }
+}
+
 /// (Σw)² / Σw²: the number of equally weighted rows whose mean would be as precise. 0 if there is
 /// no weight.
 pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 {

@@ -33,7 +33,7 @@ pub struct ClassifyAndCount {
 }
 
 impl ClassifyAndCount {
-    /// Counts each row for its most probable class; on a tie, the first in class order. Known as CC.
+    /// Counts each row for its most probable class; on a tie, that of the first column. Known as CC.
     pub fn hard() -> Self {
         Self { soft: false }
     }
@@ -43,8 +43,8 @@ impl ClassifyAndCount {
         Self { soft: true }
     }
 
-    /// Counts [probabilities](crate#probabilities). **Their columns must be in sorted class order,
-    /// however `classes` lists them**: [`sort_columns`](super::sort_columns) converts.
+    /// Counts [probabilities](crate#probabilities), which may be [`Weighted`]. `classes` names their
+    /// columns, in the order given.
     ///
     /// # Errors
     ///
@@ -55,13 +55,14 @@ impl ClassifyAndCount {
         probabilities: impl Into<Weighted<'a, F, Ix2>>,
         classes: impl IntoIterator<Item = L>,
     ) -> Result<Prevalence<L>> {
-        let (sample, classes) = read(probabilities.into(), classes)?;
-        Ok(self.count(&classes, &sample))
-    }
-
-    fn count<L: Label>(&self, classes: &[L], sample: &Sample<'_>) -> Prevalence<L> {
-        let new_rows = NewRows::new(&sample.weights, sample.size);
-        floor::prevalence(classes, &self.masses(sample), new_rows, |_| 0.0)
+        let (classes, columns) =
+            label::sorted_pairs("classes", classes.into_iter().zip(0_usize..))?;
+        let sample = Sample::matrix("probabilities", probabilities.into(), classes.len())?;
+        let by_column = self.masses(&sample);
+        let masses = Vec::from_iter(columns.iter().map(|&column| by_column[column]));
+        let size = sample.design().sizes(0, &mut |_| ())[0];
+        let new_rows = NewRows::new(&sample.weights, size);
+        Ok(floor::prevalence(&classes, &masses, new_rows, |_| 0.0))
     }
 
     fn masses(&self, sample: &Sample<'_>) -> Vec<f64> {
@@ -76,13 +77,4 @@ impl ClassifyAndCount {
             }
         })
     }
-}
-
-fn read<F: Float, L: Label>(
-    probabilities: Weighted<'_, F, Ix2>,
-    classes: impl IntoIterator<Item = L>,
-) -> Result<(Sample<'_>, Vec<L>)> {
-    let classes = label::sorted_classes("classes", classes)?;
-    let sample = Sample::matrix("probabilities", probabilities, classes.len())?;
-    Ok((sample, classes))
 }

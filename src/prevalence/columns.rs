@@ -5,7 +5,8 @@ use ndarray::{Array2, AsArray, Ix2};
 use crate::base::{input, label, memory};
 use crate::{Error, Float, Label, Result};
 
-/// Reorders the columns of a model's output into sorted class order, which this crate expects.
+/// Reorders the columns of a model's output into sorted class order. Calls that take no list of
+/// classes expect it, such as [`PriorShift::apply`](super::PriorShift::apply) and the estimators.
 ///
 /// `classes` names the columns as they stand. The values can be probabilities, logits or scores.
 ///

@@ -27,7 +27,7 @@
 //! - [`ClassCounts`]: rows in each class, mergeable across chunks, with intervals for the shares.
 //! - [`Prevalence`]: each class's share of a population.
 //! - [`PriorShift`]: moves probabilities or logits from one prevalence to another.
-//! - [`sort_columns`]: puts a model's columns in the sorted class order that this crate expects.
+//! - [`sort_columns`]: puts a model's columns in sorted class order, for calls that take no class list.
 //!
 //! # Without labels
 //!
@@ -42,6 +42,10 @@
 //! the larger part. All assume that each class looks as it did and only the mix has changed.
 //! [`MixtureTest`] checks that.
 //!
+//! Labelled rows and new rows may each be [`Weighted`](crate::data::Weighted). Intervals and tests
+//! take counts as that many rows, and sampled rows at their
+//! [effective size](crate::manual::estimation#weighted-rows).
+//!
 //! No estimate rules a class out. Each share is at least half a new row, or 0.2% of an equal share
 //! if that is less, so it can go straight to a shift or to a policy's `at_prevalence`.
 //!
@@ -52,6 +56,7 @@ mod adjusted;
 mod baseline;
 mod columns;
 mod counts;
+mod effective;
 mod floor;
 mod likelihood;
 mod mixture;

@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2, Ix2};
 
+use super::effective::{Add, Design};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::parallel;
@@ -152,6 +153,38 @@ impl<'a> Sample<'a> {
             }
         })
     }
+
+    /// The rows as one class.
+    pub(super) fn design(&self) -> Design<'_> {
+        Design {
+            weights: &self.weights,
+            class_of: &|_| 0,
+            totals: std::slice::from_ref(&self.size),
+        }
+    }
+
+    /// How many rows the [`mean`](Self::mean) after this `change` rests on.
+    pub(super) fn size_for_mean(&self, mean: &[f64], change: &dyn Fn(&mut [f64])) -> f64 {
+        let mut visit = |add: Add<'_>| self.deviations(&|_| mean, change, add);
+        self.design().sizes(self.classes, &mut visit)[0]
+    }
+
+    /// Gives `add` the squared deviation of each changed probability from its row's `mean`.
+    fn deviations<'m>(
+        &self,
+        mean: &dyn Fn(usize) -> &'m [f64],
+        change: &dyn Fn(&mut [f64]),
+        add: Add<'_>,
+    ) {
+        let mut values = vec![0.0; self.classes];
+        for row in 0..self.rows {
+            self.read_row(row, &mut values);
+            change(&mut values);
+            for (class, (p, mean)) in values.iter().zip(mean(row)).enumerate() {
+                add(row, class, (p - mean).powi(2));
+            }
+        }
+    }
 }
 
 /// Rows of class probabilities with their actual classes, each of which has some weight.
@@ -188,19 +221,6 @@ impl<'a, L: Label> Validation<'a, L> {
         Self::new(Sample::new(sample.table, weights), classes, codes)
     }
 
-    /// The same rows, with each weight multiplied by `factor`.
-    pub(super) fn scaled(self, factor: f64) -> Result<Self> {
-        let sample = self.rows.sample;
-        let scaled = Vec::from_iter((0..sample.rows).map(|row| factor * sample.weights.get(row)));
-        let weights = Weights::new(ArrayView1::from(&scaled), ("actual", sample.rows))?;
-        let weights = weights.to_owned()?.of_kind(sample.weights.kind());
-        Self::new(
-            Sample::new(sample.table, weights),
-            self.classes,
-            self.rows.codes,
-        )
-    }
-
     fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {
         input::same_length(rows, ("actual", actual.len()))?;
         let actual = Encoded::new("actual", actual)?;
@@ -231,6 +251,25 @@ impl Classified<'_> {
     /// A row's share of its class's weight.
     pub(super) fn share_of_class(&self, row: usize) -> f64 {
         self.sample.weights.get(row) / self.sizes[self.codes[row] as usize]
+    }
+
+    /// As [`Design::sizes`].
+    pub(super) fn sizes_for(&self, statistics: usize, visit: &mut dyn FnMut(Add<'_>)) -> Vec<f64> {
+        let design = Design {
+            weights: &self.sample.weights,
+            class_of: &|row| self.codes[row] as usize,
+            totals: &self.sizes,
+        };
+        design.sizes(statistics, visit)
+    }
+
+    /// How many rows each class's `means` of the probabilities after this `change` rest on.
+    pub(super) fn sizes_for_means(&self, means: &[f64], change: &dyn Fn(&mut [f64])) -> Vec<f64> {
+        let classes = self.sample.classes;
+        let mean = |row: usize| &means[self.codes[row] as usize * classes..][..classes];
+        self.sizes_for(classes, &mut |add| {
+            self.sample.deviations(&mean, change, add)
+        })
     }
 
     /// For each actual class in turn, the mean of what `value` writes, one number for each class,

@@ -58,11 +58,12 @@ impl<L: Label> Prevalence<L> {
         Ok(Self::from_masses(classes, masses))
     }
 
-    /// Each class's share of the rows.
+    /// Each class's share of the rows, or of their [weight](Weighted). A class whose rows all weigh
+    /// 0 has a share of 0.
     ///
     /// # Errors
     ///
-    /// If `labels` is empty.
+    /// If `labels` is empty, or its weights are not valid.
     pub fn from_labels<'a>(labels: impl Into<Weighted<'a, L>>) -> Result<Self>
     where
         L: 'a,

@@ -8,30 +8,23 @@ use crate::{Interval, Result};
 /// How many new rows an estimate rests on.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NewRows {
-    /// What intervals take it to be: the total weight, unless [`sampled`](Self::sampled).
+    /// What intervals take it to be: the total of counts, or the effective size of sampled rows.
     pub(super) size: f64,
-    effective: f64,
+    kish: f64,
 }
 
 impl NewRows {
     pub(super) fn new(weights: &Weights<'_>, size: f64) -> Self {
-        let effective = |weights: &[f64]| effective_size(weights.iter().copied());
+        let kish = |weights: &[f64]| effective_size(weights.iter().copied());
         Self {
             size,
-            effective: weights.values().map_or(size, effective),
+            kish: weights.values().map_or(size, kish),
         }
     }
 
     /// The share of one row. Weights far below 1 do not make the rows fewer.
     pub(super) fn one_row(self) -> f64 {
-        self.size.max(self.effective).recip()
-    }
-
-    pub(super) fn sampled(self) -> Self {
-        Self {
-            size: self.effective,
-            ..self
-        }
+        self.size.max(self.kish).recip()
     }
 }
 

@@ -143,9 +143,12 @@ impl<L: Label> ClassWeights<L> {
 
     /// The weight of each row's class, for a model that takes sample weights.
     ///
+    /// For [`Weighted`] labels of either kind it is multiplied by the row's own weight, as given. A
+    /// row of weight 0 may carry any label, as padding does, and all rows may be such.
+    ///
     /// # Errors
     ///
-    /// If `labels` holds a class that has no weight.
+    /// If `labels` holds a class that has no weight, or a product does not fit `f64`.
     pub fn sample_weights<'a>(&self, labels: impl Into<Weighted<'a, L>>) -> Result<Array1<f64>>
     where
         L: 'a,
@@ -199,6 +202,7 @@ impl<L: Label> ClassWeights<L> {
     /// ```
     ///
     /// Equal weights give the plain mean, and balanced ones the mean of the classes' mean losses.
+    /// With [`Weighted`] labels, `w(y_i)` is multiplied by the row's own weight.
     ///
     /// # Errors
     ///

@@ -12,12 +12,12 @@ use crate::{Error, Label, Result};
 /// Weights from the sizes of the classes: `n` rows, `K` classes and `n_k` rows in class `k`.
 ///
 /// All are scaled so that the rows have a mean weight of 1, which keeps the meaning of a model's
-/// regularisation and minimum leaf weight. The `_weighted` forms take `n_k` to be the class's total
-/// sample weight. They also serve when you have only counts or shares: pass each class once, with
-/// its count or share as its weight.
+/// regularisation and minimum leaf weight. With [`Weighted`] labels, `n_k` is the class's total
+/// weight, and it is an error if that is 0 (scikit-learn gives such a class an infinite weight). If
+/// you have only counts or shares, pass each class once, with that as its weight.
 ///
 /// ```
-/// use counterweight::weighting::ClassWeights;
+/// use counterweight::{data::Weighted, weighting::ClassWeights};
 ///
 /// let weights = ClassWeights::balanced(Weighted::counts(&["ok", "fraud"], &[9_900.0, 100.0]))?;
 /// assert_eq!(weights.get(&"fraud"), Some(50.0));
@@ -62,6 +62,9 @@ impl<L: Label> ClassWeights<L> {
     /// well above that size get equal weights. A `beta` of 0 gives equal weights and 1 gives
     /// balanced ones; 0.99 to 0.9999 are usual.
     ///
+    /// [Counts](Weighted::counts) are numbers of rows, so their scale matters.
+    /// [Sampling weights](Weighted::sampled) are first scaled to a mean of 1.
+    ///
     /// From Cui, Jia, Lin, Song and Belongie (2019), *Class-Balanced Loss Based on Effective Number
     /// of Samples*. The paper scales the weights to sum to `K`; their ratios are the same here.
     ///
@@ -73,7 +76,7 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read("labels")?;
-        Sizes::new(labels, &weights)?.effective_number(beta)
+        Sizes::new(labels, &weights.for_fit())?.effective_number(beta)
     }
 
     /// Scales `relative` weights so that rows in classes of these sizes have a mean weight of 1.

@@ -1,5 +1,6 @@
 //! The monitor.
 
+use counterweight::data::Weighted;
 use counterweight::prevalence::Monitor;
 
 use super::answers::{answer, hostile};
@@ -8,8 +9,9 @@ use super::inputs::{count, float, inputs};
 hostile! {
     cases = 500;
 
-    fn monitors(i in inputs(), rows in count(), level in float(), edge in float()) {
-        let Some(monitor) = answer(Monitor::fit(&i.y, &i.p, &1)) else { return Ok(()) };
+    fn monitors(i in inputs(), rows in count(), level in float(), edge in float(), kind in 0..3_usize) {
+        let labels = [(&i.y).into(), Weighted::counts(&i.y, &i.weights), Weighted::sampled(&i.y, &i.weights)];
+        let Some(monitor) = answer(Monitor::fit(labels[kind], &i.p, &1)) else { return Ok(()) };
         let mut monitor = answer(monitor.clone().window(rows.saturating_mul(1000))).unwrap_or(monitor);
         for batch in [i.q.to_vec(), vec![edge; 300], vec![]] {
             let before = monitor.clone();

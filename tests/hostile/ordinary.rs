@@ -63,8 +63,6 @@ fn an_empty_batch_gives_an_empty_result() -> Result<()> {
         shift.apply_logits(&no_rows)?.len(),
         shift.apply_binary(&none, &1)?.len(),
         shift.apply_binary_logits(&none, &1)?.len(),
-        shift.apply_in_place(&mut no_rows.clone()).map(|()| 0)?,
-        shift.apply_binary_logits_in_place(&mut none.clone(), &1).map(|()| 0)?,
         sort_columns(&no_rows, [1, 0])?.len(),
         weights.sample_weights(&no_labels)?.len(),
         weights.sample_weights_f32(&no_labels)?.len(),

@@ -44,7 +44,6 @@ fn check_count(estimate: Result<CountEstimate<u8>>, level: f64) {
     check_shares(found.prevalence());
     assert!(!found.prevalence().shares().contains(&0.0));
     check_interval(found.interval(&1, level));
-    check_interval(found.clone().sampling_weights().interval(&1, level));
     answer(found.shift(&Prevalence::uniform(0..2).unwrap()));
     assert!(!found.to_string().is_empty());
 }
@@ -77,10 +76,13 @@ hostile! {
             Prevalence::uniform(i.y.clone()),
             Prevalence::from_labels(&i.y),
             Prevalence::from_labels(Weighted::counts(&i.y, &i.weights)),
+            Prevalence::from_labels(Weighted::sampled(&i.y, &i.weights)),
             ClassifyAndCount::hard().estimate(&i.proba, classes()),
             ClassifyAndCount::soft().estimate(&i.proba, classes()),
             ClassifyAndCount::hard().estimate(Weighted::counts(&i.proba, &i.weights), classes()),
+            ClassifyAndCount::hard().estimate(Weighted::sampled(&i.proba, &i.weights), classes()),
             ClassifyAndCount::soft().estimate(Weighted::counts(&i.proba, &i.weights), classes()),
+            ClassifyAndCount::soft().estimate(Weighted::sampled(&i.proba, &i.weights), classes()),
         ]) {
             check_shares(&prevalence);
         }
@@ -95,19 +97,15 @@ hostile! {
         for shift in stated.iter().chain(&between) {
             answer(shift.inverse());
             answer(shift.then(between.as_ref().unwrap_or(shift)));
-            let (mut proba, mut p) = (i.proba.clone(), i.p.clone());
-            let in_place = answer(shift.apply_in_place(&mut proba)).map(|()| proba);
-            prop_assert_eq!(&answer(shift.apply(&i.proba)), &in_place);
-            for sum in in_place.iter().flat_map(|moved| moved.sum_axis(Axis(1))) {
+            for sum in answer(shift.apply(&i.proba)).iter().flat_map(|moved| moved.sum_axis(Axis(1))) {
                 prop_assert!((sum - 1.0).abs() < 1e-12);
             }
-            let in_place = answer(shift.apply_binary_in_place(&mut p, &1)).map(|()| p);
-            prop_assert_eq!(&answer(shift.apply_binary(&i.p, &1)), &in_place);
-            prop_assert!(in_place.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
+            let moved = answer(shift.apply_binary(&i.p, &1));
+            prop_assert!(moved.iter().flatten().all(|p| (0.0..=1.0).contains(p)));
             answer(shift.apply_logits(&i.proba));
-            answer(shift.apply_logits_in_place(&mut i.x.clone()));
+            answer(shift.apply_logits(&i.x));
             answer(shift.apply_binary_logits(&i.p, &1));
-            answer(shift.apply_binary_logits_in_place(&mut i.q.clone(), &1));
+            answer(shift.apply_binary_logits(&i.q, &1));
         }
     }
 
@@ -118,8 +116,10 @@ hostile! {
         let results = [
             method.estimate(&i.proba, &prior),
             method.estimate(Weighted::counts(&i.proba, &i.weights), &prior),
+            method.estimate(Weighted::sampled(&i.proba, &i.weights), &prior),
             method.estimate_binary(&i.p, &prior, &1),
             method.estimate_binary(Weighted::counts(&i.p, &i.weights), &prior, &1),
+            method.estimate_binary(Weighted::sampled(&i.p, &i.weights), &prior, &1),
         ];
         for result in &results {
             prop_assert!(!matches!(result, Err(Error::NotConverged { .. })), "{result:?}");
@@ -129,7 +129,7 @@ hostile! {
             prop_assert!(found.gap() <= 1e-10);
             prop_assert!(!found.prevalence().shares().contains(&0.0));
             check_interval(found.interval(&1, &i.y, &i.proba, level));
-            check_interval(found.sampling_weights().interval_binary(&1, &i.y, &i.q, level));
+            check_interval(found.interval_binary(&1, Weighted::sampled(&i.y, &i.weights), &i.q, level));
         }
     }
 
@@ -137,20 +137,26 @@ hostile! {
         for count in answers([
             AdjustedCount::fit(&i.y, &i.predicted),
             AdjustedCount::fit(Weighted::counts(&i.y, &i.weights), &i.predicted),
+            AdjustedCount::fit(Weighted::sampled(&i.y, &i.weights), &i.predicted),
         ]) {
             check_count(count.estimate(&i.y), level);
             check_count(count.estimate(Weighted::counts(&i.predicted, &i.q)), level);
+            check_count(count.estimate(Weighted::sampled(&i.predicted, &i.q)), level);
         }
         for count in answers([
             SoftAdjustedCount::fit(&i.y, &i.proba),
             SoftAdjustedCount::fit(Weighted::counts(&i.y, &i.weights), &i.proba),
+            SoftAdjustedCount::fit(Weighted::sampled(&i.y, &i.weights), &i.proba),
             SoftAdjustedCount::fit_binary(&i.y, &i.p, &1),
             SoftAdjustedCount::fit_binary(Weighted::counts(&i.y, &i.weights), &i.p, &1),
+            SoftAdjustedCount::fit_binary(Weighted::sampled(&i.y, &i.weights), &i.p, &1),
         ]) {
             check_count(count.estimate(&i.proba), level);
             check_count(count.estimate(Weighted::counts(&i.proba, &i.q)), level);
+            check_count(count.estimate(Weighted::sampled(&i.proba, &i.q)), level);
             check_count(count.estimate_binary(&i.q, &1), level);
             check_count(count.estimate_binary(Weighted::counts(&i.q, &i.weights), &1), level);
+            check_count(count.estimate_binary(Weighted::sampled(&i.q, &i.weights), &1), level);
         }
     }
 
@@ -159,8 +165,10 @@ hostile! {
         for fit in answers([
             test.test(&i.y, &i.proba, &i.proba),
             test.test(Weighted::counts(&i.y, &i.weights), &i.proba, Weighted::counts(&i.proba, &i.q)),
+            test.test(Weighted::sampled(&i.y, &i.weights), &i.proba, Weighted::sampled(&i.proba, &i.q)),
             test.test_binary(&i.y, &i.p, &i.q, &1),
             test.test_binary(Weighted::counts(&i.y, &i.weights), &i.p, Weighted::counts(&i.q, &i.weights), &1),
+            test.test_binary(Weighted::sampled(&i.y, &i.weights), &i.p, Weighted::sampled(&i.q, &i.weights), &1),
         ]) {
             prop_assert!((0.0..=1.0).contains(&fit.p_value()) && fit.degrees_of_freedom() > 0);
         }

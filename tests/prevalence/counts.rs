@@ -144,7 +144,24 @@ fn columns_are_sorted_in_any_layout() {
 }
 
 #[test]
-fn the_hard_count_gives_a_tie_to_the_first_class() {
+fn the_class_list_names_the_columns() {
+    let p = array![
+        [1.0, 0.0, 0.0],
+        [1.0, 0.0, 0.0],
+        [0.0, 1.0, 0.0],
+        [1.0, 0.0, 0.0],
+        [0.0, 0.0, 1.0],
+        [0.0, 1.0, 0.0]
+    ];
+    for count in [ClassifyAndCount::hard(), ClassifyAndCount::soft()] {
+        let found = count.estimate(&p, ["ok", "fraud", "late"]).unwrap();
+        let shares = ["ok", "fraud", "late"].map(|class| found.get(&class).unwrap());
+        assert_close(&shares, &[3.0 / 6.0, 2.0 / 6.0, 1.0 / 6.0], 1e-15);
+    }
+}
+
+#[test]
+fn the_hard_count_gives_a_tie_to_the_first_column() {
     let found = ClassifyAndCount::hard().estimate(&array![[0.2, 0.4, 0.4]], [2, 1, 0]);
     assert_close(found.unwrap().shares(), &[0.0, 1.0, 0.0], 0.002);
 }

@@ -1,9 +1,9 @@
 //! The monitor of a served model. `examples/monitor.rs` measures its rates on full-length streams.
 
 use approx::{assert_abs_diff_eq, assert_relative_eq};
-use counterweight::metrics::BinaryCounts;
-use counterweight::pipeline::Policy;
-use counterweight::prevalence::Monitor;
+use counterweight::metrics::{BinaryCounts, Guarantee};
+use counterweight::pipeline::{Logistic, Pipeline, Policy};
+use counterweight::prevalence::{Monitor, Prevalence};
 use counterweight::{Error, Result};
 use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus as Rng;
@@ -229,6 +229,9 @@ fn it_is_stored_with_its_running_state_and_checked_on_loading() -> Result<()> {
         ("reference", json!([[280, 120], [10, 90]])),
         ("knots", json!([])),
         ("knots", json!([["0.5", [401, 0, 400, 100]]])),
+        ("units", json!(["0.3", "1.0"])),
+        ("mix", json!(["0.0", "1.0"])),
+        ("fallback", json!("1.0")),
         ("window", json!(0)),
         ("open", json!([1])),
         ("blocks", json!([[0, 0, 0]])),
@@ -271,5 +274,33 @@ fn one_of_version_1_goes_on_in_mid_stream() -> Result<()> {
     saved["window"] = json!(u64::MAX);
     let mut endless: Monitor<String> = serde_json::from_value(saved).unwrap();
     assert!(endless.update(&histogram(0, 999, 0))?.drifted());
+    Ok(())
+}
+
+#[test]
+fn the_monitor_of_a_fitted_takes_rows_and_falls_back_on_its_prevalence() -> Result<()> {
+    let (y, said) = draw(&mut common::rng(6), 3000, 0.1, 0.0);
+    let x = ndarray::Array2::from_shape_fn((3000, 1), |(row, _)| said[row]);
+    let pipeline = Pipeline::new(Logistic::new()).balanced_weights();
+    let mut fitted = pipeline.fit_binary(&x, &y, &true, Guarantee::recall(0.8), 1)?;
+    fitted.set_prevalence(&Prevalence::new([(false, 0.75), (true, 0.25)])?)?;
+
+    let fresh = fitted.monitor().unwrap();
+    let loaded = common::round_trips(&fresh)
+        .into_iter()
+        .map(|(_, loaded)| loaded);
+    for mut monitor in loaded.chain([fresh.clone()]) {
+        let error = monitor.update(&fitted.probabilities(&x)?).unwrap_err();
+        assert!(error.to_string().contains("`Fitted::observe`"), "{error}");
+        assert_eq!(monitor, fresh);
+        assert!(!fitted.observe(&mut monitor, &x)?.drifted());
+        assert_abs_diff_eq!(monitor.prevalence().shares()[1], 0.1, epsilon = 0.05);
+        assert!(fitted.observe(&mut monitor, &(&x * 0.0 + 0.7))?.drifted());
+        assert_eq!(monitor.prevalence().shares(), [0.75, 0.25]);
+    }
+
+    let scores = fitted.scores(&x)?;
+    let mut own = Monitor::fit(&y, &scores, &true)?;
+    assert_eq!(fitted.observe(&mut own.clone(), &x)?, own.update(&scores)?);
     Ok(())
 }

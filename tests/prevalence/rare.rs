@@ -120,16 +120,13 @@ fn small_weights_move_no_estimate() -> Result<()> {
 #[test]
 fn sampling_weights_leave_half_a_sampled_row() -> Result<()> {
     let (p, weights) = ([0.0; 1000], [1e6; 1000]);
-    let likeliest = MaximumLikelihood::new()
-        .estimate_binary(
-            Weighted::counts(&p, &weights),
-            &Prevalence::uniform(0..2)?,
-            &0,
-        )?
-        .sampling_weights();
+    let likeliest = MaximumLikelihood::new().estimate_binary(
+        Weighted::sampled(&p, &weights),
+        &Prevalence::uniform(0..2)?,
+        &0,
+    )?;
     let soft = SoftAdjustedCount::fit_binary(&[0, 1], &[1.0, 0.0], &0)?
-        .estimate_binary(Weighted::counts(&p, &weights), &0)?
-        .sampling_weights();
+        .estimate_binary(Weighted::sampled(&p, &weights), &0)?;
     let found = [
         likeliest.prevalence().shares()[0],
         likeliest.shift().factors()[0],

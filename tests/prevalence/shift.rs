@@ -64,14 +64,11 @@ proptest! {
         let moved = shift.apply(&p)?;
         let logits = shift.apply_logits(&p.ln())?;
         assert_same(&normalized(logits.exp()), &moved);
-        for mut layout in common::layouts(&p) {
+        for layout in common::layouts(&p) {
             prop_assert_eq!(&shift.apply(&layout)?, &moved);
-            shift.apply_in_place(&mut layout)?;
-            prop_assert_eq!(&layout, &moved);
         }
-        for mut layout in common::layouts(&p.ln()) {
-            shift.apply_logits_in_place(&mut layout)?;
-            prop_assert_eq!(&layout, &logits);
+        for layout in common::layouts(&p.ln()) {
+            prop_assert_eq!(&shift.apply_logits(&layout)?, &logits);
         }
     }
 }
@@ -86,11 +83,8 @@ fn matches_the_worked_example_in_every_form() {
     let moved = shift.apply_binary_logits(&[logit(0.7)], &0).unwrap();
     assert_close(&[moved[0]], &[logit(0.109375)], 1e-14);
 
-    let (mut p, mut z) = ([0.5, 0.0, 1.0], [0.0]);
-    shift.apply_binary_in_place(&mut p, &0).unwrap();
-    shift.apply_binary_logits_in_place(&mut z, &0).unwrap();
-    assert_close(&p, &[0.05, 0.0, 1.0], 1e-15);
-    assert_close(&z, &[logit(0.05)], 1e-14);
+    let p = shift.apply_binary(&[0.5, 0.0, 1.0], &0).unwrap();
+    assert_close(&p.to_vec(), &[0.05, 0.0, 1.0], 1e-15);
 }
 
 #[test]
@@ -111,18 +105,12 @@ fn a_class_that_the_target_lacks_goes_to_zero() {
     assert_eq!(moved, array![[0.25, 0.75, 0.0]]);
     assert!(matches!(shift.inverse(), Err(Error::Undefined { .. })));
 
-    let before = array![[0.125, 0.375, 0.5], [0.0, 0.0, 1.0]];
-    let mut p = before.clone();
+    let p = array![[0.125, 0.375, 0.5], [0.0, 0.0, 1.0]];
     assert!(matches!(shift.apply(&p), Err(Error::NoMass { row: 1, .. })));
     assert!(matches!(
         shift.apply_logits(&p.ln()),
         Err(Error::NoMass { row: 1, .. })
     ));
-    assert!(matches!(
-        shift.apply_in_place(&mut p),
-        Err(Error::NoMass { row: 1, .. })
-    ));
-    assert_eq!(p, before);
 }
 
 #[test]
@@ -221,7 +209,7 @@ fn a_factor_is_not_silently_rounded_to_zero() {
 #[test]
 fn an_empty_batch_gives_an_empty_result() {
     let shift = shift(&[1.0, 1.0], &[1.0, 9.0]);
-    let (mut matrix, mut vector) = (
+    let (matrix, vector) = (
         Array2::<f32>::zeros((0, 2)),
         ndarray::Array1::<f32>::zeros(0),
     );
@@ -229,8 +217,6 @@ fn an_empty_batch_gives_an_empty_result() {
     assert_eq!(shift.apply_logits(&matrix).unwrap(), matrix);
     assert_eq!(shift.apply_binary(&vector, &1).unwrap(), vector);
     assert_eq!(shift.apply_binary_logits(&vector, &1).unwrap(), vector);
-    shift.apply_in_place(&mut matrix).unwrap();
-    shift.apply_binary_in_place(&mut vector, &1).unwrap();
     let sorted = counterweight::prevalence::sort_columns(&matrix, [1, 0]);
     assert_eq!(sorted.unwrap(), matrix);
     let error = shift.apply(&Array2::<f32>::zeros((0, 3))).unwrap_err();

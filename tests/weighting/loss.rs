@@ -278,3 +278,33 @@ fn padding_may_carry_any_label_and_mask() {
         ));
     }
 }
+
+#[test]
+fn the_class_list_names_the_columns() -> counterweight::Result<()> {
+    let (classes, logits) = (["ok", "fraud", "late"], [2.0, -1.0, 0.5]);
+    for (column, class) in classes.into_iter().enumerate() {
+        let terms = Loss::log().evaluate(&[class], &ndarray::arr2(&[logits]), classes)?;
+        assert_relative_eq!(
+            terms.mean(),
+            by_definition(0.0, &logits, column),
+            max_relative = 1e-12
+        );
+        for (at, p) in softmax(&logits).into_iter().enumerate() {
+            let slope = p - f64::from(at == column);
+            assert_abs_diff_eq!(terms.gradient()[[0, at]], slope, epsilon = 1e-12);
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_misspelt_positive_class_is_an_error_but_a_batch_of_one_class_is_not() {
+    let evaluate = |actual: [&str; 2]| {
+        Loss::log()
+            .evaluate_binary(&actual, &[0.0, 0.0], &"Fraud")
+            .map(|terms| terms.mean())
+    };
+    let error = evaluate(["ok", "fraud"]).unwrap_err();
+    assert!(error.to_string().contains("Fraud"), "{error}");
+    assert_abs_diff_eq!(evaluate(["ok", "ok"]).unwrap(), 2_f64.ln());
+}

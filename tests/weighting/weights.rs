@@ -211,3 +211,24 @@ fn a_class_that_the_rows_lack_is_treated_as_the_rarest() {
     let error = present.with_classes(0..3).unwrap_err();
     assert!(matches!(error, Error::MissingClass { class, .. } if class == "3"));
 }
+
+#[test]
+fn the_effective_number_takes_counts_as_rows_and_sampling_weights_at_any_scale()
+-> counterweight::Result<()> {
+    let y = [0, 0, 0, 0, 0, 1];
+    let ratio = |labels: Weighted<'_, i32>| {
+        ClassWeights::effective_number(labels, 0.9).map(|w| w.weights()[1] / w.weights()[0])
+    };
+    let by_definition = |common, rare| (1.0 - 0.9_f64.powf(common)) / (1.0 - 0.9_f64.powf(rare));
+    let w = array![2.0, 2.0, 2.0, 2.0, 3.0, 1.0];
+    assert_relative_eq!(
+        ratio(Weighted::counts(&y, &w))?,
+        by_definition(11.0, 1.0),
+        max_relative = 1e-12
+    );
+    for scale in [1e-9, 1.0, 1e9] {
+        let found = ratio(Weighted::sampled(&y, &(&w * scale)))?;
+        assert_relative_eq!(found, by_definition(5.5, 0.5), max_relative = 1e-12);
+    }
+    Ok(())
+}

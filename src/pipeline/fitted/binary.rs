@@ -129,8 +129,12 @@ impl<L: Label, M, T> Fitted<L, M, T> {
     /// That takes rows held out from the very model that is served, as for a guarantee, with scores
     /// that a monitor can tell apart. For costs the model is refitted on all rows, so there is
     /// none: keep some rows back, and [fit one](Monitor::fit) to their [scores](Self::scores).
+    ///
+    /// It refuses [`Monitor::update`], since probabilities would pass there for scores. On drift it
+    /// falls back on the [prevalence](Self::prevalence) at the time of this call.
     pub fn monitor(&self) -> Option<Monitor<L>> {
-        self.monitor.clone()
+        let prevalence = self.policy.prevalence();
+        (self.monitor.as_ref()).map(|monitor| monitor.for_fitted(prevalence))
     }
 
     /// Adds the rows `x` to `monitor`, by the model's [scores](Self::scores).
@@ -147,6 +151,6 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         M: Classifier<F>,
         T: Transform<F>,
     {
-        monitor.update(&self.scores(x)?)
+        monitor.add(&self.scores(x)?)
     }
 }

@@ -90,21 +90,9 @@ impl<L: Label> CountEstimate<L> {
         PriorShift::new(calibrated_at, &self.prevalence)
     }
 
-    /// Declares that the new rows' weights were sampling weights, such as the reciprocals of the
-    /// rates at which rows were kept. [Intervals](Self::interval) then count those rows by their
-    /// effective size, (Σw)² / Σw².
-    ///
-    /// For validation rows with such weights, fit with their
-    /// [effective form](crate::metrics::SamplingWeights::effective_weights).
-    #[must_use]
-    pub fn sampling_weights(mut self) -> Self {
-        self.new_rows = self.new_rows.sampled();
-        self.floored()
-    }
-
     /// An approximate interval for a class's share, with the noise of the validation rows as well
-    /// as that of the new rows. A weight counts as that many rows, unless declared with
-    /// [`sampling_weights`](Self::sampling_weights).
+    /// as that of the new rows. Counts are that many rows, and [sampled](crate::data::Weighted) rows
+    /// have their [effective size](crate::manual::estimation#weighted-rows).
     ///
     /// Before it is confined to the simplex, the estimate is the mean of a linear function of the
     /// model's output. With `m` new rows, `n_k` validation rows in class `k`, and `v_k` that

@@ -9,6 +9,7 @@ use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
 use crate::data::Weighted;
+use crate::prevalence::effective::Design;
 use crate::prevalence::sample;
 use crate::prevalence::uncertainty::NewRows;
 use crate::{Label, Result};
@@ -62,12 +63,13 @@ pub struct AdjustedCount<L: Label> {
 }
 
 impl<L: Label> AdjustedCount<L> {
-    /// Measures the model's mistakes on validation rows.
+    /// Measures the model's mistakes on validation rows, which may be [`Weighted`].
     ///
     /// # Errors
     ///
     /// - If the labels are empty or differ in length, `actual` has fewer than 2 or more than 2,000
     ///   classes, or `predicted` has a class that `actual` lacks.
+    /// - If the weights are not valid, or leave a class with none.
     /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
     ///   give the same predictions, as when TPR equals FPR or a class is never predicted.
     pub fn fit<'a, 'p>(
@@ -87,6 +89,8 @@ impl<L: Label> AdjustedCount<L> {
     }
 
     /// Estimates from the labels that the same model, at the same threshold, gives to new rows.
+    ///
+    /// For a tally, give each class once in [`Weighted::counts`].
     ///
     /// # Errors
     ///
@@ -124,6 +128,12 @@ impl<L: Label> AdjustedCount<L> {
         for (rates, size) in rates.chunks_exact_mut(classes).zip(&sizes) {
             rates.iter_mut().for_each(|rate| *rate /= size);
         }
+        let design = Design {
+            weights,
+            class_of: &|row| actual.codes[row] as usize,
+            totals: &sizes,
+        };
+        let sizes = sizes_for_counts(&design, &predicted);
         Ok(Self::from_response(
             actual.classes,
             Response::new(sizes, rates)?,
@@ -156,17 +166,22 @@ impl<L: Label> AdjustedCount<L> {
         predicted: ArrayView1<'_, L>,
         weights: &Weights<'_>,
     ) -> Result<CountEstimate<L>> {
-        let mut shares = Encoded::among(
+        let predicted = Encoded::among(
             "predicted",
             predicted,
             &self.classes,
             weights,
             Empty::Refuse,
-        )?
-        .masses(weights);
+        )?;
+        let mut shares = predicted.masses(weights);
         let size: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= size);
-        let new_rows = NewRows::new(weights, size);
+        let design = Design {
+            weights,
+            class_of: &|_| 0,
+            totals: &[size],
+        };
+        let new_rows = NewRows::new(weights, sizes_for_counts(&design, &predicted)[0]);
         CountEstimate::new(
             &self.classes,
             &self.response,
@@ -175,6 +190,14 @@ impl<L: Label> AdjustedCount<L> {
             new_rows,
         )
     }
+}
+
+fn sizes_for_counts<L>(design: &Design<'_>, predicted: &Encoded<L>) -> Vec<f64> {
+    design.sizes(predicted.classes.len(), &mut |add| {
+        for (row, &code) in predicted.codes.iter().enumerate() {
+            add(row, code as usize, 1.0);
+        }
+    })
 }
 
 #[cfg(feature = "serde")]

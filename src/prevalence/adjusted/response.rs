@@ -21,7 +21,7 @@ const INSEPARABLE: Error = Error::NotIdentifiable {
 /// new rows is the class's share among them.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Response {
-    /// The total weight of each class's validation rows.
+    /// How many validation rows each class has: their total count, or their effective size.
     pub(super) sizes: Vec<f64>,
     /// Row-major, with a row for each actual class.
     pub(super) means: Vec<f64>,

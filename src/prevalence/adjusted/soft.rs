@@ -66,12 +66,13 @@ pub struct SoftAdjustedCount<L: Label> {
 
 impl<L: Label> SoftAdjustedCount<L> {
     /// Measures the model on validation rows, from [probabilities](crate#probabilities) with one
-    /// column for each class of `actual`.
+    /// column for each class of `actual`, which may be [`Weighted`].
     ///
     /// # Errors
     ///
     /// - If the inputs are empty or differ in length, `actual` has fewer than 2 or more than 2,000
     ///   classes, or `probabilities` has the wrong number of columns or does not hold probabilities.
+    /// - If the weights are not valid, or leave a class with none.
     /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
     ///   give the same mean probabilities, as when two classes have the same mean.
     pub fn fit<'a, 'p, F: Float>(
@@ -115,7 +116,8 @@ impl<L: Label> SoftAdjustedCount<L> {
         &self.classes
     }
 
-    /// Estimates from the probabilities that the same model gives to new rows.
+    /// Estimates from the probabilities that the same model gives to new rows, which may be
+    /// [`Weighted`].
     ///
     /// # Errors
     ///
@@ -193,16 +195,21 @@ impl<L: Label> SoftAdjustedCount<L> {
 
     fn count(&self, sample: &Sample<'_>) -> Result<CountEstimate<L>> {
         let mean = sample.mean(|row| self.caps.apply(row));
-        self.explain(&mean, NewRows::new(&sample.weights, sample.size))
+        let size = sample.size_for_mean(&mean, &|row| self.caps.apply(row));
+        self.explain(&mean, NewRows::new(&sample.weights, size))
     }
 
-    /// The estimate for new rows of which only the `mean`, with nothing capped, is known.
+    /// The estimate for new rows of which only the `mean`, with nothing capped, is known. Each
+    /// validation row counts as this `part` of one.
     pub(in crate::prevalence) fn count_mean(
         validation: Validation<'_, L>,
+        part: f64,
         mean: &[f64],
         new_rows: NewRows,
     ) -> Result<CountEstimate<L>> {
-        Self::with_caps(validation, Caps::none(mean.len()))?.explain(mean, new_rows)
+        let mut count = Self::with_caps(validation, Caps::none(mean.len()))?;
+        (count.response.sizes.iter_mut()).for_each(|size| *size *= part);
+        count.explain(mean, new_rows)
     }
 
     fn explain(&self, mean: &[f64], new_rows: NewRows) -> Result<CountEstimate<L>> {
@@ -216,7 +223,8 @@ fn respond(rows: &Classified<'_>, caps: &Caps) -> Result<(Response, Vec<f64>)> {
         caps.apply(output);
         into.copy_from_slice(output);
     });
-    let response = Response::new(rows.sizes.clone(), means)?;
+    let sizes = rows.sizes_for_means(&means, &|row| caps.apply(row));
+    let response = Response::new(sizes, means)?;
     let variances = rows.class_means(|actual, output, into| {
         caps.apply(output);
         for (class, (square, votes)) in into.iter_mut().zip(response.votes()).enumerate() {

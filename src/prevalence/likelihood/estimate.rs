@@ -8,6 +8,7 @@ use ndarray::{ArrayView1, AsArray, Ix2};
 use super::newton::Optimum;
 use super::objective::Objective;
 use crate::base::label::{self, Encoded};
+use crate::base::solve::dot;
 use crate::data::Weighted;
 use crate::prevalence::sample::{Sample, Validation};
 use crate::prevalence::uncertainty::NewRows;
@@ -29,7 +30,6 @@ const LABELLED_ROW: f64 = 0.5;
 pub struct LikelihoodEstimate<L: Label> {
     prevalence: Prevalence<L>,
     shift: PriorShift<L>,
-    calibrated_at: Prevalence<L>,
     optimum: Optimum,
     /// See [`EQUAL_PART`].
     to_blend: PriorShift<L>,
@@ -51,20 +51,22 @@ impl<L: Label> LikelihoodEstimate<L> {
             .map(|share| (1.0 - EQUAL_PART) * share + equal);
         let blend = Prevalence::from_masses(calibrated_at.classes().to_vec(), blend.collect());
         let excess = Objective::new(sample, calibrated_at.shares()).excess(blend.shares());
-        let mean = blend
-            .shares()
-            .iter()
-            .zip(excess)
-            .map(|(share, excess)| share * (1.0 + excess));
-        let new_rows = NewRows::new(&sample.weights, sample.size);
-        let (prevalence, shift) = floored(&optimum, calibrated_at, new_rows)?;
+        let pairs = blend.shares().iter().zip(excess);
+        let mean = Vec::from_iter(pairs.map(|(share, excess)| share * (1.0 + excess)));
+        let to_blend = PriorShift::new(calibrated_at, &blend)?;
+        let size = sample.size_for_mean(&mean, &|row| {
+            let total = dot(row, to_blend.factors());
+            let pairs = row.iter_mut().zip(to_blend.factors());
+            pairs.for_each(|(p, factor)| *p *= factor / total);
+        });
+        let new_rows = NewRows::new(&sample.weights, size);
+        let prevalence = floor::prevalence(blend.classes(), &optimum.shares, new_rows, |_| 0.0);
         Ok(Self {
+            shift: PriorShift::new(calibrated_at, &prevalence)?,
             prevalence,
-            shift,
-            calibrated_at: calibrated_at.clone(),
             optimum,
-            to_blend: PriorShift::new(calibrated_at, &blend)?,
-            mean: mean.collect(),
+            to_blend,
+            mean,
             new_rows,
         })
     }
@@ -94,24 +96,12 @@ impl<L: Label> LikelihoodEstimate<L> {
         self.optimum.iterations
     }
 
-    /// Declares that the new rows' weights were sampling weights, such as the reciprocals of the
-    /// rates at which rows were kept. [Intervals](Self::interval) then count those rows by their
-    /// effective size, (Σw)² / Σw².
-    #[must_use]
-    pub fn sampling_weights(mut self) -> Self {
-        self.new_rows = self.new_rows.sampled();
-        // The limits on the floor and on `calibrated_at` keep the shift in range.
-        if let Ok(floored) = floored(&self.optimum, &self.calibrated_at, self.new_rows) {
-            (self.prevalence, self.shift) = floored;
-        }
-        self
-    }
-
     /// An approximate interval for a class's share, which holds however poor the calibration is.
     ///
     /// `actual` and `probabilities` are labelled rows that the model was not trained on, scored and
     /// calibrated as the new rows were. They may have any class mix, and may be the rows that a
-    /// calibrator was fitted on, to allow for which each counts as half a row.
+    /// calibrator was fitted on, to allow for which each counts as half a row. They may be
+    /// [`Weighted`].
     ///
     /// Both sets of rows are shifted to a mix near the estimate. The interval is then that of a
     /// [soft adjusted count](crate::prevalence::CountEstimate::interval), with the noise of both
@@ -193,20 +183,9 @@ impl<L: Label> LikelihoodEstimate<L> {
     }
 
     fn interval_from(&self, at: usize, rows: Validation<'_, L>, level: f64) -> Result<Interval> {
-        let rows = rows.scaled(LABELLED_ROW)?;
-        let count = SoftAdjustedCount::count_mean(rows, &self.mean, self.new_rows)?;
+        let count = SoftAdjustedCount::count_mean(rows, LABELLED_ROW, &self.mean, self.new_rows)?;
         count.interval_around(at, self.prevalence.shares()[at], level)
     }
-}
-
-fn floored<L: Label>(
-    optimum: &Optimum,
-    calibrated_at: &Prevalence<L>,
-    new_rows: NewRows,
-) -> Result<(Prevalence<L>, PriorShift<L>)> {
-    let prevalence = floor::prevalence(calibrated_at.classes(), &optimum.shares, new_rows, |_| 0.0);
-    let shift = PriorShift::new(calibrated_at, &prevalence)?;
-    Ok((prevalence, shift))
 }
 
 impl<L: Label> fmt::Display for LikelihoodEstimate<L> {

@@ -85,7 +85,7 @@ impl MaximumLikelihood {
     }
 
     /// Estimates from [probabilities](crate#probabilities) with one column for each class of
-    /// `calibrated_at`.
+    /// `calibrated_at`. They may be [`Weighted`].
     ///
     /// # Errors
     ///

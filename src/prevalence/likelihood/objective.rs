@@ -173,6 +173,7 @@ mod tests {
 
     use super::*;
     use crate::base::seed::Stream;
+    use crate::data::Weighted;
 
     #[test]
     fn every_pass_follows_its_definition() {
@@ -185,9 +186,8 @@ mod tests {
         let mut weights = Array1::from_shape_fn(ROWS, |row| (row % 4) as f64);
         // This row would lose the most, had it any weight.
         p.row_mut(0).assign(&ndarray::array![1.0, 0.0, 0.0]);
-        let sample = Sample::matrix("probabilities", p.view().into(), 3).unwrap();
         let given = weights.clone();
-        let sample = sample.weighted(given.view()).unwrap();
+        let sample = Sample::matrix("probabilities", Weighted::counts(&p, &given), 3).unwrap();
         weights /= given.sum();
 
         let (prior, shares, step) = ([0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [-0.5, 0.3, 0.2]);

@@ -11,6 +11,7 @@ use ndarray::{AsArray, Ix2};
 
 use self::binning::Binning;
 use self::statistic::{Bin, Histograms};
+use super::effective::Add;
 use super::sample::{Classified, Sample, Validation};
 use crate::base::special::chi_squared;
 use crate::base::table;
@@ -97,11 +98,15 @@ impl MixtureTest {
     /// Tests the `new` rows against `validation` rows of classes `actual`. Both hold the same
     /// model's [probabilities](crate#probabilities), with one column for each class.
     ///
+    /// Either set may be [`Weighted`]. Sampled rows count at their
+    /// [effective size](crate::manual::estimation#weighted-rows), which errs towards a large p-value.
+    ///
     /// # Errors
     ///
     /// - If an input is empty, `actual` and `validation` differ in length, `actual` has fewer than 2
     ///   or more than 2,000 classes, a matrix has the wrong number of columns or does not hold
     ///   probabilities, or the number of bins is out of range.
+    /// - If the weights are not valid or leave a class with none, or counts add up to more than 1e13.
     /// - [`Error::Undefined`] if the scores fill no more bins than there are classes, as hard
     ///   predictions do.
     pub fn test<'a, 'v, 'n, F: Float, L: Label + 'a>(
@@ -135,7 +140,8 @@ impl MixtureTest {
     }
 
     fn compare(&self, validation: &Classified<'_>, new: &Sample<'_>) -> Result<GoodnessOfFit> {
-        let wanted = self.wanted_bins(new.classes, new.size.min(validation.sample.size))?;
+        let rows = [&validation.sample, new].map(|rows| rows.design().sizes(0, &mut |_| ())[0]);
+        let wanted = self.wanted_bins(new.classes, rows[0].min(rows[1]))?;
         let histograms = histograms(validation, new, wanted);
         let bins = histograms.bins.len();
         if bins <= new.classes {
@@ -148,12 +154,10 @@ impl MixtureTest {
         }
         let (statistic, present) = histograms
             .deviance()
-            .filter(|(statistic, _)| {
-                statistic.is_finite() && new.size.max(validation.sample.size) <= MAX_ROWS
-            })
+            .filter(|(statistic, _)| statistic.is_finite() && rows[0].max(rows[1]) <= MAX_ROWS)
             .ok_or(Error::OutOfRange {
                 quantity: "the mixture test's statistic",
-                remedy: "scale the weights so that each counts a number of rows",
+                remedy: "if the weights are not numbers of rows, give them as `Weighted::sampled`",
             })?;
         Ok(GoodnessOfFit {
             statistic,
@@ -175,11 +179,7 @@ impl MixtureTest {
     }
 }
 
-fn histograms<'a>(
-    validation: &'a Classified<'_>,
-    new: &Sample<'_>,
-    wanted: usize,
-) -> Histograms<'a> {
+fn histograms(validation: &Classified<'_>, new: &Sample<'_>, wanted: usize) -> Histograms {
     let binning = Binning::new(validation, new, wanted);
     let empty = Bin {
         by_class: vec![0.0; new.classes],
@@ -194,10 +194,15 @@ fn histograms<'a>(
         bins[bin].new += new.weights.get(row) / new.size
     });
     bins.retain(|bin| bin.new > 0.0 || bin.by_class.iter().any(|&share| share > 0.0));
+    let count =
+        |rows: &Sample<'_>, add: Add<'_>| binning.for_each(rows, |row, bin| add(row, bin, 1.0));
     Histograms {
         bins,
-        validation_sizes: &validation.sizes,
-        new_size: new.size,
+        validation_sizes: validation
+            .sizes_for(binning.len(), &mut |add| count(&validation.sample, add)),
+        new_size: new
+            .design()
+            .sizes(binning.len(), &mut |add| count(new, add))[0],
     }
 }
 

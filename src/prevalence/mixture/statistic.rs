@@ -2,7 +2,7 @@
 //!
 //! Pearson's statistic is simpler, but raises many false alarms when a class has few rows.
 
-use super::two_classes::Table;
+use super::two_classes::{Table, deviance};
 use crate::base::solve::{bisect, dot, nearest_mixture};
 use crate::base::special::chi_squared::upper_tail;
 use crate::prevalence::sample::first_largest;
@@ -59,13 +59,13 @@ impl Mixture {
 }
 
 #[derive(Debug)]
-pub(super) struct Histograms<'a> {
+pub(super) struct Histograms {
     pub(super) bins: Vec<Bin>,
-    pub(super) validation_sizes: &'a [f64],
+    pub(super) validation_sizes: Vec<f64>,
     pub(super) new_size: f64,
 }
 
-impl Histograms<'_> {
+impl Histograms {
     /// The statistic, and the number of classes in the mixture that attains it.
     pub(super) fn deviance(&self) -> Option<(f64, usize)> {
         let classes = self.validation_sizes.len();
@@ -84,7 +84,7 @@ impl Histograms<'_> {
     /// peaks. For two classes every share is searched. For more, each of the smallest classes is
     /// tried alone, unless the `first` peak is already one that no test would reject.
     fn other_starts(&self, first: &Mixture) -> Vec<Vec<f64>> {
-        let sizes = self.validation_sizes;
+        let sizes = &self.validation_sizes[..];
         if let &[negatives, positives] = sizes {
             let rows = |Bin { by_class, new }: &Bin| {
                 [
@@ -132,7 +132,7 @@ impl Histograms<'_> {
         let in_bin = |(bin, expected): (&Bin, &Expected)| {
             let classes = bin.by_class.iter().zip(&expected.by_class);
             let validation: f64 = classes
-                .zip(self.validation_sizes)
+                .zip(&self.validation_sizes)
                 .map(|((&seen, &due), size)| size * deviance(seen, due))
                 .sum();
             validation + self.new_size * deviance(bin.new, expected.new)
@@ -168,7 +168,7 @@ impl Histograms<'_> {
         // What one validation row of each class stands for in the mixture.
         let leverages: Vec<f64> = shares
             .iter()
-            .zip(self.validation_sizes)
+            .zip(&self.validation_sizes)
             .map(|(q, n)| q / n)
             .collect();
         let loosest = first_largest(&leverages);
@@ -215,18 +215,6 @@ impl Histograms<'_> {
     }
 }
 
-/// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
-pub(super) fn deviance(seen: f64, due: f64) -> f64 {
-    // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
-    let due = due.max(seen * f64::EPSILON);
-    let gained = if seen > 0.0 {
-        seen * ((seen - due) / due).max(f64::EPSILON - 1.0).ln_1p()
-    } else {
-        0.0
-    };
-    2.0 * (gained - (seen - due)).max(0.0)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -246,7 +234,7 @@ mod tests {
         };
         let histograms = Histograms {
             bins: (0..6).map(bin).collect(),
-            validation_sizes: &sizes[..3],
+            validation_sizes: sizes[..3].to_vec(),
             new_size: sizes[3],
         };
         let (found, _) = histograms.deviance().unwrap();

@@ -3,7 +3,6 @@
 //! For two classes the mixture test's statistic has a closed form at each share. That is quick
 //! enough to search every share, and for a monitor to compute at every batch.
 
-use super::statistic::deviance;
 use crate::base::float::sigmoid;
 use crate::base::solve::bisect;
 
@@ -93,12 +92,25 @@ impl Table {
     }
 }
 
+/// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
+pub(super) fn deviance(seen: f64, due: f64) -> f64 {
+    // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
+    let due = due.max(seen * f64::EPSILON);
+    let gained = if seen > 0.0 {
+        seen * ((seen - due) / due).max(f64::EPSILON - 1.0).ln_1p()
+    } else {
+        0.0
+    };
+    2.0 * (gained - (seen - due)).max(0.0)
+}
+
 #[cfg(test)]
 mod tests {
     use approx::assert_relative_eq;
 
     use super::*;
     use crate::base::seed::Stream;
+    use crate::data::Weighted;
     use crate::prevalence::MixtureTest;
 
     #[test]

@@ -1,6 +1,6 @@
 //! How far a policy should follow the estimate.
 //!
-//! A wrong share costs more than a stale one, so the reference's share stands until the served
+//! A wrong share costs more than a stale one, so the fallback share stands until the served
 //! rows exclude it. Distances are roots of the deviance, which are about standard errors.
 
 use super::reference::Reference;
@@ -8,7 +8,7 @@ use crate::base::solve::bisect;
 use crate::base::special::chi_squared::upper_tail;
 use crate::prevalence::mixture::two_classes::Table;
 
-/// The share starts to move at this distance from the reference's. It is more than a single test
+/// The share starts to move at this distance from the fallback. It is more than a single test
 /// would ask, since the question comes back with every batch.
 const EXCLUDED: f64 = 3.0;
 
@@ -22,9 +22,9 @@ const CLEARANCE: f64 = 2.0;
 /// class that has moved passes for a change of mix until then.
 const POOR_FIT: f64 = 0.05;
 
-/// The share to decide by: that of the reference, the `estimate` from `table`, or one between.
+/// The share to decide by: the fallback, the `estimate` from `table`, or one between.
 pub(super) fn share(reference: &Reference, table: &Table, estimate: f64) -> f64 {
-    let (usual, best) = (reference.share(), table.best_share([0.0; 2]));
+    let (usual, best) = (reference.fallback, table.best_share([0.0; 2]));
     let misfit = table.deviance(best);
     let distance = |share: f64| (table.deviance(share) - misfit).max(0.0).sqrt();
     let evidence = distance(usual);

@@ -2,6 +2,7 @@
 
 mod alarm;
 mod follow;
+mod limits;
 mod reference;
 mod sketch;
 mod status;
@@ -11,17 +12,21 @@ mod stream;
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
+use std::sync::Arc;
 
 use ndarray::{AsArray, aview1};
 
+use self::reference::Reference;
 pub use self::status::Status;
 use self::stream::Stream;
 use super::Prevalence;
+use super::mixture::two_classes::MARGIN;
 use crate::base::input::Empty;
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
-use crate::{Float, Label, Result};
+use crate::data::Weighted;
+use crate::{Error, Float, Label, Result};
 
 /// Follows the prevalence among the rows that a two-class model serves, without their labels, and
 /// raises an alarm when more than the prevalence has changed.
@@ -74,6 +79,8 @@ pub struct Monitor<L: Label> {
     classes: Vec<L>,
     positive: usize,
     stream: Stream,
+    /// Whether a `Fitted` handed it out, whose probabilities would pass for scores.
+    of_fitted: bool,
 }
 
 impl<L: Label> Monitor<L> {
@@ -81,44 +88,66 @@ impl<L: Label> Monitor<L> {
     /// [probabilities](crate#probabilities) of the `positive` one of two classes, before any
     /// [`Policy`](crate::pipeline::Policy) has moved them.
     ///
+    /// The rows may be [`Weighted`] to stand for the served ones. Sampled rows count at their
+    /// [effective size](crate::manual::estimation#weighted-rows) in the interval and the alarm.
+    ///
     /// # Errors
     ///
     /// - If the inputs are empty or differ in length, `actual` does not have two classes with
     ///   `positive` among them, or `scores` are not probabilities.
-    /// - [`Error::Undefined`](crate::Error::Undefined) if they take only two values, as decisions
+    /// - If the weights are not valid or leave a class less than a billionth of their total, or a
+    ///   class's counts add up to less than 1e-6 or more than 1e13.
+    /// - [`Error::Undefined`] if they take only two values, as decisions
     ///   do. Any change would then look like a change of mix.
     pub fn fit<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: impl AsArray<'a, L>,
+        actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self>
     where
         L: Borrow<Q> + 'a,
     {
-        let Encoded { classes, codes, .. } = Encoded::new("actual", actual.into())?;
+        let (actual, weights) = actual.into().read("actual")?;
+        let Encoded { classes, codes, .. } = Encoded::new("actual", actual)?;
         let expected = "2 (to watch one of more, give `true` for it and `false` for the others)";
         let positive = label::positive_of_two("actual", &classes, positive, expected)?;
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
-        Ok(Self {
-            stream: Stream::fit(&Sides::of_codes(&codes, Some(positive))?, &scores)?,
-            classes,
-            positive,
-        })
+        let sides = Sides::of_codes(&codes, Some(positive))?;
+        Reference::fit(&sides, &scores, &weights).map(|rows| Self::new(classes, positive, rows))
     }
 
     /// As [`fit`](Self::fit), given the two sorted classes and the position of the positive one.
-    pub(crate) fn fit_flags(
+    pub(crate) fn fit_flags<'a>(
         classes: Vec<L>,
         positive: usize,
-        is_positive: &[bool],
+        is_positive: impl Into<Weighted<'a, bool>>,
         scores: &[f64],
     ) -> Result<Self> {
+        let (is_positive, weights) = is_positive.into().read("actual")?;
         let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
-        Ok(Self {
-            stream: Stream::fit(&Sides::of_flags(is_positive.to_vec()), &scores)?,
+        let sides = Sides::of_flags(is_positive.to_vec());
+        Reference::fit(&sides, &scores, &weights).map(|rows| Self::new(classes, positive, rows))
+    }
+
+    fn new(classes: Vec<L>, positive: usize, reference: Reference) -> Self {
+        Self {
             classes,
             positive,
-        })
+            stream: Stream::new(reference),
+            of_fitted: false,
+        }
+    }
+
+    /// The copy that a `Fitted` hands out, which falls back on its `prevalence` unless that rules a
+    /// class out.
+    pub(crate) fn for_fitted(&self, prevalence: &Prevalence<L>) -> Self {
+        let mut monitor = self.clone();
+        monitor.of_fitted = true;
+        let share = prevalence.get(&self.classes[self.positive]);
+        if let Some(share) = share.filter(|share| (MARGIN..=1.0 - MARGIN).contains(share)) {
+            Arc::make_mut(&mut monitor.stream.reference).fallback = share;
+        }
+        monitor
     }
 
     /// How many of the latest rows the prevalence is that of. The default is 16,000.
@@ -138,13 +167,27 @@ impl<L: Label> Monitor<L> {
     /// Adds the scores of a batch of served rows, of any size and in any order. Give it every row or
     /// a random sample, not just those that were flagged.
     ///
-    /// They must be of the same kind as the reference's, so for a pipeline's monitor call
-    /// [`Fitted::observe`](crate::pipeline::Fitted::observe).
+    /// They must be of the same kind as the reference's.
     ///
     /// # Errors
     ///
-    /// If `scores` are not probabilities, in which case nothing changes.
+    /// If `scores` are not probabilities, or the monitor came from
+    /// [`Fitted::monitor`](crate::pipeline::Fitted::monitor): that one takes rows, through
+    /// [`Fitted::observe`](crate::pipeline::Fitted::observe). Nothing changes then.
     pub fn update<'p, F: Float>(&mut self, scores: impl AsArray<'p, F>) -> Result<Status> {
+        if self.of_fitted {
+            return Err(Error::Undefined {
+                quantity: "`update` on the monitor of a `Fitted`",
+                class: None,
+                cause: "it watches the model's own scores, which are not the fitted probabilities, \
+                        so give the rows to `Fitted::observe`",
+            });
+        }
+        self.add(scores)
+    }
+
+    /// As [`update`](Self::update), for scores that are known to be the model's own.
+    pub(crate) fn add<'p, F: Float>(&mut self, scores: impl AsArray<'p, F>) -> Result<Status> {
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
         self.stream.add(&scores);
         Ok(self.status())
@@ -164,7 +207,8 @@ impl<L: Label> Monitor<L> {
     /// | put it further away | the estimate, kept 2 standard errors clear of 0 and 1 |
     /// | fit no mix at the 5% level, or have [drifted](Status::drifted) | the reference's |
     ///
-    /// So neither noise nor drift moves a policy that was fitted on the same rows.
+    /// So neither noise nor drift moves a policy that was fitted on the same rows. For the monitor of
+    /// a [`Fitted`](crate::pipeline::Fitted::monitor), read its prevalence for the reference's.
     pub fn prevalence(&self) -> Prevalence<L> {
         let share = self.status().share_to_follow();
         let mut shares = vec![1.0 - share; 2];

@@ -1,14 +1,15 @@
 //! What is kept of the labelled rows.
 
-use super::alarm;
+use super::limits;
 use super::sketch::Sketch;
 use crate::base::floats::Floats;
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
 use crate::base::ties::ScoreGroup;
-use crate::base::weights::Weights;
-use crate::base::{input, memory};
-use crate::prevalence::mixture::two_classes::Table;
+use crate::base::weights::{WeightKind, Weights};
+use crate::base::{float, input, memory};
+use crate::prevalence::effective::{Design, LEAST_SIZE};
+use crate::prevalence::mixture::two_classes::{MARGIN, Table};
 use crate::{Error, Result};
 
 /// More bins would show finer changes, but each raises the bar that every change must pass.
@@ -18,6 +19,9 @@ pub(super) const MAX_BINS: usize = 6;
 /// tails, so they get small bins.
 const PARTS: [f64; MAX_BINS] = [1.0, 3.0, 5.0, 5.0, 3.0, 1.0];
 
+/// The deviance multiplies rounding errors by the number of rows.
+const MOST_ROWS: f64 = 1e13;
+
 /// Rows in each bin. Places past the last bin hold 0.
 pub(super) type Counts = [f64; MAX_BINS];
 
@@ -25,19 +29,32 @@ pub(super) type Counts = [f64; MAX_BINS];
 pub(super) struct Reference {
     /// The lowest score of each bin but the first, ascending.
     pub(super) cuts: Vec<f64>,
-    /// The negative and the positive rows. Every bin has some of either.
+    /// The negative and the positive rows. Every bin has some of either. Sampled rows are scaled to
+    /// their class's effective size.
     pub(super) counts: [Counts; 2],
+    /// Each class's counts are whole multiples of this power of two, so their sums are exact.
+    pub(super) units: [f64; 2],
+    /// The two classes' masses in the population that the rows stand for.
+    pub(super) mix: [f64; 2],
+    /// The share of positives to decide by, unless the served rows exclude it.
+    pub(super) fallback: f64,
     pub(super) sketch: Sketch,
-    /// See [`alarm::reference_limit`].
+    /// See [`limits::reference_limit`].
     pub(super) limit: f64,
 }
 
 impl Reference {
-    pub(super) fn fit(sides: &Sides, scores: &ProbabilityVector<'_>) -> Result<Self> {
+    pub(super) fn fit(
+        sides: &Sides,
+        scores: &ProbabilityVector<'_>,
+        weights: &Weights<'_>,
+    ) -> Result<Self> {
         input::same_length(("scores", scores.len()), ("actual", sides.len()))?;
-        sides.require_both(&true, &Weights::UNIT)?;
+        sides.require_both(&true, weights)?;
         let values = Floats::from_values(memory::collect("a copy of the input", scores.iter())?);
-        let groups = sides.groups(&values, &Weights::UNIT)?;
+        let mut groups = sides.groups(&values, weights)?;
+        // A weight can vanish in a running total.
+        groups.retain(|group| group.negatives + group.positives > 0.0);
         if groups.len() < 3 {
             return Err(Error::Undefined {
                 quantity: "the monitor",
@@ -46,22 +63,51 @@ impl Reference {
                         decisions",
             });
         }
-        let sizes = [false, true].map(|side| sides.size(side) as f64);
-        let sketch = Sketch::new(&groups, sizes, scores.given().precision());
-        let mut reference = Self::new(cuts(&groups, sizes), [[0.0; MAX_BINS]; 2], sketch);
-        for group in &groups {
-            let bin = reference.bin(group.score);
-            reference.counts[0][bin] += group.negatives;
-            reference.counts[1][bin] += group.positives;
+        let totals = [false, true].map(|side| sides.mass(side, weights));
+        let cuts = cuts(&groups, totals);
+        let (mut sizes, mut units) = (totals, [1.0; 2]);
+        if weights.values().is_some() {
+            let design = Design {
+                weights,
+                class_of: &|row| usize::from(sides.is_positive[row]),
+                totals: &totals,
+            };
+            let worth = design.sizes(MAX_BINS, &mut |add| {
+                (0..values.len()).for_each(|row| add(row, bin(&cuts, values.get(row)), 1.0));
+            });
+            check_sizes(totals, &worth)?;
+            for side in 0..2 {
+                (sizes[side], units[side]) = rescale(&mut groups, side, totals[side], worth[side]);
+            }
         }
-        Ok(reference)
+        let mut counts = [[0.0; MAX_BINS]; 2];
+        for group in &groups {
+            let bin = bin(&cuts, group.score);
+            counts[0][bin] += group.negatives;
+            counts[1][bin] += group.positives;
+        }
+        let sketch = Sketch::new(&groups, sizes, scores.given().precision());
+        let mix = match weights.kind() {
+            WeightKind::Counts => sizes,
+            WeightKind::Sampled => totals.map(|total| total / (totals[0] + totals[1])),
+        };
+        Ok(Self::new(cuts, counts, units, mix, sketch))
     }
 
-    pub(super) fn new(cuts: Vec<f64>, counts: [Counts; 2], sketch: Sketch) -> Self {
+    pub(super) fn new(
+        cuts: Vec<f64>,
+        counts: [Counts; 2],
+        units: [f64; 2],
+        mix: [f64; 2],
+        sketch: Sketch,
+    ) -> Self {
         Self {
-            limit: alarm::reference_limit(cuts.len() + 1),
+            limit: limits::reference_limit(cuts.len() + 1),
+            fallback: mix[1] / (mix[0] + mix[1]),
             cuts,
             counts,
+            units,
+            mix,
             sketch,
         }
     }
@@ -72,7 +118,7 @@ impl Reference {
 
     #[inline]
     pub(super) fn bin(&self, score: f64) -> usize {
-        self.cuts.iter().filter(|&&cut| cut <= score).count()
+        bin(&self.cuts, score)
     }
 
     /// Sets `served` rows beside the reference, each row of which counts as `weight` of them.
@@ -86,12 +132,51 @@ impl Reference {
     pub(super) fn sizes(&self) -> [f64; 2] {
         self.counts.map(|counts| counts.iter().sum())
     }
+}
 
-    /// The share of positive rows.
-    pub(super) fn share(&self) -> f64 {
-        let [negatives, positives] = self.sizes();
-        positives / (negatives + positives)
+#[inline]
+fn bin(cuts: &[f64], score: f64) -> usize {
+    cuts.iter().filter(|&&cut| cut <= score).count()
+}
+
+/// Checks the classes' total weights, and the rows that they are worth.
+fn check_sizes(totals: [f64; 2], sizes: &[f64]) -> Result<()> {
+    if totals[0].min(totals[1]) < MARGIN * (totals[0] + totals[1]) {
+        return Err(Error::OutOfRange {
+            quantity: "the ratio between the two classes' weights",
+            remedy: "give each class at least a billionth of the weight",
+        });
     }
+    if !(sizes.iter()).all(|size| (LEAST_SIZE..=MOST_ROWS).contains(size)) {
+        return Err(Error::OutOfRange {
+            quantity: "the number of rows in the reference",
+            remedy: "if the weights are not numbers of rows, give them as `Weighted::sampled`",
+        });
+    }
+    Ok(())
+}
+
+/// Scales one side of the groups from a `total` to about `size`, in whole multiples of a unit.
+/// Gives their new total and that unit.
+fn rescale(groups: &mut [ScoreGroup], side: usize, total: f64, size: f64) -> (f64, f64) {
+    let is_whole = |group: &ScoreGroup| [group.negatives, group.positives][side].fract() == 0.0;
+    if size == total && groups.iter().all(is_whole) {
+        return (total, 1.0);
+    }
+    // Sums stay below 2⁵³ units, with room for rounding up.
+    let unit = float::power_of_two_below(size) * 4.0 * f64::EPSILON;
+    let mut sum = 0.0;
+    for group in groups {
+        let mass = match side {
+            0 => &mut group.negatives,
+            _ => &mut group.positives,
+        };
+        if *mass > 0.0 {
+            *mass = (*mass / total * size / unit).round().max(1.0) * unit;
+            sum += *mass;
+        }
+    }
+    (sum, unit)
 }
 
 /// Cuts descending groups into bins by mass, of which each class has half. What a large tie leaves

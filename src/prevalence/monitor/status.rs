@@ -52,8 +52,8 @@ impl Status {
     /// starts at the share in the reference, whose pull is that of half a row of the rarer class
     /// and is gone once the window is full.
     pub fn prevalence(&self) -> f64 {
-        let sizes = self.reference.sizes();
-        let extra = sizes.map(|size| size / sizes[0].min(sizes[1]) - 1.0);
+        let mix = self.reference.mix;
+        let extra = mix.map(|mass| mass / mix[0].min(mix[1]) - 1.0);
         let prior = extra.map(|extra| (1.0 + self.unfilled * extra) / 2.0);
         self.table().best_share(prior)
     }
@@ -97,7 +97,7 @@ impl Status {
 
     pub(super) fn share_to_follow(&self) -> f64 {
         if self.drifted {
-            self.reference.share()
+            self.reference.fallback
         } else {
             follow::share(&self.reference, &self.table(), self.prevalence())
         }

@@ -1,4 +1,4 @@
-//! The saved form of a monitor, in which rows are whole numbers.
+//! The saved form of a monitor, in which rows are whole numbers of a unit.
 
 use std::sync::Arc;
 
@@ -6,7 +6,8 @@ use super::alarm::LONGEST_SPAN;
 use super::reference::{Counts, MAX_BINS, Reference};
 use super::sketch::{Knot, MAX_STEPS, Sketch};
 use super::stream::{self, Stream};
-use crate::base::float::Precision;
+use crate::base::float::{Precision, power_of_two_below};
+use crate::base::input;
 use crate::base::stored::{Exact, check_classes, versioned};
 use crate::{Error, Label, Result};
 
@@ -26,27 +27,36 @@ versioned! {
         blocks: Vec<Vec<u64>>,
         looks: u64,
         drifted: bool,
+        /// The rows that 1 stands for in `reference` and `knots`, negative and positive.
+        #[versions(2..)]
+        units: [Exact; 2],
+        #[versions(2..)]
+        mix: [Exact; 2],
+        #[versions(2..)]
+        fallback: Exact,
+        #[versions(2..)]
+        of_fitted: bool,
     }
 }
 
 impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
     fn from(monitor: super::Monitor<L>) -> Self {
         let (stream, reference) = (&monitor.stream, &monitor.stream.reference);
-        let whole = |counts: &Counts| {
-            counts[..reference.bins()]
-                .iter()
-                .map(|&n| n as u64)
-                .collect()
+        let in_units = |counts: &Counts, unit: f64| {
+            let bins = counts[..reference.bins()].iter();
+            bins.map(|rows| (rows / unit) as u64).collect()
         };
+        let (whole, units) = (|counts: &Counts| in_units(counts, 1.0), reference.units);
         let knot = |knot: &Knot| {
-            let ([a, b], [c, d]) = (knot.above, knot.at_or_above);
-            (Exact(knot.score), [a, b, c, d].map(|rows| rows as u64))
+            let rows = [knot.above, knot.at_or_above];
+            let count = |at: usize| (rows[at / 2][at % 2] / units[at % 2]) as u64;
+            (Exact(knot.score), std::array::from_fn(count))
         };
         Self {
             version: 2,
             positive: monitor.positive,
             cuts: reference.cuts.iter().copied().map(Exact).collect(),
-            reference: reference.counts.each_ref().map(whole),
+            reference: [0, 1].map(|side| in_units(&reference.counts[side], units[side])),
             knots: reference.sketch.knots.iter().map(knot).collect(),
             single_precision: reference.sketch.precision == Precision::Single,
             window: stream.window,
@@ -54,6 +64,10 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
             blocks: stream.blocks.iter().map(whole).collect(),
             looks: stream.looks,
             drifted: stream.drifted,
+            units: Some(units.map(Exact)),
+            mix: Some(reference.mix.map(Exact)),
+            fallback: Some(Exact(reference.fallback)),
+            of_fitted: Some(monitor.of_fitted),
             classes: monitor.classes,
         }
     }
@@ -66,9 +80,7 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
         check_classes(&stored.classes)?;
         require("classes", stored.classes.len() == 2, "two classes")?;
         require("positive", stored.positive < 2, "0 or 1")?;
-        let sketch = sketch(&stored.knots, stored.single_precision)?;
-        let cuts = stored.cuts.iter().map(|&Exact(cut)| cut).collect();
-        let reference = reference(cuts, &stored.reference, sketch)?;
+        let reference = reference(&stored)?;
         let bins = reference.bins();
         let has_rows = |block: &Vec<u64>| block.iter().any(|&rows| rows > 0);
         let most = stored.looks.min(LONGEST_SPAN as u64);
@@ -100,16 +112,33 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
             classes: stored.classes,
             positive: stored.positive,
             stream,
+            of_fitted: stored.of_fitted.unwrap_or(false),
         })
     }
 }
 
-fn reference(cuts: Vec<f64>, rows: &[Vec<u64>; 2], sketch: Sketch) -> Result<Reference> {
+fn reference<L>(stored: &Monitor<L>) -> Result<Reference> {
+    let pair = |pair: [Exact; 2]| pair.map(|Exact(value)| value);
+    let units = stored.units.map_or([1.0; 2], pair);
+    let is_unit = |&unit: &f64| (1e-22..=1.0).contains(&unit) && power_of_two_below(unit) == unit;
+    require(
+        "units",
+        units.iter().all(is_unit),
+        "powers of two from 1e-22 to 1",
+    )?;
+    let sketch = sketch(&stored.knots, units, stored.single_precision)?;
+    let cuts = Vec::from_iter(stored.cuts.iter().map(|&Exact(cut)| cut));
+    let rows = &stored.reference;
     let bins = cuts.len() + 1;
     let fit = (3..=MAX_BINS).contains(&bins) && are_rising_probabilities(cuts.iter().copied());
     require("cuts", fit, "2 to 5 rising probabilities")?;
     let [negatives, positives] = rows.each_ref().map(|rows| counts("reference", rows, bins));
-    let reference = Reference::new(cuts, [negatives?, positives?], sketch);
+    let counts = [
+        negatives?.map(|n| n * units[0]),
+        positives?.map(|n| n * units[1]),
+    ];
+    let sizes = counts.map(|counts| counts.iter().sum());
+    let mut reference = Reference::new(cuts, counts, units, stored.mix.map_or(sizes, pair), sketch);
     let fit = (0..bins).all(|bin| rows[0][bin] > 0 || rows[1][bin] > 0);
     require(
         "reference",
@@ -122,10 +151,18 @@ fn reference(cuts: Vec<f64>, rows: &[Vec<u64>; 2], sketch: Sketch) -> Result<Ref
         all == Some(reference.sizes()),
         "a last one with all rows of the reference",
     )?;
+    let fit = reference
+        .mix
+        .iter()
+        .all(|mass| (1e-10..=1e21).contains(mass));
+    require("mix", fit, "two masses from 1e-10 to 1e21")?;
+    if let Some(Exact(share)) = stored.fallback {
+        reference.fallback = input::unit_open("fallback", share)?;
+    }
     Ok(reference)
 }
 
-fn sketch(knots: &[(Exact, [u64; 4])], is_single: bool) -> Result<Sketch> {
+fn sketch(knots: &[(Exact, [u64; 4])], units: [f64; 2], is_single: bool) -> Result<Sketch> {
     let never_falls = |side: usize| {
         let rows = knots
             .iter()
@@ -141,7 +178,7 @@ fn sketch(knots: &[(Exact, [u64; 4])], is_single: bool) -> Result<Sketch> {
         "at most 66 falling probabilities with rising counts",
     )?;
     let knot = |&(Exact(score), rows): &(Exact, [u64; 4])| {
-        let [a, b, c, d] = rows.map(|rows| rows as f64);
+        let [a, b, c, d] = std::array::from_fn(|at| rows[at] as f64 * units[at % 2]);
         Knot {
             score,
             above: [a, b],

@@ -8,7 +8,6 @@ use std::sync::Arc;
 use super::reference::{Counts, MAX_BINS, Reference};
 use super::{Status, alarm};
 use crate::base::probability::ProbabilityVector;
-use crate::base::sides::Sides;
 use crate::{Error, Result};
 
 const DEFAULT_WINDOW: u64 = 16_000;
@@ -38,15 +37,15 @@ pub(super) fn check_window(rows: u64) -> Result<u64> {
 }
 
 impl Stream {
-    pub(super) fn fit(sides: &Sides, scores: &ProbabilityVector<'_>) -> Result<Self> {
-        Ok(Self {
-            reference: Arc::new(Reference::fit(sides, scores)?),
+    pub(super) fn new(reference: Reference) -> Self {
+        Self {
+            reference: Arc::new(reference),
             window: DEFAULT_WINDOW,
             open: [0.0; MAX_BINS],
             blocks: Vec::new(),
             looks: 0,
             drifted: false,
-        })
+        }
     }
 
     pub(super) fn add(&mut self, scores: &ProbabilityVector<'_>) {

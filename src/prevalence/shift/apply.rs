@@ -4,7 +4,7 @@ use std::borrow::Borrow;
 use std::fmt::Debug;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayViewMut1, ArrayViewMut2, AsArray, Ix2};
+use ndarray::{Array1, Array2, AsArray, Ix2};
 
 use super::{LIFT, PriorShift};
 use crate::base::floats::{self, Allowed, Floats};
@@ -15,7 +15,7 @@ use crate::{Error, Float, Label, Result};
 
 const FOR_MORE: &str = "2 (for more, shift a matrix with a column for each class)";
 
-/// Applying a shift. The `_in_place` forms change nothing when they fail. No rows give no rows.
+/// Applying a shift. No rows give no rows.
 impl<L: Label> PriorShift<L> {
     /// Shifts a matrix of [probabilities](crate#probabilities) with one column for each class.
     ///
@@ -35,42 +35,6 @@ impl<L: Label> PriorShift<L> {
         memory::matrix(table.nrows(), classes, moved)
     }
 
-    /// As [`apply`](Self::apply), overwriting the probabilities.
-    ///
-    /// # Errors
-    ///
-    /// As for [`apply`](Self::apply).
-    pub fn apply_in_place<'a, F: Float>(
-        &self,
-        probabilities: impl Into<ArrayViewMut2<'a, F>>,
-    ) -> Result<()> {
-        let (mut probabilities, factors) = (probabilities.into(), self.factors());
-        let table = ProbabilityTable::matrix(
-            "probabilities",
-            probabilities.view(),
-            factors.len(),
-            Empty::Allow,
-        )?;
-        let mut moved = vec![0.0; factors.len()];
-        if factors.contains(&0.0) {
-            for row in 0..table.nrows() {
-                shift_rows(table.given(), factors, row..row + 1, &mut moved)?;
-            }
-        }
-        for (row, mut values) in probabilities.rows_mut().into_iter().enumerate() {
-            moved
-                .iter_mut()
-                .zip(&values)
-                .for_each(|(to, p)| *to = p.to_f64());
-            shift_row(row, &mut moved, factors)?;
-            values
-                .iter_mut()
-                .zip(&moved)
-                .for_each(|(to, &p)| *to = F::from_f64(p));
-        }
-        Ok(())
-    }
-
     /// Shifts the probabilities of the `positive` one of two classes.
     ///
     /// # Errors
@@ -85,39 +49,21 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let mut moved = owned(probabilities)?;
-        self.apply_binary_in_place(&mut moved, positive)?;
-        Ok(moved)
-    }
-
-    /// As [`apply_binary`](Self::apply_binary), overwriting the probabilities.
-    ///
-    /// # Errors
-    ///
-    /// As for [`apply_binary`](Self::apply_binary).
-    pub fn apply_binary_in_place<'a, F: Float, Q: Ord + Debug + ?Sized>(
-        &self,
-        probabilities: impl Into<ArrayViewMut1<'a, F>>,
-        positive: &Q,
-    ) -> Result<()>
-    where
-        L: Borrow<Q>,
-    {
         let [for_positive, for_negative] = self
             .factors
             .binary(positive, FOR_MORE)?
             .map(|factor| factor * LIFT);
         let masses = |p: f64| (p * for_positive, (1.0 - p) * for_negative);
-        let mut probabilities = probabilities.into();
-        let checked = ProbabilityVector::new("probabilities", probabilities.view(), Empty::Allow)?;
+        let mut moved = owned(probabilities)?;
+        let checked = ProbabilityVector::new("probabilities", moved.view(), Empty::Allow)?;
         if let Some(row) = checked.iter().position(|p| masses(p) == (0.0, 0.0)) {
             return Err(Error::NoMass { row });
         }
-        probabilities.mapv_inplace(|p| {
+        moved.mapv_inplace(|p| {
             let (positive, negative) = masses(probability::read(p));
             F::from_f64(positive / (positive + negative))
         });
-        Ok(())
+        Ok(moved)
     }
 
     /// Shifts softmax logits, or log probabilities, by adding the logarithm of each class's factor.
@@ -133,31 +79,17 @@ impl<L: Label> PriorShift<L> {
         logits: impl AsArray<'a, F, Ix2>,
     ) -> Result<Array2<F>> {
         let logits = logits.into();
-        let copy = memory::collect("the result", logits.iter().copied())?;
-        let mut moved = memory::matrix(logits.nrows(), logits.ncols(), copy)?;
-        self.apply_logits_in_place(&mut moved)?;
-        Ok(moved)
-    }
-
-    /// As [`apply_logits`](Self::apply_logits), overwriting the logits.
-    ///
-    /// # Errors
-    ///
-    /// As for [`apply_logits`](Self::apply_logits).
-    pub fn apply_logits_in_place<'a, F: Float>(
-        &self,
-        logits: impl Into<ArrayViewMut2<'a, F>>,
-    ) -> Result<()> {
-        let mut logits = logits.into();
         input::column_per_class("logits", logits.ncols(), self.classes().len())?;
         let checked = Floats::matrix("logits", logits.view(), Allowed::LOGIT, Empty::Allow)?;
         let offsets = offsets_for(&checked, self.factors())?;
-        for mut row in logits.rows_mut() {
+        let copy = memory::collect("the result", logits.iter().copied())?;
+        let mut moved = memory::matrix(logits.nrows(), logits.ncols(), copy)?;
+        for mut row in moved.rows_mut() {
             row.iter_mut()
                 .zip(&offsets)
                 .for_each(|(z, offset)| *z = F::from_f64(z.to_f64() + offset));
         }
-        Ok(())
+        Ok(moved)
     }
 
     /// Shifts the log odds of the `positive` one of two classes. ±∞ stand for certainty.
@@ -174,33 +106,15 @@ impl<L: Label> PriorShift<L> {
     where
         L: Borrow<Q>,
     {
-        let mut moved = owned(logits)?;
-        self.apply_binary_logits_in_place(&mut moved, positive)?;
-        Ok(moved)
-    }
-
-    /// As [`apply_binary_logits`](Self::apply_binary_logits), overwriting the logits.
-    ///
-    /// # Errors
-    ///
-    /// As for [`apply_binary_logits`](Self::apply_binary_logits).
-    pub fn apply_binary_logits_in_place<'a, F: Float, Q: Ord + Debug + ?Sized>(
-        &self,
-        logits: impl Into<ArrayViewMut1<'a, F>>,
-        positive: &Q,
-    ) -> Result<()>
-    where
-        L: Borrow<Q>,
-    {
         let [for_positive, for_negative] = self.factors.binary(positive, FOR_MORE)?;
         let offset = for_positive.ln() - for_negative.ln();
-        let mut logits = logits.into();
-        let checked = Floats::vector("logits", logits.view(), Allowed::SCORE, Empty::Allow)?;
+        let mut moved = owned(logits)?;
+        let checked = Floats::vector("logits", moved.view(), Allowed::SCORE, Empty::Allow)?;
         if let Some(row) = checked.iter().position(|z| (z + offset).is_nan()) {
             return Err(Error::NoMass { row });
         }
-        logits.mapv_inplace(|z| F::from_f64(z.to_f64() + offset));
-        Ok(())
+        moved.mapv_inplace(|z| F::from_f64(z.to_f64() + offset));
+        Ok(moved)
     }
 }
 

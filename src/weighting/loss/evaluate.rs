@@ -16,7 +16,7 @@ use crate::base::{float, memory, parallel};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
-/// Checked logits, with each row's class.
+/// Checked logits, with each row's side or the column of its class.
 enum Batch<'a> {
     Sigmoid(Floats<'a>, &'a [bool]),
     Softmax(Floats<'a>, &'a [u32]),
@@ -47,10 +47,11 @@ impl Batch<'_> {
 }
 
 impl Loss {
-    /// The loss of softmax `logits`. **Their columns must be in sorted class order, however
-    /// `classes` lists them**: [`sort_columns`](crate::prevalence::sort_columns) converts.
+    /// The loss of softmax `logits`. `classes` names their columns, in the order given, and the
+    /// derivatives keep that order.
     ///
-    /// A batch need not hold every class, and a logit of −∞ masks its class.
+    /// A batch need not hold every class, and a logit of −∞ masks its class. A row of weight 0 is
+    /// padding: it may carry any label, and mask any class.
     ///
     /// # Errors
     ///
@@ -64,8 +65,9 @@ impl Loss {
         classes: impl IntoIterator<Item: Borrow<L>>,
     ) -> Result<LossTerms<F, Ix2>> {
         let (actual, weights) = actual.into().read("actual")?;
-        let classes = label::sorted_copies("classes", classes)?;
-        self.softmax(actual, logits.into(), &classes, &weights)
+        let listed = classes.into_iter().map(|class| L::clone(class.borrow()));
+        let (classes, columns) = label::sorted_pairs("classes", listed.zip(0_u32..))?;
+        self.softmax(actual, logits.into(), (&classes, &columns), &weights)
     }
 
     /// The loss of `logits` that are the log odds of `positive`. Every other label is negative, and
@@ -74,7 +76,8 @@ impl Loss {
     /// # Errors
     ///
     /// If an option is out of range, `actual` is empty, the lengths differ, a logit is NaN or is
-    /// infinite on the wrong side, or a result does not fit the type of the logits.
+    /// infinite on the wrong side, or a result does not fit the type of the logits. Also if
+    /// `positive` does not occur and two other labels do, since it is then most likely misspelt.
     pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + ?Sized>(
         &self,
         actual: impl Into<Weighted<'a, L>>,
@@ -108,7 +111,7 @@ impl Loss {
         &self,
         actual: ArrayView1<'_, L>,
         logits: ArrayView2<'_, F>,
-        classes: &[L],
+        (classes, columns): (&[L], &[u32]),
         weights: &Weights<'_>,
     ) -> Result<LossTerms<F, Ix2>> {
         if classes.len() < 2 {
@@ -120,7 +123,8 @@ impl Loss {
         }
         input::same_length(("logits", logits.nrows()), ("actual", actual.len()))?;
         input::column_per_class("logits", logits.ncols(), classes.len())?;
-        let codes = Encoded::among("actual", actual, classes, weights, Empty::Refuse)?.codes;
+        let mut codes = Encoded::among("actual", actual, classes, weights, Empty::Refuse)?.codes;
+        (codes.iter_mut()).for_each(|code| *code = columns[*code as usize]);
         let checked = Floats::matrix("logits", logits, Allowed::LOGIT, Empty::Refuse)?;
         self.fill(logits.raw_dim(), &Batch::Softmax(checked, &codes), weights)
     }

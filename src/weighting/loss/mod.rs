@@ -13,10 +13,14 @@ const MAX_GAMMA: f64 = 100.0;
 /// A training loss on logits, with the gradient and Hessian that a training loop or a booster's
 /// custom objective needs.
 ///
-/// Class weights, focal loss's α and per-row costs all enter as sample weights, through the
-/// `_weighted` methods. Values stay accurate where the probability itself would round to 0 or 1.
+/// Class weights, focal loss's α and per-row costs all enter through
+/// [`Weighted`](crate::data::Weighted) labels. Each row's terms are multiplied by its weight as
+/// given, of either kind, so that batches add up.
+///
+/// Values stay accurate where the probability itself would round to 0 or 1.
 ///
 /// ```
+/// use counterweight::data::Weighted;
 /// use counterweight::ndarray::Array1;
 /// use counterweight::weighting::{ClassWeights, Loss};
 ///
@@ -28,7 +32,7 @@ const MAX_GAMMA: f64 = 100.0;
 /// let mut logit = 0.0_f64;
 /// for _ in 0..6 {
 ///     let logits = Array1::from_elem(y.len(), logit);
-///     let terms = Loss::log().evaluate_binary(Weighted::counts(&y, &per_row), &logits, &true)?;
+///     let terms = Loss::log().evaluate_binary(Weighted::sampled(&y, &per_row), &logits, &true)?;
 ///     logit -= terms.gradient().sum() / terms.hessian().sum();
 /// }
 /// // The odds of 1 to 3 have been multiplied by 6.
