@@ -13,7 +13,7 @@ use super::weights::Weights;
 
 /// A class label: an integer, `bool`, string or enum, or anything else with these bounds.
 ///
-/// Classes are always listed in the order of `Ord`, and probability columns follow that order. An
+/// Classes are listed in the order of `Ord`, unless a list beside a matrix names its columns. An
 /// enum needs `#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]`.
 pub trait Label: Ord + Clone + Debug + Send + Sync {}
 

@@ -1,10 +1,12 @@
 //! Labels read as one positive class against the rest.
 
 use std::borrow::Borrow;
+use std::collections::BTreeSet;
 use std::fmt::Debug;
 
 use ndarray::ArrayView1;
 
+use super::class_key::ClassKey;
 use super::error::{Error, Result};
 use super::floats::Floats;
 use super::input::{self, Empty};
@@ -18,11 +20,60 @@ use super::{memory, parallel, sort};
 pub(crate) struct Sides {
     pub(crate) is_positive: Vec<bool>,
     positive_rows: usize,
+    /// The positive class, if it was [named](Self::named).
+    pub(crate) key: ClassKey,
 }
 
 impl Sides {
-    /// Neither side need occur.
+    /// As [`named`](Self::named), for rows without weights and a class that cannot be printed.
     pub(crate) fn new<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        empty: Empty,
+    ) -> Result<Self> {
+        let sides = Self::read(argument, labels, positive, empty)?;
+        sides.check_spelling(labels, &format_args!("given"), &Weights::UNIT)?;
+        Ok(sides)
+    }
+
+    /// Neither side need occur, as in a small batch. But if two other labels have weight and
+    /// `positive` does not occur, it is taken to be misspelt.
+    pub(crate) fn named<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        argument: &'static str,
+        labels: ArrayView1<'_, L>,
+        positive: &Q,
+        weights: &Weights<'_>,
+        empty: Empty,
+    ) -> Result<Self> {
+        let sides = Self::read(argument, labels, positive, empty)?;
+        sides.check_spelling(labels, &positive, weights)?;
+        let key = ClassKey::of(&positive);
+        Ok(Self { key, ..sides })
+    }
+
+    fn check_spelling<L: Label>(
+        &self,
+        labels: ArrayView1<'_, L>,
+        positive: &dyn Debug,
+        weights: &Weights<'_>,
+    ) -> Result<()> {
+        if self.positive_rows > 0 {
+            return Ok(());
+        }
+        let weighted = (labels.iter().enumerate()).filter(|&(row, _)| weights.get(row) > 0.0);
+        let mut others = weighted.map(|(_, label)| label);
+        let first = others.next();
+        if others.clone().all(|label| Some(label) == first) {
+            return Ok(());
+        }
+        let mut known = BTreeSet::new();
+        known.extend(others.chain(first));
+        let known = Vec::from_iter(known);
+        Err(Error::unknown_class("positive", positive, &known))
+    }
+
+    fn read<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
         argument: &'static str,
         labels: ArrayView1<'_, L>,
         positive: &Q,
@@ -48,7 +99,7 @@ impl Sides {
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let sides = Self::new("actual", actual, positive, Empty::Refuse)?;
+        let sides = Self::read("actual", actual, positive, Empty::Refuse)?;
         sides.require_both(&positive, weights).map(|()| sides)
     }
 
@@ -65,6 +116,7 @@ impl Sides {
         Self {
             positive_rows: is_positive.iter().filter(|&&flag| flag).count(),
             is_positive,
+            key: ClassKey::UNKNOWN,
         }
     }
 
@@ -78,6 +130,7 @@ impl Sides {
         Ok(Self {
             is_positive,
             positive_rows: counts.iter().sum(),
+            key: ClassKey::UNKNOWN,
         })
     }
 

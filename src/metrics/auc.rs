@@ -19,7 +19,8 @@ use crate::{Float, Label, Result};
 const MAX_SEARCHED_ROWS: usize = 1 << 20;
 
 /// The area under the ROC curve: the chance that a row of class `positive` outscores a row of
-/// another class, with a tie counting half.
+/// another class, with a tie counting half. With [weights](Weighted), a pair of rows counts as
+/// their product.
 ///
 /// Any [scores](super#scores-and-thresholds) will do. The result is that of [`Ranking::roc_auc`],
 /// found several times faster when one side is rare by sorting only that side.

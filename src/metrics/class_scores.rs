@@ -8,9 +8,10 @@ use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::{
     Average, Binning, ConfusionMatrix, Losses, MetricValue, MulticlassAuc, Ranking, Reliability,
-    Undefined,
+    Undefined, labelled_rows,
 };
-use crate::base::input::{self, Empty};
+use crate::base::class_key::ClassKey;
+use crate::base::input::Empty;
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityTable;
 use crate::base::sides::Sides;
@@ -27,7 +28,8 @@ const RANKED_AT_ONCE: usize = 8;
 ///
 /// The classes are named in the order of the model's columns, whatever that is. Some may have no
 /// rows, as in any sample of a long tail. The result does not depend on the order, and lists its
-/// classes sorted. It holds a copy of the probabilities.
+/// classes sorted. It holds a copy of the probabilities; for many batches, add each one's results to
+/// a [`Running`](super::Running).
 ///
 /// ```
 /// use counterweight::metrics::{ClassScores, Ranking, Undefined};
@@ -54,7 +56,8 @@ pub struct ClassScores<L: Label> {
 }
 
 impl<L: Label> ClassScores<L> {
-    /// `classes` names the columns of `probabilities` as they stand.
+    /// `classes` names the columns of `probabilities` as they stand. A row of
+    /// [weight](Weighted) 0 may have any label.
     ///
     /// # Errors
     ///
@@ -82,21 +85,11 @@ impl<L: Label> ClassScores<L> {
         weights: Weights<'static>,
     ) -> Result<Self> {
         let argument = "probabilities";
-        input::same_length((argument, probabilities.nrows()), ("actual", actual.len()))?;
-        let named = classes.into_iter().map(|class| L::clone(class.borrow()));
-        let (classes, columns) = label::sorted_pairs("classes", named.zip(0..))?;
-        if columns.len() != probabilities.ncols() {
-            return Err(Error::ColumnMismatch {
-                argument,
-                found: probabilities.ncols(),
-                expected: columns.len(),
-                unit: "class",
-            });
-        }
-        let actual = Encoded::among("actual", actual, &classes, &weights, Empty::Refuse)?;
+        let matrix = (argument, probabilities.dim());
+        let (actual, columns) = labelled_rows::read_actual(actual, matrix, classes, &weights)?;
         // Checked before sorting, so that an error names the caller's column.
         let given =
-            ProbabilityTable::matrix(argument, probabilities, classes.len(), Empty::Refuse)?;
+            ProbabilityTable::matrix(argument, probabilities, columns.len(), Empty::Refuse)?;
         Ok(Self {
             actual,
             probabilities: given.reordered(&columns)?,
@@ -124,10 +117,14 @@ impl<L: Label> ClassScores<L> {
 
     /// The log loss and Brier score.
     pub fn losses(&self) -> Losses {
-        Losses::of_table(&self.actual.codes, &self.probabilities, &self.weights)
+        let key = ClassKey::of(&self.classes());
+ Losses::of_table(&self.actual.codes, &self.probabilities, &self.weights, key)
     }
 
     /// Each row's highest probability against whether that class is the actual one.
+    ///
+    /// This is the usual measure for many classes. A rare class is seldom the most probable, so
+    /// check its column with [`Reliability::new`] as well.
     ///
     /// # Errors
     ///
@@ -138,6 +135,7 @@ impl<L: Label> ClassScores<L> {
             &self.probabilities,
             binning,
             &self.weights,
+ ClassKey::of(&self.classes()),
         )
     }
 
@@ -148,7 +146,8 @@ impl<L: Label> ClassScores<L> {
     /// If a class has no rows, or there is only one. [`macro_average`](Self::macro_average) can
     /// skip such a class.
     pub fn multiclass_auc(&self) -> Result<MulticlassAuc<L>> {
-        MulticlassAuc::of_encoded(&self.actual, self.probabilities.given(), &self.weights)
+        let (scores, columns) = (self.probabilities.given(), Vec::from_iter(0..self.classes().len()));
+ MulticlassAuc::of_encoded(&self.actual, scores, &columns, &self.weights)
     }
 
     /// The share of rows whose class is among the `k` most probable.

@@ -10,6 +10,7 @@ use std::fmt::{self, Debug};
 use ndarray::{ArrayView1, AsArray};
 
 use super::placement::Placements;
+use super::sample::{self, Load};
 use super::{auc, labelled_rows, moments};
 use crate::base::floats::Floats;
 use crate::base::interval::critical_value;
@@ -17,16 +18,23 @@ use crate::base::sides::Sides;
 use crate::base::solve::bisect;
 use crate::base::special::normal;
 use crate::base::special::small_sample::{unseen_share, widening};
-use crate::base::weights::Weights;
+use crate::base::weights::{self, WeightKind, Weights};
 use crate::base::{memory, parallel, table};
 use crate::data::Weighted;
 use crate::{Error, Float, Interval, Label, Result};
 
-/// How many rows a side is worth, from a value for each of its rows and their weights.
-pub(super) type SampleSize = fn(&[f64], &[f64]) -> f64;
-
-fn total_weight(_: &[f64], weights: &[f64]) -> f64 {
-    weights.iter().sum()
+/// How many rows a side is worth for the mean of `values`, which have these `weights`.
+///
+/// For sampled rows that is their effective size, or less if the values far from the mean are those
+/// of heavy rows.
+fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -> f64 {
+    let (rows, mass) = (values.iter().zip(weights), weights.iter().sum::<f64>());
+    if kind == WeightKind::Counts {
+        return mass;
+    }
+    let center = moments::mean(rows.clone().map(|(&value, &weight)| (value, weight)));
+    let heavy = moments::mean(rows.map(|(value, &w)| (w, w / mass * (value - center).powi(2))));
+    weights::effective_size(weights.iter().copied()).min(mass / heavy)
 }
 
 /// How many rows the positive and the negative side are worth for the AUC of `scores`.
@@ -34,14 +42,14 @@ pub(super) fn sample_sizes(
     sides: &Sides,
     scores: &Floats,
     weights: &Weights,
-    size: SampleSize,
 ) -> Result<[f64; 2]> {
     let of_side = |side| -> Result<f64> {
         let rows = rows_of(sides, side)?;
         let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
-        Ok(size(
+        Ok(size_for_mean(
             &placements(sides, side, &rows, scores, weights)?.0,
             &own,
+weights.kind(),
         ))
     };
     Ok([of_side(true)?, of_side(false)?])
@@ -66,8 +74,8 @@ fn checked_size(size: f64) -> Result<f64> {
         Err(Error::Undefined {
             quantity: "the variance of the AUC",
             class: None,
-            cause: "it needs two positive and two negative rows, and reads weights as row counts \
-                    unless they are `SamplingWeights`",
+            cause: "it needs two positive and two negative rows, and with unequal sampling \
+                    weights as many as are worth two",
         })
     }
 }
@@ -81,7 +89,8 @@ fn checked_size(size: f64) -> Result<f64> {
 /// It is DeLong's test, widened so that it keeps its level with as few as 5 positives. Two models
 /// often differ on a few rows only, which a small sample misses. So the interval leaves room for
 /// unseen rows of each class that one model ranks rightly and the other at random. With a thousand
-/// rows in each class that adds a few percent.
+/// rows in each class that adds a few percent. With [sampling weights](Weighted::sampled), those
+/// rows are as heavy as any that the sample could have missed.
 ///
 /// ```
 /// use counterweight::metrics::AucComparison;
@@ -101,6 +110,8 @@ pub struct AucComparison {
     aucs: [f64; 2],
     /// For the positive and the negative side: the variance of its rows' differences, and its size.
     sides: [(f64, f64); 2],
+    /// Their sizes if all rows are as heavy as an unseen one.
+    unseen_sizes: [f64; 2],
 }
 
 impl AucComparison {
@@ -137,16 +148,15 @@ impl AucComparison {
         let first = labelled_rows::read_scores("first", first, actual.len())?;
         let second = labelled_rows::read_scores("second", second, actual.len())?;
         let sides = Sides::both(actual, positive, weights)?;
-        Self::of_sides(&sides, [&first, &second], weights, total_weight)
+        Self::of_sides(&sides, [&first, &second], weights)
     }
 
     /// Both sides have weight.
-    pub(super) fn of_sides(
+    fn of_sides(
         sides: &Sides,
         [first, second]: [&Floats<'_>; 2],
         weights: &Weights<'_>,
-        size: SampleSize,
-    ) -> Result<Self> {
+        ) -> Result<Self> {
         let mut spreads = [(0.0, 0.0); 2];
         for (side, found) in [true, false].into_iter().zip(&mut spreads) {
             let rows = rows_of(sides, side)?;
@@ -159,14 +169,25 @@ impl AucComparison {
             }
             let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
             let spread = moments::variance(placed.iter().copied().zip(own.iter().copied()));
-            *found = (spread, checked_size(size(&placed, &own))?);
+            *found = (spread, checked_size(size_for_mean(&placed, &own, weights.kind()))?);
         }
+        let aucs = [
+            auc::of_sides(sides, first, weights)?,
+            auc::of_sides(sides, second, weights)?,
+        ];
+        let unseen_sizes = if weights.kind() == WeightKind::Sampled {
+            let mut classes = [Load::default(); 2];
+            for (row, &positive) in sides.is_positive.iter().enumerate() {
+                classes[usize::from(!positive)].add(weights.get(row));
+            }
+            sample::unseen_sizes(classes, aucs.iter().all(|&auc| auc > 0.0 && auc < 1.0))
+        } else {
+            spreads.map(|(_, size)| size)
+        };
         Ok(Self {
-            aucs: [
-                auc::of_sides(sides, first, weights)?,
-                auc::of_sides(sides, second, weights)?,
-            ],
+            aucs,
             sides: spreads,
+            unseen_sizes,
         })
     }
 
@@ -225,9 +246,10 @@ impl AucComparison {
     fn reach(&self, z: f64) -> f64 {
         // An unseen row differs by a half, or else not at all where the others differ by more.
         let unseen = self.difference().abs().max(0.5);
-        let [positives, negatives] = self.sides.map(|(spread, size)| {
+        let [positives, negatives] = [0, 1].map(|side| {
+let (spread, size) = self.sides[side];
             let seen = z * (spread / size).sqrt() * widening(z, size);
-            seen.hypot(unseen * unseen_share(z, size))
+            seen.hypot(unseen * unseen_share(z, self.unseen_sizes[side]))
         });
         positives.hypot(negatives)
     }

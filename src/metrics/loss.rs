@@ -1,12 +1,13 @@
 //! Log loss and the Brier score.
 
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{self, Debug};
 
-use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
+use ndarray::{ArrayView1, AsArray};
 
 use super::labelled_rows;
 use super::moments::Mean;
+use crate::base::class_key::ClassKey;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
@@ -22,7 +23,8 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 ///
 /// Both are least in expectation for the true probabilities, so unlike AUC they notice a model
 /// that rebalancing has distorted. With a rare class even a constant scores near 0: compare against
-/// predicting the prevalence for every row.
+/// predicting the prevalence for every row. For a matrix of probabilities, use
+/// [`ClassScores::losses`](super::ClassScores::losses).
 ///
 /// ```
 /// use counterweight::metrics::Losses;
@@ -34,7 +36,7 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 /// assert_eq!(losses.balanced().map(|b| b.brier_score()), Some(0.125));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone)]
 #[cfg_attr(
     feature = "serde",
     doc = crate::base::stored::note!(),
@@ -43,6 +45,14 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 )]
 pub struct Losses {
     per_class: Vec<ClassLoss>,
+    key: ClassKey,
+}
+
+/// Losses are equal if each class's weight and means are.
+impl PartialEq for Losses {
+    fn eq(&self, other: &Self) -> bool {
+        self.per_class == other.per_class
+    }
 }
 
 /// The mean losses of one class's rows.
@@ -92,33 +102,14 @@ impl ClassLoss {
 }
 
 impl Losses {
-    /// Measures a matrix of probabilities. **The columns must be in sorted class order**,
-    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
-    /// own order, and is the safer call.
+    /// Measures the probabilities of class `positive` against the rest. A batch may be all of one
+    /// other class.
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, a row is not
-    /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
-    pub fn new<'a, 'p, L: Label + 'a, F: Float>(
-        actual: impl Into<Weighted<'a, L>>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-    ) -> Result<Self> {
-        let probabilities = probabilities.into();
-        let (actual, weights) = actual
-            .into()
-            .read_paired(("probabilities", probabilities.nrows()))?;
-        Self::of_matrix(actual, probabilities, classes, &weights)
-    }
-
-    /// Measures the probabilities of class `positive`, which need not occur, against the rest.
-    ///
-    /// # Errors
-    ///
-    /// If the inputs are empty or differ in length, or a value is not a
-    /// [probability](crate#probabilities).
-    pub fn binary<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+    /// If the inputs are empty or differ in length, a value is not a
+    /// [probability](crate#probabilities), or `positive` does not occur and two other labels do.
+    pub fn binary<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
@@ -130,21 +121,11 @@ impl Losses {
         Self::of_vector(actual, probabilities, positive, &weights)
     }
 
-    fn of_matrix<L: Label, F: Float>(
-        actual: ArrayView1<'_, L>,
-        probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: &Weights<'_>,
-    ) -> Result<Self> {
-        let (actual, table) =
-            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
-        Ok(Self::of_table(&actual.codes, &table, weights))
-    }
-
     pub(super) fn of_table(
         actual: &[u32],
         probabilities: &ProbabilityTable,
         weights: &Weights,
+ key: ClassKey,
     ) -> Self {
         let mut per_class = vec![ClassLoss::default(); probabilities.classes()];
         let scale = if per_class.len() == 2 { 0.5 } else { 1.0 };
@@ -158,17 +139,17 @@ impl Losses {
             }
             per_class[class].add(log_loss, scale * squared, weights.get(row));
         }
-        Self { per_class }
+        Self { per_class, key }
     }
 
-    fn of_vector<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
+    fn of_vector<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
         actual: ArrayView1<'_, L>,
         probabilities: ArrayView1<'_, F>,
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let (sides, p) =
-            labelled_rows::read_binary(actual, probabilities, positive, Empty::Refuse)?;
+            labelled_rows::read_binary(actual, probabilities, positive, weights, Empty::Refuse)?;
         Ok(Self::of_sides(&sides, &p, weights))
     }
 
@@ -184,18 +165,17 @@ impl Losses {
             let squared = (p - f64::from(positive)).powi(2);
             per_class[usize::from(positive)].add(0.0 - log, squared, weights.get(row));
         }
-        Self { per_class }
+        Self { per_class, key: sides.key }
     }
 
     /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
     ///
-    /// Both must be of the same classes, or of the same positive class, and not yet
-    /// [`balanced`](Self::balanced).
+    /// Neither may be [`balanced`](Self::balanced) yet.
     ///
     /// # Errors
     ///
-    /// If the numbers of classes differ, or the total weight would pass 1e300. Nothing changes
-    /// then.
+    /// If the two are for different positive classes or lists of classes, or the total weight would
+    /// pass 1e300. Nothing changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if other.per_class.len() != self.per_class.len() {
             return Err(Error::ClassCount {
@@ -205,6 +185,7 @@ impl Losses {
             });
         }
         weights::check_total(self.overall().mass + other.overall().mass)?;
+ self.key = self.key.merged(other.key)?;
         for (ours, &theirs) in self.per_class.iter_mut().zip(&other.per_class) {
             ours.merge(theirs);
         }
@@ -219,7 +200,7 @@ impl Losses {
         let equal =
             |&class: &ClassLoss| (class.mass > 0.0).then_some(ClassLoss { mass: 1.0, ..class });
         let per_class = self.per_class.iter().map(equal).collect::<Option<_>>()?;
-        Some(Self { per_class })
+        Some(Self { per_class, ..*self })
     }
 
     /// The mean of −ln p, where p is the probability given to the actual class.
@@ -264,16 +245,18 @@ impl fmt::Display for Losses {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{CLIPPED_LOSS, ClassLoss};
+    use super::{CLIPPED_LOSS, ClassKey, ClassLoss};
     use crate::base::stored::{Extended, versioned};
     use crate::base::{input, weights};
     use crate::{Error, Result};
 
     versioned! {
-        #[versions(1..=1)]
+        #[versions(1..=2)]
         pub(super) struct Losses {
             /// Each class's weight, and its mean log loss, clipped log loss and squared error.
             classes: Vec<(f64, Extended, f64, f64)>,
+            #[versions(2..)]
+            class_key: Option<u32>,
         }
     }
 
@@ -281,7 +264,8 @@ mod stored {
         fn from(value: super::Losses) -> Self {
             let written = |c: &ClassLoss| (c.mass, Extended(c.log), c.clipped_log, c.squared);
             Self {
-                version: 1,
+                version: 2,
+ class_key: Some(value.key.0),
                 classes: value.per_class.iter().map(written).collect(),
             }
         }
@@ -316,7 +300,8 @@ mod stored {
                 .into_iter()
                 .map(read)
                 .collect::<Result<_>>()?;
-            let losses = Self { per_class };
+            let key = ClassKey(stored.class_key.flatten());
+let losses = Self { per_class, key };
             weights::check_total_of("classes", losses.overall().mass).map(|()| losses)
         }
     }

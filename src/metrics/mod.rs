@@ -6,7 +6,7 @@
 //! | You have | Use | For |
 //! |---|---|---|
 //! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
-//! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, Wilson intervals |
+//! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, intervals |
 //! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
 //! | scores, and a rate to keep on new rows | [`Guarantee`] | a threshold that keeps a recall, precision or false-positive rate |
 //! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
@@ -15,7 +15,7 @@
 //! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
 //! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
-//! | rows sampled with unequal chances | [`SamplingWeights`] | intervals that hold |
+//! | decisions, and each row's group | [`SubgroupRates`] | a table of the rates by subgroup, with intervals |
 //!
 //! ```
 //! use counterweight::metrics::{BinaryCounts, Ranking, Rate};
@@ -47,10 +47,12 @@
 //! - A score at or above the threshold is flagged.
 //! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
 //!   what to do about that with [`Undefined`].
-//! - Whatever reads rows, except a [`ScoreTally`] and the promises, has a form with
-//!   [sample weights](crate#sample-weights). Scaling all weights changes no rate.
-//!   [`Ranking::top_k`] counts in weight. Intervals and tests read weights as numbers of rows,
-//!   unless they are declared as [`SamplingWeights`].
+//! - A positive class that does not occur is an error if two other labels do, as it is likely
+//!   misspelt. Results for different positive classes do not merge.
+//! - A list of classes beside a matrix names its columns, in the order given.
+//! - Whatever reads rows, except a [`ScoreTally`] and [`PredictionSets`], takes
+//!   [`Weighted`](crate::data::Weighted) labels. Scaling all weights changes no rate, and scaling
+//!   sampling weights changes no interval or test. [`Ranking::top_k`] counts in weight.
 //! - Where the classes are given, a row of weight 0 may carry any label, as padding does.
 //!
 //! # Scores and thresholds
@@ -99,9 +101,10 @@ mod reliability;
 mod report;
 mod restate;
 mod running;
-mod sampling;
+mod sample;
 mod score_tally;
 mod share;
+mod subgroups;
 
 pub use auc::roc_auc;
 pub(crate) use average::Average;
@@ -119,5 +122,6 @@ pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
 pub use running::Running;
-pub use sampling::SamplingWeights;
+pub(crate) use sample::Load;
 pub use score_tally::ScoreTally;
+pub use subgroups::SubgroupRates;

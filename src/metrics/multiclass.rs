@@ -41,9 +41,8 @@ pub struct MulticlassAuc<L: Label> {
 }
 
 impl<L: Label> MulticlassAuc<L> {
-    /// Measures a matrix of scores. **The columns must be in sorted class order**,
-    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes probabilities in the
-    /// model's own order, and is the safer call.
+    /// Measures a matrix of scores, whose columns `classes` names as they stand. The results list
+    /// the classes sorted.
     ///
     /// # Errors
     ///
@@ -68,14 +67,16 @@ impl<L: Label> MulticlassAuc<L> {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let matrix = ("scores", scores.dim());
-        let actual = labelled_rows::read_actual(actual, matrix, classes, weights)?;
+        let (actual, columns) = labelled_rows::read_actual(actual, matrix, classes, weights)?;
         let scores = Floats::matrix("scores", scores, Allowed::SCORE, Empty::Refuse)?;
-        Self::of_encoded(&actual, &scores, weights)
+        Self::of_encoded(&actual, &scores, &columns, weights)
     }
 
+    /// `columns` has the column of each class.
     pub(super) fn of_encoded(
         actual: &Encoded<L>,
         scores: &Floats,
+ columns: &[usize],
         weights: &Weights,
     ) -> Result<Self> {
         let (size, masses) = (actual.classes.len(), actual.masses(weights));
@@ -96,7 +97,7 @@ impl<L: Label> MulticlassAuc<L> {
         }
 
         let rows = actual.rows_by_class();
-        let aucs = class_aucs(&actual.codes, rows, &masses, scores, weights)?;
+        let aucs = class_aucs(&actual.codes, rows, &masses, scores, columns, weights)?;
         let [one_vs_rest, one_vs_one] = aucs.map(|values| ClassAucs {
             aucs: PerClass::from_sorted(actual.classes.clone(), values),
             masses: masses.clone(),
@@ -130,13 +131,15 @@ fn class_aucs(
     rows_by_class: Vec<Vec<usize>>,
     masses: &[f64],
     scores: &Floats<'_>,
+ columns: &[usize],
     weights: &Weights<'_>,
 ) -> Result<[Vec<f64>; 2]> {
     let size = masses.len();
     let per_unit = masses.iter().map(|&mass| power_of_two_below(mass).recip());
     let per_unit: Vec<f64> = per_unit.collect();
     let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
-        let score = |row: usize| scores.get(row * size + class);
+        let column = columns[class];
+let score = |row: usize| scores.get(row * size + column);
         let own = rows.iter().map(|&row| (row, score(row)));
         let placements = Placements::new(&SortedScores::of_rows(own, rows.len(), weights)?, false)?;
         let mut pairs = vec![(0.0, 0.0); size];

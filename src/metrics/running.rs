@@ -23,6 +23,20 @@ use crate::{Error, Result};
 /// assert!(brier.is_some_and(|brier| (brier - 1.0 / 6.0).abs() < 1e-15));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
+///
+/// With a column for each class, go through [`ClassScores`](super::ClassScores):
+///
+/// ```
+/// use counterweight::metrics::{ClassScores, Running};
+/// use counterweight::ndarray::array;
+///
+/// let (mut losses, mut matrix) = (Running::new(), Running::new());
+/// let batch = ClassScores::new(&["ok"], &array![[0.9, 0.1]], ["ok", "fraud"]);
+/// losses.add(batch.clone().map(|scores| scores.losses()))?;
+/// matrix.add(batch.and_then(|scores| scores.confusion_matrix()))?;
+/// assert_eq!(matrix.get().map(|matrix| matrix.accuracy()), Some(1.0));
+/// # Ok::<(), counterweight::Error>(())
+/// ```
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",

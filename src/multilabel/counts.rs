@@ -7,10 +7,10 @@ use ndarray::{ArrayView2, AsArray, Ix2};
 use super::{mean, same_shape};
 use crate::Result;
 use crate::base::input::Matrix;
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{memory, table};
 use crate::data::Weighted;
-use crate::metrics::{BinaryCounts, MetricValue, Undefined};
+use crate::metrics::{BinaryCounts, Load, MetricValue, Undefined};
 
 /// Each tag's hits, misses and false alarms, and their averages. Printing it gives a table.
 ///
@@ -58,13 +58,14 @@ impl LabelCounts {
             Matrix::new("tags", tags)?,
             Matrix::new("decisions", decisions)?,
         );
-        let mut cells = memory::filled("the counts", tags.ncols(), [0.0; 4])?;
-        for (row, (tags, decisions)) in tags.rows().zip(decisions.rows()).enumerate() {
-            for ((cells, &has), &flagged) in cells.iter_mut().zip(tags).zip(decisions) {
-                cells[BinaryCounts::cell_of(has, flagged)] += weights.get(row);
-            }
-        }
-        let per_tag: Vec<_> = cells.into_iter().map(BinaryCounts::from_cells).collect();
+        let rows = tags.rows().zip(decisions.rows()).enumerate();
+        let per_tag: Vec<_> = if weights.kind() == WeightKind::Sampled {
+            let loads = tally(rows, tags.ncols(), weights, Load::add)?;
+            loads.into_iter().map(BinaryCounts::from_loads).collect()
+        } else {
+            let cells = tally(rows, tags.ncols(), weights, |sum: &mut f64, weight| *sum += weight)?;
+            cells.into_iter().map(BinaryCounts::from_cells).collect()
+        };
         let mut micro = per_tag[0];
         per_tag[1..]
             .iter()
@@ -99,6 +100,22 @@ impl LabelCounts {
             undefined,
         )
     }
+}
+
+/// Adds each row's weight to the cell that its tag and decision make, for each of `tags` tags.
+fn tally<'a, T: Copy + Default + Send + Sync>(
+    rows: impl Iterator<Item = (usize, (&'a [bool], &'a [bool]))>,
+    tags: usize,
+    weights: &Weights<'_>,
+    add: impl Fn(&mut T, f64),
+) -> Result<Vec<[T; 4]>> {
+    let mut cells = memory::filled("the counts", tags, [T::default(); 4])?;
+    for (row, (tags, decisions)) in rows {
+        for ((cells, &has), &flagged) in cells.iter_mut().zip(tags).zip(decisions) {
+            add(&mut cells[BinaryCounts::cell_of(has, flagged)], weights.get(row));
+        }
+    }
+    Ok(cells)
 }
 
 impl fmt::Display for LabelCounts {

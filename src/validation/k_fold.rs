@@ -12,7 +12,7 @@ use crate::{Error, Label, Result};
 ///
 /// Every training part has every class, and no fold is empty. A class with fewer rows than there
 /// are folds is missing from some test parts, so measure on the [pooled
-/// predictions](super::OutOfFold) and not fold by fold.
+/// predictions](crate::pipeline::OutOfFold) and not fold by fold.
 ///
 /// This covers scikit-learn's `StratifiedKFold`, `RepeatedStratifiedKFold` and
 /// `StratifiedGroupKFold`. Unlike the first and the last it shuffles by default. It refuses a class

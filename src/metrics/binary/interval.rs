@@ -1,8 +1,11 @@
-//! Wilson intervals for the rates of the four counts.
+//! Intervals for the rates of the four counts.
 
 use super::BinaryCounts;
+use super::sample::unseen_weights;
 use crate::base::input;
 use crate::base::interval::score_end;
+use crate::metrics::basis::{self, Basis};
+use crate::metrics::sample::{self, Load};
 use crate::metrics::share;
 use crate::{Error, Interval, Result};
 
@@ -31,7 +34,7 @@ pub enum Rate {
 impl Rate {
     /// The rate's name, the cells that it counts, and the other cells of its denominator. Cells are
     /// positions in the order TP, FP, FN, TN.
-    pub(in crate::metrics) fn cells(self) -> (&'static str, &'static [usize], &'static [usize]) {
+    fn cells(self) -> (&'static str, &'static [usize], &'static [usize]) {
         match self {
             Self::Recall => ("recall", &[0], &[2]),
             Self::Specificity => ("specificity", &[3], &[1]),
@@ -47,9 +50,7 @@ impl Rate {
 
 impl BinaryCounts {
     /// Wilson's score interval for a rate, with a continuity correction so that it keeps its level
-    /// on few rows and on rare errors. It takes the counts as numbers of independent rows, so
-    /// weights must be frequencies: if the rows were sampled, use
-    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// on few rows and on rare errors. It assumes independent rows.
     ///
     /// It stays within [0, 1], and keeps its width at 0 and 1. For [restated](Self::at_prevalence)
     /// counts it rests on the rows that were counted, and takes the stated prevalence as known. It
@@ -64,19 +65,50 @@ impl BinaryCounts {
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     ///
+    /// # Sampling weights
+    ///
+    /// With [sampling weights](crate::data::Weighted::sampled) that differ, each count gets a gamma
+    /// distribution, with room for one unseen row of the largest weight on its side of the
+    /// threshold (Fay and Feuer, 1997). So an audit of a few unflagged rows that finds no miss
+    /// proves little:
+    ///
+    /// ```
+    /// use counterweight::data::Weighted;
+    /// use counterweight::metrics::{BinaryCounts, Rate};
+    ///
+    /// // All 200 flagged rows were labelled, and 100 of the 10,000 others.
+    /// let actual: Vec<bool> = (0..300).map(|row| row < 100).collect();
+    /// let flagged: Vec<bool> = (0..300).map(|row| row < 200).collect();
+    /// let weights = [vec![1.0; 200], vec![100.0; 100]].concat();
+    /// let counts = BinaryCounts::from_decisions(Weighted::sampled(&actual, &weights), &flagged, &true)?;
+    /// let recall = counts.interval(Rate::Recall, 0.95)?;
+    /// assert_eq!(format!("{recall:.2}"), "1.00 (95% interval 0.21 to 1.00)");
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// If every row of one class is lighter than every row of the other, though some got the same
+    /// decision, the classes are taken to have been sampled at different rates. An unseen row then
+    /// weighs as its own class does.
+    ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1), or the rate is undefined. Also for counts that are no numbers
     /// of independent rows: [micro averages](crate::metrics::ConfusionMatrix::micro),
-    /// [expected](crate::prevalence::Status::expected) ones, those of a
-    /// [sampled ranking](crate::metrics::SamplingWeights::ranking), and sums of restated ones.
+    /// [expected](crate::prevalence::Status::expected) ones, and sums of restated ones.
     #[doc(alias = "wilson")]
     pub fn interval(&self, rate: Rate, level: f64) -> Result<Interval> {
         input::unit_open("level", level)?;
         let (share, size) = self.share_and_size(rate)?;
-        match self.basis.sizes()? {
-            None => share::interval(share, [size; 2], level),
-            Some(sizes) => self.restated_interval(rate, sizes, level),
+        match (&self.basis, self.loads()) {
+            (Basis::Counted, _) => share::interval(share, [size; 2], level),
+            (Basis::Restated(sizes), _) => self.restated_interval(rate, sizes, level),
+            (Basis::Sampled(_), Some(loads)) => {
+                let ((_, part, rest), unseen) = (rate.cells(), unseen_weights(loads));
+                let sum = |cells: &[usize]| Load::sum(cells.iter().map(|&cell| loads[cell]));
+                let most = |cells: &[usize]| cells.iter().fold(0.0, |most, &at| unseen[at].max(most));
+                sample::interval(share, [part, rest].map(sum), [part, rest].map(most), level)
+            }
+            _ => Err(basis::no_interval()),
         }
     }
 
@@ -115,7 +147,7 @@ impl BinaryCounts {
     }
 
     /// A rate and its denominator, which is above 0.
-    pub(in crate::metrics) fn share_and_size(&self, rate: Rate) -> Result<(f64, f64)> {
+    fn share_and_size(&self, rate: Rate) -> Result<(f64, f64)> {
         let (quantity, part, rest) = rate.cells();
         let sum = |cells: &[usize]| cells.iter().map(|&cell| self.cells()[cell]).sum::<f64>();
         let (part, rest) = (sum(part), sum(rest));

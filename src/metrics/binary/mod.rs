@@ -2,18 +2,22 @@
 
 mod interval;
 mod rates;
+mod sample;
 
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{self, Debug};
 
 use ndarray::{ArrayView1, AsArray};
 
 pub use self::interval::Rate;
+pub(super) use self::sample::restated_sizes;
 use super::basis::Basis;
+use super::sample::{Load, Spread};
 use super::{labelled_rows, report, restate};
+use crate::base::class_key::ClassKey;
 use crate::base::input::Empty;
 use crate::base::sides::Sides;
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{input, table};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
@@ -23,7 +27,7 @@ const MAX_TOTAL: f64 = 1e307;
 
 /// True and false positives and negatives, with every metric that is a function of them.
 ///
-/// The counts are sums of sample weights, so they are `f64`. Their total is above 0. A metric whose
+/// The counts are sums of [weights](Weighted), so they are `f64`. Their total is above 0. A metric whose
 /// denominator is empty is `None`. Formulas write the counts as TP, FP, FN and TN.
 ///
 /// ```
@@ -51,9 +55,12 @@ pub struct BinaryCounts {
     false_positives: f64,
     false_negatives: f64,
     true_negatives: f64,
-    /// If restated: for each cell, the rows that its side is worth if all are like its own.
-    basis: Basis<[f64; 4]>,
+    basis: CountsBasis,
+    key: ClassKey,
 }
+
+/// If restated: for each cell, the rows that its side is worth if all are like its own.
+pub(super) type CountsBasis = Basis<[f64; 4], [Spread; 4]>;
 
 /// Counts are equal if their four cells are.
 impl PartialEq for BinaryCounts {
@@ -95,13 +102,15 @@ impl BinaryCounts {
 
     /// Counts decisions, `true` for a flagged row.
     ///
-    /// Every class but `positive` is negative. The positive class need not occur, as in a small
-    /// batch; recall is then `None`.
+    /// Every class but `positive` is negative. A batch may be all of one other class, and recall
+    /// is then `None`. For a batch of several classes that may lack the positive one, pass labels
+    /// that say whether each row is positive.
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length.
-    pub fn from_decisions<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized>(
+    /// If the inputs are empty or differ in length, or the [weights](Weighted) are not valid. Also
+    /// if `positive` does not occur and two other labels do, as it is then likely misspelt.
+    pub fn from_decisions<'a, 'd, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         actual: impl Into<Weighted<'a, L>>,
         decisions: impl AsArray<'d, bool>,
         positive: &Q,
@@ -118,8 +127,8 @@ impl BinaryCounts {
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, or a score or `threshold` is NaN.
-    pub fn from_scores<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+    /// As for [`from_decisions`](Self::from_decisions), and if a score or `threshold` is NaN.
+    pub fn from_scores<'a, 's, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F>,
         positive: &Q,
@@ -130,14 +139,14 @@ impl BinaryCounts {
         Self::of_scores(actual, scores, positive, threshold, &weights)
     }
 
-    fn of_decisions<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
+    fn of_decisions<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         decisions: ArrayView1<'_, bool>,
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
         input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
-        let sides = Sides::new("actual", actual, positive, Empty::Refuse)?;
+        let sides = Sides::named("actual", actual, positive, weights, Empty::Refuse)?;
         Ok(Self::of_sides(
             &sides,
             &input::contiguous(decisions)?,
@@ -145,7 +154,7 @@ impl BinaryCounts {
         ))
     }
 
-    fn of_scores<L: Label + Borrow<Q>, Q: Ord + ?Sized, F: Float>(
+    fn of_scores<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
         actual: ArrayView1<'_, L>,
         scores: ArrayView1<'_, F>,
         positive: &Q,
@@ -154,7 +163,7 @@ impl BinaryCounts {
     ) -> Result<Self> {
         check_threshold(threshold)?;
         let scores = labelled_rows::read_scores("scores", scores, actual.len())?;
-        let sides = Sides::new("actual", actual, positive, Empty::Refuse)?;
+        let sides = Sides::named("actual", actual, positive, weights, Empty::Refuse)?;
         Ok(Self::of_sides(
             &sides,
             &scores.reaching(threshold)?,
@@ -164,11 +173,22 @@ impl BinaryCounts {
 
     /// Counts a decision for each of the rows, which have some weight.
     pub(crate) fn of_sides(sides: &Sides, decisions: &[bool], weights: &Weights<'_>) -> Self {
-        let mut cells = [0.0; 4];
-        for (row, (&positive, &flagged)) in sides.is_positive.iter().zip(decisions).enumerate() {
-            cells[Self::cell_of(positive, flagged)] += weights.get(row);
-        }
-        Self::from_cells(cells)
+        let rows = sides.is_positive.iter().zip(decisions);
+        let rows = rows.map(|(&positive, &flagged)| Self::cell_of(positive, flagged));
+        let counts = if weights.kind() == WeightKind::Sampled {
+            let mut loads = [Load::default(); 4];
+            (rows.enumerate()).for_each(|(row, cell)| loads[cell].add(weights.get(row)));
+            Self::from_loads(loads)
+        } else {
+            let mut cells = [0.0; 4];
+            (rows.enumerate()).for_each(|(row, cell)| cells[cell] += weights.get(row));
+            Self::from_cells(cells)
+        };
+        counts.of_class(sides.key)
+    }
+
+    pub(super) fn of_class(self, key: ClassKey) -> Self {
+        Self { key, ..self }
     }
 
     /// Where a row is counted in the order TP, FP, FN, TN.
@@ -186,11 +206,12 @@ impl BinaryCounts {
             false_negatives: fn_,
             true_negatives: tn,
             basis: Basis::Counted,
+            key: ClassKey::UNKNOWN,
         }
     }
 
     #[inline]
-    pub(super) fn with_basis(self, basis: Basis<[f64; 4]>) -> Self {
+    pub(super) fn with_basis(self, basis: CountsBasis) -> Self {
         Self { basis, ..self }
     }
 
@@ -212,19 +233,28 @@ impl BinaryCounts {
 
     pub(super) fn plus(self, other: &Self) -> Self {
         let (ours, theirs) = (self.cells(), other.cells());
-        Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
-            .with_basis(self.basis.plus(&other.basis))
+        match (self.basis.plus(&other.basis), self.loads(), other.loads()) {
+            (None, Some(ours), Some(theirs)) => {
+                Self::from_loads(std::array::from_fn(|cell| ours[cell].plus(theirs[cell])))
+            }
+            (basis, ..) => Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
+                .with_basis(basis.unwrap_or(Basis::Derived)),
+        }
     }
 
     /// Adds the counts of another batch. [`Running`](super::Running) can also start empty.
     ///
+    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    ///
     /// # Errors
     ///
-    /// If the total would pass 1e307, in which case nothing changes.
+    /// If the two were counted from labels with different positive classes, or the total would pass
+    /// 1e307. Nothing changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let sum = self.plus(other);
+        let (key, sum) = (self.key.merged(other.key)?, self.plus(other));
         let [tp, fp, fn_, tn] = sum.cells();
-        *self = Self::new(tp, fp, fn_, tn)?.with_basis(sum.basis);
+        Self::new(tp, fp, fn_, tn)?;
+        *self = sum.of_class(key);
         Ok(())
     }
 
@@ -255,11 +285,12 @@ impl BinaryCounts {
         };
         let [tp, fn_] = restate(self.true_positives, self.false_negatives, share)?;
         let [tn, fp] = restate(self.true_negatives, self.false_positives, 1.0 - share)?;
-        let (positives, negatives) = (self.positives(), self.negatives());
-        let basis = self
-            .basis
-            .restated([positives, negatives, positives, negatives]);
-        Ok(Self::from_cells([tp, fp, fn_, tn]).with_basis(basis))
+        let sizes = match (self.basis, self.loads()) {
+            (Basis::Sampled(_), Some(loads)) => restated_sizes(loads),
+            _ => [0, 1, 0, 1].map(|side| [self.positives(), self.negatives()][side]),
+        };
+        let counts = Self::from_cells([tp, fp, fn_, tn]).of_class(self.key);
+        Ok(counts.with_basis(self.basis.restated(sizes)))
     }
 
     /// Positive rows that were flagged: TP.
@@ -335,7 +366,7 @@ impl fmt::Display for BinaryCounts {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::Basis;
+    use super::{ClassKey, CountsBasis};
     use crate::base::stored::versioned;
     use crate::{Error, Result};
 
@@ -347,19 +378,22 @@ mod stored {
             false_negatives: f64,
             true_negatives: f64,
             #[versions(2..)]
-            basis: Basis<[f64; 4]>,
+            basis: CountsBasis,
+            #[versions(2..)]
+            class_key: Option<u32>,
         }
     }
 
     impl From<super::BinaryCounts> for BinaryCounts {
         fn from(value: super::BinaryCounts) -> Self {
             Self {
-                version: value.basis.version(),
+                version: value.key.0.map_or(value.basis.version(), |_| 2),
                 true_positives: value.true_positives,
                 false_positives: value.false_positives,
                 false_negatives: value.false_negatives,
                 true_negatives: value.true_negatives,
                 basis: Some(value.basis),
+ class_key: Some(value.key.0),
             }
         }
     }
@@ -374,7 +408,9 @@ mod stored {
                 stored.false_negatives,
                 stored.true_negatives,
             )?;
-            Ok(counts.with_basis(Basis::load(stored.basis, 4)?))
+            let basis = CountsBasis::load(stored.basis, 4, &counts.cells())?;
+            let key = ClassKey(stored.class_key.flatten());
+            Ok(counts.with_basis(basis).of_class(key))
         }
     }
 }

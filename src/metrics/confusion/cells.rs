@@ -6,7 +6,6 @@ use std::sync::OnceLock;
 use ndarray::aview1;
 
 use crate::base::label::{self, Encoded};
-use crate::base::probability::ProbabilityTable;
 use crate::base::weights::Weights;
 use crate::base::{memory, order, parallel};
 use crate::metrics::BinaryCounts;
@@ -112,23 +111,6 @@ fn joined(chunks: Vec<(Vec<Cell>, [usize; 2])>, mut positions: &[u32]) -> Result
     Ok(all)
 }
 
-/// The cells, not yet compacted, of predicting each row's most probable class.
-pub(super) fn of_probabilities(
-    actual: &[u32],
-    probabilities: &ProbabilityTable<'_>,
-    weights: &Weights<'_>,
-) -> Result<Vec<Cell>> {
-    let most_probable = |row| probabilities.most_probable(row) as u32;
-    let predicted = memory::collect("the predictions", (0..actual.len()).map(most_probable))?;
-    let weights = (0..actual.len()).map(|row| weights.get(row));
-    Ok(of_codes(
-        actual,
-        &predicted,
-        weights,
-        probabilities.classes(),
-    ))
-}
-
 /// Where each of `some` stands in `sorted`, which holds them all.
 pub(super) fn positions<T: Ord>(some: &[T], sorted: &[T]) -> Vec<u32> {
     some.iter()
@@ -137,7 +119,7 @@ pub(super) fn positions<T: Ord>(some: &[T], sorted: &[T]) -> Vec<u32> {
 }
 
 /// The cells, not yet compacted, of rows whose classes are numbered below `classes`.
-fn of_codes(
+pub(super) fn of_codes(
     actual: &[u32],
     predicted: &[u32],
     weights: impl Iterator<Item = f64>,
@@ -175,57 +157,49 @@ pub(super) fn of_table(counts: impl Iterator<Item = f64>, classes: usize) -> Vec
 }
 
 /// Each class's counts against the rest.
+pub(super) fn per_class(cells: &[Cell], classes: usize) -> Vec<BinaryCounts> {
+    let counts = cells.iter().map(|&cell| (cell, cell.count));
+    let sums = against_rest(counts, classes, |sum, count| sum + count);
+    sums.map(BinaryCounts::from_cells).collect()
+}
+
+/// For each class, the sums of the cells' values in the order TP, FP, FN, TN.
 ///
 /// A cell is a true negative of every class but its own two. Subtracting from the total would
 /// lose small counts beside large ones, so the cell is added to those three ranges of classes.
-pub(super) fn per_class(cells: &[Cell], classes: usize) -> Vec<BinaryCounts> {
-    let mut own = vec![[0.0; 3]; classes];
-    let mut true_negatives = RangeSums::new(classes);
-    for cell in cells {
+pub(super) fn against_rest<T: Copy + Default>(
+    cells: impl Iterator<Item = (Cell, T)>,
+    classes: usize,
+    plus: impl Fn(T, T) -> T,
+) -> impl Iterator<Item = [T; 4]> {
+    let add = |sum: &mut T, value: T| *sum = plus(*sum, value);
+    let mut own = vec![[T::default(); 3]; classes];
+    // A segment tree, whose second half is the leaves, adds to a range in logarithmic time.
+    let mut tree = vec![T::default(); 2 * classes];
+    for (cell, value) in cells {
         let (actual, predicted) = (cell.actual as usize, cell.predicted as usize);
         if actual == predicted {
-            own[actual][0] += cell.count;
+            add(&mut own[actual][0], value);
         } else {
-            own[predicted][1] += cell.count;
-            own[actual][2] += cell.count;
+            add(&mut own[predicted][1], value);
+            add(&mut own[actual][2], value);
         }
         let (low, high) = (actual.min(predicted), actual.max(predicted));
         for others in [0..low, low + 1..high, high + 1..classes] {
-            true_negatives.add(others, cell.count);
-        }
-    }
-    own.into_iter()
-        .zip(true_negatives.into_sums())
-        .map(|([tp, fp, fn_], tn)| BinaryCounts::from_cells([tp, fp, fn_, tn]))
-        .collect()
-}
-
-/// Adds to a range of sums in logarithmic time: a segment tree whose second half is the leaves.
-struct RangeSums(Vec<f64>);
-
-impl RangeSums {
-    fn new(len: usize) -> Self {
-        Self(vec![0.0; 2 * len])
-    }
-
-    fn add(&mut self, range: Range<usize>, value: f64) {
-        let leaves = self.0.len() / 2;
-        let (mut start, mut end) = (leaves + range.start, leaves + range.end);
-        while start < end {
-            if start % 2 == 1 {
-                self.0[start] += value;
+            let (mut start, mut end) = (classes + others.start, classes + others.end);
+            while start < end {
+                if start % 2 == 1 {
+                    add(&mut tree[start], value);
+                }
+                if end % 2 == 1 {
+                    add(&mut tree[end - 1], value);
+                }
+                (start, end) = (start.div_ceil(2), end / 2);
             }
-            if end % 2 == 1 {
-                self.0[end - 1] += value;
-            }
-            (start, end) = (start.div_ceil(2), end / 2);
         }
     }
-
-    fn into_sums(mut self) -> Vec<f64> {
-        for node in 2..self.0.len() {
-            self.0[node] += self.0[node / 2];
-        }
-        self.0.split_off(self.0.len() / 2)
+    for node in 2..tree.len() {
+        tree[node] = plus(tree[node], tree[node / 2]);
     }
+    (own.into_iter().zip(tree.split_off(classes))).map(|([tp, fp, fn_], tn)| [tp, fp, fn_, tn])
 }

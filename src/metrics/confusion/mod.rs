@@ -3,6 +3,7 @@
 mod average;
 mod cells;
 mod restate;
+mod sample;
 #[cfg(feature = "serde")]
 mod stored;
 mod summary;
@@ -10,16 +11,17 @@ mod summary;
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
-use ndarray::{Array2, ArrayView1, ArrayView2, AsArray, Ix2};
+use ndarray::{Array2, ArrayView1, AsArray, Ix2, aview1};
 
 use self::cells::Cell;
 use super::basis::Basis;
-use super::{BinaryCounts, labelled_rows};
+use super::BinaryCounts;
+use super::sample::Spread;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::probability::ProbabilityTable;
-use crate::base::weights::{self, Weights};
+use crate::base::weights::{self, WeightKind, Weights};
 use crate::base::{label, memory};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
@@ -29,9 +31,10 @@ const MAX_DENSE_CLASSES: usize = 10_000;
 
 /// How often each actual class was predicted as each class.
 ///
-/// Actual classes are the rows, and classes are in sorted order. Counts are sums of sample weights,
-/// so they are `f64`; their total is above 0. Only occupied cells are held, so memory is linear in
-/// the rows plus the classes.
+/// Actual classes are the rows, and classes are in sorted order. Counts are sums of
+/// [weights](Weighted), so they are `f64`; their total is above 0. Only occupied cells are held, so
+/// memory is linear in the rows plus the classes. For a matrix of probabilities, use
+/// [`ClassScores::confusion_matrix`](super::ClassScores::confusion_matrix).
 ///
 /// ```
 /// use counterweight::metrics::{BinaryCounts, ConfusionMatrix, Undefined};
@@ -62,9 +65,11 @@ pub struct ConfusionMatrix<L: Label> {
     /// The occupied cells, sorted by place.
     cells: Vec<Cell>,
     per_class: Vec<BinaryCounts>,
-    /// If restated: the rows that were counted of each class.
-    basis: Basis<Vec<f64>>,
+    basis: MatrixBasis,
 }
+
+/// If restated: the rows that each class is worth. If sampled: a spread for each occupied cell.
+type MatrixBasis = Basis<Vec<f64>, Vec<Spread>>;
 
 /// Matrices are equal if their classes and counts are.
 impl<L: Label> PartialEq for ConfusionMatrix<L> {
@@ -75,7 +80,8 @@ impl<L: Label> PartialEq for ConfusionMatrix<L> {
 }
 
 impl<L: Label> ConfusionMatrix<L> {
-    /// Counts pairs of labels. The classes are those that occur in either.
+    /// Counts pairs of labels. The classes are those that occur in either, even on a row of
+    /// [weight](Weighted) 0.
     ///
     /// # Errors
     ///
@@ -92,36 +98,11 @@ impl<L: Label> ConfusionMatrix<L> {
         Self::of_labels(actual, predicted, &weights)
     }
 
-    /// Predicts each row's most probable class, the first on a tie.
-    /// **The columns must be in sorted class order**,
-    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
-    /// own order, and is the safer call.
+    /// States the counts, with actual classes as rows and predicted ones as columns.
     ///
-    /// The classes are [declared](Self::with_classes).
-    ///
-    /// # Errors
-    ///
-    /// If the inputs are empty or differ in length, a row is not
-    /// [probabilities](crate#probabilities) of `classes`, or an actual class is not among them.
-    pub fn from_probabilities<'a, 'p, F: Float>(
-        actual: impl Into<Weighted<'a, L>>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-    ) -> Result<Self>
-    where
-        L: 'a,
-    {
-        let probabilities = probabilities.into();
-        let (actual, weights) = actual
-            .into()
-            .read_paired(("probabilities", probabilities.nrows()))?;
-        Self::of_probabilities(actual, probabilities, classes, &weights)
-    }
-
-    /// States the counts: the inverse of [`to_array`](Self::to_array).
-    ///
-    /// Rows are actual and columns predicted, both `classes` in sorted order. A class may have no
-    /// rows; none is [declared](Self::with_classes).
+    /// `classes` names both as they stand. The matrix lists its classes sorted, and so does
+    /// [`to_array`](Self::to_array). A class may have no rows; none is
+    /// [declared](Self::with_classes).
     ///
     /// # Errors
     ///
@@ -131,7 +112,8 @@ impl<L: Label> ConfusionMatrix<L> {
         counts: impl AsArray<'c, F, Ix2>,
         classes: impl IntoIterator<Item = L>,
     ) -> Result<Self> {
-        let (counts, classes) = (counts.into(), label::sorted_classes("classes", classes)?);
+        let named: (Vec<L>, Vec<usize>) = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        let (counts, (classes, columns)) = (counts.into(), named);
         let size = classes.len();
         input::same_length(("counts", counts.nrows()), ("classes", size))?;
         input::column_per_class("counts", counts.ncols(), size)?;
@@ -141,7 +123,7 @@ impl<L: Label> ConfusionMatrix<L> {
             expected: "a finite count, 0 or more",
         };
         let counts = Floats::matrix("counts", counts, allowed, Empty::Refuse)?;
-        let cells = cells::of_table(counts.iter(), size);
+        let cells = cells::of_table((0..size * size).map(|at| counts.get(columns[at / size] * size + columns[at % size])), size);
         check_total(&cells)?;
         Ok(Self::from_cells(classes, vec![false; size], cells))
     }
@@ -154,20 +136,19 @@ impl<L: Label> ConfusionMatrix<L> {
         input::same_length(("predicted", predicted.len()), ("actual", actual.len()))?;
         let actual = input::vector("actual", actual)?;
         let predicted = input::vector("predicted", predicted)?;
+        if weights.kind() == WeightKind::Sampled {
+            let actual = Encoded::new("actual", aview1(&actual))?;
+            let predicted = Encoded::new("predicted", aview1(&predicted))?;
+            let classes = union(&actual.classes, &predicted.classes);
+            let [actual, predicted] = [actual, predicted].map(|labels| {
+                let positions = cells::positions(&labels.classes, &classes);
+                Vec::from_iter(labels.codes.iter().map(|&code| positions[code as usize]))
+            });
+            return Ok(Self::of_codes(classes, false, [&actual, &predicted], weights));
+        }
         let (classes, cells) = cells::of_labels(&actual, &predicted, weights)?;
         let declared = vec![false; classes.len()];
         Ok(Self::from_cells(classes, declared, cells))
-    }
-
-    fn of_probabilities<F: Float>(
-        actual: ArrayView1<'_, L>,
-        probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        weights: &Weights<'_>,
-    ) -> Result<Self> {
-        let (actual, table) =
-            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
-        Self::of_table(&actual, &table, weights)
     }
 
     pub(super) fn of_table(
@@ -175,9 +156,25 @@ impl<L: Label> ConfusionMatrix<L> {
         table: &ProbabilityTable,
         weights: &Weights,
     ) -> Result<Self> {
-        let cells = cells::of_probabilities(&actual.codes, table, weights)?;
-        let declared = vec![true; actual.classes.len()];
-        Ok(Self::from_cells(actual.classes.clone(), declared, cells))
+        let most_probable = (0..table.nrows()).map(|row| table.most_probable(row) as u32);
+        let predicted = memory::collect("the predictions", most_probable)?;
+        let codes = [&actual.codes[..], &predicted];
+        Ok(Self::of_codes(actual.classes.clone(), true, codes, weights))
+    }
+
+    fn of_codes(
+        classes: Vec<L>,
+        declared: bool,
+        [actual, predicted]: [&[u32]; 2],
+        weights: &Weights,
+    ) -> Self {
+        let declared = vec![declared; classes.len()];
+        if let (WeightKind::Sampled, Some(weights)) = (weights.kind(), weights.values()) {
+            return Self::from_loads(classes, declared, sample::of_rows(actual, predicted, weights));
+        }
+        let weights = (0..actual.len()).map(|row| weights.get(row));
+        let cells = cells::of_codes(actual, predicted, weights, classes.len());
+        Self::from_cells(classes, declared, cells)
     }
 
     fn from_cells(classes: Vec<L>, declared: Vec<bool>, cells: Vec<Cell>) -> Self {
@@ -237,13 +234,13 @@ impl<L: Label> ConfusionMatrix<L> {
     /// Adds the counts of another batch, which may have other classes. A class that is declared in
     /// either stays declared. [`Running`](super::Running) can also start empty.
     ///
+    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    ///
     /// # Errors
     ///
     /// If the total would pass 1e300, in which case nothing changes.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let mut classes = [&self.classes[..], &other.classes].concat();
-        classes.sort();
-        classes.dedup();
+        let classes = union(&self.classes, &other.classes);
         let (mut declared, mut cells) = (vec![false; classes.len()], Vec::new());
         for part in [&*self, other] {
             let positions = cells::positions(&part.classes, &classes);
@@ -253,8 +250,18 @@ impl<L: Label> ConfusionMatrix<L> {
             }
         }
         check_total(&cells)?;
-        *self =
-            Self::from_cells(classes, declared, cells).with_basis(self.basis.plus(&other.basis));
+        *self = match self.basis.plus(&other.basis) {
+            Some(basis) => Self::from_cells(classes, declared, cells).with_basis(basis),
+            None => {
+                let mut sums = sample::Loads::new();
+                let loads = self.loads().into_iter().chain(other.loads());
+                for (cell, (_, load)) in cells.iter().zip(loads) {
+                    let sum = sums.entry(cell.place()).or_default();
+                    *sum = sum.plus(load);
+                }
+                Self::from_loads(classes, declared, sums)
+            }
+        };
         Ok(())
     }
 
@@ -294,7 +301,7 @@ impl<L: Label> ConfusionMatrix<L> {
             .map(move |cell| (class(cell.actual), class(cell.predicted), cell.count))
     }
 
-    /// The dense matrix, with actual classes as rows.
+    /// The dense matrix, with actual classes as rows, in the order of [`classes`](Self::classes).
     ///
     /// # Errors
     ///
@@ -336,6 +343,13 @@ impl<L: Label> ConfusionMatrix<L> {
     ) -> impl ExactSizeIterator<Item = (&L, BinaryCounts)> + DoubleEndedIterator + Clone {
         self.classes.iter().zip(self.per_class.iter().copied())
     }
+}
+
+fn union<L: Label>(first: &[L], second: &[L]) -> Vec<L> {
+    let mut classes = [first, second].concat();
+    classes.sort();
+    classes.dedup();
+    classes
 }
 
 fn check_total(cells: &[Cell]) -> Result<()> {

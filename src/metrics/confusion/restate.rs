@@ -1,9 +1,10 @@
 //! A matrix at another prevalence, and the sample sizes behind its rates.
 
-use super::ConfusionMatrix;
+use super::{ConfusionMatrix, MatrixBasis, sample};
 use super::cells::{self, Cell};
 use crate::base::label;
 use crate::metrics::basis::Basis;
+use crate::metrics::binary::CountsBasis;
 use crate::metrics::share::usable_size;
 use crate::metrics::{BinaryCounts, restate};
 use crate::prevalence::Prevalence;
@@ -19,7 +20,8 @@ impl<L: Label> ConfusionMatrix<L> {
     /// Each row is rescaled to its class's share of the same total, so recalls stay as they are. A
     /// class that `prevalence` lacks is left with no actual rows. This assumes that only the class
     /// mix changes, not the cases within a class, nor the classifier. Intervals still rest on the
-    /// rows that were counted.
+    /// rows that were counted. With sampling weights that differ within a class, they take every
+    /// row to be as heavy as the heaviest; [`BinaryCounts::at_prevalence`] gives narrower ones.
     ///
     /// ```
     /// use counterweight::{metrics::ConfusionMatrix, ndarray::array, prevalence::Prevalence};
@@ -53,15 +55,23 @@ impl<L: Label> ConfusionMatrix<L> {
             Cell { count, ..cell }
         });
         let (classes, declared) = (self.classes.clone(), self.declared.clone());
-        let rows = self.per_class.iter().map(BinaryCounts::positives).collect();
+        let rows = match self.basis {
+            Basis::Sampled(_) => sample::restated_sizes(&self.loads(), &self.per_class),
+            _ => self.per_class.iter().map(BinaryCounts::positives).collect(),
+        };
         let basis = self.basis.clone().restated(rows);
         Ok(Self::from_cells(classes, declared, cells.collect()).with_basis(basis))
     }
 
     /// Gives a newly built matrix, and each class's counts, another basis.
-    pub(super) fn with_basis(mut self, basis: Basis<Vec<f64>>) -> Self {
+    pub(super) fn with_basis(mut self, basis: MatrixBasis) -> Self {
         let of_class = match &basis {
             Basis::Counted => return self,
+            Basis::Sampled(_) => {
+                self.basis = basis;
+                self.per_class = sample::per_class(&self.loads(), self.classes.len());
+                return self;
+            }
             Basis::Restated(rows) => self.class_bases(rows),
             Basis::Derived => vec![Basis::Derived; self.classes.len()],
         };
@@ -72,7 +82,7 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     /// A class's negative rows are those of all other classes, which weigh differently.
-    fn class_bases(&self, rows: &[f64]) -> Vec<Basis<[f64; 4]>> {
+    fn class_bases(&self, rows: &[f64]) -> Vec<CountsBasis> {
         let (total, weights) = (self.total(), self.row_weights(rows));
         let squares = cells::per_class(&self.squares(&weights), rows.len());
         let heaviest = |skipped: Option<usize>| {

@@ -1,9 +1,9 @@
 //! The serialised form of a confusion matrix.
 
+use super::MatrixBasis;
 use super::cells::Cell;
 use crate::base::input;
 use crate::base::stored::{check_per_class, versioned};
-use crate::metrics::basis::Basis;
 use crate::{Error, Label, Result};
 
 versioned! {
@@ -14,7 +14,7 @@ versioned! {
         /// The position of the actual class, that of the predicted class, and the count.
         cells: Vec<(u32, u32, f64)>,
         #[versions(2..)]
-        basis: Basis<Vec<f64>>,
+        basis: MatrixBasis,
     }
 }
 
@@ -54,7 +54,9 @@ impl<L: Label> TryFrom<ConfusionMatrix<L>> for super::ConfusionMatrix<L> {
             });
         }
         super::check_total(&cells)?;
-        let basis = Basis::load(stored.basis, stored.classes.len())?;
+        cells.retain(|cell| cell.count > 0.0);
+        let counts: Vec<f64> = cells.iter().map(|cell| cell.count).collect();
+        let basis = MatrixBasis::load(stored.basis, stored.classes.len(), &counts)?;
         Ok(Self::from_cells(stored.classes, stored.declared, cells).with_basis(basis))
     }
 }

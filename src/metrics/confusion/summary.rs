@@ -1,7 +1,8 @@
 //! The metrics of a whole matrix.
 
-use super::ConfusionMatrix;
+use super::{ConfusionMatrix, sample};
 use crate::metrics::agreement::Agreement;
+use crate::metrics::basis::{self, Basis};
 use crate::metrics::share;
 use crate::{Interval, Label, Result};
 
@@ -12,17 +13,20 @@ impl<L: Label> ConfusionMatrix<L> {
         diagonal.fold(0.0, |sum, cell| sum + cell.count) / self.total()
     }
 
-    /// Wilson's interval for the accuracy, under the assumptions of
-    /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval). If the rows were
-    /// sampled, use [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// The interval for the accuracy, by the methods and under the assumptions of
+    /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval).
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1), or a [restated](Self::at_prevalence) matrix was merged in.
     pub fn accuracy_interval(&self, level: f64) -> Result<Interval> {
-        let sizes = match self.basis.sizes()? {
-            Some(rows) => self.accuracy_sizes(rows),
-            None => [self.total(); 2],
+        let sizes = match &self.basis {
+            Basis::Counted => [self.total(); 2],
+            Basis::Restated(rows) => self.accuracy_sizes(rows),
+            Basis::Sampled(_) => {
+                return sample::accuracy_interval(&self.loads(), self.accuracy(), level);
+            }
+            Basis::Derived => return Err(basis::no_interval()),
         };
         share::interval(self.accuracy(), sizes, level)
     }

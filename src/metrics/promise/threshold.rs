@@ -76,6 +76,13 @@ impl Ranking {
     /// | false-positive rate | the mirror image: just above the k-th highest negative score (Tong, Feng and Li, 2018) |
     /// | precision | the lowest cut that passes an exact binomial test, going down from the top with the risk shared among all cuts |
     ///
+    /// [Counts](crate::data::Weighted::counts) must be whole numbers, and are that many rows.
+    /// [Sampling weights](crate::data::Weighted::sampled) must be equal among the rows that the
+    /// promise is about: the positive ones for recall, the negative ones for a false-positive rate,
+    /// and all for precision. That must be so by design, as after sampling by class. A sample by
+    /// score whose positive rows happen to weigh the same proves nothing, and is refused only where
+    /// the negative rows' weights give it away.
+    ///
     /// A threshold that keeps the promise only by flagging every negative row, or no row at all,
     /// decides nothing and is refused. The confidence is over all samples, and a refusal breaks no
     /// promise. So after one, change the promise or the model: drawing other rows until some pass
@@ -97,18 +104,29 @@ impl Ranking {
     ///
     /// [`Error::TooFewRows`] says how many rows the promise needs, and [`Error::Infeasible`] that no
     /// threshold is precise enough. [`Error::Undefined`] if the threshold would flag every negative
-    /// row or no row, or the ranking is weighted, [restated](Self::at_prevalence) or a
-    /// [hull](Self::convex_hull). Also if the guarantee is not [valid](Guarantee::rows_needed).
+    /// row or no row, the weights are not as above, or the ranking is
+    /// [restated](Self::at_prevalence) or a [hull](Self::convex_hull).
+    /// Also if the guarantee is not [valid](Guarantee::rows_needed).
     #[doc(alias("neyman_pearson", "learn_then_test"))]
     pub fn guaranteed_threshold(&self, guarantee: Guarantee) -> Result<GuaranteedThreshold> {
         guarantee.check()?;
-        if !self.counts_rows() {
+        let [positive, negative] = self.row_weights();
+        let weight = match guarantee.promised {
+            Promised::Recall => positive,
+            Promised::FalsePositiveRate => negative,
+            Promised::Precision => positive.filter(|_| positive == negative),
+        };
+        let Some(weight) = weight else {
             return Err(undefined(
-                "the ranking is weighted, restated, pooled over tags or a hull, so set the threshold \
-                 on the plain ranking of rows that were drawn with equal chances (dropping the \
-                 weights of rows drawn with unequal chances voids the promise)",
+                "the rows that it is about are sampled unequally or by score, or have counts that are \
+                 not whole or pass 1e12, or the ranking is restated, pooled over tags or a hull, so \
+                 set the threshold on rows that were drawn with equal chances (dropping the weights \
+                 of rows drawn with unequal chances voids the promise)",
             ));
-        }
+        };
+        // Sums of weights other than 1 are rounded.
+        let rows_in = |mass: f64| if weight == 1.0 { mass } else { (mass / weight).round() };
+        let positives = rows_in(self.positives());
         let (rate, risk) = (guarantee.error_rate(), guarantee.risk());
         let too_few = |rows, found: f64, needed: f64| Error::TooFewRows {
             promise: guarantee.to_string(),
@@ -122,21 +140,22 @@ impl Ranking {
         };
         let found = match guarantee.promised {
             Promised::Recall => {
-                let allowed = allowed("positive rows", self.positives())?;
-                (self.thresholds()).find(|(_, counts)| counts.false_negatives() <= allowed)
+                let allowed = allowed("positive rows", positives)?;
+                (self.thresholds()).find(|(_, counts)| rows_in(counts.false_negatives()) <= allowed)
             }
             Promised::FalsePositiveRate => {
-                let allowed = allowed("negative rows", self.negatives())?;
-                self.lowest_cut(|counts, _| counts.false_positives() <= allowed)
+                let allowed = allowed("negative rows", rows_in(self.negatives()))?;
+                self.lowest_cut(|counts, _| rows_in(counts.false_positives()) <= allowed)
             }
             Promised::Precision => {
-                let mut tests = Tests::new(self.total(), rate, risk);
+                let mut tests = Tests::new(rows_in(self.total()), rate, risk);
                 let needed = tests.positives_needed();
                 let found = self.lowest_cut(|counts, next_rows| {
-                    tests.passes(counts.flagged(), counts.false_positives(), next_rows)
+                    let errors = rows_in(counts.false_positives());
+tests.passes(rows_in(counts.flagged()), errors, rows_in(next_rows))
                 });
-                if found.is_none() && self.positives() < needed {
-                    return Err(too_few("positive rows", self.positives(), needed));
+                if found.is_none() && positives < needed {
+                    return Err(too_few("positive rows", positives, needed));
                 }
                 found
             }

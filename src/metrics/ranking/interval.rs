@@ -7,13 +7,11 @@ use crate::base::float::{logit, sigmoid};
 use crate::base::interval::{critical_value, score_end};
 use crate::base::ties::ScoreGroup;
 use crate::metrics::delong::variance_of_mean;
-use crate::metrics::moments;
+use crate::metrics::{moments, sample};
 use crate::{Error, Interval, Result};
 
 impl Ranking {
-    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties. It
-    /// reads each weight as a number of identical rows, unless the ranking comes from
-    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// DeLong's estimate of the sampling variance of [`roc_auc`](Self::roc_auc), with ties.
     ///
     /// It assumes independent rows. [Restating](Self::at_prevalence) does not change it.
     ///
@@ -70,8 +68,10 @@ impl Ranking {
     /// scores for five real data sets (`cargo run --release --example auc_coverage 1000`). Where no
     /// row is badly wrong, it is wider than it need be.
     ///
-    /// It assumes independent rows, and reads each weight as a number of identical rows, unless the
-    /// ranking comes from [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// It assumes independent rows. With [sampling weights](crate::data::Weighted::sampled), each
+    /// class is worth its effective size, (Σw)² / Σw², or less if the rows that decide the AUC are
+    /// heavy. The rows that it could have missed are as heavy as for
+    /// [a rate](crate::metrics::BinaryCounts::interval).
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -92,7 +92,10 @@ impl Ranking {
         let z = critical_value(level)?;
         let (auc, parts, sizes) = (self.roc_auc(), self.variance_parts()?, self.sample_sizes);
         let smooth = |truth| smooth_variance(truth, sizes);
-        let mixed = |truth, side| mixed_variance(auc, truth, parts, (side, sizes[side]));
+        let unseen = self.sample.as_ref().map_or(sizes, |rows| {
+            sample::unseen_sizes(rows.classes(), rows.overlap())
+        });
+        let mixed = |truth, side| mixed_variance(auc, truth, parts, (side, unseen[side]));
         let variances: [&dyn Fn(f64) -> f64; 3] =
             [&smooth, &|truth| mixed(truth, 0), &|truth| mixed(truth, 1)];
         let reach = z * (parts[0] + parts[1]).sqrt();

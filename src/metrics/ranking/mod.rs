@@ -4,27 +4,33 @@ mod area;
 mod curves;
 mod hull;
 mod interval;
+mod sample;
 mod threshold;
 mod top;
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
+use std::sync::Arc;
 
 use ndarray::{ArrayView1, AsArray};
 
 pub use self::curves::{PrecisionRecallCurve, RocCurve};
+use self::sample::Sample;
 pub use self::threshold::BestThreshold;
 use super::basis::Basis;
-use super::binary::check_threshold;
-use super::{BinaryCounts, labelled_rows, restate, score_tally};
+use super::binary::{CountsBasis, check_threshold, restated_sizes};
+use super::{BinaryCounts, delong, labelled_rows, restate, score_tally};
 use crate::base::float::Precision;
 use crate::base::floats::Floats;
 use crate::base::input;
 use crate::base::sides::Sides;
 use crate::base::ties::{ScoreGroup, ScoreGroups, SortedScores, Tie};
-use crate::base::weights::Weights;
+use crate::base::weights::{WeightKind, Weights};
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
+
+/// The most rows that counts may stand for in a guarantee. Past it, binomial sums lose their digits.
+const MAX_COUNTED_ROWS: f64 = 1e12;
 
 /// How well scores put the positive rows first: curves, their areas, and the choice of a threshold.
 ///
@@ -56,18 +62,23 @@ pub struct Ranking {
     negatives: f64,
     /// The positive and negative rows that the sample is worth, which restating leaves alone.
     sample_sizes: [f64; 2],
-    /// The basis of the counts at a threshold.
-    basis: Basis<[f64; 4]>,
+    /// The basis of the counts at a threshold, were the rows not sampled.
+    basis: CountsBasis,
+    /// The sampling weights as they were given, if any.
+    sample: Option<Arc<Sample>>,
+    /// For each side, the weight of one row, if its weight is that of whole rows as observed.
+    row_weights: [Option<f64>; 2],
     /// Why the AUC has no variance or interval, if it has none.
     no_variance: Option<&'static str>,
     precision: Precision,
-    counts_rows: bool,
+    is_unweighted: bool,
     /// If the scores are the lower edges of a tally's bins, how coarse those are.
     bin_shift: Option<u32>,
 }
 
 impl Ranking {
-    /// Ranks the rows of class `positive` against those of all other classes.
+    /// Ranks the rows of class `positive` against those of all other classes. A row of
+    /// [weight](Weighted) 0 gives no threshold.
     ///
     /// # Errors
     ///
@@ -94,16 +105,31 @@ impl Ranking {
 
     /// Both sides have weight.
     pub(crate) fn of_sides(sides: &Sides, scores: &Floats, weights: &Weights) -> Result<Self> {
-        Ok(Self {
-            counts_rows: weights.values().is_none(),
+        let mut ranking = Self {
+            is_unweighted: weights.values().is_none(),
             ..Self::from_sorted(sides.both_sorted(scores, weights)?, scores.precision())
-        })
+        };
+        if weights.kind() == WeightKind::Sampled {
+            let sample = Sample::new(sides, scores, weights)?;
+            ranking.row_weights = (sample.classes())
+                .map(|class| (class.lightest == class.heaviest).then_some(class.heaviest));
+            ranking.sample_sizes = delong::sample_sizes(sides, scores, weights)?;
+            ranking.sample = Some(Arc::new(sample));
+        } else {
+            let is_whole = |&count: &f64| count == count as u64 as f64;
+            let are_rows = weights.values().is_none_or(|counts| {
+                ranking.total() <= MAX_COUNTED_ROWS && counts.iter().all(is_whole)
+            });
+            ranking.row_weights = [are_rows.then_some(1.0); 2];
+        }
+        Ok(ranking)
     }
 
     /// The rows of a [`ScoreTally`](super::ScoreTally), in descending groups that hold both sides.
     pub(super) fn of_bins(groups: &[ScoreGroup], precision: Precision, shift: u32) -> Self {
         Self {
-            counts_rows: true,
+            is_unweighted: true,
+row_weights: [Some(1.0); 2],
             bin_shift: Some(shift),
             ..Self::from_sorted(SortedScores::from_groups(groups), precision)
         }
@@ -119,7 +145,9 @@ impl Ranking {
             basis: Basis::Counted,
             no_variance: None,
             precision,
-            counts_rows: false,
+            is_unweighted: false,
+sample: None,
+row_weights: [None; 2],
             bin_shift: None,
         }
     }
@@ -129,18 +157,9 @@ impl Ranking {
         Self {
             sample_sizes: self.sample_sizes,
             basis: self.basis,
+sample: self.sample.clone(),
             no_variance: self.no_variance,
             ..Self::from_sorted(sides, self.precision)
-        }
-    }
-
-    /// Sets the positive and negative rows that sampled rows are worth for the AUC. What they are
-    /// worth for a rate depends on the threshold, so their counts give no interval.
-    pub(super) fn with_sample_sizes(self, sample_sizes: [f64; 2]) -> Self {
-        Self {
-            sample_sizes,
-            basis: Basis::Derived,
-            ..self
         }
     }
 
@@ -148,6 +167,7 @@ impl Ranking {
     pub(crate) fn without_independence(self) -> Self {
         Self {
             basis: Basis::Derived,
+row_weights: [None; 2],
             no_variance: Some("a row's tags are not independent, so use `Bootstrap` on the rows"),
             ..self
         }
@@ -185,9 +205,12 @@ impl Ranking {
         })
     }
 
-    /// Whether the counts are numbers of independent rows as observed.
-    pub(crate) fn counts_rows(&self) -> bool {
-        self.counts_rows && matches!(self.basis, Basis::Counted)
+    /// The weight of one positive and of one negative row, where those are independent rows as
+    /// observed, drawn with equal chances.
+    pub(super) fn row_weights(&self) -> [Option<f64>; 2] {
+        let [positive, negative] = self.row_weights;
+        let is_hidden = (self.sample.as_deref()).is_some_and(Sample::hides_positives);
+        [positive.filter(|_| !is_hidden), negative]
     }
 
     /// The lowest threshold that flags none of the rows at one of the [scores](Self::thresholds).
@@ -235,7 +258,11 @@ impl Ranking {
             let add = |sum, tie: Tie| sum + tie.mass;
             [above.fold(0.0, add), below.fold(0.0, add)]
         });
-        Ok(self.outcome([tp, fp], [fn_, tn]))
+        // A hull flags all rows down to a corner, and no others.
+        let lowest = || self.groups().take_while(|group| group.score >= cut).last();
+        let lowest = self.sample.as_ref().and_then(|_| lowest());
+        let cut = lowest.map_or(f64::INFINITY, |group| group.score);
+        Ok(self.outcome([tp, fp], [fn_, tn], [cut; 2]))
     }
 
     /// Every threshold that gives a different outcome, with that outcome, from the highest down.
@@ -261,7 +288,7 @@ impl Ranking {
         (0..len + 1).map(move |at| {
             let rest = || [self.positives - above[0], self.negatives - above[1]];
             let below = below.get(len - at).copied().unwrap_or_else(rest);
-            let point = (threshold, self.outcome(above, below));
+            let point = (threshold, self.outcome(above, below, [threshold; 2]));
             if let Some(group) = groups.next() {
                 (threshold, above) = (group.score, add(above, group));
             }
@@ -274,7 +301,7 @@ impl Ranking {
     /// Taken from the total, a light row beneath a heavy one would vanish. Whole rows do not, so
     /// for them no weights are listed.
     fn weights_below(&self) -> (usize, Vec<[f64; 2]>) {
-        if self.counts_rows {
+        if self.is_unweighted {
             return (self.groups().count(), Vec::new());
         }
         let mut below = Vec::with_capacity(self.groups().most() + 1);
@@ -285,9 +312,22 @@ impl Ranking {
         (below.len() - 1, below)
     }
 
+    /// `cuts` are as for [`Sample::cells`].
     #[inline]
-    fn outcome(&self, [tp, fp]: [f64; 2], [fn_, tn]: [f64; 2]) -> BinaryCounts {
-        BinaryCounts::from_cells([tp, fp, fn_, tn]).with_basis(self.basis)
+    fn outcome(&self, [tp, fp]: [f64; 2], [fn_, tn]: [f64; 2], cuts: [f64; 2]) -> BinaryCounts {
+        let basis = match &self.sample {
+            None => self.basis,
+            Some(sample) => self.sampled_basis(sample, cuts),
+        };
+        BinaryCounts::from_cells([tp, fp, fn_, tn]).with_basis(basis)
+    }
+
+    fn sampled_basis(&self, sample: &Sample, cuts: [f64; 2]) -> CountsBasis {
+        match self.basis {
+            Basis::Counted => Basis::Sampled(sample.cells(cuts).map(|load| load.spread())),
+            Basis::Restated(_) => Basis::Restated(restated_sizes(sample.cells(cuts))),
+            other => other,
+        }
     }
 
     /// The distinct scores, descending, each with some weight.

@@ -12,7 +12,7 @@ impl Ranking {
     /// The outcome of flagging the `k` highest scores, which gives precision, recall and lift at k.
     ///
     /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it
-    /// at random. With sample weights, `k` is an amount of weight.
+    /// at random. With [weights](crate::data::Weighted), `k` is an amount of weight.
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -48,7 +48,7 @@ impl Ranking {
         let (mut groups, mut above) = (self.groups(), [0.0; 2]);
         let cut = loop {
             let Some(group) = groups.next() else {
-                return self.outcome(above, [0.0; 2]);
+                return self.outcome(above, [0.0; 2], [f64::NEG_INFINITY; 2]);
             };
             let [tp, fp] = add(above, group);
             if tp + fp > amount && amount < self.total() {
@@ -59,12 +59,14 @@ impl Ranking {
         let ([tp, fp], [fn_, tn]) = (above, groups.rfold([0.0; 2], add));
         let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
         let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
+        let flagged_from = if taken > 0.0 { cut.score } else { cut.score.next_up() };
         self.outcome(
             [tp + positives, fp + negatives],
             [
                 fn_ + (cut.positives - positives),
                 tn + (cut.negatives - negatives),
             ],
+[flagged_from, cut.score.next_up()],
         )
     }
 }

@@ -1,6 +1,7 @@
 //! One bin of a reliability diagram.
 
 use crate::metrics::moments::Mean;
+use crate::metrics::sample::{self, Load};
 use crate::metrics::share;
 use crate::{Interval, Result};
 
@@ -11,8 +12,11 @@ pub struct ReliabilityBin {
     upper: f64,
     pub(super) predicted: Mean,
     pub(super) positives: f64,
-    /// For sampled rows, the sizes that [`Interval::weighted_wilson`] takes.
+    /// The sizes that [`Interval::weighted_wilson`] takes: all that the first stored format says
+    /// of sampled rows.
     pub(super) sizes: Option<[f64; 2]>,
+    /// For sampled rows: the positive and the negative ones, and the weight of an unseen one of each.
+    pub(super) sample: Option<([Load; 2], [f64; 2])>,
 }
 
 impl ReliabilityBin {
@@ -26,7 +30,14 @@ impl ReliabilityBin {
             predicted,
             positives,
             sizes: None,
+            sample: None,
         }
+    }
+
+    /// The positive and the negative rows, where one that was counted weighs 1.
+    pub(super) fn loads(&self) -> [Load; 2] {
+        let counted = [self.positives, (self.mass() - self.positives).max(0.0)].map(Load::counted);
+        self.sample.map_or(counted, |(loads, _)| loads)
     }
 
     /// The lower edge, which belongs to the bin below if there is one.
@@ -54,14 +65,16 @@ impl ReliabilityBin {
         self.positives / self.mass()
     }
 
-    /// Wilson's interval for the observed share, with a continuity correction. It reads the mass as a
-    /// number of independent rows, unless the bin comes from
-    /// [`SamplingWeights`](crate::metrics::SamplingWeights).
+    /// The interval for the observed share, by the methods of
+    /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval).
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1).
     pub fn interval(&self, level: f64) -> Result<Interval> {
+        if let Some((loads, unseen)) = self.sample {
+            return sample::interval(self.observed(), loads, unseen, level);
+        }
         let sizes = self.sizes.unwrap_or([self.mass(); 2]);
         share::interval(self.observed(), sizes, level)
     }

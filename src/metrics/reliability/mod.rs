@@ -6,19 +6,21 @@ mod binning;
 mod stored;
 
 use std::borrow::Borrow;
-use std::fmt;
+use std::fmt::{self, Debug};
 
-use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
+use ndarray::AsArray;
 
 pub use self::bin::ReliabilityBin;
 pub use self::binning::Binning;
 use super::moments::{self, Mean};
+use super::sample::{self, Load};
+use crate::base::class_key::ClassKey;
 use super::{labelled_rows, report};
 use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
-use crate::base::weights::{self, Weights};
+use crate::base::weights::{self, WeightKind, Weights};
 use crate::base::{memory, order, table};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
@@ -26,7 +28,8 @@ use crate::{Error, Float, Label, Result};
 /// Whether probabilities mean what they say: the data of a reliability diagram.
 ///
 /// Rows are binned by probability, and each bin's mean probability is set against the share of its
-/// rows that are positive. For a calibrated model the two agree but for noise.
+/// rows that are positive. For a calibrated model the two agree but for noise. For a matrix of
+/// probabilities, use [`ClassScores::reliability`](super::ClassScores::reliability).
 ///
 /// ```
 /// use counterweight::metrics::{Binning, Reliability};
@@ -52,6 +55,7 @@ pub struct Reliability {
     bins: Vec<ReliabilityBin>,
     /// The upper edges of all bins, if other rows can be added to them.
     edges: Option<Vec<f64>>,
+    key: ClassKey,
 }
 
 /// Diagrams are equal if the bins that hold rows are.
@@ -62,14 +66,15 @@ impl PartialEq for Reliability {
 }
 
 impl Reliability {
-    /// Bins the probabilities of class `positive`, which need not occur. For one class of many,
-    /// pass its column.
+    /// Bins the probabilities of class `positive`. For one class of many, pass its column. A batch
+    /// may be all of one other class.
     ///
     /// # Errors
     ///
     /// If the inputs are empty or differ in length, a value is not a
-    /// [probability](crate#probabilities), or `binning` is not valid.
-    pub fn new<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+    /// [probability](crate#probabilities), `binning` is not valid, or `positive` does not occur and
+    /// two other labels do.
+    pub fn new<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
@@ -80,46 +85,8 @@ impl Reliability {
             .into()
             .read_paired(("probabilities", probabilities.len()))?;
         let (sides, p) =
-            labelled_rows::read_binary(actual, probabilities, positive, Empty::Refuse)?;
+            labelled_rows::read_binary(actual, probabilities, positive, &weights, Empty::Refuse)?;
         Self::of_sides(&sides, &p, binning, &weights)
-    }
-
-    /// Bins each row's highest probability against whether that class, the first on a tie, is the
-    /// actual one. **The columns must be in sorted class order**,
-    /// however `classes` lists them. [`ClassScores`](super::ClassScores) takes them in the model's
-    /// own order, and is the safer call.
-    ///
-    /// This is the usual measure for many classes. A rare class is seldom the most probable, so
-    /// check its column with [`new`](Self::new) as well.
-    ///
-    /// # Errors
-    ///
-    /// If the inputs are empty or differ in length, a row is not
-    /// [probabilities](crate#probabilities) of `classes`, an actual class is not among them, or
-    /// `binning` is not valid.
-    pub fn top_class<'a, 'p, L: Label + 'a, F: Float>(
-        actual: impl Into<Weighted<'a, L>>,
-        probabilities: impl AsArray<'p, F, Ix2>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        binning: Binning,
-    ) -> Result<Self> {
-        let probabilities = probabilities.into();
-        let (actual, weights) = actual
-            .into()
-            .read_paired(("probabilities", probabilities.nrows()))?;
-        Self::of_matrix(actual, probabilities, classes, binning, &weights)
-    }
-
-    fn of_matrix<L: Label, F: Float>(
-        actual: ArrayView1<'_, L>,
-        probabilities: ArrayView2<'_, F>,
-        classes: impl IntoIterator<Item: Borrow<L>>,
-        binning: Binning,
-        weights: &Weights<'_>,
-    ) -> Result<Self> {
-        let (actual, table) =
-            labelled_rows::read_probabilities(actual, probabilities, classes, weights)?;
-        Self::of_table(&actual.codes, &table, binning, weights)
     }
 
     pub(super) fn of_table(
@@ -127,6 +94,7 @@ impl Reliability {
         probabilities: &ProbabilityTable<'_>,
         binning: Binning,
         weights: &Weights<'_>,
+key: ClassKey,
     ) -> Result<Self> {
         const WHAT: &str = "the predictions";
         let mut right = memory::with_capacity(WHAT, actual.len())?;
@@ -137,10 +105,10 @@ impl Reliability {
         });
         let highest = memory::collect(WHAT, highest)?;
         let precision = probabilities.given().precision();
-        Self::of_rows(&right, highest.iter().copied(), precision, binning, weights)
+        Self::of_rows(&right, highest.iter().copied(), precision, binning, weights, key)
     }
 
-    pub(super) fn of_sides(
+    fn of_sides(
         sides: &Sides,
         probabilities: &ProbabilityVector<'_>,
         binning: Binning,
@@ -153,6 +121,7 @@ impl Reliability {
             precision,
             binning,
             weights,
+sides.key,
         )
     }
 
@@ -162,6 +131,7 @@ impl Reliability {
         precision: Precision,
         binning: Binning,
         weights: &Weights<'_>,
+key: ClassKey,
     ) -> Result<Self> {
         let is_fixed = binning.is_fixed();
         let edges = binning.upper_edges(probabilities.clone(), weights)?;
@@ -169,7 +139,7 @@ impl Reliability {
         let cut = |&edge: &f64| if is_fixed { precision.cut(edge) } else { edge };
         let cuts = memory::collect("the bins", edges.iter().map(cut))?;
         let mut sums = memory::filled("the bins", edges.len(), (Mean::default(), 0.0))?;
-        for (row, (&positive, p)) in is_positive.iter().zip(probabilities).enumerate() {
+        for (row, (&positive, p)) in is_positive.iter().zip(probabilities.clone()).enumerate() {
             let (predicted, positives) = &mut sums[cuts.partition_point(|&cut| cut < p)];
             predicted.add(p, weights.get(row));
             *positives += f64::from(positive) * weights.get(row);
@@ -182,58 +152,65 @@ impl Reliability {
             let lower = at.checked_sub(1).map_or(0.0, |below| edges[below]);
             ReliabilityBin::new([lower, edges[at]], predicted, positives)
         });
-        Ok(Self {
-            bins: bins.collect(),
-            edges: is_fixed.then_some(edges),
-        })
-    }
-
-    /// Gives each bin the sizes that `of_bins` finds, from their number and each row's bin.
-    pub(super) fn with_sample_sizes(
-        mut self,
-        probabilities: &ProbabilityVector<'_>,
-        of_bins: impl FnOnce(usize, &dyn Fn(usize) -> usize) -> Vec<[f64; 2]>,
-    ) -> Self {
-        let precision = probabilities.given().precision();
-        let below = |bin: &ReliabilityBin, row| precision.cut(bin.upper()) < probabilities.get(row);
-        let bin_of = |row| self.bins.partition_point(|bin| below(bin, row));
-        let sizes = of_bins(self.bins.len(), &bin_of);
-        for (bin, sizes) in self.bins.iter_mut().zip(sizes) {
-            bin.sizes = Some(sizes);
+        let mut bins: Vec<ReliabilityBin> = bins.collect();
+        if weights.kind() == WeightKind::Sampled {
+            let mut loads = memory::filled("the bins", edges.len(), [Load::default(); 2])?;
+            for (row, (&positive, p)) in is_positive.iter().zip(probabilities).enumerate() {
+                let bin = cuts.partition_point(|&cut| cut < p);
+                loads[bin][usize::from(!positive)].add(weights.get(row));
+            }
+            loads.retain(|[positives, negatives]| positives.total + negatives.total > 0.0);
+            set_loads(&mut bins, &loads);
         }
-        self.edges = None;
-        self
+        Ok(Self {
+            bins,
+            edges: is_fixed.then_some(edges),
+            key,
+        })
     }
 
     /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
     ///
+    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    ///
     /// # Errors
     ///
-    /// Unless both have the same fixed edges, so for [`Binning::Quantile`]; for a diagram from
-    /// [`SamplingWeights`](super::SamplingWeights); and if the total weight would pass 1e300.
+    /// Unless both have the same fixed edges, so for [`Binning::Quantile`]; if they are for
+    /// different positive classes or lists of classes; and if the total weight would pass 1e300.
     /// Nothing changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if self.edges.is_none() || self.edges != other.edges {
-            let expected =
-                "the same `Binning::Uniform` or `Binning::Edges` in both, and no `SamplingWeights`";
             return Err(Error::parameter(
                 "other",
                 format_args!("binned differently"),
-                expected,
+                "the same `Binning::Uniform` or `Binning::Edges` in both",
             ));
         }
         weights::check_total(self.mass() + other.mass())?;
-        self.bins.extend(&other.bins);
-        order::by_key(&mut self.bins, |bin| order::float_key(bin.upper()));
-        self.bins.dedup_by(|next, kept| {
+        self.key = self.key.merged(other.key)?;
+        let is_sampled = self.is_sampled() || other.is_sampled();
+        let both = self.bins.iter().chain(&other.bins);
+        let mut bins: Vec<_> = both.map(|&bin| (bin, bin.loads())).collect();
+        order::by_key(&mut bins, |(bin, _)| order::float_key(bin.upper()));
+        bins.dedup_by(|(next, more), (kept, loads)| {
             let same = next.upper() == kept.upper();
             if same {
                 kept.predicted.merge(next.predicted);
                 kept.positives += next.positives;
+                *loads = [0, 1].map(|side| loads[side].plus(more[side]));
             }
             same
         });
+        let loads: Vec<_>;
+        (self.bins, loads) = bins.into_iter().unzip();
+        if is_sampled {
+            set_loads(&mut self.bins, &loads);
+        }
         Ok(())
+    }
+
+    fn is_sampled(&self) -> bool {
+        self.bins.iter().any(|bin| bin.sample.is_some())
     }
 
     fn mass(&self) -> f64 {
@@ -262,6 +239,14 @@ impl Reliability {
     pub fn expected_calibration_error(&self) -> f64 {
         let gap = |bin: &ReliabilityBin| ((bin.observed() - bin.predicted()).abs(), bin.mass());
         moments::mean(self.bins.iter().map(gap))
+    }
+}
+
+/// Gives each bin the sampling weights of its positive and negative rows.
+fn set_loads(bins: &mut [ReliabilityBin], loads: &[[Load; 2]]) {
+    let samples = loads.iter().copied().zip(sample::unseen_weights(loads));
+    for (bin, sample) in bins.iter_mut().zip(samples) {
+        bin.sample = Some(sample);
     }
 }
 

@@ -4,15 +4,22 @@
 
 use super::ReliabilityBin;
 use crate::base::stored::{Exact, versioned};
-use crate::base::weights;
+use crate::base::class_key::ClassKey;
+use crate::base::{input, weights};
+use crate::metrics::sample::{Load, Spread};
 use crate::metrics::moments::Mean;
 use crate::{Error, Result};
 
 versioned! {
-    #[versions(1..=1)]
+    #[versions(1..=2)]
     pub(super) struct Reliability {
         edges: Option<Vec<Exact>>,
         bins: Vec<Bin>,
+        /// For sampled rows: the total and the spread of each bin's positive and negative weights.
+        #[versions(2..)]
+        sample: Option<Vec<[(f64, Spread); 2]>>,
+        #[versions(2..)]
+        class_key: Option<u32>,
     }
 }
 
@@ -61,8 +68,12 @@ impl From<super::Reliability> for Reliability {
             positives: bin.positives,
             sample_sizes: bin.sizes,
         };
+        let loads = |bin: &ReliabilityBin| bin.loads().map(|load| (load.total, load.spread()));
+        let sample = value.is_sampled().then(|| value.bins.iter().map(loads).collect());
         Self {
-            version: 1,
+            version: 2,
+            sample: Some(sample),
+            class_key: Some(value.key.0),
             bins: value.bins.iter().map(written).collect(),
             edges: (value.edges).map(|edges| edges.into_iter().map(Exact).collect()),
         }
@@ -101,7 +112,18 @@ impl TryFrom<Reliability> for super::Reliability {
             loaded.sizes = bin.sample_sizes;
             bins.push(loaded);
         }
-        let loaded = Self { bins, edges };
+        if let Some(sample) = stored.sample.flatten() {
+            input::same_length(("sample", sample.len()), ("bins", bins.len()))?;
+            let read = |(total, spread)| Load::new(total, spread).checked("sample");
+            let read = |[positives, negatives]: [_; 2]| {
+                let loads = [read(positives)?, read(negatives)?];
+                weights::check_total_of("sample", Load::sum(loads).total).map(|()| loads)
+            };
+            let loads = sample.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+            super::set_loads(&mut bins, &loads);
+        }
+        let key = ClassKey(stored.class_key.flatten());
+        let loaded = Self { bins, edges, key };
         weights::check_total_of("bins", loaded.mass()).map(|()| loaded)
     }
 }

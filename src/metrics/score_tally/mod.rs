@@ -14,6 +14,8 @@ use ndarray::AsArray;
 use self::bins::Bins;
 pub(super) use self::position::above_bin;
 use super::{Ranking, labelled_rows};
+use crate::base::class_key::ClassKey;
+use crate::base::weights::Weights;
 use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{self, ProbabilityVector};
@@ -73,6 +75,7 @@ pub struct ScoreTally {
     negatives: u64,
     /// If not, thresholds are rounded as for any `f32` scores.
     has_f64: bool,
+    key: ClassKey,
 }
 
 impl ScoreTally {
@@ -86,20 +89,23 @@ impl ScoreTally {
     /// # Errors
     ///
     /// If the inputs differ in length, a value is not a [probability](crate#probabilities), or
-    /// there would be more than 2⁵³ rows. Nothing changes then.
-    pub fn add<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + ?Sized, F: Float>(
+    /// there would be more than 2⁵³ rows. Also if `positive` is not that of earlier batches, or does
+    /// not occur and two other labels do. Nothing changes then.
+    pub fn add<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         &mut self,
         actual: impl AsArray<'a, L>,
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<()> {
         let (actual, p) = (actual.into(), probabilities.into());
-        let (sides, p) = labelled_rows::read_binary(actual, p, positive, Empty::Allow)?;
+        let (sides, p) = labelled_rows::read_binary(actual, p, positive, &Weights::UNIT, Empty::Allow)?;
         self.add_sides(&sides, &p)
     }
 
     fn add_sides(&mut self, sides: &Sides, p: &ProbabilityVector<'_>) -> Result<()> {
+let key = self.key.merged(sides.key)?;
         self.count_rows(sides.size(true) as u64, sides.size(false) as u64)?;
+self.key = key;
         self.has_f64 |= p.len() > 0 && p.given().precision() == Precision::Double;
         if p.len() < 2 * SHORTEST_STRIPE {
             count(&mut self.bins, sides, p, 0..p.len());
@@ -123,9 +129,12 @@ impl ScoreTally {
     ///
     /// # Errors
     ///
-    /// If there would be more than 2⁵³ rows, in which case nothing changes.
+    /// If the two have different positive classes, or there would be more than 2⁵³ rows. Nothing
+    /// changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
+let key = self.key.merged(other.key)?;
         self.count_rows(other.positives, other.negatives)?;
+self.key = key;
         self.has_f64 |= other.has_f64;
         self.bins.merge(&other.bins);
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::bins::Bins;
 use super::position;
+use crate::base::class_key::ClassKey;
 use crate::base::stored::versioned;
 use crate::{Error, Result};
 
@@ -9,12 +10,14 @@ use crate::{Error, Result};
 const MAX_SHIFT: u32 = 44;
 
 versioned! {
-    #[versions(1..=1)]
+    #[versions(1..=2)]
     pub(super) struct ScoreTally {
         has_f64: bool,
         shift: u32,
         /// The number of each occupied bin, ascending, and its positive and negative rows.
         bins: Vec<(u64, u64, u64)>,
+        #[versions(2..)]
+        class_key: Option<u32>,
     }
 }
 
@@ -23,7 +26,8 @@ impl From<super::ScoreTally> for ScoreTally {
         let shift = tally.bins.shift();
         let bins = tally.bins.entries();
         Self {
-            version: 1,
+            version: 2,
+class_key: Some(tally.key.0),
             has_f64: tally.has_f64,
             shift,
             bins: bins
@@ -44,6 +48,7 @@ impl TryFrom<ScoreTally> for super::ScoreTally {
         let mut tally = Self {
             bins: Bins::with_shift(shift),
             has_f64: stored.has_f64,
+key: ClassKey(stored.class_key.flatten()),
             ..Self::new()
         };
         let (mut entries, mut previous) = (Vec::new(), None);

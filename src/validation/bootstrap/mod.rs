@@ -119,8 +119,8 @@ impl Bootstrap {
     }
 
     /// As [`interval`](Self::interval), drawing whole groups, for rows that are not independent:
-    /// the visits of a patient, or the [predictions of one row](super::OutOfFold::rows) in repeated
-    /// cross-validation.
+    /// the visits of a patient, or the [predictions of one row](crate::pipeline::OutOfFold::rows)
+    /// in repeated cross-validation.
     ///
     /// Every class is in every resample, and a class is worth as many rows as there are groups that
     /// hold it. A few dozen of the calls to `metric` redraw or repeat only the rarest class's rows
