@@ -53,7 +53,7 @@ impl Search {
                 &self.categorical,
                 expected,
             )),
-            (Some(expected), None) if self.allow_missing => {
+            (Some(expected), None) if self.allows_missing() => {
                 Err(Error::parameter("allow_missing", true, expected))
             }
             (None, Some(&last)) if last >= x.ncols() => {
@@ -65,7 +65,8 @@ impl Search {
     }
 
     fn check_row(&self, row: usize, values: &[f64]) -> Result<()> {
-        let is_refused = |value: &f64| value.is_infinite() | (value.is_nan() & !self.allow_missing);
+        let is_refused =
+            |value: &f64| value.is_infinite() | (value.is_nan() & !self.allows_missing());
         if let Some(column) = values.iter().position(is_refused) {
             let may_be_gap = values[column].is_nan() && self.metric == Metric::Euclidean;
             return Err(invalid(
@@ -75,12 +76,15 @@ impl Search {
                 if may_be_gap { GAP } else { FINITE },
             ));
         }
+        if self.any_codes {
+            return Ok(());
+        }
         for &column in &self.categorical {
             let code = values[column];
             if !code.is_nan() && code.fract() != 0.0 {
                 return Err(invalid(row, column, code, CODE));
             }
-            if self.allow_missing && code == MISSING_CODE {
+            if self.allows_missing() && code == MISSING_CODE {
                 return Err(invalid(
                     row,
                     column,

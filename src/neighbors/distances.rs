@@ -8,7 +8,7 @@ use super::lanes::InstructionSet;
 use super::solve::{Data, Problem};
 use super::sparse::SparsePoints;
 use super::value_difference::ValueDifference;
-use super::{Backend, Neighbors, Rows, Search, Ties, farthest, points};
+use super::{Backend, Inliers, Neighbors, Rows, Search, Ties, farthest, points};
 use crate::base::progress::Callback;
 use crate::{Error, Result};
 
@@ -16,6 +16,7 @@ use crate::{Error, Result};
 pub(crate) struct Distances<'a> {
     pub(super) rows: Rows<'a>,
     form: Form,
+    inliers: Vec<Inliers>,
     pub(super) backend: Backend,
     pub(super) simd: InstructionSet,
     /// If every distance from row 0 underflows, a row that differs from it all the same. Single
@@ -51,13 +52,24 @@ impl<'a> Distances<'a> {
     }
 
     fn with_form(rows: Rows<'a>, form: Form, backend: Backend) -> Self {
+        let inliers = match &form {
+            Form::Dense(encoding) => encoding.inliers(),
+            Form::Sparse(points) => points.inliers.clone(),
+            Form::Levels(_) => Vec::new(),
+        };
         Self {
             rows,
             form,
+            inliers,
             backend,
             simd: InstructionSet::best(),
             vanishing: None,
         }
+    }
+
+    /// The columns that have outliers, ascending, if Euclidean distance is standardised.
+    pub(crate) fn inliers(&self) -> &[Inliers] {
+        &self.inliers
     }
 
     /// The same search on other rows, under another encoding.
@@ -178,15 +190,12 @@ impl<'a> Distances<'a> {
     /// As [`nearest`](Self::nearest) among the `members` of one class, by the metric of SMOTE-NC.
     pub(crate) fn nearest_in_class(
         &self,
-        categorical: &[usize],
         queries: &[usize],
         members: &[usize],
         k: usize,
         report: Callback<'_>,
     ) -> Result<Neighbors> {
-        let encoding = self
-            .encoding()?
-            .within_class(self.rows, categorical, members);
+        let encoding = self.encoding()?.within_class(self.rows, members);
         let distances = self.with_rows(self.rows, encoding).checked();
         distances.nearest(queries, members, k, Ties::ByRow, report)
     }

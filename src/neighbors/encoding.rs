@@ -6,11 +6,11 @@
 
 use super::lanes::InstructionSet;
 use super::points::Points;
-use super::spread::Spread;
+use super::spread::{Inliers, Spread};
 use super::{Metric, Rows, Search};
 use crate::Result;
 use crate::base::input::Matrix;
-use crate::base::{float, memory, parallel};
+use crate::base::{float, memory, order, parallel};
 
 /// The code of a missing category, which `f32` can hold too.
 pub(super) const MISSING_CODE: f64 = f32::MIN as f64;
@@ -19,10 +19,11 @@ pub(super) const MISSING_CODE: f64 = f32::MIN as f64;
 pub(super) struct Encoding {
     /// The caller's columns that hold numbers, and those that hold codes.
     numbers: Vec<Number>,
-    categorical: Vec<usize>,
+    categorical: Vec<Category>,
     metric: Metric,
     /// The factor of each of a point's columns.
     scales: Vec<f64>,
+    is_plain: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -31,6 +32,55 @@ struct Number {
     scale: f64,
     /// If the column has gaps, its mean and its scaled standard deviation.
     gap: Option<(f64, f64)>,
+    /// Known only if the column is standardised.
+    inliers: Option<Inliers>,
+    bounds: Option<(f64, f64)>,
+}
+
+#[derive(Debug, Clone)]
+struct Category {
+    column: usize,
+    /// The sorted codes, if a point holds their positions. The fast paths need whole numbers.
+    levels: Option<Vec<f64>>,
+}
+
+impl Category {
+    fn fit(search: &Search, x: Rows<'_>, column: usize) -> Self {
+        let is_unfit = |&code: &f64| code.fract() != 0.0 || code == MISSING_CODE;
+        let codes = search.any_codes.then(|| x.column(column));
+        let mut levels = codes.filter(|codes| codes.iter().any(is_unfit));
+        if let Some(levels) = &mut levels {
+            levels.sort_unstable_by(f64::total_cmp);
+            levels.dedup();
+        }
+        Self { column, levels }
+    }
+
+    fn encode(&self, code: f64) -> f64 {
+        match &self.levels {
+            _ if code.is_nan() => MISSING_CODE,
+            Some(levels) => levels.partition_point(|&level| level < code) as f64,
+            None => code,
+        }
+    }
+
+    fn decode(&self, code: f64) -> f64 {
+        match &self.levels {
+            _ if code == MISSING_CODE => f64::NAN,
+            Some(levels) => levels[code as usize],
+            None => code,
+        }
+    }
+}
+
+/// A key in the order of category codes. Every missing value is one level, which sorts last.
+#[inline]
+pub(crate) fn code_key(code: f64) -> u64 {
+    match code.is_nan() {
+        true => u64::MAX,
+        // Adding 0 turns −0 into 0.
+        false => order::float_key(code + 0.0),
+    }
 }
 
 impl Encoding {
@@ -41,8 +91,10 @@ impl Encoding {
                 column,
                 scale: 1.0,
                 gap: None,
+                inliers: None,
+                bounds: None,
             };
-            if !(standardizes || search.allow_missing) {
+            if !(standardizes || search.allows_missing()) {
                 return Ok(number);
             }
             let values = x.column(column);
@@ -52,6 +104,9 @@ impl Encoding {
                 let mut scaled = spread.deviation;
                 if standardizes {
                     (number.scale, scaled) = (spread.standardizing()?, f64::from(scaled > 0.0));
+                }
+                if standardizes && search.metric == Metric::Euclidean {
+                    (number.inliers, number.bounds) = (spread.inliers(column), spread.bounds());
                 }
                 number.gap = has_gaps.then_some((spread.mean, scaled));
             }
@@ -63,11 +118,17 @@ impl Encoding {
             numeric.map(number).collect::<Result<Vec<Number>>>()
         });
         let numbers = parts?.concat();
-        Ok(Self::new(numbers, &search.categorical, 1.0, search.metric))
+        let categorical = (search.categorical.iter()).map(|&at| Category::fit(search, x, at));
+        Ok(Self::new(
+            numbers,
+            categorical.collect(),
+            1.0,
+            search.metric,
+        ))
     }
 
     /// Differing categories are `apart`.
-    fn new(numbers: Vec<Number>, categorical: &[usize], apart: f64, metric: Metric) -> Self {
+    fn new(numbers: Vec<Number>, categorical: Vec<Category>, apart: f64, metric: Metric) -> Self {
         let scales = match metric {
             Metric::Cosine => vec![1.0; numbers.len() + 1],
             Metric::Euclidean => (numbers.iter().map(|number| number.scale))
@@ -76,8 +137,10 @@ impl Encoding {
                 .collect(),
         };
         Self {
+            is_plain: scales.len() == numbers.len()
+                && numbers.iter().all(|number| number.bounds.is_none()),
             numbers,
-            categorical: categorical.to_vec(),
+            categorical,
             metric,
             scales,
         }
@@ -85,14 +148,8 @@ impl Encoding {
 
     /// The metric of SMOTE-NC for one class: differing categories are as far apart as the median of
     /// the numeric columns' deviations among `members`, or failing that of those above 0, or else 1.
-    pub(super) fn within_class(
-        &self,
-        x: Rows<'_>,
-        categorical: &[usize],
-        members: &[usize],
-    ) -> Self {
-        let mut numbers = self.numbers.clone();
-        numbers.retain(|number| categorical.binary_search(&number.column).is_err());
+    pub(super) fn within_class(&self, x: Rows<'_>, members: &[usize]) -> Self {
+        let numbers = self.numbers.clone();
         let spread =
             |number: &Number| x.spread_among(members, number.column).deviation * number.scale;
         let counted = numbers.iter().filter(|number| number.scale > 0.0);
@@ -100,7 +157,14 @@ impl Encoding {
         spreads.sort_unstable_by(f64::total_cmp);
         let varying = &spreads[spreads.partition_point(|&spread| spread == 0.0)..];
         let apart = median(&spreads).or_else(|| median(varying)).unwrap_or(1.0);
-        Self::new(numbers, categorical, apart, self.metric)
+        Self::new(numbers, self.categorical.clone(), apart, self.metric)
+    }
+
+    pub(super) fn inliers(&self) -> Vec<Inliers> {
+        self.numbers
+            .iter()
+            .filter_map(|number| number.inliers)
+            .collect()
     }
 
     pub(super) fn scales(&self) -> &[f64] {
@@ -118,7 +182,7 @@ impl Encoding {
 
     /// Whether a row is its own point.
     pub(super) fn is_plain(&self) -> bool {
-        self.scales.len() == self.numbers.len()
+        self.is_plain
     }
 
     pub(super) fn points<'a>(
@@ -181,6 +245,9 @@ impl Encoding {
             let mut mark = self.numbers.len();
             for (at, number) in self.numbers.iter().enumerate() {
                 point[at] = values[number.column];
+                if let Some((low, high)) = number.bounds {
+                    point[at] = point[at].clamp(low, high);
+                }
                 if let Some((mean, _)) = number.gap {
                     let is_gap = point[at].is_nan();
                     (point[at], point[mark]) = if is_gap {
@@ -191,20 +258,16 @@ impl Encoding {
                     mark += 1;
                 }
             }
-            for (code, &column) in point[mark..].iter_mut().zip(&self.categorical) {
-                *code = if values[column].is_nan() {
-                    MISSING_CODE
-                } else {
-                    values[column]
-                };
+            for (code, category) in point[mark..].iter_mut().zip(&self.categorical) {
+                *code = category.encode(values[category.column]);
             }
         }
     }
 
     /// Writes a point's categories into a row like the caller's.
     pub(super) fn decode_categories(&self, point: &[f64], row: &mut [f64]) {
-        for (&code, &column) in point[self.numeric()..].iter().zip(&self.categorical) {
-            row[column] = if code == MISSING_CODE { f64::NAN } else { code };
+        for (&code, category) in point[self.numeric()..].iter().zip(&self.categorical) {
+            row[category.column] = category.decode(code);
         }
     }
 }

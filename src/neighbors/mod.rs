@@ -25,6 +25,7 @@
 //!
 //! | Data | Use |
 //! |---|---|
+//! | named columns of any kind | a [`Table`](crate::data::Table), which needs no options |
 //! | columns in different units | [`Search::standardize`] |
 //! | category codes | [`Search::categorical_columns`] |
 //! | gaps | [`Search::allow_missing`] |
@@ -45,6 +46,7 @@ mod found;
 mod groups;
 mod lanes;
 mod lists;
+mod nearest;
 mod one_hot;
 mod points;
 mod poll;
@@ -61,8 +63,9 @@ mod tree;
 mod value_difference;
 
 pub use crate::base::progress::Progress;
+pub(crate) use encoding::code_key;
 pub use found::Neighbors;
 pub(crate) use poll::{Near, Poll, Voters, is_tied};
 pub use search::{Backend, Metric, Search};
 pub use sparse::SparseRows;
-pub(crate) use {centers::Centers, distances::Distances, rows::Rows, ties::Ties};
+pub(crate) use {centers::Centers, distances::Distances, rows::Rows, spread::Inliers, ties::Ties};

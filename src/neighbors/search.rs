@@ -1,13 +1,7 @@
 //! The options of a search.
 
-use std::ops::ControlFlow;
-
-use ndarray::{AsArray, Ix2};
-
-use super::{Distances, Neighbors, Progress, Rows, SparseRows, Ties};
-use crate::base::input::Matrix;
-use crate::base::progress::Callback;
-use crate::{Float, Result};
+use super::Rows;
+use crate::data::Schema;
 
 /// How candidates are narrowed down. Every backend gives the same result, bit for bit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -59,12 +53,14 @@ pub struct Search {
     pub(super) metric: Metric,
     /// Ascending.
     pub(super) categorical: Vec<usize>,
-    pub(super) allow_missing: bool,
+    /// Whether any finite value is a category code, as a pipeline's learner takes it to be.
+    pub(super) any_codes: bool,
+    allow_missing: Option<bool>,
     keep_length: Option<bool>,
 }
 
 impl Search {
-    /// A Euclidean search on the columns as they are, with the backend chosen automatically.
+    /// A Euclidean search with the backend chosen automatically.
     pub fn new() -> Self {
         Self::default()
     }
@@ -79,9 +75,11 @@ impl Search {
     /// the ninth decile of such distances, which in a normal column is 25 deviations. That decile
     /// skips the values at the median, and counts the least and the greatest value once each.
     ///
-    /// Unless this is called, a sampler in a [`Pipeline`](crate::pipeline::Pipeline) or in
-    /// [`CrossValidation`](crate::validation::CrossValidation) standardises dense Euclidean
-    /// distance, and everything else measures the columns as they are.
+    /// An outlier keeps its distance, up to 1e100 deviations, so that the square stays in range.
+    ///
+    /// Unless this is called, dense Euclidean distance is standardised for a
+    /// [`Table`](crate::data::Table) and in a [`Pipeline`](crate::pipeline::Pipeline), and everything
+    /// else measures the columns as they are.
     #[must_use]
     pub fn standardize(mut self, standardize: bool) -> Self {
         self.standardize = Some(standardize);
@@ -94,6 +92,9 @@ impl Search {
     /// [standardise](Self::standardize) numbers that are on another scale. The number of levels
     /// costs no memory. A sampler's new row takes all its categories from its nearer parent, so
     /// dummy columns that are declared here stay valid.
+    ///
+    /// The categorical columns of a table count without this, and so do those that another stage of
+    /// a chain or step of a pipeline declares. In a pipeline any finite value is a code.
     ///
     /// ```
     /// use counterweight::ndarray::array;
@@ -113,7 +114,8 @@ impl Search {
         self
     }
 
-    /// Whether NaN stands for a missing value, instead of being refused.
+    /// Whether NaN stands for a missing value, instead of being refused. Unless this is called, it
+    /// does in a table or a pipeline, with dense rows and Euclidean distance.
     ///
     /// A missing number counts as its column's mean, and adds the column's variance to the squared
     /// distance where only one of the two rows lacks it. Both are taken over the values present,
@@ -133,7 +135,7 @@ impl Search {
     /// ```
     #[must_use]
     pub fn allow_missing(mut self, allow: bool) -> Self {
-        self.allow_missing = allow;
+        self.allow_missing = Some(allow);
         self
     }
 
@@ -162,83 +164,23 @@ impl Search {
         self
     }
 
-    /// Each row's `k` nearest other rows. A copy of a row counts as another row, at distance 0.
-    ///
-    /// # Errors
-    ///
-    /// If `x` has a value that the options do not allow, `k` is 0 or not below the number of rows,
-    /// or the result is too large to allocate.
-    /// [`DistanceOutOfRange`](crate::Error::DistanceOutOfRange) if the squared distance to one of
-    /// the neighbours overflows, or if the rows differ by so little that every distance underflows.
-    pub fn nearest<'a, F: Float>(
-        &self,
-        x: impl AsArray<'a, F, Ix2>,
-        k: usize,
-    ) -> Result<Neighbors> {
-        self.nearest_with(x, k, |_| ControlFlow::Continue(()))
+    /// This search with what is known about `x`: the categories of its `schema` and, in a table or
+    /// a pipeline, the defaults for real data.
+    pub(crate) fn resolved(self, x: Rows<'_>, schema: &Schema, in_pipeline: bool) -> Self {
+        let mut search = self.and_categorical(schema.categorical_columns());
+        search.any_codes = in_pipeline;
+        let is_dense_euclidean = x.sparse_layout().is_none() && search.metric == Metric::Euclidean;
+        if is_dense_euclidean && (in_pipeline || schema.is_named()) {
+            search.standardize.get_or_insert(true);
+            search.allow_missing.get_or_insert(true);
+        }
+        search
     }
 
-    /// As [`nearest`](Self::nearest), reporting to a callback that can cancel.
-    ///
-    /// It is called often, from any thread of the search but from one at a time. The others work
-    /// on meanwhile, and it may start parallel work of its own.
-    ///
-    /// # Errors
-    ///
-    /// As for [`nearest`](Self::nearest), and [`Cancelled`](crate::Error::Cancelled) once the
-    /// callback returns `Break`.
-    pub fn nearest_with<'a, F: Float>(
-        &self,
-        x: impl AsArray<'a, F, Ix2>,
-        k: usize,
-        progress: impl Fn(Progress) -> ControlFlow<()> + Sync,
-    ) -> Result<Neighbors> {
-        self.nearest_of_all(Rows::dense(&Matrix::new("x", x.into())?), k, &progress)
-    }
-
-    /// As [`nearest`](Self::nearest) on the same rows in a dense array, bit for bit.
-    ///
-    /// The work grows with the pairs of rows that share a column. A row that shares one with fewer
-    /// than `k` others may be measured against all. The backend has no effect.
-    ///
-    /// # Errors
-    ///
-    /// As for [`nearest`](Self::nearest), and if categories or gaps are declared.
-    pub fn nearest_sparse<F: Float>(&self, x: &SparseRows<'_, F>, k: usize) -> Result<Neighbors> {
-        self.nearest_sparse_with(x, k, |_| ControlFlow::Continue(()))
-    }
-
-    /// As [`nearest_sparse`](Self::nearest_sparse), reporting to a callback that can cancel, as in
-    /// [`nearest_with`](Self::nearest_with).
-    ///
-    /// # Errors
-    ///
-    /// As for [`nearest_sparse`](Self::nearest_sparse), and [`Cancelled`](crate::Error::Cancelled)
-    /// once the callback returns `Break`.
-    pub fn nearest_sparse_with<F: Float>(
-        &self,
-        x: &SparseRows<'_, F>,
-        k: usize,
-        progress: impl Fn(Progress) -> ControlFlow<()> + Sync,
-    ) -> Result<Neighbors> {
-        self.nearest_of_all(Rows::sparse(x), k, &progress)
-    }
-
-    fn nearest_of_all(&self, x: Rows<'_>, k: usize, report: Callback<'_>) -> Result<Neighbors> {
-        self.check(x)?;
-        let rows: Vec<usize> = (0..x.nrows()).collect();
-        let found = Distances::new(self, x)?.nearest(&rows, &rows, k, Ties::ByRow, report)?;
-        Ok(Neighbors {
-            metric: self.metric,
-            ..found
-        })
-    }
-
-    /// This search, standardising if it is Euclidean and does not say otherwise.
-    pub(crate) fn standardized_by_default(&self) -> Self {
-        let by_default = self.metric == Metric::Euclidean;
-        let standardize = self.standardize.unwrap_or(by_default);
-        self.clone().standardize(standardize)
+    /// Declares more categorical columns.
+    pub(crate) fn and_categorical(self, columns: &[usize]) -> Self {
+        let all = [&self.categorical[..], columns].concat();
+        self.categorical_columns(&all)
     }
 
     pub(super) fn standardizes(&self) -> bool {
@@ -251,7 +193,7 @@ impl Search {
     }
 
     pub(crate) fn allows_missing(&self) -> bool {
-        self.allow_missing
+        self.allow_missing == Some(true)
     }
 
     pub(crate) fn keeps_length(&self) -> bool {

@@ -3,7 +3,9 @@
 //! The sums are of whole numbers, so they have the same bits for any order of the rows, and the
 //! zeros of a sparse column cost no time.
 
-use crate::base::float;
+use std::cmp::Ordering;
+
+use crate::base::float::{self, Precision};
 use crate::{Error, Result};
 
 /// A value is an outlier at this many times the typical distance from the median. In a normal
@@ -11,6 +13,8 @@ use crate::{Error, Result};
 const FENCE: f64 = 15.0;
 /// Fewer values cannot tell an outlier from a wide spread.
 const FEWEST: usize = 5;
+/// The most deviations from the mean that a standardised outlier counts for.
+const FARTHEST: f64 = 1e100;
 /// A value is counted in steps of which a range has one to two times this many. The squares of 2³²
 /// values then fit 128 bits.
 const STEPS: f64 = (1_u64 << 46) as f64;
@@ -23,6 +27,24 @@ pub(crate) struct Spread {
     pub(crate) deviation: f64,
     pub(crate) low: f64,
     pub(crate) high: f64,
+    /// The least and the greatest value, if there are outliers.
+    extremes: Option<(f64, f64)>,
+}
+
+/// The range of the other values in a column that has outliers.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Inliers {
+    pub(crate) column: usize,
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+}
+
+impl Inliers {
+    /// Whether `value` is below the range, in it or above it. A missing value is in it.
+    #[inline]
+    pub(crate) fn side(&self, value: f64) -> Ordering {
+        (value > self.high).cmp(&(value < self.low))
+    }
 }
 
 impl Spread {
@@ -32,8 +54,9 @@ impl Spread {
         if zeros <= values.len() {
             values.resize(values.len() + std::mem::take(&mut zeros), 0.0);
         }
+        let mut extremes = None;
         if values.len() + zeros >= FEWEST {
-            drop_outliers(&mut values, zeros);
+            extremes = drop_outliers(&mut values, zeros);
         }
         let (low, high) = range(&values, zeros);
         if low > high {
@@ -44,11 +67,25 @@ impl Spread {
             deviation: 0.0,
             low,
             high,
+            extremes,
         };
         if !differ_by_rounding(low, high) {
             (spread.mean, spread.deviation) = moments(&values, zeros, low, high);
         }
         spread
+    }
+
+    /// `None` if the `column` has no outliers.
+    pub(super) fn inliers(&self, column: usize) -> Option<Inliers> {
+        let (low, high) = (self.low, self.high);
+        self.extremes.map(|_| Inliers { column, low, high })
+    }
+
+    /// The range to hold the values to, if a standardised distance could otherwise overflow.
+    pub(super) fn bounds(&self) -> Option<(f64, f64)> {
+        let ((least, greatest), reach) = (self.extremes?, FARTHEST * self.deviation);
+        let (low, high) = (self.mean - reach, self.mean + reach);
+        (reach > 0.0 && (least < low || greatest > high)).then_some((low, high))
     }
 
     /// The reciprocal of the standard deviation, or 0 for a constant column.
@@ -66,8 +103,8 @@ impl Spread {
 
 /// The typical distance is the ninth decile among the values that differ from the median, so a
 /// column of mostly zeros is judged by the rest. The least and the greatest value count once each,
-/// so a sentinel may be common.
-fn drop_outliers(values: &mut Vec<f64>, zeros: usize) {
+/// so a sentinel may be common. Returns those two if any value is dropped.
+fn drop_outliers(values: &mut Vec<f64>, zeros: usize) -> Option<(f64, f64)> {
     let (low, high) = range(values, zeros);
     let median = match zeros {
         0 => select(values.len() / 2, values),
@@ -78,16 +115,16 @@ fn drop_outliers(values: &mut Vec<f64>, zeros: usize) {
     let differing = (inner.chain([&low, &high])).filter(|&&v| !differ_by_rounding(v, median));
     let mut distances = Vec::with_capacity(values.len() + 2);
     distances.extend(differing.map(|&value| distance(value)));
-    let Some(last) = distances.len().checked_sub(1) else {
-        return;
-    };
+    let last = distances.len().checked_sub(1)?;
     let decile = last - last.div_ceil(10);
     // In most columns too many values are near the ends for any to be an outlier.
     let farthest = distance(low).max(distance(high));
     if distances.iter().filter(|&&d| FENCE * d < farthest).count() > decile {
         let fence = FENCE * select(decile, &mut distances);
         values.retain(|&value| distance(value) <= fence);
+        return (farthest > fence).then_some((low, high));
     }
+    None
 }
 
 /// The value that sorting would put at `rank`.
@@ -116,8 +153,12 @@ fn range(values: &[f64], zeros: usize) -> (f64, f64) {
 fn differ_by_rounding(a: f64, b: f64) -> bool {
     let (apart, size) = ((a - b).abs(), a.abs());
     let is_single = |value: f64| f64::from(value as f32) == value && value.fract() != 0.0;
-    apart <= 4.0 * f64::from(f32::EPSILON) * size
-        && (apart <= 64.0 * f64::EPSILON * size || is_single(a) || is_single(b))
+    let precision = || match is_single(a) || is_single(b) {
+        true => Precision::Single,
+        false => Precision::Double,
+    };
+    // The first test is cheap, and settles nearly every pair.
+    apart <= 4.0 * f64::from(f32::EPSILON) * size && apart <= precision().rounding_error(a)
 }
 
 /// The mean and the standard deviation. It works on halves, whose range cannot overflow.

@@ -1,60 +1,41 @@
-//! Whether the stages of a chain agree about the categorical columns.
+//! Category codes for the rows of a sampler that sees no schema.
 
-use crate::neighbors::Search;
-use crate::{Error, Result};
+use ndarray::{Array2, ArrayView2};
 
-/// What each stage that computes with the features takes to be categorical.
-///
-/// Other crates cannot name it, so their samplers cannot override the method that takes it.
-#[derive(Debug)]
-pub(super) struct Categories {
-    columns: usize,
-    /// `None` stands for every column.
-    stages: Vec<Option<Vec<usize>>>,
-    /// Whether a [`Search`] declares some. Only then must the stages agree.
-    binding: bool,
-}
+use super::Origin;
+use super::origins::Origins;
+use crate::Float;
+use crate::neighbors::code_key;
 
-impl Categories {
-    /// Checks the stages that `declare` adds, for rows of this many `columns`.
-    pub(super) fn check(columns: usize, declare: &dyn Fn(&mut Self)) -> Result<()> {
-        let mut all = Self {
-            columns,
-            stages: Vec::new(),
-            binding: false,
-        };
-        declare(&mut all);
-        match all.stages.windows(2).find(|pair| pair[0] != pair[1]) {
-            Some([earlier, later]) if all.binding => {
-                let [earlier, later] = [earlier, later].map(|stage| match stage {
-                    Some(columns) => format!("{columns:?}"),
-                    None => "every column".to_owned(),
-                });
-                let expected = format!(
-                    "{earlier}, as in the stage before it: give every sampler of a chain the same \
-                     categorical columns"
-                );
-                Err(Error::parameter(
-                    "categorical_columns",
-                    format_args!("{later}"),
-                    expected,
-                ))
-            }
-            _ => Ok(()),
+/// Gives each row of `x` with a code that `input` lacks all the codes of its nearer parent. A
+/// made-up level would mark the rare class for a learner, and has no name in a table.
+pub(super) fn inherit<F: Float>(
+    x: &mut Array2<F>,
+    origins: &Origins,
+    input: ArrayView2<'_, F>,
+    columns: &[usize],
+) {
+    let key = |value: &F| code_key(value.to_f64());
+    let mut is_made_up = vec![false; x.nrows()];
+    for &column in columns {
+        let known = distinct(input.column(column).iter().map(key).collect());
+        for (flag, code) in is_made_up.iter_mut().zip(x.column(column)) {
+            *flag |= known.binary_search(&key(code)).is_err();
         }
     }
-
-    pub(super) fn of_search(&mut self, search: &Search) {
-        self.binding |= !search.categorical().is_empty();
-        self.of_sampler(search.categorical());
+    for row in (0..x.nrows()).filter(|&row| is_made_up[row]) {
+        let parent = match origins.get(row) {
+            Origin::Interpolated { neighbor, step, .. } if step > 0.5 => neighbor,
+            other => other.source(),
+        };
+        for &column in columns {
+            x[[row, column]] = input[[parent, column]];
+        }
     }
+}
 
-    pub(super) fn of_sampler(&mut self, columns: &[usize]) {
-        let is_all = columns.iter().copied().eq(0..self.columns);
-        self.stages.push((!is_all).then(|| columns.to_vec()));
-    }
-
-    pub(super) fn every_column(&mut self) {
-        self.stages.push(None);
-    }
+fn distinct(mut keys: Vec<u64>) -> Vec<u64> {
+    keys.sort_unstable();
+    keys.dedup();
+    keys
 }

@@ -2,11 +2,11 @@
 
 use ndarray::{ArrayView1, ArrayView2};
 
-use super::categories::Categories;
-use super::input::check_shape;
-use super::sparse::SparseSampler;
-use super::{Context, Resampled, ResampledSparse, Resampler, SparseRows};
+use super::growth::sorted;
+use super::resampler::run;
+use super::{Context, Resampled, Resampler};
 use crate::base::input;
+use crate::data::Features;
 use crate::{Error, Float, Label, Result};
 
 /// Runs one sampler, and then another on its result.
@@ -18,9 +18,8 @@ use crate::{Error, Float, Label, Result};
 /// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
 /// applies to the sizes that the first leaves.
 ///
-/// If one stage's search has [categorical columns](crate::neighbors::Search::categorical_columns),
-/// every stage that computes with the features must declare the same ones, or the chain is refused
-/// before it starts. It cannot check a sampler of your own.
+/// A [categorical column](crate::neighbors::Search::categorical_columns) that one stage declares is
+/// categorical in every stage.
 ///
 /// ```
 /// use counterweight::ndarray::Array2;
@@ -78,15 +77,31 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        check_shape(x.dim(), y.len())?;
-        Categories::check(x.ncols(), &|all| Resampler::<F, L>::__declare(self, all))?;
-        let first = self.first.resample_views(x, y, &context.stage(0))?;
+        self.resample_features(x.into(), y, context)
+    }
+
+    fn resample_features(
+        &self,
+        x: Features<'_, F>,
+        y: ArrayView1<'_, L>,
+        context: &Context<'_>,
+    ) -> Result<Resampled<F, L>> {
+        x.check_shape(y.len())?;
+        let mut declared = x.clone();
+        // Of sparse rows, the stage that declares categories refuses them.
+        if x.dense().is_some() {
+            declared.schema = declared.schema.with_categories(&self.category_columns())?;
+        }
+        let first = run(&self.first, &declared, y, &context.stage(0))?;
         let described = ("the first sampler's input", first.counts_before().total());
         input::same_length(described, ("y", y.len()))?;
-        let second = self
-            .second
-            .resample_views(first.x(), first.y(), &context.stage(1))
-            .map_err(|error| first.origins.restate(error))?;
+        let second = run(
+            &self.second,
+            &first.features(),
+            first.y(),
+            &context.stage(1),
+        )
+        .map_err(|error| first.origins.restate(error))?;
         if second.counts_before() != first.counts_after() {
             return Err(Error::parameter(
                 "second",
@@ -95,40 +110,22 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
             ));
         }
         drop((first.x, first.y));
-        Ok(Resampled {
+        let whole = Resampled {
             origins: second.origins.through(&first.origins)?,
             change: first.change.then(&second.change)?,
             x: second.x,
             y: second.y,
-        })
+        };
+        whole.with_schema_of(&x)
     }
 
-    #[expect(private_interfaces)]
-    fn __declare(&self, categories: &mut Categories) {
-        self.first.__declare(categories);
-        self.second.__declare(categories);
-    }
-}
-
-impl<F: Float, L: Label, A: SparseSampler<F, L>, B: SparseSampler<F, L>> SparseSampler<F, L>
-    for Chain<A, B>
-{
-    fn run_sparse(
-        &self,
-        x: &SparseRows<'_, F>,
-        y: ArrayView1<'_, L>,
-        context: &Context<'_>,
-    ) -> Result<ResampledSparse<F, L>> {
-        Categories::check(x.ncols(), &|all| Resampler::<F, L>::__declare(self, all))?;
-        let first = self.first.run_sparse(x, y, &context.stage(0))?;
-        let second = self
-            .second
-            .run_sparse(first.x(), first.y(), &context.stage(1));
-        let second = second.map_err(|error| first.origins.restate(error))?;
-        Ok(ResampledSparse {
-            origins: second.origins.through(&first.origins)?,
-            change: first.change.then(&second.change)?,
-            ..second
-        })
+    fn category_columns(&self) -> Vec<usize> {
+        sorted(
+            &[
+                self.first.category_columns(),
+                self.second.category_columns(),
+            ]
+            .concat(),
+        )
     }
 }

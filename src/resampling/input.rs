@@ -3,13 +3,13 @@
 use ndarray::{ArrayView2, Ix2};
 
 use super::Context;
-use super::categories::Categories;
 use super::labels::{Labels, Names, names};
 use super::plan::Plan;
 use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::base::progress::Callback;
+use crate::data::Schema;
 use crate::neighbors::{Distances, Poll, Rows, Search};
 use crate::{Error, Float, Label, Result};
 
@@ -24,13 +24,21 @@ pub(super) trait Sampler<L: Label> {
         Ok(0)
     }
 
-    /// Adds the columns that it takes to be categorical.
-    fn declare(&self, categories: &mut Categories);
+    /// How an error names it, if it cannot take sparse rows.
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The search as its own options state it. A plan reads [`Input::search`] instead.
+    fn stated_search(&self) -> Search;
 }
 
 /// One run of a sampler. The values of `x` have not been checked.
 pub(super) struct Input<'a> {
     pub(super) x: Rows<'a>,
+    pub(super) schema: &'a Schema,
+    /// The sampler's search, with what the schema and a pipeline add to it.
+    pub(super) search: Search,
     pub(super) labels: &'a Labels,
     pub(super) names: Names<'a>,
     pub(super) context: &'a Context<'a>,
@@ -40,12 +48,14 @@ impl<'a> Input<'a> {
     /// What `sampler` decides for the rows `x`.
     pub(super) fn plan<L: Label>(
         sampler: &(impl Sampler<L> + ?Sized),
-        x: Rows<'_>,
+        (x, schema): (Rows<'_>, &Schema),
         (classes, labels): (&[L], &Labels),
         context: &Context<'_>,
     ) -> Result<Plan> {
         let input = Input {
             x,
+            schema,
+            search: (sampler.stated_search()).resolved(x, schema, context.standardizes()),
             labels,
             names: &names(classes),
             context,
@@ -69,13 +79,23 @@ impl<'a> Input<'a> {
         self.context.callback()
     }
 
-    /// The metric of `search`, fitted to the rows, which have passed its check.
-    pub(super) fn distances(&self, search: &Search) -> Result<Distances<'a>> {
-        if self.context.standardizes() && self.x.sparse_layout().is_none() {
-            Distances::new(&search.standardized_by_default(), self.x)
-        } else {
-            Distances::new(search, self.x)
-        }
+    /// The metric of the search, fitted to the rows, which have passed its check.
+    pub(super) fn distances(&self) -> Result<Distances<'a>> {
+        Distances::new(&self.search, self.x)
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        self.search.check(self.x)
+    }
+
+    /// A table's integer columns, ascending, but for any that a pipeline's preparation has scaled.
+    pub(super) fn integer_columns(&self) -> Vec<usize> {
+        let has_fraction = |column: usize| {
+            (0..self.x.nrows()).any(|row| self.x.value(row, column).fract().abs() > 0.0)
+        };
+        let mut columns = self.schema.integer_columns();
+        columns.retain(|&column| !has_fraction(column));
+        columns
     }
 
     /// Votes of `k` among the ascending `candidates`.
@@ -94,11 +114,16 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The check of a sampler that takes no [`Search`], and so has no option that allows a gap.
-    pub(super) fn check_finite(&self) -> Result<()> {
-        Search::new().check(self.x).map_err(|mut error| {
-            if let Error::InvalidValue { expected, .. } = &mut error {
-                *expected = "a finite number (impute or drop missing values first)";
+    /// The check of a sampler that takes no [`Search`], whose options an error must not advise.
+    pub(super) fn check_without_options(&self) -> Result<()> {
+        self.check().map_err(|mut error| {
+            if let Error::InvalidValue {
+                expected, value, ..
+            } = &mut error
+                && value.is_nan()
+            {
+                *expected =
+                    "a finite number (impute or drop missing values first, or pass a `Table`)";
             }
             error
         })
@@ -136,4 +161,10 @@ pub(super) fn check_shape((rows, columns): (usize, usize), labels: usize) -> Res
         });
     }
     input::same_length(("y", labels), ("x", rows))
+}
+
+/// The error for sparse rows that are given to `what`.
+pub(super) fn sparse_refused(what: &str) -> Error {
+    let expected = format!("an array or a table, as {what} does not take sparse rows");
+    Error::parameter("x", format_args!("sparse"), expected)
 }

@@ -24,8 +24,8 @@
 //! ```
 //!
 //! **Split first.** Resample only the rows that a model is trained on, never those that it is
-//! judged or calibrated on: a new row carries information from two old ones. The
-//! [`validation`](crate::validation) module does this inside each fold.
+//! judged or calibrated on: a new row carries information from two old ones. A
+//! [`Pipeline`](crate::pipeline::Pipeline) does this inside each fold.
 //!
 //! Resampling is not always needed. A [cost threshold](crate::cost) on good probabilities, or
 //! [class weights](crate::weighting), aim at the same decisions and leave the data alone.
@@ -47,14 +47,14 @@
 //! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
 //! | make new rows in batches, without holding them all | [`Synthesize`] |
 //! | sample a stream or partitions in one pass | [`KeyedSampler`], [`LocalCaseControl`] |
-//! | resample sparse rows, such as text | [`Resample::resample_sparse`] |
 //! | write a sampler of your own | [`Resampler`] |
 //!
 //! # What the samplers have in common
 //!
-//! - [`Resample::resample`] takes `f32` or `f64` features in any memory layout, labels of any
-//!   ordered type, and a seed. The same input and seed give the same bits for any layout, thread
-//!   count and feature set, and whatever the classes are called.
+//! - [`Resample::resample`] takes an `f32` or `f64` array in any memory layout, a
+//!   [`Table`](crate::data::Table) or [`SparseRows`], labels of any ordered type, and a seed. The
+//!   same input and seed give the same bits for any layout, thread count and feature set, and
+//!   whatever the classes are called.
 //! - A [`Target`] is met exactly, or there is an error that names the class and says what to do. No
 //!   class is ever emptied.
 //! - The result, [`Resampled`], has the kept rows first, in input order and bit for bit, and then
@@ -65,8 +65,8 @@
 //! - Neighbours are exact. Within a class, a tie in distance goes to the earlier row. Where
 //!   classes vote, every row tied at the k-th distance does, so the order of the rows decides no
 //!   vote. Copies cost time linear in their number.
-//! - On a bare array, distance is measured on the columns as they are. In a pipeline and in
-//!   cross-validation they are [standardised](crate::neighbors::Search::standardize) first.
+//! - On a bare array, distance is measured on the columns as they are. In a table or a
+//!   pipeline they are [standardised](crate::neighbors::Search::standardize) first.
 //! - A [`Context`] follows a long search and can cancel it.
 //! - A result too large to hold is an [error](crate::Error::TooLarge). That counts the memory that
 //!   labels such as `String` own, up to a few kilobytes each, but not all working memory.
@@ -82,6 +82,56 @@
 //! | rows in a batch of a [`BalancedSampler`] | 100,000,000 |
 //! | rows of a [`Target`] | what can be allocated, or `isize::MAX` for [`NewRows`], which holds none |
 //!
+//! # Tables
+//!
+//! A [`Table`](crate::data::Table) needs no options. Every sampler, and every stage of a chain,
+//! reads its schema: a new row has only levels that its input has, integer columns stay whole, and
+//! NaN is a missing value. A pipeline's sampler reads the pipeline's schema in the same way.
+//!
+//! ```
+//! use counterweight::data::Table;
+//! use counterweight::resampling::{Resample, Smote};
+//!
+//! let x = Table::builder()
+//!     .number("amount", (0..100).map(|i| (i % 9 > 0).then_some(i * 7)))
+//!     .category("carrier", (0..100).map(|i| if i % 4 == 0 { "UA" } else { "AA" }))
+//!     .build()?;
+//! let y: Vec<bool> = (0..100).map(|i| i % 8 == 0).collect();
+//!
+//! let (balanced, _labels) = Smote::new().resample(&x, &y, 42)?.into_table()?;
+//! assert_eq!(balanced.schema(), x.schema());
+//! assert!(balanced.category("carrier")?[100..].iter().all(|&level| level == "ua"));
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
+//! # Sparse rows
+//!
+//! [`SparseRows`], such as the TF-IDF of texts, are resampled in memory linear in the stored values.
+//! The result equals that of the same rows written out in full, and a new row stores at most the
+//! columns of its two parents. A pipeline does not standardise them.
+//!
+//! [`Rose`], [`SmoteNc`], [`SmoteN`], [`KMeansSmote`], [`ClusterCentroids`] and NearMiss-2 refuse
+//! them, and so does a search that declares categories or missing values.
+//!
+//! ```
+//! use counterweight::neighbors::{Metric, Search};
+//! use counterweight::resampling::{Resample, Smote, SparseRows};
+//!
+//! // Six texts of unit length, over a vocabulary of 50,000 words.
+//! let row_starts = [0, 1, 2, 3, 4, 6, 8];
+//! let columns = [3, 3, 12, 40, 7, 49_999, 7, 900];
+//! let values = [1.0, 1.0, 1.0, 1.0, 0.6, 0.8, 0.8, 0.6_f64];
+//! let x = SparseRows::new(50_000, &row_starts, &columns, &values)?;
+//! let y = ["ok", "ok", "ok", "ok", "spam", "spam"];
+//!
+//! let smote = Smote::new().neighbors(1).search(Search::new().metric(Metric::Cosine));
+//! let (balanced, _labels) = smote.resample(&x, &y, 42)?.into_sparse()?;
+//! let (columns, values) = balanced.row(6);
+//! assert_eq!(columns, [7, 900, 49_999]);
+//! assert!((values.iter().map(|value| value * value).sum::<f64>() - 1.0).abs() < 1e-12);
+//! # Ok::<(), counterweight::Error>(())
+//! ```
+//!
 //! # Categories, gaps and embeddings
 //!
 //! Every sampler that takes a [`Search`](crate::neighbors::Search) follows its options, both in
@@ -91,6 +141,7 @@
 //! |---|---|
 //! | [`categorical_columns`](crate::neighbors::Search::categorical_columns) | takes all its categories from the nearer of its two parents, so dummy columns stay valid |
 //! | [`allow_missing`](crate::neighbors::Search::allow_missing) | takes the nearer parent's cell where either has NaN, so gaps stay about as common as in its class |
+//! | [`standardize`](crate::neighbors::Search::standardize) | takes the nearer parent's cell where only one is an outlier, so no value is made up between a sentinel and the rest of its column; not with cosine distance or a kept length |
 //! | [`keep_length`](crate::neighbors::Search::keep_length) | is scaled to a length between its parents', so unit embeddings stay unit; the default with cosine distance |
 //!
 //! ```
@@ -126,16 +177,17 @@ mod labels;
 mod length;
 mod limits;
 mod origin;
+mod origins;
 mod over;
 mod plan;
 mod random;
 mod resampled;
 mod resampler;
 mod selection;
-mod sparse;
 mod target;
 mod under;
 mod write;
+mod write_sparse;
 
 pub use crate::base::context::Context;
 pub use crate::neighbors::SparseRows;
@@ -150,6 +202,5 @@ pub use random::{RandomOver, RandomUnder};
 pub use resampled::Resampled;
 pub use resampler::{Resample, Resampler};
 pub use selection::Selection;
-pub use sparse::ResampledSparse;
 pub use target::Target;
 pub use under::*;

@@ -2,9 +2,8 @@
 
 use ndarray::{Array, ArrayView, RemoveAxis};
 
-use super::growth::Growths;
+use crate::Result;
 use crate::base::{input, memory};
-use crate::{Error, Result};
 
 /// Where a resampled row came from. Indices are rows of the caller's input, through chains too.
 ///
@@ -32,7 +31,8 @@ pub enum Origin {
     Row(usize),
     /// A point between two input rows: each continuous column is
     /// `base + step × (neighbor − base)`, computed in `f64`. The options of a search for
-    /// [categories, gaps and length](crate::resampling#categories-gaps-and-embeddings) then apply.
+    /// [categories, missing values, outliers and length](crate::resampling#categories-gaps-and-embeddings)
+    /// then apply.
     #[non_exhaustive]
     Interpolated {
         /// The row that it was grown from, which has its class.
@@ -78,98 +78,6 @@ impl Origin {
     /// Whether the row was made by the sampler, as opposed to kept or copied.
     pub fn is_synthetic(&self) -> bool {
         !matches!(self, Self::Row(_))
-    }
-}
-
-/// The origins of a result, in the most compact form that the sampler allows.
-#[derive(Debug, Clone)]
-pub(super) enum Origins {
-    Rows(Vec<usize>),
-    Listed(Vec<Origin>),
-    /// The whole input, and then new rows.
-    Grown {
-        kept: usize,
-        new: Growths,
-    },
-}
-
-impl Origins {
-    pub(super) fn listed(origins: impl ExactSizeIterator<Item = Origin>) -> Result<Self> {
-        memory::collect("the origins", origins).map(Self::Listed)
-    }
-
-    pub(super) fn len(&self) -> usize {
-        match self {
-            Self::Rows(rows) => rows.len(),
-            Self::Listed(origins) => origins.len(),
-            Self::Grown { kept, new } => kept + new.len(),
-        }
-    }
-
-    pub(super) fn get(&self, row: usize) -> Origin {
-        match self {
-            Self::Rows(rows) => Origin::Row(rows[row]),
-            Self::Listed(origins) => origins[row],
-            Self::Grown { kept, .. } if row < *kept => Origin::Row(row),
-            Self::Grown { kept, new } => new.origin(row - kept),
-        }
-    }
-
-    #[inline]
-    pub(super) fn source(&self, row: usize) -> usize {
-        match self {
-            Self::Rows(rows) => rows[row],
-            _ => self.get(row).source(),
-        }
-    }
-
-    /// These origins, which are among the rows of an `earlier` result, in terms of its input.
-    pub(super) fn through(&self, earlier: &Self) -> Result<Self> {
-        Self::listed(self.iter().map(|origin| trace(origin, earlier)))
-    }
-
-    /// Makes an error about these rows, which the caller never sees, name their sources.
-    pub(super) fn restate(&self, mut error: Error) -> Error {
-        let restate = |row: &mut usize| {
-            if *row < self.len() {
-                *row = self.source(*row);
-            }
-        };
-        match &mut error {
-            Error::InvalidValue {
-                argument: "x", row, ..
-            } => restate(row),
-            Error::DistanceOutOfRange { row, other } => {
-                restate(row);
-                restate(other);
-            }
-            _ => {}
-        }
-        error
-    }
-
-    pub(super) fn iter(
-        &self,
-    ) -> impl ExactSizeIterator<Item = Origin> + DoubleEndedIterator + Clone + Send + Sync {
-        (0..self.len()).map(|row| self.get(row))
-    }
-}
-
-/// Restates an origin among the rows of an earlier result in terms of that result's input.
-fn trace(origin: Origin, earlier: &Origins) -> Origin {
-    match origin {
-        Origin::Row(row) => earlier.get(row),
-        Origin::Interpolated {
-            base,
-            neighbor,
-            step,
-        } => match (earlier.get(base), earlier.get(neighbor)) {
-            (Origin::Row(base), Origin::Row(neighbor)) => {
-                Origin::interpolated(base, neighbor, step)
-            }
-            (base, _) => Origin::derived(base.source()),
-        },
-        Origin::Derived { source } => Origin::derived(earlier.get(source).source()),
     }
 }
 

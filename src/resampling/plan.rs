@@ -3,7 +3,7 @@
 use super::Origin;
 use super::growth::Growths;
 use super::labels::Labels;
-use super::origin::Origins;
+use super::origins::Origins;
 use crate::Result;
 
 #[derive(Debug)]

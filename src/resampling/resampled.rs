@@ -2,15 +2,17 @@
 
 use std::fmt;
 
-use ndarray::{Array, Array1, Array2, ArrayView1, ArrayView2, AsArray, Ix2, RemoveAxis};
+use ndarray::{Array, Array1, Array2, ArrayView1, ArrayView2, AsArray, RemoveAxis};
 
 use super::change::Change;
-use super::input::{Input, Sampler, check_shape, with_rows};
+use super::input::{Input, Sampler, check_shape, sparse_refused, with_rows};
 use super::labels::Labels;
-use super::origin::{self, Origins};
+use super::origins::Origins;
 use super::plan::Plan;
-use super::{Context, Origin, write};
+use super::{Context, Origin, SparseRows, categories, origin, write, write_sparse};
 use crate::base::{input, memory};
+use crate::data::{Cells, Features, OwnedFeatures, Schema, Table};
+use crate::neighbors::Rows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Error, Float, Label, Result};
 
@@ -20,6 +22,15 @@ use crate::{Error, Float, Label, Result};
 /// The crate's samplers put the rows that they keep first, in input order, and new rows after
 /// them. Shuffle before training a model that is sensitive to order. Printing it gives a table of
 /// the class sizes.
+///
+/// The rows are of the kind that went in. [`features`](Self::features) borrows any kind, and these
+/// give them up without a copy:
+///
+/// | Input | Call |
+/// |---|---|
+/// | an array | [`into_parts`](Self::into_parts) |
+/// | a [`Table`] | [`into_table`](Self::into_table) |
+/// | [`SparseRows`] | [`into_sparse`](Self::into_sparse) |
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -41,7 +52,7 @@ use crate::{Error, Float, Label, Result};
 /// ```
 #[derive(Debug, Clone)]
 pub struct Resampled<F: Float, L: Label> {
-    pub(super) x: Array2<F>,
+    pub(super) x: OwnedFeatures<F>,
     pub(super) y: Array1<L>,
     pub(super) origins: Origins,
     pub(super) change: Change<L>,
@@ -90,8 +101,9 @@ impl<F: Float, L: Label> Resampled<F, L> {
         }
         let sizes = labels.count(origins.iter().map(Origin::source));
         let change = Change::new(&classes, labels.counts, sizes, false)?;
+        let schema = Schema::unnamed(x.ncols());
         Ok(Self {
-            x: row_major(x),
+            x: OwnedFeatures::Dense(row_major(x), schema),
             y: row_major(y),
             origins: Origins::Listed(origins),
             change,
@@ -105,14 +117,14 @@ impl<F: Float, L: Label> Resampled<F, L> {
     /// If `x` is empty or differs from `y` in length, a row is outside the input, or a class has
     /// no row left.
     pub fn from_rows<'x, 'y>(
-        x: impl AsArray<'x, F, Ix2>,
+        x: impl Into<Features<'x, F>>,
         y: impl AsArray<'y, L>,
         rows: &[usize],
     ) -> Result<Self>
     where
         L: 'y,
     {
-        Self::by_labels(x.into(), y.into(), |_, labels| {
+        Self::by_labels(&x.into(), y.into(), |_, labels| {
             for (at, &row) in rows.iter().enumerate() {
                 check_row("rows", at, row, labels.nrows())?;
             }
@@ -130,49 +142,98 @@ impl<F: Float, L: Label> Resampled<F, L> {
 
     /// The result of a sampler that reads the features.
     pub(super) fn by_features(
-        x: ArrayView2<'_, F>,
+        x: &Features<'_, F>,
         y: ArrayView1<'_, L>,
         sampler: &dyn Sampler<L>,
         context: &Context<'_>,
     ) -> Result<Self> {
+        if let (Some(_), Some(name)) = (x.sparse(), sampler.needs_dense_rows()) {
+            return Err(sparse_refused(name));
+        }
         Self::by_labels(x, y, |classes, labels| {
-            write::check_room::<F, L>(sampler.grown_rows(classes, &labels.counts)?, x.ncols())?;
-            with_rows(&F::erase(x), &|x| {
-                Input::plan(sampler, x, (classes, labels), context)
-            })
+            write::check_room::<F, L>(sampler.grown_rows(classes, &labels.counts)?, x)?;
+            let plan = |rows: Rows<'_>| {
+                Input::plan(sampler, (rows, x.schema()), (classes, labels), context)
+            };
+            match &x.cells {
+                Cells::Dense(cells) => with_rows(&F::erase(cells.view()), &plan),
+                Cells::Sparse(rows) => plan(Rows::sparse(rows)),
+            }
         })
     }
 
     /// The result of the plan that is made from the classes and labels.
     pub(super) fn by_labels(
-        x: ArrayView2<'_, F>,
+        x: &Features<'_, F>,
         y: ArrayView1<'_, L>,
         plan: impl FnOnce(&[L], &Labels) -> Result<Plan>,
     ) -> Result<Self> {
-        check_shape(x.dim(), y.len())?;
+        x.check_shape(y.len())?;
         let (plan, change) = Change::planned(y, plan)?;
         Self::written(x, y, plan, change)
     }
 
     fn written(
-        x: ArrayView2<'_, F>,
+        x: &Features<'_, F>,
         y: ArrayView1<'_, L>,
         plan: Plan,
         change: Change<L>,
     ) -> Result<Self> {
         let mut labels = memory::with_capacity(write::LABELS, plan.origins.len())?;
         let mut label = || write::labels(y, change.before.classes(), &plan.origins, &mut labels);
+        let x = match &x.cells {
+            Cells::Dense(cells) => {
+                let cells = write::features(&F::erase(cells.view()), &plan, &mut label)?;
+                OwnedFeatures::Dense(cells.typed(), x.schema().clone())
+            }
+            Cells::Sparse(rows) => {
+                let rows = write_sparse::features(rows, &plan.origins)?;
+                label()?;
+                OwnedFeatures::Sparse(rows)
+            }
+        };
         Ok(Self {
-            x: write::features(&F::erase(x), &plan, &mut label)?.typed(),
+            x,
             y: labels.into(),
             origins: plan.origins,
             change,
         })
     }
 
-    /// The features, row-major, in the type and units of the input.
-    pub fn x(&self) -> ArrayView2<'_, F> {
+    /// Gives the schema of `input` to a result that has its columns.
+    pub(super) fn with_schema_of(mut self, input: &Features<'_, F>) -> Result<Self> {
+        if let (OwnedFeatures::Dense(x, schema), Some(cells)) = (&mut self.x, input.dense())
+            && x.ncols() == cells.ncols()
+            && schema != input.schema()
+        {
+            *schema = input.schema().clone();
+            let columns = schema.categorical_columns();
+            if !columns.is_empty() {
+                let described = ("the sampler's input", self.change.before.total());
+                input::same_length(described, ("x", cells.nrows()))?;
+                categories::inherit(x, &self.origins, cells, columns);
+            }
+        }
+        Ok(self)
+    }
+
+    /// The rows of any kind, with their schema, as a pipeline or another sampler takes them.
+    pub fn features(&self) -> Features<'_, F> {
         self.x.view()
+    }
+
+    /// The cells of an array or a [table](Table::cells), row-major, in the type and units of the
+    /// input.
+    ///
+    /// Sparse rows are never written out in full. For them this has no rows and no columns, so
+    /// whatever is given it beside the labels refuses it: use [`features`](Self::features).
+    pub fn x(&self) -> ArrayView2<'_, F> {
+        match &self.x {
+            OwnedFeatures::Dense(x, _) => x.view(),
+            OwnedFeatures::Sparse(_) => {
+                ArrayView2::from_shape((0, 0), &[]).expect("it has no cells")
+            }
+        }
     }
 
     /// The labels.
@@ -180,30 +241,40 @@ impl<F: Float, L: Label> Resampled<F, L> {
         self.y.view()
     }
 
-    /// The features and the labels, without a copy. Take the [correction](Self::correction) first.
+    /// [`x`](Self::x) and the labels, without a copy. Take the [correction](Self::correction)
+    /// first. For sparse rows the array is empty: use [`into_sparse`](Self::into_sparse).
     pub fn into_parts(self) -> (Array2<F>, Array1<L>) {
-        (self.x, self.y)
+        match self.x {
+            OwnedFeatures::Dense(x, _) => (x, self.y),
+            OwnedFeatures::Sparse(_) => (Array2::default((0, 0)), self.y),
+        }
+    }
+
+    /// The sparse rows and the labels, without a copy. A new row stores no zero.
+    ///
+    /// # Errors
+    ///
+    /// If the rows are not sparse.
+    pub fn into_sparse(self) -> Result<(SparseRows<'static, F>, Array1<L>)> {
+        match self.x {
+            OwnedFeatures::Sparse(x) => Ok((x, self.y)),
+            OwnedFeatures::Dense(..) => Err(other_kind("dense", "sparse rows")),
+        }
     }
 
     /// The rows and labels. A sampler that keeps the columns keeps their `schema`.
-    pub(crate) fn into_owned(
-        self,
-        schema: &crate::data::Schema,
-    ) -> (crate::data::OwnedFeatures<F>, Array1<L>) {
-        let schema = match self.x.ncols() == schema.ncols() {
-            true => schema.clone(),
-            false => crate::data::Schema::unnamed(self.x.ncols()),
-        };
-        let x = match self.x.is_standard_layout() {
-            true => self.x,
-            false => self.x.as_standard_layout().into_owned(),
-        };
-        (crate::data::OwnedFeatures::Dense(x, schema), self.y)
+    pub(crate) fn into_owned(mut self, schema: &Schema) -> (OwnedFeatures<F>, Array1<L>) {
+        if let OwnedFeatures::Dense(x, own) = &mut self.x
+            && x.ncols() == schema.ncols()
+        {
+            *own = schema.clone();
+        }
+        (self.x, self.y)
     }
 
     /// The number of rows.
     pub fn nrows(&self) -> usize {
-        self.x.nrows()
+        self.y.len()
     }
 
     /// Where each row came from, in order.
@@ -262,6 +333,28 @@ impl<F: Float, L: Label> Resampled<F, L> {
     }
 }
 
+impl<L: Label> Resampled<f64, L> {
+    /// The table, with the schema of the input, and the labels, without a copy.
+    ///
+    /// # Errors
+    ///
+    /// If the input was no table, or a sampler of your own changed the number of columns.
+    pub fn into_table(self) -> Result<(Table, Array1<L>)> {
+        match self.x {
+            OwnedFeatures::Dense(x, schema) if schema.is_named() => {
+                Ok((Table::new(x, schema), self.y))
+            }
+            OwnedFeatures::Dense(..) => Err(other_kind("an array", "a table")),
+            OwnedFeatures::Sparse(_) => Err(other_kind("sparse", "a table")),
+        }
+    }
+}
+
+fn other_kind(found: &str, wanted: &str) -> Error {
+    let expected = format!("{wanted}, as the result is of the kind that went in");
+    Error::parameter("x", format_args!("{found}"), expected)
+}
+
 /// Checks that the index at position `at` of `argument` names one of `rows` rows.
 fn check_row(argument: &'static str, at: usize, index: usize, rows: usize) -> Result<()> {
     if index < rows {
@@ -314,7 +407,10 @@ fn row_major<T: Clone, D: RemoveAxis>(array: Array<T, D>) -> Array<T, D> {
 
 impl<F: Float, L: Label> PartialEq for Resampled<F, L> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.x, &self.y, &self.change) == (&other.x, &other.y, &other.change)
+        let (own, others) = (self.features(), other.features());
+        (own.dense(), own.sparse(), own.schema())
+            == (others.dense(), others.sparse(), others.schema())
+            && (&self.y, &self.change) == (&other.y, &other.change)
             && self.origins().eq(other.origins())
     }
 }

@@ -6,20 +6,24 @@ use std::ops::Range;
 use ndarray::{ArrayView1, ArrayView2, Ix2};
 
 use super::growth::Growths;
-use super::origin::Origins;
+use super::origins::Origins;
 use super::plan::Plan;
 use crate::base::float::FloatView;
 use crate::base::input::Matrix;
 use crate::base::memory::{self, AnyMatrix};
 use crate::base::parallel;
+use crate::data::Features;
 use crate::{Float, Label, Result};
 
 pub(super) const FEATURES: &str = "the resampled features";
 pub(super) const LABELS: &str = "the resampled labels";
 
 /// Checks, before the work starts, that a result of this size could be allocated.
-pub(super) fn check_room<F, L>(rows: usize, columns: usize) -> Result<()> {
-    memory::probe::<F>(FEATURES, memory::area(FEATURES, rows, columns)?)?;
+pub(super) fn check_room<F: Float, L>(rows: usize, like: &Features<'_, F>) -> Result<()> {
+    match like.dense() {
+        Some(x) => memory::probe::<F>(FEATURES, memory::area(FEATURES, rows, x.ncols())?)?,
+        None => memory::probe::<usize>(FEATURES, rows)?,
+    }
     memory::probe::<L>(LABELS, rows)
 }
 

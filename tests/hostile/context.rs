@@ -19,7 +19,7 @@ hostile! {
         prop_assert!(found.is_err());
 
         let context = Context::new(u64::MAX).on_progress(|_| ControlFlow::Break(())).stage(stage);
-        let rows = match Smote::new().neighbors(k).resample_with(&input.x, &input.y, &context) {
+        let rows = match Smote::new().neighbors(k).resample(&input.x, &input.y, &context) {
             Err(Error::Cancelled) => Ok(None),
             other => other.map(|out| Some(out.nrows())),
         };

@@ -66,11 +66,11 @@ hostile! {
         let (starts, columns, values) = compressed(&x);
         let Ok(rows) = SparseRows::new(x.ncols(), &starts, &columns, &values) else { return Ok(()) };
         let search = if cosine { Search::new().metric(Metric::Cosine) } else { Search::new() };
-        prop_assert_eq!(answer(search.nearest_sparse(&rows, k)), search.nearest(&x, k).ok());
+        prop_assert_eq!(answer(search.nearest(&rows, k)), search.nearest(&x, k).ok());
         macro_rules! both_ways {
             ($($sampler:expr),+) => {[$({
                 let (sampler, dense) = (&$sampler, $sampler.resample(&x, &i.y, 1).ok());
-                let sparse = sampler.resample_sparse(&rows, &i.y, 1);
+                let sparse = sampler.resample(&rows, &i.y, 1);
                 sparse.map(|out| dense.is_some_and(|dense| dense.origins().eq(out.origins())))
             }),+]};
         }
@@ -95,6 +95,6 @@ hostile! {
         let owned = SparseRows::from_vecs(ncols, starts.to_vec(), columns.clone(), values.clone());
         prop_assert_eq!(format!("{owned:?}"), format!("{made:?}"));
         answer(owned.and_then(|rows| Ok(rows.select(&[1, middle, 0])?.nrows())));
-        answer(made.and_then(|rows| Search::new().nearest_sparse(&rows, 1)));
+        answer(made.and_then(|rows| Search::new().nearest(&rows, 1)));
     }
 }

@@ -1,10 +1,5 @@
 //! The public face of the search. Its backends meet hard data in the crate's own unit tests.
 
-#[path = "../../src/neighbors/tests/naive.rs"]
-mod naive;
-#[path = "../../benches/support/raw.rs"]
-mod raw;
-
 mod kinds;
 mod real_data;
 mod sparse;
@@ -12,7 +7,7 @@ mod sparse;
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
-use crate::common::{cases, gaussian, layouts, on_threads};
+use crate::common::{cases, gaussian, layouts, naive, on_threads};
 use approx::assert_relative_eq;
 use counterweight::Error;
 use counterweight::neighbors::{Backend, Neighbors, Search};

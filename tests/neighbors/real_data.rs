@@ -3,12 +3,12 @@
 use counterweight::neighbors::{Metric, Search, SparseRows};
 
 use super::kinds::{assert_nearest, table_distance};
-use super::raw;
+use crate::common::raw;
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn flights_with_their_gaps_and_categories() {
-    let x = raw::flights();
+    let (x, _) = raw::flights();
     let x = x
         .slice(ndarray::s![..;8, ..])
         .as_standard_layout()
@@ -16,20 +16,20 @@ fn flights_with_their_gaps_and_categories() {
     let search = Search::new()
         .standardize(true)
         .allow_missing(true)
-        .categorical_columns(&raw::CATEGORIES);
+        .categorical_columns(&raw::FLIGHT_CATEGORIES);
     let queries = (0..x.nrows()).step_by(1009);
     assert_nearest(
         &search.nearest(&x, 5).unwrap(),
         queries,
-        table_distance(&x, &raw::CATEGORIES, true),
+        table_distance(&x, &raw::FLIGHT_CATEGORIES, true),
     );
 }
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn packages_by_cosine_distance() {
-    let (ncols, starts, columns, values) = raw::packages();
-    let rows = SparseRows::new(ncols, &starts, &columns, &values).unwrap();
+    let all = raw::packages();
+    let rows = SparseRows::new(all.ncols, &all.starts, &all.columns, &all.values).unwrap();
     let dot = |a: usize, b: usize| {
         let ((columns, values), (others, other_values)) = (rows.row(a), rows.row(b));
         let product = |(column, value): (&usize, &f64)| {
@@ -42,7 +42,7 @@ fn packages_by_cosine_distance() {
     let lengths: Vec<f64> = (0..rows.nrows()).map(|row| dot(row, row).sqrt()).collect();
     let found = Search::new()
         .metric(Metric::Cosine)
-        .nearest_sparse(&rows, 5)
+        .nearest(&rows, 5)
         .unwrap();
     assert_nearest(&found, (0..rows.nrows()).step_by(199), |a, b| {
         match (lengths[a] > 0.0, lengths[b] > 0.0) {

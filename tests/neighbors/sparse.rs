@@ -33,10 +33,7 @@ fn assert_equals_dense(search: Search, x: &Array2<f64>, k: usize) {
     let rows = SparseRows::new(x.ncols(), &starts, &columns, &values).unwrap();
     let text = |error: Error| error.to_string();
     let dense = search.clone().backend(Backend::Tree).nearest(x, k);
-    assert_eq!(
-        search.nearest_sparse(&rows, k).map_err(text),
-        dense.map_err(text)
-    );
+    assert_eq!(search.nearest(&rows, k).map_err(text), dense.map_err(text));
 }
 
 proptest! {
@@ -80,7 +77,7 @@ fn neither_empty_columns_nor_a_mass_of_empty_rows_cost_anything() {
     let mut starts = vec![0; 50_000];
     starts.extend([1, 2]);
     let rows = SparseRows::new(usize::MAX, &starts, &[usize::MAX - 1; 2], &[3.0_f32, 4.0]).unwrap();
-    let found = Search::new().nearest_sparse(&rows, 2).unwrap();
+    let found = Search::new().nearest(&rows, 2).unwrap();
     assert_eq!(pairs(found)[100_000..], [(1.0, 49_999), (16.0, 0)]);
 }
 
@@ -114,7 +111,7 @@ fn bad_sparse_input_is_named() {
         assert!(message(3, starts, &[0, 1]).contains("`row_starts`"));
     }
     let rows = SparseRows::new(9, &[0, 1, 1, 2], &[4, 6], &[1.0, f64::NAN]).unwrap();
-    let refusal = |search: Search| search.nearest_sparse(&rows, 1).unwrap_err();
+    let refusal = |search: Search| search.nearest(&rows, 1).unwrap_err();
     assert!(matches!(
         refusal(Search::new()),
         Error::InvalidValue {
@@ -162,16 +159,11 @@ fn a_sparse_search_reports_progress_and_stops_when_told() {
     let values = Vec::from_iter((0..2000).map(f64::from));
     let rows = SparseRows::new(50, &starts, &columns, &values).unwrap();
     let run = |stop_at: f64| {
-        Search::new().nearest_sparse_with(&rows, 3, |progress| {
-            match progress.fraction() < stop_at {
-                true => ControlFlow::Continue(()),
-                false => ControlFlow::Break(()),
-            }
+        Search::new().nearest_with(&rows, 3, |progress| match progress.fraction() < stop_at {
+            true => ControlFlow::Continue(()),
+            false => ControlFlow::Break(()),
         })
     };
-    assert_eq!(
-        run(2.0).unwrap(),
-        Search::new().nearest_sparse(&rows, 3).unwrap()
-    );
+    assert_eq!(run(2.0).unwrap(), Search::new().nearest(&rows, 3).unwrap());
     assert!(matches!(run(0.3), Err(counterweight::Error::Cancelled)));
 }

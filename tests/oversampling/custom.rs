@@ -72,7 +72,7 @@ fn a_users_sampler_works_behind_pointers_and_in_chains() {
     assert_eq!(error.to_string(), "class 1 needs two rows");
     let stop = Context::new(0).on_progress(|_| ControlFlow::Break(()));
     assert!(matches!(
-        shared.resample_with(&x, &y, &stop),
+        shared.resample(&x, &y, &stop),
         Err(Error::Cancelled)
     ));
 }

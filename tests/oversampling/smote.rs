@@ -251,7 +251,7 @@ fn every_search_reports_progress_and_can_be_cancelled() {
             seen.lock().unwrap().push(progress.fraction());
             ControlFlow::Continue(())
         });
-        let out = sampler.resample_with(&x, &y, &watching).unwrap();
+        let out = sampler.resample(&x, &y, &watching).unwrap();
         assert_eq!(out, sampler.resample(&x, &y, 3).unwrap());
         assert_eq!(seen.lock().unwrap().last(), Some(&1.0), "{sampler:?}");
 
@@ -259,7 +259,7 @@ fn every_search_reports_progress_and_can_be_cancelled() {
             0 => ControlFlow::Continue(()),
             _ => ControlFlow::Break(()),
         });
-        let result = sampler.resample_with(&x, &y, &cancelling);
+        let result = sampler.resample(&x, &y, &cancelling);
         assert!(matches!(result, Err(Error::Cancelled)), "{sampler:?}");
     }
 }

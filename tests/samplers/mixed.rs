@@ -1,6 +1,5 @@
 //! Categories, gaps, cosine distance and kept lengths, in every sampler that takes a search.
 
-use counterweight::Error;
 use counterweight::neighbors::{Metric, Search};
 use counterweight::resampling::*;
 use ndarray::{Array1, Array2, ArrayView1, Axis, array};
@@ -249,38 +248,38 @@ fn a_kept_length_lies_as_far_between_the_parents_as_the_row() {
 }
 
 #[test]
-fn stages_must_agree_once_a_search_declares_categories() {
+fn a_category_that_one_stage_declares_is_one_in_all() {
     let (x, y) = data(&[90, 40], 4, 1);
+    let x = (x * 3.0).round();
     let search = |columns: &[usize]| Search::new().categorical_columns(columns);
     let smote = |columns: &[usize]| Smote::new().search(search(columns));
     let tomek = |columns: &[usize]| TomekLinks::new().search(search(columns));
-    let run = |sampler: &dyn Resampler<f64, u8>| sampler.resample(&x.round(), &y, 0).map(drop);
-    let boxed: Box<dyn Resampler<f64, u8>> = Box::new(tomek(&[]));
-    for refused in [
-        run(&Chain::new(smote(&[1]), tomek(&[]))),
-        run(&Chain::new(smote(&[]), tomek(&[1]))),
-        run(&Chain::new(smote(&[1]), tomek(&[1, 2]))),
-        run(&Chain::new(smote(&[1]), RandomUnder::new()).then(&boxed)),
-        run(&Chain::new(tomek(&[1]), Rose::new())),
-        run(&Chain::new(SmoteNc::new(&[2]), tomek(&[1]))),
-        run(&Chain::new(SmoteN::new(), tomek(&[1]))),
-        run(&SmoteNc::new(&[2]).search(search(&[1]))),
-    ] {
-        let argument = "categorical_columns";
-        assert!(
-            matches!(refused, Err(Error::InvalidParameter { argument: a, .. }) if a == argument),
-            "{refused:?}"
+    let rose = |columns: &[usize]| Rose::new().categorical_columns(columns);
+    let same = |found: &dyn Resampler<f64, u8>, expected: &dyn Resampler<f64, u8>| {
+        assert_eq!(found.category_columns(), expected.category_columns());
+        assert_eq!(
+            found.resample(&x, &y, 0).unwrap(),
+            expected.resample(&x, &y, 0).unwrap()
         );
-    }
-    run(&Chain::new(smote(&[2, 1]), RandomUnder::new()).then(tomek(&[1, 2]))).unwrap();
-    run(&Chain::new(
-        tomek(&[1]),
-        Rose::new().categorical_columns(&[1]),
-    ))
-    .unwrap();
-    run(&Chain::new(SmoteNc::new(&[1]), tomek(&[1]))).unwrap();
-    run(&Chain::new(SmoteN::new(), tomek(&[0, 1, 2, 3]))).unwrap();
-    run(&Chain::new(SmoteNc::new(&[1]), tomek(&[]))).unwrap();
+    };
+    let both = Chain::new(smote(&[1, 2]), tomek(&[1, 2]));
+    assert_eq!(Resampler::<f64, u8>::category_columns(&both), [1, 2]);
+    let boxed: Box<dyn Resampler<f64, u8>> = Box::new(tomek(&[2, 1]));
+    same(&Chain::new(smote(&[1, 2]), tomek(&[])), &both);
+    same(&Chain::new(smote(&[2]), tomek(&[1])), &both);
+    same(&Chain::new(smote(&[]), &boxed), &both);
+    same(
+        &Chain::new(tomek(&[1]), rose(&[])),
+        &Chain::new(tomek(&[1]), rose(&[1])),
+    );
+    same(
+        &Chain::new(SmoteNc::new(&[1]), tomek(&[])),
+        &Chain::new(SmoteNc::default(), tomek(&[1])),
+    );
+    same(
+        &SmoteNc::new(&[2]).search(search(&[1])),
+        &SmoteNc::new(&[1, 2]),
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod progress;
 mod promises;
 mod raw_data;
 mod real_data;
+mod schema;
 mod sparse;
 pub mod table;
 mod ties;

@@ -23,7 +23,7 @@ fn each_step_rises_to_one_and_changes_nothing() {
                 .push(progress);
             Continue(())
         });
-        let out = entry.sampler.resample_with(&x, &y, &context).unwrap();
+        let out = entry.sampler.resample(&x, &y, &context).unwrap();
         assert_eq!(out, entry.sampler.resample(&x, &y, 3).unwrap(), "{name}");
 
         let reports = reports.lock().unwrap();
@@ -51,7 +51,7 @@ fn cancelling_ends_the_run_with_no_further_report() {
                 call if call < allowed => Continue(()),
                 _ => Break(()),
             });
-            let result = entry.sampler.resample_with(&x, &y, &context);
+            let result = entry.sampler.resample(&x, &y, &context);
             (result, calls.load(Relaxed))
         };
         let (_, total) = run(usize::MAX);
@@ -76,6 +76,6 @@ fn a_callback_may_take_up_tasks_of_the_sampler() {
         rayon::yield_now();
         Continue(())
     });
-    let out = crate::common::on_threads(8, || chain.resample_with(&x, &y, &context));
+    let out = crate::common::on_threads(8, || chain.resample(&x, &y, &context));
     assert_eq!(out.unwrap(), chain.resample(&x, &y, 3).unwrap());
 }

@@ -1,34 +1,24 @@
 //! A real table with gaps and categories, and real sparse text.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use counterweight::neighbors::{Metric, Search};
 use counterweight::resampling::*;
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-fn read(file: &str) -> String {
-    let data = std::env::var("COUNTERWEIGHT_DATA").expect("set COUNTERWEIGHT_DATA");
-    std::fs::read_to_string(Path::new(&data).join("../raw").join(file)).unwrap()
-}
+use crate::common::raw;
 
-/// Numbers names in order of first appearance.
-fn code<'a>(codes: &mut BTreeMap<&'a str, usize>, name: &'a str) -> usize {
-    let next = codes.len();
-    *codes.entry(name).or_insert(next)
+/// One in so many flights.
+fn flights(step: usize) -> (Array2<f64>, Vec<bool>) {
+    let (x, y) = raw::flights();
+    let y = y.into_iter().step_by(step).collect();
+    (x.slice(s![..;step, ..]).to_owned(), y)
 }
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn new_flights_have_the_gaps_of_their_class() {
-    let (text, mut codes) = (read("flights.csv"), BTreeMap::new());
-    let lines = text.lines().skip(1).step_by(8);
-    let rows: Vec<Vec<&str>> = lines.map(|line| line.split(',').collect()).collect();
-    let y: Vec<bool> = rows.iter().map(|row| row[16] != "flown").collect();
-    let x = Array2::from_shape_fn((rows.len(), 16), |(row, column)| match column {
-        13.. => code(&mut codes, rows[row][column]) as f64,
-        _ => rows[row][column].parse().unwrap_or(f64::NAN),
-    });
+    let (x, y) = flights(8);
     let search = Search::new()
         .standardize(true)
         .categorical_columns(&[13, 14, 15])
@@ -53,36 +43,32 @@ fn new_flights_have_the_gaps_of_their_class() {
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn sparse_packages_equal_dense_ones() {
-    let (text, mut words) = (read("packages.txt"), BTreeMap::new());
+    let (all, mut words) = (raw::packages(), BTreeMap::new());
     let (mut cells, mut y) = (Vec::new(), Vec::new());
-    for line in text.lines().skip(1).step_by(40) {
-        let fields: Vec<&str> = line.split('\t').collect();
-        for (word, value) in fields[2].split(' ').filter_map(|cell| cell.split_once(':')) {
-            cells.push(([y.len(), code(&mut words, word)], value.parse().unwrap()));
+    for (row, section) in all.sections.iter().enumerate().step_by(40) {
+        for at in all.starts[row]..all.starts[row + 1] {
+            let next = words.len();
+            let column = *words.entry(all.columns[at]).or_insert(next);
+            cells.push(([y.len(), column], all.values[at] as f32));
         }
-        y.push(u8::from(fields[0] == "libs"));
+        y.push(u8::from(section == "libs"));
     }
     let mut x = Array2::<f32>::zeros((y.len(), words.len()));
     cells.into_iter().for_each(|(at, value)| x[at] = value);
     for metric in [Metric::Euclidean, Metric::Cosine] {
         let search = Search::new().metric(metric).keep_length(true);
         let adasyn = Adasyn::new().search(search.clone());
-        super::sparse::check!(Chain::new(adasyn, TomekLinks::new().search(search)), &x, &y);
+        super::sparse::check(Chain::new(adasyn, TomekLinks::new().search(search)), &x, &y);
     }
 }
 
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn editing_flights_by_carrier_and_origin_follows_the_majority() {
-    let (text, mut codes) = (read("flights.csv"), BTreeMap::new());
-    let rows = text.lines().skip(1).map(|line| line.split(',').collect());
-    let rows: Vec<Vec<&str>> = rows.step_by(4).collect();
-    let y: Vec<bool> = rows.iter().map(|row| row[16] != "flown").collect();
-    let x = Array2::from_shape_fn((rows.len(), 2), |(row, column)| {
-        code(&mut codes, rows[row][13 + column]) as f64
-    });
+    let (x, y) = flights(4);
+    let x = x.slice(s![.., 13..15]);
     let search = Search::new().categorical_columns(&[0, 1]);
-    let grown = Smote::new().search(search.clone()).resample(&x, &y, 1);
+    let grown = Smote::new().search(search.clone()).resample(x, &y, 1);
     let grown = grown.unwrap();
     let edited = EditedNeighbors::new().search(search);
     let edited = edited.resample(grown.x(), grown.y(), 1).unwrap();

@@ -125,7 +125,7 @@ fn the_work_does_not_grow_with_the_copies() {
             most.fetch_max(progress.total(), Relaxed);
             Continue(())
         });
-        sampler.resample_with(&x, &y, &context).unwrap();
+        sampler.resample(&x, &y, &context).unwrap();
         most.load(Relaxed)
     };
     let mut samplers = cleaners(&Search::new());

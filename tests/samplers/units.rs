@@ -7,7 +7,6 @@ use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::neighbors::{Metric, Search};
 use counterweight::pipeline::{Logistic, Pipeline};
 use counterweight::resampling::*;
-use counterweight::validation::{CrossValidation, Fold, StratifiedKFold};
 use ndarray::{Array2, ArrayView1, ArrayView2, array, s};
 
 use super::table::{Has, Setup};
@@ -30,7 +29,7 @@ impl Resampler<f64, u8> for Beside {
         y: ArrayView1<'_, u8>,
         context: &Context<'_>,
     ) -> Result<Resampled<f64, u8>> {
-        let out = self.sampler.resample_with(x, y, context)?;
+        let out = self.sampler.resample(x, y, context)?;
         let expected = self.expected.resample(x, y, context.seed())?;
         let agrees = contents(&out) == contents(&expected);
         self.agreed.lock().unwrap().push(agrees);
@@ -97,11 +96,11 @@ fn a_pipeline_standardises_unless_the_search_says_otherwise() {
 #[test]
 fn cross_validation_standardises() {
     check_within(Search::new(), Search::new().standardize(true), |s, x, y| {
-        let splits = StratifiedKFold::new().split(y, 1).unwrap();
-        let validation = CrossValidation::new(&splits).sampler(s);
-        let model = |fold: &Fold<'_, f64, u8>| Result::Ok(vec![0.5; fold.x_test().nrows()]);
-        let said: Result<_> = validation.predict_binary(x, y, &1, model, 1);
-        said.unwrap();
+        drop(
+            Pipeline::new(Logistic::new())
+                .sampler(s)
+                .cross_validate(x, y, 1),
+        );
     });
 }
 
@@ -170,4 +169,85 @@ fn a_sentinel_does_not_set_the_noise_or_the_cost_of_a_category() {
     let same = (a.origins().zip(b.origins())).filter(|(a, b)| a == b);
     let same = same.count() - y.len();
     assert!(same > 270, "{same} of 300");
+}
+
+/// 800 rows, an eighth of them positive, with `sentinel` in every `step`-th of the strong column.
+fn with_sentinels(sentinel: f64, step: usize, seed: u64) -> (Array2<f64>, Vec<bool>) {
+    let mut x = common::gaussian(800, 4, seed);
+    x.slice_mut(s![3..;8, 0]).mapv_inplace(|value| value + 2.0);
+    x.slice_mut(s![..;step, 0]).fill(sentinel);
+    (x, (0..800).map(|row| row % 8 == 3).collect())
+}
+
+#[test]
+fn a_huge_sentinel_overflows_no_standardised_distance() {
+    let search = Search::new().standardize(true);
+    let setup = Setup {
+        search: search.clone(),
+        categorical: Vec::new(),
+        lenient: true,
+        ..Setup::default()
+    };
+    for sentinel in [1e300, f64::MIN] {
+        let (x, y) = with_sentinels(sentinel, 19, 1);
+        for entry in setup
+            .samplers::<f64>()
+            .iter()
+            .filter(|entry| !entry.has(Has::OnlyCategories))
+        {
+            let out = entry.sampler.resample(&x, &y, 1).expect(entry.name);
+            assert!(
+                out.x().iter().all(|cell| cell.is_finite()),
+                "{}",
+                entry.name
+            );
+        }
+        assert_eq!(
+            same_nearest(&search, &x, &with_sentinels(1e9, 19, 1).0),
+            1.0
+        );
+        let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
+        pipeline.cross_validate(&x, &y, 1).unwrap();
+    }
+}
+
+#[test]
+fn no_new_value_lies_between_a_sentinel_and_its_column() {
+    let (x, y) = with_sentinels(99999.0, 33, 2);
+    let smote = Smote::new().search(Search::new().standardize(true));
+    let (out, mut mixed) = (smote.resample(&x, &y, 1).unwrap(), 0);
+    for (row, origin) in out.x().rows().into_iter().zip(out.origins()) {
+        if let Origin::Interpolated {
+            base,
+            neighbor,
+            step,
+            ..
+        } = origin
+        {
+            let mut expected = &x.row(base) + step * (&x.row(neighbor) - &x.row(base));
+            if (x[[base, 0]] == 99999.0) != (x[[neighbor, 0]] == 99999.0) {
+                expected[0] = x[[if step <= 0.5 { base } else { neighbor }, 0]];
+                mixed += 1;
+            }
+            assert_eq!(row, expected);
+        }
+    }
+    assert!(mixed > 5, "{mixed}");
+}
+
+#[test]
+fn a_rare_sentinel_takes_no_centre_of_k_means() {
+    let search = Search::new().standardize(true);
+    let smote = KMeansSmote::new().min_share(0.2).search(search);
+    let refused = |step| {
+        let is_refused = |&seed: &u64| {
+            let (x, y) = with_sentinels(99999.0, step, seed);
+            let first = usize::from(step == 800);
+            smote
+                .resample(x.slice(s![first.., ..]), &y[first..], seed)
+                .is_err()
+        };
+        (0..100).filter(is_refused).count()
+    };
+    assert_eq!((refused(800), refused(101)), (0, 0));
 }

@@ -10,7 +10,7 @@ pub(super) use index::search;
 
 use super::encoding::normalize;
 use super::points::Points;
-use super::spread::Spread;
+use super::spread::{Inliers, Spread};
 use super::{Metric, Search};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
@@ -56,6 +56,31 @@ impl Runs {
         }
         Ok(Self { starts, cells })
     }
+
+    fn spreads(&self, rows: usize, columns: usize) -> Result<Vec<Spread>> {
+        let by_column = self.transposed(0..rows, columns)?;
+        let spread = |column| {
+            let stored = by_column.get(column);
+            let values = stored.iter().map(|cell| cell.1).collect();
+            Spread::new(values, rows - stored.len())
+        };
+        let parts = parallel::map_ranges(columns, 256, |part| Vec::from_iter(part.map(spread)));
+        Ok(parts.concat())
+    }
+
+    /// Holds each value to its column's bounds, and lists the columns that have outliers. `names`
+    /// has the caller's column of each value.
+    fn bound_outliers(&mut self, spreads: &[Spread], names: &[usize]) -> Vec<Inliers> {
+        let mut inliers = vec![None; spreads.len()];
+        for ((column, value), &name) in self.cells.iter_mut().zip(names) {
+            let spread = &spreads[*column as usize];
+            inliers[*column as usize] = spread.inliers(name);
+            if let Some((low, high)) = spread.bounds() {
+                *value = value.clamp(low, high);
+            }
+        }
+        inliers.into_iter().flatten().collect()
+    }
 }
 
 /// Points as their values other than 0, with the factor of each column.
@@ -64,6 +89,8 @@ pub(super) struct SparsePoints {
     rows: Runs,
     scales: Vec<f64>,
     pub(super) is_cosine: bool,
+    /// Under the caller's column numbers.
+    pub(super) inliers: Vec<Inliers>,
 }
 
 impl SparsePoints {
@@ -82,22 +109,17 @@ impl SparsePoints {
             });
         }
         let cells = memory::collect(WHAT, numbers.into_iter().zip(values.iter().copied()))?;
-        let given = Runs {
+        let mut given = Runs {
             starts: starts.to_vec(),
             cells,
         };
-        let mut scales = vec![1.0; used];
+        let (mut scales, mut inliers) = (vec![1.0; used], Vec::new());
         if search.standardizes() {
-            let by_column = given.transposed(0..nrows, used)?;
-            let scale = |column| {
-                let stored = by_column.get(column);
-                let values = stored.iter().map(|cell| cell.1).collect();
-                Spread::new(values, nrows - stored.len()).standardizing()
-            };
-            let parts = parallel::try_map_ranges(used, 256, |columns| {
-                columns.map(scale).collect::<Result<Vec<f64>>>()
-            });
-            scales = parts?.concat();
+            let spreads = given.spreads(nrows, used)?;
+            scales = (spreads.iter().map(Spread::standardizing)).collect::<Result<_>>()?;
+            if search.metric == Metric::Euclidean {
+                inliers = given.bound_outliers(&spreads, columns);
+            }
         }
 
         let mut rows = Runs {
@@ -131,6 +153,7 @@ impl SparsePoints {
             rows,
             scales,
             is_cosine: search.metric == Metric::Cosine,
+            inliers,
         })
     }
 
@@ -161,6 +184,7 @@ impl SparsePoints {
             rows,
             scales: points.scales.to_vec(),
             is_cosine: false,
+            inliers: Vec::new(),
         })
     }
 

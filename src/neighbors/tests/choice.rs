@@ -4,7 +4,6 @@ use std::ops::ControlFlow::Continue;
 
 use ndarray::{Array2, Axis};
 
-use super::hard::gaussian;
 use crate::base::input::Matrix;
 use crate::base::progress::Meter;
 use crate::neighbors::choice::{Method, choose};
@@ -13,6 +12,7 @@ use crate::neighbors::lists::Entry;
 use crate::neighbors::points::{Member, Points};
 use crate::neighbors::tree::Tree;
 use crate::neighbors::{Backend, Ties};
+use test_data::gaussian;
 
 fn with_points<T>(x: &Array2<f64>, then: impl FnOnce(Points<'_>) -> T) -> T {
     let ranks: Vec<u32> = (0..x.nrows()).map(|row| Ties::Shuffled.rank(row)).collect();

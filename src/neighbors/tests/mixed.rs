@@ -5,10 +5,10 @@ use std::ops::ControlFlow::Continue;
 
 use ndarray::Array2;
 
-use super::hard::gaussian;
 use crate::base::input::Matrix;
 use crate::neighbors::lanes::InstructionSet;
 use crate::neighbors::{Backend, Centers, Distances, Rows, Search, Ties};
+use test_data::gaussian;
 
 /// `numeric` columns in steps of 1/4, so that sums are exact and ties many, and then three of codes.
 fn table(rows: usize, numeric: usize, spread: f64) -> (Matrix<'static, f64>, Search) {

@@ -1,14 +1,13 @@
 //! Every backend on every instruction set against the naive search. Only the crate can choose a set.
 
 mod choice;
-mod hard;
 mod mixed;
-mod naive;
 
 use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use ndarray::Array2;
+use test_data::{gaussian, hard, naive};
 
 use super::lanes::InstructionSet;
 use super::{Backend, Distances, Progress, Rows, Search, Ties};
@@ -74,7 +73,7 @@ fn every_size_of_list() {
 #[test]
 fn every_size_around_a_leaf_panel_or_block() {
     for rows in [2, 3, 16, 17, 31, 32, 33, 64, 65, 128, 129, 257, 1025, 4200] {
-        check_all_rows("Gaussian", &hard::gaussian(rows, 4, 3), 3.min(rows - 1));
+        check_all_rows("Gaussian", &gaussian(rows, 4, 3), 3.min(rows - 1));
     }
 }
 
@@ -95,8 +94,8 @@ fn queries_and_candidates_that_differ() {
 fn distances_closer_together_than_the_grid_resolves() {
     for thickness in [1e-3, 1e-4, 1e-5, 1e-9, 1e-15] {
         for columns in [2, 3, 9] {
-            let mut x = hard::gaussian(400, columns, 4);
-            let radii = hard::gaussian(400, 1, 5);
+            let mut x = gaussian(400, columns, 4);
+            let radii = gaussian(400, 1, 5);
             for (mut row, radius) in x.outer_iter_mut().zip(radii) {
                 row *= (1.0 + thickness * radius) / row.dot(&row).sqrt();
             }
@@ -108,7 +107,7 @@ fn distances_closer_together_than_the_grid_resolves() {
 
 #[test]
 fn clusters_so_far_apart_that_only_distances_within_them_are_finite() {
-    let mut x = hard::gaussian(200, 8, 6);
+    let mut x = gaussian(200, 8, 6);
     for (row, value) in x.column_mut(0).iter_mut().enumerate() {
         *value = if row % 2 == 0 { f64::MAX } else { f64::MIN };
     }
@@ -118,11 +117,10 @@ fn clusters_so_far_apart_that_only_distances_within_them_are_finite() {
 #[test]
 fn distances_that_underflow_tie_at_zero() {
     for columns in [1, 3] {
-        let exponents =
-            hard::gaussian(400, 1, 1).mapv(|value| -300.0 * (1e3 * value).fract().abs());
+        let exponents = gaussian(400, 1, 1).mapv(|value| -300.0 * (1e3 * value).fract().abs());
         check_all_rows(
             "p-values",
-            &(hard::gaussian(400, columns, 2) * exponents.mapv(|e| 10_f64.powf(e))),
+            &(gaussian(400, columns, 2) * exponents.mapv(|e| 10_f64.powf(e))),
             5,
         );
     }

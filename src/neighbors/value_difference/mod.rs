@@ -2,7 +2,7 @@
 
 mod scan;
 
-use super::{Distances, Neighbors, Rows, Search, Ties};
+use super::{Distances, Neighbors, Rows, Search, Ties, code_key};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;
@@ -31,8 +31,7 @@ struct Column {
 impl ValueDifference {
     pub(super) fn new(x: Rows<'_>, classes: &[u32]) -> Result<Self> {
         let columns = parallel::map(0..x.ncols(), |column| {
-            // Adding 0 turns −0 into 0.
-            let cells = (0..x.nrows()).map(|row| ((x.value(row, column) + 0.0).to_bits(), row));
+            let cells = (0..x.nrows()).map(|row| (code_key(x.value(row, column)), row));
             Column::new(memory::collect("the category codes", cells)?, classes)
         });
         Ok(Self {

@@ -2,7 +2,6 @@
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use crate::neighbors::{Rows, Search};
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::labels::subset;
 use crate::resampling::limits;
@@ -20,6 +19,7 @@ use crate::{Label, Result};
 ///
 /// A centroid takes its [categories and gaps](crate::resampling#categories-gaps-and-embeddings)
 /// from that row too. If the search keeps length, it is as long as its cluster's rows on average.
+/// A table's integer columns are rounded.
 ///
 /// The clustering starts from k-means++ and takes Lloyd's steps until no row moves, the sum of
 /// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. A class
@@ -104,25 +104,25 @@ impl<L: Label> Sampler<L> for ClusterCentroids<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let steps = limits::size("max_iterations", self.max_iterations, limits::COUNT)?;
         let sizes = self.target.under(classes, input.counts())?;
-        plan(&self.search, steps, self.nearest_rows, input, &sizes)
+        plan(steps, self.nearest_rows, input, &sizes)
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        Some("`ClusterCentroids`")
+    }
+
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(ClusterCentroids);
 
-fn plan(
-    search: &Search,
-    steps: usize,
-    nearest_rows: bool,
-    input: &Input<'_>,
-    sizes: &[usize],
-) -> Result<Plan> {
-    search.check(input.x)?;
-    let distances = input.distances(search)?;
+fn plan(steps: usize, nearest_rows: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    input.check()?;
+    let (search, mut integer) = (&input.search, input.integer_columns());
+    integer.retain(|column| search.categorical().binary_search(column).is_err());
+    let distances = input.distances()?;
     let (labels, columns) = (input.labels, input.x.ncols());
     let (mut kept, mut centroids, mut sources) = (Vec::new(), Vec::new(), Vec::new());
     for class in labels.by_first_row() {
@@ -154,7 +154,12 @@ fn plan(
             restore_lengths(&mut centers, input.x, rows, &clusters.assigned, search);
         }
         for at in chosen {
-            centroids.extend(&centers[clusters.assigned[at] * columns..][..columns]);
+            let center = &mut centers[clusters.assigned[at] * columns..][..columns];
+            for &column in &integer {
+                // Adding 0 turns −0 into 0.
+                center[column] = center[column].round_ties_even() + 0.0;
+            }
+            centroids.extend_from_slice(center);
             sources.push(rows[at]);
         }
     }

@@ -2,6 +2,7 @@
 
 mod centroids;
 mod k_means;
+mod outlying;
 mod seeding;
 mod smote;
 mod sparsity;

@@ -1,12 +1,11 @@
 //! k-means SMOTE.
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
-use super::sparsity;
+use super::{outlying, sparsity};
 use crate::base::input;
 use crate::base::order;
 use crate::base::seed::Stream;
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, apportion, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::limits;
@@ -30,6 +29,10 @@ use crate::{Error, Float, Label, Result};
 ///
 /// Weights become whole rows by largest remainder, so the target is met exactly. A cluster of
 /// identical rows has weight 0; if all have, they grow in proportion to their rows.
+///
+/// If the search [standardises](Search::standardize), the rows that are outliers at one end of one
+/// column form a cluster beside the `clusters`, unless they are enough to fill one of mean size. A
+/// rare sentinel then takes no centre from the other rows.
 ///
 /// The rarer a class, the more `clusters` or the lower a `min_share` it takes to find one that
 /// qualifies. That test is imbalanced-learn's. The authors' own code asks for a strict majority and
@@ -178,8 +181,12 @@ impl<L: Label> Sampler<L> for KMeansSmote<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        Some("`KMeansSmote`")
+    }
+
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
@@ -197,15 +204,19 @@ impl Clustering {
         input::non_negative("density_exponent", exponent)?;
         let needs = options.needs_with_neighbors(input, sizes)?;
         if needs.is_empty() {
-            return Ok(options.plan(input, Vec::new(), sizes));
+            return Ok(options.plan(input, Vec::new(), sizes, &[]));
         }
 
-        let distances = input.distances(&options.search)?;
-        let rows: Vec<usize> = (0..labels.nrows()).collect();
+        let distances = input.distances()?;
+        let (rows, apart) = outlying::set_apart(input.x, distances.inliers(), count);
         let mut stream = Stream::new(seed, &[]);
-        let Clusters { assigned, .. } =
-            Clusters::fit(&distances, &rows, count, steps, &mut stream, input.report())?;
-        let mut cluster_sizes = vec![0; count.min(rows.len())];
+        let fitted = Clusters::fit(&distances, &rows, count, steps, &mut stream, input.report())?;
+        let (mut assigned, count) = (vec![0; labels.nrows()], count.min(rows.len()));
+        (rows.iter().zip(fitted.assigned)).for_each(|(&row, cluster)| assigned[row] = cluster);
+        for (cluster, group) in (count..).zip(&apart) {
+            group.iter().for_each(|&row| assigned[row] = cluster);
+        }
+        let mut cluster_sizes = vec![0; count + apart.len()];
         assigned
             .iter()
             .for_each(|&cluster| cluster_sizes[cluster] += 1);
@@ -220,7 +231,7 @@ impl Clustering {
                 growths.push(options.toward_nearest(growth, pool, &distances, input)?);
             }
         }
-        Ok(options.plan(input, growths, sizes))
+        Ok(options.plan(input, growths, sizes, distances.inliers()))
     }
 
     /// The class's rows in each cluster that qualifies, ascending. `sizes` are the clusters'.

@@ -1,6 +1,7 @@
 //! The cells of a row between two parents.
 
 use crate::Float;
+use crate::neighbors::Inliers;
 use crate::resampling::length;
 
 /// How each column is treated. Lists of columns are ascending.
@@ -8,6 +9,7 @@ use crate::resampling::length;
 pub(super) struct Blend {
     pub(super) integer: Vec<usize>,
     pub(super) categorical: Vec<usize>,
+    pub(super) inliers: Vec<Inliers>,
     pub(super) gaps: bool,
     pub(super) keep_length: bool,
 }
@@ -33,6 +35,13 @@ impl Blend {
         for &column in &self.categorical {
             out[column] = nearer[column];
         }
+        // No real row lies between a sentinel and the rest of its column.
+        for inliers in &self.inliers {
+            let column = inliers.column;
+            if inliers.side(from[column].to_f64()) != inliers.side(to[column].to_f64()) {
+                out[column] = nearer[column];
+            }
+        }
     }
 
     /// Rounds the integer columns.
@@ -55,7 +64,17 @@ impl Blend {
     /// The same treatment for a sparse row that holds only these `columns`. It has no categories.
     pub(super) fn among(&self, columns: &[usize]) -> Self {
         let is_integer = |&at: &usize| self.integer.binary_search(&columns[at]).is_ok();
+        let inliers = columns.iter().enumerate().filter_map(|(at, column)| {
+            let found = self
+                .inliers
+                .binary_search_by_key(column, |each| each.column);
+            Some(Inliers {
+                column: at,
+                ..self.inliers[found.ok()?]
+            })
+        });
         Self {
+            inliers: inliers.collect(),
             integer: (0..columns.len()).filter(is_integer).collect(),
             categorical: Vec::new(),
             ..*self

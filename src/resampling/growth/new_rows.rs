@@ -3,16 +3,17 @@
 use std::fmt;
 use std::ops::Range;
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1};
 
 use super::Growths;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
+use crate::data::Features;
 use crate::neighbors::Rows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::Change;
-use crate::resampling::input::{Input, Sampler, check_shape, row_major};
-use crate::resampling::origin::Origins;
+use crate::resampling::input::{Input, Sampler, row_major, sparse_refused};
+use crate::resampling::origins::Origins;
 use crate::resampling::{Context, Origin, write};
 use crate::{Error, Float, Label, Result};
 
@@ -52,14 +53,23 @@ pub struct NewRows<'a, F: Float, L: Label> {
 impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
     pub(super) fn new(
         sampler: &(impl Sampler<L> + ?Sized),
-        x: ArrayView2<'a, F>,
+        features: &Features<'a, F>,
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Self> {
-        check_shape(x.dim(), y.len())?;
-        let x = row_major(x)?;
+        features.check_shape(y.len())?;
+        let x = row_major(
+            features
+                .dense()
+                .ok_or_else(|| sparse_refused("`new_rows`"))?,
+        )?;
         let (plan, change) = Change::planned(y, |classes, labels| {
-            Input::plan(sampler, Rows::dense(&x), (classes, labels), context)
+            Input::plan(
+                sampler,
+                (Rows::dense(&x), features.schema()),
+                (classes, labels),
+                context,
+            )
         })?;
         let Origins::Grown { new, .. } = plan.origins else {
             unreachable!("every `Synthesize` grows its input");

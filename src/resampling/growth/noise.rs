@@ -35,6 +35,10 @@ impl Noise {
         }
         let width = self.high - self.low;
         let past = libm::fmod((moved - self.low).abs(), 2.0 * width);
+        if past.is_nan() {
+            // An overflow must not pass for a missing value.
+            return f64::INFINITY;
+        }
         let folded = if past > width {
             2.0 * width - past
         } else {

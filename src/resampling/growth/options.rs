@@ -3,8 +3,7 @@
 use super::blend::Blend;
 use super::{Growth, Growths};
 use crate::base::parallel;
-use crate::neighbors::{Distances, Rows, Search, Ties};
-use crate::resampling::categories::Categories;
+use crate::neighbors::{Distances, Inliers, Rows, Search, Ties};
 use crate::resampling::input::Input;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
@@ -15,6 +14,7 @@ use crate::{Error, Result};
 pub(in crate::resampling) struct Options {
     pub(in crate::resampling) neighbors: usize,
     pub(in crate::resampling) shrink_neighbors: bool,
+    /// As stated. A plan reads that of its [`Input`].
     pub(in crate::resampling) search: Search,
     pub(in crate::resampling) integer: Vec<usize>,
     /// Those that are declared to the sampler itself.
@@ -22,7 +22,6 @@ pub(in crate::resampling) struct Options {
 }
 
 const INTEGER: &str = "integer_columns";
-const CATEGORICAL: &str = "categorical_columns";
 
 impl Options {
     pub(in crate::resampling) fn new() -> Self {
@@ -36,13 +35,13 @@ impl Options {
     }
 
     /// Each class that must grow to reach `sizes`, with its number of new rows, in order of the
-    /// classes' first rows. It checks the declared columns.
+    /// classes' first rows. It checks the integer columns.
     pub(in crate::resampling) fn needs(
         &self,
         input: &Input<'_>,
         sizes: &[usize],
     ) -> Result<Vec<(usize, usize)>> {
-        self.check_columns(input.x)?;
+        self.check_integers(input.x)?;
         let classes = input.labels.by_first_row().into_iter();
         let needs = classes.map(|class| (class, sizes[class] - input.counts()[class]));
         Ok(needs.filter(|&(_, count)| count > 0).collect())
@@ -55,7 +54,7 @@ impl Options {
         input: &Input<'_>,
         sizes: &[usize],
     ) -> Result<Vec<(usize, usize)>> {
-        self.search.check(input.x)?;
+        input.check()?;
         let needs = self.needs(input, sizes)?;
         limits::neighbors("neighbors", self.neighbors, 1, input.x.nrows())?;
         match needs
@@ -96,50 +95,42 @@ impl Options {
         Ok(growth.toward(found.into_parts().0.into_raw_vec_and_offset().0, k))
     }
 
-    /// The plan of `growths` that bring the classes to `sizes`.
+    /// The plan of `growths` that bring the classes to `sizes`, among columns with these `inliers`.
     pub(in crate::resampling) fn plan(
         &self,
         input: &Input<'_>,
         growths: Vec<Growth>,
         sizes: &[usize],
+        inliers: &[Inliers],
     ) -> Plan {
+        let (categorical, keep_length) = (input.search.categorical(), input.search.keeps_length());
+        let mut integer = sorted(&[&self.integer[..], &input.integer_columns()].concat());
+        integer.retain(|column| categorical.binary_search(column).is_err());
         let blend = Blend {
-            integer: self.integer.clone(),
-            categorical: self.all_categorical().to_vec(),
-            gaps: self.search.allows_missing(),
-            keep_length: self.search.keeps_length(),
+            integer,
+            categorical: categorical.to_vec(),
+            // A cell that is put back would change the length.
+            inliers: if keep_length { &[] } else { inliers }.to_vec(),
+            gaps: input.search.allows_missing(),
+            keep_length,
         };
         Plan::grown(input.labels, Growths::new(growths, blend), sizes)
     }
 
-    pub(in crate::resampling) fn declare(&self, categories: &mut Categories) {
-        if self.search.categorical().is_empty() {
-            categories.of_sampler(&self.categorical);
-        } else {
-            categories.of_search(&self.search);
-        }
+    /// The search, with the categorical columns that are declared to the sampler too.
+    pub(in crate::resampling) fn stated_search(&self) -> Search {
+        self.search.clone().and_categorical(&self.categorical)
     }
 
-    /// The categorical columns, wherever they are declared.
-    fn all_categorical(&self) -> &[usize] {
-        if self.categorical.is_empty() {
-            self.search.categorical()
-        } else {
-            &self.categorical
-        }
-    }
-
-    /// Checks that the declared columns exist, have one kind each, and hold whole numbers.
-    fn check_columns(&self, x: Rows<'_>) -> Result<()> {
-        let is_categorical = |column: &&usize| self.all_categorical().binary_search(column).is_ok();
+    /// Checks that the integer columns exist, are not declared categorical, and hold whole numbers.
+    fn check_integers(&self, x: Rows<'_>) -> Result<()> {
+        let stated = self.stated_search();
+        let is_categorical = |column: &&usize| stated.categorical().binary_search(column).is_ok();
         if let Some(both) = self.integer.iter().find(is_categorical) {
             let expected = "a column that is not also declared categorical";
             return Err(Error::parameter(INTEGER, both, expected));
         }
-        let expected = "a whole number, as the column is declared integer";
-        check_whole(x, INTEGER, &self.integer, expected)?;
-        let expected = "a whole-number category code, as the column is declared categorical";
-        check_whole(x, CATEGORICAL, &self.categorical, expected)
+        check_whole(x, &self.integer)
     }
 }
 
@@ -150,18 +141,13 @@ pub(in crate::resampling) fn sorted(columns: &[usize]) -> Vec<usize> {
     columns
 }
 
-fn check_whole(
-    x: Rows<'_>,
-    argument: &'static str,
-    columns: &[usize],
-    expected: &'static str,
-) -> Result<()> {
+fn check_whole(x: Rows<'_>, columns: &[usize]) -> Result<()> {
     let Some(&last) = columns.last() else {
         return Ok(());
     };
     if last >= x.ncols() {
         let expected = format!("a column index below {}", x.ncols());
-        return Err(Error::parameter(argument, last, expected));
+        return Err(Error::parameter(INTEGER, last, expected));
     }
     let size = parallel::rows_per_chunk(columns.len()).max(64);
     let checked = parallel::try_map_ranges(x.nrows(), size, |rows| {
@@ -180,7 +166,7 @@ fn check_whole(
                         row,
                         column: Some(column),
                         value,
-                        expected,
+                        expected: "a whole number, as the column is declared integer",
                     });
                 }
             }

@@ -1,8 +1,9 @@
 //! The trait of the oversamplers that make new rows.
 
-use ndarray::{AsArray, Ix2};
+use ndarray::AsArray;
 
 use super::NewRows;
+use crate::data::Features;
 use crate::resampling::input::Sampler;
 use crate::resampling::{Context, Resampler};
 use crate::{Float, Label, Result};
@@ -19,33 +20,16 @@ pub trait Synthesize<F: Float, L: Label>: Resampler<F, L> + Sampler<L> {
     ///
     /// # Errors
     ///
-    /// As for `resample`, except that the result need not fit in memory.
-    fn new_rows<'x, 'y>(
+    /// As for `resample`, except that the result need not fit in memory. Sparse rows are refused.
+    fn new_rows<'x, 'y, 'c>(
         &self,
-        x: impl AsArray<'x, F, Ix2>,
+        x: impl Into<Features<'x, F>>,
         y: impl AsArray<'y, L>,
-        seed: u64,
+        seed: impl Into<Context<'c>>,
     ) -> Result<NewRows<'x, F, L>>
     where
         L: 'y,
     {
-        self.new_rows_with(x, y, &Context::new(seed))
-    }
-
-    /// As [`new_rows`](Self::new_rows), with a [`Context`] that follows progress and can cancel.
-    ///
-    /// # Errors
-    ///
-    /// As for [`new_rows`](Self::new_rows), and [`Error::Cancelled`](crate::Error::Cancelled).
-    fn new_rows_with<'x, 'y>(
-        &self,
-        x: impl AsArray<'x, F, Ix2>,
-        y: impl AsArray<'y, L>,
-        context: &Context<'_>,
-    ) -> Result<NewRows<'x, F, L>>
-    where
-        L: 'y,
-    {
-        NewRows::new(self, x.into(), y.into(), context)
+        NewRows::new(self, &x.into(), y.into(), &seed.into())
     }
 }

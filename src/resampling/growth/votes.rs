@@ -3,7 +3,7 @@
 use crate::base::input::Matrix;
 use crate::base::seed::Stream;
 use crate::base::{memory, order};
-use crate::neighbors::Rows;
+use crate::neighbors::{Rows, code_key};
 use crate::{Float, Result};
 
 /// The categorical columns, in sets that a new row takes from one voter.
@@ -104,10 +104,6 @@ impl Votes {
     }
 }
 
-/// A key in the order of the codes. Every missing value is one level, which sorts last.
 fn code(x: Rows<'_>, row: usize, column: usize) -> u64 {
-    match x.value(row, column) {
-        value if value.is_nan() => u64::MAX,
-        value => order::float_key(value + 0.0),
-    }
+    code_key(x.value(row, column))
 }

@@ -24,6 +24,7 @@ const LEAST_SCALE: f64 = 1e-6;
 /// | the offsets that [`keep`](Self::keep) hands back | with less noise, but only if the model's form is right, or the pilot is close to the best model of that form |
 ///
 /// ```
+/// use counterweight::data::Weighted;
 /// use counterweight::ndarray::{Array2, Axis};
 /// use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
 /// use counterweight::resampling::LocalCaseControl;
@@ -44,7 +45,7 @@ const LEAST_SCALE: f64 = 1e-6;
 /// }
 ///
 /// let sample = x.select(Axis(0), &kept);
-/// let model = Logistic::new().fit(&Training::new(&sample, &y)?.with_weights(&weights)?)?;
+/// let model = Logistic::new().fit(&Training::new(&sample, Weighted::sampled(&y, &weights))?)?;
 /// let p = model.probabilities(x.view())?;
 /// assert!(kept.len() < 3500);
 /// assert!((p[[0, 1]] - 0.02).abs() < 0.003 && (p[[10_000, 1]] - 0.2).abs() < 0.02);
@@ -96,6 +97,7 @@ impl LocalCaseControl {
 
     /// How many rows a kept row stands for: 1 over the chance that it had.
     ///
+    /// It is a sampling weight: pass it in [`Weighted::sampled`](crate::data::Weighted::sampled).
     /// Sums with these weights are unbiased for those over all rows, whatever the pilot. A model
     /// that is trained with them needs no offsets.
     ///

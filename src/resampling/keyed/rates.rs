@@ -153,6 +153,7 @@ impl<L: Label> KeyedSampler<L> {
 
     /// How many rows a kept row of this class stands for: 1 over its rate.
     ///
+    /// It is a sampling weight: pass it in [`Weighted::sampled`](crate::data::Weighted::sampled).
     /// Sums with these weights are unbiased for those over all rows. A model that is trained with
     /// them needs no [correction](Self::correction).
     ///

@@ -2,12 +2,10 @@
 
 use super::surroundings::{Around, Surroundings};
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
@@ -116,19 +114,18 @@ impl<L: Label> Sampler<L> for Adasyn<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
 resampler!(Adasyn);
-sparse_resampler!(Adasyn);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Adasyn<L> {}
 
 fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = input.distances(&options.search)?;
+    let distances = input.distances()?;
     let k = options.neighbors_among(input.labels.nrows());
     let around = Surroundings::new(&distances, input, &needs, k)?;
     let mut growths = Vec::new();
@@ -149,7 +146,7 @@ fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) 
         let growth = Growth::weighted(class, members, &weights, count, input.seed());
         growths.push(options.toward_nearest(growth, members, &distances, input)?);
     }
-    Ok(options.plan(input, growths, sizes))
+    Ok(options.plan(input, growths, sizes, distances.inliers()))
 }
 
 /// The share of rivals as a whole number, which is exact where just `k` rows vote.

@@ -2,13 +2,11 @@
 
 use super::surroundings::{Around, Surroundings};
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::resampling::{Synthesize, Target};
 use crate::{Error, Float, Label, Result};
 
@@ -156,13 +154,12 @@ impl<L: Label> Sampler<L> for BorderlineSmote<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
 resampler!(BorderlineSmote);
-sparse_resampler!(BorderlineSmote);
 
 impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}
 
@@ -179,7 +176,7 @@ impl Border {
                 expected,
             ));
         }
-        let distances = input.distances(&options.search)?;
+        let distances = input.distances()?;
         let around = Surroundings::new(&distances, input, &needs, m)?;
         let mut growths = Vec::new();
         for (class, count) in needs {
@@ -205,7 +202,7 @@ impl Border {
             }
             growths.push(growth);
         }
-        Ok(options.plan(input, growths, sizes))
+        Ok(options.plan(input, growths, sizes, distances.inliers()))
     }
 }
 

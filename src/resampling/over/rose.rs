@@ -2,7 +2,7 @@
 
 use crate::base::input::non_negative;
 use crate::base::parallel;
-use crate::resampling::categories::Categories;
+use crate::neighbors::Search;
 use crate::resampling::growth::{Growth, Noise, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -43,7 +43,8 @@ use crate::{Float, Label, Result};
 /// # Errors
 ///
 /// Resampling refuses a feature that is not finite, a fraction in an integer or categorical
-/// column, and noise that overflows `f64`.
+/// column, and noise that overflows `f64`. In a table or a pipeline NaN is a missing value, which
+/// a new row copies from its base.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Rose<L: Label> {
     target: Target<L>,
@@ -107,8 +108,12 @@ impl<L: Label> Sampler<L> for Rose<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        Some("`Rose`")
+    }
+
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
@@ -117,11 +122,12 @@ resampler!(Rose);
 impl<F: Float, L: Label> Synthesize<F, L> for Rose<L> {}
 
 fn plan(options: &Options, shrinkage: f64, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
-    input.check_finite()?;
+    input.check_without_options()?;
     let needs = options.needs(input, sizes)?;
     non_negative("shrinkage", shrinkage)?;
-    let d = (input.x.ncols() - options.categorical.len()) as f64;
-    let is_numeric = |column: &usize| options.categorical.binary_search(column).is_err();
+    let categorical = input.search.categorical();
+    let d = (input.x.ncols() - categorical.len()) as f64;
+    let is_numeric = |column: &usize| categorical.binary_search(column).is_err();
     let size = parallel::rows_per_chunk(input.x.nrows());
     let wholes = parallel::map_ranges(input.x.ncols(), size, |columns| {
         let spread = |column| is_numeric(&column).then(|| input.x.spread(column));
@@ -143,5 +149,5 @@ fn plan(options: &Options, shrinkage: f64, input: &Input<'_>, sizes: &[usize]) -
         });
         Growth::even(class, members, count, input.seed()).jittered(noise.collect())
     };
-    Ok(options.plan(input, needs.into_iter().map(grow).collect(), sizes))
+    Ok(options.plan(input, needs.into_iter().map(grow).collect(), sizes, &[]))
 }

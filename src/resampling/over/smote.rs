@@ -1,12 +1,10 @@
 //! SMOTE.
 
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::growth::{Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::resampling::{Synthesize, Target};
 use crate::{Float, Label, Result};
 
@@ -19,8 +17,8 @@ use crate::{Float, Label, Result};
 /// Every row of a class is a base equally often, and only the remainder is drawn at random, as in
 /// the paper. imbalanced-learn's `SMOTE` draws every base with replacement.
 ///
-/// Distance is Euclidean. A pipeline standardises the columns for it; on a bare array they are
-/// taken as they are, unless the search [standardises](Search::standardize). It also declares
+/// Distance is Euclidean. In a table or a pipeline the columns are standardised for it; on a bare
+/// array they are not, unless the search [says so](Search::standardize). The search also declares
 /// [categories and gaps](crate::resampling#categories-gaps-and-embeddings), or cosine distance. To
 /// make the rows in batches, see [`NewRows`](crate::resampling::NewRows).
 ///
@@ -48,7 +46,7 @@ use crate::{Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses a value that the search does not allow (by default, any that is not finite),
+/// Resampling refuses a value that the search does not allow (on a bare array, any not finite),
 /// a class that must grow but has no more than k rows, a fraction in an integer column, and
 /// distances outside the range of `f64`.
 #[derive(Debug, Clone, PartialEq)]
@@ -119,24 +117,23 @@ impl<L: Label> Sampler<L> for Smote<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
 resampler!(Smote);
-sparse_resampler!(Smote);
 
 impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}
 
 pub(super) fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = input.distances(&options.search)?;
+    let distances = input.distances()?;
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
         let growth = Growth::even(class, members, count, input.seed());
         growths.push(options.toward_nearest(growth, members, &distances, input)?);
     }
-    Ok(options.plan(input, growths, sizes))
+    Ok(options.plan(input, growths, sizes, distances.inliers()))
 }

@@ -1,8 +1,7 @@
 //! SMOTE-N.
 
 use crate::base::memory;
-use crate::neighbors::{Distances, Ties};
-use crate::resampling::categories::Categories;
+use crate::neighbors::{Distances, Search, Ties};
 use crate::resampling::growth::{ColumnSets, Growth, Options};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -38,8 +37,9 @@ use crate::{Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses a code that is not a whole number (give missing values a code of their own),
-/// and a class that must grow but has no more than k rows.
+/// Resampling refuses a code that is not a whole number and a class that must grow but has no
+/// more than k rows. In a table or a pipeline NaN is a level of its own; on a bare array, give
+/// missing values a code.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteN<L: Label> {
     target: Target<L>,
@@ -94,8 +94,12 @@ impl<L: Label> Sampler<L> for SmoteN<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.every_column();
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        Some("`SmoteN`")
+    }
+
+    fn stated_search(&self) -> Search {
+        Search::new()
     }
 }
 
@@ -104,14 +108,15 @@ resampler!(SmoteN);
 impl<F: Float, L: Label> Synthesize<F, L> for SmoteN<L> {}
 
 fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
-    input.check_finite()?;
-    let options = Options {
-        categorical: (0..input.x.ncols()).collect(),
-        ..options.clone()
+    let columns: Vec<usize> = (0..input.x.ncols()).collect();
+    let input = &Input {
+        search: input.search.clone().and_categorical(&columns),
+        ..*input
     };
+    input.check_without_options()?;
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = Distances::value_difference(input.x, &numbered_by_first_row(input))?;
-    let sets = ColumnSets::new(input.x, &options.categorical);
+    let sets = ColumnSets::new(input.x, &columns);
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
@@ -128,7 +133,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         }
         growths.push(growth);
     }
-    Ok(options.plan(input, growths, sizes))
+    Ok(options.plan(input, growths, sizes, &[]))
 }
 
 /// Each row's class, numbered so that renaming the classes changes no rounding.

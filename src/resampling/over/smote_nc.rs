@@ -2,7 +2,6 @@
 
 use super::smote;
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::growth::{ColumnSets, Growth, Options, sorted};
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
@@ -52,8 +51,10 @@ pub struct SmoteNc<L: Label> {
 }
 
 impl<L: Label> SmoteNc<L> {
-    /// Brings every class up to the size of the largest, with k = 5. With no categorical column it
-    /// gives the same rows as [`Smote`](super::Smote).
+    /// Brings every class up to the size of the largest, with k = 5. The list adds to the
+    /// categorical columns of a table or a pipeline, and may be empty, as it is by
+    /// [default](Self::default). With no categorical column at all it gives the same rows as
+    /// [`Smote`](super::Smote).
     pub fn new(categorical_columns: &[usize]) -> Self {
         Self {
             target: Target::Balance,
@@ -87,8 +88,8 @@ impl<L: Label> SmoteNc<L> {
         self
     }
 
-    /// Sets how the numeric columns are measured. If they are standardised, so is m. If the search
-    /// declares categorical columns, they must be this sampler's.
+    /// Sets how the numeric columns are measured. If they are standardised, so is m. Categorical
+    /// columns that the search declares count too.
     #[must_use]
     pub fn search(mut self, search: Search) -> Self {
         self.options.search = search;
@@ -103,6 +104,12 @@ impl<L: Label> SmoteNc<L> {
     }
 }
 
+impl<L: Label> Default for SmoteNc<L> {
+    fn default() -> Self {
+        Self::new(&[])
+    }
+}
+
 impl<L: Label> Sampler<L> for SmoteNc<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let sizes = self.target.over(classes, input.counts())?;
@@ -113,8 +120,12 @@ impl<L: Label> Sampler<L> for SmoteNc<L> {
         Ok(self.target.over(classes, counts)?.iter().sum())
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        self.options.declare(categories);
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        Some("`SmoteNc`")
+    }
+
+    fn stated_search(&self) -> Search {
+        self.options.stated_search()
     }
 }
 
@@ -123,7 +134,7 @@ resampler!(SmoteNc);
 impl<F: Float, L: Label> Synthesize<F, L> for SmoteNc<L> {}
 
 fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
-    let categorical = &options.categorical;
+    let categorical = input.search.categorical();
     if categorical.is_empty() {
         return smote::plan(options, input, sizes);
     }
@@ -135,17 +146,8 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
             expected,
         ));
     }
-    let declared = options.search.categorical();
-    if !declared.is_empty() && declared != categorical {
-        let expected = format!("{categorical:?}, the columns given to `SmoteNc::new`");
-        return Err(Error::parameter("categorical_columns", declared, expected));
-    }
-    let options = Options {
-        search: options.search.clone().categorical_columns(categorical),
-        ..options.clone()
-    };
     let needs = options.needs_with_neighbors(input, sizes)?;
-    let distances = input.distances(&options.search)?;
+    let distances = input.distances()?;
     let sets = ColumnSets::new(input.x, categorical);
     let mut growths = Vec::new();
     for (class, count) in needs {
@@ -154,8 +156,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         let mut growth = Growth::even(class, members, count, input.seed());
         if k > 0 {
             let bases = growth.bases();
-            let found =
-                distances.nearest_in_class(categorical, bases, members, k, input.report())?;
+            let found = distances.nearest_in_class(bases, members, k, input.report())?;
             let (partners, _) = found.into_parts().0.into_raw_vec_and_offset();
             growth = growth
                 .voted(input.x, &sets, &partners, k)?
@@ -163,5 +164,5 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
         }
         growths.push(growth);
     }
-    Ok(options.plan(input, growths, sizes))
+    Ok(options.plan(input, growths, sizes, distances.inliers()))
 }

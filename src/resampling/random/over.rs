@@ -3,12 +3,10 @@
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
 use crate::base::memory;
+use crate::data::Features;
 use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
-use crate::resampling::sparse::SparseSampler;
-use crate::resampling::{
-    Context, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target, write,
-};
+use crate::resampling::{Context, Resampled, Resampler, Selection, Target, write};
 use crate::{Float, Label, Result};
 
 /// Repeats rows of the smaller classes.
@@ -63,13 +61,6 @@ impl<L: Label> RandomOver<L> {
         let rows = repeat(&labels, &self.target.over(&classes, &labels.counts)?, seed)?;
         Selection::new(&classes, labels, rows)
     }
-
-    /// `columns` is the cells that each row of the result needs.
-    fn plan<F>(&self, classes: &[L], labels: &Labels, columns: usize, seed: u64) -> Result<Plan> {
-        let sizes = self.target.over(classes, &labels.counts)?;
-        write::check_room::<F, L>(sizes.iter().sum(), columns)?;
-        Ok(Plan::drawn(labels, repeat(labels, &sizes, seed)?))
-    }
 }
 
 fn repeat(labels: &Labels, sizes: &[usize], seed: u64) -> Result<Vec<usize>> {
@@ -98,21 +89,19 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomOver<L> {
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        Resampled::by_labels(x, y, |classes, labels| {
-            self.plan::<F>(classes, labels, x.ncols(), context.seed())
-        })
+        self.resample_features(x.into(), y, context)
     }
-}
 
-impl<F: Float, L: Label> SparseSampler<F, L> for RandomOver<L> {
-    fn run_sparse(
+    fn resample_features(
         &self,
-        x: &SparseRows<'_, F>,
+        x: Features<'_, F>,
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
-    ) -> Result<ResampledSparse<F, L>> {
-        ResampledSparse::by_labels(x, y, |classes, labels| {
-            self.plan::<usize>(classes, labels, 1, context.seed())
+    ) -> Result<Resampled<F, L>> {
+        Resampled::by_labels(&x, y, |classes, labels| {
+            let sizes = self.target.over(classes, &labels.counts)?;
+            write::check_room::<F, L>(sizes.iter().sum(), &x)?;
+            Ok(Plan::drawn(labels, repeat(labels, &sizes, context.seed())?))
         })
     }
 }

@@ -2,12 +2,10 @@
 
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
+use crate::data::Features;
 use crate::resampling::labels::Labels;
 use crate::resampling::plan::Plan;
-use crate::resampling::sparse::SparseSampler;
-use crate::resampling::{
-    Context, Resampled, ResampledSparse, Resampler, Selection, SparseRows, Target,
-};
+use crate::resampling::{Context, Resampled, Resampler, Selection, Target};
 use crate::{Float, Label, Result};
 
 /// Keeps a uniform sample of the rows of the larger classes.
@@ -71,10 +69,6 @@ impl<L: Label> RandomUnder<L> {
         Selection::new(&classes, labels, rows)
     }
 
-    fn plan(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Plan> {
-        Ok(Plan::drawn(labels, self.rows(classes, labels, seed)?))
-    }
-
     fn rows(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Vec<usize>> {
         let sizes = self.target.under(classes, &labels.counts)?;
         let replaces = |class: usize| self.replacement && sizes[class] < labels.counts[class];
@@ -95,21 +89,20 @@ impl<F: Float, L: Label> Resampler<F, L> for RandomUnder<L> {
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        Resampled::by_labels(x, y, |classes, labels| {
-            self.plan(classes, labels, context.seed())
-        })
+        self.resample_features(x.into(), y, context)
     }
-}
 
-impl<F: Float, L: Label> SparseSampler<F, L> for RandomUnder<L> {
-    fn run_sparse(
+    fn resample_features(
         &self,
-        x: &SparseRows<'_, F>,
+        x: Features<'_, F>,
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
-    ) -> Result<ResampledSparse<F, L>> {
-        ResampledSparse::by_labels(x, y, |classes, labels| {
-            self.plan(classes, labels, context.seed())
+    ) -> Result<Resampled<F, L>> {
+        Resampled::by_labels(&x, y, |classes, labels| {
+            Ok(Plan::drawn(
+                labels,
+                self.rows(classes, labels, context.seed())?,
+            ))
         })
     }
 }

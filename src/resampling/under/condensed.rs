@@ -7,11 +7,9 @@ use super::remaining::{self, Remaining};
 use super::store::{self, Waiting, initial_store};
 use crate::base::progress::Meter;
 use crate::neighbors::{Poll, Search, Voters};
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// Keeps only the rows that a nearest-neighbour classifier needs (Hart, 1968).
@@ -91,18 +89,17 @@ impl<L: Label> Default for CondensedNeighbors<L> {
 impl<L: Label> Sampler<L> for CondensedNeighbors<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &|remaining| {
+        remaining::after(input, cleaned, &|remaining| {
             condense(remaining, self.initial_rows)
         })
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(CondensedNeighbors);
-sparse_resampler!(CondensedNeighbors);
 
 /// Consecutive rows that catch up with the store in one search.
 struct Cohort {

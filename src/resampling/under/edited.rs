@@ -5,11 +5,9 @@ use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::memory;
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// How often [`EditedNeighbors`] puts rows to the vote.
@@ -124,18 +122,17 @@ impl<L: Label> Default for EditedNeighbors<L> {
 impl<L: Label> Sampler<L> for EditedNeighbors<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &|remaining| {
+        remaining::after(input, cleaned, &|remaining| {
             edit(remaining, self.neighbors, self.vote, self.editing)
         })
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(EditedNeighbors);
-sparse_resampler!(EditedNeighbors);
 
 pub(super) const OUTVOTED: &str =
     "its neighbours vote out every row, so protect the class with `clean` or use a milder vote";

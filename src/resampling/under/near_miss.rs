@@ -3,7 +3,6 @@
 use crate::base::order;
 use crate::neighbors::{Search, Ties};
 use crate::resampling::Target;
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
@@ -100,25 +99,23 @@ impl<L: Label> Sampler<L> for NearMiss<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let k = limits::neighbors("neighbors", self.neighbors, 1, input.x.nrows())?;
         let sizes = self.target.under(classes, input.counts())?;
-        plan(&self.search, k, self.farthest, input, sizes)
+        plan(k, self.farthest, input, sizes)
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn needs_dense_rows(&self) -> Option<&'static str> {
+        self.farthest.then_some("`NearMiss` with `farthest(true)`")
+    }
+
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(NearMiss);
 
 /// `room` is how many rows each class may keep.
-fn plan(
-    search: &Search,
-    k: usize,
-    farthest: bool,
-    input: &Input<'_>,
-    mut room: Vec<usize>,
-) -> Result<Plan> {
-    search.check(input.x)?;
+fn plan(k: usize, farthest: bool, input: &Input<'_>, mut room: Vec<usize>) -> Result<Plan> {
+    input.check()?;
     let labels = input.labels;
     let (queries, mut kept): (Vec<usize>, Vec<usize>) = (0..labels.nrows())
         .partition(|&row| room[labels.class_of(row)] < labels.counts[labels.class_of(row)]);
@@ -126,7 +123,7 @@ fn plan(
         return Ok(Plan::kept(labels, kept));
     }
     let rare = rare_rows(input, &queries, k)?;
-    let distances = input.distances(search)?;
+    let distances = input.distances()?;
     // Only distances are used, so the order of tied rare rows does not matter.
     let squared = if farthest {
         distances.farthest(&queries, &rare, k, input.report())?

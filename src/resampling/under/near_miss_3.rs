@@ -3,12 +3,10 @@
 use super::Clean;
 use super::remaining::{self, Remaining};
 use crate::neighbors::{Search, Ties};
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Error, Label, Result};
 
 /// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each rare row.
@@ -84,18 +82,17 @@ impl<L: Label> Default for NearMiss3<L> {
 impl<L: Label> Sampler<L> for NearMiss3<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &|remaining| {
+        remaining::after(input, cleaned, &|remaining| {
             surround(remaining, self.neighbors)
         })
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(NearMiss3);
-sparse_resampler!(NearMiss3);
 
 fn surround(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
     limits::neighbors("neighbors", k, 1, remaining.kept.len())?;

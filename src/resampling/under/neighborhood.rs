@@ -6,11 +6,9 @@ use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::input;
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// The neighbourhood cleaning rule (Laurikkala, 2001): edited neighbours, which also clears the
@@ -102,18 +100,17 @@ impl<L: Label> Default for NeighborhoodCleaning<L> {
 impl<L: Label> Sampler<L> for NeighborhoodCleaning<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &|remaining| {
+        remaining::after(input, cleaned, &|remaining| {
             apply(remaining, self.neighbors, self.min_size_ratio)
         })
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(NeighborhoodCleaning);
-sparse_resampler!(NeighborhoodCleaning);
 
 fn apply(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
     input::non_negative("min_size_ratio", ratio)?;

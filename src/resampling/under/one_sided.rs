@@ -4,11 +4,9 @@ use super::remaining::{self, Remaining};
 use super::store::{self, initial_store};
 use super::{Clean, tomek};
 use crate::neighbors::Search;
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// One-sided selection (Kubat and Matwin, 1997): drops redundant rows, then those in Tomek links.
@@ -86,18 +84,17 @@ impl<L: Label> Default for OneSidedSelection<L> {
 impl<L: Label> Sampler<L> for OneSidedSelection<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &|remaining| {
+        remaining::after(input, cleaned, &|remaining| {
             select(remaining, self.initial_rows)
         })
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(OneSidedSelection);
-sparse_resampler!(OneSidedSelection);
 
 fn select(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;

@@ -1,6 +1,6 @@
 //! The rows that a cleaner has not yet removed, and the searches among them.
 
-use crate::neighbors::{Distances, Poll, Search};
+use crate::neighbors::{Distances, Poll};
 use crate::resampling::input::Input;
 use crate::resampling::labels::Labels;
 use crate::resampling::limits;
@@ -21,15 +21,14 @@ pub(super) struct Remaining<'a> {
 /// Runs `cleaner` on all rows, and keeps those that it leaves.
 pub(super) fn after(
     input: &Input<'_>,
-    search: &Search,
     cleaned: Vec<bool>,
     cleaner: &dyn Fn(&mut Remaining<'_>) -> Result<()>,
 ) -> Result<Plan> {
-    search.check(input.x)?;
+    input.check()?;
     let mut remaining = Remaining {
         input,
         labels: input.labels,
-        distances: input.distances(search)?,
+        distances: input.distances()?,
         cleaned,
         kept: (0..input.x.nrows()).collect(),
     };

@@ -4,11 +4,9 @@ use super::remaining::{self, Remaining};
 use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::neighbors::{Near, Search, Voters, is_tied};
-use crate::resampling::categories::Categories;
 use crate::resampling::input::{Input, Sampler};
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
-use crate::resampling::sparse::sparse_resampler;
 use crate::{Label, Result};
 
 /// Removes the rows in Tomek links: pairs of different classes that are each other's nearest row.
@@ -76,16 +74,15 @@ impl<L: Label> Default for TomekLinks<L> {
 impl<L: Label> Sampler<L> for TomekLinks<L> {
     fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
         let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, &self.search, cleaned, &remove_links)
+        remaining::after(input, cleaned, &remove_links)
     }
 
-    fn declare(&self, categories: &mut Categories) {
-        categories.of_search(&self.search);
+    fn stated_search(&self) -> Search {
+        self.search.clone()
     }
 }
 
 resampler!(TomekLinks);
-sparse_resampler!(TomekLinks);
 
 /// Removes the unprotected ends of the links among the kept rows.
 pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {

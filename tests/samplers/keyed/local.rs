@@ -1,6 +1,7 @@
 //! `LocalCaseControl`.
 
 use approx::assert_abs_diff_eq;
+use counterweight::data::Weighted;
 use counterweight::pipeline::{Classifier, Learner, Logistic, LogisticModel, Training};
 use counterweight::resampling::{KeyedSampler, LocalCaseControl};
 use ndarray::{Array1, Array2, Axis, s};
@@ -137,8 +138,8 @@ fn weights_give_the_model_of_all_rows_for_any_pilot() {
             }
         }
         let (x_kept, y_kept) = (x.select(Axis(0), &kept), y.select(Axis(0), &kept));
-        let sample = Training::new(&x_kept, &y_kept).unwrap();
-        let found = slope_and_level(sample.with_weights(&weights).unwrap());
+        let sample = Training::new(&x_kept, Weighted::sampled(&y_kept, &weights)).unwrap();
+        let found = slope_and_level(sample);
         let expected = slope_and_level(Training::new(&x, &y).unwrap());
         assert!(kept.len() < ROWS / 7);
         assert_abs_diff_eq!(found[..], expected[..], epsilon = 0.1);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::base::memory;
 use crate::neighbors::{Rows, SparseRows};
 use crate::resampling::Origin;
-use crate::resampling::origin::Origins;
+use crate::resampling::origins::Origins;
 use crate::resampling::write::FEATURES;
 use crate::{Float, Result};
 
