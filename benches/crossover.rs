@@ -1,9 +1,8 @@
 //! The tree's time over brute force's on Gaussian rows, the tree's worst case.
 
-mod support;
-
 use counterweight::neighbors::{Backend, Search};
-use support::{grouped, hard, head, time};
+use test_data::bench::{grouped, head, time};
+use test_data::gaussian;
 
 fn main() {
     head(&["Rows", "k", "3 columns", "4", "5", "6", "7", "8", "9", "10"]);
@@ -17,7 +16,7 @@ fn main() {
     ] {
         print!("| {} | {k} |", grouped(rows));
         for columns in 3..=10 {
-            let x = hard::gaussian(rows, columns, 1);
+            let x = gaussian(rows, columns, 1);
             let seconds = |backend| time(|| Search::new().backend(backend).nearest(&x, k)).0;
             print!(
                 " {:.2} |",

@@ -1,14 +1,13 @@
 //! The search on hard and real data: its time as a multiple of that on Gaussian data of the same
 //! shape and k, and `Backend::Auto`'s time as a multiple of the better backend's.
 
-mod support;
-
 use std::ops::ControlFlow;
 use std::time::Instant;
 
 use counterweight::neighbors::{Backend, Search};
 use ndarray::{Array2, Axis};
-use support::{K, duration, hard, head, raw, shape, time};
+use test_data::bench::{K, duration, head, shape, time};
+use test_data::{hard, raw};
 
 const CASES: [(usize, usize, usize); 6] = [
     (200_000, 3, K),
@@ -70,7 +69,7 @@ fn hard_data() {
 fn real_row(name: &str, search: &Search, x: &Array2<f64>) {
     let (rows, columns) = x.dim();
     let (auto, over_best) = compare(search, x, K);
-    let gaussian = seconds(&Search::new(), &hard::gaussian(rows, columns, 1), K);
+    let gaussian = seconds(&Search::new(), &test_data::gaussian(rows, columns, 1), K);
     let (shape, time) = (shape(rows, columns), duration(auto));
     println!(
         "| {name} | {shape} | {time} | {:.1} | {over_best:.1} |",
@@ -90,8 +89,8 @@ fn real_data(folder: &std::ffi::OsStr) {
         let name = path.file_stem().unwrap().to_string_lossy();
         real_row(&name, &Search::new(), &hard::features(&path));
     }
-    let (whole, standardized) = (raw::flights(), Search::new().standardize(true));
-    let mut numeric = whole.select(Axis(1), &Vec::from_iter(0..raw::CATEGORIES[0]));
+    let (whole, standardized) = (raw::flights().0, Search::new().standardize(true));
+    let mut numeric = whole.select(Axis(1), &Vec::from_iter(0..raw::FLIGHT_CATEGORIES[0]));
     for mut column in numeric.columns_mut() {
         let mut present: Vec<f64> = column.iter().copied().filter(|v| !v.is_nan()).collect();
         let middle = present.len() / 2;
@@ -103,7 +102,7 @@ fn real_data(folder: &std::ffi::OsStr) {
     real_row("the same, standardised", &standardized, &numeric);
     let search = standardized
         .allow_missing(true)
-        .categorical_columns(&raw::CATEGORIES);
+        .categorical_columns(&raw::FLIGHT_CATEGORIES);
     real_row("with gaps and categories", &search, &whole);
 }
 

@@ -1,12 +1,11 @@
 //! The neighbour search and whole SMOTE, each beside a naive version on one thread.
 
-mod support;
-
 use counterweight::neighbors::Search;
 use counterweight::resampling::{Resample, Smote};
 use ndarray::{Array1, Array2};
 use rand::RngExt;
-use support::{K, duration, grouped, hard, head, imbalanced, naive, shape, time};
+use test_data::bench::{K, duration, grouped, head, imbalanced, shape, time};
+use test_data::{gaussian, naive};
 
 fn main() {
     head(&["Work", "counterweight", "Naive", "Ratio"]);
@@ -25,7 +24,7 @@ fn main() {
         (5_000, 128),
         (2_000, 768),
     ] {
-        let x = hard::gaussian(rows, columns, 1);
+        let x = gaussian(rows, columns, 1);
         let all: Vec<usize> = (0..rows).collect();
         let (ours, found) = time(|| Search::new().nearest(&x, K).unwrap());
         let (naive, expected) = time(|| naive::nearest(&x, &all, &all, K));
@@ -57,7 +56,7 @@ fn main() {
 fn naive_smote(x: &Array2<f64>, y: &Array1<i64>) -> Array2<f64> {
     let rare: Vec<usize> = (0..y.len()).filter(|&row| y[row] == 1).collect();
     let near = naive::nearest(x, &rare, &rare, K);
-    let mut rng = support::rng(1);
+    let mut rng = test_data::rng(1);
     let mut out = x.clone();
     for base in (0..rare.len()).cycle().take(y.len() - 2 * rare.len()) {
         let (from, to) = (

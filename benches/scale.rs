@@ -2,8 +2,6 @@
 //!
 //! Each case runs once in a process of its own. Memory is read from `/proc`, so this needs Linux.
 
-mod support;
-
 use std::hint::black_box;
 use std::process::Command;
 use std::time::Instant;
@@ -12,7 +10,8 @@ use counterweight::metrics::{self, ConfusionMatrix};
 use counterweight::neighbors::Search;
 use counterweight::prevalence::{MaximumLikelihood, Prevalence};
 use counterweight::resampling::{Resample, Smote, Synthesize};
-use support::{K, duration, grouped, hard, head, imbalanced, shape};
+use test_data::bench::{K, duration, grouped, head, imbalanced, shape};
+use test_data::gaussian;
 
 const CASES: [fn(usize); 12] = [
     |times| search(200_000 * times, 3, 0),
@@ -72,7 +71,7 @@ fn measure(name: &str, work: impl FnOnce() -> usize) {
 
 /// 0 `threads` means one for each core.
 fn search(rows: usize, columns: usize, threads: usize) {
-    let x = hard::gaussian(rows, columns, 1);
+    let x = gaussian(rows, columns, 1);
     let pool = rayon::ThreadPoolBuilder::new()
         .num_threads(threads)
         .build()
@@ -117,14 +116,14 @@ fn streamed(rows: usize, columns: usize, rare: usize) {
 }
 
 fn auc(rows: usize) {
-    let (y, scores) = support::scored(rows);
+    let (y, scores) = test_data::bench::scored(rows);
     measure(&format!("ROC AUC, {} rows", grouped(rows)), || {
         size_of_val(&black_box(metrics::roc_auc(&y, &scores, &1).unwrap()))
     });
 }
 
 fn confusion(rows: usize) {
-    let (actual, predicted) = support::predicted(rows);
+    let (actual, predicted) = test_data::bench::predicted(rows);
     measure(&format!("confusion matrix, {} rows", grouped(rows)), || {
         size_of_val(&black_box(
             ConfusionMatrix::new(&actual, &predicted).unwrap(),
@@ -133,7 +132,7 @@ fn confusion(rows: usize) {
 }
 
 fn prevalence(rows: usize, classes: usize) {
-    let proba = support::posteriors(rows, classes);
+    let proba = test_data::bench::posteriors(rows, classes);
     let prior = Prevalence::uniform(0..classes).unwrap();
     measure(&format!("prevalence, {}", shape(rows, classes)), || {
         size_of_val(&black_box(

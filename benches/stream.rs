@@ -1,8 +1,6 @@
 //! Streams a billion generated rows through a keyed sampler and a score tally, and checks that
 //! memory stays small. Linux only. An argument sets the number of rows.
 
-mod support;
-
 use std::time::Instant;
 
 use counterweight::Result;
@@ -10,7 +8,8 @@ use counterweight::metrics::ScoreTally;
 use counterweight::resampling::KeyedSampler;
 use rand::RngExt;
 
-use support::{duration, grouped, head, rng};
+use test_data::bench::{duration, grouped, head};
+use test_data::rng;
 
 const BATCH: usize = 65_536;
 const PREVALENCE: f64 = 0.01;

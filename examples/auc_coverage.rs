@@ -5,13 +5,13 @@
 //!
 //! With `COUNTERWEIGHT_DATA` set, it also draws from a model's scores on the real data sets.
 
-use counterweight::data::Weighted;
 use std::error::Error;
 use std::path::Path;
 
 use counterweight::Interval;
+use counterweight::data::Weighted;
 use counterweight::metrics::{
-    BinaryCounts, Binning, Ranking, Rate, Reliability, SamplingWeights, roc_auc,
+    AucComparison, BinaryCounts, Binning, Ranking, Rate, Reliability, roc_auc,
 };
 use counterweight::ndarray::{Array2, Axis};
 use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
@@ -162,28 +162,29 @@ fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result
             (actual[row], scores[row], total / 600.0 / chances[row])
         };
         let (y, first, weights): (Vec<_>, Vec<_>, Vec<_>) = (0..600).map(draw).collect();
-        let sample = SamplingWeights::new(&y, &weights)?;
+        let sample = Weighted::sampled(&y, &weights);
         found[0].add(
             Ranking::new(Weighted::counts(&y, &weights), &first, &true)?.roc_auc_interval(LEVEL),
             auc,
         );
-        found[1].add(sample.ranking(&first, &true)?.roc_auc_interval(LEVEL), auc);
+        found[1].add(
+            Ranking::new(sample, &first, &true)?.roc_auc_interval(LEVEL),
+            auc,
+        );
         let flagged: Vec<bool> = first.iter().map(|&score| score >= CUT).collect();
         for (found, (rate, truth)) in found[2..5].iter_mut().zip(rates) {
             found.add(
-                sample.interval(&flagged, &true, rate, LEVEL),
+                BinaryCounts::from_decisions(sample, &flagged, &true)?.interval(rate, LEVEL),
                 truth.ok_or("no rate")?,
             );
         }
-        let reliability = sample.reliability(&squash(&first), &true, bins())?;
+        let reliability = Reliability::new(sample, &squash(&first), &true, bins())?;
         found[5].add(reliability.bins()[1].interval(LEVEL), middle);
         // The decisions, read as scores, have their balanced accuracy as their AUC.
         let second: Vec<f64> = flagged.iter().map(|&flag| f64::from(flag)).collect();
         let difference = auc - counts.balanced_accuracy().ok_or("no rate")?;
         found[6].add(
-            sample
-                .auc_comparison(&first, &second, &true)?
-                .interval(LEVEL),
+            AucComparison::new(sample, &first, &second, &true)?.interval(LEVEL),
             difference,
         );
     }

@@ -1,6 +1,5 @@
 //! What callers may rely on in the public types. Most of it is checked by compiling.
 
-use counterweight::data::Weighted;
 use std::fmt::{Debug, Display};
 use std::hash::Hash;
 use std::iter::FusedIterator;
@@ -8,6 +7,7 @@ use std::sync::Arc;
 
 use counterweight::calibration::*;
 use counterweight::cost::*;
+use counterweight::data::*;
 use counterweight::metrics::*;
 use counterweight::multilabel::*;
 use counterweight::ndarray::{Ix2, array};
@@ -54,19 +54,20 @@ assert_traits! { [Display] Bags<L>, NewRows<'_, f32, L> }
 assert_traits! { [PartialEq]
     Binning, MulticlassAuc<L>, PrecisionRecallCurve, Ranking, RocCurve, CostCurve, RowCosts,
     TrainingWeights, LossTerms<f32, Ix2>, AdjustedCount<L>, SoftAdjustedCount<L>, ClassifyAndCount,
-    BalancedSampler<L>, OutOfFold<f32, L>, Neighbors,
+    BalancedSampler<L>, OutOfFold<L>, Table, Schema, Neighbors,
 }
 assert_traits! { [PartialEq + Copy]
     ReliabilityBin, NetBenefit, FalsePositive, FalseNegative, Origin, Loss, LocalCaseControl,
 }
 assert_traits! { [Eq] ClassCounts<L>, Split, Progress }
-assert_traits! { [] SamplingWeights<L>, ClassScores<L> }
+assert_traits! { [] ClassScores<L>, Features<'_, f32>, Row<'_>, TableBuilder }
 assert_traits! { [PartialEq] KeyedSampler<L>, Monitor<L>, SparseRows<'_, f32> }
 assert_traits! { [PartialEq + Display] Status }
 assert_traits! { [PartialEq + Default] ScoreTally, Running<Losses>, Running<ConfusionMatrix<L>> }
 assert_traits! { [PartialEq + Default] Running<BinaryCounts>, Running<Reliability> }
 assert_traits! { [From<u64>] Context<'_> }
-assert_traits! { [] CrossValidation<'_, f32, L>, Fold<'_, f32, L> }
+assert_traits! { [Copy] Weighted<'_, L> }
+assert_traits! { [PartialEq + Display] SubgroupRates<L> }
 assert_traits! { [FusedIterator + 'static] BalancedRows, BalancedBatches }
 
 // Options.
@@ -89,8 +90,6 @@ assert_traits! { [PartialEq + Default + Synthesize<f32, L> + Synthesize<f64, L>]
 assert_traits! { [PartialEq + Synthesize<f32, L> + Synthesize<f64, L>] SmoteNc<L> }
 assert_traits! { [Resample<f32, L>] &dyn Resampler<f32, L>, Arc<dyn Resampler<f32, L>> }
 
-assert_traits! { [PartialEq + Display] ResampledSparse<f32, L> }
-
 // Tags.
 assert_traits! { [PartialEq + Display] LabelCounts, LabelThresholds }
 assert_traits! { [PartialEq + Default] LabelFolds }
@@ -100,10 +99,12 @@ assert_traits! { [PartialEq] LabelScores }
 assert_traits! { [PartialEq + Display + Copy] Guarantee, GuaranteedThreshold }
 assert_traits! { [PartialEq + Display]
     Policy<L>, MulticlassPolicy<L, String>, Fitted<L, LogisticModel>,
-    MulticlassFitted<L, String, LogisticModel>, Comparison,
+    MulticlassFitted<L, String, LogisticModel>,
 }
+// It holds the means to fit its choice, so it is no `Clone`.
+const _: fn(Comparison<'static, ()>) -> Box<dyn Display + Send + Sync> = |it| Box::new(it);
 assert_traits! { [PartialEq] PredictionSets<L> }
-assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts>] Rule }
+assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts> + From<ColumnCosts>] Rule }
 assert_traits! { [Copy + Eq + Hash] Measure }
 assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic }
 assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel }
@@ -118,7 +119,7 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
     MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
     ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds,
-    Guarantee, GuaranteedThreshold,
+    Guarantee, GuaranteedThreshold, Schema,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];
@@ -154,7 +155,7 @@ fn iterators_can_be_cloned_and_most_reversed() -> Result<()> {
     assert_reversible(LogitAdjustment::new(&counts.prevalence(), 1.0)?.iter());
 
     let x = array![[0.9, 0.1], [0.4, 0.6], [0.6, 0.4], [0.1, 0.9]];
-    let matrix = ConfusionMatrix::from_probabilities(&Y, &x, counts.classes())?;
+    let matrix = ClassScores::new(&Y, &x, counts.classes())?.confusion_matrix()?;
     assert_reversible(matrix.cells());
     assert_reversible(matrix.per_class());
     let auc = MulticlassAuc::new(&Y, &x, counts.classes())?;
@@ -202,29 +203,29 @@ fn classes_beside_labels_may_be_borrowed() -> Result<()> {
         (|$classes:ident| $($call:expr),+ $(,)?) => {$(
             let $classes = counts.classes();
             let borrowed = $call?;
-            let $classes = ["b", "a"].map(String::from);
+            let $classes = ["a", "b"].map(String::from);
             assert_eq!($call?, borrowed);
         )+};
     }
     assert_alike! { |classes|
-        ConfusionMatrix::from_probabilities(&y, &p, classes),
-        ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &p, classes),
+        ClassScores::new(&y, &p, classes).and_then(|scores| scores.confusion_matrix()),
+        ClassScores::new(Weighted::counts(&y, &w), &p, classes).and_then(|scores| scores.confusion_matrix()),
         matrix.clone().with_classes(classes),
-        Losses::new(&y, &p, classes),
-        Losses::new(Weighted::counts(&y, &w), &p, classes),
+        ClassScores::new(&y, &p, classes).map(|scores| scores.losses()),
+        ClassScores::new(Weighted::counts(&y, &w), &p, classes).map(|scores| scores.losses()),
         MulticlassAuc::new(&y, &p, classes),
         MulticlassAuc::new(Weighted::counts(&y, &w), &p, classes),
-        Reliability::top_class(&y, &p, classes, Binning::Uniform(2)),
-        Reliability::top_class(Weighted::counts(&y, &w), &p, classes, Binning::Uniform(2)),
+        ClassScores::new(&y, &p, classes).and_then(|scores| scores.reliability(Binning::Uniform(2))),
+        ClassScores::new(Weighted::counts(&y, &w), &p, classes).and_then(|scores| scores.reliability(Binning::Uniform(2))),
         Loss::log().evaluate(&y, &p, classes),
         Loss::log().evaluate(Weighted::counts(&y, &w), &p, classes),
         TemperatureScaling::new().classes(classes).fit(&y, &p),
     }
 
     // Literals still take their type from the labels.
-    Losses::new(&[0_u8, 0, 1, 1], &p, 0..2)?;
-    Losses::new(&[0, 0, 1, 1], &p, [0, 1])?;
-    Losses::new(&["a", "a", "b", "b"], &p, ["a", "b"])?;
+    ClassScores::new(&[0_u8, 0, 1, 1], &p, 0..2)?.losses();
+    ClassScores::new(&[0, 0, 1, 1], &p, [0, 1])?.losses();
+    ClassScores::new(&["a", "a", "b", "b"], &p, ["a", "b"])?.losses();
     TemperatureScaling::new()
         .classes(0..2)
         .fit(&[0_u8, 0, 1, 1], &p)?;
@@ -233,19 +234,6 @@ fn classes_beside_labels_may_be_borrowed() -> Result<()> {
 
 #[test]
 fn closures_name_their_error_as_documented() -> Result<(), Box<dyn std::error::Error>> {
-    let (x, splits) = (
-        array![[0.1], [0.6], [0.4], [0.9]],
-        [Split::new(vec![0, 2], vec![1, 3])?],
-    );
-    let predicted = CrossValidation::new(&splits).predict_binary(
-        &x,
-        &Y,
-        &L::Rare,
-        |fold| Ok::<_, Error>(fold.x_test().column(0).to_vec()),
-        1,
-    )?;
-    assert_eq!(predicted.probabilities_of(&L::Rare)?, array![0.6, 0.9]);
-
     type Boxed = Box<dyn std::error::Error + Send + Sync>;
     let size = |rows: &[usize]| Ok::<_, Boxed>(rows.len() as f64);
     let interval = Bootstrap::new().interval(&Y, size, 1);
@@ -257,7 +245,9 @@ fn closures_name_their_error_as_documented() -> Result<(), Box<dyn std::error::E
 fn messages_count_in_the_singular() {
     let short = roc_auc(&Y, &[0.5], &L::Rare).unwrap_err().to_string();
     assert!(short.starts_with("`scores` has 1 row but"), "{short}");
-    let narrow = Losses::new(&[0], &array![[1.0]], 0..2).unwrap_err();
+    let narrow = ClassScores::new(&[0], &array![[1.0]], 0..2)
+        .map(|scores| scores.losses())
+        .unwrap_err();
     assert!(narrow.to_string().contains("has 1 column:"), "{narrow}");
     let small = StratifiedKFold::new().folds(2).split(&Y[..3], 1);
     assert!(small.unwrap_err().to_string().contains("Rare has 1 row,"));

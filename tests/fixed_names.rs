@@ -188,12 +188,10 @@ fn pipelines() -> counterweight::Result<()> {
     let fitted = pipeline.fit_binary(&x, &y, &"fraud", promise, 42)?;
     let p: Array1<f64> = fitted.probabilities(&x_new)?;
     let flagged: Array1<bool> = fitted.decide(&x_new)?;
-    let policy: &Policy<&str> = fitted.policy();
     assert!(p[0] < 0.1 && p[1] > 0.9);
-    assert_eq!(
-        (flagged.to_vec(), *policy.positive()),
-        (vec![false, true], "fraud")
-    );
+    assert_eq!(flagged.to_vec(), [false, true]);
+    let policy: Policy<&str> = fitted.into_policy()?;
+    assert_eq!(*policy.positive(), "fraud");
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
     assert_eq!(
         pipeline
@@ -315,8 +313,8 @@ fn sparse_rows() -> counterweight::Result<()> {
     let (ncols, row_starts) = (50, Vec::from_iter(0..=100));
     let (columns, values): (Vec<usize>, Vec<f64>) = (0..100).map(|row| (row % 7, 2.0)).unzip();
     let rows = SparseRows::new(ncols, &row_starts, &columns, &values)?;
-    let out = Smote::new().resample_sparse(&rows, &y, 42)?;
-    let new_rows = out.x();
+    let out = Smote::new().resample(&rows, &y, 42)?;
+    let (new_rows, _) = out.into_sparse()?;
     let (columns, values): (&[usize], &[f64]) = new_rows.row(0);
     assert_eq!(
         (new_rows.nrows(), columns, values),

@@ -1,7 +1,7 @@
 //! Layer 0: what every module shares.
 
-pub(crate) mod class_list;
 pub(crate) mod class_key;
+pub(crate) mod class_list;
 pub(crate) mod context;
 mod encode;
 pub(crate) mod error;

@@ -25,18 +25,6 @@ pub(crate) struct Sides {
 }
 
 impl Sides {
-    /// As [`named`](Self::named), for rows without weights and a class that cannot be printed.
-    pub(crate) fn new<L: Label + Borrow<Q>, Q: Ord + ?Sized>(
-        argument: &'static str,
-        labels: ArrayView1<'_, L>,
-        positive: &Q,
-        empty: Empty,
-    ) -> Result<Self> {
-        let sides = Self::read(argument, labels, positive, empty)?;
-        sides.check_spelling(labels, &format_args!("given"), &Weights::UNIT)?;
-        Ok(sides)
-    }
-
     /// Neither side need occur, as in a small batch. But if two other labels have weight and
     /// `positive` does not occur, it is taken to be misspelt.
     pub(crate) fn named<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(

@@ -59,3 +59,12 @@ pub(crate) fn write_per_class<'a, L: std::fmt::Debug + 'a>(
     rows.extend(values.map(|(class, value)| vec![super::error::name(class), number(f, value)]));
     write(f, &rows)
 }
+
+/// A sum of weights, without decimals if it is whole.
+pub(crate) fn count(f: &Formatter<'_>, value: f64) -> String {
+    if value.fract() == 0.0 && value < 1e15 {
+        format!("{value}")
+    } else {
+        number(f, value)
+    }
+}

@@ -146,8 +146,9 @@ pub(crate) fn with_mean_one(mut weights: Vec<f64>) -> Vec<f64> {
     let largest = weights.iter().copied().fold(0.0, f64::max);
     let mean = weights.iter().map(|weight| weight / largest).sum::<f64>()
         / weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
-    for weight in &mut weights {
-        *weight = *weight / largest / mean;
+    for weight in weights.iter_mut().filter(|weight| **weight > 0.0) {
+        // However light a class is, it must not vanish.
+        *weight = (*weight / largest / mean).max(1e-280);
     }
     weights
 }

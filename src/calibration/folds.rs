@@ -39,7 +39,7 @@ pub(super) fn for_each(sample: &Sample, mut visit: impl FnMut(&[f64]) -> Result<
 
 /// How many of `cases` are drawn, each with this `chance`. Many cases get the normal approximation,
 /// so the chance should be a fifth or more.
-pub(crate) fn binomial(cases: f64, chance: f64, stream: &mut Stream) -> f64 {
+fn binomial(cases: f64, chance: f64, stream: &mut Stream) -> f64 {
     if cases <= FEW {
         return (0..cases as usize)
             .filter(|_| stream.unit() < chance)

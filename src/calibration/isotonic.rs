@@ -103,7 +103,9 @@ impl Isotonic {
     fn on_scores(labelled: &Labelled<'_>, scores: &Floats<'_>) -> Result<Self> {
         let sample = labelled.sample(scores)?;
         sample.direction().check("the calibration")?;
-        Ok(Self::of_sample(&sample.map(|score| score.clamp(f64::MIN, f64::MAX))))
+        Ok(Self::of_sample(
+            &sample.map(|score| score.clamp(f64::MIN, f64::MAX)),
+        ))
     }
 
     /// The scores are finite.

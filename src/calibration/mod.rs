@@ -99,7 +99,6 @@ mod temperature;
 pub(crate) use automatic::Calibration;
 pub use beta::Beta;
 pub(crate) use evidence::Direction;
-pub(crate) use folds::binomial;
 pub use isotonic::Isotonic;
 pub use platt::Platt;
 pub use temperature::{Temperature, TemperatureScaling};

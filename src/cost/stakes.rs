@@ -59,7 +59,13 @@ impl Pricing<'_, '_, '_> {
             ("decisions", self.decisions.len()),
             ("actual", actual.len()),
         )?;
-        self.of_sides(&Sides::new("actual", actual, positive, Empty::Refuse)?)
+        self.of_sides(&Sides::named(
+            "actual",
+            actual,
+            positive,
+            &self.weights,
+            Empty::Refuse,
+        )?)
     }
 
     pub(super) fn of_sides(&self, sides: &Sides) -> Result<CostSummary> {

@@ -7,7 +7,7 @@ use ndarray::{Array2, ArrayView2, AsArray, Ix2};
 use super::sparse::SparseRows;
 use super::{Schema, Table};
 use crate::base::{input, memory};
-use crate::{Float, Result};
+use crate::{Error, Float, Result};
 
 /// Borrowed rows with their [`Schema`]. A call that takes `impl Into<Features>` takes any
 /// two-dimensional [array](crate#arrays), a `&Table` or a `&SparseRows`.
@@ -80,6 +80,15 @@ impl<'a, F: Float> Features<'a, F> {
         input::non_empty("x", self.nrows())?;
         input::has_columns("x", self.schema.ncols())?;
         input::same_length(("y", labels), ("x", self.nrows()))
+    }
+
+    /// Checks that these rows can have the categories that a step `declares`.
+    pub(crate) fn check_categories(&self, declares: &[usize]) -> Result<()> {
+        if self.sparse().is_none() || declares.is_empty() {
+            return Ok(());
+        }
+        let expected = "none for sparse rows, which give each level a column of its own";
+        Err(Error::parameter("categorical_columns", declares, expected))
     }
 
     /// A copy of `rows`, of which there is one. All are below the number of rows.

@@ -7,9 +7,9 @@ use crate::{Error, Float, Result};
 
 /// Rows that are mostly zeros, such as word counts, in compressed sparse row (CSR) form.
 ///
-/// It borrows the three slices that sprs, faer and scipy all keep. Whatever takes sparse rows gives
-/// the result that it would for the same rows in a dense array, in memory linear in the values
-/// stored.
+/// It borrows the three slices that sprs, faer and scipy all keep. The search and the samplers give
+/// the result that they would for the same rows in a dense array. They, the learners and a pipeline
+/// take memory linear in the values stored.
 ///
 /// ```
 /// use counterweight::neighbors::{Metric, Search, SparseRows};

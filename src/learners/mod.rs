@@ -3,6 +3,7 @@
 
 mod learner;
 mod logistic;
+mod rows;
 mod training;
 
 pub use learner::{Classifier, Learner, Transform};

@@ -125,6 +125,13 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         &self.context
     }
 
+    /// The columns of category codes, with those that a learner `declares`.
+    pub(super) fn categories_with(&self, declares: &[usize]) -> Result<Vec<usize>> {
+        self.x.check_categories(declares)?;
+        let schema = self.schema().clone().with_categories(declares)?;
+        Ok(schema.categorical_columns().to_vec())
+    }
+
     /// The total weight of each class.
     pub(crate) fn masses(&self) -> Vec<f64> {
         self.labels.masses(&self.weights)

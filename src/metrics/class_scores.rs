@@ -118,7 +118,7 @@ impl<L: Label> ClassScores<L> {
     /// The log loss and Brier score.
     pub fn losses(&self) -> Losses {
         let key = ClassKey::of(&self.classes());
- Losses::of_table(&self.actual.codes, &self.probabilities, &self.weights, key)
+        Losses::of_table(&self.actual.codes, &self.probabilities, &self.weights, key)
     }
 
     /// Each row's highest probability against whether that class is the actual one.
@@ -135,7 +135,7 @@ impl<L: Label> ClassScores<L> {
             &self.probabilities,
             binning,
             &self.weights,
- ClassKey::of(&self.classes()),
+            ClassKey::of(&self.classes()),
         )
     }
 
@@ -146,8 +146,11 @@ impl<L: Label> ClassScores<L> {
     /// If a class has no rows, or there is only one. [`macro_average`](Self::macro_average) can
     /// skip such a class.
     pub fn multiclass_auc(&self) -> Result<MulticlassAuc<L>> {
-        let (scores, columns) = (self.probabilities.given(), Vec::from_iter(0..self.classes().len()));
- MulticlassAuc::of_encoded(&self.actual, scores, &columns, &self.weights)
+        let (scores, columns) = (
+            self.probabilities.given(),
+            Vec::from_iter(0..self.classes().len()),
+        );
+        MulticlassAuc::of_encoded(&self.actual, scores, &columns, &self.weights)
     }
 
     /// The share of rows whose class is among the `k` most probable.

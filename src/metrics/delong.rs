@@ -1,33 +1,22 @@
-//! DeLong's variance of ROC AUC, and the paired comparison of two models.
+//! DeLong's variance of ROC AUC.
 //!
 //! DeLong, DeLong and Clarke-Pearson (1988). A row's placement is the share of the other side that
 //! it is rightly ordered against. Each side's placements average to the AUC, and the AUC's variance
 //! is the sum of the variances of those two means.
 
-use std::borrow::Borrow;
-use std::fmt::{self, Debug};
-
-use ndarray::{ArrayView1, AsArray};
-
+use super::moments;
 use super::placement::Placements;
-use super::sample::{self, Load};
-use super::{auc, labelled_rows, moments};
 use crate::base::floats::Floats;
-use crate::base::interval::critical_value;
 use crate::base::sides::Sides;
-use crate::base::solve::bisect;
-use crate::base::special::normal;
-use crate::base::special::small_sample::{unseen_share, widening};
 use crate::base::weights::{self, WeightKind, Weights};
-use crate::base::{memory, parallel, table};
-use crate::data::Weighted;
-use crate::{Error, Float, Interval, Label, Result};
+use crate::base::{memory, parallel};
+use crate::{Error, Result};
 
 /// How many rows a side is worth for the mean of `values`, which have these `weights`.
 ///
 /// For sampled rows that is their effective size, or less if the values far from the mean are those
 /// of heavy rows.
-fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -> f64 {
+pub(super) fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -> f64 {
     let (rows, mass) = (values.iter().zip(weights), weights.iter().sum::<f64>());
     if kind == WeightKind::Counts {
         return mass;
@@ -38,24 +27,20 @@ fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -> f64 {
 }
 
 /// How many rows the positive and the negative side are worth for the AUC of `scores`.
-pub(super) fn sample_sizes(
-    sides: &Sides,
-    scores: &Floats,
-    weights: &Weights,
-) -> Result<[f64; 2]> {
+pub(super) fn sample_sizes(sides: &Sides, scores: &Floats, weights: &Weights) -> Result<[f64; 2]> {
     let of_side = |side| -> Result<f64> {
         let rows = rows_of(sides, side)?;
         let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
         Ok(size_for_mean(
             &placements(sides, side, &rows, scores, weights)?.0,
             &own,
-weights.kind(),
+            weights.kind(),
         ))
     };
     Ok([of_side(true)?, of_side(false)?])
 }
 
-fn rows_of(sides: &Sides, side: bool) -> Result<Vec<usize>> {
+pub(super) fn rows_of(sides: &Sides, side: bool) -> Result<Vec<usize>> {
     let mut rows = memory::with_capacity("the rows of a class", sides.size(side))?;
     sides.side(side).for_each(|row| rows.push(row));
     Ok(rows)
@@ -66,7 +51,7 @@ pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
     checked_size(size).map(|size| variance / (size - 1.0))
 }
 
-fn checked_size(size: f64) -> Result<f64> {
+pub(super) fn checked_size(size: f64) -> Result<f64> {
     // Weights that stand for two rows may sum to a little less.
     if size >= 2.0 - 1e-9 {
         Ok(size)
@@ -80,183 +65,8 @@ fn checked_size(size: f64) -> Result<f64> {
     }
 }
 
-/// A paired test of whether two models differ in ROC AUC on the same rows.
-///
-/// Two models tend to find the same rows hard, so this detects differences that overlapping
-/// [intervals](super::Ranking::roc_auc_interval) would hide. It assumes independent rows that
-/// neither model was fitted on.
-///
-/// It is DeLong's test, widened so that it keeps its level with as few as 5 positives. Two models
-/// often differ on a few rows only, which a small sample misses. So the interval leaves room for
-/// unseen rows of each class that one model ranks rightly and the other at random. With a thousand
-/// rows in each class that adds a few percent. With [sampling weights](Weighted::sampled), those
-/// rows are as heavy as any that the sample could have missed.
-///
-/// ```
-/// use counterweight::metrics::AucComparison;
-///
-/// let actual = [0, 0, 0, 0, 1, 1, 1];
-/// let new = [0.1, 0.2, 0.3, 0.6, 0.5, 0.8, 0.9];
-/// let old = [0.4, 0.2, 0.7, 0.6, 0.3, 0.5, 0.9];
-/// let comparison = AucComparison::new(&actual, &new, &old, &1)?;
-/// assert!(comparison.difference() > 0.3);
-/// // Seven rows are too few to tell.
-/// assert!(comparison.p_value() > Some(0.05));
-/// # Ok::<(), counterweight::Error>(())
-/// ```
-#[doc(alias = "delong")]
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct AucComparison {
-    aucs: [f64; 2],
-    /// For the positive and the negative side: the variance of its rows' differences, and its size.
-    sides: [(f64, f64); 2],
-    /// Their sizes if all rows are as heavy as an unseen one.
-    unseen_sizes: [f64; 2],
-}
-
-impl AucComparison {
-    /// Compares two models' scores for the same rows.
-    ///
-    /// # Errors
-    ///
-    /// If the inputs differ in length, a score is NaN, or there are fewer than two positive
-    /// or two negative rows.
-    pub fn new<'a, 'f, 's, L, Q, F, S>(
-        actual: impl Into<Weighted<'a, L>>,
-        first: impl AsArray<'f, F>,
-        second: impl AsArray<'s, S>,
-        positive: &Q,
-    ) -> Result<Self>
-    where
-        L: Label + Borrow<Q> + 'a,
-        Q: Ord + Debug + ?Sized,
-        F: Float,
-        S: Float,
-    {
-        let (actual, weights) = actual.into().read("actual")?;
-        let (first, second) = (first.into(), second.into());
-        Self::of_rows(actual, first, second, positive, &weights)
-    }
-
-    fn of_rows<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float, S: Float>(
-        actual: ArrayView1<'_, L>,
-        first: ArrayView1<'_, F>,
-        second: ArrayView1<'_, S>,
-        positive: &Q,
-        weights: &Weights<'_>,
-    ) -> Result<Self> {
-        let first = labelled_rows::read_scores("first", first, actual.len())?;
-        let second = labelled_rows::read_scores("second", second, actual.len())?;
-        let sides = Sides::both(actual, positive, weights)?;
-        Self::of_sides(&sides, [&first, &second], weights)
-    }
-
-    /// Both sides have weight.
-    fn of_sides(
-        sides: &Sides,
-        [first, second]: [&Floats<'_>; 2],
-        weights: &Weights<'_>,
-        ) -> Result<Self> {
-        let mut spreads = [(0.0, 0.0); 2];
-        for (side, found) in [true, false].into_iter().zip(&mut spreads) {
-            let rows = rows_of(sides, side)?;
-            let (mut placed, total) = placements(sides, side, &rows, first, weights)?;
-            let (second, second_total) = placements(sides, side, &rows, second, weights)?;
-            // The totals are one sum taken in two orders. Without weights they are equal, and
-            // the differences are exact.
-            for (placed, second) in placed.iter_mut().zip(second) {
-                *placed = (*placed - second * (total / second_total)) / total;
-            }
-            let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
-            let spread = moments::variance(placed.iter().copied().zip(own.iter().copied()));
-            *found = (spread, checked_size(size_for_mean(&placed, &own, weights.kind()))?);
-        }
-        let aucs = [
-            auc::of_sides(sides, first, weights)?,
-            auc::of_sides(sides, second, weights)?,
-        ];
-        let unseen_sizes = if weights.kind() == WeightKind::Sampled {
-            let mut classes = [Load::default(); 2];
-            for (row, &positive) in sides.is_positive.iter().enumerate() {
-                classes[usize::from(!positive)].add(weights.get(row));
-            }
-            sample::unseen_sizes(classes, aucs.iter().all(|&auc| auc > 0.0 && auc < 1.0))
-        } else {
-            spreads.map(|(_, size)| size)
-        };
-        Ok(Self {
-            aucs,
-            sides: spreads,
-            unseen_sizes,
-        })
-    }
-
-    /// The first model's AUC.
-    pub fn first(&self) -> f64 {
-        self.aucs[0]
-    }
-
-    /// The second model's AUC.
-    pub fn second(&self) -> f64 {
-        self.aucs[1]
-    }
-
-    /// The first AUC minus the second.
-    pub fn difference(&self) -> f64 {
-        self.first() - self.second()
-    }
-
-    /// DeLong's standard error of the difference. With few rows it is often too small, which
-    /// [`z`](Self::z), the p-value and the interval allow for.
-    pub fn standard_error(&self) -> f64 {
-        let [positives, negatives] = self.sides.map(|(spread, size)| spread / (size - 1.0));
-        (positives + negatives).sqrt()
-    }
-
-    /// The normal deviate of the test, with the sign of the difference. On many rows it nears the
-    /// difference over its standard error.
-    ///
-    /// `None` if the models do not differ on any row, as when both put the rows in the same order.
-    pub fn z(&self) -> Option<f64> {
-        let difference = self.difference();
-        if difference == 0.0 {
-            return (self.standard_error() > 0.0).then_some(0.0);
-        }
-        Some(bisect(0.0, f64::MAX, |z| self.reach(z) < difference.abs()).copysign(difference))
-    }
-
-    /// The two-sided p-value for equal AUCs: 1 minus the level at which the
-    /// [interval](Self::interval) reaches 0. `None` where [`z`](Self::z) is.
-    pub fn p_value(&self) -> Option<f64> {
-        self.z().map(|z| 2.0 * normal::upper_tail(z.abs()))
-    }
-
-    /// The interval for the difference, cut to [−1, 1].
-    ///
-    /// # Errors
-    ///
-    /// If `level` is outside (0, 1).
-    pub fn interval(&self, level: f64) -> Result<Interval> {
-        let (difference, reach) = (self.difference(), self.reach(critical_value(level)?));
-        let [lower, upper] = [-reach, reach].map(|step| (difference + step).clamp(-1.0, 1.0));
-        Ok(Interval::new(difference, lower, upper, level))
-    }
-
-    /// How far the truth may lie from the difference, at `z` normal deviations.
-    fn reach(&self, z: f64) -> f64 {
-        // An unseen row differs by a half, or else not at all where the others differ by more.
-        let unseen = self.difference().abs().max(0.5);
-        let [positives, negatives] = [0, 1].map(|side| {
-let (spread, size) = self.sides[side];
-            let seen = z * (spread / size).sqrt() * widening(z, size);
-            seen.hypot(unseen * unseen_share(z, self.unseen_sizes[side]))
-        });
-        positives.hypot(negatives)
-    }
-}
-
 /// The placements of `rows`, all on one side, among the other side, and their upper limit.
-fn placements(
+pub(super) fn placements(
     sides: &Sides,
     side: bool,
     rows: &[usize],
@@ -270,13 +80,4 @@ fn placements(
         others.for_each(0..placed.len(), score, |at, value| placed[at] = value);
     });
     Ok((placed, others.total()))
-}
-
-impl fmt::Display for AucComparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [first, second] = self.aucs.map(|auc| table::number(f, auc));
-        let p_value = self.p_value();
-        let p_value = p_value.map_or("undefined".into(), |p| table::number(f, p));
-        write!(f, "AUC {first} against {second} (p-value {p_value})")
-    }
 }

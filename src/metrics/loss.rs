@@ -125,7 +125,7 @@ impl Losses {
         actual: &[u32],
         probabilities: &ProbabilityTable,
         weights: &Weights,
- key: ClassKey,
+        key: ClassKey,
     ) -> Self {
         let mut per_class = vec![ClassLoss::default(); probabilities.classes()];
         let scale = if per_class.len() == 2 { 0.5 } else { 1.0 };
@@ -165,7 +165,10 @@ impl Losses {
             let squared = (p - f64::from(positive)).powi(2);
             per_class[usize::from(positive)].add(0.0 - log, squared, weights.get(row));
         }
-        Self { per_class, key: sides.key }
+        Self {
+            per_class,
+            key: sides.key,
+        }
     }
 
     /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
@@ -185,7 +188,7 @@ impl Losses {
             });
         }
         weights::check_total(self.overall().mass + other.overall().mass)?;
- self.key = self.key.merged(other.key)?;
+        self.key = self.key.merged(other.key)?;
         for (ours, &theirs) in self.per_class.iter_mut().zip(&other.per_class) {
             ours.merge(theirs);
         }
@@ -265,7 +268,7 @@ mod stored {
             let written = |c: &ClassLoss| (c.mass, Extended(c.log), c.clipped_log, c.squared);
             Self {
                 version: 2,
- class_key: Some(value.key.0),
+                class_key: Some(value.key.0),
                 classes: value.per_class.iter().map(written).collect(),
             }
         }
@@ -301,7 +304,7 @@ mod stored {
                 .map(read)
                 .collect::<Result<_>>()?;
             let key = ClassKey(stored.class_key.flatten());
-let losses = Self { per_class, key };
+            let losses = Self { per_class, key };
             weights::check_total_of("classes", losses.overall().mass).map(|()| losses)
         }
     }

@@ -82,6 +82,7 @@
 
 mod agreement;
 mod auc;
+mod auc_comparison;
 mod average;
 mod basis;
 mod binary;
@@ -107,12 +108,12 @@ mod share;
 mod subgroups;
 
 pub use auc::roc_auc;
+pub use auc_comparison::AucComparison;
 pub(crate) use average::Average;
 pub use average::Undefined;
 pub use binary::{BinaryCounts, Rate};
 pub use class_scores::ClassScores;
 pub use confusion::ConfusionMatrix;
-pub use delong::AucComparison;
 pub use loss::Losses;
 pub use metric_value::MetricValue;
 pub use multiclass::{ClassAucs, MulticlassAuc};

@@ -76,7 +76,7 @@ impl<L: Label> MulticlassAuc<L> {
     pub(super) fn of_encoded(
         actual: &Encoded<L>,
         scores: &Floats,
- columns: &[usize],
+        columns: &[usize],
         weights: &Weights,
     ) -> Result<Self> {
         let (size, masses) = (actual.classes.len(), actual.masses(weights));
@@ -131,7 +131,7 @@ fn class_aucs(
     rows_by_class: Vec<Vec<usize>>,
     masses: &[f64],
     scores: &Floats<'_>,
- columns: &[usize],
+    columns: &[usize],
     weights: &Weights<'_>,
 ) -> Result<[Vec<f64>; 2]> {
     let size = masses.len();
@@ -139,7 +139,7 @@ fn class_aucs(
     let per_unit: Vec<f64> = per_unit.collect();
     let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
         let column = columns[class];
-let score = |row: usize| scores.get(row * size + column);
+        let score = |row: usize| scores.get(row * size + column);
         let own = rows.iter().map(|&row| (row, score(row)));
         let placements = Placements::new(&SortedScores::of_rows(own, rows.len(), weights)?, false)?;
         let mut pairs = vec![(0.0, 0.0); size];

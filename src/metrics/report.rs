@@ -5,7 +5,7 @@ use std::fmt::{self, Formatter};
 use super::{BinaryCounts, ConfusionMatrix, Undefined};
 use crate::Label;
 use crate::base::error::name;
-use crate::base::table;
+use crate::base::table::{self, count};
 
 /// The most classes that are printed as a grid.
 const MAX_GRID_CLASSES: usize = 32;
@@ -129,14 +129,5 @@ impl<L: Label> fmt::Display for ConfusionMatrix<L> {
             }
         }
         table::write(f, &rows)
-    }
-}
-
-/// A sum of weights, without decimals if it is whole.
-pub(super) fn count(f: &Formatter<'_>, value: f64) -> String {
-    if value.fract() == 0.0 && value < 1e15 {
-        format!("{value}")
-    } else {
-        table::number(f, value)
     }
 }

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use ndarray::AsArray;
 
 use super::sample::Load;
-use super::{BinaryCounts, Rate, report};
+use super::{BinaryCounts, Rate};
 use crate::base::error::name;
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
@@ -69,7 +69,10 @@ impl<G: Label> SubgroupRates<G> {
         let (actual, weights) = actual.into().read_paired(("decisions", decisions.len()))?;
         input::same_length(("groups", groups.len()), ("actual", actual.len()))?;
         let sides = Sides::named("actual", actual, positive, &weights, Empty::Refuse)?;
-        let (decisions, groups) = (input::contiguous(decisions)?, Encoded::new("groups", groups)?);
+        let (decisions, groups) = (
+            input::contiguous(decisions)?,
+            Encoded::new("groups", groups)?,
+        );
         let overall = BinaryCounts::of_sides(&sides, &decisions, &weights);
         let by = (&groups.codes[..], groups.classes.len());
         let counts = count(&sides, &decisions, &weights, by);
@@ -132,7 +135,9 @@ fn count(
 
 impl<G: Label> fmt::Display for SubgroupRates<G> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let groups = self.per_group().map(|(group, counts)| (name(group), counts));
+        let groups = self
+            .per_group()
+            .map(|(group, counts)| (name(group), counts));
         write(f, groups.chain([("all".into(), self.overall)]).collect())
     }
 }
@@ -142,7 +147,7 @@ fn write(f: &mut fmt::Formatter<'_>, groups: Vec<(String, BinaryCounts)>) -> fmt
     let headings = headings.chain(COLUMNS.map(|(heading, _)| heading));
     let mut rows = vec![headings.map(String::from).collect()];
     for (group, counts) in groups {
-        let sizes = [counts.total(), counts.positives()].map(|size| report::count(f, size));
+        let sizes = [counts.total(), counts.positives()].map(|size| table::count(f, size));
         let rates = COLUMNS.map(|(_, rate)| match counts.interval(rate, 0.95) {
             Ok(found) => {
                 let numbers = [found.estimate(), found.lower(), found.upper()];

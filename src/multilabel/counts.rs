@@ -63,7 +63,9 @@ impl LabelCounts {
             let loads = tally(rows, tags.ncols(), weights, Load::add)?;
             loads.into_iter().map(BinaryCounts::from_loads).collect()
         } else {
-            let cells = tally(rows, tags.ncols(), weights, |sum: &mut f64, weight| *sum += weight)?;
+            let cells = tally(rows, tags.ncols(), weights, |sum: &mut f64, weight| {
+                *sum += weight
+            })?;
             cells.into_iter().map(BinaryCounts::from_cells).collect()
         };
         let mut micro = per_tag[0];
@@ -112,7 +114,10 @@ fn tally<'a, T: Copy + Default + Send + Sync>(
     let mut cells = memory::filled("the counts", tags, [T::default(); 4])?;
     for (row, (tags, decisions)) in rows {
         for ((cells, &has), &flagged) in cells.iter_mut().zip(tags).zip(decisions) {
-            add(&mut cells[BinaryCounts::cell_of(has, flagged)], weights.get(row));
+            add(
+                &mut cells[BinaryCounts::cell_of(has, flagged)],
+                weights.get(row),
+            );
         }
     }
     Ok(cells)

@@ -6,9 +6,9 @@
 
 use std::ops::ControlFlow;
 
-use super::lists::Entry;
+use super::lists::{Entry, Member};
 use super::one_hot::OneHot;
-use super::points::{Member, Points, sample};
+use super::points::{Points, sample};
 use super::tree::{Tree, Work};
 use super::{Backend, Ties};
 use crate::Result;

@@ -1,7 +1,7 @@
 //! Masses of identical rows, which tie everywhere and would make any search quadratic.
 
-use super::lists::{self, Entry, Lists};
-use super::points::{Member, Points};
+use super::lists::{self, Entry, Lists, Member};
+use super::points::Points;
 use super::sparse::SparsePoints;
 use crate::base::order;
 use crate::base::parallel;

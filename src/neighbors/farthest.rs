@@ -9,10 +9,10 @@
 
 use ndarray::Array2;
 
+use super::Neighbors;
 use super::one_hot::OneHot;
 use super::points::Points;
-use super::solve::Problem;
-use super::{Distances, Neighbors, Rows, Search, Ties};
+use super::solve::{self, Problem};
 use crate::base::input::Matrix;
 use crate::base::progress::{Callback, Meter};
 use crate::base::{memory, parallel};
@@ -132,13 +132,7 @@ impl Shortlists {
         let lifted = Matrix::from_values(lifted, columns);
         let positions: Vec<usize> = (0..rows).collect();
         let (among, from) = positions.split_at(candidates.len());
-        match Distances::new(&Search::new(), Rows::dense(&lifted))?.nearest(
-            from,
-            among,
-            len,
-            Ties::ByRow,
-            report,
-        ) {
+        match solve::euclidean(&lifted, (from, among), len, report) {
             Ok(found) => Ok(Some(Self {
                 found,
                 ceilings: ceilings.collect(),

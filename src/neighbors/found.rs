@@ -2,9 +2,12 @@
 
 use ndarray::{Array2, ArrayView2};
 
-use super::{Metric, Near};
+use super::Metric;
 use crate::Result;
 use crate::base::memory;
+
+/// A squared distance, and the row at it.
+pub(crate) type Near = (f64, usize);
 
 /// The `k` nearest rows to each query, ordered by distance and then by row index.
 #[derive(Debug, Clone, PartialEq)]

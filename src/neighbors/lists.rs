@@ -1,6 +1,5 @@
 //! The nearest rows found so far.
 
-use super::points::Member;
 use crate::Result;
 use crate::base::memory;
 
@@ -79,6 +78,15 @@ pub(super) fn offer(list: &mut [Entry], entry: Entry) {
 fn ordered(a: Entry, b: Entry) -> (Entry, Entry) {
     let lesser = std::hint::select_unpredictable(a.0 < b.0, a.0, b.0);
     (Entry(lesser), Entry(a.0 ^ b.0 ^ lesser))
+}
+
+/// A row's part in a search.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Member {
+    pub(super) row: u32,
+    /// Which list is its own, if it is a query.
+    pub(super) list: Option<u32>,
+    pub(super) candidate: bool,
 }
 
 /// A row and its list.

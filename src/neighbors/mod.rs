@@ -64,8 +64,9 @@ mod value_difference;
 
 pub use crate::base::progress::Progress;
 pub(crate) use encoding::code_key;
+pub(crate) use found::Near;
 pub use found::Neighbors;
-pub(crate) use poll::{Near, Poll, Voters, is_tied};
+pub(crate) use poll::{Poll, Voters, is_tied};
 pub use search::{Backend, Metric, Search};
 pub use sparse::SparseRows;
 pub(crate) use {centers::Centers, distances::Distances, rows::Rows, spread::Inliers, ties::Ties};

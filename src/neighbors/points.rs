@@ -27,15 +27,6 @@ pub(super) fn deciding_mixed(a: &[f64], b: &[f64], scales: &[f64], numeric: usiz
     })
 }
 
-/// A row's part in a search.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Member {
-    pub(super) row: u32,
-    /// Which list is its own, if it is a query.
-    pub(super) list: Option<u32>,
-    pub(super) candidate: bool,
-}
-
 /// Rows in `f64`, the factor of each column, and the instructions to measure them with.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Points<'a> {

@@ -3,13 +3,10 @@
 //! A search for k + 1 rows shows whether there is such a tie. Only the rows that have one go on to
 //! the wider searches in `tied`.
 
-use super::{Distances, Ties};
+use super::{Distances, Near, Ties};
 use crate::Result;
 use crate::base::memory;
 use crate::base::progress::Callback;
-
-/// A squared distance, and the row at it.
-pub(crate) type Near = (f64, usize);
 
 /// Identical rows of one class that vote on a row.
 #[derive(Debug, Clone, Copy)]

@@ -2,11 +2,13 @@
 
 use super::brute_force;
 use super::choice::{self, Method};
-use super::lists::{self, Entry, Lists};
-use super::points::{Member, Points};
+use super::lanes::InstructionSet;
+use super::lists::{self, Entry, Lists, Member};
+use super::points::Points;
 use super::sparse::{self, SparsePoints};
 use super::tree::Tree;
 use super::{Backend, Neighbors, Ties, copies, few};
+use crate::base::input::Matrix;
 use crate::base::progress::{Callback, Meter};
 use crate::base::{input, memory, order, parallel};
 use crate::{Error, Result};
@@ -29,6 +31,25 @@ pub(super) enum Data<'a> {
     Dense(Points<'a>, Backend),
     /// A point for each of the caller's rows.
     Sparse(&'a SparsePoints),
+}
+
+/// The `k` nearest `candidates` of each of `queries`, by plain Euclidean distance. Every row of `x`
+/// is in one of those ascending lists.
+pub(super) fn euclidean(
+    x: &Matrix<'_, f64>,
+    (queries, candidates): (&[usize], &[usize]),
+    k: usize,
+    report: Callback<'_>,
+) -> Result<Neighbors> {
+    let problem = Problem::new(queries, candidates, k, Ties::ByRow)?;
+    let points = Points {
+        x,
+        scales: &vec![1.0; x.ncols()],
+        numeric: x.ncols(),
+        simd: InstructionSet::best(),
+        ranks: &problem.ranks,
+    };
+    problem.solve(Data::Dense(points, Backend::Auto), report)
 }
 
 impl Problem {

@@ -4,9 +4,10 @@
 //! search widens until it passes the tie, and a row that ties with very many is measured against
 //! all. Queries go in batches, so memory does not grow with the size of the ties.
 
+use super::Near;
 use super::Ties;
 use super::groups::Groups;
-use super::poll::{Near, Poll, Visit, Voters};
+use super::poll::{Poll, Visit, Voters};
 use super::solve::Problem;
 use crate::Result;
 use crate::base::progress::Meter;

@@ -103,19 +103,9 @@ impl<F: Float, L: Label> Batch<F, L> {
 
     /// Adds the categories that a step declares, so that every step knows them.
     pub(super) fn declare(&mut self, categories: &[usize]) -> Result<()> {
-        match &mut self.x {
-            OwnedFeatures::Dense(_, schema) => {
-                *schema = schema.clone().with_categories(categories)?
-            }
-            OwnedFeatures::Sparse(_) if categories.is_empty() => {}
-            OwnedFeatures::Sparse(_) => {
-                let expected = "none for sparse rows, which give each level a column of its own";
-                return Err(Error::parameter(
-                    "categorical_columns",
-                    categories,
-                    expected,
-                ));
-            }
+        self.x.view().check_categories(categories)?;
+        if let OwnedFeatures::Dense(_, schema) = &mut self.x {
+            *schema = schema.clone().with_categories(categories)?;
         }
         Ok(())
     }

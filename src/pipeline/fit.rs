@@ -94,15 +94,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
                 let served = self.fit_for_guarantee(run, guarantee, positive)?;
                 let pooled = served.pooled.as_ref().expect("a guarantee holds rows out");
                 let cut = pooled.distinct(positive).cut(rule)?;
-                // Weighted rows are not the model's traffic.
-                let reference = run
-                    .all
-                    .weights()
-                    .is_none()
-                    .then(|| pooled.unweighted(positive));
-                monitor = reference.and_then(|(is_positive, scores)| {
-                    Monitor::fit_flags(run.classes().to_vec(), positive, &is_positive, &scores).ok()
-                });
+                let (classes, rows) = (run.classes().to_vec(), pooled.binary(positive));
+                monitor = Monitor::fit_flags(classes, positive, rows.labels(), &rows.scores).ok();
                 (served, cut)
             }
         };

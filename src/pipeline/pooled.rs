@@ -119,21 +119,6 @@ impl Pooled {
         }
     }
 
-    /// As [`binary`](Self::binary), with each row repeated in proportion to its weight instead.
-    pub(super) fn unweighted(&self, positive: usize) -> (Vec<bool>, Vec<f64>) {
-        let (rows, mut owed) = (self.binary(positive), [0.0; 2]);
-        let mut repeated = (Vec::new(), Vec::new());
-        for (row, &is_positive) in rows.is_positive.iter().enumerate() {
-            let owed = &mut owed[usize::from(is_positive)];
-            *owed += rows.weight(row);
-            while *owed >= 0.5 {
-                repeated.extend([(is_positive, rows.scores[row])]);
-                *owed -= 1.0;
-            }
-        }
-        repeated
-    }
-
     pub(super) fn calibrate<L: Label>(&self, classes: &[L]) -> Result<Temperature<L>> {
         let labels = match &self.weights {
             Some(weights) if self.weights_count => Weighted::counts(&self.codes, weights),

@@ -39,7 +39,7 @@ impl Plan {
     /// The whole input, and then new rows that bring the classes to these `sizes`.
     pub(super) fn grown(labels: &Labels, new: Growths, sizes: &[usize]) -> Self {
         let kept = labels.nrows();
-        debug_assert_eq!(kept + new.len(), sizes.iter().sum());
+        debug_assert_eq!(kept + new.len(), sizes.iter().sum::<usize>());
         Self {
             exact: new.len() == 0,
             origins: Origins::Grown { kept, new },

@@ -139,8 +139,11 @@ fn a_case_control_sample_is_calibrated_for_its_population() {
             losses[at] += log_loss(&new_y, &p.to_owned()) / least / 20.0;
         }
     }
-    println!("{shares:.4?}\n{losses:.3?}");
-    assert!(shares.iter().all(|share| (share / 0.02 - 1.0).abs() < 0.05));
+    for (at, share) in shares.into_iter().enumerate() {
+        // Isotonic regression adds half an unseen negative row, of weight 50, to its highest step.
+        let least = 0.02 - if at == 3 { 25.0 / 5000.0 } else { 0.0002 };
+        assert!((least..0.0202).contains(&share), "{shares:?}");
+    }
     // The others are not lines in the log odds, and 98 negative rows leave their ends loose.
     assert!([0, 4, 5, 6].iter().all(|&line| losses[line] < 1.05));
 }

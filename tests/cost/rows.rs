@@ -151,6 +151,8 @@ fn faults_are_named() {
         }
     ));
     let error = costs.training_weights(&[0, 1], &2).unwrap_err();
+    assert!(matches!(error, Error::UnknownClass { .. }));
+    let error = costs.training_weights(&[0, 0], &2).unwrap_err();
     assert!(matches!(error, Error::MissingClass { .. }));
     let error = costs.training_weights(&[0, 1], &1).unwrap_err();
     assert!(matches!(error, Error::Undefined { .. }));

@@ -1,8 +1,9 @@
 //! What counts as withstanding damage.
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Guarantee, Ranking};
-use counterweight::pipeline::{Classifier, FitOptions, Fitted, Pipeline, Rule};
+use counterweight::pipeline::{Classifier, Fitted, Pipeline, Rule};
 use counterweight::{Error, Float, Result};
 use ndarray::Array1;
 
@@ -92,10 +93,8 @@ fn fit<F: Float, M: Classifier<F> + Send>(
     seed: u64,
 ) -> Result<Fitted<bool, M>> {
     let Rows { x, y, weights } = &case.train;
-    let options = weights
-        .iter()
-        .fold(FitOptions::new(seed), FitOptions::weights);
-    pipeline.fit_binary(&x.mapv(F::from_f64), y, &true, aim.rule(case), options)
+    let y = (weights.as_ref()).map_or(y.into(), |weights| Weighted::sampled(y, weights));
+    pipeline.fit_binary(&x.mapv(F::from_f64), y, &true, aim.rule(case), seed)
 }
 
 fn judge<F: Float, M: Classifier<F> + Send>(

@@ -167,8 +167,8 @@ hostile! {
         for mut matrix in answers([
             ConfusionMatrix::new(&i.y, &i.predicted),
             ConfusionMatrix::new(Weighted::counts(&i.y, &i.weights), &i.predicted),
-            ConfusionMatrix::from_probabilities(&i.y, &i.proba, classes()),
-            ConfusionMatrix::from_probabilities(Weighted::counts(&i.y, &i.weights), &i.proba, classes()),
+            ClassScores::new(&i.y, &i.proba, classes()).and_then(|scores| scores.confusion_matrix()),
+            ClassScores::new(Weighted::counts(&i.y, &i.weights), &i.proba, classes()).and_then(|scores| scores.confusion_matrix()),
             ConfusionMatrix::from_counts(top, classes()),
             ConfusionMatrix::from_counts(&square, classes()),
         ]) {
@@ -214,19 +214,21 @@ hostile! {
     }
 
     fn sampling_weights(i in extreme_inputs(), level in float(), k in count()) {
-        let Some(sample) = answer(SamplingWeights::new(&i.y, &i.weights)) else { return Ok(()) };
-        within(0.0, i.y.len() as f64, sample.effective_weights());
-        // The counts of a sampled ranking give no interval, and those of a weighted one do.
-        for ranking in answers([sample.ranking(&i.p, &1), Ranking::new(Weighted::counts(&i.y, &i.weights), &i.p, &1)]) {
-            check_ranking(&ranking, level, k);
-        }
-        check_interval(sample.auc_comparison(&i.p, &i.q, &1).and_then(|c| c.interval(level)), -1.0);
+        let y = Weighted::sampled(&i.y, &i.weights);
+        answer(Ranking::new(y, &i.p, &1)).inspect(|ranking| check_ranking(ranking, level, k));
+        check_interval(AucComparison::new(y, &i.p, &i.q, &1).and_then(|c| c.interval(level)), -1.0);
         let flags: Vec<bool> = i.predicted.iter().map(|&class| class == 1).collect();
-        for rate in [Rate::Recall, Rate::Precision, Rate::Accuracy] {
-            check_interval(sample.interval(&flags, &1, rate, level), 0.0);
+        for mut counts in answers([BinaryCounts::from_decisions(y, &flags, &1)]) {
+            check_counts(&counts, level);
+            answer(counts.at_prevalence(level)).inspect(|restated| check_counts(restated, 0.9));
+            answer(counts.merge(&{ counts }));
         }
-        check_interval(sample.accuracy_interval(&i.predicted, level), 0.0);
-        if let Some(reliability) = answer(sample.reliability(&i.p, &1, Binning::Quantile(k))) {
+        answer(ConfusionMatrix::new(y, &i.predicted)).inspect(|matrix| check_matrix(matrix, level));
+        if let Some(rates) = answer(SubgroupRates::new(y, &flags, &1, &i.predicted)) {
+            rates.per_group().for_each(|(_, counts)| check_counts(&counts, level));
+            assert!(!rates.to_string().contains("NaN"));
+        }
+        if let Some(reliability) = answer(Reliability::new(y, &i.p, &1, Binning::Quantile(k))) {
             reliability.bins().iter().for_each(|bin| check_interval(bin.interval(level), 0.0));
         }
     }
@@ -234,8 +236,8 @@ hostile! {
     fn probabilities(i in extreme_inputs(), bins in count(), edges in vec(float(), 0..3), level in float()) {
         let classes = || 0..i.classes as u8;
         for losses in answers([
-            Losses::new(&i.y, &i.proba, classes()),
-            Losses::new(Weighted::counts(&i.y, &i.weights), &i.proba, classes()),
+            ClassScores::new(&i.y, &i.proba, classes()).map(|scores| scores.losses()),
+            ClassScores::new(Weighted::counts(&i.y, &i.weights), &i.proba, classes()).map(|scores| scores.losses()),
             Losses::binary(&i.y, &i.p, &1),
             Losses::binary(Weighted::counts(&i.y, &i.weights), &i.p, &1),
         ]) {
@@ -249,8 +251,8 @@ hostile! {
             for reliability in answers([
                 Reliability::new(&i.y, &i.p, &1, binning.clone()),
                 Reliability::new(Weighted::counts(&i.y, &i.weights), &i.p, &1, binning.clone()),
-                Reliability::top_class(&i.y, &i.proba, classes(), binning.clone()),
-                Reliability::top_class(Weighted::counts(&i.y, &i.weights), &i.proba, classes(), binning),
+                ClassScores::new(&i.y, &i.proba, classes()).and_then(|scores| scores.reliability(binning.clone())),
+                ClassScores::new(Weighted::counts(&i.y, &i.weights), &i.proba, classes()).and_then(|scores| scores.reliability(binning)),
             ]) {
                 within(0.0, 1.0, [reliability.expected_calibration_error()]);
                 for bin in reliability.bins() {

@@ -96,7 +96,7 @@ fn the_log_of_zero_ranks_last() {
         near(roc_auc(&Y, &logs, &1)?, 5.0 / 6.0),
         near(roc_auc(Weighted::counts(&Y, &w), &logs, &1)?, 5.0 / 6.0),
         near(Ranking::new(Weighted::counts(&Y, &w), &logs, &1)?.roc_auc(), 5.0 / 6.0),
-        near(SamplingWeights::new(&Y, &w)?.ranking(&logs, &1)?.roc_auc(), 5.0 / 6.0),
+        near(Ranking::new(Weighted::sampled(&Y, &w), &logs, &1)?.roc_auc(), 5.0 / 6.0),
         near(AucComparison::new(&Y, &logs, &P, &1)?.first(), 5.0 / 6.0),
         near(MulticlassAuc::new(&Y, &columns, 0..2)?.one_vs_one().macro_average(), 5.0 / 6.0),
         BinaryCounts::from_scores(&Y, &logs, &1, -5.0)?.true_negatives() == 2.0,
@@ -130,11 +130,11 @@ fn a_row_of_no_weight_may_have_any_label() {
     let scaling = TemperatureScaling::new().classes(0..2);
     all_give! { true;
         focal.evaluate(Weighted::counts(&y, &w), &padded, 0..2)?.mean() == focal.evaluate(&Y, &p, 0..2)?.mean(),
-        Losses::new(Weighted::counts(&y, &w), &padded, 0..2)?.log_loss() == Losses::new(&Y, &p, 0..2)?.log_loss(),
-        ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &padded, 0..2)?.accuracy() == 0.6,
+        ClassScores::new(Weighted::counts(&y, &w), &padded, 0..2)?.losses().log_loss() == ClassScores::new(&Y, &p, 0..2)?.losses().log_loss(),
+        ClassScores::new(Weighted::counts(&y, &w), &padded, 0..2)?.confusion_matrix()?.accuracy() == 0.6,
         near(MulticlassAuc::new(Weighted::counts(&y, &w), &padded, 0..2)?.one_vs_rest().macro_average(), 5.0 / 6.0),
-        Reliability::top_class(Weighted::counts(&y, &w), &padded, 0..2, bins())?.points()
-            .eq(Reliability::top_class(&Y, &p, 0..2, bins())?.points()),
+        ClassScores::new(Weighted::counts(&y, &w), &padded, 0..2)?.reliability(bins())?.points()
+            .eq(ClassScores::new(&Y, &p, 0..2)?.reliability(bins())?.points()),
         near(scaling.fit(Weighted::counts(&y, &w), &padded)?.temperature(), scaling.fit(&Y, &p)?.temperature()),
         ClassWeights::balanced(&Y)?.sample_weights(Weighted::counts(&y, &w))?[5] == 0.0,
         near(ClassWeights::balanced(&Y)?.risk(Weighted::counts(&y, &w), &[1.0; 6])?, 1.0),

@@ -4,7 +4,7 @@ use counterweight::Result;
 use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, PredictionSets, Ranking};
 
-use super::answers::{answer, hostile, refused};
+use super::answers::{answer, hostile};
 use super::inputs::{float, guarantee, inputs};
 
 hostile! {
@@ -13,7 +13,11 @@ hostile! {
     fn thresholds(i in inputs(), guarantee in guarantee()) {
         let stated = answer(guarantee.rows_needed()).is_some();
         let promised = |ranking: Result<Ranking>| ranking?.guaranteed_threshold(guarantee);
-        refused(promised(Ranking::new(Weighted::counts(&i.y, &i.weights), &i.p, &1)));
+        for y in [Weighted::counts(&i.y, &i.weights), Weighted::sampled(&i.y, &i.weights)] {
+            if let Some(found) = answer(promised(Ranking::new(y, &i.p, &1))) {
+                assert!(stated && !found.threshold().is_nan());
+            }
+        }
         if let Some(found) = answer(promised(Ranking::new(&i.y, &i.p, &1))) {
             assert!(stated && !found.to_string().contains("NaN"));
             answer(found.decide(&i.q));

@@ -1,14 +1,9 @@
 use counterweight::Error;
-use counterweight::prevalence::Prevalence;
-use counterweight::resampling::{Context, RandomUnder, Smote};
-use counterweight::validation::{
-    Bootstrap, CrossValidation, Fold, Split, StratifiedKFold, StratifiedSplit, TimeSplit,
-};
-use ndarray::{Array2, Axis, arr0};
-use proptest::collection::vec;
+use counterweight::validation::{Bootstrap, Split, StratifiedKFold, StratifiedSplit, TimeSplit};
+use ndarray::arr0;
 use proptest::prelude::*;
 
-use super::answers::{answer, answers, hostile};
+use super::answers::{answers, hostile};
 use super::inputs::{Inputs, count, float, inputs};
 
 #[track_caller]
@@ -62,40 +57,6 @@ hostile! {
         }
     }
 
-    fn cross_validation(
-        inputs in inputs(),
-        (train, test) in (vec(count(), 0..4), vec(count(), 0..3)),
-        (neighbors, positive, share) in (count(), 0..3_u8, float()),
-    ) {
-        let Inputs { y, x, p, proba, .. } = inputs;
-        let mut splits = StratifiedKFold::new().folds(2).split(&y, 0).unwrap_or_default();
-        splits.extend(answer(Split::new(train, test)));
-        let tested = |fold: &Fold<f64, u8>, rows: usize| -> Vec<usize> {
-            fold.split().test().iter().copied().filter(|&row| row < rows).collect()
-        };
-        let matrix = |fold: &Fold<_, _>| Ok(proba.select(Axis(0), &tested(fold, proba.nrows())));
-        let vector = |fold: &Fold<_, _>| Ok(p.select(Axis(0), &tested(fold, p.len())));
-        let plain = CrossValidation::new(&splits);
-        for validation in [
-            plain.clone().sampler(Smote::new().neighbors(neighbors)),
-            plain.clone().sampler(RandomUnder::new()),
-            Prevalence::new([(0, share), (1, 1.0 - share)])
-                .map_or(plain.clone(), |mix| plain.clone().at_prevalence(&mix)),
-            plain,
-        ] {
-            for predicted in answers([
-                validation.predict(&x, &y, matrix, 0),
-                validation.predict_binary(&x, &y, &positive, vector, 0),
-                validation.predict_with(&x, &y, matrix, &Context::new(u64::MAX)),
-                validation.predict_binary_with(&x, &y, &positive, vector, &Context::new(u64::MAX)),
-            ]) {
-                let rows = predicted.probabilities();
-                prop_assert!(rows.rows().into_iter().all(|p| (p.sum() - 1.0).abs() < 0.02));
-                answer(predicted.probabilities_of(&positive));
-            }
-        }
-    }
-
     fn bootstrap(inputs in inputs(), level in float(), resamples in count()) {
         let Inputs { y, predicted: groups, p, .. } = inputs;
         let bootstrap = Bootstrap::new().level(level).resamples(resamples.saturating_mul(9));
@@ -110,21 +71,13 @@ hostile! {
 
 #[test]
 fn input_too_large_to_copy_is_refused() {
-    let (label, cell) = (arr0(1), arr0(0.5));
-    let (y, wide) = (
-        label.broadcast(1 << 60).unwrap(),
-        cell.broadcast((2, 1 << 60)).unwrap(),
-    );
-    let splits = [Split::new(vec![0], vec![1]).unwrap()];
-    let model = |_: &Fold<f64, i32>| Ok(Array2::<f64>::ones((1, 1)));
+    let label = arr0(1);
+    let y = label.broadcast(1 << 60).unwrap();
     for error in [
         StratifiedSplit::new().split(y, 0).unwrap_err(),
         TimeSplit::new().split(y).unwrap_err(),
         StratifiedKFold::new().split_groups(y, y, 0).unwrap_err(),
         Bootstrap::new().interval(y, |_| Ok(0.0), 0).unwrap_err(),
-        CrossValidation::new(&splits)
-            .predict(wide, &[1, 1], model, 0)
-            .unwrap_err(),
     ] {
         assert!(matches!(error, Error::TooLarge { .. }), "{error}");
     }

@@ -1,8 +1,5 @@
 //! The samplers' peak memory. It has a process to itself, as it counts every allocation.
 
-#[path = "../common/mod.rs"]
-mod common;
-
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -49,10 +46,10 @@ fn peak<T>(task: impl FnOnce() -> T) -> usize {
 }
 
 fn smote_holds_little_more_than_its_output() {
-    let x = common::gaussian(200_000, 8, 0).mapv(|value| value as f32);
+    let x = test_data::gaussian(200_000, 8, 0).mapv(|value| value as f32);
     let y: Vec<bool> = (0..200_000).map(|row| row % 200 == 0).collect();
     let output = 398_000 * (8 * 4 + 1);
-    for x in common::layouts(&x) {
+    for x in test_data::layouts(&x) {
         let held = peak(|| Smote::new().resample(&x, &y, 0).unwrap());
         assert!(
             (output..output * 5 / 4).contains(&held),
@@ -62,7 +59,7 @@ fn smote_holds_little_more_than_its_output() {
 }
 
 fn batches_never_hold_the_whole() {
-    let x = common::gaussian(2000, 8, 0);
+    let x = test_data::gaussian(2000, 8, 0);
     let y: Vec<bool> = (0..2000).map(|row| row % 4 == 0).collect();
     let smote = Smote::new().target(Target::Counts(vec![(true, 1_000_000)]));
     let held = peak(|| {
@@ -111,17 +108,17 @@ fn empty_columns_of_sparse_rows_cost_no_memory() {
     let columns: Vec<usize> = (0..600)
         .flat_map(|row| [row % 9, (row + 1) << 20])
         .collect();
-    let values = common::gaussian(1200, 1, 0).into_raw_vec_and_offset().0;
+    let values = test_data::gaussian(1200, 1, 0).into_raw_vec_and_offset().0;
     let x = SparseRows::new(1 << 30, &starts, &columns, &values).unwrap();
     let y: Vec<bool> = (0..600).map(|row| row % 10 == 0).collect();
     let chain = Chain::new(Smote::new(), TomekLinks::new());
-    let held = peak(|| chain.resample_sparse(&x, &y, 0).unwrap());
+    let held = peak(|| chain.resample(&x, &y, 0).unwrap());
     assert!(held < 2 << 20, "{held}");
 }
 
 /// The rows and the labels themselves fit, but not the text that the labels own.
 fn labels_that_own_memory_are_counted() {
-    let x = common::gaussian(20, 1, 0);
+    let x = test_data::gaussian(20, 1, 0);
     let y: Vec<String> = (0..20)
         .map(|row| (row % 2).to_string().repeat(400))
         .collect();
@@ -151,7 +148,7 @@ fn labels_that_own_memory_are_counted() {
 
 #[test]
 fn peak_memory_is_bounded() {
-    common::on_threads(4, || {
+    test_data::on_threads(4, || {
         smote_holds_little_more_than_its_output();
         batches_never_hold_the_whole();
         many_levels_cost_no_memory();

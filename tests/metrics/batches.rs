@@ -186,7 +186,8 @@ fn only_a_batch_with_no_rows_is_passed_over() -> Result<(), Error> {
     assert_eq!(losses.get(), None);
 
     losses.add(Losses::binary(&[1], &[0.5], &1))?;
-    let three = Losses::new(&[0], &ndarray::array![[0.5, 0.25, 0.25]], 0..3);
+    let three = ClassScores::new(&[0], &ndarray::array![[0.5, 0.25, 0.25]], 0..3)
+        .map(|scores| scores.losses());
     assert!(matches!(losses.add(three), Err(Error::ClassCount { .. })));
     Ok(())
 }

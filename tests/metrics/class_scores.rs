@@ -116,15 +116,10 @@ proptest! {
         k in 1..=10_usize,
     ) {
         let scores = ClassScores::new(Weighted::counts(&actual, &weights), &proba.select(Axis(1), &order), &order)?;
-        prop_assert_eq!(scores.losses(), Losses::new(Weighted::counts(&actual, &weights), &proba, 0..10)?);
-        prop_assert_eq!(
-            scores.confusion_matrix()?,
-            ConfusionMatrix::from_probabilities(Weighted::counts(&actual, &weights), &proba, 0..10)?
-        );
-        prop_assert_eq!(
-            scores.reliability(Binning::Uniform(8))?,
-            Reliability::top_class(Weighted::counts(&actual, &weights), &proba, 0..10, Binning::Uniform(8))?
-        );
+        let sorted = ClassScores::new(Weighted::counts(&actual, &weights), &proba, 0..10)?;
+        prop_assert_eq!(scores.losses(), sorted.losses());
+        prop_assert_eq!(scores.confusion_matrix()?, sorted.confusion_matrix()?);
+        prop_assert_eq!(scores.reliability(Binning::Uniform(8))?, sorted.reliability(Binning::Uniform(8))?);
 
         let rows = repeat(&Vec::from_iter(0..actual.len()), &weights);
         let mean = |values: Vec<f64>| values.iter().sum::<f64>() / values.len() as f64;

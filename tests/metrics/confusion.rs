@@ -212,7 +212,8 @@ proptest! {
     fn each_class_is_counted_against_the_rest((actual, predicted, w) in rows()) {
         for (class, counts) in ConfusionMatrix::new(Weighted::counts(&actual, &w), &predicted)?.per_class() {
             let flags: Vec<bool> = predicted.iter().map(|p| p == class).collect();
-            assert_eq!(counts, BinaryCounts::from_decisions(Weighted::counts(&actual, &w), &flags, class)?);
+            let is_own: Vec<bool> = actual.iter().map(|a| a == class).collect();
+            assert_eq!(counts, BinaryCounts::from_decisions(Weighted::counts(&is_own, &w), &flags, &true)?);
         }
     }
 

@@ -276,10 +276,8 @@ fn what_rests_on_no_independent_rows_has_no_interval() -> Result<(), Error> {
 
     let mut merged = ranking.at_threshold(0.0)?;
     merged.merge(&merged.at_prevalence(0.5)?)?;
-    let sampled = SamplingWeights::new(&actual, &[100.0; 220])?.ranking(&scores, &true)?;
     for counts in [
         merged,
-        sampled.at_threshold(0.0)?,
         pooled.top_k(50)?,
         LabelCounts::new(&tags, &tags)?.micro(),
         ConfusionMatrix::new(&actual, &actual)?

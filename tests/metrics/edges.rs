@@ -34,9 +34,9 @@ fn single_precision_on_an_edge_stays_in_its_bin() -> Result<(), Error> {
 
     let proba = array![[0.6, 0.3, 0.1], [0.1, 0.8, 0.1], [0.3, 0.3, 0.4]];
     let expected = [(0.4, 1.0), (0.6, 1.0), (0.8, 1.0)];
-    let wide = Reliability::top_class(&[0, 1, 2], &proba, 0..3, Binning::Uniform(10))?;
+    let wide = ClassScores::new(&[0, 1, 2], &proba, 0..3)?.reliability(Binning::Uniform(10))?;
     let narrow = proba.mapv(|p| p as f32);
-    let narrow = Reliability::top_class(&[0, 1, 2], &narrow, 0..3, Binning::Uniform(10))?;
+    let narrow = ClassScores::new(&[0, 1, 2], &narrow, 0..3)?.reliability(Binning::Uniform(10))?;
     assert_eq!([masses(&wide), masses(&narrow)], [expected; 2]);
     Ok(())
 }
@@ -133,20 +133,20 @@ fn padding_may_carry_any_label() -> Result<(), Error> {
     let (real, proba) = ([0, 1], array![[0.8, 0.2], [0.4, 0.6]]);
     let bins = || Binning::Uniform(4);
     assert_eq!(
-        Losses::new(Weighted::counts(&actual, &weights), &padded, 0..2)?,
-        Losses::new(&real, &proba, 0..2)?
+        ClassScores::new(Weighted::counts(&actual, &weights), &padded, 0..2)?.losses(),
+        ClassScores::new(&real, &proba, 0..2)?.losses()
     );
     assert_eq!(
         MulticlassAuc::new(Weighted::counts(&actual, &weights), &padded, 0..2)?,
         MulticlassAuc::new(&real, &proba, 0..2)?
     );
     assert_eq!(
-        Reliability::top_class(Weighted::counts(&actual, &weights), &padded, 0..2, bins())?,
-        Reliability::top_class(&real, &proba, 0..2, bins())?
+        ClassScores::new(Weighted::counts(&actual, &weights), &padded, 0..2)?.reliability(bins())?,
+        ClassScores::new(&real, &proba, 0..2)?.reliability(bins())?
     );
-    let expected = ConfusionMatrix::from_probabilities(&real, &proba, 0..2)?;
+    let expected = ClassScores::new(&real, &proba, 0..2)?.confusion_matrix()?;
     assert_eq!(
-        ConfusionMatrix::from_probabilities(Weighted::counts(&actual, &weights), &padded, 0..2)?,
+        ClassScores::new(Weighted::counts(&actual, &weights), &padded, 0..2)?.confusion_matrix()?,
         expected
     );
     assert_eq!(
@@ -155,7 +155,8 @@ fn padding_may_carry_any_label() -> Result<(), Error> {
         expected
     );
 
-    let counted = Losses::new(Weighted::counts(&actual, &[1.0, 1.0, 1e-9]), &padded, 0..2);
+    let counted = ClassScores::new(Weighted::counts(&actual, &[1.0, 1.0, 1e-9]), &padded, 0..2)
+        .map(|scores| scores.losses());
     assert!(matches!(counted, Err(Error::UnknownClass { .. })));
     Ok(())
 }
@@ -169,18 +170,10 @@ fn no_rows_get_no_decisions() -> Result<(), Error> {
 
 #[test]
 fn a_batch_with_no_positives_is_told_to_include_some() {
-    use counterweight::validation::{CrossValidation, Split};
-
     let (y, p) = (["ok"; 3], [0.1, 0.2, 0.3]);
-    let x = ndarray::Array2::<f64>::zeros((3, 1));
-    let splits = [Split::new(vec![0, 1], vec![2]).unwrap()];
-    let validation = CrossValidation::new(&splits);
     for error in [
         Ranking::new(&y, &p, &"fraud").err(),
         ConfusionMatrix::new(&y, &y).unwrap().class(&"fraud").err(),
-        validation
-            .predict_binary(&x, &y, &"fraud", |_| Ok::<_, Error>([0.5]), 0)
-            .err(),
     ] {
         let said = error.unwrap().to_string();
         assert!(

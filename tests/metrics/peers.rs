@@ -159,13 +159,15 @@ fn probability_matrices() {
         let (auc, losses, matrix) = match weights(&case) {
             Some(w) => (
                 MulticlassAuc::new(Weighted::counts(&y, &w), &proba, 0..4),
-                Losses::new(Weighted::counts(&y, &w), &proba, 0..4),
-                ConfusionMatrix::from_probabilities(Weighted::counts(&y, &w), &proba, 0..4),
+                ClassScores::new(Weighted::counts(&y, &w), &proba, 0..4)
+                    .map(|scores| scores.losses()),
+                ClassScores::new(Weighted::counts(&y, &w), &proba, 0..4)
+                    .and_then(|scores| scores.confusion_matrix()),
             ),
             None => (
                 MulticlassAuc::new(&y, &proba, 0..4),
-                Losses::new(&y, &proba, 0..4),
-                ConfusionMatrix::from_probabilities(&y, &proba, 0..4),
+                ClassScores::new(&y, &proba, 0..4).map(|scores| scores.losses()),
+                ClassScores::new(&y, &proba, 0..4).and_then(|scores| scores.confusion_matrix()),
             ),
         };
         let (auc, losses) = (auc.unwrap(), losses.unwrap());

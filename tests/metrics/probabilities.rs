@@ -1,6 +1,6 @@
 use counterweight::Error;
 use counterweight::data::Weighted;
-use counterweight::metrics::{Binning, Losses, Reliability};
+use counterweight::metrics::{Binning, ClassScores, Losses, Reliability};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
 
@@ -38,11 +38,11 @@ fn tiny_probabilities_keep_their_digits() -> Result<(), Error> {
 
 #[test]
 fn rounded_rows_pass_and_logits_do_not() -> Result<(), Error> {
-    let rounded = Losses::new(&[0], &array![[0.33_f32, 0.33, 0.33]], 0..3)?;
+    let rounded = ClassScores::new(&[0], &array![[0.33_f32, 0.33, 0.33]], 0..3)?.losses();
     close(rounded.log_loss(), 3_f64.ln());
     let result = Losses::binary(&[0, 1], &[0.5, -2.0], &1);
     assert!(matches!(result, Err(Error::NotProbability { row: 1, .. })));
-    let result = Losses::new(&[2], &array![[0.5, 0.5]], 0..2);
+    let result = ClassScores::new(&[2], &array![[0.5, 0.5]], 0..2).map(|scores| scores.losses());
     assert!(matches!(result, Err(Error::UnknownClass { .. })));
     Ok(())
 }
@@ -80,11 +80,11 @@ fn the_top_class_is_binned_by_its_probability() -> Result<(), Error> {
     let proba = array![[0.4, 0.4, 0.2], [0.1, 0.2, 0.7], [0.9, 0.1, 0.0]];
     let (actual, halves) = ([1, 2, 1], || Binning::Uniform(2));
     for proba in layouts(&proba) {
-        let plain = Reliability::top_class(&actual, &proba, 0..3, halves())?;
+        let plain = ClassScores::new(&actual, &proba, 0..3)?.reliability(halves())?;
         all_close(&summary(&plain), &[0.0, 0.5, 0.4, 0.0, 0.5, 1.0, 0.8, 0.5]);
         let weights = [0.0, 3.0, 1.0];
-        let weighted =
-            Reliability::top_class(Weighted::counts(&actual, &weights), &proba, 0..3, halves())?;
+        let weighted = ClassScores::new(Weighted::counts(&actual, &weights), &proba, 0..3)?
+            .reliability(halves())?;
         all_close(&summary(&weighted), &[0.5, 1.0, 0.75, 0.75]);
     }
     Ok(())
@@ -104,7 +104,7 @@ proptest! {
         for scale in [1.0, 5e-324, 1e290] {
             let w = s.scaled(scale, scale).weights;
             all_close(&both(&Losses::binary(Weighted::counts(&s.actual, &w), &s.p, &true)?), &expected);
-            all_close(&both(&Losses::new(Weighted::counts(&s.actual, &w), &proba, [true, false])?), &expected);
+            all_close(&both(&ClassScores::new(Weighted::counts(&s.actual, &w), &proba, [false, true])?.losses()), &expected);
         }
 
         let equal = s.scaled(s.ranking().negatives(), s.ranking().positives()).weights;

@@ -1,6 +1,6 @@
 use counterweight::Error;
 use counterweight::data::Weighted;
-use counterweight::metrics::{BinaryCounts, MulticlassAuc, Ranking, roc_auc, roc_auc_weighted};
+use counterweight::metrics::{BinaryCounts, MulticlassAuc, Ranking, roc_auc};
 use ndarray::{Array2, array};
 use proptest::prelude::*;
 use rand::RngExt;
@@ -151,7 +151,7 @@ fn multiclass_weights_equal_repeated_rows() -> Result<(), Error> {
     let rows = repeat(&Vec::from_iter(0..40), &weights);
     let repeated = scores.select(ndarray::Axis(0), &rows);
     let expected = MulticlassAuc::new(&repeat(&actual, &weights), &repeated, 0..3)?;
-    for scores in layouts(&scores) {
+    for scores in layouts(&scores.select(ndarray::Axis(1), &[2, 0, 1])) {
         assert_eq!(
             MulticlassAuc::new(Weighted::counts(&actual, &weights), &scores, [2, 0, 1])?,
             expected

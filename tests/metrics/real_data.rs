@@ -38,18 +38,23 @@ fn predicting_the_prevalence_scores_chance() -> Result<(), Error> {
         let (shares, classes) = (prevalence.shares(), || prevalence.classes().to_vec());
         let proba = Array2::from_shape_fn((data.y.len(), shares.len()), |(_, k)| shares[k]);
 
-        let matrix = ConfusionMatrix::from_probabilities(&data.y, &proba, classes())?;
+        let matrix = ClassScores::new(&data.y, &proba, classes())?.confusion_matrix()?;
         close(matrix.balanced_accuracy(), 1.0 / shares.len() as f64);
         close(
             matrix.accuracy(),
             shares.iter().copied().fold(0.0, f64::max),
         );
         let entropy = shares.iter().map(|share| -share * share.ln()).sum();
-        close(Losses::new(&data.y, &proba, classes())?.log_loss(), entropy);
+        close(
+            ClassScores::new(&data.y, &proba, classes())?
+                .losses()
+                .log_loss(),
+            entropy,
+        );
         let auc = MulticlassAuc::new(&data.y, &proba, classes())?;
         close(auc.one_vs_one().macro_average(), 0.5);
         let reliability =
-            Reliability::top_class(&data.y, &proba, classes(), Binning::Quantile(10))?;
+            ClassScores::new(&data.y, &proba, classes())?.reliability(Binning::Quantile(10))?;
         close(reliability.expected_calibration_error(), 0.0);
     }
     Ok(())

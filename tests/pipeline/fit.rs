@@ -143,9 +143,11 @@ fn a_guarantee_is_set_by_the_served_model_on_the_last_split() {
     assert_eq!(fitted.models()[0].rows.len(), 600);
     let said = x.slice(s![600.., 0]).mapv(truth);
     let by_hand = counterweight::pipeline::Policy::fit(&y[600..], &said, &true, promise);
+    let observed = fitted.observe(&mut fitted.monitor().unwrap(), &x);
+    let mut monitor = Monitor::fit(&y[600..], &said, &true).unwrap();
     assert_eq!(
-        fitted.monitor(),
-        Some(Monitor::fit(&y[600..], &said, &true).unwrap())
+        observed.unwrap(),
+        monitor.update(&x.column(0).mapv(truth)).unwrap()
     );
     assert_eq!(fitted.into_policy().unwrap(), by_hand.unwrap());
 
@@ -279,7 +281,8 @@ fn single_rows_and_the_monitor_get_what_a_batch_does() {
         "{status}"
     );
     // The final probabilities are not what the monitor was fitted on.
-    assert!(fitted.monitor().unwrap().update(&p).unwrap().drifted());
+    let error = fitted.monitor().unwrap().update(&p).unwrap_err();
+    assert!(error.to_string().contains("Fitted::observe"), "{error}");
 }
 
 /// JSON writes it as `null`, as it does a missing value.

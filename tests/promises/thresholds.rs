@@ -158,11 +158,8 @@ fn a_precision_that_only_a_few_cuts_prove_is_found() {
 
 #[test]
 fn refused_weights_are_not_told_to_drop_them() {
-    let weighted = Ranking::new(
-        Weighted::counts(&[true, false], &[100.0, 100.0]),
-        &[1.0, 0.0],
-        &true,
-    );
+    let y = Weighted::sampled(&[true, true, false], &[100.0, 1.0, 100.0]);
+    let weighted = Ranking::new(y, &[1.0, 1.0, 0.0], &true);
     let error = weighted
         .unwrap()
         .guaranteed_threshold(Guarantee::recall(0.9));
@@ -170,6 +167,28 @@ fn refused_weights_are_not_told_to_drop_them() {
     assert!(
         said.contains("equal chances") && said.contains("voids the promise"),
         "{said}"
+    );
+}
+
+#[test]
+fn counts_and_a_sample_by_class_give_the_threshold_of_their_rows() {
+    let y: Vec<bool> = (0..300).map(|row| row >= 150 && row % 2 == 0).collect();
+    let scores: Vec<f64> = (0..300).map(f64::from).collect();
+    let cut = |y: Weighted<'_, bool>, scores: &[f64]| {
+        let ranking = Ranking::new(y, scores, &true).unwrap();
+        ranking
+            .guaranteed_threshold(Guarantee::recall(0.8))
+            .unwrap()
+            .threshold()
+    };
+    let by_class = Vec::from_iter(y.iter().map(|&rare| if rare { 0.3 } else { 70.0 }));
+    assert_eq!(
+        cut(Weighted::sampled(&y, &by_class), &scores),
+        cut((&y).into(), &scores)
+    );
+    assert_eq!(
+        cut(Weighted::counts(&y, &[3.0; 300]), &scores),
+        cut((&y.repeat(3)).into(), &scores.repeat(3))
     );
 }
 
@@ -190,7 +209,7 @@ fn errors_at_the_very_top_do_not_end_the_search_for_precision() {
 fn counts_that_are_not_rows_and_promises_that_make_no_sense_are_refused() {
     let ranking = separated(100, 100);
     let weighted = Ranking::new(
-        Weighted::counts(&[true, false], &[100.0, 100.0]),
+        Weighted::counts(&[true, false], &[100.5, 100.0]),
         &[1.0, 0.0],
         &true,
     );

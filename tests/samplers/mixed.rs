@@ -53,7 +53,8 @@ fn assert_same_choices(search: Search, x: &Array2<f64>, plain: &Array2<f64>, y: 
         .zip(samplers(Search::new(), &[]))
     {
         let clusters = entry.name.contains("centroids") || entry.name.contains("k-means");
-        if entry.sizes != Sizes::Chained && !clusters {
+        let has_own_metric = entry.has(Has::Categories) && x.iter().any(|cell| cell.is_nan());
+        if entry.sizes != Sizes::Chained && !clusters && !has_own_metric {
             let found = entry.sampler.resample(x, y, 5).unwrap();
             let expected = oracle.sampler.resample(plain, y, 5).unwrap();
             assert!(found.origins().eq(expected.origins()), "{}", entry.name);
@@ -110,7 +111,11 @@ fn cosine_chooses_as_unit_rows_do() {
 #[test]
 fn a_new_row_takes_its_categories_and_gaps_from_the_nearer_parent() {
     let (x, y) = table();
-    for entry in samplers(mixed(), &[]) {
+    // SMOTE-NC takes them by a vote.
+    for entry in samplers(mixed(), &[])
+        .into_iter()
+        .filter(|entry| !entry.has(Has::Categories))
+    {
         let out = entry.sampler.resample(&x, &y, 5).unwrap();
         for (row, origin) in out.x().rows().into_iter().zip(out.origins()) {
             let expected = Array1::from_shape_fn(5, |column| {

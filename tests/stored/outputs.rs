@@ -163,6 +163,11 @@ fn cells(counts: BinaryCounts) -> [f64; 4] {
     ]
 }
 
+/// The policy within a fitted pipeline, read in a way that every release allows.
+fn policy_of<P: DeserializeOwned>(fitted: &impl Serialize) -> P {
+    P::deserialize(&serde_json::to_value(fitted).unwrap()["policy"]).unwrap()
+}
+
 fn flat<T>(array: impl IntoIterator<Item = T>) -> Vec<T> {
     array.into_iter().collect()
 }
@@ -241,12 +246,12 @@ ask! {
         probabilities: flat(fitted.probabilities(&array![[0.0], [-0.1], [-1.0], [-2.0]])?),
         decisions: flat(fitted.decide(&array![[0.0], [-0.1], [-1.0], [-2.0]])?),
         parts: (fitted.models().len(), fitted.preparation().is_some(), fitted.monitor().is_some()),
-        policy: fitted.policy().answers(),
+        policy: policy_of::<Policy<String>>(fitted).answers(),
     }
     Fitted<bool, LogisticModel> as fitted {
         probabilities: flat(fitted.probabilities(&table(600..612))?),
         decisions: flat(fitted.decide(&table(600..640))?),
-        threshold: fitted.policy().threshold(),
+        threshold: policy_of::<Policy<bool>>(fitted).threshold(),
         drift: match fitted.monitor() {
             Some(mut monitor) => Some(fitted.observe(&mut monitor, &table(0..1200))?.drifted()),
             None => None,
@@ -310,7 +315,7 @@ ask! {
         scores: flat(fitted.scores(&array![[0.0], [0.1], [1.0], [2.0]])?),
         probabilities: flat(fitted.probabilities(&array![[0.0], [0.1], [1.0], [2.0]])?),
         decisions: flat(fitted.decide(&array![[0.0], [0.1], [1.0], [2.0]])?),
-        policy: fitted.policy().answers(),
+        policy: policy_of::<MulticlassPolicy<u8>>(fitted).answers(),
     }
     MulticlassPolicy<u8> as policy {
         parts: (flat(policy.prevalence().iter()), flat(policy.costs().costs())),

@@ -1,16 +1,13 @@
 //! A program for the release to run: it prints its answers, and the bytes that it saves, for each
 //! fixture in the folder that the argument names. `fixtures/scripts/stored` builds it.
 
-#[allow(dead_code)]
-#[path = "../common/formats.rs"]
-mod formats;
 mod outputs;
 
 use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
 use counterweight::metrics::{BinaryCounts, Guarantee, Running};
 use counterweight::pipeline::{Logistic, Pipeline};
 use counterweight::resampling::RandomOver;
-use formats::Format;
+use test_data::formats::Format;
 use outputs::{Stored, Visit};
 use serde_json::{Map, Value, json};
 

@@ -2,7 +2,6 @@
 
 mod bootstrap;
 mod bootstrap_coverage;
-mod cross_validation;
 mod groups;
 mod real_data;
 mod splits;

@@ -1,11 +1,11 @@
 use std::collections::BTreeSet;
 
+use counterweight::pipeline::{Pipeline, Training};
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::RandomOver;
-use counterweight::validation::{CrossValidation, StratifiedKFold, StratifiedSplit};
-use ndarray::Axis;
+use counterweight::validation::{StratifiedKFold, StratifiedSplit};
+use ndarray::{Array2, ArrayView2, Axis};
 
-use super::cross_validation::class_mix;
 use super::{assert_each_row_tested_once, assert_partition, count};
 use crate::common;
 
@@ -23,9 +23,18 @@ fn every_data_set_is_split_and_corrected() {
                 .all(|class| count(&y, holdout.test(), class) > 0)
         );
 
-        let splits = StratifiedKFold::new().split(&y, 0).unwrap();
-        let validation = CrossValidation::new(&splits).sampler(RandomOver::new());
-        let predicted = validation.predict(&data.x, &y, class_mix, 0).unwrap();
+        // Oversampling balances the classes, and this model learns nothing else.
+        let pipeline = Pipeline::new(|rows: &Training<f64, String>| {
+            let classes = rows.classes().len();
+            Ok(move |x: ArrayView2<f64>| {
+                Ok(Array2::from_elem(
+                    (x.nrows(), classes),
+                    1.0 / classes as f64,
+                ))
+            })
+        });
+        let pipeline = pipeline.sampler(RandomOver::new()).calibrate(false);
+        let predicted = pipeline.cross_validate(&data.x, &y, 0).unwrap().remove(0);
         assert_eq!(predicted.actual(), data.y);
         let means = predicted.probabilities().mean_axis(Axis(0)).unwrap();
         for (mean, share) in means.iter().zip(prevalence.shares()) {

@@ -1,18 +1,14 @@
 //! The real tables, and generated ones with a structure that real tables have.
 
-use std::path::Path;
-
 use ndarray::{Array1, Array2, Axis, s};
 use rand::RngExt;
 
-use crate::support::{hard, raw, rng};
+use test_data::{gaussian, raw, rng};
 
 /// All 16 columns, with NaN for a gap and a code for a category. A cancelled flight is class 1.
 pub fn flights() -> (Array2<f64>, Array1<i64>) {
-    let data = std::env::var_os("COUNTERWEIGHT_DATA").expect("set COUNTERWEIGHT_DATA");
-    let text = std::fs::read_to_string(Path::new(&data).join("../raw/flights.csv")).unwrap();
-    let class = |line: &str| i64::from(line.ends_with(",cancelled"));
-    (raw::flights(), text.lines().skip(1).map(class).collect())
+    let (x, cancelled) = raw::flights();
+    (x, cancelled.into_iter().map(i64::from).collect())
 }
 
 /// The 13 numeric columns, with each gap filled by its column's median.
@@ -34,10 +30,10 @@ pub fn standardized(x: Array2<f64>) -> Array2<f64> {
 
 /// 400,000 × 30, in clusters that each span 4 dimensions of their own, apart from the noise.
 pub fn flat_clusters(clusters: usize, noise: f64) -> Array2<f64> {
-    let within = hard::gaussian(400_000, 4, 1);
-    let axes = hard::gaussian(4 * clusters, 30, 2);
-    let centres = 5.0 * hard::gaussian(clusters, 30, 4);
-    let mut x = noise * hard::gaussian(within.nrows(), 30, 3);
+    let within = gaussian(400_000, 4, 1);
+    let axes = gaussian(4 * clusters, 30, 2);
+    let centres = 5.0 * gaussian(clusters, 30, 4);
+    let mut x = noise * gaussian(within.nrows(), 30, 3);
     for (at, mut row) in x.rows_mut().into_iter().enumerate() {
         let cluster = at % clusters;
         row += &centres.row(cluster);

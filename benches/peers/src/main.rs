@@ -6,8 +6,6 @@ mod neighbors;
 mod python;
 mod samplers;
 mod statistics;
-#[path = "../../support/mod.rs"]
-mod support;
 mod table;
 
 use data::{flat_clusters, numeric_flights, standardized};
@@ -63,7 +61,7 @@ fn on_one_thread(compare: fn() -> Row) -> Row {
 fn main() {
     let filters: Vec<String> = std::env::args().skip(1).collect();
     let wanted = |work: &str| filters.is_empty() || filters.iter().any(|part| work.contains(part));
-    support::head(&table::HEAD);
+    test_data::bench::head(&table::HEAD);
     for (work, compare) in CASES.iter().filter(|case| wanted(case.0)) {
         compare().print(work);
     }

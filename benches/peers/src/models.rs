@@ -7,13 +7,14 @@ use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::Losses;
 use counterweight::pipeline::{Classifier, Learner, Logistic, Policy, Training};
 
-use crate::support::{raw, scored, time};
 use crate::table::Row;
 use crate::{data, python};
+use test_data::bench::{scored, time};
+use test_data::raw;
 
 pub fn logistic() -> Row {
     let (x, y) = data::flights();
-    let learner = Logistic::new().categorical_columns(&raw::CATEGORIES);
+    let learner = Logistic::new().categorical_columns(&raw::FLIGHT_CATEGORIES);
     let (ours, model) = time(|| learner.fit(&Training::new(&x, &y).unwrap()).unwrap());
     let p = model.probabilities(x.view()).unwrap();
     let (peer, found) = python::run("logistic", x.view(), y.as_slice().unwrap());

@@ -7,11 +7,12 @@ use kiddo::{ImmutableKdTree, SquaredEuclidean};
 use ndarray::{Array2, Axis};
 
 use crate::python;
-use crate::support::{K, hard, head, raw, shape, time};
 use crate::table::Row;
+use test_data::bench::{K, head, shape, time};
+use test_data::{gaussian, raw};
 
 pub fn few_columns<const COLUMNS: usize>(rows: usize) -> Row {
-    let x = hard::gaussian(rows, COLUMNS, 1);
+    let x = gaussian(rows, COLUMNS, 1);
     let mut row = against_kiddo::<COLUMNS>(&x);
     row.peers.push(exact_peer("scipy", &x, &search(&x).1));
     row
@@ -58,7 +59,7 @@ fn compare(x: &Array2<f64>, peer: (&'static str, f64), found: &[f64]) -> Row {
 }
 
 pub fn many_columns(rows: usize, columns: usize) -> Row {
-    let x = hard::gaussian(rows, columns, 1);
+    let x = gaussian(rows, columns, 1);
     let (ours, expected) = search(&x);
     let (faiss, found) = python::run("faiss", x.view(), &[]);
     assert_eq!(found.len(), expected.len());
@@ -75,12 +76,18 @@ pub fn many_columns(rows: usize, columns: usize) -> Row {
 }
 
 pub fn sparse_cosine() -> Row {
-    let (ncols, starts, columns, values) = raw::packages();
+    let raw::Packages {
+        ncols,
+        starts,
+        columns,
+        values,
+        ..
+    } = raw::packages();
     let (ours, near) = time(|| {
         let rows = SparseRows::new(ncols, &starts, &columns, &values).unwrap();
         Search::new()
             .metric(Metric::Cosine)
-            .nearest_sparse(&rows, K)
+            .nearest(&rows, K)
             .unwrap()
     });
     let cells = Array2::from_shape_fn((values.len(), 2), |(at, side)| {
@@ -103,7 +110,7 @@ pub fn sparse_cosine() -> Row {
 }
 
 pub fn dense_cosine() -> Row {
-    let x = hard::gaussian(20_000, 128, 1);
+    let x = gaussian(20_000, 128, 1);
     let cosine = Search::new().metric(Metric::Cosine);
     let (ours, near) = time(|| cosine.nearest(&x, K).unwrap());
     let lengths = x.pow2().sum_axis(Axis(1)).sqrt().insert_axis(Axis(1));
@@ -119,12 +126,12 @@ pub fn dense_cosine() -> Row {
 /// The whole search's multiply-adds a second, counting each pair once, against BLAS.
 pub fn kernel_share() {
     const SIDE: usize = 3000;
-    let (seconds, _) = python::run("multiply", hard::gaussian(SIDE, SIDE, 1).view(), &[]);
+    let (seconds, _) = python::run("multiply", gaussian(SIDE, SIDE, 1).view(), &[]);
     let blas = (SIDE as f64).powi(3) / seconds / 1e9;
     head(&["Work", "10⁹ multiply-adds a second", "Share"]);
     println!("| numpy, `f32` product of side {SIDE} | {blas:.0} | 100% |");
     for (rows, columns) in [(20_000, 30), (20_000, 128), (20_000, 768)] {
-        let (seconds, _) = search(&hard::gaussian(rows, columns, 1));
+        let (seconds, _) = search(&gaussian(rows, columns, 1));
         let rate = (rows * (rows - 1) / 2 * columns) as f64 / seconds / 1e9;
         let share = 100.0 * rate / blas;
         println!(

@@ -7,9 +7,10 @@ use counterweight::resampling::*;
 use imbalance_rs::Sampler;
 use ndarray::{Array1, Array2, s};
 
-use crate::support::{K, grouped, imbalanced, raw, time};
 use crate::table::Row;
 use crate::{data, python};
+use test_data::bench::{K, grouped, imbalanced, time};
+use test_data::raw;
 
 pub fn smote(rows: usize, columns: usize, rare: usize) -> Row {
     let (x, y) = imbalanced(rows, columns, rare);
@@ -48,7 +49,7 @@ pub fn k_means_smote(rows: usize) -> Row {
 pub fn smote_flights() -> Row {
     let (x, y) = data::flights();
     let search = Search::new().standardize(true).allow_missing(true);
-    let sampler = Smote::new().search(search.categorical_columns(&raw::CATEGORIES));
+    let sampler = Smote::new().search(search.categorical_columns(&raw::FLIGHT_CATEGORIES));
     let (ours, out) = time(|| sampler.resample(&x, &y, 1).unwrap());
     let mut filled = x.clone();
     filled

@@ -8,8 +8,9 @@ use ndarray::{Array1, Array2, Axis};
 use rand::RngExt;
 
 use crate::python;
-use crate::support::{posteriors, predicted, rng, scored, time};
 use crate::table::Row;
+use test_data::bench::{posteriors, predicted, scored, time};
+use test_data::rng;
 
 pub fn counting() -> Row {
     let mut rng = rng(6);

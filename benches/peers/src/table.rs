@@ -1,6 +1,6 @@
 //! One row of the comparison.
 
-use crate::support::duration;
+use test_data::bench::duration;
 
 pub struct Row {
     /// Our time, and each peer's name and time, in seconds.

@@ -5,19 +5,16 @@
 //! ```
 
 mod models;
-#[path = "../../wine/mod.rs"]
-mod wine;
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::Ranking;
 use counterweight::ndarray::{Array1, Axis};
 use counterweight::neighbors::Search;
 use counterweight::resampling::*;
-use counterweight::validation::{Bootstrap, CrossValidation, StratifiedKFold};
-use models::Model;
-use wine::{GOOD, Result, Wines};
+use counterweight::validation::{Bootstrap, StratifiedKFold};
+use models::{Model, Sampler, no_sampler};
 
-type Sampler = Box<dyn Resampler<f64, bool>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn samplers() -> Vec<(&'static str, Sampler)> {
     // The columns differ in scale, and this scales them on each training part alone.
@@ -25,6 +22,7 @@ fn samplers() -> Vec<(&'static str, Sampler)> {
     let smote = || Smote::new().search(scaled());
     let edited = || EditedNeighbors::new().search(scaled());
     vec![
+        ("none", no_sampler()),
         ("random over", Box::new(RandomOver::new())),
         ("random under", Box::new(RandomUnder::new())),
         ("SMOTE", Box::new(smote())),
@@ -36,8 +34,8 @@ fn samplers() -> Vec<(&'static str, Sampler)> {
 }
 
 fn main() -> Result<()> {
-    let Wines { x, y } = Wines::load()?;
-    let y = y.mapv(|class| class == GOOD);
+    let (x, y) = test_data::raw::wine();
+    let y = Array1::from(y);
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(5.0))?;
 
     // Some wines are listed more than once. As a group, the copies stay on one side of each split.
@@ -46,25 +44,26 @@ fn main() -> Result<()> {
     let splits = k_fold.split_groups(&y, &groups, 1)?;
 
     for model in Model::ALL {
-        let predict = |validation: &CrossValidation<f64, bool>| {
-            validation.predict_binary(&x, &y, &true, |fold| model.predict_fold(fold), 2)
-        };
-        let plain = predict(&CrossValidation::new(&splits))?;
-        let (actual, groups) = (plain.actual(), groups.select(Axis(0), plain.rows()));
+        // Each wine is tested three times, and the bootstrap keeps those together too.
+        let rows = Vec::from_iter((0..3 * y.len()).map(|at| at % y.len()));
+        let (actual, groups) = (&y.select(Axis(0), &rows), groups.select(Axis(0), &rows));
+        let mut results = Vec::new();
+        for (name, sampler) in samplers() {
+            let (mut raw, mut corrected) = (Vec::new(), Vec::new());
+            for repeat in splits.chunks(5) {
+                let [own, moved] = model.out_of_fold((&x, &y), &*sampler, repeat)?;
+                raw.extend(own);
+                corrected.extend(moved);
+            }
+            results.push((name, Array1::from(raw), corrected));
+        }
         let cost = |flagged: &Array1<bool>, rows: &[usize]| {
             let (actual, flagged) = (actual.select(Axis(0), rows), flagged.select(Axis(0), rows));
             let summary = costs.realized_cost(&actual, &flagged, &true);
             summary.map(|summary| 100.0 * summary.mean())
         };
         let all: Vec<usize> = (0..actual.len()).collect();
-        let threshold_alone = costs.decide(plain.probabilities_of(&true)?)?;
-
-        let mut results = vec![("none", plain.clone(), plain.clone())];
-        for (name, sampler) in samplers() {
-            let validation = CrossValidation::new(&splits).sampler(sampler);
-            let corrected = predict(&validation)?;
-            results.push((name, predict(&validation.correct(false))?, corrected));
-        }
+        let threshold_alone = costs.decide(&results[0].1)?;
 
         println!(
             "{model:?}: cost for every 100 wines, and its excess over the cost threshold alone"
@@ -73,11 +72,10 @@ fn main() -> Result<()> {
             "{:13}{:>6}{:>29}{:>29}",
             "sampler", "AP", "raw, cut at 1/2", "corrected, cut at 1/6"
         );
-        for (name, raw, corrected) in results {
-            let p = corrected.probabilities_of(&true)?;
+        for (name, raw, p) in &results {
             let precision = Ranking::new(actual, p, &true)?.average_precision();
             print!("{name:13}{precision:6.3}");
-            let at_half = raw.probabilities_of(&true)?.mapv(|p| p >= 0.5);
+            let at_half = raw.mapv(|p| p >= 0.5);
             for flagged in [at_half, costs.decide(p)?] {
                 let excess = |rows: &[usize]| -> counterweight::Result<f64> {
                     Ok(cost(&flagged, rows)? - cost(&threshold_alone, rows)?)

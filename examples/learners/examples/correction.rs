@@ -8,8 +8,6 @@
 //! ```
 
 mod models;
-#[path = "../../wine/mod.rs"]
-mod wine;
 
 use std::path::Path;
 
@@ -18,11 +16,10 @@ use counterweight::ndarray::{Array1, Array2, Axis};
 use counterweight::neighbors::Search;
 use counterweight::prevalence::ClassCounts;
 use counterweight::resampling::*;
-use counterweight::validation::{Bootstrap, CrossValidation, Split, StratifiedKFold};
-use models::Model;
-use wine::{GOOD, Result, Wines};
+use counterweight::validation::{Bootstrap, Split, StratifiedKFold};
+use models::{Model, Sampler, no_sampler};
 
-type Sampler = Box<dyn Resampler<f64, bool>>;
+type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 /// One rare class against the rest.
 struct Task {
@@ -35,10 +32,8 @@ fn samplers() -> Vec<(&'static str, Sampler)> {
     let scaled = || Search::new().standardize(true);
     let smote = || Smote::new().search(scaled());
     let edited = || EditedNeighbors::new().search(scaled());
-    // A target that is already met changes nothing.
-    let none = RandomOver::new().target(Target::Ratio(f64::MIN_POSITIVE));
     vec![
-        ("none", Box::new(none)),
+        ("none", no_sampler()),
         ("random under", Box::new(RandomUnder::new())),
         ("random over", Box::new(RandomOver::new())),
         ("SMOTE", Box::new(smote())),
@@ -84,11 +79,7 @@ fn cross_validate(task: &Task, model: Model, sampler: &Sampler) -> Result<Array2
 
         // The calibrators get their untouched rows from a second cross-validation, inside the
         // training part, so every column comes from the same model and sees no test row.
-        let inner = CrossValidation::new(&folds(&x, &y, 3)?)
-            .sampler(sampler)
-            .correct(false)
-            .predict_binary(&x, &y, &true, |fold| model.predict_fold(fold), seed)?;
-        let untouched = inner.probabilities_of(&true)?;
+        let [untouched, _] = &model.out_of_fold((&x, &y), &**sampler, &folds(&x, &y, 3)?)?;
         let platt = Platt::fit(&y, untouched, &true)?.apply(&raw)?;
         let isotonic = Isotonic::fit(&y, untouched, &true)?.apply(&raw)?;
 
@@ -138,8 +129,8 @@ fn report(task: &Task, pooled: &Array2<f64>) -> Result<()> {
 
 fn tasks() -> Result<Vec<Task>> {
     let Some(folder) = std::env::var_os("COUNTERWEIGHT_DATA") else {
-        let Wines { x, y } = Wines::load()?;
-        let (name, y) = ("wine".into(), y.mapv(|class| class == GOOD));
+        let (x, y) = test_data::raw::wine();
+        let (name, y) = ("wine".into(), y.into());
         return Ok(vec![Task { name, x, y }]);
     };
     let mut paths = Vec::new();

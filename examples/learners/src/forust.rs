@@ -1,6 +1,6 @@
 //! forust-ml's boosted trees, for two classes. They take weights, and NaN for a missing value.
 
-use counterweight::ndarray::{Array2, ArrayView1, ArrayView2};
+use counterweight::ndarray::{Array2, ArrayView2};
 use counterweight::pipeline::{Classifier, Learner, Training};
 use counterweight::{Error, Label, Result};
 use forust_ml::{GradientBooster, Matrix};
@@ -29,7 +29,9 @@ impl<L: Label> Learner<f64, L> for Boosted {
             return Err(Error::custom("this learner takes two classes"));
         }
         let y: Vec<f64> = rows.class_indices().iter().map(|&c| c.into()).collect();
-        let weights = rows.weights().map_or(vec![1.0; y.len()], with_mean_of_one);
+        let weights = rows
+            .weights()
+            .map_or(vec![1.0; y.len()], |weights| weights.to_vec());
         let (cells, columns) = (by_column(rows.x()), rows.x().ncols());
         let mut booster = GradientBooster::default()
             .set_iterations(self.trees)
@@ -65,13 +67,6 @@ impl Classifier<f64> for BoostedModel {
 fn by_column(x: ArrayView2<'_, f64>) -> Vec<f64> {
     let finite = |cell: &f64| cell.clamp(f64::MIN, f64::MAX.next_down());
     x.t().iter().map(finite).collect()
-}
-
-/// Its penalty and its least leaf are in units of weight, so small weights would grow no tree.
-fn with_mean_of_one(weights: ArrayView1<'_, f64>) -> Vec<f64> {
-    let total = weights.sum();
-    let rows = weights.iter().filter(|&&weight| weight > 0.0).count() as f64;
-    weights.iter().map(|weight| weight / total * rows).collect()
 }
 
 /// The booster writes a number where it reads an `Option`, which formats such as postcard tell

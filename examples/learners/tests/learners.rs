@@ -1,18 +1,24 @@
 //! Each learner, alone and in a pipeline, on the wine data.
 
-#[path = "../../wine/mod.rs"]
-mod wine;
-
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::Ranking;
 use counterweight::ndarray::{Array1, Array2, Axis, s};
 use counterweight::pipeline::{Classifier, Fitted, Learner, Logistic, Pipeline, Training};
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::{RandomUnder, Target};
+use counterweight::validation::StratifiedSplit;
 use learners::forust::{Boosted, BoostedModel};
 use learners::linfa::LinfaLogistic;
 use learners::smartcore::{Forest, SmartcoreLogistic};
-use wine::{GOOD, ORDINARY, Wines};
+
+const GOOD: &str = "good";
+const ORDINARY: &str = "ordinary";
+
+struct Wines {
+    x: Array2<f64>,
+    y: Array1<&'static str>,
+}
 
 const TREES: Boosted = Boosted {
     trees: 20,
@@ -22,7 +28,13 @@ const TREES: Boosted = Boosted {
 
 /// Training and test wines, standardised for linfa's sake.
 fn wines() -> [Wines; 2] {
-    let mut parts = Wines::load().unwrap().split(0.4, 1).unwrap();
+    let (x, is_good) = test_data::raw::wine();
+    let y = Array1::from(is_good).mapv(|is_good| if is_good { GOOD } else { ORDINARY });
+    let split = StratifiedSplit::new().test_share(0.4).split(&y, 1).unwrap();
+    let mut parts = [split.train(), split.test()].map(|rows| Wines {
+        x: x.select(Axis(0), rows),
+        y: y.select(Axis(0), rows),
+    });
     let x = &parts[0].x;
     let (mean, deviation) = (x.mean_axis(Axis(0)).unwrap(), x.std_axis(Axis(0), 0.0));
     for part in &mut parts {
@@ -117,8 +129,8 @@ fn with_weights(learner: &impl Learner<f64, &'static str>, good: f64, other: f64
     let [train, test] = wines();
     let weight = |&class: &&str| if class == GOOD { good } else { other };
     let weights: Vec<f64> = train.y.iter().map(weight).collect();
-    let rows = Training::new(&train.x, &train.y).unwrap();
-    let model = learner.fit(&rows.with_weights(&weights).unwrap()).unwrap();
+    let rows = Training::new(&train.x, Weighted::sampled(&train.y, &weights));
+    let model = learner.fit(&rows.unwrap()).unwrap();
     let p = model.probabilities(test.x.view()).unwrap();
     p.column(0).to_owned()
 }

@@ -4,6 +4,8 @@
 //! Loading validates as the constructors do.
 
 mod number;
+#[cfg(test)]
+mod tests;
 pub(crate) mod versions;
 
 use super::error::{Error, Result};

@@ -20,6 +20,7 @@ use crate::base::input::{self, Empty};
 use crate::base::memory;
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
+use crate::base::weights::Weights;
 use crate::{Error, Float, Label, Result};
 
 /// What each decision costs on each row of one batch, as when a missed fraud costs its amount.
@@ -207,7 +208,7 @@ impl RowCosts {
         positive: &Q,
     ) -> Result<Sides> {
         self.check_rows(argument, labels.len())?;
-        let sides = Sides::new(argument, labels, positive, Empty::Refuse)?;
+        let sides = Sides::named(argument, labels, positive, &Weights::UNIT, Empty::Refuse)?;
         if sides.size(true) > 0 {
             return Ok(sides);
         }

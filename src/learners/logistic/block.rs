@@ -21,6 +21,8 @@ pub(super) struct Block {
     numbers: Vec<f64>,
     /// By row, then by feature.
     flags: Vec<Flag>,
+    /// The flags' values, for sparse rows. Empty if all are 1.
+    values: Vec<f64>,
 }
 
 impl Block {
@@ -40,6 +42,28 @@ impl Block {
             rows,
             numbers,
             flags,
+            values: Vec::new(),
+        }
+    }
+
+    /// Rows whose only number is the `constant`. The flags are in order, and each has a value.
+    pub(super) fn with_values(constant: Vec<f64>, flags: Vec<Flag>, values: Vec<f64>) -> Self {
+        Self {
+            rows: constant.len(),
+            numbers: constant,
+            flags,
+            values,
+        }
+    }
+
+    /// Visits each flag's row, feature and value.
+    #[inline]
+    fn each_flag(&self, mut visit: impl FnMut(usize, usize, f64)) {
+        let mut visit = |flag: &Flag, value| visit(flag.row as usize, flag.feature as usize, value);
+        if self.values.is_empty() {
+            self.flags.iter().for_each(|flag| visit(flag, 1.0));
+        } else {
+            (self.flags.iter().zip(&self.values)).for_each(|(flag, &value)| visit(flag, value));
         }
     }
 
@@ -74,9 +98,7 @@ impl Block {
                     *logit += coefficient * value;
                 }
             }
-            for flag in &self.flags {
-                logits[flag.row as usize] += coefficients[flag.feature as usize];
-            }
+            self.each_flag(|row, feature, value| logits[row] += coefficients[feature] * value);
         }
     }
 
@@ -87,9 +109,7 @@ impl Block {
             for (sum, column) in sums.iter_mut().zip(self.columns()) {
                 *sum += dot(column, values);
             }
-            for flag in &self.flags {
-                sums[flag.feature as usize] += values[flag.row as usize];
-            }
+            self.each_flag(|row, feature, value| sums[feature] += values[row] * value);
         }
     }
 
@@ -120,24 +140,29 @@ impl Block {
             }
         }
         if !diagonal.is_empty() {
-            for flag in &self.flags {
-                diagonal[flag.feature as usize - size] += weights[flag.row as usize];
-            }
-            return;
+            return self
+                .each_flag(|row, at, value| diagonal[at - size] += weights[row] * value * value);
         }
-        let mut numbers = vec![0.0; self.columns().len()];
+        let (mut numbers, mut first) = (vec![0.0; self.columns().len()], 0);
         for flags in self.flags.chunk_by(|a, b| a.row == b.row) {
             let row = flags[0].row as usize;
             for (number, column) in numbers.iter_mut().zip(self.columns()) {
                 *number = weights[row] * column[row];
             }
+            let value = |at: usize| self.values.get(first + at).copied().unwrap_or(1.0);
             for (at, flag) in flags.iter().enumerate() {
-                let sums = &mut corner[flag.feature as usize * size..][..size];
-                sums.iter_mut().zip(&numbers).for_each(|(sum, n)| *sum += n);
-                for other in &flags[..=at] {
-                    sums[other.feature as usize] += weights[row];
+                let (sums, own) = (
+                    &mut corner[flag.feature as usize * size..][..size],
+                    value(at),
+                );
+                sums.iter_mut()
+                    .zip(&numbers)
+                    .for_each(|(sum, n)| *sum += own * n);
+                for (before, other) in flags[..=at].iter().enumerate() {
+                    sums[other.feature as usize] += weights[row] * own * value(before);
                 }
             }
+            first += flags.len();
         }
     }
 }

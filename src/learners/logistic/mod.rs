@@ -3,9 +3,10 @@
 //! A row becomes *features*: first the *numbers*, which are a constant 1 and those of the numeric
 //! columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has one
 //! coefficient for every feature. Two classes have one output, the log odds of the second, and more
-//! classes have one each.
+//! classes have one each. The cells of sparse rows are flags that have a value.
 
 mod block;
+mod dense;
 mod encoding;
 mod model;
 mod newton;
@@ -13,6 +14,7 @@ mod objective;
 mod outliers;
 mod preconditioner;
 mod scaling;
+mod sparse;
 #[cfg(feature = "serde")]
 mod stored;
 
@@ -21,13 +23,16 @@ use std::fmt::Debug;
 
 use ndarray::AsArray;
 
+use super::rows::{self, AnyRows};
 use super::{Learner, Training};
 use crate::base::progress::Callback;
 use crate::base::{input, label};
 use crate::{Error, Float, Label, Result};
-use encoding::{Encoding, Table};
+use dense::Dense;
+use encoding::Encoding;
 pub use model::LogisticModel;
 use objective::{Objective, Offsets, Outcomes};
+use sparse::Sparse;
 
 const MAX_ITERATIONS: usize = 1_000_000;
 
@@ -66,6 +71,12 @@ const MAX_ITERATIONS: usize = 1_000_000;
 /// The fit uses no randomness, and gives the same bits on any number of threads. It reports to the
 /// rows' [context](Training::with_context) after every pass over them, and can be cancelled there.
 /// Memory grows with the cells of `x`, rows × classes and levels × classes.
+///
+/// # Sparse rows
+///
+/// They are not centred. A cell is divided by the median size of its column's values other than 0,
+/// and counts as at most 10 of those. NaN counts as 0, and so does a column in which training saw no
+/// value. Time and memory grow with the values stored, and not with the empty columns.
 ///
 /// # Outliers
 ///
@@ -179,15 +190,22 @@ impl Logistic {
             weights: &rows.weights,
             offsets,
         };
-        let schema = rows.schema().clone().with_categories(&self.categorical)?;
+        let categorical = rows.categories_with(&self.categorical)?;
+        let categorical = rows.features().dense().map(|_| categorical.as_slice());
         let report = rows.context().callback();
-        self.fit_table(&rows.x(), schema.categorical_columns(), &outcomes, report)
+        self.fit_cells(
+            rows::erased(rows.features()),
+            categorical,
+            &outcomes,
+            report,
+        )
     }
 
-    fn fit_table(
+    /// `categorical` is `None` for sparse rows.
+    fn fit_cells(
         &self,
-        x: &dyn Table,
-        categorical: &[usize],
+        x: &dyn AnyRows,
+        categorical: Option<&[usize]>,
         outcomes: &Outcomes<'_>,
         report: Callback<'_>,
     ) -> Result<LogisticModel> {
@@ -199,7 +217,10 @@ impl Logistic {
         }
         let mut descent = newton::Descent::start(report)?;
         let (rows, shares) = outcomes.shares()?;
-        let encoding = Encoding::fit(x, categorical, &rows, &shares)?;
+        let encoding = match categorical {
+            Some(categorical) => Encoding::Dense(Dense::fit(x, categorical, &rows, &shares)?),
+            None => Encoding::Sparse(Sparse::fit(x, &rows)?),
+        };
         let mut objective = Objective::new(x, &encoding, outcomes, (&rows, &shares), penalty)?;
         let coefficients = descent.minimize(&mut objective, max_iterations)?;
         Ok(LogisticModel::new(encoding, coefficients))
@@ -222,6 +243,10 @@ impl<F: Float, L: Label> Learner<F, L> for Logistic {
     }
 
     fn supports_weights(&self) -> bool {
+        true
+    }
+
+    fn supports_sparse(&self) -> bool {
         true
     }
 

@@ -3,10 +3,13 @@
 use ndarray::{Array1, Array2, ArrayView2};
 
 use super::block::ROWS;
-use super::encoding::{CELL, Encoding, Table};
+use super::dense::CELL;
+use super::encoding::Encoding;
 use crate::base::float::{sigmoid, softmax};
 use crate::base::{memory, parallel};
+use crate::data::sparse::SparseRows;
 use crate::learners::Classifier;
+use crate::learners::rows::{self, AnyRows};
 use crate::{Error, Float, Result};
 
 const RESULT: &str = "the probabilities";
@@ -104,7 +107,7 @@ impl LogisticModel {
     }
 
     fn check_column(&self, column: usize) -> Result<()> {
-        let columns = self.encoding.columns.len();
+        let columns = self.encoding.ncols();
         if column < columns {
             return Ok(());
         }
@@ -115,7 +118,7 @@ impl LogisticModel {
     /// For each class, the sum of some features times their coefficients.
     fn logits(&self, features: &[(usize, f64)]) -> Result<Array1<f64>> {
         let logit = |own: &[f64]| features.iter().fold(0.0, |sum, &(at, x)| sum + own[at] * x);
-        let outputs = self.coefficients.chunks_exact(self.encoding.width);
+        let outputs = self.coefficients.chunks_exact(self.encoding.width());
         let mut logits: Vec<f64> = outputs.map(logit).collect();
         check_range(&logits)?;
         if let [second] = logits[..] {
@@ -125,18 +128,12 @@ impl LogisticModel {
     }
 
     fn outputs(&self) -> usize {
-        self.coefficients.len() / self.encoding.width
+        self.coefficients.len() / self.encoding.width()
     }
 
-    fn predict(&self, x: &dyn Table, rows: usize) -> Result<Array2<f64>> {
-        if x.ncols() != self.encoding.columns.len() {
-            return Err(Error::ColumnMismatch {
-                argument: "x",
-                found: x.ncols(),
-                expected: self.encoding.columns.len(),
-                unit: "column that the model was trained on",
-            });
-        }
+    fn predict(&self, x: &dyn AnyRows) -> Result<Array2<f64>> {
+        rows::check_columns(x.ncols(), self.encoding.ncols())?;
+        let rows = x.nrows();
         let classes = self.outputs().max(2);
         let mut p = memory::filled(RESULT, memory::area(RESULT, rows, classes)?, 0.0)?;
         let per_task = parallel::rows_per_chunk(x.ncols() * classes).next_multiple_of(ROWS);
@@ -150,12 +147,12 @@ impl LogisticModel {
     }
 
     /// Fills `p` for the rows from `first` on.
-    fn predict_block(&self, x: &dyn Table, first: usize, p: &mut [f64]) -> Result<()> {
+    fn predict_block(&self, x: &dyn AnyRows, first: usize, p: &mut [f64]) -> Result<()> {
         let (outputs, classes) = (self.outputs(), self.outputs().max(2));
         let rows: Vec<usize> = (first..first + p.len() / classes).collect();
         let mut logits = vec![0.0; rows.len() * outputs];
         let block = self.encoding.encode(x, &rows)?;
-        block.add_logits(&self.coefficients, self.encoding.width, &mut logits);
+        block.add_logits(&self.coefficients, self.encoding.width(), &mut logits);
         check_range(&logits)?;
         for (row, p) in p.chunks_exact_mut(classes).enumerate() {
             if outputs == 1 {
@@ -184,6 +181,10 @@ fn check_range(logits: &[f64]) -> Result<()> {
 /// overflows.
 impl<F: Float> Classifier<F> for LogisticModel {
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
-        self.predict(&x, x.nrows())
+        self.predict(&x)
+    }
+
+    fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
+        self.predict(x)
     }
 }

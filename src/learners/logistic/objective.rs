@@ -1,11 +1,12 @@
 //! The penalised mean log loss of the training rows, and its derivatives.
 
 use super::block::{Block, ROWS};
-use super::encoding::{Encoding, Table};
+use super::encoding::Encoding;
 use crate::Result;
 use crate::base::solve::dot;
 use crate::base::weights::{MAX_TOTAL, Weights};
 use crate::base::{memory, parallel};
+use crate::learners::rows::AnyRows;
 
 pub(super) const WORKSPACE: &str = "the working arrays of the logistic fit";
 
@@ -175,7 +176,7 @@ pub(super) struct Objective<'a> {
 
 impl<'a> Objective<'a> {
     pub(super) fn new(
-        x: &dyn Table,
+        x: &dyn AnyRows,
         encoding: &Encoding,
         outcomes: &Outcomes<'_>,
         (rows, shares): (&[usize], &'a [f64]),
@@ -185,8 +186,8 @@ impl<'a> Objective<'a> {
         let outputs = if classes == 2 { 1 } else { classes };
         // Residuals and offsets for each row, and about ten vectors as long as a point.
         let per_row = 1 + usize::from(outcomes.offsets.is_some());
-        let per_output =
-            (rows.len().saturating_mul(per_row)).saturating_add(encoding.width.saturating_mul(10));
+        let per_output = (rows.len().saturating_mul(per_row))
+            .saturating_add(encoding.width().saturating_mul(10));
         memory::probe::<f64>(WORKSPACE, memory::area(WORKSPACE, outputs, per_output)?)?;
 
         let batches = parallel::try_map_ranges(rows.len(), ROWS, |range| {
@@ -206,8 +207,8 @@ impl<'a> Objective<'a> {
             batches,
             rows: rows.len(),
             outputs,
-            numbers: encoding.numbers,
-            width: encoding.width,
+            numbers: encoding.numbers(),
+            width: encoding.width(),
             penalty: (penalty / total).min(MAX_TOTAL),
             log_shares: outcomes.masses.iter().map(log_share).collect(),
         })

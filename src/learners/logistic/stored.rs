@@ -4,8 +4,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::encoding::{self, Encoding};
+use super::dense::{self, Dense};
+use super::encoding::Encoding;
 use super::scaling::{self, OUTWARDS, Scaling};
+use super::sparse;
 use crate::base::input;
 use crate::base::stored::{Exact, versioned};
 use crate::{Error, Result};
@@ -20,7 +22,18 @@ versioned! {
         /// The lower and the upper one of each numeric column. Without them it has no bounds.
         #[versions(2..)]
         tails: Vec<[Tail; 2]>,
+        /// In place of the columns and their tails, for a model of sparse rows.
+        #[versions(2..)]
+        sparse: Option<Sparse>,
     }
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Sparse {
+    ncols: usize,
+    columns: Vec<usize>,
+    units: Vec<Exact>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -49,12 +62,12 @@ impl From<super::LogisticModel> for LogisticModel {
     fn from(model: super::LogisticModel) -> Self {
         let exact = |values: &[f64]| values.iter().copied().map(Exact).collect();
         let mut tails = Vec::new();
-        let column = |column: &encoding::Column| Column {
+        let column = |column: &dense::Column| Column {
             gaps: column.gaps,
             values: match &column.values {
-                encoding::Values::Constant => Values::Constant,
-                encoding::Values::Levels(levels) => Values::Levels(exact(levels)),
-                encoding::Values::Numbers(scaling) => {
+                dense::Values::Constant => Values::Constant,
+                dense::Values::Levels(levels) => Values::Levels(exact(levels)),
+                dense::Values::Numbers(scaling) => {
                     tails.push(scaling.tails.each_ref().map(Tail::save));
                     Values::Numbers {
                         mean: Exact(scaling.mean),
@@ -63,10 +76,22 @@ impl From<super::LogisticModel> for LogisticModel {
                 }
             },
         };
-        let outputs = model.coefficients.chunks_exact(model.encoding.width);
+        let outputs = model.coefficients.chunks_exact(model.encoding.width());
+        let (columns, sparse) = match &model.encoding {
+            Encoding::Dense(dense) => (dense.columns.iter().map(column).collect(), None),
+            Encoding::Sparse(sparse) => {
+                let sparse = Sparse {
+                    ncols: sparse.ncols,
+                    columns: sparse.columns.clone(),
+                    units: exact(&sparse.units),
+                };
+                (Vec::new(), Some(sparse))
+            }
+        };
         Self {
             version: 2,
-            columns: model.encoding.columns.iter().map(column).collect(),
+            columns,
+            sparse: Some(sparse),
             coefficients: outputs.map(exact).collect(),
             tails: Some(tails),
         }
@@ -77,7 +102,10 @@ impl TryFrom<LogisticModel> for super::LogisticModel {
     type Error = Error;
 
     fn try_from(stored: LogisticModel) -> Result<Self> {
-        let encoding = load_encoding(&stored.columns, stored.tails)?;
+        let encoding = match stored.sparse.flatten() {
+            Some(sparse) => Encoding::Sparse(load_sparse(sparse, stored.columns.len())?),
+            None => Encoding::Dense(load_dense(&stored.columns, stored.tails)?),
+        };
         if matches!(stored.coefficients.len(), 0 | 2) {
             let expected = "one list for two classes, or one for each of three or more";
             return Err(Error::parameter(
@@ -88,11 +116,11 @@ impl TryFrom<LogisticModel> for super::LogisticModel {
         }
         let mut coefficients = Vec::new();
         for output in &stored.coefficients {
-            if output.len() != encoding.width {
+            if output.len() != encoding.width() {
                 return Err(Error::ColumnMismatch {
                     argument: "coefficients",
                     found: output.len(),
-                    expected: encoding.width,
+                    expected: encoding.width(),
                     unit: "intercept, numeric column, feature of its outliers, level and gap",
                 });
             }
@@ -104,7 +132,7 @@ impl TryFrom<LogisticModel> for super::LogisticModel {
     }
 }
 
-fn load_encoding(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<Encoding> {
+fn load_dense(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<Dense> {
     input::at_least("columns", columns.len(), 1)?;
     let is_numeric = |column: &&Column| matches!(column.values, Values::Numbers { .. });
     let numeric = columns.iter().filter(is_numeric).count();
@@ -119,12 +147,12 @@ fn load_encoding(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<En
     let mut tails = tails.into_iter().flatten();
     let load = |column: &Column| {
         let values = match &column.values {
-            Values::Constant => encoding::Values::Constant,
-            Values::Levels(levels) => encoding::Values::Levels(load_levels(levels)?),
+            Values::Constant => dense::Values::Constant,
+            Values::Levels(levels) => dense::Values::Levels(load_levels(levels)?),
             Values::Numbers { mean, deviation } => {
                 let mean = input::finite("mean", mean.0)?;
                 let [low, high] = (tails.next()).unwrap_or_else(|| OUTWARDS.map(Tail::unbounded));
-                encoding::Values::Numbers(Scaling {
+                dense::Values::Numbers(Scaling {
                     mean,
                     deviation: input::positive("deviation", deviation.0)?,
                     tails: [low.load(mean, OUTWARDS[0])?, high.load(mean, OUTWARDS[1])?],
@@ -132,9 +160,29 @@ fn load_encoding(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<En
             }
         };
         let gaps = column.gaps;
-        Ok(encoding::Column { values, gaps })
+        Ok(dense::Column { values, gaps })
     };
-    Encoding::new(columns.iter().map(load).collect::<Result<_>>()?)
+    Dense::new(columns.iter().map(load).collect::<Result<_>>()?)
+}
+
+fn load_sparse(stored: Sparse, dense_columns: usize) -> Result<sparse::Sparse> {
+    let Sparse {
+        ncols,
+        columns,
+        units,
+    } = stored;
+    input::same_length(("units", units.len()), ("columns", columns.len()))?;
+    if dense_columns > 0 || !columns.is_sorted_by(|a, b| a < b) || columns.last() >= Some(&ncols) {
+        let found = format_args!("a list of {} columns", columns.len());
+        let expected = "ascending columns below `ncols`, and no dense ones beside them";
+        return Err(Error::parameter("sparse", found, expected));
+    }
+    let units = units.iter().map(|unit| input::positive("units", unit.0));
+    Ok(sparse::Sparse {
+        ncols,
+        columns,
+        units: units.collect::<Result<_>>()?,
+    })
 }
 
 fn load_levels(levels: &[Exact]) -> Result<Vec<f64>> {

@@ -105,7 +105,8 @@ impl BinaryCounts {
             (Basis::Sampled(_), Some(loads)) => {
                 let ((_, part, rest), unseen) = (rate.cells(), unseen_weights(loads));
                 let sum = |cells: &[usize]| Load::sum(cells.iter().map(|&cell| loads[cell]));
-                let most = |cells: &[usize]| cells.iter().fold(0.0, |most, &at| unseen[at].max(most));
+                let most =
+                    |cells: &[usize]| cells.iter().fold(0.0, |most, &at| unseen[at].max(most));
                 sample::interval(share, [part, rest].map(sum), [part, rest].map(most), level)
             }
             _ => Err(basis::no_interval()),

@@ -13,7 +13,7 @@ pub use self::interval::Rate;
 pub(super) use self::sample::restated_sizes;
 use super::basis::Basis;
 use super::sample::{Load, Spread};
-use super::{labelled_rows, report, restate};
+use super::{labelled_rows, restate};
 use crate::base::class_key::ClassKey;
 use crate::base::input::Empty;
 use crate::base::sides::Sides;
@@ -354,7 +354,7 @@ pub(super) fn check_threshold(threshold: f64) -> Result<()> {
 
 impl fmt::Display for BinaryCounts {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [tp, fp, fn_, tn] = self.cells().map(|count| report::count(f, count));
+        let [tp, fp, fn_, tn] = self.cells().map(|count| table::count(f, count));
         let rows = [
             ["actual", "flagged", "not flagged"].map(String::from),
             ["positive".into(), tp, fn_],
@@ -393,7 +393,7 @@ mod stored {
                 false_negatives: value.false_negatives,
                 true_negatives: value.true_negatives,
                 basis: Some(value.basis),
- class_key: Some(value.key.0),
+                class_key: Some(value.key.0),
             }
         }
     }

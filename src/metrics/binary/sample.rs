@@ -17,7 +17,9 @@ impl BinaryCounts {
         let cells = self.cells();
         match self.basis {
             Basis::Counted => Some(cells.map(Load::counted)),
-            Basis::Sampled(spreads) => Some([0, 1, 2, 3].map(|at| Load::new(cells[at], spreads[at]))),
+            Basis::Sampled(spreads) => {
+                Some([0, 1, 2, 3].map(|at| Load::new(cells[at], spreads[at])))
+            }
             Basis::Restated(_) | Basis::Derived => None,
         }
     }

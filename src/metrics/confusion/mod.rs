@@ -14,9 +14,9 @@ use std::fmt::Debug;
 use ndarray::{Array2, ArrayView1, AsArray, Ix2, aview1};
 
 use self::cells::Cell;
-use super::basis::Basis;
 use super::BinaryCounts;
-use super::sample::Spread;
+use super::basis::Basis;
+use super::sample::{Load, Spread};
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
@@ -112,7 +112,8 @@ impl<L: Label> ConfusionMatrix<L> {
         counts: impl AsArray<'c, F, Ix2>,
         classes: impl IntoIterator<Item = L>,
     ) -> Result<Self> {
-        let named: (Vec<L>, Vec<usize>) = label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
+        let named: (Vec<L>, Vec<usize>) =
+            label::sorted_pairs("classes", classes.into_iter().zip(0..))?;
         let (counts, (classes, columns)) = (counts.into(), named);
         let size = classes.len();
         input::same_length(("counts", counts.nrows()), ("classes", size))?;
@@ -123,7 +124,10 @@ impl<L: Label> ConfusionMatrix<L> {
             expected: "a finite count, 0 or more",
         };
         let counts = Floats::matrix("counts", counts, allowed, Empty::Refuse)?;
-        let cells = cells::of_table((0..size * size).map(|at| counts.get(columns[at / size] * size + columns[at % size])), size);
+        let cells = cells::of_table(
+            (0..size * size).map(|at| counts.get(columns[at / size] * size + columns[at % size])),
+            size,
+        );
         check_total(&cells)?;
         Ok(Self::from_cells(classes, vec![false; size], cells))
     }
@@ -144,7 +148,12 @@ impl<L: Label> ConfusionMatrix<L> {
                 let positions = cells::positions(&labels.classes, &classes);
                 Vec::from_iter(labels.codes.iter().map(|&code| positions[code as usize]))
             });
-            return Ok(Self::of_codes(classes, false, [&actual, &predicted], weights));
+            return Ok(Self::of_codes(
+                classes,
+                false,
+                [&actual, &predicted],
+                weights,
+            ));
         }
         let (classes, cells) = cells::of_labels(&actual, &predicted, weights)?;
         let declared = vec![false; classes.len()];
@@ -170,7 +179,11 @@ impl<L: Label> ConfusionMatrix<L> {
     ) -> Self {
         let declared = vec![declared; classes.len()];
         if let (WeightKind::Sampled, Some(weights)) = (weights.kind(), weights.values()) {
-            return Self::from_loads(classes, declared, sample::of_rows(actual, predicted, weights));
+            return Self::from_loads(
+                classes,
+                declared,
+                sample::of_rows(actual, predicted, weights),
+            );
         }
         let weights = (0..actual.len()).map(|row| weights.get(row));
         let cells = cells::of_codes(actual, predicted, weights, classes.len());
@@ -186,6 +199,27 @@ impl<L: Label> ConfusionMatrix<L> {
             cells,
             basis: Basis::Counted,
         }
+    }
+
+    fn from_loads(classes: Vec<L>, declared: Vec<bool>, mut loads: sample::Loads) -> Self {
+        loads.retain(|_, load| load.total > 0.0);
+        let cells = loads.iter().map(|(&(actual, predicted), load)| Cell {
+            actual,
+            predicted,
+            count: load.total,
+        });
+        let spreads = loads.values().map(|load| load.spread()).collect();
+        Self::from_cells(classes, declared, cells.collect()).with_basis(Basis::Sampled(spreads))
+    }
+
+    /// The weights in each cell, where a row that was counted weighs 1.
+    fn loads(&self) -> Vec<(Cell, Load)> {
+        let load = |at: usize, count| match &self.basis {
+            Basis::Sampled(spreads) => Load::new(count, spreads[at]),
+            _ => Load::counted(count),
+        };
+        let cells = self.cells.iter().enumerate();
+        (cells.map(|(at, &cell)| (cell, load(at, cell.count)))).collect()
     }
 
     /// Declares the full list of classes, in any order.

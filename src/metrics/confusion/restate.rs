@@ -1,7 +1,7 @@
 //! A matrix at another prevalence, and the sample sizes behind its rates.
 
-use super::{ConfusionMatrix, MatrixBasis, sample};
 use super::cells::{self, Cell};
+use super::{ConfusionMatrix, MatrixBasis, sample};
 use crate::base::label;
 use crate::metrics::basis::Basis;
 use crate::metrics::binary::CountsBasis;

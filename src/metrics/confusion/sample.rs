@@ -2,13 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::ConfusionMatrix;
 use super::cells::{self, Cell};
 use crate::metrics::BinaryCounts;
-use crate::metrics::basis::Basis;
 use crate::metrics::sample::{self, Load};
 use crate::metrics::share::usable_size;
-use crate::{Interval, Label, Result};
+use crate::{Interval, Result};
 
 /// The weights in the cell at each place, an actual and a predicted class.
 pub(super) type Loads = BTreeMap<(u32, u32), Load>;
@@ -20,29 +18,6 @@ pub(super) fn of_rows(actual: &[u32], predicted: &[u32], weights: &[f64]) -> Loa
         loads.entry((actual, predicted)).or_default().add(weight);
     }
     loads
-}
-
-impl<L: Label> ConfusionMatrix<L> {
-    pub(super) fn from_loads(classes: Vec<L>, declared: Vec<bool>, mut loads: Loads) -> Self {
-        loads.retain(|_, load| load.total > 0.0);
-        let cells = loads.iter().map(|(&(actual, predicted), load)| Cell {
-            actual,
-            predicted,
-            count: load.total,
-        });
-        let spreads = loads.values().map(|load| load.spread()).collect();
-        Self::from_cells(classes, declared, cells.collect()).with_basis(Basis::Sampled(spreads))
-    }
-
-    /// The weights in each cell, where a row that was counted weighs 1.
-    pub(super) fn loads(&self) -> Vec<(Cell, Load)> {
-        let load = |at: usize, count| match &self.basis {
-            Basis::Sampled(spreads) => Load::new(count, spreads[at]),
-            _ => Load::counted(count),
-        };
-        let cells = self.cells.iter().enumerate();
-        (cells.map(|(at, &cell)| (cell, load(at, cell.count)))).collect()
-    }
 }
 
 /// The weight of each class's rows, if the chances evidently went by class: each class has one

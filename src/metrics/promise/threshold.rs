@@ -125,7 +125,13 @@ impl Ranking {
             ));
         };
         // Sums of weights other than 1 are rounded.
-        let rows_in = |mass: f64| if weight == 1.0 { mass } else { (mass / weight).round() };
+        let rows_in = |mass: f64| {
+            if weight == 1.0 {
+                mass
+            } else {
+                (mass / weight).round()
+            }
+        };
         let positives = rows_in(self.positives());
         let (rate, risk) = (guarantee.error_rate(), guarantee.risk());
         let too_few = |rows, found: f64, needed: f64| Error::TooFewRows {
@@ -152,7 +158,7 @@ impl Ranking {
                 let needed = tests.positives_needed();
                 let found = self.lowest_cut(|counts, next_rows| {
                     let errors = rows_in(counts.false_positives());
-tests.passes(rows_in(counts.flagged()), errors, rows_in(next_rows))
+                    tests.passes(rows_in(counts.flagged()), errors, rows_in(next_rows))
                 });
                 if found.is_none() && positives < needed {
                     return Err(too_few("positive rows", positives, needed));

@@ -129,7 +129,7 @@ impl Ranking {
     pub(super) fn of_bins(groups: &[ScoreGroup], precision: Precision, shift: u32) -> Self {
         Self {
             is_unweighted: true,
-row_weights: [Some(1.0); 2],
+            row_weights: [Some(1.0); 2],
             bin_shift: Some(shift),
             ..Self::from_sorted(SortedScores::from_groups(groups), precision)
         }
@@ -146,8 +146,8 @@ row_weights: [Some(1.0); 2],
             no_variance: None,
             precision,
             is_unweighted: false,
-sample: None,
-row_weights: [None; 2],
+            sample: None,
+            row_weights: [None; 2],
             bin_shift: None,
         }
     }
@@ -157,7 +157,7 @@ row_weights: [None; 2],
         Self {
             sample_sizes: self.sample_sizes,
             basis: self.basis,
-sample: self.sample.clone(),
+            sample: self.sample.clone(),
             no_variance: self.no_variance,
             ..Self::from_sorted(sides, self.precision)
         }
@@ -167,7 +167,7 @@ sample: self.sample.clone(),
     pub(crate) fn without_independence(self) -> Self {
         Self {
             basis: Basis::Derived,
-row_weights: [None; 2],
+            row_weights: [None; 2],
             no_variance: Some("a row's tags are not independent, so use `Bootstrap` on the rows"),
             ..self
         }

@@ -59,14 +59,18 @@ impl Ranking {
         let ([tp, fp], [fn_, tn]) = (above, groups.rfold([0.0; 2], add));
         let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
         let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
-        let flagged_from = if taken > 0.0 { cut.score } else { cut.score.next_up() };
+        let flagged_from = if taken > 0.0 {
+            cut.score
+        } else {
+            cut.score.next_up()
+        };
         self.outcome(
             [tp + positives, fp + negatives],
             [
                 fn_ + (cut.positives - positives),
                 tn + (cut.negatives - negatives),
             ],
-[flagged_from, cut.score.next_up()],
+            [flagged_from, cut.score.next_up()],
         )
     }
 }

@@ -12,10 +12,10 @@ use ndarray::AsArray;
 
 pub use self::bin::ReliabilityBin;
 pub use self::binning::Binning;
+use super::labelled_rows;
 use super::moments::{self, Mean};
 use super::sample::{self, Load};
 use crate::base::class_key::ClassKey;
-use super::{labelled_rows, report};
 use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
@@ -94,7 +94,7 @@ impl Reliability {
         probabilities: &ProbabilityTable<'_>,
         binning: Binning,
         weights: &Weights<'_>,
-key: ClassKey,
+        key: ClassKey,
     ) -> Result<Self> {
         const WHAT: &str = "the predictions";
         let mut right = memory::with_capacity(WHAT, actual.len())?;
@@ -105,7 +105,14 @@ key: ClassKey,
         });
         let highest = memory::collect(WHAT, highest)?;
         let precision = probabilities.given().precision();
-        Self::of_rows(&right, highest.iter().copied(), precision, binning, weights, key)
+        Self::of_rows(
+            &right,
+            highest.iter().copied(),
+            precision,
+            binning,
+            weights,
+            key,
+        )
     }
 
     fn of_sides(
@@ -121,7 +128,7 @@ key: ClassKey,
             precision,
             binning,
             weights,
-sides.key,
+            sides.key,
         )
     }
 
@@ -131,7 +138,7 @@ sides.key,
         precision: Precision,
         binning: Binning,
         weights: &Weights<'_>,
-key: ClassKey,
+        key: ClassKey,
     ) -> Result<Self> {
         let is_fixed = binning.is_fixed();
         let edges = binning.upper_edges(probabilities.clone(), weights)?;
@@ -257,7 +264,7 @@ impl fmt::Display for Reliability {
         for bin in &self.bins {
             let numbers = [bin.lower(), bin.upper(), bin.predicted(), bin.observed()];
             let numbers = numbers.map(|value| table::number(f, value));
-            rows.push([&numbers[..], &[report::count(f, bin.mass())]].concat());
+            rows.push([&numbers[..], &[table::count(f, bin.mass())]].concat());
         }
         table::write(f, &rows)?;
         let error = table::number(f, self.expected_calibration_error());

@@ -3,11 +3,11 @@
 //! Edges are exact, since only diagrams with the very same ones merge.
 
 use super::ReliabilityBin;
-use crate::base::stored::{Exact, versioned};
 use crate::base::class_key::ClassKey;
+use crate::base::stored::{Exact, versioned};
 use crate::base::{input, weights};
-use crate::metrics::sample::{Load, Spread};
 use crate::metrics::moments::Mean;
+use crate::metrics::sample::{Load, Spread};
 use crate::{Error, Result};
 
 versioned! {
@@ -69,7 +69,9 @@ impl From<super::Reliability> for Reliability {
             sample_sizes: bin.sizes,
         };
         let loads = |bin: &ReliabilityBin| bin.loads().map(|load| (load.total, load.spread()));
-        let sample = value.is_sampled().then(|| value.bins.iter().map(loads).collect());
+        let sample = value
+            .is_sampled()
+            .then(|| value.bins.iter().map(loads).collect());
         Self {
             version: 2,
             sample: Some(sample),

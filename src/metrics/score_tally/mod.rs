@@ -15,12 +15,12 @@ use self::bins::Bins;
 pub(super) use self::position::above_bin;
 use super::{Ranking, labelled_rows};
 use crate::base::class_key::ClassKey;
-use crate::base::weights::Weights;
 use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{self, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::ties::ScoreGroup;
+use crate::base::weights::Weights;
 use crate::base::{floats, parallel};
 use crate::{Error, Float, Label, Result};
 
@@ -98,14 +98,15 @@ impl ScoreTally {
         positive: &Q,
     ) -> Result<()> {
         let (actual, p) = (actual.into(), probabilities.into());
-        let (sides, p) = labelled_rows::read_binary(actual, p, positive, &Weights::UNIT, Empty::Allow)?;
+        let (sides, p) =
+            labelled_rows::read_binary(actual, p, positive, &Weights::UNIT, Empty::Allow)?;
         self.add_sides(&sides, &p)
     }
 
     fn add_sides(&mut self, sides: &Sides, p: &ProbabilityVector<'_>) -> Result<()> {
-let key = self.key.merged(sides.key)?;
+        let key = self.key.merged(sides.key)?;
         self.count_rows(sides.size(true) as u64, sides.size(false) as u64)?;
-self.key = key;
+        self.key = key;
         self.has_f64 |= p.len() > 0 && p.given().precision() == Precision::Double;
         if p.len() < 2 * SHORTEST_STRIPE {
             count(&mut self.bins, sides, p, 0..p.len());
@@ -132,9 +133,9 @@ self.key = key;
     /// If the two have different positive classes, or there would be more than 2⁵³ rows. Nothing
     /// changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-let key = self.key.merged(other.key)?;
+        let key = self.key.merged(other.key)?;
         self.count_rows(other.positives, other.negatives)?;
-self.key = key;
+        self.key = key;
         self.has_f64 |= other.has_f64;
         self.bins.merge(&other.bins);
         Ok(())

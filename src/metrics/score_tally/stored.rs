@@ -27,7 +27,7 @@ impl From<super::ScoreTally> for ScoreTally {
         let bins = tally.bins.entries();
         Self {
             version: 2,
-class_key: Some(tally.key.0),
+            class_key: Some(tally.key.0),
             has_f64: tally.has_f64,
             shift,
             bins: bins
@@ -48,7 +48,7 @@ impl TryFrom<ScoreTally> for super::ScoreTally {
         let mut tally = Self {
             bins: Bins::with_shift(shift),
             has_f64: stored.has_f64,
-key: ClassKey(stored.class_key.flatten()),
+            key: ClassKey(stored.class_key.flatten()),
             ..Self::new()
         };
         let (mut entries, mut previous) = (Vec::new(), None);

@@ -1,7 +1,8 @@
 //! Finds clusters that are tiny beside the data around them. Only speed depends on the outcome.
 
 use crate::base::parallel;
-use crate::neighbors::points::{self, Member, Points};
+use crate::neighbors::lists::Member;
+use crate::neighbors::points::{self, Points};
 
 /// Rows that are compared with one another to find clusters, at most.
 const SAMPLE: usize = 128;

@@ -30,9 +30,9 @@ mod shortlist;
 mod sweep;
 
 use super::cells;
-use super::lists::{self, Lists, Query};
+use super::lists::{self, Lists, Member, Query};
 use super::one_hot::OneHot;
-use super::points::{Member, Points};
+use super::points::Points;
 use crate::Result;
 use crate::base::order;
 use crate::base::parallel;

@@ -12,8 +12,7 @@ use super::{Runs, SparsePoints, Stored, WHAT};
 use crate::Result;
 use crate::base::progress::Meter;
 use crate::base::{memory, order, parallel};
-use crate::neighbors::lists::{self, Entry, Lists, Query};
-use crate::neighbors::points::Member;
+use crate::neighbors::lists::{self, Entry, Lists, Member, Query};
 
 /// Each task allocates for all candidates, so there are only about this many.
 const TASKS: usize = 64;

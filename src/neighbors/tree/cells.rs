@@ -1,10 +1,12 @@
 //! Cuts the rows into nested cells of near ones. Only speed depends on where the cuts fall.
 
-use super::FAN;
 use crate::base::order;
 use crate::base::parallel;
 use crate::neighbors::cells;
 use crate::neighbors::points::{Points, sample};
+
+/// The most children of a node, and the most rows of a leaf.
+pub(super) const FAN: usize = 16;
 
 /// Rows that are looked at to choose a cut.
 const SAMPLE: usize = 32;

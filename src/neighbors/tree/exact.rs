@@ -3,8 +3,8 @@
 //! The distance to a box is that formula applied to the box's nearest point. Rounding is monotone,
 //! so it never exceeds the deciding distance to a row inside: no error bound is needed.
 
-use super::nodes::{Column, Node, Queue, Walker};
-use super::{FAN, Work};
+use super::cells::FAN;
+use super::nodes::{Column, Node, Queue, Walker, Work};
 use crate::neighbors::lanes::{Kernel, Lanes};
 use crate::neighbors::lists::{self, Entry, Query, Ranked};
 use crate::neighbors::points::Points;

@@ -11,28 +11,21 @@ mod frame;
 mod nodes;
 mod screen;
 
-use super::lists::{Lists, Query, Ranked};
-use super::points::{Member, Points};
+use super::lists::{Lists, Member, Query, Ranked};
+use super::points::Points;
 use crate::Result;
 use crate::base::parallel;
 use crate::base::progress::Meter;
 use cells::Cell;
 use frame::Frame;
 use nodes::Node;
+pub(super) use nodes::Work;
 
-const FAN: usize = 16;
 const QUERIES_PER_TASK: usize = 256;
 /// Up to this many columns, `f32` saves less than measuring the survivors again costs.
 const EXACT_COLUMNS: usize = 4;
 /// A tree of fewer values stays in the cache, in whatever order the queries come.
 const CACHED_VALUES: usize = 1 << 17;
-
-/// What some walks have visited.
-#[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Work {
-    pub(super) nodes: usize,
-    pub(super) leaves: usize,
-}
 
 #[derive(Debug)]
 pub(super) struct Tree<'a> {
@@ -144,12 +137,5 @@ impl<'a> Tree<'a> {
             }
         }
         Ok(total)
-    }
-}
-
-impl Work {
-    fn add(&mut self, other: Self) {
-        self.nodes += other.nodes;
-        self.leaves += other.leaves;
     }
 }

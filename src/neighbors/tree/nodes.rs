@@ -1,7 +1,6 @@
 //! The cells' boxes and rows, laid out for measuring side by side, and the walk through them.
 
-use super::cells::Cell;
-use super::{FAN, Work};
+use super::cells::{Cell, FAN};
 use crate::Result;
 use crate::base::{memory, parallel};
 use crate::neighbors::lanes::Lanes;
@@ -224,5 +223,19 @@ impl<T> Node<T> {
             };
             depth += 1;
         }
+    }
+}
+
+/// What some walks have visited.
+#[derive(Debug, Clone, Copy, Default)]
+pub(in crate::neighbors) struct Work {
+    pub(in crate::neighbors) nodes: usize,
+    pub(in crate::neighbors) leaves: usize,
+}
+
+impl Work {
+    pub(super) fn add(&mut self, other: Self) {
+        self.nodes += other.nodes;
+        self.leaves += other.leaves;
     }
 }

@@ -3,9 +3,9 @@
 //! `frame` says what a sum proves. Boxes are those of the rounded rows and go through the same
 //! monotone operations, so a box's sum never exceeds that of a row inside.
 
+use super::cells::FAN;
 use super::frame::{Frame, TRUSTED};
-use super::nodes::{Column, Node, Walker};
-use super::{FAN, Work};
+use super::nodes::{Column, Node, Walker, Work};
 use crate::neighbors::lanes::{Kernel, Lanes};
 use crate::neighbors::lists::{Entry, Query, Ranked};
 use crate::neighbors::points::Points;

@@ -2,7 +2,7 @@
 
 mod scan;
 
-use super::{Distances, Neighbors, Rows, Search, Ties, code_key};
+use super::{Neighbors, Rows, code_key, solve};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;
@@ -92,8 +92,7 @@ impl ValueDifference {
         let queries: Vec<usize> = bases.iter().map(position).collect();
         let all: Vec<usize> = (0..members.len()).collect();
         let shares = Matrix::from_values(shares, width);
-        let distances = Distances::new(&Search::new(), Rows::dense(&shares))?;
-        let mut found = distances.nearest(&queries, &all, k, Ties::ByRow, report)?;
+        let mut found = solve::euclidean(&shares, (&queries, &all), k, report)?;
         found.indices.mapv_inplace(|at| members[at]);
         Ok(found)
     }

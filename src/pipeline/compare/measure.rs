@@ -116,6 +116,11 @@ fn identities(pooled: &Pooled) -> Vec<usize> {
 
 /// A part for each held-out row, by dealing each class in turn. A row tested twice stays in one.
 fn deal(pooled: &Pooled) -> Result<Vec<usize>> {
+    // A counted row has all the cases of its class at one score, which no part could do without.
+    // Those of a split were drawn at random.
+    if pooled.weights_count && pooled.splits.last() > Some(&0) {
+        return Ok(pooled.splits.iter().map(|split| split % PARTS).collect());
+    }
     let rows = identities(pooled);
     let mut of_input = vec![None; rows.iter().max().map_or(0, |last| last + 1)];
     let mut dealt = vec![0; pooled.scores.ncols()];

@@ -6,14 +6,13 @@ mod units;
 use ndarray::AsArray;
 
 use self::ends::Values;
-use self::units::Units;
+use self::units::{Units, WHAT};
 use super::limits;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
 use crate::base::{input, memory, parallel};
 use crate::{Error, Interval, Label, Result};
 
-const WHAT: &str = "the bootstrap";
 /// A failing metric is noticed after at most this many calls.
 const RESAMPLES_PER_BATCH: usize = 256;
 /// The draws that show how much of the variance is due to the rarest class.

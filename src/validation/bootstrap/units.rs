@@ -1,9 +1,10 @@
 //! The rows or groups that a bootstrap draws.
 
-use super::WHAT;
 use crate::Result;
 use crate::base::seed::Stream;
 use crate::base::{memory, order};
+
+pub(super) const WHAT: &str = "the bootstrap";
 
 /// What is drawn: rows or whole groups, numbered by first row so that names play no part.
 pub(super) struct Units {

@@ -3,10 +3,12 @@
 //! With s(c, p) the share of class c's rows that are in part p, and t(p) the share asked for, the
 //! search lowers Σ (s(c, p) − t(p))² / t(p). Every class counts the same, however rare.
 
+mod holdings;
 mod rescue;
 
 use ndarray::ArrayView1;
 
+use self::holdings::{Cell, Holdings};
 use super::split::TRAIN_ONLY;
 use super::strata::check_enough;
 use crate::base::error::name;
@@ -14,17 +16,6 @@ use crate::base::label::Encoded;
 use crate::base::seed::Stream;
 use crate::base::{input, memory, order};
 use crate::{Error, Label, Result};
-
-/// The most passes over the groups in search of a better part for each.
-const PASSES: usize = 16;
-
-/// A group's rows of one class.
-#[derive(Debug, Clone, Copy)]
-struct Cell {
-    group: u32,
-    class: u32,
-    rows: u32,
-}
 
 /// What each group holds. Groups and classes are numbered by first row, so names play no part.
 #[derive(Debug)]
@@ -149,100 +140,6 @@ impl Groups {
         let mut order: Vec<_> = falling.zip(0..).collect();
         order::sort_keys(&mut order);
         order.into_iter().map(|(_, at)| groups[at]).collect()
-    }
-}
-
-/// The rows of each class that each part holds so far.
-struct Holdings<'a> {
-    class_sizes: &'a [usize],
-    shares: &'a [f64],
-    /// Classes by parts.
-    held: Vec<u32>,
-    part_sizes: Vec<u32>,
-}
-
-impl<'a> Holdings<'a> {
-    fn new(class_sizes: &'a [usize], shares: &'a [f64]) -> Result<Self> {
-        const WHAT: &str = "the table of classes by folds";
-        let cells = memory::area(WHAT, class_sizes.len(), shares.len())?;
-        Ok(Self {
-            class_sizes,
-            shares,
-            held: memory::filled(WHAT, cells, 0)?,
-            part_sizes: vec![0; shares.len()],
-        })
-    }
-
-    fn held(&self, class: u32, part: usize) -> u32 {
-        self.held[class as usize * self.shares.len() + part]
-    }
-
-    fn add(&mut self, group: &[Cell], part: usize) {
-        self.update(group, part, |held, rows| held + rows);
-    }
-
-    fn remove(&mut self, group: &[Cell], part: usize) {
-        self.update(group, part, |held, rows| held - rows);
-    }
-
-    fn update(&mut self, group: &[Cell], part: usize, change: impl Fn(u32, u32) -> u32) {
-        for cell in group {
-            let held = &mut self.held[cell.class as usize * self.shares.len() + part];
-            *held = change(*held, cell.rows);
-            self.part_sizes[part] = change(self.part_sizes[part], cell.rows);
-        }
-    }
-
-    /// Moves groups to better parts, but never all of a class into one of the first `guarded`.
-    fn improve(&mut self, largest_first: &[&[Cell]], part_of_group: &mut [u32], guarded: usize) {
-        for _ in 0..PASSES {
-            let mut moved = false;
-            // Smallest first, so that a gap is filled by the group that disturbs least.
-            for group in largest_first.iter().rev() {
-                let part = &mut part_of_group[group[0].group as usize];
-                self.remove(group, *part as usize);
-                let best = self.best_part(group, *part as usize, true, guarded);
-                self.add(group, best);
-                moved |= std::mem::replace(part, best as u32) != best as u32;
-            }
-            if !moved {
-                break;
-            }
-        }
-    }
-
-    /// Whether adding a group would bring all of some class into the part.
-    fn strands(&self, group: &[Cell], part: usize) -> bool {
-        group.iter().any(|cell| {
-            (self.held(cell.class, part) + cell.rows) as usize
-                == self.class_sizes[cell.class as usize]
-        })
-    }
-
-    /// Where a group that is in no part fits best: `current`, unless another part is better.
-    ///
-    /// With `fill_gaps`, an empty part comes first, and then one that lacks the group's classes.
-    fn best_part(&self, group: &[Cell], current: usize, fill_gaps: bool, guarded: usize) -> usize {
-        let cost = |part: usize| {
-            let (mut present, mut growth) = (0, 0.0);
-            for cell in group {
-                let (held, rows) = (self.held(cell.class, part), f64::from(cell.rows));
-                let size = self.class_sizes[cell.class as usize] as f64;
-                present += usize::from(held > 0);
-                growth += rows * (2.0 * f64::from(held) + rows) / (size * size);
-            }
-            let (size, share) = (self.part_sizes[part], self.shares[part]);
-            let gaps = fill_gaps.then_some((size > 0, present));
-            (gaps, growth / share, f64::from(size) / share)
-        };
-        let mut best = (current, cost(current));
-        for part in 0..self.shares.len() {
-            let cost = cost(part);
-            if cost < best.1 && !(part < guarded && self.strands(group, part)) {
-                best = (part, cost);
-            }
-        }
-        best.0
     }
 }
 

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Cell, Holdings};
+use super::holdings::{Cell, Holdings};
 
 /// The most times that the search takes a placement back.
 const MAX_RETREATS: usize = 1 << 20;

@@ -3,6 +3,7 @@
 //! Both reduce to the margin: the log odds of a row's own class against all the others.
 
 use std::borrow::Borrow;
+use std::fmt::Debug;
 
 use ndarray::{Array, ArrayView1, ArrayView2, AsArray, Dimension, Ix1, Ix2};
 
@@ -78,7 +79,7 @@ impl Loss {
     /// If an option is out of range, `actual` is empty, the lengths differ, a logit is NaN or is
     /// infinite on the wrong side, or a result does not fit the type of the logits. Also if
     /// `positive` does not occur and two other labels do, since it is then most likely misspelt.
-    pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + ?Sized>(
+    pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         actual: impl Into<Weighted<'a, L>>,
         logits: impl AsArray<'z, F>,
@@ -88,7 +89,8 @@ impl Loss {
         L: Label + Borrow<Q> + 'a,
     {
         let (actual, weights) = actual.into().read("actual")?;
-        let positives = Sides::new("actual", actual, positive, Empty::Refuse)?.is_positive;
+        let positives =
+            Sides::named("actual", actual, positive, &weights, Empty::Refuse)?.is_positive;
         self.sigmoid(&positives, logits.into(), &weights)
     }
 

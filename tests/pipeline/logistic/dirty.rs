@@ -2,6 +2,7 @@
 
 use approx::assert_abs_diff_eq;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::data::Weighted;
 use counterweight::metrics::Ranking;
 use counterweight::pipeline::{Classifier, Learner, Logistic, LogisticModel, Pipeline, Training};
 use ndarray::{Array1, Array2, Axis, array, concatenate, s};
@@ -297,7 +298,7 @@ fn the_scale_of_the_weights_does_not_matter() {
     for classes in [2, 3] {
         let (x, y) = blobs(100, 3, classes);
         let with = |weights: Array1<f64>| {
-            let rows = Training::new(&x, &y).unwrap().with_weights(&weights);
+            let rows = Training::new(&x, Weighted::sampled(&y, &weights));
             predict(&Logistic::new().fit(&rows.unwrap()).unwrap(), &x)
         };
         let (plain, uneven) = (

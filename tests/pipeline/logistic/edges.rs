@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::pipeline::{Classifier, Learner, Logistic, Training};
 use counterweight::resampling::Context;
 use ndarray::{Array2, array, s};
@@ -57,7 +58,7 @@ fn extreme_weights_and_offsets_still_fit() {
         for [first, others] in [[5e-324; 2], [1e298; 2], [1e298, 1e-300], [1.0, 1e12]] {
             let weight = |&class: &usize| if class == 0 { first } else { others };
             let weights: Vec<f64> = y.iter().map(weight).collect();
-            let rows = Training::new(&x, &y).unwrap().with_weights(&weights);
+            let rows = Training::new(&x, Weighted::sampled(&y, &weights));
             let model = Logistic::new().fit(&rows.unwrap());
             let p = predict(&model.unwrap_or_else(|e| panic!("{first}: {e}")), &x);
             // With a free intercept, the mean probability of a class is its share.

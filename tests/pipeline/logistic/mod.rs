@@ -5,6 +5,7 @@ mod edges;
 mod optimum;
 mod peer;
 mod real_data;
+mod sparse;
 mod stored;
 
 use approx::assert_abs_diff_eq;

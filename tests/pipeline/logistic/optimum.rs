@@ -1,6 +1,7 @@
 //! The loss is strictly convex, so a fit is right if its slope, computed naively, is 0.
 
 use approx::assert_abs_diff_eq;
+use counterweight::data::Weighted;
 use counterweight::pipeline::{Learner, Logistic, LogisticModel, Training};
 use ndarray::{Array1, Array2, Axis, s};
 use serde_json::Value;
@@ -158,10 +159,8 @@ fn weights_are_repeats_at_the_same_penalty_for_each_row() {
         let y_copies: Vec<usize> = copies.iter().map(|&row| y[row]).collect();
 
         let learner = Logistic::new().categorical_columns(&[2]);
-        let rows = Training::new(&x, &y).unwrap().with_weights(&weights);
+        let rows = Training::new(&x, Weighted::counts(&y, &weights));
         let weighted = learner.fit(&rows.unwrap()).unwrap();
-        // The 45 rows that have a weight make 90 copies.
-        let learner = learner.penalty(2.0);
         let repeated = fit(&learner, &x.select(Axis(0), &copies), &y_copies).unwrap();
         let [weighted, repeated] = [weighted, repeated].map(|model| coefficients(&model));
         assert_abs_diff_eq!(weighted, repeated, epsilon = 1e-7);

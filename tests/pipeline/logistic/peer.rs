@@ -1,6 +1,7 @@
 //! The saved output of scikit-learn, on a table with gaps, categories and unseen levels.
 
 use approx::assert_abs_diff_eq;
+use counterweight::data::Weighted;
 use counterweight::pipeline::{Learner, Logistic, Training};
 use ndarray::Array2;
 use serde_json::Value;
@@ -27,11 +28,10 @@ fn matches_scikit_learn() {
     for case in cases {
         let y: Vec<usize> = serde_json::from_value(case["y"].clone()).unwrap();
         let mut rows = Training::new(&x, &y).unwrap();
-        let mut penalty = case["penalty"].as_f64().unwrap();
+        let penalty = case["penalty"].as_f64().unwrap();
         if case["weighted"] == true {
             // scikit-learn takes the weights at their own scale.
-            penalty *= weights.len() as f64 / weights.iter().sum::<f64>();
-            rows = rows.with_weights(&weights).unwrap();
+            rows = Training::new(&x, Weighted::counts(&y, &weights)).unwrap();
         }
         let learner = Logistic::new()
             .categorical_columns(&[4, 1])

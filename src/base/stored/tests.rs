@@ -1,19 +1,11 @@
 //! The crate's version dispatch and stored numbers, tried on types whose formats have changed.
 
-#[path = "../../src/base"]
-mod base {
-    pub(crate) mod stored {
-        pub(crate) mod number;
-        pub(crate) mod versions;
-    }
-}
-
-use base::stored::number::{Exact, Extended};
-use base::stored::versions::versioned;
 use serde::de::value::{Error, MapDeserializer};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use test_data::formats::Format;
+
+use super::{Exact, Extended, versioned};
 
 versioned! {
     #[versions(1..=2)]

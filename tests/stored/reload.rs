@@ -2,7 +2,6 @@
 //! saved again. `.ci/consumer` compares them across `serde_json`'s features.
 
 #[allow(dead_code)]
-#[path = "../stored/outputs.rs"]
 mod outputs;
 
 use outputs::{Stored, Visit};
