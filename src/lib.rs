@@ -32,9 +32,10 @@
 //! | **[`weighting`]** | class weights, logit adjustment, focal loss |
 //! | **[`resampling`]** | SMOTE and its family, undersampling, cleaning, balanced bags, sampling in one pass |
 //! | **[`cost`]** | decisions of least expected cost, and what decisions did cost |
+//! | [`data`] | tables with named columns, categories and missing values; weights |
 //! | [`calibration`] | Platt, beta, isotonic and temperature scaling |
-//! | [`validation`] | stratified, group and time splits, cross-validation, bootstrap intervals |
-//! | [`neighbors`] | exact search, also among categories, gaps, embeddings and sparse rows |
+//! | [`validation`] | stratified, group and time splits, bootstrap intervals |
+//! | [`neighbors`] | exact search, also among categories, missing values, embeddings and sparse rows |
 //! | [`multilabel`] | rows with several tags |
 //!
 //! Rebalancing distorts probabilities, so whatever rebalances also hands back its correction, as a
@@ -51,17 +52,20 @@
 //! are `f32` or `f64` and come back in the same type, row-major. Sums, metrics and the output of a
 //! pipeline's model are `f64`.
 //!
+//! An argument of type `impl Into<Features>` also takes a [`&Table`](data::Table) or
+//! [`&SparseRows`](resampling::SparseRows).
+//!
 //! A call that works row by row gives an empty result for no rows. Scores of which only the order
 //! counts may be infinite, and a logit of −∞ masks its class. An `f32` is compared with a threshold
 //! or the edge of a bin as an `f32`, so `0.7_f32` reaches 0.7.
 //!
 //! # Labels
 //!
-//! A [`Label`] is any ordered type: an integer, `bool`, a string, an enum. Classes are kept in
-//! sorted order, and a matrix of probabilities has its columns in that order;
-//! [`sort_columns`](prevalence::sort_columns) converts from another, and
-//! [`ClassScores`](metrics::ClassScores) takes a model's own. You always name the positive
-//! class, by reference: `&"fraud"` for `&str` labels, and `"fraud"` for `String` labels.
+//! A [`Label`] is any ordered type: an integer, `bool`, a string, an enum. A list of classes given
+//! beside a matrix names its columns, in any order. Without such a list the columns are in sorted
+//! order, as are those of every result; [`sort_columns`](prevalence::sort_columns) converts from
+//! another. You always name the positive class, by reference: `&"fraud"` for `&str` labels, and
+//! `"fraud"` for `String` labels.
 //! Floats are not ordered, so convert labels such as 0.0 and 1.0 to integers first.
 //!
 //! Beside actual labels, a list of classes may hold values or references, so any `classes()` fits
@@ -78,12 +82,9 @@
 //!
 //! # Sample weights
 //!
-//! Most statistics have a form named `weighted` or `…_weighted`. Weights are
-//! finite and at least 0, with a total above 0 and at most 1e300. A weight of 3 counts as three
-//! copies of the row, and a row of weight 0 keeps its class in the list and adds nothing else.
-//! Where the classes are given, such a row may carry any label, as padding does. Scaling all weights
-//! changes no rate, and training uses only their ratios. Intervals read weights as numbers of rows, unless they are declared as
-//! [`SamplingWeights`](metrics::SamplingWeights).
+//! Weights go where the labels do, as [`Weighted::counts(&y, &w)`](data::Weighted::counts) if a row
+//! was seen that many times, or [`Weighted::sampled(&y, &w)`](data::Weighted::sampled) if one row
+//! stands for that many. Both give the same rates. Intervals and fits rest on the rows that were seen.
 //!
 //! # Errors and randomness
 //!

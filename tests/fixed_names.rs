@@ -3,14 +3,16 @@
 
 use counterweight::Interval;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
-use counterweight::data::Weighted;
+use counterweight::data::{Table, Weighted};
 use counterweight::metrics::{
     self, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, ScoreTally, Undefined,
 };
 use counterweight::multilabel::{LabelFolds, LabelScores};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use counterweight::neighbors::{Metric, Search};
-use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Policy, Training};
+use counterweight::pipeline::{
+    Classifier, FitOptions, Learner, Logistic, Pipeline, Policy, Training, compare,
+};
 use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Monitor, Prevalence, PriorShift};
 use counterweight::resampling::*;
 use counterweight::validation::{Split, TimeSplit};
@@ -205,6 +207,40 @@ fn pipelines() -> counterweight::Result<()> {
     let (p, flag): (f64, bool) = (policy.probability(0.3)?, policy.flags(0.3)?);
     let moved: Policy<&str> = policy.at_prevalence(&deployed)?;
     assert!(!flag && moved.probability(0.3)? < p);
+    Ok(())
+}
+
+#[test]
+fn tables_weights_and_comparisons() -> counterweight::Result<()> {
+    let (cells, y, _) = table();
+    let (amounts, y) = (cells.column(0).to_vec(), y.mapv(|class| class == "fraud"));
+    let carriers: Vec<String> = (0..1000)
+        .map(|row| ["AA", "", "UA"][row % 3].into())
+        .collect();
+    let w: Vec<f64> = (0..1000).map(|row| [1.0, 2.0][row % 2]).collect();
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
+
+    let x: Table = Table::builder()
+        .number("amount", &amounts)
+        .category("carrier", &carriers)
+        .build()?;
+    let x_new = Table::builder()
+        .category("carrier", ["ZZ", "aa"])
+        .number("amount", [20, 180])
+        .build()?;
+    let pipeline = Pipeline::new(Logistic::new());
+    let fitted = pipeline.fit_binary(&x, Weighted::sampled(&y, &w), &true, costs, 42)?;
+    let p: Array1<f64> = fitted.probabilities(&x_new)?;
+    assert!(p[0] < 0.1 && p[1] > 0.9);
+
+    let candidates = [
+        ("plain", pipeline.clone()),
+        ("weighted", pipeline.balanced_weights()),
+    ];
+    let fitted = compare(&candidates, &x, &y, &true, costs, FitOptions::new(42))?.fit()?;
+    let flagged = fitted.decide(&x)?;
+    let counts = BinaryCounts::from_decisions(Weighted::sampled(&y, &w), &flagged, &true)?;
+    assert!(counts.recall() > Some(0.9) && counts.precision() > Some(0.5));
     Ok(())
 }
 

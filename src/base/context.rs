@@ -8,10 +8,10 @@ use crate::base::progress::{Callback, Progress};
 use crate::base::seed;
 use crate::{Error, Result};
 
-/// The seed of one run, and a callback that follows its progress and can cancel it. Samplers,
-/// cross-validation and pipelines all take one.
+/// The seed of one run, and a callback that follows its progress and can cancel it. Samplers and
+/// pipelines take one.
 ///
-/// The context that a pipeline or cross-validation hands to a sampler also turns on
+/// The context that a pipeline hands to a sampler also turns on
 /// [standardising](crate::neighbors::Search::standardize). A sampler of your own that runs another
 /// passes on that context, or a [stage](Self::stage) of it.
 ///

@@ -43,7 +43,7 @@ mod sealed {
         )+};
     }
 
-    cells!(f32, f64 => |cell| if cell.is_nan() { Value::Missing } else { Value::Float((*cell).into()) });
+    cells!(f32, f64 => |cell| if cell.is_nan() { Value::Missing } else { Value::Float(crate::Float::to_f64(*cell)) });
     cells!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |cell| Value::Integer(*cell as i128));
     cells!(bool => |cell| Value::Bool(*cell));
     cells!(char => |cell| Value::Text(cell.to_string().into()));

@@ -27,7 +27,7 @@ pub struct LabelScores {
 
 #[derive(Clone, PartialEq)]
 enum Tag {
-    Ranked(Ranking),
+    Ranked(Box<Ranking>),
     /// Whether every row has it, or else none.
     Constant(bool),
 }
@@ -200,7 +200,9 @@ impl Tag {
     fn new(has: Vec<bool>, scores: &Floats<'_>, weights: &Weights<'_>) -> Result<Self> {
         let sides = Sides::of_flags(has);
         match [true, false].map(|side| sides.has_weight(side, weights)) {
-            [true, true] => Ranking::of_sides(&sides, scores, weights).map(Self::Ranked),
+            [true, true] => Ranking::of_sides(&sides, scores, weights)
+                .map(Box::new)
+                .map(Self::Ranked),
             [has_it, _] => Ok(Self::Constant(has_it)),
         }
     }

@@ -82,15 +82,14 @@ fn every_learner_withstands_dirty_data() {
     );
 }
 
+/// Two tables screen the many samplers. They estimate the noise of a seed poorly, so a sampler that
+/// stands out is judged on eight, where the allowance for noise is half as large.
 #[test]
 fn every_rebalancing_withstands_dirty_data() {
-    let cases = generated_cases(2);
-    assert_passes(
-        subjects::rebalancings()
-            .iter()
-            .flat_map(|s| s.failures(&cases))
-            .collect(),
-    );
+    let cases = generated_cases(8);
+    let subjects = subjects::rebalancings();
+    let suspects = (subjects.iter()).filter(|subject| !subject.failures(&cases[..2]).is_empty());
+    assert_passes(suspects.flat_map(|s| s.failures(&cases)).collect());
 }
 
 #[test]

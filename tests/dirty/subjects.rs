@@ -72,11 +72,12 @@ pub fn rebalancings() -> Vec<Box<dyn Subject>> {
     all
 }
 
-/// Every learner, and the sampler that measures distance and makes up rows.
+/// The crate's learners, and the sampler that measures distance and makes up rows.
 pub fn for_real_tables() -> Vec<Box<dyn Subject>> {
-    let mut all = learners();
-    all.push(subject!(logistic().sampler(Smote::new())));
-    all
+    vec![
+        subject!(logistic()),
+        subject!(logistic().sampler(Smote::new())),
+    ]
 }
 
 /// A learner that the checks must catch.

@@ -8,9 +8,9 @@ fn a_chain_equals_its_stages_run_by_hand() {
     let (x, y) = blobs(&[200, 20], 2, 0);
     let (first, second) = (Smote::new().target(Target::Ratio(0.3)), RandomUnder::new());
     let context = Context::new(4);
-    let middle = first.resample(&x, &y, &context.stage(0)).unwrap();
+    let middle = first.resample(&x, &y, context.stage(0)).unwrap();
     let last = second
-        .resample(middle.x(), middle.y(), &context.stage(1))
+        .resample(middle.x(), middle.y(), context.stage(1))
         .unwrap();
 
     let out = Chain::new(first, second).resample(&x, &y, 4).unwrap();
@@ -37,11 +37,11 @@ fn parents_are_rows_of_the_callers_input() {
 fn a_child_of_a_synthetic_row_is_derived() {
     let (x, y) = blobs(&[200, 20], 2, 0);
     let (first, context) = (Smote::new().target(grow_to(40)), Context::new(0));
-    let middle = first.resample(&x, &y, &context.stage(0)).unwrap();
+    let middle = first.resample(&x, &y, context.stage(0)).unwrap();
     let seconds: [&dyn Resampler<f64, usize>; 2] = [&Smote::new(), &Rose::new()];
     for second in seconds {
         let last = second
-            .resample(middle.x(), middle.y(), &context.stage(1))
+            .resample(middle.x(), middle.y(), context.stage(1))
             .unwrap();
         let out = Chain::new(&first, second).resample(&x, &y, 0).unwrap();
         assert_rebuilt(&x, &y, &out, 0..2);

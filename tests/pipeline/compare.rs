@@ -198,16 +198,11 @@ fn the_rows_of_a_guarantee_have_no_say_in_the_choice() {
     assert_eq!((trained.len(), &trained), (600, &*seen.lock().unwrap()));
 }
 
+type BoxedModel = Box<dyn Classifier<f64> + Send + Sync>;
+type Boxed = Pipeline<'static, f64, bool, BoxedModel, Box<dyn Transform<f64> + Send + Sync>>;
+
 /// A model that takes no notice of its training, and scores a row by `score`.
-fn fixed(
-    score: fn(&[f64]) -> f64,
-) -> Pipeline<
-    'static,
-    f64,
-    bool,
-    Box<dyn Classifier<f64> + Send + Sync>,
-    Box<dyn Transform<f64> + Send + Sync>,
-> {
+fn fixed(score: fn(&[f64]) -> f64) -> Boxed {
     let model = move |x: ArrayView2<f64>| two_columns(x.as_slice().unwrap().chunks(3).map(score));
     Pipeline::new(move |_: &Training<f64, bool>| Ok(model)).boxed()
 }

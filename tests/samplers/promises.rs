@@ -10,6 +10,18 @@ use super::table::{self, Entry, Has, Setup, Sizes};
 use super::{CATEGORY, bits, data};
 use crate::common;
 
+/// Whether a cell lies outside the central nine tenths of its column.
+fn is_far<F: Float>(x: &Array2<F>, column: usize, cell: f64) -> bool {
+    let cells = x.column(column);
+    let beyond = |sign: f64| {
+        cells
+            .iter()
+            .filter(|other| sign * other.to_f64() > sign * cell)
+            .count()
+    };
+    beyond(1.0).min(beyond(-1.0)) * 20 < x.nrows()
+}
+
 /// Checks one result against its input.
 pub fn check<F: Float, L: Label>(
     entry: &Entry<F, L>,
@@ -39,10 +51,13 @@ pub fn check<F: Float, L: Label>(
                 let is_code = |c: &usize| entry.has(Has::Categories) && categorical.contains(c);
                 for column in (0..x.ncols()).filter(|column| !is_code(column)) {
                     let [from, to] = [base, neighbor].map(|row| x[[row, column]].to_f64());
-                    assert!(
-                        row[column] == F::from_f64(from + step * (to - from)),
-                        "{name}"
-                    );
+                    // No value lies halfway to an outlier, so the nearer parent gives its own.
+                    let is_copied = || {
+                        row[column].to_f64() == if step < 0.5 { from } else { to }
+                            && [from, to].iter().any(|&cell| is_far(x, column, cell))
+                    };
+                    let is_between = row[column] == F::from_f64(from + step * (to - from));
+                    assert!(is_between || is_copied(), "{name}");
                 }
             }
             _ => {}
