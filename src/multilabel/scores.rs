@@ -71,7 +71,7 @@ impl LabelScores {
         Ok(Self {
             per_tag: per_tag.into_iter().collect::<Result<_>>()?,
             micro: match Tag::new(all, scores, &per_cell)? {
-                Tag::Ranked(ranking) => Tag::Ranked(ranking.without_independence()),
+                Tag::Ranked(ranking) => Tag::Ranked(Box::new(ranking.without_independence())),
                 constant => constant,
             },
         })

@@ -7,9 +7,9 @@ use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive}
 use counterweight::metrics::{BinaryCounts, Guarantee, Running};
 use counterweight::pipeline::{Logistic, Pipeline};
 use counterweight::resampling::RandomOver;
-use test_data::formats::Format;
 use outputs::{Stored, Visit};
 use serde_json::{Map, Value, json};
+use test_data::formats::Format;
 
 struct Record {
     folder: String,
