@@ -143,12 +143,9 @@ fn a_guarantee_is_set_by_the_served_model_on_the_last_split() {
     assert_eq!(fitted.models()[0].rows.len(), 600);
     let said = x.slice(s![600.., 0]).mapv(truth);
     let by_hand = counterweight::pipeline::Policy::fit(&y[600..], &said, &true, promise);
-    let observed = fitted.observe(&mut fitted.monitor().unwrap(), &x);
+    let observed = fitted.observe(&mut fitted.monitor().unwrap(), x.slice(s![600.., ..]));
     let mut monitor = Monitor::fit(&y[600..], &said, &true).unwrap();
-    assert_eq!(
-        observed.unwrap(),
-        monitor.update(&x.column(0).mapv(truth)).unwrap()
-    );
+    assert_eq!(observed.unwrap(), monitor.update(&said).unwrap());
     assert_eq!(fitted.into_policy().unwrap(), by_hand.unwrap());
 
     let refitted = pipeline.fit_binary(&x, &y, &true, costs(), FitOptions::new(1).splits(&splits));

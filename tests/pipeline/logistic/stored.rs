@@ -152,7 +152,7 @@ fn loading_refuses_what_no_fit_gives() {
     let eight = [0.0; 8];
     for (field, value, message) in [
         ("version", json!(99), "newer release"),
-        ("version", json!(1), "unknown field `tails`"),
+        ("version", json!(1), "unknown field `sparse`"),
         ("tails", json!([]), "`tails`"),
         ("tails", tails(11.0, 118.0), "`tails`"),
         ("tails", tails(2.0, 300.0), "`tails`"),
