@@ -1,11 +1,11 @@
-//! The whole job: compare ways of rebalancing, fit with a floor on recall, and report on test rows.
+//! The whole job: compare learners and rebalancing, fit with a floor on recall, and report on test rows.
 //!
 //! Run with `cargo run --release --example quickstart`.
 
 mod wine;
 
 use counterweight::metrics::{BinaryCounts, Guarantee};
-use counterweight::pipeline::{Logistic, Pipeline, compare};
+use counterweight::pipeline::{Boosted, Logistic, Pipeline, compare};
 use counterweight::resampling::Smote;
 use wine::{GOOD, Wines};
 
@@ -13,11 +13,13 @@ fn main() -> wine::Result<()> {
     let [train, test] = Wines::load()?.split(0.25, 42)?;
     let promise = Guarantee::recall(0.8).confidence(0.95);
 
-    let plain = Pipeline::new(Logistic::new());
+    let linear = Pipeline::new(Logistic::new()).into_any();
+    let trees = Pipeline::new(Boosted::new()).into_any();
     let candidates = [
-        ("no rebalancing", plain.clone()),
-        ("class weights", plain.clone().balanced_weights()),
-        ("SMOTE", plain.sampler(Smote::new())),
+        ("logistic", linear.clone()),
+        ("logistic, class weights", linear.balanced_weights()),
+        ("boosted trees", trees.clone()),
+        ("boosted trees, SMOTE", trees.sampler(Smote::new())),
     ];
     let comparison = compare(&candidates, &train.x, &train.y, &GOOD, promise, 42)?;
     println!("{comparison:.3}\n");

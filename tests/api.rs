@@ -106,8 +106,8 @@ const _: fn(Comparison<'static, ()>) -> Box<dyn Display + Send + Sync> = |it| Bo
 assert_traits! { [PartialEq] PredictionSets<L> }
 assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts> + From<ColumnCosts>] Rule }
 assert_traits! { [Copy + Eq + Hash] Measure }
-assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic }
-assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel }
+assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic, Boosted }
+assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel, BoostedModel, AnyModel }
 assert_traits! { [] Pipeline<'_, f32, L, LogisticModel>, Training<'_, f32, L> }
 assert_traits! { [From<u64> + From<Context<'static>>] FitOptions<'static> }
 
@@ -119,7 +119,7 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
     MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
     ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds,
-    Guarantee, GuaranteedThreshold, Schema,
+    Guarantee, GuaranteedThreshold, Schema, BoostedModel, AnyModel,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

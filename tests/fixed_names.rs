@@ -11,7 +11,8 @@ use counterweight::multilabel::{LabelFolds, LabelScores};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use counterweight::neighbors::{Metric, Search};
 use counterweight::pipeline::{
-    Classifier, FitOptions, Learner, Logistic, Pipeline, Policy, Training, compare,
+    Boosted, BoostedModel, Classifier, FitOptions, Fitted, Learner, Logistic, Pipeline, Policy,
+    Training, compare,
 };
 use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Monitor, Prevalence, PriorShift};
 use counterweight::resampling::*;
@@ -228,8 +229,11 @@ fn tables_weights_and_comparisons() -> counterweight::Result<()> {
         .category("carrier", ["ZZ", "aa"])
         .number("amount", [20, 180])
         .build()?;
-    let pipeline = Pipeline::new(Logistic::new());
-    let fitted = pipeline.fit_binary(&x, Weighted::sampled(&y, &w), &true, costs, 42)?;
+    let exactly = Boosted::new().trees(100).leaves(31);
+    assert_eq!(exactly.fit(&Training::new(&x, &y)?)?.trees(), 100);
+    let pipeline = Pipeline::new(Boosted::new());
+    let fitted: Fitted<bool, BoostedModel> =
+        pipeline.fit_binary(&x, Weighted::sampled(&y, &w), &true, costs, 42)?;
     let p: Array1<f64> = fitted.probabilities(&x_new)?;
     assert!(p[0] < 0.1 && p[1] > 0.9);
 

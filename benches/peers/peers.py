@@ -14,14 +14,17 @@ import numpy as np
 from imblearn.combine import SMOTEENN
 from imblearn.over_sampling import SMOTE, SMOTENC, KMeansSMOTE
 from imblearn.under_sampling import EditedNearestNeighbours, TomekLinks
+from lightgbm import LGBMClassifier
 from numpy.typing import NDArray
 from quapy.method.aggregative import EMQ
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, csr_matrix
 from scipy.spatial import KDTree
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
 from sklearn.neighbors import NearestNeighbors
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -105,6 +108,53 @@ def logistic(x: Array, y: Array) -> Any:
     return timed(lambda: model.fit(x, y)).predict_proba(x)[:, 1]
 
 
+class Task:
+    """Labelled rows in folds, as `boosted.rs` packs them."""
+
+    def __init__(self, cells: Array, numbers: Array) -> None:
+        rows, columns, categories = numbers[:3]
+        ends = 3 + np.cumsum([0, categories, rows, rows, rows + 1])
+        _, categorical, self.y, self.folds, starts, stored = np.split(numbers, ends)
+        self.x: Any = cells
+        if len(starts):
+            self.x = csr_matrix((cells[:, 0].copy(), stored, starts), (rows, columns))
+        self.options = (
+            {"categorical_feature": categorical.tolist()} if categories else {}
+        )
+
+    def fitting(self, model: Any, fold: int) -> Callable[[], Any]:
+        x, y = self.x[self.folds != fold], self.y[self.folds != fold]
+        return lambda: model.fit(x, y, **self.options)
+
+    def predict(self, model: Any, fold: int) -> Any:
+        return model.predict_proba(self.x[self.folds == fold])[:, 1]
+
+    def time_fit(self, model: Any) -> Any:
+        return self.predict(timed(self.fitting(model, 0)), 0)
+
+    def time_predict(self, model: Any) -> Any:
+        self.fitting(model, 0)()
+        return timed(lambda: model.predict_proba(self.x))[:, 1]
+
+    def every_fold(self, model: Any) -> Any:
+        print(0)  # Not timed.
+        folds = np.unique(self.folds)
+        return np.concatenate(
+            [self.predict(self.fitting(model, k)(), k) for k in folds]
+        )
+
+
+def lightgbm() -> Any:
+    return LGBMClassifier(verbose=-1)
+
+
+def calibrated() -> Any:
+    """Its default folds follow the order of the rows, which would harm it on sorted tables."""
+    return CalibratedClassifierCV(
+        lightgbm(), cv=StratifiedKFold(shuffle=True, random_state=1)
+    )
+
+
 def prevalence(proba: Array) -> Any:
     prior = np.full(proba.shape[1], 1 / proba.shape[1])
     return timed(lambda: EMQ.EM(prior, proba)[0])
@@ -126,6 +176,12 @@ JOBS: dict[str, Callable[[Array, Array], Any]] = {
     ),
     "k-means-smote": lambda x, y: summary(k_means_smote(), x, y),
     "logistic": logistic,
+    "sparse-logistic": lambda x, y: Task(x, y).time_fit(LogisticRegression()),
+    "lightgbm": lambda x, y: Task(x, y).every_fold(lightgbm()),
+    "lightgbm-fit": lambda x, y: Task(x, y).time_fit(lightgbm()),
+    "lightgbm-predict": lambda x, y: Task(x, y).time_predict(lightgbm()),
+    "lightgbm-calibrated": lambda x, y: Task(x, y).every_fold(calibrated()),
+    "lightgbm-calibrated-fit": lambda x, y: Task(x, y).time_fit(calibrated()),
     "tomek": lambda x, y: kept(TomekLinks(n_jobs=-1), x, y),
     "edited": lambda x, y: kept(edited("auto"), x, y),
     "smote-edited": lambda x, y: summary(

@@ -11,11 +11,15 @@ use super::error::{Error, Result};
 /// An empty vector with room for `len` elements.
 pub(crate) fn with_capacity<T>(what: &'static str, len: usize) -> Result<Vec<T>> {
     let mut values = Vec::new();
-    values.try_reserve_exact(len).map_err(|_| Error::TooLarge {
+    reserve(what, &mut values, len).map(|()| values)
+}
+
+/// Makes room in `values` for `more` elements.
+pub(crate) fn reserve<T>(what: &'static str, values: &mut Vec<T>, more: usize) -> Result<()> {
+    values.try_reserve_exact(more).map_err(|_| Error::TooLarge {
         what,
-        elements: len,
-    })?;
-    Ok(values)
+        elements: more,
+    })
 }
 
 /// Checks that `len` elements could be allocated, without touching any memory.

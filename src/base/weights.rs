@@ -79,6 +79,11 @@ impl<'a> Weights<'a> {
         ))
     }
 
+    /// Weights that the crate made itself, if any.
+    pub(crate) fn of_values(values: Option<Vec<f64>>, kind: WeightKind) -> Self {
+        Self(values.map(Cow::Owned), kind)
+    }
+
     pub(crate) fn of_kind(self, kind: WeightKind) -> Self {
         Self(self.0, kind)
     }

@@ -32,7 +32,7 @@ pub(super) fn for_fit(weights: Weights<'_>) -> Weights<'_> {
 /// The count that is one row, given each class's total weight and its rows with weight.
 ///
 /// It is 1, unless a class's weights average less. They cannot be numbers of rows then.
-pub(super) fn one_row(classes: &[(f64, f64)]) -> f64 {
+pub(crate) fn one_row(classes: &[(f64, f64)]) -> f64 {
     let means = classes
         .iter()
         .filter_map(|&(mass, rows)| float::ratio(mass, rows));
@@ -44,7 +44,7 @@ pub(super) fn one_row(classes: &[(f64, f64)]) -> f64 {
 /// It is the variance of the weighted score over its information (Kish's design effect), in which
 /// a row counts by how far its label lies from its class's share. So a few light positives among
 /// heavy negatives count as that many rows, and no more or fewer.
-pub(super) fn effective_row(
+pub(crate) fn effective_row(
     rows: impl Iterator<Item = (usize, f64)> + Clone,
     masses: &[f64],
 ) -> f64 {

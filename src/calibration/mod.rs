@@ -98,7 +98,7 @@ mod temperature;
 
 pub(crate) use automatic::Calibration;
 pub use beta::Beta;
-pub(crate) use evidence::Direction;
+pub(crate) use evidence::{Direction, effective_row, one_row};
 pub use isotonic::Isotonic;
 pub use platt::Platt;
 pub use temperature::{Temperature, TemperatureScaling};

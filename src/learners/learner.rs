@@ -1,13 +1,17 @@
 //! What a pipeline needs from a model and from a preparation step.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
-use super::Training;
+use super::{Boosted, BoostedModel, Training};
+use crate::base::input;
 use crate::data::sparse::SparseRows;
 use crate::{Error, Float, Label, Result};
 
-/// A way to train a model. [`Logistic`](super::Logistic) is one, and so is any closure from
-/// `&Training` to a model.
+/// How errors name what a model returned.
+pub(crate) const PREDICTIONS: &str = "the model's probabilities";
+
+/// A way to train a model. [`Logistic`](super::Logistic) and [`Boosted`] are learners, and so is any
+/// closure from `&Training` to a model.
 ///
 /// ```
 /// use counterweight::Result;
@@ -67,6 +71,13 @@ pub trait Learner<F: Float, L: Label>: Send + Sync {
     fn category_columns(&self) -> &[usize] {
         &[]
     }
+
+    /// If its fit is exactly that of a [`Boosted`]: that learner, and what makes its own model of
+    /// that one's. A pipeline then chooses the number of trees on its own folds.
+    #[allow(clippy::type_complexity)]
+    fn as_boosted(&self) -> Option<(&Boosted, fn(BoostedModel) -> Self::Model)> {
+        None
+    }
 }
 
 /// A trained model. Any closure from an `ArrayView2` to probabilities is one.
@@ -91,6 +102,23 @@ pub trait Classifier<F: Float> {
             format_args!("sparse"),
             "dense rows, as the model reads no others",
         ))
+    }
+
+    /// Writes the [`probabilities`](Self::probabilities) of one row into a slice with a place for
+    /// each class. A model can replace this to serve a row without allocating.
+    ///
+    /// # Errors
+    ///
+    /// Whatever the model refuses, and if the slice has another length.
+    fn row_probabilities(&self, row: ArrayView1<'_, F>, probabilities: &mut [f64]) -> Result<()> {
+        let said = self.probabilities(row.insert_axis(Axis(0)).as_standard_layout().view())?;
+        input::same_length((PREDICTIONS, said.nrows()), ("x", 1))?;
+        input::column_per_class(PREDICTIONS, said.ncols(), probabilities.len())?;
+        probabilities
+            .iter_mut()
+            .zip(said)
+            .for_each(|(place, p)| *place = p);
+        Ok(())
     }
 }
 
@@ -130,6 +158,10 @@ impl<F: Float> Classifier<F> for Box<dyn Classifier<F> + Send + Sync + '_> {
 
     fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
         (**self).sparse_probabilities(x)
+    }
+
+    fn row_probabilities(&self, row: ArrayView1<'_, F>, probabilities: &mut [f64]) -> Result<()> {
+        (**self).row_probabilities(row, probabilities)
     }
 }
 

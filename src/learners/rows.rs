@@ -2,12 +2,13 @@
 
 use ndarray::ArrayView2;
 
+use crate::base::float::Precision;
 use crate::data::sparse::SparseRows;
 use crate::data::{Cells, Features};
 use crate::{Error, Float, Result};
 
 /// Cells are read as `f64`, with −0 as 0 so that the two are one level.
-pub(super) trait AnyRows: Sync {
+pub(crate) trait AnyRows: Sync {
     fn nrows(&self) -> usize;
 
     fn ncols(&self) -> usize;
@@ -17,6 +18,25 @@ pub(super) trait AnyRows: Sync {
 
     /// Visits a row's cells that are not 0, with their columns ascending.
     fn each_stored(&self, row: usize, visit: &mut dyn FnMut(usize, f64));
+
+    /// Appends words that are the same for rows with equal cells, and for no others.
+    fn write_key(&self, row: usize, words: &mut Vec<u64>);
+
+    fn is_sparse(&self) -> bool;
+
+    fn precision(&self) -> Precision;
+}
+
+fn key(cell: f64) -> u64 {
+    if cell.is_nan() {
+        u64::MAX
+    } else {
+        (cell + 0.0).to_bits()
+    }
+}
+
+fn precision<F: Float>() -> Precision {
+    F::as_f64_slice(&[]).map_or(Precision::Single, |_| Precision::Double)
 }
 
 impl<F: Float> AnyRows for ArrayView2<'_, F> {
@@ -38,6 +58,18 @@ impl<F: Float> AnyRows for ArrayView2<'_, F> {
     fn each_stored(&self, row: usize, visit: &mut dyn FnMut(usize, f64)) {
         let cells = self.row(row).into_iter().map(|cell| cell.to_f64());
         (cells.enumerate().filter(|&(_, cell)| cell != 0.0)).for_each(|(at, cell)| visit(at, cell));
+    }
+
+    fn write_key(&self, row: usize, words: &mut Vec<u64>) {
+        words.extend(self.row(row).iter().map(|cell| key(cell.to_f64())));
+    }
+
+    fn is_sparse(&self) -> bool {
+        false
+    }
+
+    fn precision(&self) -> Precision {
+        precision::<F>()
     }
 }
 
@@ -62,9 +94,23 @@ impl<F: Float> AnyRows for SparseRows<'_, F> {
         let cells = columns.iter().zip(values.iter().map(|cell| cell.to_f64()));
         (cells.filter(|&(_, cell)| cell != 0.0)).for_each(|(&at, cell)| visit(at, cell));
     }
+
+    fn write_key(&self, row: usize, words: &mut Vec<u64>) {
+        self.each_stored(row, &mut |column, cell| {
+            words.extend([column as u64, key(cell)])
+        });
+    }
+
+    fn is_sparse(&self) -> bool {
+        true
+    }
+
+    fn precision(&self) -> Precision {
+        precision::<F>()
+    }
 }
 
-pub(super) fn erased<'x, F: Float>(x: &'x Features<'_, F>) -> &'x dyn AnyRows {
+pub(crate) fn erased<'x, F: Float>(x: &'x Features<'_, F>) -> &'x dyn AnyRows {
     match &x.cells {
         Cells::Dense(x) => x,
         Cells::Sparse(x) => x,

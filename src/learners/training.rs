@@ -1,12 +1,14 @@
 //! The rows that a learner is given.
 
-use std::fmt;
+use std::borrow::{Borrow, Cow};
+use std::fmt::{self, Debug};
 
 use ndarray::{ArrayView1, ArrayView2, aview1};
 
 use crate::base::context::Context;
-use crate::base::label::Encoded;
+use crate::base::label::{self, Encoded};
 use crate::base::weights::Weights;
+use crate::base::{input, memory};
 use crate::data::{Features, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
@@ -20,6 +22,8 @@ pub struct Training<'a, F: Float, L: Label> {
     y: ArrayView1<'a, L>,
     labels: Encoded<L>,
     pub(crate) weights: Weights<'a>,
+    /// For each row, the first that it is a copy of or shares its source with, if a pipeline knows.
+    pub(crate) units: Option<Vec<usize>>,
     context: Context<'a>,
 }
 
@@ -62,6 +66,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
             y: y.reborrow(),
             labels,
             weights: weights.for_fit(),
+            units: None,
             context: Context::new(0),
         })
     }
@@ -130,6 +135,35 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
         self.x.check_categories(declares)?;
         let schema = self.schema().clone().with_categories(declares)?;
         Ok(schema.categorical_columns().to_vec())
+    }
+
+    /// The rows whose weight is above 0, and their weights.
+    pub(super) fn weighted_rows(&self) -> Result<(Vec<usize>, Weights<'static>)> {
+        let mut rows = memory::collect("the training rows", 0..self.y.len())?;
+        rows.retain(|&row| self.weights.get(row) > 0.0);
+        let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect();
+        let weights = Weights::of_values(self.weights.values().map(of_rows), self.weights.kind());
+        Ok((rows, weights))
+    }
+
+    /// The code of the class `positive`, and the checked `offsets` to its logit.
+    pub(super) fn read_offsets<'o, Q: Ord + Debug + ?Sized>(
+        &self,
+        offsets: ArrayView1<'o, f64>,
+        positive: &Q,
+    ) -> Result<(usize, Cow<'o, [f64]>)>
+    where
+        L: Borrow<Q>,
+    {
+        input::same_length(("offsets", offsets.len()), ("x", self.y.len()))?;
+        let values = input::vector("offsets", offsets)?;
+        // No two chances are further apart, and one vast loss would hide all the others.
+        let (expected, allowed) = ("log odds from -1000 to 1000", |z: f64| z.abs() <= 1000.0);
+        input::check_each("offsets", &values, None, expected, allowed)?;
+        Ok((
+            label::require_in_rows("positive", ("y", self.classes()), positive)?,
+            values,
+        ))
     }
 
     /// The total weight of each class.

@@ -4,8 +4,9 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::{Training, Transform, model};
 use crate::base::context::Context;
+use crate::base::memory;
 use crate::base::seed::Stream;
-use crate::base::{memory, weights};
+use crate::base::weights::{self, WeightKind};
 use crate::data::{Features, OwnedFeatures, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
@@ -15,6 +16,8 @@ pub(super) struct Batch<F: Float, L> {
     pub(super) y: Array1<L>,
     /// The input row that each one is, or was made from.
     sources: Vec<usize>,
+    /// A number that each shares with its copies, and with the rows that are made from them.
+    pub(super) units: Vec<usize>,
     /// A learner sets their total against its penalty. So they have a mean of 1, unless they count.
     weights: Option<Vec<f64>>,
     /// Whether they are numbers of rows.
@@ -33,6 +36,7 @@ impl<F: Float, L: Label> Batch<F, L> {
             x: x.gather(rows)?,
             y: memory::gather("the training rows", y, rows.iter().copied())?,
             sources: rows.to_vec(),
+            units: (0..rows.len()).collect(),
             weights,
             weights_count,
         };
@@ -52,6 +56,7 @@ impl<F: Float, L: Label> Batch<F, L> {
             x,
             y,
             sources: rows.iter().map(|&row| self.sources[row]).collect(),
+            units: rows.iter().map(|&row| self.units[row]).collect(),
             weights: (self.weights()).map(|all| rows.iter().map(|&row| all[row]).collect()),
             weights_count: self.weights_count,
         };
@@ -128,6 +133,7 @@ impl<F: Float, L: Label> Batch<F, L> {
                 before[row * columns..][..columns].swap_with_slice(&mut from_other[..columns]);
                 self.y.swap(row, other);
                 self.sources.swap(row, other);
+                self.units.swap(row, other);
                 (self.weights.iter_mut()).for_each(|weights| weights.swap(row, other));
             }
         }
@@ -135,7 +141,17 @@ impl<F: Float, L: Label> Batch<F, L> {
     }
 
     pub(super) fn training<'s>(&'s self, context: Context<'s>) -> Result<Training<'s, F, L>> {
-        Ok(Training::new(self.x.view(), self.labels())?.with_context(context))
+        let mut training = Training::new(self.x.view(), self.labels())?.with_context(context);
+        if !self.weights_count && self.weights.is_some() {
+            training.weights = training.weights.of_kind(WeightKind::Sampled);
+        }
+        let mut firsts = vec![usize::MAX; self.units.iter().max().map_or(0, |unit| unit + 1)];
+        let first = |(row, &unit): (usize, &usize)| {
+            firsts[unit] = firsts[unit].min(row);
+            firsts[unit]
+        };
+        training.units = Some(self.units.iter().enumerate().map(first).collect());
+        Ok(training)
     }
 }
 

@@ -162,7 +162,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         if !self.settings.calibrate {
             let meter = run.start(2)?;
             return Ok(Served {
-                learnt: run.train(self, (0, &run.whole()), &meter)?,
+                learnt: run.train_alone(self, &run.whole(), &meter)?,
                 pooled: None,
                 notes: Notes::default(),
                 meter,
@@ -171,8 +171,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let mut parts = run.splitter().folds()?;
         let notes = run.keep_trainable(&mut parts)?;
         let meter = run.start(parts.len() + 2)?;
-        let held_out = run.cross_fit(self, (0, &parts), &meter)?;
-        let learnt = run.train(self, (0, &run.whole()), &meter)?;
+        let (held_out, tuned) = run.cross_fit(self, (0, &parts), &meter)?;
+        let learnt = run.train(&tuned, (0, &run.whole()), &meter)?;
         let refitted = parts.iter().map(|part| run.score(&learnt, &part.test));
         let held_out = alignment::to_refitted(held_out, &refitted.collect::<Result<Vec<_>>>()?)?;
         Ok(Served {
@@ -192,7 +192,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let mut parts = vec![run.splitter().holdout(guarantee, positive)?];
         let notes = run.keep_trainable(&mut parts)?;
         let meter = run.start(2)?;
-        let learnt = run.train(self, (0, &parts[0].train), &meter)?;
+        let learnt = run.train_alone(self, &parts[0].train, &meter)?;
         Ok(Served {
             pooled: Some(run.pool(&[run.score(&learnt, &parts[0].test)?])),
             learnt,

@@ -19,7 +19,7 @@
 //! |---|---|---|
 //! | labelled rows, and several ideas | [`compare`] or [`compare_multiclass`] | a [`Comparison`], which fits its choice |
 //! | one idea to measure | [`Pipeline::cross_validate`] | an [`OutOfFold`] for each repeat |
-//! | labelled rows | [`Pipeline`], over [`Logistic`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
+//! | labelled rows | [`Pipeline`], over [`Logistic`], [`Boosted`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
 //! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | itself |
 //!
 //! The joints are where the parts go wrong without an error, so these are fixed:
@@ -38,8 +38,7 @@ mod alignment;
 mod batch;
 mod checks;
 mod compare;
-mod copies;
-mod counts;
+mod cross_fit;
 mod fit;
 mod fitted;
 mod model;
@@ -49,7 +48,6 @@ mod out_of_fold;
 mod pooled;
 mod recipe;
 mod run;
-mod splits;
 mod steps;
 
 pub use compare::{Comparison, Measure, compare, compare_multiclass};
@@ -58,5 +56,8 @@ pub use options::FitOptions;
 pub use out_of_fold::OutOfFold;
 pub use recipe::Pipeline;
 
-pub use crate::learners::{Classifier, Learner, Logistic, LogisticModel, Training, Transform};
+pub use crate::learners::{
+    AnyModel, Boosted, BoostedModel, Classifier, Learner, Logistic, LogisticModel, Training,
+    Transform,
+};
 pub use crate::policy::{ColumnCosts, MulticlassPolicy, Policy, Rule};

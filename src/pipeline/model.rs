@@ -7,10 +7,8 @@ use crate::base::input::{self, Empty, Matrix};
 use crate::base::memory;
 use crate::base::probability::ProbabilityTable;
 use crate::data::{Cells, Features};
+use crate::learners::PREDICTIONS;
 use crate::{Error, Float, Label, Result};
-
-/// How errors name what a model returned.
-const PREDICTIONS: &str = "the model's probabilities";
 
 /// What training leaves.
 #[derive(Debug, Clone, PartialEq)]
@@ -53,6 +51,25 @@ impl<M, T> Trained<M, T> {
             (None, Cells::Sparse(x)) => add_all(&|member| member.sparse_probabilities(x))?,
         }
         Ok(memory::matrix(rows, classes, sums)? / self.members.len() as f64)
+    }
+
+    /// As [`scores`](Self::scores), for one row and two classes. It allocates nothing of its own.
+    pub(super) fn row_scores<F: Float>(&self, x: &Features<'_, F>) -> Result<[f64; 2]>
+    where
+        M: Classifier<F>,
+        T: Transform<F>,
+    {
+        let (None, Some(cells)) = (&self.preparation, x.dense()) else {
+            return self
+                .scores(x, 2)
+                .map(|scores| [0, 1].map(|class| scores[[0, class]]));
+        };
+        let (mut sums, mut said) = ([0.0; 2], [[0.0; 2]]);
+        for member in &self.members {
+            member.row_probabilities(cells.row(0), &mut said[0])?;
+            add(&mut sums, ndarray::aview2(&said), 2)?;
+        }
+        Ok(sums.map(|sum| sum / self.members.len() as f64))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{Label, Result};
 pub(super) struct HeldOut {
     /// The input rows. None weighs 0, or is a copy of another.
     pub(super) rows: Vec<usize>,
-    /// As for a [`Side`](super::splits::Side).
+    /// As for a [`Side`](crate::learners::folds::Side).
     pub(super) counts: Option<Vec<f64>>,
     pub(super) scores: Array2<f64>,
     /// Each class's total weight in what the model learnt from, after rebalancing.

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Classifier, Learner, Training, Transform};
+use super::{AnyModel, Boosted, BoostedModel, Classifier, Learner, Training, Transform};
 use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
 use crate::{Float, Label, Result};
@@ -20,7 +20,12 @@ pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
     pub(super) learner: Fit<'a, F, L, M>,
     pub(super) preparation: Option<Fit<'a, F, L, T>>,
     pub(super) settings: Settings<'a, F, L>,
+    /// Set while the learner's number of trees is still to be chosen.
+    pub(super) stopping: Option<Stopping<'a, M>>,
 }
+
+/// A learner that stops early, and what makes the pipeline's model of that one's.
+pub(super) type Stopping<'a, M> = (Boosted, Arc<dyn Fn(BoostedModel) -> M + Send + Sync + 'a>);
 
 /// A step that learns a `T` from training rows.
 pub(super) type Fit<'a, F, L, T> = Arc<dyn Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a>;
@@ -62,7 +67,18 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
     /// });
     /// ```
     pub fn new(learner: impl Learner<F, L, Model = M> + 'a) -> Self {
+        let learner = Arc::new(learner);
+        let stopping = learner
+            .as_boosted()
+            .filter(|(boosted, _)| boosted.stops_early());
         Self {
+            stopping: stopping.map(|(boosted, _)| -> Stopping<'a, M> {
+                // Holding the learner, and not its function, asks nothing of the lifetime of `M`.
+                let learner = Arc::clone(&learner);
+                let wrap =
+                    move |model| learner.as_boosted().expect("it was boosted before").1(model);
+                (boosted.clone(), Arc::new(wrap))
+            }),
             settings: Settings {
                 rebalancing: Vec::new(),
                 calibrate: true,
@@ -102,6 +118,7 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
             learner: self.learner,
             preparation: Some(Arc::new(fit)),
             settings: self.settings,
+            stopping: self.stopping,
         }
     }
 }
@@ -160,8 +177,57 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         self
     }
 
-    /// The same pipeline with its model and preparation boxed, so that pipelines of different
-    /// learners have one type and can be [compared](super::compare). What it fits cannot be saved.
+    /// The same pipeline with an [`AnyModel`], so that [`Logistic`](super::Logistic) and [`Boosted`]
+    /// can be [compared](super::compare), and the winner saved.
+    ///
+    /// ```
+    /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+    /// use counterweight::ndarray::Array2;
+    /// use counterweight::pipeline::{AnyModel, Boosted, Logistic, Pipeline, compare};
+    ///
+    /// // The rare class lies in the middle, where no line finds it.
+    /// let x = Array2::from_shape_fn((600, 1), |(i, _)| i as f64);
+    /// let y: Vec<bool> = (0..600).map(|i| (280..320).contains(&i)).collect();
+    /// let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(5.0))?;
+    ///
+    /// let candidates = [
+    ///     ("logistic", Pipeline::new(Logistic::new()).into_any()),
+    ///     ("trees", Pipeline::new(Boosted::new()).into_any()),
+    /// ];
+    /// let fitted = compare(&candidates, &x, &y, &true, costs, 42)?.fit()?;
+    /// assert!(matches!(fitted.models(), [AnyModel::Boosted(_)]));
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    pub fn into_any(self) -> Pipeline<'a, F, L, AnyModel, T>
+    where
+        L: 'a,
+        M: Into<AnyModel> + 'a,
+    {
+        self.converted(Into::into, |preparation| preparation)
+    }
+
+    fn converted<N: 'a, U>(
+        self,
+        model: fn(M) -> N,
+        preparation: impl FnOnce(Fit<'a, F, L, T>) -> Fit<'a, F, L, U>,
+    ) -> Pipeline<'a, F, L, N, U>
+    where
+        L: 'a,
+        M: 'a,
+    {
+        let learner = self.learner;
+        Pipeline {
+            learner: Arc::new(move |rows| learner(rows).map(model)),
+            preparation: self.preparation.map(preparation),
+            settings: self.settings,
+            stopping: self.stopping.map(|(boosted, wrap)| -> Stopping<'a, N> {
+                (boosted, Arc::new(move |trees| model(wrap(trees))))
+            }),
+        }
+    }
+
+    /// The same pipeline with its model and preparation boxed, so that pipelines of any learners and
+    /// preparations have one type and can be [compared](super::compare). What it fits cannot be saved.
     #[allow(clippy::type_complexity)]
     pub fn boxed(
         self,
@@ -177,16 +243,12 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         M: Classifier<F> + Send + Sync + 'a,
         T: Transform<F> + Send + Sync + 'a,
     {
-        let learner = self.learner;
-        Pipeline {
-            learner: Arc::new(move |rows| Ok(Box::new(learner(rows)?))),
-            preparation: self.preparation.map(
-                |fit| -> Fit<'a, F, L, Box<dyn Transform<F> + Send + Sync + 'a>> {
-                    Arc::new(move |rows| Ok(Box::new(fit(rows)?)))
-                },
-            ),
-            settings: self.settings,
-        }
+        self.converted(
+            |model| -> Box<dyn Classifier<F> + Send + Sync + 'a> { Box::new(model) },
+            |fit| -> Fit<'a, F, L, Box<dyn Transform<F> + Send + Sync + 'a>> {
+                Arc::new(move |rows| Ok(Box::new(fit(rows)?)))
+            },
+        )
     }
 }
 
@@ -210,6 +272,7 @@ impl<F: Float, L: Label, M, T> Clone for Pipeline<'_, F, L, M, T> {
             learner: Arc::clone(&self.learner),
             preparation: self.preparation.clone(),
             settings: self.settings.clone(),
+            stopping: self.stopping.clone(),
         }
     }
 }

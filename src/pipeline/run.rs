@@ -6,24 +6,23 @@ use super::batch::{self, Batch};
 use super::model::Trained;
 use super::notes::Notes;
 use super::pooled::{HeldOut, Pooled};
-use super::splits::{Part, Side, Splitter};
+use super::recipe::Settings;
 use super::steps::Learnt;
-use super::{Classifier, FitOptions, Pipeline, Training, Transform, alignment, copies};
+use super::{Classifier, FitOptions, Pipeline, Training, Transform};
 use crate::base::context::Context;
 use crate::base::progress::Meter;
 use crate::base::weights::WeightKind;
 use crate::base::{input, memory};
 use crate::data::{Features, Weighted};
+use crate::learners::folds::{self, MOST_CASES, Part, Side, Splitter};
+use crate::learners::rows;
 use crate::validation::Split;
 use crate::{Error, Float, Label, Result};
-
-/// Up to here, sums of counts are exact.
-const MOST_CASES: f64 = 1e15;
 
 /// The input of a fit, a cross-validation or a comparison, checked.
 pub(super) struct Run<'r, F: Float, L: Label> {
     pub(super) all: Training<'r, F, L>,
-    splits: Option<&'r [Split]>,
+    pub(super) splits: Option<&'r [Split]>,
     /// The rows that take part: not those of weight 0.
     pub(super) rows: Vec<usize>,
     /// For each row, the first row that it is a copy of, or else itself.
@@ -67,8 +66,11 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
                 }
             }
             None => {
-                run.originals =
-                    copies::originals(run.all.features(), run.all.class_indices(), &run.rows)
+                run.originals = folds::originals(
+                    rows::erased(run.all.features()),
+                    run.all.class_indices(),
+                    &run.rows,
+                )
             }
         }
         Ok(run)
@@ -158,16 +160,36 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     pub(super) fn train<M: Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
-        (number, side): (usize, &Side),
+        side: (usize, &Side),
         meter: &Meter<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
+        let train = |batch, context: &Context<'_>| pipeline.train(batch, self.classes(), context);
+        let trained = self.with_batch(&pipeline.settings, side, meter, train)?;
+        meter.advance(1).map(|()| trained)
+    }
+
+    /// Runs `task` on a copy of one side's rows, in the context of the fit with this `number`.
+    pub(super) fn with_batch<R>(
+        &self,
+        settings: &Settings<'_, F, L>,
+        (number, side): (usize, &Side),
+        meter: &Meter<'_>,
+        task: impl FnOnce(Batch<F, L>, &Context<'_>) -> Result<R>,
+    ) -> Result<R> {
         // The steps count in units of their own, so their reports serve only to cancel.
         let seed = self.all.context().stage(2 + number).seed();
         let context = Context::new(seed).on_progress(|_| match meter.advance(0) {
             Ok(()) => ControlFlow::Continue(()),
             Err(_) => ControlFlow::Break(()),
         });
-        let is_repeated = side.counts.is_some() && pipeline.settings.counts_rows();
+        let result = task(self.batch(settings, side)?, &context);
+        // A learner may wrap the error that told it to stop.
+        meter.check()?;
+        result.map_err(|error| self.explain(error, side))
+    }
+
+    fn batch(&self, settings: &Settings<'_, F, L>, side: &Side) -> Result<Batch<F, L>> {
+        let is_repeated = side.counts.is_some() && settings.counts_rows();
         let repeated = is_repeated.then(|| side.repeated(self.all.features().width()));
         let repeated = repeated.transpose()?;
         let Side { rows, counts } = repeated.as_ref().unwrap_or(side);
@@ -181,12 +203,11 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             (self.all.features(), self.all.y()),
             counts.clone().or_else(sampled),
         );
-        let batch = Batch::gather(all, rows, weights, counts.is_some())?;
-        let trained = pipeline.train(batch, self.classes(), &context);
-        // A learner may wrap the error that told it to stop.
-        meter.check()?;
-        let trained = trained.map_err(|error| self.explain(error, side))?;
-        meter.advance(1).map(|()| trained)
+        let mut batch = Batch::gather(all, rows, weights, counts.is_some())?;
+        if !is_repeated {
+            batch.units = rows.iter().map(|&row| self.originals[row]).collect();
+        }
+        Ok(batch)
     }
 
     /// Restates an error about one side for a caller who knows only the whole input.
@@ -220,40 +241,6 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             counts: counts.clone(),
             learnt: learnt.masses.clone(),
         })
-    }
-
-    /// Scores the test rows of each part by a model trained on its training rows. The parts are
-    /// numbered from `first`, for their seeds.
-    pub(super) fn cross_fit<M: Classifier<F> + Send, T: Transform<F>>(
-        &self,
-        pipeline: &Pipeline<'_, F, L, M, T>,
-        (first, parts): (usize, &[Part]),
-        meter: &Meter<'_>,
-    ) -> Result<Vec<HeldOut>> {
-        let hold_out = |(part, number): (&Part, usize)| {
-            self.score(
-                &self.train(pipeline, (number, &part.train), meter)?,
-                &part.test,
-            )
-        };
-        parts.iter().zip(1 + first..).map(hold_out).collect()
-    }
-
-    /// The [cross-fitted](Self::cross_fit) scores on one scale: ready to be calibrated, or else
-    /// corrected.
-    pub(super) fn out_of_fold<M: Classifier<F> + Send, T: Transform<F>>(
-        &self,
-        pipeline: &Pipeline<'_, F, L, M, T>,
-        parts: (usize, &[Part]),
-        meter: &Meter<'_>,
-    ) -> Result<Pooled> {
-        let held_out = self.cross_fit(pipeline, parts, meter)?;
-        let learnt = alignment::typical_mix(&held_out);
-        let mut held_out = alignment::to_mix(held_out, &learnt)?;
-        if !pipeline.settings.calibrate {
-            held_out = alignment::corrected(&held_out, &self.masses())?;
-        }
-        Ok(self.pool(&held_out))
     }
 
     pub(super) fn pool(&self, parts: &[HeldOut]) -> Pooled {

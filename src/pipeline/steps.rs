@@ -1,11 +1,11 @@
 //! One fit of a pipeline: prepare, rebalance, shuffle, learn.
 
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::batch::Batch;
 use super::model::{self, Trained};
 use super::recipe::Rebalancing;
-use super::{Pipeline, Transform};
+use super::{Boosted, Learner, Pipeline, Transform};
 use crate::base::context::Context;
 use crate::base::parallel;
 use crate::base::progress::Progress;
@@ -22,7 +22,7 @@ pub(super) struct Learnt<M> {
 /// The stages of one fit, for their seeds.
 const PREPARE: usize = 0;
 const REBALANCE: usize = 1;
-const LEARN: usize = 2;
+pub(super) const LEARN: usize = 2;
 const SHUFFLE: usize = 3;
 
 impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
@@ -33,6 +33,24 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         classes: &[L],
         context: &Context<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
+        let preparation = self.fit_preparation(&mut rows, context)?;
+        let Learnt { model, masses } = match self.settings.rebalancing() {
+            Some(Rebalancing::Bags(bags)) => self.bag(&rows, classes, bags, context),
+            _ => self.learn(self.rebalanced(rows, classes, context)?, context),
+        }?;
+        let model = Trained {
+            preparation,
+            members: model,
+        };
+        Ok(Learnt { model, masses })
+    }
+
+    /// Fits any preparation to `rows`, and applies it to them.
+    pub(super) fn fit_preparation(
+        &self,
+        rows: &mut Batch<F, L>,
+        context: &Context<'_>,
+    ) -> Result<Option<T>> {
         let mut preparation = None;
         if let Some(fit) = &self.preparation {
             model::to_prepare(&rows.x.view())?;
@@ -40,24 +58,41 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             rows.prepare(preparation.insert(step))?;
         }
         rows.declare(&self.settings.category_columns)?;
-        let Learnt { model, masses } = match self.settings.rebalancing() {
-            None => self.learn(rows, context),
+        Ok(preparation)
+    }
+
+    /// The rows that the learner gets. Of bags, that is the first.
+    pub(super) fn rebalanced(
+        &self,
+        rows: Batch<F, L>,
+        classes: &[L],
+        context: &Context<'_>,
+    ) -> Result<Batch<F, L>> {
+        match self.settings.rebalancing() {
+            None => Ok(rows),
             Some(Rebalancing::Sampler(sampler)) => {
-                let resampled = self.resample(rows, classes, &**sampler, context)?;
-                self.learn(resampled, context)
+                self.resample(rows, classes, &**sampler, context)
             }
-            Some(Rebalancing::ClassWeights(weights)) => self.learn(weigh(rows, weights)?, context),
+            Some(Rebalancing::ClassWeights(weights)) => weigh(rows, weights),
             Some(Rebalancing::BalancedWeights) => {
                 let weights = ClassWeights::balanced(rows.labels())?;
-                self.learn(weigh(rows, &weights)?, context)
+                weigh(rows, &weights)
             }
-            Some(Rebalancing::Bags(bags)) => self.bag(&rows, classes, bags, context),
-        }?;
-        let model = Trained {
-            preparation,
-            members: model,
-        };
-        Ok(Learnt { model, masses })
+            Some(Rebalancing::Bags(bags)) => {
+                let bags = bags.draw(&rows.y, context.stage(REBALANCE).seed())?;
+                rows.select(bags.get(0).expect("there is a bag").rows())
+            }
+        }
+    }
+
+    /// A learner that stops early is `chosen` from here on.
+    pub(super) fn with_trees<'p>(&'p self, chosen: Boosted) -> Pipeline<'p, F, L, M, T> {
+        let (_, wrap) = self.stopping.as_ref().expect("the learner stops early");
+        Pipeline {
+            learner: Arc::new(move |rows| chosen.fit(rows).map(&**wrap)),
+            stopping: None,
+            ..self.clone()
+        }
     }
 
     /// The rows are shuffled because a learner that descends row by row learns most from the last,

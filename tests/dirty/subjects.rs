@@ -1,6 +1,6 @@
 //! The pipelines under test.
 
-use counterweight::pipeline::{Classifier, Learner, Logistic, Pipeline, Training};
+use counterweight::pipeline::{Boosted, Classifier, Learner, Logistic, Pipeline, Training};
 use counterweight::resampling::{BalancedBags, Smote};
 use counterweight::weighting::ClassWeights;
 use counterweight::{Float, Result};
@@ -49,7 +49,11 @@ fn logistic<F: Float>() -> Pipeline<'static, F, bool, counterweight::pipeline::L
 }
 
 pub fn learners() -> Vec<Box<dyn Subject>> {
-    vec![subject!(logistic()), subject!(Pipeline::new(Forest::GROWN))]
+    vec![
+        subject!(logistic()),
+        subject!(Pipeline::new(Boosted::new())),
+        subject!(Pipeline::new(Forest::GROWN)),
+    ]
 }
 
 pub fn rebalancings() -> Vec<Box<dyn Subject>> {
@@ -76,6 +80,7 @@ pub fn rebalancings() -> Vec<Box<dyn Subject>> {
 pub fn for_real_tables() -> Vec<Box<dyn Subject>> {
     vec![
         subject!(logistic()),
+        subject!(Pipeline::new(Boosted::new())),
         subject!(logistic().sampler(Smote::new())),
     ]
 }

@@ -1,4 +1,4 @@
-//! The built-in learner, policies, pipelines and comparisons.
+//! The built-in learners, policies, pipelines and comparisons.
 
 use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
 use counterweight::data::Weighted;
@@ -6,7 +6,7 @@ use counterweight::pipeline::*;
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::{BalancedBags, RandomOver, Smote};
 use counterweight::validation::{Split, StratifiedKFold};
-use counterweight::weighting::ClassWeights;
+use counterweight::weighting::{ClassWeights, Loss};
 use counterweight::{Error, Result};
 use ndarray::{Array1, Array2, arr0};
 use proptest::prelude::*;
@@ -121,6 +121,41 @@ hostile! {
                 answer(policy.decide(&i.proba));
                 prop_assert_eq!(policy.decide(&i.x).is_ok(), policy.probabilities(&i.x).is_ok());
             }
+        }
+    }
+}
+
+hostile! {
+    cases = 200;
+
+    fn boosted(i in inputs(), rule in rule(), size in count(), column in count(), edge in float()) {
+        let Some(rows) = answer(Training::new(&i.x, &i.y)) else { return Ok(()) };
+        let (few, codes) = (Boosted::new().trees(3), i.x.mapv(|value| (3.0 * value).round()));
+        let (stopping, counts) = (Boosted::new().learning_rate(1.0), as_counts(&i.weights));
+        let sparse = crate::pipeline::sparse_rows(&i.x);
+        for model in answers([
+            few.clone().trees(size.min(50)).leaves(size).fit(&rows),
+            few.clone().penalty(edge).randomize(false).fit(&rows),
+            few.clone().learning_rate(edge).fit(&rows),
+            few.clone().loss(Loss::focal(edge)).fit(&rows),
+            few.fit_with_offsets(&rows, &(&i.p * edge), &1),
+            sparse.and_then(|x| few.fit(&Training::new(&x, &i.y)?)),
+            Training::new(&i.x, Weighted::counts(&i.y, &i.weights)).and_then(|rows| stopping.fit(&rows)),
+            Training::new(&i.x, Weighted::counts(&i.y, &counts)).and_then(|rows| stopping.fit(&rows)),
+            Training::new(&i.x, Weighted::sampled(&i.y, &i.weights)).and_then(|rows| stopping.fit(&rows)),
+            Training::new(&codes, &i.y).and_then(|rows| few.clone().categorical_columns(&[column]).fit(&rows)),
+        ]) {
+            check_rows(model.probabilities(codes.view()));
+            check_rows(model.probabilities((&i.x * edge).view()));
+            prop_assert!(model.importances()?.iter().all(|share| (0.0..=1.0 + 1e-9).contains(share)));
+        }
+        let (plain, splits) = (Pipeline::new(stopping), two_folds(&i.y));
+        for fitted in answers([
+            plain.fit_binary(&i.x, Weighted::sampled(&i.y, &i.weights), &1, rule, 0),
+            plain.fit_binary(&i.x, &i.y, &1, rule, FitOptions::new(0).splits(&splits)),
+            plain.clone().sampler(RandomOver::new()).calibrate(false).fit_binary(&i.x, Weighted::counts(&i.y, &counts), &1, rule, 0),
+        ]) {
+            prop_assert!(fitted.probabilities(&i.x)?.iter().all(|p| (0.0..=1.0).contains(p)));
         }
     }
 }

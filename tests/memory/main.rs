@@ -1,10 +1,12 @@
-//! The samplers' peak memory. It has a process to itself, as it counts every allocation.
+//! The peak memory of samplers and learners. It has a process to itself, as it counts every allocation.
 
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use counterweight::Error;
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::neighbors::Search;
+use counterweight::pipeline::{Boosted, Learner, Pipeline, Training};
 use counterweight::resampling::*;
 use ndarray::Array2;
 
@@ -116,6 +118,27 @@ fn empty_columns_of_sparse_rows_cost_no_memory() {
     assert!(held < 2 << 20, "{held}");
 }
 
+fn boosting_holds_less_than_its_rows_and_serves_one_in_no_memory() {
+    let x = test_data::gaussian(300_000, 16, 0);
+    let y: Vec<bool> = x.column(0).iter().map(|&cell| cell > 2.0).collect();
+    let learner = Boosted::new().trees(3);
+    let held = peak(|| learner.fit(&Training::new(&x, &y).unwrap()).unwrap());
+    assert!(held < x.len() * 8 / 2, "{held}");
+
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0)).unwrap();
+    let few = x.slice(ndarray::s![..2000, ..]);
+    let fitted = Pipeline::new(learner)
+        .fit_binary(few, &y[..2000], &true, costs, 0)
+        .unwrap();
+    assert_eq!(
+        peak(|| (
+            fitted.flags(x.row(0)).unwrap(),
+            fitted.probability(x.row(0)).unwrap()
+        )),
+        0
+    );
+}
+
 /// The rows and the labels themselves fit, but not the text that the labels own.
 fn labels_that_own_memory_are_counted() {
     let x = test_data::gaussian(20, 1, 0);
@@ -151,6 +174,7 @@ fn peak_memory_is_bounded() {
     test_data::on_threads(4, || {
         smote_holds_little_more_than_its_output();
         batches_never_hold_the_whole();
+        boosting_holds_less_than_its_rows_and_serves_one_in_no_memory();
         many_levels_cost_no_memory();
         levels_and_gaps_declared_to_a_search_cost_no_memory();
         empty_columns_of_sparse_rows_cost_no_memory();

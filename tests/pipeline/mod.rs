@@ -1,5 +1,6 @@
-//! Policies, pipelines and the built-in learner.
+//! Policies, pipelines and the built-in learners.
 
+mod boosted;
 mod categories;
 mod choice;
 mod compare;

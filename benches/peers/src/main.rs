@@ -1,5 +1,6 @@
 //! Times counterweight and its peers on the same data, and checks that they agree.
 
+mod boosted;
 mod data;
 mod models;
 mod neighbors;
@@ -25,6 +26,11 @@ const CASES: &[Case] = &[
     ("SMOTE, all 16 columns of flights", samplers::smote_flights),
     ("cosine neighbours, sparse packages", neighbors::sparse_cosine),
     ("logistic regression, all 16 columns of flights", models::logistic),
+    ("logistic regression, `mail` among the sparse packages", boosted::sparse_logistic),
+    ("boosting 100 trees of 31 leaves, four fifths of flights", boosted::fitting),
+    ("predicting all flights with those boosted trees", boosted::predicting),
+    ("boosting with defaults, to a calibrated decision on the same rows", boosted::whole_job),
+    ("boosting 100 trees on ten times the flights", boosted::ten_times),
 
     ("neighbours, 400,000 × 30 spanning 4 dimensions", || against("scipy", &flat_clusters(1, 0.0))),
     ("neighbours, 400,000 × 30 in 50 noisy clusters of 4 dimensions", || against("scipy", &flat_clusters(50, 0.01))),
@@ -64,6 +70,9 @@ fn main() {
     test_data::bench::head(&table::HEAD);
     for (work, compare) in CASES.iter().filter(|case| wanted(case.0)) {
         compare().print(work);
+    }
+    if wanted("quality") {
+        boosted::quality();
     }
     if wanted("kernel") {
         neighbors::kernel_share();

@@ -1,4 +1,4 @@
-//! The built-in learner: logistic regression with an L2 penalty.
+//! Logistic regression with an L2 penalty.
 //!
 //! A row becomes *features*: first the *numbers*, which are a constant 1 and those of the numeric
 //! columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has one
@@ -25,8 +25,8 @@ use ndarray::AsArray;
 
 use super::rows::{self, AnyRows};
 use super::{Learner, Training};
+use crate::base::input;
 use crate::base::progress::Callback;
-use crate::base::{input, label};
 use crate::{Error, Float, Label, Result};
 use dense::Dense;
 use encoding::Encoding;
@@ -166,17 +166,14 @@ impl Logistic {
         offsets: impl AsArray<'a, f64>,
         positive: &Q,
     ) -> Result<LogisticModel> {
-        let offsets = offsets.into();
-        input::same_length(("offsets", offsets.len()), ("x", rows.y().len()))?;
-        let values = input::vector("offsets", offsets)?;
-        // No two chances are further apart, and one vast loss would hide all the others.
-        let (expected, allowed) = ("log odds from -1000 to 1000", |z: f64| z.abs() <= 1000.0);
-        input::check_each("offsets", &values, None, expected, allowed)?;
-        let offsets = Offsets {
-            class: label::require_in_rows("positive", ("y", rows.classes()), positive)?,
-            values: &values,
-        };
-        self.fit_rows(rows, Some(offsets))
+        let (class, values) = rows.read_offsets(offsets.into(), positive)?;
+        self.fit_rows(
+            rows,
+            Some(Offsets {
+                class,
+                values: &values,
+            }),
+        )
     }
 
     fn fit_rows<F: Float, L: Label>(

@@ -47,8 +47,8 @@ impl<L: Label, M, T> Fitted<L, M, T> {
     {
         let scores = self
             .schema
-            .serve_row(row.into(), |x| self.score_matched(&x))?;
-        self.policy.probability(scores[0])
+            .serve_row(row.into(), |x| self.model.row_scores(&x))?;
+        self.policy.probability(scores[self.policy.positive])
     }
 
     /// Whether to flag one row.
@@ -61,9 +61,13 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         M: Classifier<F>,
         T: Transform<F>,
     {
-        Ok(self
-            .schema
-            .serve_row(row.into(), |x| self.decide_matched(&x))?[0])
+        self.schema
+            .serve_row(row.into(), |x| match self.column_costs {
+                Some(_) => Ok(self.decide_matched(&x)?[0]),
+                None => self
+                    .policy
+                    .flags(self.model.row_scores(&x)?[self.policy.positive]),
+            })
     }
 
     /// What the model itself says about each row, before any calibration or correction. They rank

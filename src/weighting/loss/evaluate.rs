@@ -139,36 +139,14 @@ impl Loss {
         slopes: &mut [f64],
         curvatures: &mut [f64],
     ) -> f64 {
-        let (logits, own) = match batch {
-            Batch::Softmax(logits, codes) => (logits, codes[row] as usize),
-            Batch::Sigmoid(logits, positives) => {
-                let sign = if positives[row] { 1.0 } else { -1.0 };
-                let point = self.at_margin(sign * logits.get(row));
-                (slopes[0], curvatures[0]) = (sign * point.slope, point.curvature);
-                return point.loss;
+        let (Batch::Sigmoid(logits, _) | Batch::Softmax(logits, _)) = batch;
+        (slopes.iter_mut().zip(logits.row(row))).for_each(|(slope, logit)| *slope = logit);
+        match batch {
+            Batch::Sigmoid(_, positives) => {
+                self.at_log_odds(positives[row], &mut slopes[0], &mut curvatures[0])
             }
-        };
-        for (rival, logit) in slopes.iter_mut().zip(logits.row(row)) {
-            *rival = logit;
+            Batch::Softmax(_, codes) => self.at_logits(codes[row] as usize, slopes, curvatures),
         }
-        // Taking the largest rival out first keeps the margin exact under a common offset.
-        let own_logit = std::mem::replace(&mut slopes[own], f64::NEG_INFINITY);
-        let largest = float::max(slopes);
-        if largest == f64::NEG_INFINITY {
-            slopes.fill(0.0);
-            curvatures.fill(0.0);
-            return 0.0;
-        }
-        slopes.iter_mut().for_each(|rival| *rival -= largest);
-        let point = self.at_margin(own_logit - largest - float::softmax(slopes));
-        // The margin falls with a rival's logit at the rate of its share among the rivals.
-        for (slope, curvature) in slopes.iter_mut().zip(&mut *curvatures) {
-            let share = *slope;
-            *slope = -point.slope * share;
-            *curvature = point.curvature * share * share + *slope * (1.0 - share);
-        }
-        (slopes[own], curvatures[own]) = (point.slope, point.curvature);
-        point.loss
     }
 
     /// Weighs and stores the terms of every row.

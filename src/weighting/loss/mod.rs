@@ -1,10 +1,12 @@
 //! Log loss and focal loss, with their derivatives.
 
+mod block;
 mod evaluate;
 mod terms;
 
 pub use terms::LossTerms;
 
+use crate::base::float;
 use crate::{Error, Result};
 
 /// Far above any useful value, and low enough that γ² cannot overflow a derivative.
@@ -67,12 +69,44 @@ impl Loss {
         Self { gamma }
     }
 
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         if !(0.0..=MAX_GAMMA).contains(&self.gamma) {
             let expected = format!("a number from 0 to {MAX_GAMMA}");
             return Err(Error::parameter("gamma", self.gamma, expected));
         }
         Ok(())
+    }
+
+    /// A row's loss. `slope` comes holding its log odds, and gets the first derivative.
+    #[inline]
+    fn at_log_odds(&self, is_positive: bool, slope: &mut f64, curvature: &mut f64) -> f64 {
+        let sign = if is_positive { 1.0 } else { -1.0 };
+        let point = self.at_margin(sign * *slope);
+        (*slope, *curvature) = (sign * point.slope, point.curvature);
+        point.loss
+    }
+
+    /// The loss of a row of the class `own`. `slopes` comes holding its softmax logits, and gets the
+    /// first derivatives.
+    fn at_logits(&self, own: usize, slopes: &mut [f64], curvatures: &mut [f64]) -> f64 {
+        // Taking the largest rival out first keeps the margin exact under a common offset.
+        let own_logit = std::mem::replace(&mut slopes[own], f64::NEG_INFINITY);
+        let largest = float::max(slopes);
+        if largest == f64::NEG_INFINITY {
+            slopes.fill(0.0);
+            curvatures.fill(0.0);
+            return 0.0;
+        }
+        slopes.iter_mut().for_each(|rival| *rival -= largest);
+        let point = self.at_margin(own_logit - largest - float::softmax(slopes));
+        // The margin falls with a rival's logit at the rate of its share among the rivals.
+        for (slope, curvature) in slopes.iter_mut().zip(&mut *curvatures) {
+            let share = *slope;
+            *slope = -point.slope * share;
+            *curvature = point.curvature * share * share + *slope * (1.0 - share);
+        }
+        (slopes[own], curvatures[own]) = (point.slope, point.curvature);
+        point.loss
     }
 
     /// The loss of a row whose own class has log odds `margin`, and its derivatives in `margin`.

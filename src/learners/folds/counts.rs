@@ -5,6 +5,14 @@
 
 use crate::base::seed::Stream;
 
+/// Up to here, sums of counts are exact.
+pub(crate) const MOST_CASES: f64 = 1e15;
+
+/// Whether these are numbers of cases.
+pub(crate) fn can_deal(counts: &[f64]) -> bool {
+    counts.iter().all(|count| count.fract() == 0.0) && counts.iter().sum::<f64>() <= MOST_CASES
+}
+
 /// Up to this many cases are drawn one by one.
 const FEW: f64 = 200.0;
 

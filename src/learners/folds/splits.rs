@@ -1,4 +1,4 @@
-//! Which rows are trained on and which are held out.
+//! Makes the parts of a run, and keeps copies of a row on one side of each.
 
 use super::counts;
 use crate::base::{memory, seed};
@@ -16,29 +16,70 @@ const CELLS_BESIDE_A_ROW: usize = 4;
 
 /// Input rows to train on and input rows to score.
 #[derive(Debug, Clone)]
-pub(super) struct Part {
-    pub(super) train: Side,
+pub(crate) struct Part {
+    pub(crate) train: Side,
     /// Originals only, each standing for its copies. None has a copy in `train`.
-    pub(super) test: Side,
+    pub(crate) test: Side,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Side {
+pub(crate) struct Side {
     /// Ascending.
-    pub(super) rows: Vec<usize>,
+    pub(crate) rows: Vec<usize>,
     /// Where the weights are counts, how many cases of each row are on this side.
-    pub(super) counts: Option<Vec<f64>>,
+    pub(crate) counts: Option<Vec<f64>>,
+}
+
+impl Part {
+    /// Whether it has all `classes` to train on, and rows to test.
+    pub(crate) fn can_train(&self, codes: &[u32], classes: usize) -> bool {
+        let present = self
+            .train
+            .sizes(codes)
+            .into_iter()
+            .filter(|&size| size > 0.0);
+        present.count() == classes && !self.test.rows.is_empty()
+    }
+}
+
+/// The cases outside the largest class, in the part that has most on its two sides.
+pub(crate) fn rare_cases(parts: &[Part], codes: &[u32]) -> f64 {
+    let each = parts
+        .iter()
+        .map(|part| part.train.rare(codes) + part.test.rare(codes));
+    each.fold(0.0, f64::max)
+}
+
+/// Keeps the last parts, as many as hold out enough rare cases to stop a learner by.
+pub(crate) fn keep_enough_to_stop(parts: &mut Vec<Part>, codes: &[u32]) {
+    const ENOUGH: f64 = 500.0;
+    let mut held_out = 0.0;
+    let last_needed = parts.iter().rposition(|part| {
+        held_out += part.test.rare(codes);
+        held_out >= ENOUGH
+    });
+    parts.drain(
+        ..last_needed
+            .unwrap_or(0)
+            .max(parts.len().saturating_sub(FOLDS)),
+    );
 }
 
 impl Side {
+    /// The cases outside the largest class.
+    fn rare(&self, codes: &[u32]) -> f64 {
+        let sizes = self.sizes(codes);
+        sizes.iter().sum::<f64>() - sizes.iter().copied().fold(0.0, f64::max)
+    }
+
     /// All cases of these rows.
-    pub(super) fn whole(rows: Vec<usize>, counts: Option<&[f64]>) -> Self {
+    pub(crate) fn whole(rows: Vec<usize>, counts: Option<&[f64]>) -> Self {
         let counts = counts.map(|all| rows.iter().map(|&row| all[row]).collect());
         Self { rows, counts }
     }
 
     /// Each row once for each of its cases, where a step counts rows and reads no weights.
-    pub(super) fn repeated(&self, columns: usize) -> Result<Self> {
+    pub(crate) fn repeated(&self, columns: usize) -> Result<Self> {
         let cases = |at: usize| self.counts.as_ref().map_or(1, |counts| counts[at] as usize);
         let total = (0..self.rows.len())
             .map(cases)
@@ -57,7 +98,7 @@ impl Side {
     }
 
     /// The cases of each class.
-    pub(super) fn sizes(&self, codes: &[u32]) -> Vec<f64> {
+    pub(crate) fn sizes(&self, codes: &[u32]) -> Vec<f64> {
         let mut sizes = vec![0.0; codes.iter().max().map_or(0, |&code| code as usize + 1)];
         for (at, &row) in self.rows.iter().enumerate() {
             sizes[codes[row] as usize] += self.counts.as_ref().map_or(1.0, |counts| counts[at]);
@@ -68,7 +109,7 @@ impl Side {
 
 /// Makes the parts of one run, from the user's splits or at random.
 #[derive(Debug)]
-pub(super) struct Splitter<'a> {
+pub(crate) struct Splitter<'a> {
     given: Option<&'a [Split]>,
     codes: &'a [u32],
     /// For each row, the first row that it is a copy of, or else itself.
@@ -81,7 +122,7 @@ pub(super) struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    pub(super) fn new(
+    pub(crate) fn new(
         given: Option<&'a [Split]>,
         codes: &'a [u32],
         originals: &'a [usize],
@@ -99,7 +140,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The parts to cross-fit on. Each has test rows.
-    pub(super) fn folds(&self) -> Result<Vec<Part>> {
+    pub(crate) fn folds(&self) -> Result<Vec<Part>> {
         if let Some(splits) = self.given {
             let parts = splits.iter().map(|split| self.given_part(split));
             return Ok(parts.filter(|part| !part.test.rows.is_empty()).collect());
@@ -124,7 +165,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// The part that `guarantee` is set on, where `positive` is the code of the positive class.
-    pub(super) fn holdout(&self, guarantee: Guarantee, positive: usize) -> Result<Part> {
+    pub(crate) fn holdout(&self, guarantee: Guarantee, positive: usize) -> Result<Part> {
         let needed = guarantee.rows_needed()?;
         if let Some(last) = self.given.and_then(<[Split]>::last) {
             return Ok(self.given_part(last));
@@ -163,7 +204,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Keeps these cases and their copies out of all later parts.
-    pub(super) fn set_aside(&mut self, cases: &Side) {
+    pub(crate) fn set_aside(&mut self, cases: &Side) {
         match (&mut self.counts, &cases.counts) {
             (Some(left), Some(taken)) => {
                 (cases.rows.iter().zip(taken)).for_each(|(&row, taken)| left[row] -= taken);

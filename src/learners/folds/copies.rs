@@ -7,9 +7,8 @@
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use crate::Float;
 use crate::base::{order, parallel};
-use crate::data::{Cells, Features};
+use crate::learners::rows::AnyRows;
 
 /// A table with at most this many distinct rows, each occurring [`OFTEN`] on average, is a table of
 /// categories even if they decide the label.
@@ -21,28 +20,8 @@ const COMMON_VALUE: usize = 32;
 const ROWS_PER_TASK: usize = 4096;
 
 /// For each row, the first row that it is a copy of, or else itself. Only `rows` are compared.
-pub(super) fn originals<F: Float>(
-    x: &Features<'_, F>,
-    codes: &[u32],
-    rows: &[usize],
-) -> Vec<usize> {
-    let bits = |value: &F| match value.to_f64() {
-        value if value.is_nan() => u64::MAX,
-        value => (value + 0.0).to_bits(),
-    };
-    let write = |row: usize, words: &mut Vec<u64>| match &x.cells {
-        Cells::Dense(x) => words.extend(x.row(row).iter().map(bits)),
-        Cells::Sparse(x) => {
-            let (columns, values) = x.row(row);
-            let cells = columns.iter().zip(values.iter().map(bits));
-            words.extend(
-                cells
-                    .filter(|cell| cell.1 != 0)
-                    .flat_map(|(&at, bits)| [at as u64, bits]),
-            );
-        }
-    };
-    among_equal(equal_features(&write, rows), codes, rows)
+pub(crate) fn originals(x: &dyn AnyRows, codes: &[u32], rows: &[usize]) -> Vec<usize> {
+    among_equal(equal_features(x, rows), codes, rows)
 }
 
 fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec<usize> {
@@ -93,14 +72,11 @@ fn commonest_class(codes: &[u32], rows: &[usize], repeats: &[usize]) -> (u32, us
     (commonest, *repeats.select_nth_unstable(middle).1)
 }
 
-/// The sets of two or more `rows` for which `write` gives the same words, each ascending.
-fn equal_features(
-    write: &(dyn Fn(usize, &mut Vec<u64>) + Sync),
-    rows: &[usize],
-) -> Vec<Vec<usize>> {
+/// The sets of two or more `rows` with equal cells, each ascending.
+fn equal_features(x: &dyn AnyRows, rows: &[usize]) -> Vec<Vec<usize>> {
     let words = |row: usize| {
         let mut words = Vec::new();
-        write(row, &mut words);
+        x.write_key(row, &mut words);
         words
     };
     let hashes = parallel::map(rows.chunks(ROWS_PER_TASK), |rows| {
@@ -108,7 +84,7 @@ fn equal_features(
         let mut words = Vec::new();
         let hash = |&row: &usize| {
             words.clear();
-            write(row, &mut words);
+            x.write_key(row, &mut words);
             (hasher.hash_one(&words), row)
         };
         Vec::from_iter(rows.iter().map(hash))

@@ -1,0 +1,229 @@
+//! From training rows to a model, with early stopping on the learner's own folds or a pipeline's.
+
+use std::borrow::Borrow;
+use std::fmt::Debug;
+
+use ndarray::AsArray;
+
+use super::booster::Booster;
+use super::cases::Cases;
+use super::stopping::{self, Fold};
+use super::{Boosted, BoostedModel};
+use crate::base::context::Context;
+use crate::base::progress::Meter;
+use crate::base::weights::{WeightKind, Weights};
+use crate::data::Features;
+use crate::learners::folds::{self, Part, Side, Splitter};
+use crate::learners::{Training, rows};
+use crate::{Float, Label, Result};
+
+/// The learning rate for a given number of trees.
+const FIXED_RATE: f64 = 0.1;
+/// Where no class can be held out, there are this many trees.
+const WITHOUT_FOLDS: usize = 30;
+
+impl Boosted {
+    /// As `fit`, with each training row's offset added to the logit of `positive`. The model
+    /// predicts without any, as [`Logistic`'s does](crate::pipeline::Logistic::fit_with_offsets).
+    ///
+    /// # Errors
+    ///
+    /// As `fit`, and if `positive` is no class of the rows, or `offsets` is not one number from
+    /// −1000 to 1000 for each.
+    #[doc(alias("init_score", "base_margin"))]
+    pub fn fit_with_offsets<'a, F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
+        &self,
+        rows: &Training<'_, F, L>,
+        offsets: impl AsArray<'a, f64>,
+        positive: &Q,
+    ) -> Result<BoostedModel> {
+        let (class, offsets) = rows.read_offsets(offsets.into(), positive)?;
+        self.fit_rows(rows, Some((class, &offsets)))
+    }
+
+    pub(super) fn fit_rows<F: Float, L: Label>(
+        &self,
+        rows: &Training<'_, F, L>,
+        offsets: Option<(usize, &[f64])>,
+    ) -> Result<BoostedModel> {
+        self.with_cases(rows, |cases| {
+            self.fit_cases(&Cases { offsets, ..cases }, rows.context())
+        })
+    }
+
+    /// Runs `task` on the rows that have weight.
+    fn with_cases<F: Float, L: Label, T>(
+        &self,
+        all: &Training<'_, F, L>,
+        task: impl FnOnce(Cases<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.settings()?;
+        let (rows, weights) = all.weighted_rows()?;
+        task(Cases {
+            x: rows::erased(all.features()),
+            categorical: &all.categories_with(&self.categorical)?,
+            classes: all.classes().len(),
+            codes: all.class_indices(),
+            offsets: None,
+            units: all.units.as_deref(),
+            rows: &rows,
+            weights: &weights,
+        })
+    }
+
+    fn fit_cases(&self, cases: &Cases<'_>, context: &Context<'_>) -> Result<BoostedModel> {
+        let counts = cases
+            .weights
+            .values()
+            .filter(|_| cases.weights.kind() == WeightKind::Counts);
+        let counts = counts.filter(|counts| folds::can_deal(counts));
+        let mut originals = None;
+        if cases.units.is_none()
+            && counts.is_none()
+            && (self.stops_early() || !cases.categorical.is_empty())
+        {
+            originals = Some(folds::originals(cases.x, cases.codes, cases.rows));
+        }
+        let cases = &Cases {
+            units: cases.units.or(originals.as_deref()),
+            ..*cases
+        };
+        let chosen = match self.stops_early() {
+            true => self.choose_alone(cases, counts, context)?,
+            false => self.clone(),
+        };
+        let rounds = chosen.trees.unwrap_or(WITHOUT_FOLDS);
+        let meter = Meter::start(context.callback(), rounds)?;
+        let mut booster = Booster::new(cases, &self.settings()?, context.seed())?;
+        for _ in 0..rounds {
+            booster.round(chosen.learning_rate.unwrap_or(FIXED_RATE))?;
+            meter.advance(1)?;
+        }
+        Ok(booster.into_model(rounds))
+    }
+
+    /// Chooses on stratified folds of `cases`, whose weights are these `counts` if any.
+    fn choose_alone(
+        &self,
+        cases: &Cases<'_>,
+        counts: Option<&[f64]>,
+        context: &Context<'_>,
+    ) -> Result<Self> {
+        let len = cases.codes.len();
+        let by_row = |values: &[f64]| {
+            let mut all = vec![0.0; len];
+            (cases.rows.iter().zip(values)).for_each(|(&row, &value)| all[row] = value);
+            all
+        };
+        let own: Vec<usize>;
+        let units = match cases.units.filter(|_| counts.is_none()) {
+            Some(units) => units,
+            None => {
+                own = (0..len).collect();
+                &own
+            }
+        };
+        let taking_part = (cases.rows.to_vec(), counts.map(by_row));
+        let splitter = Splitter::new(None, cases.codes, units, taking_part, context.seed());
+        let mut parts = splitter.folds().unwrap_or_default();
+        parts.retain(|part| part.can_train(cases.codes, cases.classes));
+        if parts.is_empty() {
+            return Ok(self.clone());
+        }
+        let rare = folds::rare_cases(&parts, cases.codes);
+        folds::keep_enough_to_stop(&mut parts, cases.codes);
+
+        let weights = cases.weights.values().map(by_row);
+        let weights_of = |side: &Side| {
+            let of_rows = |all: &Vec<f64>| side.rows.iter().map(|&row| all[row]).collect();
+            Weights::of_values(
+                side.counts
+                    .clone()
+                    .or_else(|| weights.as_ref().map(of_rows)),
+                cases.weights.kind(),
+            )
+        };
+        let fold = |(number, mut part): (usize, Part)| {
+            if counts.is_none() {
+                // Each held-out row stands for its copies, which keep their share.
+                let mut is_trained = vec![false; len];
+                part.train
+                    .rows
+                    .iter()
+                    .for_each(|&row| is_trained[row] = true);
+                part.test.rows = cases
+                    .rows
+                    .iter()
+                    .copied()
+                    .filter(|&row| !is_trained[row])
+                    .collect();
+            }
+            let (train, test) = (weights_of(&part.train), weights_of(&part.test));
+            let training = Cases {
+                rows: &part.train.rows,
+                weights: &train,
+                ..*cases
+            };
+            let held_out = Cases {
+                rows: &part.test.rows,
+                weights: &test,
+                ..*cases
+            };
+            Fold::new(
+                &training,
+                &held_out,
+                &self.settings()?,
+                context.stage(number).seed(),
+            )
+        };
+        let folds = parts
+            .into_iter()
+            .enumerate()
+            .map(fold)
+            .collect::<Result<_>>()?;
+        Ok(self.choose(folds, rare, context)?.0)
+    }
+
+    pub(crate) fn stops_early(&self) -> bool {
+        self.trees.is_none()
+    }
+
+    /// A fold that trains on `rows`. The rows `x` are held out, with these class codes and weights.
+    pub(crate) fn fold<F: Float, L: Label>(
+        &self,
+        rows: &Training<'_, F, L>,
+        (x, codes, weights): (&Features<'_, F>, &[u32], Vec<f64>),
+    ) -> Result<Fold> {
+        self.with_cases(rows, |training| {
+            rows::check_columns(x.schema().ncols(), training.x.ncols())?;
+            let held_out = Cases {
+                x: rows::erased(x),
+                codes,
+                rows: &Vec::from_iter(0..codes.len()),
+                weights: &Weights::of_values(Some(weights), WeightKind::Sampled),
+                ..training
+            };
+            Fold::new(&training, &held_out, &self.settings()?, rows.seed())
+        })
+    }
+
+    /// This learner with the number of trees that suits the `folds`, and their models. The input
+    /// has `rare` cases outside its largest class.
+    pub(crate) fn choose(
+        &self,
+        folds: Vec<Fold>,
+        rare: f64,
+        context: &Context<'_>,
+    ) -> Result<(Self, Vec<BoostedModel>)> {
+        // Many rare rows bear many trees, which longer steps keep down.
+        let by_size = || (0.05 * (rare / 500.0).sqrt()).clamp(0.05, 0.15);
+        let rate = self.learning_rate.unwrap_or_else(by_size);
+        let (trees, models) = stopping::race(folds, rate, context.callback())?;
+        Ok((self.clone().trees(trees).learning_rate(rate), models))
+    }
+
+    /// This learner where no folds can be had.
+    pub(crate) fn without_folds(&self) -> Self {
+        self.clone().trees(WITHOUT_FOLDS)
+    }
+}

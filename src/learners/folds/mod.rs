@@ -1,0 +1,9 @@
+//! Which rows are trained on and which are held out, for a pipeline and for early stopping.
+
+mod copies;
+mod counts;
+mod splits;
+
+pub(crate) use copies::originals;
+pub(crate) use counts::{MOST_CASES, can_deal};
+pub(crate) use splits::{Part, Side, Splitter, keep_enough_to_stop, rare_cases};

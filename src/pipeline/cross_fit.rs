@@ -1,0 +1,213 @@
+//! Trains a pipeline on folds, which also choose the number of trees for a learner that stops early.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::batch::{self, Batch};
+use super::model::{self, Trained};
+use super::pooled::{HeldOut, Pooled};
+use super::recipe::Rebalancing;
+use super::run::Run;
+use super::steps::{LEARN, Learnt};
+use super::{Boosted, Classifier, Pipeline, Transform, alignment};
+use crate::base::context::Context;
+use crate::base::progress::Meter;
+use crate::base::seed;
+use crate::data::{OwnedFeatures, Schema};
+use crate::learners::folds::{self, Part, Side, Splitter};
+use crate::{Float, Label, Result};
+
+/// The learner with its number of trees, and each part's model of that many.
+type Chosen<M, T> = (Boosted, Vec<Learnt<Trained<M, T>>>);
+
+/// The scores of each part, and the pipeline to refit.
+type CrossFitted<'p, F, L, M, T> = (Vec<HeldOut>, Pipeline<'p, F, L, M, T>);
+
+impl<F: Float, L: Label> Run<'_, F, L> {
+    /// Scores the test rows of each part by a model trained on its training rows. The parts are
+    /// numbered from `first`, for their seeds. Also gives the pipeline to refit, as they tuned it.
+    pub(super) fn cross_fit<'p, M: Classifier<F> + Send, T: Transform<F>>(
+        &self,
+        pipeline: &'p Pipeline<'_, F, L, M, T>,
+        (first, parts): (usize, &[Part]),
+        meter: &Meter<'_>,
+    ) -> Result<CrossFitted<'p, F, L, M, T>> {
+        let mut tuned: Pipeline<'p, F, L, M, T> = pipeline.clone();
+        if pipeline.stopping.is_some() {
+            let has_bags = matches!(pipeline.settings.rebalancing(), Some(Rebalancing::Bags(_)));
+            let steps = if has_bags { 0 } else { parts.len() };
+            let rare = folds::rare_cases(parts, self.all.class_indices());
+            let (chosen, models) =
+                self.choose_trees(pipeline, (first, parts), rare, (meter, steps))?;
+            tuned = pipeline.with_trees(chosen);
+            // Of bags, only the first has been trained.
+            if !has_bags {
+                let scores = models
+                    .iter()
+                    .zip(parts)
+                    .map(|(model, part)| self.score(model, &part.test));
+                return Ok((scores.collect::<Result<_>>()?, tuned));
+            }
+        }
+        let hold_out = |(part, number): (&Part, usize)| {
+            self.score(
+                &self.train(&tuned, (number, &part.train), meter)?,
+                &part.test,
+            )
+        };
+        let held_out = parts
+            .iter()
+            .zip(1 + first..)
+            .map(hold_out)
+            .collect::<Result<_>>()?;
+        Ok((held_out, tuned))
+    }
+
+    /// The [cross-fitted](Self::cross_fit) scores on one scale: ready to be calibrated, or else
+    /// corrected.
+    pub(super) fn out_of_fold<M: Classifier<F> + Send, T: Transform<F>>(
+        &self,
+        pipeline: &Pipeline<'_, F, L, M, T>,
+        parts: (usize, &[Part]),
+        meter: &Meter<'_>,
+    ) -> Result<Pooled> {
+        let (held_out, _) = self.cross_fit(pipeline, parts, meter)?;
+        let learnt = alignment::typical_mix(&held_out);
+        let mut held_out = alignment::to_mix(held_out, &learnt)?;
+        if !pipeline.settings.calibrate {
+            held_out = alignment::corrected(&held_out, &self.masses())?;
+        }
+        Ok(self.pool(&held_out))
+    }
+
+    /// Trains the model to serve on `side`. If its learner stops early, it does so on folds of that
+    /// side: the user's splits as far as they lie within it, or else random ones.
+    pub(super) fn train_alone<M: Classifier<F> + Send, T: Transform<F>>(
+        &self,
+        pipeline: &Pipeline<'_, F, L, M, T>,
+        side: &Side,
+        meter: &Meter<'_>,
+    ) -> Result<Learnt<Trained<M, T>>> {
+        let Some((boosted, _)) = &pipeline.stopping else {
+            return self.train(pipeline, (0, side), meter);
+        };
+        let codes = self.all.class_indices();
+        let mut parts = [self.splits, None].into_iter().map(|splits| {
+            let counts = side.counts.as_ref().map(|counts| {
+                let mut all = vec![0.0; codes.len()];
+                (side.rows.iter().zip(counts)).for_each(|(&row, &count)| all[row] = count);
+                all
+            });
+            let seed = seed::derive(self.all.context().seed(), &[1, 0]);
+            let splitter = Splitter::new(
+                splits,
+                codes,
+                &self.originals,
+                (side.rows.clone(), counts),
+                seed,
+            );
+            let mut parts = splitter.folds().unwrap_or_default();
+            parts.retain(|part| part.can_train(codes, self.classes().len()));
+            parts
+        });
+        let chosen = match parts.find(|parts| !parts.is_empty()) {
+            None => boosted.without_folds(),
+            Some(mut parts) => {
+                let rare = folds::rare_cases(&parts, codes);
+                folds::keep_enough_to_stop(&mut parts, codes);
+                self.choose_trees(pipeline, (0, &parts), rare, (meter, 0))?
+                    .0
+            }
+        };
+        self.train(&pipeline.with_trees(chosen), (0, side), meter)
+    }
+
+    /// Stops on the parts' test rows, which no sampler sees. That takes `steps` of the meter.
+    fn choose_trees<M: Send, T: Transform<F>>(
+        &self,
+        pipeline: &Pipeline<'_, F, L, M, T>,
+        (first, parts): (usize, &[Part]),
+        rare: f64,
+        (meter, steps): (&Meter<'_>, usize),
+    ) -> Result<Chosen<M, T>> {
+        let (boosted, wrap) = pipeline.stopping.as_ref().expect("the learner stops early");
+        let (mut folds, mut others) = (Vec::new(), Vec::new());
+        for (part, number) in parts.iter().zip(1 + first..) {
+            let start = |mut rows: Batch<F, L>, context: &Context<'_>| {
+                let preparation = pipeline.fit_preparation(&mut rows, context)?;
+                let rows = pipeline.rebalanced(rows, self.classes(), context)?;
+                let training = rows.training(context.stage(LEARN))?;
+                let masses = training.masses();
+                let x = self.prepared(preparation.as_ref(), &part.test.rows)?;
+                let (codes, weights) = self.as_learnt(part, &masses);
+                let fold = boosted.fold(&training, (&x.view(), &codes, weights))?;
+                Ok((fold, (preparation, masses)))
+            };
+            let (fold, other) =
+                self.with_batch(&pipeline.settings, (number, &part.train), meter, start)?;
+            folds.push(fold);
+            others.push(other);
+        }
+        let reported = AtomicUsize::new(0);
+        let context = Context::new(0).on_progress(|progress| {
+            let done = (progress.fraction() * steps as f64) as usize;
+            match meter.advance(done.saturating_sub(reported.fetch_max(done, Ordering::Relaxed))) {
+                Ok(()) => ControlFlow::Continue(()),
+                Err(_) => ControlFlow::Break(()),
+            }
+        });
+        let (chosen, models) = boosted.choose(folds, rare, &context)?;
+        let learnt = |(model, (preparation, masses))| Learnt {
+            model: Trained {
+                preparation,
+                members: vec![wrap(model)],
+            },
+            masses,
+        };
+        Ok((chosen, models.into_iter().zip(others).map(learnt).collect()))
+    }
+
+    /// A copy of these input `rows`, after any preparation.
+    fn prepared(
+        &self,
+        preparation: Option<&impl Transform<F>>,
+        rows: &[usize],
+    ) -> Result<OwnedFeatures<F>> {
+        let x = self.all.features().gather(rows)?;
+        let Some(step) = preparation else {
+            return Ok(x);
+        };
+        let cells = model::prepare(step, model::to_prepare(&x.view())?);
+        let cells = cells.map_err(|error| batch::restate(error, rows))?;
+        let schema = Schema::unnamed(cells.ncols());
+        Ok(OwnedFeatures::Dense(cells, schema))
+    }
+
+    /// The classes of a part's test rows, and weights that rebalance them as its training rows were
+    /// rebalanced to the masses `learnt`. A row weighs as much as all its copies.
+    fn as_learnt(&self, part: &Part, learnt: &[f64]) -> (Vec<u32>, Vec<f64>) {
+        let (codes, weights) = (self.all.class_indices(), &self.all.weights);
+        let mut with_copies = vec![0.0; codes.len()];
+        (self.originals.iter().enumerate())
+            .for_each(|(row, &original)| with_copies[original] += weights.get(row));
+        let mut given = vec![0.0; learnt.len()];
+        for (at, &row) in part.train.rows.iter().enumerate() {
+            given[codes[row] as usize] += part
+                .train
+                .counts
+                .as_ref()
+                .map_or(weights.get(row), |counts| counts[at]);
+        }
+        let scale = given.iter().sum::<f64>() / learnt.iter().sum::<f64>();
+        let label = |(at, &row): (usize, &usize)| {
+            let weight = part
+                .test
+                .counts
+                .as_ref()
+                .map_or(with_copies[row], |counts| counts[at]);
+            let class = codes[row] as usize;
+            (codes[row], weight / given[class] * learnt[class] * scale)
+        };
+        part.test.rows.iter().enumerate().map(label).unzip()
+    }
+}
