@@ -92,7 +92,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
             return self.train(pipeline, (0, side), meter);
         };
         let codes = self.all.class_indices();
-        let mut parts = [self.splits, None].into_iter().map(|splits| {
+        let parts = [self.splits, None].into_iter().find_map(|splits| {
             let counts = side.counts.as_ref().map(|counts| {
                 let mut all = vec![0.0; codes.len()];
                 (side.rows.iter().zip(counts)).for_each(|(&row, &count)| all[row] = count);
@@ -106,15 +106,12 @@ impl<F: Float, L: Label> Run<'_, F, L> {
                 (side.rows.clone(), counts),
                 seed,
             );
-            let mut parts = splitter.folds().unwrap_or_default();
-            parts.retain(|part| part.can_train(codes, self.classes().len()));
-            parts
+            folds::to_stop_on(splitter.folds().ok()?, codes, self.classes().len())
         });
-        let chosen = match parts.find(|parts| !parts.is_empty()) {
+        let chosen = match parts {
             None => boosted.without_folds(),
-            Some(mut parts) => {
+            Some(parts) => {
                 let rare = folds::rare_cases(&parts, codes);
-                folds::keep_enough_to_stop(&mut parts, codes);
                 self.choose_trees(pipeline, (0, &parts), rare, (meter, 0))?
                     .0
             }

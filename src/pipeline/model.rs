@@ -67,7 +67,13 @@ impl<M, T> Trained<M, T> {
         let (mut sums, mut said) = ([0.0; 2], [[0.0; 2]]);
         for member in &self.members {
             member.row_probabilities(cells.row(0), &mut said[0])?;
-            add(&mut sums, ndarray::aview2(&said), 2)?;
+            match said {
+                // The full check allocates, and would change nothing here.
+                [[a @ 0.0..=1.0, b @ 0.0..=1.0]] if (a + b - 1.0).abs() < 1e-9 => {
+                    sums = [sums[0] + a, sums[1] + b]
+                }
+                _ => add(&mut sums, ndarray::aview2(&said), 2)?,
+            }
         }
         Ok(sums.map(|sum| sum / self.members.len() as f64))
     }

@@ -92,7 +92,7 @@ impl Boosted {
             true => self.choose_alone(cases, counts, context)?,
             false => self.clone(),
         };
-        let rounds = chosen.trees.unwrap_or(WITHOUT_FOLDS);
+        let rounds = chosen.trees.expect("it was given or chosen");
         let meter = Meter::start(context.callback(), rounds)?;
         let mut booster = Booster::new(cases, &self.settings()?, context.seed())?;
         for _ in 0..rounds {
@@ -125,13 +125,11 @@ impl Boosted {
         };
         let taking_part = (cases.rows.to_vec(), counts.map(by_row));
         let splitter = Splitter::new(None, cases.codes, units, taking_part, context.seed());
-        let mut parts = splitter.folds().unwrap_or_default();
-        parts.retain(|part| part.can_train(cases.codes, cases.classes));
-        if parts.is_empty() {
-            return Ok(self.clone());
-        }
+        let parts = splitter.folds().unwrap_or_default();
+        let Some(parts) = folds::to_stop_on(parts, cases.codes, cases.classes) else {
+            return Ok(self.without_folds());
+        };
         let rare = folds::rare_cases(&parts, cases.codes);
-        folds::keep_enough_to_stop(&mut parts, cases.codes);
 
         let weights = cases.weights.values().map(by_row);
         let weights_of = |side: &Side| {

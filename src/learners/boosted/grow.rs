@@ -18,6 +18,8 @@ const MOST_STEP: f64 = 4.0;
 const LEAST_GAIN: f64 = 1e-6;
 /// The share of the features that a randomised split tries.
 const FEATURE_SHARE: f64 = 0.4;
+/// One leaf in this many tries every cut.
+const EXACT_ONE_IN: usize = 16;
 
 /// The memory that growing needs, kept from tree to tree.
 #[derive(Debug)]
@@ -148,7 +150,8 @@ impl Grower {
     ///
     /// A randomised fit tries some features, and of each a few evenly spaced cuts from a random
     /// start: the square root of the leaf's Hessian, which is about its rare rows. The very best cut
-    /// hugs those few rows, while many rough ones add up to a smooth boundary.
+    /// hugs those few rows, while many rough ones add up to a smooth boundary. Now and then it
+    /// tries every cut, which finds a sharp one.
     fn search(
         &mut self,
         inputs: Inputs<'_>,
@@ -174,6 +177,11 @@ impl Grower {
                 (hessian.sqrt() as usize).max(2),
             ),
             false => (features, usize::MAX),
+        };
+        let cuts = if stream.below(EXACT_ONE_IN) == 0 {
+            usize::MAX
+        } else {
+            cuts
         };
         let (mut best, mut most) = (None, LEAST_GAIN);
         for feature in 0..features {

@@ -27,8 +27,8 @@ const MOST_TREES: usize = 100_000;
 /// | In `x` | The trees see |
 /// |---|---|
 /// | a number, which may be infinite | one of up to 255 bins by rank, narrowest in the tails, so neither units nor outliers matter |
-/// | NaN | a bin of its own. A split that met none in training sends it to the heavier side |
-/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge, and unseen ones, go to the heavier side |
+/// | NaN | a bin of its own. A split that met none in training sends it to the side with the larger Hessian, whose step is as a rule the smaller |
+/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge, and unseen ones, go to that side too |
 /// | a category of more levels | its level's rate of each class. A training row gets the rate among other rows, so an id leaks no label |
 /// | a sparse column | a bin for 0, and one for every 16 stored values; nothing if it has under 3 |
 ///

@@ -5,16 +5,20 @@
 //! which is exactly 1 for a level that the other folds lack. An id is then a constant column.
 
 use super::cases::{Cases, WORKSPACE};
-use super::cuts::{MOST_CUTS, cuts};
-use super::feature::{Bins, Levels};
+use super::feature::Levels;
 use crate::Result;
-use crate::base::float::Precision;
 use crate::base::weights::WeightKind;
 use crate::base::{memory, seed};
 
 const FOLDS: usize = 5;
 /// The rows that are added to both the observed and the expected.
 const PRIOR: f64 = 2.0;
+
+/// The bins for each doubling of the rate. Finer ones would tell which fold a row is in, and so
+/// what the fold's own labels are.
+const BINS_PER_DOUBLING: f64 = 2.0;
+/// The bin of a rate of 1.
+const NEUTRAL: u8 = 32;
 
 /// The weight in each fold.
 type Dealt = [f64; FOLDS];
@@ -38,13 +42,14 @@ pub(super) fn bin_levels(
             .filter(|(_, label)| counts(label.0))
         {
             let (sums, weight) = (&mut sums[levels[at] as usize], weight / one_row);
-            // The cases of a counted row are separate, and so fall in all folds.
-            let each = match cases.weights.kind() {
-                WeightKind::Counts => (weight / FOLDS as f64).floor(),
-                WeightKind::Sampled => 0.0,
+            // The cases of a counted row are separate, and so go round the folds.
+            let cases = match cases.weights.kind() {
+                WeightKind::Counts => weight.floor().clamp(1.0, FOLDS as f64) as usize,
+                WeightKind::Sampled => 1,
             };
-            sums.iter_mut().for_each(|sum| *sum += each);
-            sums[usize::from(folds[at])] += weight - each * FOLDS as f64;
+            for fold in (usize::from(folds[at])..).take(cases) {
+                sums[fold % FOLDS] += weight / cases as f64;
+            }
         }
         Ok::<_, crate::Error>(sums)
     };
@@ -67,18 +72,20 @@ pub(super) fn bin_levels(
         let shares: [f64; FOLDS + 1] = std::array::from_fn(|fold| {
             total(&observed, fold) / total(&all, fold).max(f64::MIN_POSITIVE)
         });
-        let rate = |level: usize, fold: usize| {
+        let bin_without = |level: usize, fold: usize| {
             let expected = shares[fold] * without(&all[level], fold);
-            (without(&observed[level], fold) + PRIOR) / (expected + PRIOR)
+            let rate = (without(&observed[level], fold) + PRIOR) / (expected + PRIOR);
+            let neutral = f64::from(NEUTRAL);
+            (neutral + libm::log2(rate) * BINS_PER_DOUBLING)
+                .round()
+                .clamp(1.0, 2.0 * neutral) as u8
         };
-        let of_row = |(&level, &fold): (&u32, &u8)| rate(level as usize, fold.into());
+        let of_row = |(&level, &fold): (&u32, &u8)| bin_without(level as usize, fold.into());
         let trained = memory::collect(WORKSPACE, levels.iter().zip(&folds).map(of_row))?;
-        let cuts = cuts(&mut trained.clone(), MOST_CUTS, Precision::Double);
-        if cuts.is_empty() {
+        if trained.iter().all(|&bin| bin == trained[0]) {
             continue;
         }
-        let bins = Bins::Numbers(cuts);
-        let (bin, other) = (|level| bins.of(rate(level, FOLDS)), bins.of(1.0));
+        let (bin, other) = (|level| bin_without(level, FOLDS), NEUTRAL);
         let differing = (0..codes.len()).map(|level| (codes[level], bin(level)));
         let (kept, kept_bins) = differing.filter(|level| level.1 != other).unzip();
         let served = Levels {
@@ -88,7 +95,7 @@ pub(super) fn bin_levels(
             other,
             is_ordered: true,
         };
-        found.push((served, trained.iter().map(|&rate| bins.of(rate)).collect()));
+        found.push((served, trained));
     }
     Ok(found)
 }

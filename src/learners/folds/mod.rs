@@ -6,4 +6,4 @@ mod splits;
 
 pub(crate) use copies::originals;
 pub(crate) use counts::{MOST_CASES, can_deal};
-pub(crate) use splits::{Part, Side, Splitter, keep_enough_to_stop, rare_cases};
+pub(crate) use splits::{Part, Side, Splitter, rare_cases, to_stop_on};

@@ -30,18 +30,6 @@ pub(crate) struct Side {
     pub(crate) counts: Option<Vec<f64>>,
 }
 
-impl Part {
-    /// Whether it has all `classes` to train on, and rows to test.
-    pub(crate) fn can_train(&self, codes: &[u32], classes: usize) -> bool {
-        let present = self
-            .train
-            .sizes(codes)
-            .into_iter()
-            .filter(|&size| size > 0.0);
-        present.count() == classes && !self.test.rows.is_empty()
-    }
-}
-
 /// The cases outside the largest class, in the part that has most on its two sides.
 pub(crate) fn rare_cases(parts: &[Part], codes: &[u32]) -> f64 {
     let each = parts
@@ -50,19 +38,27 @@ pub(crate) fn rare_cases(parts: &[Part], codes: &[u32]) -> f64 {
     each.fold(0.0, f64::max)
 }
 
-/// Keeps the last parts, as many as hold out enough rare cases to stop a learner by.
-pub(crate) fn keep_enough_to_stop(parts: &mut Vec<Part>, codes: &[u32]) {
+/// The last of the `parts` that have all `classes` to train on, as many as hold out enough rare
+/// cases to stop a learner by. `None` if they hold out none.
+pub(crate) fn to_stop_on(mut parts: Vec<Part>, codes: &[u32], classes: usize) -> Option<Vec<Part>> {
     const ENOUGH: f64 = 500.0;
-    let mut held_out = 0.0;
-    let last_needed = parts.iter().rposition(|part| {
-        held_out += part.test.rare(codes);
-        held_out >= ENOUGH
+    parts.retain(|part| {
+        let present = part
+            .train
+            .sizes(codes)
+            .into_iter()
+            .filter(|&size| size > 0.0);
+        present.count() == classes && !part.test.rows.is_empty()
     });
-    parts.drain(
-        ..last_needed
-            .unwrap_or(0)
-            .max(parts.len().saturating_sub(FOLDS)),
-    );
+    let (mut held_out, mut kept) = (0.0, Vec::new());
+    while let Some(part) = parts
+        .pop()
+        .filter(|_| held_out < ENOUGH && (kept.len() < FOLDS || held_out == 0.0))
+    {
+        held_out += part.test.rare(codes);
+        kept.push(part);
+    }
+    (held_out > 0.0).then_some(kept)
 }
 
 impl Side {

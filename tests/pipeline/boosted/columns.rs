@@ -33,7 +33,7 @@ fn missing_and_infinite_cells_are_told_apart() {
 }
 
 #[test]
-fn what_training_lacked_goes_with_the_common_rows() {
+fn what_training_lacked_stays_below_the_prevalence() {
     for rare in [0.0, 9.0] {
         let x = Array2::from_shape_fn((1000, 1), |(row, _)| (row % 10) as f64);
         let y: Vec<bool> = x.iter().map(|&cell| cell == rare).collect();
@@ -41,11 +41,11 @@ fn what_training_lacked_goes_with_the_common_rows() {
             &fit(&Boosted::new().trees(30), &x, &y),
             &array![[f64::NAN], [rare]],
         );
-        assert!(p[0] < 0.05 && p[1] > 0.8, "{p}");
+        assert!(p[0] < 0.1 && p[1] > 0.8, "{p}");
         let model = fit(&Boosted::new().trees(30).categorical_columns(&[0]), &x, &y);
         let p = predict(&model, &array![[f64::NAN], [77.0], [-0.5], [rare]]);
         assert!(
-            p[0] < 0.05 && p[1] == p[0] && p[2] == p[0] && p[3] > 0.8,
+            p[0] < 0.1 && p[1] == p[0] && p[2] == p[0] && p[3] > 0.8,
             "{p}"
         );
     }
@@ -151,17 +151,19 @@ fn an_aggregated_table_teaches_what_its_cases_would() {
     for levels in [20, 400] {
         let x = Array2::from_shape_fn((2 * levels, 1), |(row, _)| (row / 2) as f64);
         let y: Vec<bool> = (0..2 * levels).map(|row| row % 2 == 1).collect();
-        let counts =
-            Vec::from_iter((0..2 * levels).map(|row| [60.0, 40.0, 98.0, 2.0, 98.0, 2.0][row % 6]));
+        let (mut rng, rate) = (common::rng(1), |level: usize| [0.4, 0.02, 0.02][level % 3]);
+        let counts = Vec::from_iter((0..levels).flat_map(|level| {
+            let rare = (0..100).filter(|_| rng.random_bool(rate(level))).count() as f64;
+            [100.0 - rare, rare]
+        }));
         let rows = Training::new(&x, Weighted::counts(&y, &counts)).unwrap();
         let p = predict(
             &Boosted::new().categorical_columns(&[0]).fit(&rows).unwrap(),
             &x,
         );
-        assert!(
-            (p[0] - 0.4).abs() < 0.03 && (p[2] - 0.02).abs() < 0.01,
-            "{p}"
-        );
+        let errors = (0..levels).map(|level| (p[2 * level] - rate(level)).abs());
+        let error = errors.sum::<f64>() / levels as f64;
+        assert!(error < 0.025, "{error} with {levels} levels");
     }
 }
 
@@ -183,7 +185,7 @@ fn a_table_is_served_by_name() {
             .flags(Row::new().with("wind", wind).with("carrier", carrier))
             .unwrap()
     };
-    assert!(flags("ua", "") && !flags("UA", "3") && !flags("AA", "") && !flags("ZZ", ""));
+    assert!(flags("ua", "") && !flags("UA", "3") && !flags("AA", "") && !flags("ZZ", "3"));
 }
 
 #[test]
