@@ -27,7 +27,8 @@ impl<F: Float, L: Label> Settings<'_, F, L> {
         }
         if run.all.features().sparse().is_some() && !self.supports_sparse {
             let found = format_args!("one that does not declare support for sparse rows");
-            let expected = "one that does, by `Learner::supports_sparse`, such as `Logistic`";
+            let expected =
+                "one that does, by `Learner::supports_sparse`, such as `Logistic` or `Boosted`";
             return Err(Error::parameter("learner", found, expected));
         }
         Ok(())

@@ -9,6 +9,7 @@ use super::rates;
 use crate::Result;
 use crate::base::seed::Stream;
 use crate::base::{memory, order, parallel};
+use crate::learners::folds;
 
 /// Beside them there are bins for a missing level and an unseen one.
 const MOST_LEVELS: usize = 254;
@@ -45,45 +46,73 @@ type Found = (Feature, Option<Vec<u8>>);
 
 fn of_dense(cases: &Cases<'_>, one_row: f64, seed: u64) -> Result<Vec<Found>> {
     let sample = sample(cases, seed);
-    let cells = |column: usize, rows: &[usize]| {
-        let mut cells = memory::filled(WORKSPACE, rows.len(), 0.0)?;
-        cases.x.copy(column, rows, &mut cells);
-        Ok::<_, crate::Error>(cells)
-    };
-    let of_column = |column: usize| -> Result<Vec<Found>> {
-        let found = |bins, trained| (Feature { column, bins }, trained);
-        if cases.categorical.binary_search(&column).is_err() {
-            let mut cells = cells(column, &sample)?;
-            cells.retain(|cell| !cell.is_nan());
-            let has_both = !cells.is_empty() && cells.len() < sample.len();
-            let cuts = cuts(&mut cells, MOST_CUTS, cases.x.precision());
-            let varies = has_both || !cuts.is_empty();
-            return Ok(Vec::from_iter(
-                varies.then(|| found(Bins::Numbers(cuts), None)),
-            ));
-        }
-        let (codes, levels) = levels(cases, column)?;
-        if codes.len() > MOST_LEVELS {
-            let binned = rates::bin_levels(cases, (&codes, &levels), one_row, seed)?;
-            let each = binned.into_iter();
-            return Ok(each
-                .map(|(levels, trained)| found(Bins::Levels(levels), Some(trained)))
-                .collect());
-        }
-        let levels = Levels {
-            bins: (1..=codes.len() as u8).collect(),
-            missing: MISSING,
-            other: codes.len() as u8 + 1,
-            codes,
-            is_ordered: false,
-        };
-        Ok(vec![found(Bins::Levels(levels), None)])
-    };
     let per_task = parallel::rows_per_chunk(8 * sample.len());
-    let tasks = parallel::try_map_ranges(cases.x.ncols(), per_task, |columns| {
-        columns.map(of_column).collect::<Result<Vec<_>>>()
+    let all = parallel::try_map_ranges(cases.x.ncols(), per_task, |columns| {
+        columns
+            .map(|column| of_column(cases, &sample, column))
+            .collect::<Result<Vec<_>>>()
     })?;
-    Ok(tasks.into_iter().flatten().flatten().collect())
+    let all = Vec::from_iter(all.into_iter().flatten());
+
+    let has_many = |column: &Column| matches!(column, Column::ManyLevels);
+    let originals = (cases.units.is_none() && cases.counts().is_none() && all.iter().any(has_many))
+        .then(|| folds::originals(cases.x, cases.codes, cases.rows));
+    let cases = &Cases {
+        units: cases.units.or(originals.as_deref()),
+        ..*cases
+    };
+    let mut found = Vec::new();
+    for (column, kind) in all.into_iter().enumerate() {
+        match kind {
+            Column::Constant => {}
+            Column::Binned(bins) => found.push((Feature { column, bins }, None)),
+            Column::ManyLevels => {
+                let (codes, levels) = levels(cases, column)?;
+                for (levels, trained) in rates::bin_levels(cases, (&codes, &levels), one_row, seed)?
+                {
+                    found.push((
+                        Feature {
+                            column,
+                            bins: Bins::Levels(levels),
+                        },
+                        Some(trained),
+                    ));
+                }
+            }
+        }
+    }
+    Ok(found)
+}
+
+/// What a dense column turns out to be, before any label is read.
+enum Column {
+    Constant,
+    Binned(Bins),
+    ManyLevels,
+}
+
+fn of_column(cases: &Cases<'_>, sample: &[usize], column: usize) -> Result<Column> {
+    if cases.categorical.binary_search(&column).is_err() {
+        let mut cells = memory::filled(WORKSPACE, sample.len(), 0.0)?;
+        cases.x.copy(column, sample, &mut cells);
+        cells.retain(|cell| !cell.is_nan());
+        let is_partly_missing = !cells.is_empty() && cells.len() < sample.len();
+        return Ok(match cuts(&mut cells, MOST_CUTS, cases.x.precision()) {
+            cuts if cuts.is_empty() && !is_partly_missing => Column::Constant,
+            cuts => Column::Binned(Bins::Numbers(cuts)),
+        });
+    }
+    let (codes, _) = levels(cases, column)?;
+    if codes.len() > MOST_LEVELS {
+        return Ok(Column::ManyLevels);
+    }
+    Ok(Column::Binned(Bins::Levels(Levels {
+        bins: (1..=codes.len() as u8).collect(),
+        missing: MISSING,
+        other: codes.len() as u8 + 1,
+        codes,
+        is_ordered: false,
+    })))
 }
 
 /// About [`SAMPLE`] rows at random, and all of a class that would have few among them.

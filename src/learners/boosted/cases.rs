@@ -2,6 +2,7 @@
 
 use crate::base::weights::{WeightKind, Weights};
 use crate::calibration::{effective_row, one_row};
+use crate::learners::folds;
 use crate::learners::rows::AnyRows;
 
 /// How errors name the memory of a fit.
@@ -29,6 +30,12 @@ pub(super) struct Cases<'a> {
 impl Cases<'_> {
     pub(super) fn outputs(&self) -> usize {
         if self.classes == 2 { 1 } else { self.classes }
+    }
+
+    /// The weights, if they are numbers of cases. Equal rows are then no copies.
+    pub(super) fn counts(&self) -> Option<&[f64]> {
+        let weights = self.weights.values();
+        weights.filter(|all| self.weights.kind() == WeightKind::Counts && folds::can_deal(all))
     }
 
     /// The class and the weight of each row.

@@ -72,18 +72,9 @@ impl Boosted {
     }
 
     fn fit_cases(&self, cases: &Cases<'_>, context: &Context<'_>) -> Result<BoostedModel> {
-        let counts = cases
-            .weights
-            .values()
-            .filter(|_| cases.weights.kind() == WeightKind::Counts);
-        let counts = counts.filter(|counts| folds::can_deal(counts));
-        let mut originals = None;
-        if cases.units.is_none()
-            && counts.is_none()
-            && (self.stops_early() || !cases.categorical.is_empty())
-        {
-            originals = Some(folds::originals(cases.x, cases.codes, cases.rows));
-        }
+        let counts = cases.counts();
+        let originals = (cases.units.is_none() && counts.is_none() && self.stops_early())
+            .then(|| folds::originals(cases.x, cases.codes, cases.rows));
         let cases = &Cases {
             units: cases.units.or(originals.as_deref()),
             ..*cases

@@ -149,18 +149,19 @@ impl Sample {
             memory::reserve(WORKSPACE, group, len)?;
         }
         each_group(self.groups.iter_mut().enumerate(), len, |(at, group)| {
-            for list in drawn {
-                group.extend(list.iter().map(place).map(|(block, row)| {
-                    let mut bins = [0; GROUP];
-                    if let Block::Dense(columns) = block {
-                        match columns[at * GROUP..].first_chunk::<GROUP>() {
-                            Some(full) => bins = std::array::from_fn(|feature| full[feature][row]),
-                            None => (bins.iter_mut().zip(&columns[at * GROUP..]))
-                                .for_each(|(bin, column)| *bin = column[row]),
-                        }
-                    }
-                    bins
-                }));
+            let in_one_block =
+                |a: &Drawn, b: &Drawn| a.row as usize / ROWS == b.row as usize / ROWS;
+            for rows in drawn.iter().flat_map(|list| list.chunk_by(in_one_block)) {
+                if let Block::Dense(columns) = place(&rows[0]).0 {
+                    // One copy in order reads memory faster than picking bytes across columns.
+                    let (columns, mut near) = (&columns[at * GROUP..], [[0; ROWS]; GROUP]);
+                    let len = columns.len().min(GROUP);
+                    near[..len].copy_from_slice(&columns[..len]);
+                    let bins = |row: &Drawn| {
+                        std::array::from_fn(|feature| near[feature][row.row as usize % ROWS])
+                    };
+                    group.extend(rows.iter().map(bins));
+                }
             }
         });
         Ok(())

@@ -74,11 +74,6 @@ fn commonest_class(codes: &[u32], rows: &[usize], repeats: &[usize]) -> (u32, us
 
 /// The sets of two or more `rows` with equal cells, each ascending.
 fn equal_features(x: &dyn AnyRows, rows: &[usize]) -> Vec<Vec<usize>> {
-    let words = |row: usize| {
-        let mut words = Vec::new();
-        x.write_key(row, &mut words);
-        words
-    };
     let hashes = parallel::map(rows.chunks(ROWS_PER_TASK), |rows| {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let mut words = Vec::new();
@@ -92,7 +87,15 @@ fn equal_features(x: &dyn AnyRows, rows: &[usize]) -> Vec<Vec<usize>> {
     let mut hashes = hashes.concat();
     order::sort_keys(&mut hashes);
 
-    let runs = hashes.chunk_by(|a, b| a.0 == b.0 && words(a.1) == words(b.1));
+    let mut keys = [Vec::new(), Vec::new()];
+    let mut are_equal = |rows: [usize; 2]| {
+        for (key, row) in keys.iter_mut().zip(rows) {
+            key.clear();
+            x.write_key(row, key);
+        }
+        keys[0] == keys[1]
+    };
+    let runs = hashes.chunk_by(|a, b| a.0 == b.0 && are_equal([a.1, b.1]));
     runs.filter(|run| run.len() > 1)
         .map(|run| run.iter().map(|&(_, row)| row).collect())
         .collect()
