@@ -103,7 +103,8 @@ assert_traits! { [PartialEq + Display]
 }
 // It holds the means to fit its choice, so it is no `Clone`.
 const _: fn(Comparison<'static, ()>) -> Box<dyn Display + Send + Sync> = |it| Box::new(it);
-assert_traits! { [PartialEq] PredictionSets<L> }
+assert_traits! { [PartialEq] PredictionSets<L>, GroupedRanking, Audit, RecallFloors<L> }
+assert_traits! { [PartialEq + Display] Adaptive<L> }
 assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts> + From<ColumnCosts>] Rule }
 assert_traits! { [Copy + Eq + Hash] Measure }
 assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic, Boosted }
@@ -119,7 +120,7 @@ assert_traits! { [serde::Serialize + serde::de::DeserializeOwned]
     MulticlassPolicy<String, u8>, Fitted<String, LogisticModel>,
     MulticlassFitted<String, u8, LogisticModel>, PredictionSets<String>, Monitor<String>,
     ScoreTally, Losses, Reliability, Running<ConfusionMatrix<String>>, LabelThresholds,
-    Guarantee, GuaranteedThreshold, Schema, BoostedModel, AnyModel,
+    Guarantee, GuaranteedThreshold, Schema, BoostedModel, AnyModel, Audit, Adaptive<String>,
 }
 
 const Y: [L; 4] = [L::Common, L::Common, L::Rare, L::Rare];

@@ -5,14 +5,15 @@ use counterweight::Interval;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::data::{Table, Weighted};
 use counterweight::metrics::{
-    self, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, ScoreTally, Undefined,
+    self, Audit, BinaryCounts, ClassScores, ConfusionMatrix, Guarantee, Ranking, Rate, ScoreTally,
+    Undefined,
 };
 use counterweight::multilabel::{LabelFolds, LabelScores};
 use counterweight::ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use counterweight::neighbors::{Metric, Search};
 use counterweight::pipeline::{
-    Boosted, BoostedModel, Classifier, FitOptions, Fitted, Learner, Logistic, Pipeline, Policy,
-    Training, compare,
+    Adaptive, Boosted, BoostedModel, Classifier, FitOptions, Fitted, Learner, Logistic, Pipeline,
+    Policy, Training, compare,
 };
 use counterweight::prevalence::{ClassCounts, MaximumLikelihood, Monitor, Prevalence, PriorShift};
 use counterweight::resampling::*;
@@ -241,10 +242,38 @@ fn tables_weights_and_comparisons() -> counterweight::Result<()> {
         ("plain", pipeline.clone()),
         ("weighted", pipeline.balanced_weights()),
     ];
-    let fitted = compare(&candidates, &x, &y, &true, costs, FitOptions::new(42))?.fit()?;
+    let (accounts, promise) = (
+        Vec::from_iter((0..1000_u64).map(|row| row / 3)),
+        Guarantee::recall(0.9),
+    );
+    let options = FitOptions::new(42).groups(&accounts);
+    let fitted = compare(&candidates, &x, &y, &true, promise, options)?.fit()?;
     let flagged = fitted.decide(&x)?;
     let counts = BinaryCounts::from_decisions(Weighted::sampled(&y, &w), &flagged, &true)?;
     assert!(counts.recall() > Some(0.9) && counts.precision() > Some(0.5));
+    Ok(())
+}
+
+#[test]
+fn audits_and_late_labels() -> counterweight::Result<()> {
+    let (_, y, said) = table();
+    let (y, scores) = (y.mapv(|class| class == "fraud"), said.clone());
+    let mut live = Adaptive::fit(&y, &said, &true, Guarantee::recall(0.8))?;
+    let flagged: Array1<bool> = live.decide(&scores)?;
+    let labels = y.clone();
+    live.update(&labels, &scores, &flagged)?;
+
+    let audit = Audit::draw(&scores, &flagged, 200, 42)?;
+    let to_label: &[usize] = audit.rows();
+    let their_labels: Vec<bool> = to_label.iter().map(|&row| y[row]).collect();
+    let recall = audit
+        .counts(&their_labels, &true)?
+        .interval(Rate::Recall, 0.95)?;
+    assert!(
+        live.counts()
+            .and_then(|counts| counts.recall())
+            .is_some_and(|truth| recall.contains(truth))
+    );
     Ok(())
 }
 

@@ -18,6 +18,7 @@ mod plot;
 mod prevalence;
 mod promises;
 mod samplers;
+mod service;
 mod stored;
 mod tables;
 mod undersampling;

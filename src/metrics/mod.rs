@@ -15,6 +15,8 @@
 //! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
 //! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
+//! | scores of rows that come in groups | [`GroupedRanking`] | guarantees and intervals with the group as the unit |
+//! | labels only for what you look at | [`Audit`] | which rows to label, and recall from them |
 //! | decisions, and each row's group | [`SubgroupRates`] | a table of the rates by subgroup, with intervals |
 //!
 //! ```
@@ -83,6 +85,7 @@
 mod agreement;
 mod auc;
 mod auc_comparison;
+mod audit;
 mod average;
 mod basis;
 mod binary;
@@ -90,6 +93,7 @@ mod class_scores;
 mod confusion;
 mod delong;
 mod expected;
+mod grouped;
 mod labelled_rows;
 mod loss;
 mod metric_value;
@@ -109,15 +113,17 @@ mod subgroups;
 
 pub use auc::roc_auc;
 pub use auc_comparison::AucComparison;
+pub use audit::Audit;
 pub(crate) use average::Average;
 pub use average::Undefined;
 pub use binary::{BinaryCounts, Rate};
 pub use class_scores::ClassScores;
 pub use confusion::ConfusionMatrix;
+pub use grouped::GroupedRanking;
 pub use loss::Losses;
 pub use metric_value::MetricValue;
 pub use multiclass::{ClassAucs, MulticlassAuc};
-pub(crate) use promise::Promised;
+pub(crate) use promise::{Evidence, Promised};
 pub use promise::{Guarantee, GuaranteedThreshold, PredictionSets};
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};

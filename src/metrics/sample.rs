@@ -178,7 +178,7 @@ pub(super) fn interval(
 ///
 /// The cube root of a gamma variable is nearly normal (Wilson and Hilferty), which makes the cube
 /// root of their ratio the root of a quadratic.
-fn lowest_share(part: Load, rest: Load, z: f64) -> f64 {
+pub(super) fn lowest_share(part: Load, rest: Load, z: f64) -> f64 {
     let [(mean, variance), (rest_mean, rest_variance)] = [part, rest].map(|load| {
         let variance = 1.0 / (9.0 * load.size());
         (1.0 - variance, variance)

@@ -16,7 +16,7 @@ pub(super) struct Batch<F: Float, L> {
     pub(super) y: Array1<L>,
     /// The input row that each one is, or was made from.
     sources: Vec<usize>,
-    /// A number that each shares with its copies, and with the rows that are made from them.
+    /// A number that each shares with its group or its copies, and with the rows that are made from them.
     pub(super) units: Vec<usize>,
     /// A learner sets their total against its penalty. So they have a mean of 1, unless they count.
     weights: Option<Vec<f64>>,

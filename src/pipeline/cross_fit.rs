@@ -81,7 +81,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
     }
 
     /// Trains the model to serve on `side`. If its learner stops early, it does so on folds of that
-    /// side: the user's splits as far as they lie within it, or else random ones.
+    /// side: the user's splits as far as they lie within it, or else the pipeline's own.
     pub(super) fn train_alone<M: Classifier<F> + Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
@@ -100,7 +100,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
             });
             let seed = seed::derive(self.all.context().seed(), &[1, 0]);
             let splitter = Splitter::new(
-                splits,
+                (splits, self.structure.as_ref()),
                 codes,
                 &self.originals,
                 (side.rows.clone(), counts),

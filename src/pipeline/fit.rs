@@ -9,16 +9,16 @@ use super::pooled::Pooled;
 use super::run::Run;
 use super::steps::Learnt;
 use super::{
-    Classifier, FitOptions, Fitted, MulticlassFitted, MulticlassPolicy, Pipeline, Policy, Rule,
-    Transform, alignment,
+    Classifier, FitOptions, Fitted, MulticlassFitted, MulticlassPolicy, Pipeline, Policy,
+    RecallFloors, Rule, Transform, alignment, backtest,
 };
 use crate::base::progress::Meter;
-use crate::cost::CostMatrix;
-use crate::data::{Features, Weighted};
+use crate::base::weights;
+use crate::data::{Features, Profile, Weighted};
 use crate::metrics::Guarantee;
-use crate::policy::{Cut, check_classes, find_positive, mix};
+use crate::policy::{Cut, about, check_classes, find_positive, mix};
 use crate::prevalence::{Monitor, Prevalence};
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 
 /// The model to serve, on its way to a policy.
 struct Served<'r, M, T> {
@@ -45,9 +45,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     ///
     /// `y` may be [`Weighted`], which counts in training and calibrating. A row that a sampler makes
     /// takes the weight of its [source](crate::resampling::Origin::source). Counts must be whole
-    /// numbers, and a row's cases are split at random. A guarantee rests on numbers of rows, so
-    /// sampling weights above 0 must be equal among the rows that it is about: the positive ones
-    /// for recall, the negative ones for false positives, and all for precision.
+    /// numbers, and a row's cases are split at random. A guarantee takes sampling weights as
+    /// [`Policy::fit`] does. For rows that come in groups or in time, see [`FitOptions`].
     ///
     /// # Errors
     ///
@@ -79,8 +78,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         rule: Rule,
     ) -> Result<Fitted<L, M, T>> {
         self.settings.check(run)?;
-        let (mut column_costs, mut monitor) = (None, None);
-        let (served, cut) = match rule {
+        let mut column_costs = None;
+        let (mut served, cut) = match rule {
             Rule::Costs(costs) => (self.fit_for_costs(run)?, Cut::Costs(costs)),
             Rule::ColumnCosts(costs) => {
                 let costs = column_costs.insert(costs.resolved(run.all.schema())?);
@@ -91,14 +90,23 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
                 (self.fit_for_costs(run)?, Cut::Costs(typical))
             }
             Rule::Guarantee(guarantee) => {
-                let served = self.fit_for_guarantee(run, guarantee, positive)?;
+                let served =
+                    self.fit_for_guarantees(run, &[(guarantee, positive)], &|_, error| error)?;
                 let pooled = served.pooled.as_ref().expect("a guarantee holds rows out");
-                let cut = pooled.distinct(positive).cut(rule)?;
-                let (classes, rows) = (run.classes().to_vec(), pooled.binary(positive));
-                monitor = Monitor::fit_flags(classes, positive, rows.labels(), &rows.scores).ok();
+                let cut = pooled
+                    .distinct(positive)
+                    .cut(rule, run.units(&pooled.rows).as_ref())?;
                 (served, cut)
             }
         };
+        let monitor = served
+            .pooled
+            .as_ref()
+            .and_then(|pooled| monitor(run, pooled, positive, rule));
+        if let (Some(pooled), Rule::Guarantee(guarantee)) = (&served.pooled, rule) {
+            served.notes.backtest =
+                backtest::run(pooled, run.structure.as_ref(), positive, guarantee);
+        }
         let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
         let calibration = calibrated_on.map(|pooled| pooled.binary(positive).calibrate());
         let (source, prevalence) = self.mixes(run, &served);
@@ -116,37 +124,61 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
 
     /// Trains on any number of classes, and sets a [`MulticlassPolicy`] for the model. It is
     /// trained on all rows, and calibrated on out-of-fold scores. Its probabilities have the
-    /// classes in the order of `costs`.
+    /// classes in the order of the costs.
+    ///
+    /// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. Floors are set on rows that are held out
+    /// from the model, as a guarantee is: half of them for several floors.
     ///
     /// # Errors
     ///
-    /// As for [`fit_binary`](Self::fit_binary), and if the classes of `y` are not those of `costs`.
+    /// As for [`fit_binary`](Self::fit_binary), and if the classes of `y` are not those of the costs.
     pub fn fit<'x, 'y, 'o, A: Label>(
         &self,
         x: impl Into<Features<'x, F>>,
         y: impl Into<Weighted<'y, L>>,
-        costs: &CostMatrix<L, A>,
+        rule: impl Into<RecallFloors<L, A>>,
         options: impl Into<FitOptions<'o>>,
     ) -> Result<MulticlassFitted<L, A, M, T>>
     where
         L: 'y,
     {
         let run = Run::new(x.into(), y.into(), options.into())?;
-        check_classes(("y", run.classes()), costs.classes())?;
-        self.fit_run_multiclass(&run, costs)
+        let rule = rule.into();
+        check_classes(("y", run.classes()), rule.costs.classes())?;
+        self.fit_run_multiclass(&run, &rule)
     }
 
     pub(super) fn fit_run_multiclass<A: Label>(
         &self,
         run: &Run<'_, F, L>,
-        costs: &CostMatrix<L, A>,
+        rule: &RecallFloors<L, A>,
     ) -> Result<MulticlassFitted<L, A, M, T>> {
         self.settings.check(run)?;
-        let served = self.fit_for_costs(run)?;
-        let calibration = (served.pooled.as_ref()).map(|pooled| pooled.calibrate(run.classes()));
+        let (guarantees, mut floors) = (rule.guarantees()?, Vec::new());
+        let served = match guarantees.is_empty() {
+            true => self.fit_for_costs(run)?,
+            false => self.fit_for_guarantees(run, &guarantees, &|class, error| {
+                about(&run.classes()[class], error)
+            })?,
+        };
+        if let Some(pooled) = served.pooled.as_ref().filter(|_| !guarantees.is_empty()) {
+            let scores = (pooled.scores.view(), &served.learnt.masses[..]);
+            floors = rule.prove(
+                scores,
+                &|class| pooled.distinct(class),
+                run.units(&pooled.rows).as_ref(),
+            )?;
+        }
+        let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
+        let calibration = calibrated_on.map(|pooled| pooled.calibrate(run.classes()));
         let (source, prevalence) = self.mixes(run, &served);
-        let policy =
-            MulticlassPolicy::new(calibration.transpose()?, source, prevalence, costs.clone())?;
+        let mut policy = MulticlassPolicy::new(
+            calibration.transpose()?,
+            source,
+            prevalence,
+            rule.costs.clone(),
+        )?;
+        policy.floors = floors;
         served.meter.advance(1)?;
         Ok(MulticlassFitted {
             model: served.learnt.model,
@@ -183,13 +215,13 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         })
     }
 
-    fn fit_for_guarantee<'r>(
+    fn fit_for_guarantees<'r>(
         &self,
         run: &'r Run<'_, F, L>,
-        guarantee: Guarantee,
-        positive: usize,
+        guarantees: &[(Guarantee, usize)],
+        name: &dyn Fn(usize, Error) -> Error,
     ) -> Result<Served<'r, M, T>> {
-        let mut parts = vec![run.splitter().holdout(guarantee, positive)?];
+        let mut parts = vec![run.splitter().holdout(guarantees, name)?];
         let notes = run.keep_trainable(&mut parts)?;
         let meter = run.start(2)?;
         let learnt = run.train_alone(self, &parts[0].train, &meter)?;
@@ -215,4 +247,49 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             false => (mix(run.classes(), &served.learnt.masses), prevalence),
         }
     }
+}
+
+/// The positive rows that out-of-fold scores count as in a monitor's reference, at most. They come from
+/// other models than the one served, and more of them would take that for drift.
+const OUT_OF_FOLD_POSITIVES: f64 = 200.0;
+
+/// `None` if the scores take too few values to be watched.
+fn monitor<F: Float, L: Label>(
+    run: &Run<'_, F, L>,
+    pooled: &Pooled,
+    positive: usize,
+    rule: Rule,
+) -> Option<Monitor<L>> {
+    let mut rows = pooled.binary(positive);
+    if !matches!(rule, Rule::Guarantee(_)) {
+        let of_positives = (0..rows.scores.len())
+            .filter(|&row| rows.is_positive[row])
+            .map(|row| rows.weight(row));
+        let mass: f64 = of_positives.clone().sum();
+        let positives = if rows.weights_count {
+            mass
+        } else {
+            weights::effective_size(of_positives)
+        };
+        // Repeated splits test a row many times.
+        let repeats = (pooled.rows.len() as f64 / run.rows.len() as f64).max(1.0);
+        let scale = (positives / repeats / 2.0).min(OUT_OF_FOLD_POSITIVES) / mass;
+        rows.weights = Some(
+            (0..rows.scores.len())
+                .map(|row| rows.weight(row) * scale)
+                .collect(),
+        );
+        rows.weights_count = true;
+    }
+    let mut monitor = Monitor::fit_flags(
+        run.classes().to_vec(),
+        positive,
+        rows.labels(),
+        &rows.scores,
+    )
+    .ok()?;
+    if let Some(x) = run.all.features().dense() {
+        monitor.columns = Profile::of_columns(x, run.all.schema(), &run.rows);
+    }
+    Some(monitor)
 }

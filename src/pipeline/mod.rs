@@ -21,6 +21,7 @@
 //! | one idea to measure | [`Pipeline::cross_validate`] | an [`OutOfFold`] for each repeat |
 //! | labelled rows | [`Pipeline`], over [`Logistic`], [`Boosted`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
 //! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | itself |
+//! | labels that arrive in service | [`Adaptive`] | a threshold that follows them |
 //!
 //! The joints are where the parts go wrong without an error, so these are fixed:
 //!
@@ -35,6 +36,7 @@
 //!   that model's own scores, so no later shift of the probabilities can void it.
 
 mod alignment;
+mod backtest;
 mod batch;
 mod checks;
 mod compare;
@@ -60,4 +62,4 @@ pub use crate::learners::{
     AnyModel, Boosted, BoostedModel, Classifier, Learner, Logistic, LogisticModel, Training,
     Transform,
 };
-pub use crate::policy::{ColumnCosts, MulticlassPolicy, Policy, Rule};
+pub use crate::policy::{Adaptive, ColumnCosts, MulticlassPolicy, Policy, RecallFloors, Rule};

@@ -2,8 +2,10 @@
 
 use std::fmt;
 
+use super::backtest::{self, Span};
+
 /// Printed after a fit or a comparison, with a line for each finding.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
@@ -15,6 +17,7 @@ pub(super) struct Notes {
     pub(super) splits: usize,
     /// Those of the splits whose training rows lack a class.
     pub(super) skipped_splits: usize,
+    pub(super) backtest: Vec<Span>,
 }
 
 /// Each line begins with its newline.
@@ -34,6 +37,6 @@ impl fmt::Display for Notes {
                 "\nused {used} of {splits} splits: the others lack a class to train on"
             )?;
         }
-        Ok(())
+        backtest::write(f, &self.backtest)
     }
 }

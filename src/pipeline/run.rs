@@ -16,13 +16,15 @@ use crate::base::{input, memory};
 use crate::data::{Features, Weighted};
 use crate::learners::folds::{self, MOST_CASES, Part, Side, Splitter};
 use crate::learners::rows;
-use crate::validation::Split;
+use crate::policy::Units;
+use crate::validation::{Split, Structure};
 use crate::{Error, Float, Label, Result};
 
 /// The input of a fit, a cross-validation or a comparison, checked.
 pub(super) struct Run<'r, F: Float, L: Label> {
     pub(super) all: Training<'r, F, L>,
     pub(super) splits: Option<&'r [Split]>,
+    pub(super) structure: Option<Structure>,
     /// The rows that take part: not those of weight 0.
     pub(super) rows: Vec<usize>,
     /// For each row, the first row that it is a copy of, or else itself.
@@ -35,7 +37,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         y: Weighted<'y, L>,
         options: FitOptions<'o>,
     ) -> Result<Self> {
-        let all = Training::new(x, y)?.with_context(options.context);
+        let all = Training::new(x, y)?.with_context(options.context.clone());
         let len = all.y().len();
         // Every fit copies the rows, and a broadcast view can be too large even to read through.
         memory::probe::<F>(
@@ -49,6 +51,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             rows: (0..len).filter(|&row| all.weights.get(row) > 0.0).collect(),
             originals: (0..len).collect(),
             splits: options.splits,
+            structure: options.structure(len)?,
             all,
         };
         match run.counts() {
@@ -101,7 +104,20 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     pub(super) fn splitter(&self) -> Splitter<'_> {
         let (codes, seed) = (self.all.class_indices(), self.all.context().seed());
         let cases = (self.rows.clone(), self.counts().map(<[f64]>::to_vec));
-        Splitter::new(self.splits, codes, &self.originals, cases, seed)
+        Splitter::new(
+            (self.splits, self.structure.as_ref()),
+            codes,
+            &self.originals,
+            cases,
+            seed,
+        )
+    }
+
+    /// The groups or periods of these input `rows`, if the input has any.
+    pub(super) fn units(&self, rows: &[usize]) -> Option<Units> {
+        self.structure
+            .as_ref()
+            .map(|structure| Units::of(structure, rows))
     }
 
     /// The positions of the parts of each repeat. One ends where a row would be tested again.
@@ -148,6 +164,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             copies: self.originals.iter().enumerate().filter(is_copy).count(),
             splits,
             skipped_splits: splits - parts.len(),
+            backtest: Vec::new(),
         })
     }
 
@@ -204,7 +221,9 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             counts.clone().or_else(sampled),
         );
         let mut batch = Batch::gather(all, rows, weights, counts.is_some())?;
-        if !is_repeated {
+        if let Some(Structure::Groups(groups)) = &self.structure {
+            batch.units = rows.iter().map(|&row| groups[row] as usize).collect();
+        } else if !is_repeated {
             batch.units = rows.iter().map(|&row| self.originals[row]).collect();
         }
         Ok(batch)

@@ -20,16 +20,17 @@ const RESOLUTION: f64 = 400.0;
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
-pub(super) fn page(panels: &[Panel; 4]) -> Result<String> {
+/// Two panels to a row.
+pub(super) fn page(panels: &[Panel]) -> Result<String> {
     let mut svg = String::new();
     draw_page(panels, &mut svg).map_err(|error| Error::custom(error.to_string()))?;
     Ok(svg)
 }
 
-fn draw_page(panels: &[Panel; 4], svg: &mut String) -> Drawn {
-    let page = SVGBackend::with_string(svg, (960, 800)).into_drawing_area();
+fn draw_page(panels: &[Panel], svg: &mut String) -> Drawn {
+    let page = SVGBackend::with_string(svg, (960, 200 * panels.len() as u32)).into_drawing_area();
     page.fill(&WHITE)?;
-    for (panel, area) in panels.iter().zip(page.split_evenly((2, 2))) {
+    for (panel, area) in panels.iter().zip(page.split_evenly((panels.len() / 2, 2))) {
         draw_panel(panel, &area)?;
     }
     page.present()

@@ -11,7 +11,8 @@ use std::fmt::Debug;
 use ndarray::AsArray;
 
 use crate::cost::BinaryCosts;
-use crate::metrics::{Binning, Ranking, Reliability};
+use crate::metrics::{Binning, Promised, Ranking, Reliability};
+use crate::policy::Adaptive;
 use crate::{Error, Float, Label, Result};
 use panels::Scored;
 
@@ -69,4 +70,20 @@ pub fn curves<'a, 'n, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F:
         });
     }
     draw::page(&panels::all(&scored, costs))
+}
+
+/// An SVG picture of an [`Adaptive`]'s recall and of the share of rows that it flags, against the rows
+/// decided: to date, and over the latest twentieth of its batches.
+///
+/// # Errors
+///
+/// If the picture cannot be drawn.
+pub fn service<L: Label>(live: &Adaptive<L>) -> Result<String> {
+    let recall = live
+        .guarantee()
+        .filter(|guarantee| guarantee.promised == Promised::Recall);
+    draw::page(&panels::service(
+        &live.history(),
+        recall.map(|guarantee| 1.0 - guarantee.error_rate()),
+    ))
 }

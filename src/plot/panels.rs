@@ -50,6 +50,57 @@ pub(super) fn all(models: &[Scored<'_>], costs: BinaryCosts) -> [Panel; 4] {
     ]
 }
 
+/// Recall and alerts, from the points of an `Adaptive`'s history and any floor on recall.
+pub(super) fn service(history: &[[f64; 6]], floor: Option<f64>) -> [Panel; 2] {
+    let end = round_up(history.last().map_or(1.0, |now| now[0].max(1.0)));
+    let line = |label: &str, color, points| Line {
+        label: label.into(),
+        color,
+        points,
+        is_marked: false,
+    };
+    // A share of the rows since the start, or since a point some way back.
+    let shares = |share: &dyn Fn([f64; 6]) -> f64| {
+        let back = history.len().div_ceil(20);
+        let since = |from: &dyn Fn(usize) -> Option<usize>| {
+            let point = |(at, now): (usize, &[f64; 6])| {
+                let then = from(at).map_or([0.0; 6], |at| history[at]);
+                (
+                    now[0],
+                    share(std::array::from_fn(|cell| now[cell] - then[cell])),
+                )
+            };
+            history
+                .iter()
+                .enumerate()
+                .map(point)
+                .filter(|point| (0.0..=1.0).contains(&point.1))
+                .collect()
+        };
+        vec![
+            line("lately", COLORS[5], since(&|at| at.checked_sub(back))),
+            line("to date", COLORS[0], since(&|_| None)),
+        ]
+    };
+    let mut recall = shares(&|[_, _, hits, _, misses, _]| hits / (hits + misses));
+    recall.extend(floor.map(|floor| reference("floor", [(0.0, floor), (end, floor)])));
+    let alerts = shares(&|[rows, flagged, ..]| flagged / rows);
+    [
+        Panel {
+            title: "Recall".into(),
+            axes: ["rows decided", "recall among the labelled"],
+            limits: (end, 1.0),
+            lines: recall,
+        },
+        Panel {
+            title: "Alerts".into(),
+            axes: ["rows decided", "share flagged"],
+            limits: (end, round_up(largest(&alerts, |(_, y)| y).max(1e-4))),
+            lines: alerts,
+        },
+    ]
+}
+
 fn roc(models: &[Scored<'_>]) -> Panel {
     let mut lines = lines(models, |Scored { ranking, .. }| {
         let figure = format!("AUC {:.3}", ranking.roc_auc());

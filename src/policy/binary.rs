@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{Array1, AsArray};
+use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::{Cut, Rule, Scored, check_classes, check_shares, mix};
+use super::{Cut, Rule, Scored, Units, check_classes, check_shares, mix};
 use crate::base::error::name;
 use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
@@ -17,7 +17,7 @@ use crate::base::weights::{WeightKind, Weights};
 use crate::base::{floats, memory, table};
 use crate::calibration::Calibration;
 use crate::data::Weighted;
-use crate::metrics::Promised;
+use crate::metrics::{Evidence, Promised};
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
 
@@ -129,9 +129,9 @@ impl<L: Label> Policy<L> {
     /// loaded cannot carry tied scores across.
     ///
     /// `actual` may be [`Weighted`]. Counts give the policy of the rows repeated, and must be whole
-    /// numbers for a guarantee. Sampling weights give the same policy at any scale. A guarantee rests
-    /// on numbers of rows, so those above 0 must be equal among the rows that it is about: the
-    /// positive ones for recall, the negative ones for false positives, and all for precision.
+    /// numbers for a guarantee. Sampling weights give the same policy at any scale. Where they
+    /// differ among the rows that a guarantee is about, as after an [`Audit`](crate::metrics::Audit), it
+    /// rests on the approximate [gamma bound](crate::metrics::BinaryCounts::interval).
     ///
     /// # Errors
     ///
@@ -148,15 +148,58 @@ impl<L: Label> Policy<L> {
     where
         L: Borrow<Q> + 'a,
     {
-        let (actual, weights) = actual.into().read("actual")?;
+        Self::fit_rows(actual.into(), scores.into(), positive, rule.into(), None)
+    }
+
+    /// As [`fit`](Self::fit), for rows that come in `groups`. A guarantee then takes
+    /// [the group as the unit](crate::metrics::GroupedRanking).
+    ///
+    /// # Errors
+    ///
+    /// As for [`fit`](Self::fit), if there is not one group for each row, and if the groups are too few
+    /// for the guarantee.
+    pub fn fit_groups<'a, 's, 'g, F: Float, Q: Ord + Debug + ?Sized, G: Label + 'g>(
+        actual: impl Into<Weighted<'a, L>>,
+        scores: impl AsArray<'s, F>,
+        positive: &Q,
+        rule: impl Into<Rule>,
+        groups: impl AsArray<'g, G>,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q> + 'a,
+    {
+        let (actual, groups) = (actual.into(), groups.into());
+        input::same_length(("groups", groups.len()), ("actual", actual.values.len()))?;
+        let groups = Encoded::new("groups", groups)?.codes;
+        Self::fit_rows(actual, scores.into(), positive, rule.into(), Some(groups))
+    }
+
+    fn fit_rows<F: Float, Q: Ord + Debug + ?Sized>(
+        actual: Weighted<'_, L>,
+        scores: ArrayView1<'_, F>,
+        positive: &Q,
+        rule: Rule,
+        groups: Option<Vec<u32>>,
+    ) -> Result<Self>
+    where
+        L: Borrow<Q>,
+    {
+        let (actual, weights) = actual.read("actual")?;
         let labels = Encoded::new("actual", actual)?;
         let positive = find_positive("actual", &labels.classes, positive)?;
-        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", scores, Empty::Refuse)?;
         input::same_length(("scores", scores.len()), ("actual", labels.codes.len()))?;
         let sides = Sides::of_codes(&labels.codes, Some(positive))?;
         sides.require_both(&labels.classes[positive], &weights)?;
         let rows = with_weight(sides, &scores, &weights)?;
-        let cut = rows.cut(rule.into())?;
+        let units = groups.map(|groups| {
+            let with_weight = (0..).zip(groups).filter(|&(row, _)| weights.get(row) > 0.0);
+            Units {
+                ids: with_weight.map(|row| row.1).collect(),
+                are_periods: false,
+            }
+        });
+        let cut = rows.cut(rule, units.as_ref())?;
         let prevalence = mix(&labels.classes, &labels.masses(&weights));
         let calibration = Some(rows.calibrate()?);
         Self::new(positive, calibration, prevalence.clone(), prevalence, cut)
@@ -332,7 +375,7 @@ impl<L: Label> fmt::Display for Policy<L> {
                 writeln!(f, "probability of {}", table::number(f, costs.threshold()))?;
                 writeln!(
                     f,
-                    "aims at the least cost: {alarm:?} a false alarm, {miss:?} a miss"
+                    "aims at the least cost: {alarm:?} a false alarm, {miss:?} a miss, if new rows are like the labelled ones"
                 )?;
             }
             Cut::Guarantee(cut) => {
@@ -341,10 +384,22 @@ impl<L: Label> fmt::Display for Policy<L> {
                     _ => "any prevalence",
                 };
                 writeln!(f, "score of {}", table::number(f, cut.threshold()))?;
-                writeln!(f, "promises {}, at {scope}", cut.guarantee())?;
+                match cut.evidence {
+                    Evidence::Periods(_) => writeln!(f, "kept {}", cut.promise())?,
+                    _ => writeln!(f, "promises {}, at {scope}", cut.promise())?,
+                }
+                writeln!(f, "  {}", cut.evidence)?;
                 let counts = cut.counts();
-                let hits = format!("{} of {}", counts.true_positives(), counts.positives());
-                let alarms = format!("{} of {}", counts.false_positives(), counts.negatives());
+                let hits = format!(
+                    "{:.0} of {:.0}",
+                    counts.true_positives(),
+                    counts.positives()
+                );
+                let alarms = format!(
+                    "{:.0} of {:.0}",
+                    counts.false_positives(),
+                    counts.negatives()
+                );
                 writeln!(
                     f,
                     "flagged {hits} positives and {alarms} negatives when held out"

@@ -1,17 +1,22 @@
 //! What turns a model's scores into probabilities and decisions. It is public under `pipeline`.
 
+mod adaptive;
 mod binary;
 mod column_costs;
+mod floors;
 mod multiclass;
 mod rule;
 
+pub use adaptive::Adaptive;
 pub use binary::Policy;
 pub(crate) use binary::find_positive;
 pub use column_costs::ColumnCosts;
 pub(crate) use column_costs::Stakes;
+pub use floors::RecallFloors;
+pub(crate) use floors::about;
 pub use multiclass::MulticlassPolicy;
 pub use rule::Rule;
-pub(crate) use rule::{Cut, Scored};
+pub(crate) use rule::{Cut, Scored, Units};
 
 use crate::base::label;
 use crate::prevalence::Prevalence;

@@ -2,13 +2,15 @@
 
 use std::fmt;
 
-use ndarray::{Array1, Array2, ArrayView2, AsArray, Ix2};
+use ndarray::{Array1, Array2, ArrayView2, AsArray, Axis, Ix2};
 
-use super::{check_classes, check_shares, mix};
+use super::floors::{self, Floor};
+use super::{RecallFloors, Scored, check_classes, check_shares, mix};
 use crate::base::error::name;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::probability::ProbabilityTable;
+use crate::base::weights::WeightKind;
 use crate::base::{memory, table};
 use crate::calibration::Temperature;
 use crate::cost::CostMatrix;
@@ -55,11 +57,13 @@ pub struct MulticlassPolicy<L: Label, A: Label = L> {
     prevalence: Prevalence<L>,
     shift: PriorShift<L>,
     costs: CostMatrix<L, A>,
+    /// They apply to the model's own scores, so nothing done to probabilities can void them.
+    pub(crate) floors: Vec<Floor>,
 }
 
 impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     /// Fits to a model's `scores` on rows that it was not trained on and that were never
-    /// resampled. The classes are those of `costs`.
+    /// resampled. `rule` is a `&CostMatrix`, or [`RecallFloors`] on one, and gives the classes.
     ///
     /// The scores are calibrated by a [`Temperature`] with a bias for each class, which also undoes
     /// any rebalancing, at the prevalence of these rows. In that prevalence, a class with no rows
@@ -71,29 +75,52 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     ///
     /// If the inputs are empty or differ in length, `scores` are not probabilities of those
     /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or
-    /// `actual` has another class, or more than 5,000.
+    /// `actual` has another class, or more than 5,000. For a floor, as for
+    /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
     pub fn fit<'a, 's, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'s, F, Ix2>,
-        costs: &CostMatrix<L, A>,
+        rule: impl Into<RecallFloors<L, A>>,
     ) -> Result<Self>
     where
         L: 'a,
     {
+        let rule = rule.into();
+        let costs = &rule.costs;
         let (actual, weights) = actual.into().read("actual")?;
         let sorted = costs.classes.sorted();
         let labels = Encoded::among("actual", actual, sorted, &weights, Empty::Refuse)?;
         let scores = (costs.classes).sort_columns(read(scores.into(), sorted.len())?);
         input::same_length(("scores", scores.nrows()), ("actual", labels.codes.len()))?;
         let prevalence = mix(sorted, &labels.masses(&weights));
+        let kept = Vec::from_iter((0..scores.nrows()).filter(|&row| weights.get(row) > 0.0));
+        let rows = |class: usize| Scored {
+            is_positive: kept
+                .iter()
+                .map(|&row| labels.codes[row] as usize == class)
+                .collect(),
+            scores: kept.iter().map(|&row| scores[[row, class]]).collect(),
+            weights: weights
+                .values()
+                .map(|all| kept.iter().map(|&row| all[row]).collect()),
+            weights_count: weights.kind() == WeightKind::Counts,
+        };
+        let floors = rule.prove(
+            (scores.select(Axis(0), &kept).view(), prevalence.shares()),
+            &rows,
+            None,
+        )?;
         let calibration =
             Temperature::fit_codes(labels.classes, &labels.codes, scores.view(), weights)?;
-        Self::new(
-            Some(calibration),
-            prevalence.clone(),
-            prevalence,
-            costs.clone(),
-        )
+        Ok(Self {
+            floors,
+            ..Self::new(
+                Some(calibration),
+                prevalence.clone(),
+                prevalence,
+                rule.costs,
+            )?
+        })
     }
 
     pub(crate) fn new(
@@ -110,6 +137,7 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
             source,
             prevalence,
             costs,
+            floors: Vec::new(),
         })
     }
 
@@ -121,7 +149,11 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
         check_shares(prevalence)?;
         let (calibration, source) = (self.calibration.clone(), self.source.clone());
-        Self::new(calibration, source, prevalence.clone(), self.costs.clone())
+        let moved = Self::new(calibration, source, prevalence.clone(), self.costs.clone())?;
+        Ok(Self {
+            floors: self.floors.clone(),
+            ..moved
+        })
     }
 
     /// The probability of each class, for each row of scores.
@@ -136,13 +168,32 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         Ok(self.precise(scores.into())?.mapv(F::from_f64))
     }
 
-    /// The action of least expected cost, for each row of scores.
+    /// For each row of scores, the class that a [floor](RecallFloors) calls for, or else the action of
+    /// least expected cost.
     ///
     /// # Errors
     ///
     /// If `scores` are not probabilities of the classes.
     pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F, Ix2>) -> Result<Array1<A>> {
-        self.costs.decide(&self.precise(scores.into())?)
+        let scores = scores.into();
+        let mut actions = self.costs.decide(&self.precise(scores)?)?;
+        if !self.floors.is_empty() {
+            let classes = &self.costs.classes;
+            let scores = classes.sort_columns(read(scores, classes.len())?);
+            for (row, action) in scores.rows().into_iter().zip(&mut actions) {
+                let claimant = floors::claimant(
+                    self.floors
+                        .iter()
+                        .map(|floor| row[floor.class] / floor.prevalence),
+                );
+                let floor = claimant.map(|at| &self.floors[at]);
+                if let Some(floor) = floor.filter(|floor| row[floor.class] >= floor.cut.threshold())
+                {
+                    action.clone_from(&self.costs.actions()[floor.action]);
+                }
+            }
+        }
+        Ok(actions)
     }
 
     fn precise<F: Float>(&self, scores: ArrayView2<'_, F>) -> Result<Array2<f64>> {
@@ -179,7 +230,24 @@ fn read<F: Float>(scores: ArrayView2<'_, F>, classes: usize) -> Result<Array2<f6
 
 impl<L: Label, A: Label> fmt::Display for MulticlassPolicy<L, A> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "takes the action of least expected cost")?;
+        for Floor { class, cut, .. } in &self.floors {
+            let (class, threshold) = (
+                name(&self.source.classes()[*class]),
+                table::number(f, cut.threshold()),
+            );
+            writeln!(
+                f,
+                "gives {class} from a score of {threshold}, for {}",
+                cut.promise()
+            )?;
+        }
+        if let Some(first) = self.floors.first() {
+            write!(f, "  {}\notherwise ", first.cut.evidence)?;
+        }
+        writeln!(
+            f,
+            "takes the action of least expected cost, if new rows are like the labelled ones"
+        )?;
         fmt::Display::fmt(&self.costs, f)?;
         let source = match self.calibration {
             Some(_) => "calibrated at",
@@ -200,24 +268,42 @@ impl<L: Label, A: Label> fmt::Display for MulticlassPolicy<L, A> {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{CostMatrix, MulticlassPolicy, Prevalence, Temperature};
-    use crate::base::stored::versioned;
+    use super::{CostMatrix, Floor, MulticlassPolicy, Prevalence, Temperature};
+    use crate::base::stored::{Exact, versioned};
+    use crate::metrics::GuaranteedThreshold;
     use crate::{Error, Label, Result};
 
     versioned! {
-        #[versions(1..=1)]
+        #[versions(1..=2)]
         pub(super) struct Policy<L: Label, A: Label> {
             calibration: Option<Temperature<L>>,
             source: Prevalence<L>,
             prevalence: Prevalence<L>,
             costs: CostMatrix<L, A>,
+            /// The position of the class and of the action, the prevalence, and the threshold.
+            #[versions(2..)]
+            floors: Vec<(usize, usize, Exact, GuaranteedThreshold)>,
         }
     }
 
     impl<L: Label, A: Label> From<MulticlassPolicy<L, A>> for Policy<L, A> {
         fn from(value: MulticlassPolicy<L, A>) -> Self {
             Self {
-                version: 1,
+                version: if value.floors.is_empty() { 1 } else { 2 },
+                floors: Some(
+                    value
+                        .floors
+                        .iter()
+                        .map(|floor| {
+                            (
+                                floor.class,
+                                floor.action,
+                                Exact(floor.prevalence),
+                                floor.cut,
+                            )
+                        })
+                        .collect(),
+                ),
                 calibration: value.calibration,
                 source: value.source,
                 prevalence: value.prevalence,
@@ -240,12 +326,37 @@ mod stored {
                     expected,
                 ));
             }
-            Self::new(
-                stored.calibration,
-                stored.source,
-                stored.prevalence,
-                stored.costs,
-            )
+            let floor = |(class, action, Exact(prevalence), cut)| match class < classes.len()
+                && action < stored.costs.actions().len()
+                && (1e-100..=1.0).contains(&prevalence)
+            {
+                true => Ok(Floor {
+                    class,
+                    action,
+                    prevalence,
+                    cut,
+                }),
+                false => Err(Error::parameter(
+                    "floors",
+                    format_args!("damaged"),
+                    "classes and actions of `costs`",
+                )),
+            };
+            let floors = stored
+                .floors
+                .into_iter()
+                .flatten()
+                .map(floor)
+                .collect::<Result<_>>()?;
+            Ok(Self {
+                floors,
+                ..Self::new(
+                    stored.calibration,
+                    stored.source,
+                    stored.prevalence,
+                    stored.costs,
+                )?
+            })
         }
     }
 }

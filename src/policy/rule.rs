@@ -1,10 +1,13 @@
 //! What a two-class decision aims at, and the cut that achieves it.
 
 use super::ColumnCosts;
+use crate::base::floats::Floats;
+use crate::base::sides::Sides;
 use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
 use crate::data::Weighted;
-use crate::metrics::{Guarantee, GuaranteedThreshold, Promised, Ranking};
+use crate::metrics::{GroupedRanking, Guarantee, GuaranteedThreshold, Promised, Ranking};
+use crate::validation::Structure;
 use crate::{Error, Result};
 
 /// The share of a score by which a guaranteed threshold keeps clear of it.
@@ -65,6 +68,22 @@ pub(crate) struct Scored {
     pub(crate) weights_count: bool,
 }
 
+/// The group or the period of each held-out row.
+#[derive(Debug)]
+pub(crate) struct Units {
+    pub(crate) ids: Vec<u32>,
+    pub(crate) are_periods: bool,
+}
+
+impl Units {
+    pub(crate) fn of(structure: &Structure, rows: &[usize]) -> Self {
+        Self {
+            ids: structure.units(rows),
+            are_periods: matches!(structure, Structure::Times(_)),
+        }
+    }
+}
+
 impl Scored {
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
@@ -83,37 +102,66 @@ impl Scored {
         Calibration::fit(self.labels(), &self.scores)
     }
 
-    pub(crate) fn cut(&self, rule: Rule) -> Result<Cut> {
-        let guarantee = match rule {
-            Rule::Costs(costs) => return Ok(Cut::Costs(costs)),
-            Rule::Guarantee(guarantee) => guarantee,
+    pub(crate) fn cut(&self, rule: Rule, units: Option<&Units>) -> Result<Cut> {
+        match rule {
+            Rule::Costs(costs) => Ok(Cut::Costs(costs)),
+            Rule::Guarantee(guarantee) => self.guaranteed(guarantee, units).map(Cut::Guarantee),
             Rule::ColumnCosts(_) => {
                 let found = format_args!("costs by a column");
                 let expected = "one that needs only scores (give each row's costs to `RowCosts`)";
-                return Err(Error::parameter("rule", found, expected));
+                Err(Error::parameter("rule", found, expected))
             }
+        }
+    }
+
+    pub(crate) fn guaranteed(
+        &self,
+        guarantee: Guarantee,
+        units: Option<&Units>,
+    ) -> Result<GuaranteedThreshold> {
+        let is_exact = units.is_none() && (self.weights_count || self.are_drawn_alike(guarantee));
+        let labels = match is_exact && !self.weights_count {
+            true => (&self.is_positive).into(),
+            false => self.labels(),
         };
-        let labels = match self.weights_count {
-            true => self.labels(),
-            false => (self.check_weights(guarantee)).map(|()| (&self.is_positive).into())?,
-        };
-        let ranking = Ranking::new(labels, &self.scores, &true)?;
         // A promise would hold on the other class's probabilities too, by flagging nearly all or
         // none.
-        let (auc, sizes) = (
-            ranking.roc_auc(),
-            [ranking.negatives(), ranking.positives()],
-        );
-        Direction { auc, sizes }.check("a guaranteed threshold")?;
-        let mut found = ranking.guaranteed_threshold(guarantee);
+        let check = |ranking: &Ranking| {
+            let sizes = [ranking.negatives(), ranking.positives()];
+            Direction {
+                auc: ranking.roc_auc(),
+                sizes,
+            }
+            .check("a guaranteed threshold")
+        };
+        let mut found = if is_exact {
+            let ranking = Ranking::new(labels, &self.scores, &true)?;
+            check(&ranking)?;
+            ranking.guaranteed_threshold(guarantee)
+        } else {
+            let weights = labels.read("actual")?.1.for_fit();
+            let (sides, ids) = (
+                Sides::of_flags(self.is_positive.clone()),
+                units.map(|units| &units.ids[..]),
+            );
+            sides.require_both(&true, &weights)?;
+            let grouped = GroupedRanking::of_sides(
+                &sides,
+                &Floats::from_values(&self.scores[..]),
+                weights,
+                ids,
+            )?;
+            check(grouped.ranking())?;
+            grouped.threshold(guarantee, units.is_some_and(|units| units.are_periods))
+        };
         // A pipeline's caller counts all rows, so say which ones are too few.
-        if let Err(Error::TooFewRows { rows, .. }) = &mut found {
+        if let (Err(Error::TooFewRows { rows, .. }), true) = (&mut found, is_exact) {
             *rows = match guarantee.promised {
                 Promised::FalsePositiveRate => "held-out negative rows",
                 Promised::Recall | Promised::Precision => "held-out positive rows",
             };
         }
-        found.map(|cut| Cut::Guarantee(cut.moved_to(self.clear_of_scores(cut.threshold()))))
+        found.map(|cut| cut.moved_to(self.clear_of_scores(cut.threshold())))
     }
 
     /// A threshold that cuts these rows as `threshold` does, but not at the very edge of a score.
@@ -138,7 +186,7 @@ impl Scored {
     }
 
     /// Sampling weights that are equal on all the rows that a promise is about leave its rate as it is.
-    fn check_weights(&self, guarantee: Guarantee) -> Result<()> {
+    fn are_drawn_alike(&self, guarantee: Guarantee) -> bool {
         let matters = |row: &usize| match guarantee.promised {
             Promised::Recall => self.is_positive[*row],
             Promised::FalsePositiveRate => !self.is_positive[*row],
@@ -148,15 +196,6 @@ impl Scored {
             .filter(matters)
             .map(|row| self.weight(row));
         let first = weights.next();
-        if weights.all(|weight| Some(weight) == first) {
-            return Ok(());
-        }
-        Err(Error::parameter(
-            "weights",
-            format_args!("unequal among the rows that the guarantee is about"),
-            "rows that all had the same chance of being drawn, as a promise rests on numbers of \
-             rows. Dropping or levelling the weights would void it, so label a uniform sample of \
-             those rows, or decide by costs",
-        ))
+        weights.all(|weight| Some(weight) == first)
     }
 }

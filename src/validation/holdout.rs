@@ -110,7 +110,7 @@ impl StratifiedSplit {
         let share = input::unit_open("test_share", self.test_share)?;
         let groups = Groups::new(labels.into(), groups.into(), 2, self.train_on_singletons)?;
         let parts = groups.deal(&[share, 1.0 - share], TEST + 1, Some(seed))?;
-        Split::holding_out(&parts, TEST)
+        Ok(Split::holding_out(&parts, TEST)?.with(&groups.structure()))
     }
 }
 

@@ -159,9 +159,14 @@ impl StratifiedKFold {
         let labels = labels.into();
         let groups = Groups::new(labels, groups.into(), self.folds, self.train_on_singletons)?;
         let shares = vec![1.0 / self.folds as f64; self.folds];
-        self.repeat(labels.len(), seed, |seed| {
+        let splits = self.repeat(labels.len(), seed, |seed| {
             groups.deal(&shares, self.folds, seed)
-        })
+        })?;
+        let structure = groups.structure();
+        Ok(splits
+            .into_iter()
+            .map(|split| split.with(&structure))
+            .collect())
     }
 
     fn check(&self) -> Result<()> {

@@ -47,10 +47,13 @@ mod k_fold;
 pub(crate) mod limits;
 mod split;
 mod strata;
+mod structure;
 mod time;
 
 pub use bootstrap::Bootstrap;
+pub(crate) use groups::number_by_first_row;
 pub use holdout::StratifiedSplit;
 pub use k_fold::StratifiedKFold;
 pub use split::Split;
+pub(crate) use structure::{Structure, read_times};
 pub use time::TimeSplit;

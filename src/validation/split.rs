@@ -1,5 +1,6 @@
 //! Rows to train on and rows to test on.
 
+use super::structure::Structure;
 use crate::base::{input, memory};
 use crate::data::{Parts, SelectRows};
 use crate::{Error, Result};
@@ -9,7 +10,9 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 
 /// The rows to train on and the rows to test on, as plain indices.
 ///
-/// Both lists are ascending and non-empty, and no row is in both.
+/// Both lists are ascending and non-empty, and no row is in both. A split that was made by group or by
+/// time also knows each row's group or time, so a [pipeline](crate::pipeline::FitOptions::splits) does
+/// not take its rows for independent.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -32,6 +35,8 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 pub struct Split {
     train: Vec<usize>,
     test: Vec<usize>,
+    /// It covers every row of both lists.
+    pub(crate) structure: Option<Structure>,
 }
 
 impl Split {
@@ -57,7 +62,18 @@ impl Split {
         }
         match test.iter().find(|row| train.binary_search(row).is_ok()) {
             Some(&row) => refuse("test", row, "no row that is also in `train`"),
-            None => Ok(Self { train, test }),
+            None => Ok(Self {
+                train,
+                test,
+                structure: None,
+            }),
+        }
+    }
+
+    pub(super) fn with(self, structure: &Structure) -> Self {
+        Self {
+            structure: Some(structure.clone()),
+            ..self
         }
     }
 
@@ -77,7 +93,11 @@ impl Split {
         }
         train.pop();
         test.pop();
-        Ok(Self { train, test })
+        Ok(Self {
+            train,
+            test,
+            structure: None,
+        })
     }
 
     /// Checks that there are `splits`, and that they stay within `rows` rows.
@@ -127,23 +147,44 @@ impl Split {
 
 #[cfg(feature = "serde")]
 mod stored {
+    use super::Structure;
     use crate::base::stored::versioned;
     use crate::{Error, Result};
 
     versioned! {
-        #[versions(1..=1)]
+        #[versions(1..=2)]
         pub(super) struct Split {
             train: Vec<usize>,
             test: Vec<usize>,
+            #[versions(2..)]
+            rows: Rows,
         }
     }
 
+    #[derive(serde::Serialize, serde::Deserialize)]
+    #[serde(rename_all = "snake_case")]
+    enum Rows {
+        Groups(Vec<u32>),
+        Times(Vec<i64>),
+    }
+
     impl From<super::Split> for Split {
-        fn from(super::Split { train, test }: super::Split) -> Self {
-            Self {
-                version: 1,
+        fn from(
+            super::Split {
                 train,
                 test,
+                structure,
+            }: super::Split,
+        ) -> Self {
+            let rows = structure.map(|structure| match structure {
+                Structure::Groups(groups) => Rows::Groups(groups.to_vec()),
+                Structure::Times(times) => Rows::Times(times.to_vec()),
+            });
+            Self {
+                version: if rows.is_some() { 2 } else { 1 },
+                train,
+                test,
+                rows,
             }
         }
     }
@@ -152,7 +193,25 @@ mod stored {
         type Error = Error;
 
         fn try_from(stored: Split) -> Result<Self> {
-            Self::new(stored.train, stored.test)
+            let split = Self::new(stored.train, stored.test)?;
+            let structure = match stored.rows {
+                None => return Ok(split),
+                Some(Rows::Times(times)) => Structure::Times(times.into()),
+                Some(Rows::Groups(groups))
+                    if groups.iter().all(|&group| (group as usize) < groups.len()) =>
+                {
+                    Structure::Groups(groups.into())
+                }
+                Some(Rows::Groups(_)) => {
+                    return Err(Error::parameter(
+                        "groups",
+                        format_args!("damaged"),
+                        "numbers below the number of rows",
+                    ));
+                }
+            };
+            Self::check_all(std::slice::from_ref(&split), structure.len())?;
+            Ok(split.with(&structure))
         }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use ndarray::AsArray;
 
 use super::strata::check_enough;
+use super::structure::{Structure, read_times};
 use super::{Split, limits};
 use crate::base::{input, memory, order};
 use crate::{Error, Result};
@@ -100,15 +101,7 @@ impl TimeSplit {
         &self,
         times: impl AsArray<'a, T>,
     ) -> Result<Vec<Split>> {
-        let given = times.into();
-        let mut times = memory::with_capacity("a copy of the input", given.len())?;
-        for (row, &time) in given.iter().enumerate() {
-            times.push(time.try_into().map_err(|_| {
-                let found = format_args!("out of range at row {row}");
-                Error::parameter("times", found, "integers that fit i64")
-            })?);
-        }
-        self.split_times(&times)
+        self.split_times(&read_times(times.into())?)
     }
 
     fn split_times(&self, times: &[i64]) -> Result<Vec<Split>> {
@@ -139,7 +132,8 @@ impl TimeSplit {
         memory::probe::<usize>(WHAT, total)?;
         let rows =
             |range: Range<usize>| memory::collect(WHAT, sorted[range].iter().map(|key| key.1));
-        let split = |(train, test)| Split::new(rows(train)?, rows(test)?);
+        let structure = Structure::Times(times.into());
+        let split = |(train, test)| Ok(Split::new(rows(train)?, rows(test)?)?.with(&structure));
         ranges.into_iter().map(split).collect()
     }
 

@@ -2,6 +2,7 @@
 
 use counterweight::cost::{BinaryCosts, CostMatrix, FalseNegative, FalsePositive};
 use counterweight::data::Weighted;
+use counterweight::metrics::{Audit, GroupedRanking, Rate};
 use counterweight::pipeline::*;
 use counterweight::prevalence::Prevalence;
 use counterweight::resampling::{BalancedBags, RandomOver, Smote};
@@ -100,6 +101,33 @@ hostile! {
             check_rows(model.probabilities(codes.view()));
             check_rows(model.probabilities((&i.x * edge).view()));
             answers([model.intercepts(), model.effects(column, edge)]);
+        }
+    }
+
+    fn in_service(i in inputs(), rule in rule(), promise in guarantee(), size in count(), edge in float()) {
+        let groups = Vec::from_iter((0..i.y.len()).map(|row| row / size.max(1)));
+        let flagged = i.p.mapv(|p| p > 0.5);
+        for y in [(&i.y).into(), Weighted::counts(&i.y, &i.weights), Weighted::sampled(&i.y, &i.weights)] {
+            if let Some(grouped) = answer(GroupedRanking::new(y, &i.p, &1, &groups)) {
+                answer(grouped.guaranteed_threshold(promise));
+                answers([grouped.roc_auc_interval(0.9), grouped.interval(Rate::Precision, edge, 0.9)]);
+            }
+            answer(Policy::fit_groups(y, &i.p, &1, rule, &groups));
+            answer(unit_costs(i.classes).and_then(|costs| MulticlassPolicy::fit(y, &i.proba, RecallFloors::new(&costs).floor(1, edge).confidence(0.5))));
+            if let Some(live) = answer(Adaptive::fit(y, &i.p, &1, rule)) {
+                let mut live = answer(live.clone().slack(edge)).unwrap_or(live).budget(size);
+                answer(live.update(y, &i.q, &flagged));
+                prop_assert!(answer(live.decide(&i.q)).is_none_or(|flags| flags.iter().filter(|&&flag| flag).count() <= size));
+                prop_assert!(!live.to_string().contains("NaN"));
+            }
+        }
+        if let Some(audit) = answer(Audit::draw(&i.p, &flagged, size, 0)) {
+            let counts = audit.counts(&Vec::from_iter(audit.rows().iter().map(|&row| i.y[row % i.y.len().max(1)])), &1);
+            answer(counts.and_then(|counts| crate::pipeline::costs().mean_cost_interval(&counts, edge)));
+        }
+        for options in [FitOptions::new(0).groups(&groups), FitOptions::new(0).times(&groups)] {
+            let fitted = answer(Pipeline::new(Logistic::new()).fit_binary(&i.x, &i.y, &1, rule, options));
+            prop_assert!(fitted.is_none_or(|fitted| !fitted.to_string().contains("NaN")));
         }
     }
 

@@ -11,7 +11,7 @@ use crate::cost::stakes::{Pricing, Stakes};
 use crate::cost::summary::{CostSummary, Ledger};
 use crate::data::Weighted;
 use crate::metrics::BinaryCounts;
-use crate::{Float, Label, Result};
+use crate::{Float, Interval, Label, Result};
 
 impl BinaryCosts {
     /// What `decisions` cost now that the labels are known. A decision of `true` flags the row.
@@ -67,6 +67,35 @@ impl BinaryCosts {
             ledger.add_binary(ledger.mass(count), costs, flagged);
         }
         ledger.finish()
+    }
+
+    /// An interval for the [mean cost](CostSummary::mean) of counted decisions, such as those of an
+    /// [`Audit`](crate::metrics::Audit). It joins the [intervals](BinaryCounts::interval) of the two
+    /// kinds of error, whose margins add in quadrature.
+    ///
+    /// # Errors
+    ///
+    /// As for [`BinaryCounts::interval`].
+    pub fn mean_cost_interval(&self, counts: &BinaryCounts, level: f64) -> Result<Interval> {
+        let (alarms, misses) = (
+            counts.error_interval(true, level)?,
+            counts.error_interval(false, level)?,
+        );
+        let parts = [(self.false_positive, alarms), (self.false_negative, misses)];
+        let mean = parts
+            .iter()
+            .map(|(cost, share)| cost * share.estimate())
+            .sum::<f64>();
+        let [below, above] = [Interval::lower, Interval::upper].map(|end| {
+            let [a, b] = parts.map(|(cost, share)| cost * (end(&share) - share.estimate()));
+            a.hypot(b)
+        });
+        Ok(Interval::new(
+            mean,
+            (mean - below).max(0.0),
+            mean + above,
+            level,
+        ))
     }
 
     fn stakes(&self) -> Stakes {

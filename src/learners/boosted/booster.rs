@@ -47,7 +47,8 @@ pub(super) struct Booster {
 impl Booster {
     pub(super) fn new(cases: &Cases<'_>, settings: &Settings, seed: u64) -> Result<Self> {
         if cases.rows.len() > MOST_ROWS {
-            let found = format_args!("{} rows", cases.rows.len());
+            let rows = cases.rows.len();
+            let found = format_args!("{rows} rows");
             return Err(Error::parameter("x", found, "at most 1,000,000,000"));
         }
         let one_row = cases.one_row();

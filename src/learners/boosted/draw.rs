@@ -66,6 +66,7 @@ impl Draw {
                     row: (view.first_row + row) as u32,
                     gradient: gradients[row] * weight,
                     hessian: hessians[row] * weight,
+                    mass: view.weights[row] * weight,
                 }
             }));
         }

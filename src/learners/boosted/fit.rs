@@ -115,7 +115,13 @@ impl Boosted {
             }
         };
         let taking_part = (cases.rows.to_vec(), counts.map(by_row));
-        let splitter = Splitter::new(None, cases.codes, units, taking_part, context.seed());
+        let splitter = Splitter::new(
+            (None, None),
+            cases.codes,
+            units,
+            taking_part,
+            context.seed(),
+        );
         let parts = splitter.folds().unwrap_or_default();
         let Some(parts) = folds::to_stop_on(parts, cases.codes, cases.classes) else {
             return Ok(self.without_folds());

@@ -96,11 +96,15 @@ impl Grower {
             };
             let old = &mut leaves[at];
             old.total -= best.moved;
+            let rows = (&mut self.rows[all.clone()], &mut self.scratch[..]);
+            let middle = all.start + sample.partition(rows, (layout, feature), &best.rule.table());
+            (old.rows.end, new.rows.start) = (middle, middle);
+            // What the leaf has not met goes with most of its rows.
+            let [kept, moved] =
+                [&*old, &new].map(|leaf| sample.mass(&self.rows[leaf.rows.clone()]));
+            let bins = &histogram[self.slots.of_feature[feature].clone()];
+            let rule = best.rule.with_empty_bins(bins, moved > kept);
             if number + 1 < settings.leaves {
-                let rows = (&mut self.rows[all.clone()], &mut self.scratch[..]);
-                let middle =
-                    all.start + sample.partition(rows, (layout, feature), &best.rule.table());
-                (old.rows.end, new.rows.start) = (middle, middle);
                 let (small, large) = match old.rows.len() < new.rows.len() {
                     true => (old, &mut new),
                     false => (&mut new, old),
@@ -123,7 +127,7 @@ impl Grower {
             splits.push(Split {
                 leaf: at as u8,
                 feature,
-                rule: best.rule,
+                rule,
             });
             gains.push(best.gain);
         }

@@ -27,8 +27,8 @@ const MOST_TREES: usize = 100_000;
 /// | In `x` | The trees see |
 /// |---|---|
 /// | a number, which may be infinite | one of up to 255 bins by rank, narrowest in the tails, so neither units nor outliers matter |
-/// | NaN | a bin of its own. A split that met none in training sends it to the side with the larger Hessian, whose step is as a rule the smaller |
-/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge, and unseen ones, go to that side too |
+/// | NaN | a bin of its own. A split that met none in training sends it with most of the rows |
+/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge stay together, and an unseen one goes with most of the rows |
 /// | a category of more levels | its level's rate of each class. A training row gets the rate among other rows, so an id leaks no label |
 /// | a sparse column | a bin for 0, and one for every 16 stored values; nothing if it has under 3 |
 ///
@@ -41,7 +41,7 @@ const MOST_TREES: usize = 100_000;
 /// In a [`Pipeline`](crate::pipeline::Pipeline) the folds are the pipeline's, so the held-out rows
 /// are untouched by any sampler, and [splits by group or time](crate::pipeline::FitOptions::splits)
 /// are respected. The rows that a guarantee is set on take no part: the model stops on your other
-/// splits, or on random folds if you gave only one.
+/// splits, or on folds of its own training rows.
 ///
 /// # Sampling
 ///

@@ -21,6 +21,8 @@ pub(super) struct Drawn {
     pub(super) row: u32,
     pub(super) gradient: f32,
     pub(super) hessian: f32,
+    /// The weight of the rows that it stands for.
+    pub(super) mass: f32,
 }
 
 /// A sum of gradients in the high half, and one of Hessians in the low, so one addition does both.
@@ -82,6 +84,7 @@ impl Slots {
 pub(super) struct Sample {
     pub(super) sums: Vec<Sums>,
     pub(super) quanta: Quanta,
+    masses: Vec<f32>,
     /// For dense rows: group by group, each row's bins.
     groups: Vec<Vec<[u8; GROUP]>>,
     /// For sparse rows: their cells, and where each row starts and the last ends.
@@ -94,6 +97,7 @@ impl Sample {
         Self {
             sums: Vec::new(),
             quanta: Quanta([1.0; 2]),
+            masses: Vec::new(),
             groups: Vec::new(),
             cells: Vec::new(),
             starts: Vec::new(),
@@ -123,7 +127,9 @@ impl Sample {
         self.quanta = Quanta(scales.map(|scale| weight / scale));
         self.sums.clear();
         memory::reserve(WORKSPACE, &mut self.sums, len)?;
+        self.masses.clear();
         for list in drawn {
+            self.masses.extend(list.iter().map(|row| row.mass));
             self.sums.extend(list.iter().map(|row| {
                 let gradient = f64::from(row.gradient) * scales[0];
                 let gradient = (gradient + 0.5_f64.copysign(gradient)) as i32;
@@ -196,6 +202,16 @@ impl Sample {
                 }
             },
         );
+    }
+
+    /// The weight of the training rows that `rows` stand for, estimated from a few hundred of them.
+    pub(super) fn mass(&self, rows: &[u32]) -> f64 {
+        let step = rows.len().div_ceil(256).max(1);
+        let each = rows
+            .iter()
+            .step_by(step)
+            .map(|&row| f64::from(self.masses[row as usize]));
+        each.sum::<f64>() * step as f64
     }
 
     fn stored(&self, row: u32) -> &[Cell] {

@@ -88,7 +88,7 @@ impl Judge {
             }
             (start, from) = (from, from + stride);
         }
-        let (mut from, stays, mut missing) = best?;
+        let (mut from, stays, missing) = best?;
         let moved = self.total - stays;
         if from > 1 {
             // Where the leaf has no rows, the cut goes in the middle.
@@ -99,9 +99,6 @@ impl Judge {
                 .count();
             let empty_above = bins[from..].iter().take_while(|&&sums| sums == 0).count();
             from = from - empty_below + (empty_below + empty_above) / 2;
-        }
-        if absent == 0 {
-            missing = self.is_heavier(moved, self.total);
         }
         Some(Candidate {
             rule: Rule::From {
@@ -127,7 +124,7 @@ impl Judge {
     }
 
     /// The best division of levels, in the order of their mean gradients. Levels with too little
-    /// weight to tell, and unseen ones, stay with the heavier side.
+    /// weight to tell stay with the heavier side.
     pub(super) fn levels(&self, bins: &[Sums], sorted: &mut Vec<(f32, u8)>) -> Option<Candidate> {
         let (gradient, hessian) = self.quanta.read(self.total);
         let mean = gradient / hessian.max(f64::MIN_POSITIVE);

@@ -41,6 +41,23 @@ impl Rule {
         }
     }
 
+    /// The same rule, under which the missing value or the levels that have no `sums` move or not.
+    pub(super) fn with_empty_bins(self, sums: &[i64], moves: bool) -> Self {
+        match self {
+            Self::From { bin, .. } if sums[0] == 0 => Self::From {
+                bin,
+                missing: moves,
+            },
+            Self::Among(_) if moves => Self::among(
+                (0..=u8::MAX)
+                    .zip(sums)
+                    .filter(|&(bin, &sums)| sums == 0 || self.moves(bin))
+                    .map(|bin| bin.0),
+            ),
+            _ => self,
+        }
+    }
+
     /// Whether each bin moves.
     pub(super) fn table(&self) -> [bool; 256] {
         std::array::from_fn(|bin| self.moves(bin as u8))

@@ -3,6 +3,7 @@
 mod copies;
 mod counts;
 mod splits;
+mod structured;
 
 pub(crate) use copies::originals;
 pub(crate) use counts::{MOST_CASES, can_deal};

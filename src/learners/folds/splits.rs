@@ -1,9 +1,9 @@
 //! Makes the parts of a run, and keeps copies of a row on one side of each.
 
-use super::counts;
+use super::{counts, structured};
 use crate::base::{memory, seed};
 use crate::metrics::{Guarantee, Promised};
-use crate::validation::{Split, StratifiedKFold, StratifiedSplit};
+use crate::validation::{Split, StratifiedKFold, StratifiedSplit, Structure};
 use crate::{Error, Result};
 
 const FOLDS: usize = 5;
@@ -107,6 +107,7 @@ impl Side {
 #[derive(Debug)]
 pub(crate) struct Splitter<'a> {
     given: Option<&'a [Split]>,
+    structure: Option<&'a Structure>,
     codes: &'a [u32],
     /// For each row, the first row that it is a copy of, or else itself.
     originals: &'a [usize],
@@ -119,7 +120,7 @@ pub(crate) struct Splitter<'a> {
 
 impl<'a> Splitter<'a> {
     pub(crate) fn new(
-        given: Option<&'a [Split]>,
+        (given, structure): (Option<&'a [Split]>, Option<&'a Structure>),
         codes: &'a [u32],
         originals: &'a [usize],
         (rows, counts): (Vec<usize>, Option<Vec<f64>>),
@@ -127,6 +128,7 @@ impl<'a> Splitter<'a> {
     ) -> Self {
         Self {
             given,
+            structure,
             codes,
             originals,
             rows,
@@ -137,7 +139,16 @@ impl<'a> Splitter<'a> {
 
     /// The parts to cross-fit on. Each has test rows.
     pub(crate) fn folds(&self) -> Result<Vec<Part>> {
-        if let Some(splits) = self.given {
+        let made = match (self.given, self.structure) {
+            (None, Some(structure)) => Some(structured::folds(
+                structure,
+                (&self.rows, self.codes),
+                FOLDS,
+                seed::derive(self.seed, &[0]),
+            )?),
+            _ => None,
+        };
+        if let Some(splits) = self.given.or(made.as_deref()) {
             let parts = splits.iter().map(|split| self.given_part(split));
             return Ok(parts.filter(|part| !part.test.rows.is_empty()).collect());
         }
@@ -160,36 +171,62 @@ impl<'a> Splitter<'a> {
             .collect())
     }
 
-    /// The part that `guarantee` is set on, where `positive` is the code of the positive class.
-    pub(crate) fn holdout(&self, guarantee: Guarantee, positive: usize) -> Result<Part> {
-        let needed = guarantee.rows_needed()?;
+    /// The part that `guarantees` are set on, each with the code of its positive class. `name` can add that
+    /// class to an error.
+    pub(crate) fn holdout(
+        &self,
+        guarantees: &[(Guarantee, usize)],
+        name: &dyn Fn(usize, Error) -> Error,
+    ) -> Result<Part> {
+        let (mut classes, mut needs) = (Vec::new(), Vec::new());
+        for &(guarantee, positive) in guarantees {
+            needs.push(guarantee.rows_needed()?);
+            classes.push(if guarantee.promised == Promised::FalsePositiveRate {
+                1 - positive
+            } else {
+                positive
+            });
+        }
         if let Some(last) = self.given.and_then(<[Split]>::last) {
             return Ok(self.given_part(last));
         }
-        let (rows, codes) = self.distinct();
-        let (class, counted) = match guarantee.promised {
-            Promised::FalsePositiveRate => {
-                (1 - positive, "distinct negative rows, to hold out half")
-            }
-            _ => (positive, "distinct positive rows, to hold out half"),
-        };
-        let found = self.whole(rows.clone()).sizes(self.codes)[class] as usize;
-        if found / 2 < needed {
-            return Err(Error::TooFewRows {
-                promise: guarantee.to_string(),
-                rows: counted,
-                found,
-                needed: needed.saturating_mul(2),
-            });
-        }
-        // Precision is the hardest to prove, as one sample must do for every threshold.
-        let least = if guarantee.promised == Promised::Precision {
-            0.5
-        } else {
-            HELD_OUT
-        };
-        let share = least.max((needed as f64 + 0.25) / found as f64);
         let seed = seed::derive(self.seed, &[1]);
+        if let Some(structure) = self.structure {
+            let needed = needs.iter().copied().max().unwrap_or(0);
+            return Ok(self.given_part(&structured::holdout(
+                structure,
+                (&self.rows, self.codes),
+                (&classes, needed),
+                seed,
+            )?));
+        }
+        let (rows, codes) = self.distinct();
+        let (sizes, mut share) = (self.whole(rows.clone()).sizes(self.codes), HELD_OUT);
+        for ((&(guarantee, positive), class), needed) in guarantees.iter().zip(classes).zip(needs) {
+            let found = sizes[class] as usize;
+            if found / 2 < needed {
+                let rows = match class == positive {
+                    true => "distinct positive rows, to hold out half",
+                    false => "distinct negative rows, to hold out half",
+                };
+                let (promise, needed) = (guarantee.to_string(), needed.saturating_mul(2));
+                return Err(name(
+                    positive,
+                    Error::TooFewRows {
+                        promise,
+                        rows,
+                        found,
+                        needed,
+                    },
+                ));
+            }
+            // Precision is the hardest to prove, as one sample must do for every threshold. Floors
+            // on several classes take each other's rows.
+            let is_hard = guarantee.promised == Promised::Precision || guarantees.len() > 1;
+            share = share
+                .max((needed as f64 + 0.25) / found as f64)
+                .max(if is_hard { 0.5 } else { 0.0 });
+        }
         if let Some(mut parts) = self.dealt(&codes, (1, share), seed) {
             return Ok(parts.remove(0));
         }

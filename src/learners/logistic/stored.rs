@@ -173,7 +173,8 @@ fn load_sparse(stored: Sparse, dense_columns: usize) -> Result<sparse::Sparse> {
     } = stored;
     input::same_length(("units", units.len()), ("columns", columns.len()))?;
     if dense_columns > 0 || !columns.is_sorted_by(|a, b| a < b) || columns.last() >= Some(&ncols) {
-        let found = format_args!("a list of {} columns", columns.len());
+        let len = columns.len();
+        let found = format_args!("a list of {len} columns");
         let expected = "ascending columns below `ncols`, and no dense ones beside them";
         return Err(Error::parameter("sparse", found, expected));
     }

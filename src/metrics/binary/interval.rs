@@ -29,12 +29,16 @@ pub enum Rate {
     Accuracy,
     /// TP + FP out of all rows.
     FlaggedRate,
+    /// TP + FN out of all rows.
+    Prevalence,
 }
 
+/// A rate's name, the cells that it counts, and the other cells of its denominator. Cells are
+/// positions in the order TP, FP, FN, TN.
+type Cells = (&'static str, &'static [usize], &'static [usize]);
+
 impl Rate {
-    /// The rate's name, the cells that it counts, and the other cells of its denominator. Cells are
-    /// positions in the order TP, FP, FN, TN.
-    fn cells(self) -> (&'static str, &'static [usize], &'static [usize]) {
+    pub(crate) fn cells(self) -> Cells {
         match self {
             Self::Recall => ("recall", &[0], &[2]),
             Self::Specificity => ("specificity", &[3], &[1]),
@@ -44,6 +48,7 @@ impl Rate {
             Self::Npv => ("the negative predictive value", &[3], &[2]),
             Self::Accuracy => ("accuracy", &[0, 3], &[1, 2]),
             Self::FlaggedRate => ("the flagged rate", &[0, 1], &[2, 3]),
+            Self::Prevalence => ("the prevalence", &[0, 2], &[1, 3]),
         }
     }
 }
@@ -97,13 +102,27 @@ impl BinaryCounts {
     /// [expected](crate::prevalence::Status::expected) ones, and sums of restated ones.
     #[doc(alias = "wilson")]
     pub fn interval(&self, rate: Rate, level: f64) -> Result<Interval> {
+        self.interval_of(rate.cells(), level)
+    }
+
+    /// The interval for the share of all rows that are false positives, or else false negatives.
+    pub(crate) fn error_interval(&self, of_negatives: bool, level: f64) -> Result<Interval> {
+        let cells: (&[usize], &[usize]) = if of_negatives {
+            (&[1], &[0, 2, 3])
+        } else {
+            (&[2], &[0, 1, 3])
+        };
+        self.interval_of(("the cost", cells.0, cells.1), level)
+    }
+
+    fn interval_of(&self, rate: Cells, level: f64) -> Result<Interval> {
         input::unit_open("level", level)?;
         let (share, size) = self.share_and_size(rate)?;
         match (&self.basis, self.loads()) {
             (Basis::Counted, _) => share::interval(share, [size; 2], level),
             (Basis::Restated(sizes), _) => self.restated_interval(rate, sizes, level),
             (Basis::Sampled(_), Some(loads)) => {
-                let ((_, part, rest), unseen) = (rate.cells(), unseen_weights(loads));
+                let ((_, part, rest), unseen) = (rate, unseen_weights(loads));
                 let sum = |cells: &[usize]| Load::sum(cells.iter().map(|&cell| loads[cell]));
                 let most =
                     |cells: &[usize]| cells.iter().fold(0.0, |most, &at| unseen[at].max(most));
@@ -117,8 +136,8 @@ impl BinaryCounts {
     ///
     /// A rate has the value v if its cells times 1 − v, less the rest of its denominator times v,
     /// sum to 0. That sum is linear in those two, so their margins add in quadrature.
-    fn restated_interval(&self, rate: Rate, sizes: &[f64; 4], level: f64) -> Result<Interval> {
-        let ((estimate, size), (_, part, rest)) = (self.share_and_size(rate)?, rate.cells());
+    fn restated_interval(&self, rate: Cells, sizes: &[f64; 4], level: f64) -> Result<Interval> {
+        let ((estimate, size), (_, part, rest)) = (self.share_and_size(rate)?, rate);
         // For each side, how far its flagged cell may fall and rise, in units of the denominator.
         let mut margins = [[0.0; 2]; 2];
         for (side, mass) in [self.positives(), self.negatives()].into_iter().enumerate() {
@@ -148,8 +167,8 @@ impl BinaryCounts {
     }
 
     /// A rate and its denominator, which is above 0.
-    fn share_and_size(&self, rate: Rate) -> Result<(f64, f64)> {
-        let (quantity, part, rest) = rate.cells();
+    fn share_and_size(&self, rate: Cells) -> Result<(f64, f64)> {
+        let (quantity, part, rest) = rate;
         let sum = |cells: &[usize]| cells.iter().map(|&cell| self.cells()[cell]).sum::<f64>();
         let (part, rest) = (sum(part), sum(rest));
         let size = part + rest;

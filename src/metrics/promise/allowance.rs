@@ -22,6 +22,17 @@ pub(super) fn errors_allowed(rows: f64, rate: f64, risk: f64) -> Option<f64> {
     Some(allowed)
 }
 
+/// Whether a `share` of errors among `rows` proves `rate` at this `risk`. Neither need be whole: the
+/// chance is interpolated between whole numbers of errors.
+pub(crate) fn proves(share: f64, rows: f64, rate: f64, risk: f64) -> bool {
+    let errors = share * rows;
+    if share >= rate || errors.ceil() > rows {
+        return false;
+    }
+    let [fewer, more] = [errors.floor(), errors.ceil()].map(|errors| at_most(errors, rows, rate));
+    fewer + errors.fract() * (more - fewer) <= risk * (1.0 + ROUNDING)
+}
+
 /// The fewest rows for which [`errors_allowed`] has an answer.
 pub(super) fn rows_needed(rate: f64, risk: f64) -> f64 {
     (libm::log(risk) / libm::log1p(-rate) * (1.0 - ROUNDING)).ceil()

@@ -112,7 +112,7 @@ impl Guarantee {
     }
 
     /// The highest rate of misses, false positives or false discoveries that keeps the promise.
-    pub(super) fn error_rate(&self) -> f64 {
+    pub(crate) fn error_rate(&self) -> f64 {
         match self.promised {
             Promised::FalsePositiveRate => self.limit,
             _ => (1.0 - self.limit).min(1_f64.next_down()),
@@ -120,20 +120,29 @@ impl Guarantee {
     }
 
     /// The chance that the promise may fail.
-    pub(super) fn risk(&self) -> f64 {
+    pub(crate) fn risk(&self) -> f64 {
         1.0 - self.confidence
     }
-}
 
-impl fmt::Display for Guarantee {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+    /// The promise in words, without its confidence.
+    pub(crate) fn target(&self) -> String {
         let promise = match self.promised {
             Promised::Recall => "recall at least",
             Promised::FalsePositiveRate => "false-positive rate at most",
             Promised::Precision => "precision at least",
         };
-        let [limit, confidence] = [self.limit, self.confidence].map(percent);
-        write!(f, "{promise} {limit}% with {confidence}% confidence")
+        format!("{promise} {}%", percent(self.limit))
+    }
+}
+
+impl fmt::Display for Guarantee {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{} with {}% confidence",
+            self.target(),
+            percent(self.confidence)
+        )
     }
 }
 

@@ -1,6 +1,6 @@
 //! Thresholds and sets that keep a promise on new rows.
 
-mod allowance;
+pub(super) mod allowance;
 mod guarantee;
 mod precision;
 mod sets;
@@ -9,4 +9,5 @@ mod threshold;
 pub use guarantee::Guarantee;
 pub(crate) use guarantee::Promised;
 pub use sets::PredictionSets;
+pub(crate) use threshold::Evidence;
 pub use threshold::GuaranteedThreshold;

@@ -25,9 +25,78 @@ pub struct GuaranteedThreshold {
     threshold: f64,
     guarantee: Guarantee,
     counts: BinaryCounts,
+    pub(crate) evidence: Evidence,
+}
+
+/// What a guarantee takes for independent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "snake_case")
+)]
+pub(crate) enum Evidence {
+    Rows,
+    /// Rows that were drawn with unequal chances.
+    Sampled,
+    /// This many groups.
+    Groups(u64),
+    /// This many periods of time, which the future need not resemble.
+    Periods(u64),
+}
+
+/// What the promise rests on.
+impl fmt::Display for Evidence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Rows => write!(
+                f,
+                "if rows are independent, and new ones are like the held-out ones"
+            ),
+            Self::Sampled => write!(
+                f,
+                "approximately, if rows are independent, their weights are true, and new ones are alike"
+            ),
+            Self::Groups(groups) => write!(
+                f,
+                "approximately, if groups are independent, and new ones are like the {groups} held out"
+            ),
+            Self::Periods(periods) => write!(
+                f,
+                "on {periods} past periods, with no confidence about the future: to keep it as labels arrive, use `Adaptive`"
+            ),
+        }
+    }
 }
 
 impl GuaranteedThreshold {
+    /// Refuses an outcome `counts` that decides nothing.
+    pub(crate) fn new(
+        threshold: f64,
+        guarantee: Guarantee,
+        counts: BinaryCounts,
+        evidence: Evidence,
+    ) -> Result<Self> {
+        check_decides(guarantee.promised, &counts).map(|()| Self {
+            threshold,
+            guarantee,
+            counts,
+            evidence,
+        })
+    }
+
+    pub(crate) fn resting_on(self, evidence: Evidence) -> Self {
+        Self { evidence, ..self }
+    }
+
+    /// The promise in words, with a confidence only where one is claimed.
+    pub(crate) fn promise(&self) -> String {
+        match self.evidence {
+            Evidence::Periods(_) => self.guarantee.target(),
+            _ => self.guarantee.to_string(),
+        }
+    }
+
     /// The lowest score to flag.
     pub fn threshold(&self) -> f64 {
         self.threshold
@@ -60,7 +129,7 @@ impl GuaranteedThreshold {
 
 impl fmt::Display for GuaranteedThreshold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "threshold {:?}: {}", self.threshold, self.guarantee)
+        write!(f, "threshold {:?}: {}", self.threshold, self.promise())
     }
 }
 
@@ -68,7 +137,8 @@ impl Ranking {
     /// The threshold that keeps `guarantee` on the population, and gives away least.
     ///
     /// The rows must be independent draws from that population, on which the model was neither
-    /// trained nor chosen. Nothing is assumed about the scores, and ties are fine.
+    /// trained nor chosen. Nothing is assumed about the scores, and ties are fine. For rows that come in
+    /// groups, use a [`GroupedRanking`](crate::metrics::GroupedRanking).
     ///
     /// | Promise | Threshold |
     /// |---|---|
@@ -169,12 +239,7 @@ impl Ranking {
         let (threshold, counts) = found.ok_or(Error::Infeasible {
             candidate: "threshold's provable precision",
         })?;
-        check_decides(guarantee.promised, &counts)?;
-        Ok(GuaranteedThreshold {
-            threshold,
-            guarantee,
-            counts,
-        })
+        GuaranteedThreshold::new(threshold, guarantee, counts, Evidence::Rows)
     }
 
     /// The lowest cut just above a score, or below them all, that `passes`. That is given each
@@ -229,22 +294,29 @@ fn undefined(cause: &'static str) -> Error {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{BinaryCounts, Guarantee, GuaranteedThreshold};
+    use super::{BinaryCounts, Evidence, Guarantee, GuaranteedThreshold};
     use crate::base::stored::{Exact, versioned};
 
     versioned! {
-        #[versions(1..=1)]
+        #[versions(1..=2)]
         pub(super) struct Threshold {
             threshold: Exact,
             guarantee: Guarantee,
             counts: BinaryCounts,
+            #[versions(2..)]
+            evidence: Evidence,
         }
     }
 
     impl From<GuaranteedThreshold> for Threshold {
         fn from(value: GuaranteedThreshold) -> Self {
             Self {
-                version: 1,
+                version: if value.evidence == Evidence::Rows {
+                    1
+                } else {
+                    2
+                },
+                evidence: Some(value.evidence),
                 threshold: Exact(value.threshold),
                 guarantee: value.guarantee,
                 counts: value.counts,
@@ -258,6 +330,7 @@ mod stored {
                 threshold: stored.threshold.0,
                 guarantee: stored.guarantee,
                 counts: stored.counts,
+                evidence: stored.evidence.unwrap_or(Evidence::Rows),
             }
         }
     }

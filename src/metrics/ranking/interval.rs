@@ -24,6 +24,12 @@ impl Ranking {
             .map(|[positives, negatives]| positives + negatives)
     }
 
+    /// The same ranking, with its positive and negative rows worth at most these numbers.
+    pub(crate) fn with_sizes_at_most(mut self, sizes: [f64; 2]) -> Self {
+        self.sample_sizes = [0, 1].map(|side| self.sample_sizes[side].min(sizes[side]));
+        self
+    }
+
     /// What the positive and the negative rows each add to the variance of the AUC.
     fn variance_parts(&self) -> Result<[f64; 2]> {
         if let Some(cause) = self.no_variance {
@@ -95,6 +101,7 @@ impl Ranking {
         let unseen = self.sample.as_ref().map_or(sizes, |rows| {
             sample::unseen_sizes(rows.classes(), rows.overlap())
         });
+        let unseen = [0, 1].map(|side| unseen[side].min(sizes[side]));
         let mixed = |truth, side| mixed_variance(auc, truth, parts, (side, unseen[side]));
         let variances: [&dyn Fn(f64) -> f64; 3] =
             [&smooth, &|truth| mixed(truth, 0), &|truth| mixed(truth, 1)];

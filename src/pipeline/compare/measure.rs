@@ -7,7 +7,7 @@ use super::paired::{Clusters, Estimate};
 use crate::base::progress::Meter;
 use crate::metrics::{Promised, Ranking};
 use crate::pipeline::pooled::Pooled;
-use crate::policy::Scored;
+use crate::policy::{Scored, Units};
 use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.
@@ -67,7 +67,7 @@ impl Measured {
     /// `probabilities` are those that would be served for the `pooled` rows.
     pub(super) fn new(
         name: &str,
-        pooled: &Pooled,
+        (pooled, units): (&Pooled, Option<Units>),
         probabilities: &Array2<f64>,
         aim: Aim<'_>,
     ) -> Result<Self> {
@@ -98,8 +98,18 @@ impl Measured {
             name: name.to_owned(),
             estimates,
             clusters: Clusters {
-                rows: identities(pooled),
-                counts: pooled.weights.clone().filter(|_| pooled.weights_count),
+                counts: pooled
+                    .weights
+                    .clone()
+                    .filter(|_| pooled.weights_count && units.is_none()),
+                groups: units.as_ref().map(|units| {
+                    let ids = std::collections::BTreeSet::from_iter(&units.ids);
+                    ids.len()
+                }),
+                rows: units.map_or_else(
+                    || identities(pooled),
+                    |units| units.ids.iter().map(|&id| id as usize).collect(),
+                ),
                 splits: pooled.splits.clone(),
             },
         })

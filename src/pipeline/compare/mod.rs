@@ -19,9 +19,10 @@ use self::measure::{Aim, Measured};
 use super::pooled::Pooled;
 use super::run::Run;
 use super::{Classifier, FitOptions, Fitted, MulticlassFitted, Pipeline, Rule, Transform, model};
+use crate::base::weights;
 use crate::cost::CostMatrix;
 use crate::data::{Features, Weighted};
-use crate::learners::folds::Splitter;
+use crate::learners::folds::{Side, Splitter};
 use crate::policy::Stakes;
 use crate::policy::{check_classes, find_positive};
 use crate::{Error, Float, Label, Result};
@@ -31,7 +32,9 @@ use crate::{Error, Float, Label, Result};
 /// The first is the default, so list the simplest first. Another is chosen if the rule loses
 /// measurably less with it: in cost, in false positives for a floor on recall, or in misses for
 /// another guarantee. Where that cannot tell them apart, a measurably lower log loss decides.
-/// Pipelines of different learners go in one list once they are [`boxed`](Pipeline::boxed).
+/// Pipelines of different learners go in one list through [`into_any`](Pipeline::into_any) or
+/// [`boxed`](Pipeline::boxed). With [groups](FitOptions::groups) or times, the intervals take groups or
+/// periods for independent.
 ///
 /// For a guarantee it leaves out the rows that [`Comparison::fit`] will set the threshold on, so
 /// the choice cannot weaken the promise.
@@ -107,10 +110,11 @@ where
             by_costs(splitter, &|row| stakes.0[row])
         }
         Rule::Guarantee(guarantee) => {
-            let promised_on = splitter.holdout(guarantee, positive)?.test;
+            let promised_on = splitter
+                .holdout(&[(guarantee, positive)], &|_, error| error)?
+                .test;
             splitter.set_aside(&promised_on);
-            let sizes = promised_on.sizes(run.all.class_indices());
-            let held_out = [sizes[1 - positive], sizes[positive]];
+            let held_out = [1 - positive, positive].map(|class| worth(&run, &promised_on, class));
             measure(
                 candidates,
                 &run,
@@ -165,7 +169,7 @@ where
         run.splitter(),
         Aim::Costs(&of_actions, None),
     )?;
-    let (chosen, costs) = (candidates[findings.chosen()].1.clone(), costs.clone());
+    let (chosen, costs) = (candidates[findings.chosen()].1.clone(), costs.into());
     Ok(Comparison::new(findings, move || {
         chosen.fit_run_multiclass(&run, &costs)
     }))
@@ -198,7 +202,12 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
             false => pooled.scores.clone(),
         };
         meter.advance(0)?;
-        let measured = Measured::new(name, &pooled, &probabilities, aim)?;
+        let measured = Measured::new(
+            name,
+            (&pooled, run.units(&pooled.rows)),
+            &probabilities,
+            aim,
+        )?;
         meter.advance(1).map(|()| measured)
     };
     let mut measured = Vec::new();
@@ -207,6 +216,19 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
         measured.push(measure(name, pipeline).map_err(|error| of_candidate(name, error))?);
     }
     Ok(Findings::new(&measured, aim.measure(), notes))
+}
+
+/// The independent rows that one class of a `side` is worth, at best.
+fn worth<F: Float, L: Label>(run: &Run<'_, F, L>, side: &Side, class: usize) -> f64 {
+    let codes = run.all.class_indices();
+    let rows = side.sizes(codes).get(class).copied().unwrap_or(0.0);
+    let Some(units) = run.units(&side.rows) else {
+        return rows;
+    };
+    let mut sizes = vec![0.0; units.ids.iter().max().map_or(0, |&last| last as usize + 1)];
+    (side.rows.iter().zip(&units.ids))
+        .for_each(|(&row, &id)| sizes[id as usize] += f64::from(codes[row] as usize == class));
+    (rows * weights::effective_size(sizes.into_iter())).sqrt()
 }
 
 fn of_candidate(name: &str, error: Error) -> Error {

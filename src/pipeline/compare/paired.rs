@@ -5,6 +5,7 @@ use std::f64::consts::FRAC_PI_2;
 use crate::Interval;
 use crate::base::solve::bisect;
 use crate::base::special::normal;
+use crate::base::special::small_sample::widening;
 
 /// A measure's value, and what each held-out row adds to its error, to first order.
 #[derive(Debug)]
@@ -13,12 +14,14 @@ pub(super) struct Estimate {
     pub(super) influence: Vec<f64>,
 }
 
-/// For each held-out row, its input row and its split.
+/// For each held-out row, its group or else its input row, and its split.
 #[derive(Debug)]
 pub(super) struct Clusters {
     pub(super) rows: Vec<usize>,
     /// How many independent cases each row is, if that is not one.
     pub(super) counts: Option<Vec<f64>>,
+    /// How many groups there are, if `rows` has groups.
+    pub(super) groups: Option<usize>,
     pub(super) splits: Vec<usize>,
 }
 
@@ -33,7 +36,9 @@ pub(super) fn difference(own: &Estimate, first: &Estimate, by: &Clusters, level:
         }
         sums.into_iter().fold(0.0, f64::hypot)
     };
-    let mut reach = normal::critical_value(level) * standard_error(&by.rows, by.counts.as_deref());
+    let z = normal::critical_value(level);
+    let z = z * by.groups.map_or(1.0, |groups| widening(z, groups as f64));
+    let mut reach = z * standard_error(&by.rows, by.counts.as_deref());
     if let Some(&freedom @ 1..) = by.splits.last() {
         let unbiased = (1.0 + 1.0 / freedom as f64).sqrt();
         reach = reach.max(student(freedom, level) * unbiased * standard_error(&by.splits, None));

@@ -4,9 +4,9 @@ use ndarray::Array1;
 
 use super::Fitted;
 use crate::data::{Features, Row};
-use crate::pipeline::{Classifier, Rule, Transform};
+use crate::pipeline::{Adaptive, Classifier, Rule, Transform};
 use crate::prevalence::{Monitor, Status};
-use crate::{Float, Label, Result};
+use crate::{Error, Float, Label, Result};
 
 impl<L: Label, M, T> Fitted<L, M, T> {
     /// The probability that each row is positive.
@@ -128,11 +128,30 @@ impl<L: Label, M, T> Fitted<L, M, T> {
             .filter(|_| self.column_costs.is_none())
     }
 
-    /// A fresh monitor to [`observe`](Self::observe) new rows with, if a valid one can be had.
+    /// An [`Adaptive`] that starts from its threshold, and takes its [scores](Self::scores).
     ///
-    /// That takes rows held out from the very model that is served, as for a guarantee, with scores
-    /// that a monitor can tell apart. For costs the model is refitted on all rows, so there is
-    /// none: keep some rows back, and [fit one](Monitor::fit) to their [scores](Self::scores).
+    /// # Errors
+    ///
+    /// If the costs depend on a column, and as for [`Adaptive::new`].
+    pub fn adaptive(&self) -> Result<Adaptive<L>> {
+        if self.column_costs.is_some() {
+            let expected = "one with the same threshold for every row";
+            return Err(Error::parameter(
+                "rule",
+                format_args!("costs by a column"),
+                expected,
+            ));
+        }
+        Adaptive::new(self.policy.clone())
+    }
+
+    /// A fresh monitor to [`observe`](Self::observe) new rows with. For a table it also
+    /// [names the columns that changed](Status::changed_columns).
+    ///
+    /// For a guarantee its reference is the held-out rows. For costs it is the out-of-fold scores, which
+    /// come from other models than the one served. So they count as half as many rows, and at most 200
+    /// positives, and the monitor is the less sensitive. There is none if no row was held out, as with
+    /// costs and `calibrate(false)`, or the scores take fewer than three values.
     ///
     /// It refuses [`Monitor::update`], since probabilities would pass there for scores. On drift it
     /// falls back on the [prevalence](Self::prevalence) at the time of this call.
@@ -155,6 +174,12 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         M: Classifier<F>,
         T: Transform<F>,
     {
-        monitor.add(&self.scores(x)?)
+        self.schema.serve(x.into(), |x| {
+            let scores = self.score_matched(&x)?;
+            x.dense()
+                .into_iter()
+                .for_each(|cells| monitor.add_cells(cells, &self.schema));
+            monitor.add(&scores)
+        })
     }
 }

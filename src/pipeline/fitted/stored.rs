@@ -93,7 +93,7 @@ impl<L: Label + Serialize, M: Serialize, T: Serialize> Serialize for Fitted<L, M
             model: self.saved_model(),
             policy: &self.policy,
             monitor: self.monitor.as_ref(),
-            notes: Some(self.notes),
+            notes: Some(self.notes.clone()),
             schema: Some(self.schema.clone()),
             column_costs: Some(self.column_costs),
         };
@@ -130,7 +130,7 @@ where
             version: 2,
             model: self.saved_model(),
             policy: &self.policy,
-            notes: Some(self.notes),
+            notes: Some(self.notes.clone()),
             schema: Some(self.schema.clone()),
         };
         stored.serialize(serializer)

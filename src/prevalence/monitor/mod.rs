@@ -14,7 +14,7 @@ use std::borrow::Borrow;
 use std::fmt::Debug;
 use std::sync::Arc;
 
-use ndarray::{AsArray, aview1};
+use ndarray::{ArrayView2, AsArray, aview1};
 
 use self::reference::Reference;
 pub use self::status::Status;
@@ -25,7 +25,7 @@ use crate::base::input::Empty;
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityVector;
 use crate::base::sides::Sides;
-use crate::data::Weighted;
+use crate::data::{Profile, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
 /// Follows the prevalence among the rows that a two-class model serves, without their labels, and
@@ -81,6 +81,8 @@ pub struct Monitor<L: Label> {
     stream: Stream,
     /// Whether a `Fitted` handed it out, whose probabilities would pass for scores.
     of_fitted: bool,
+    /// One for each column of the table that a pipeline was fitted on, if it was.
+    pub(crate) columns: Vec<Profile>,
 }
 
 impl<L: Label> Monitor<L> {
@@ -135,6 +137,7 @@ impl<L: Label> Monitor<L> {
             positive,
             stream: Stream::new(reference),
             of_fitted: false,
+            columns: Vec::new(),
         }
     }
 
@@ -193,9 +196,28 @@ impl<L: Label> Monitor<L> {
         Ok(self.status())
     }
 
+    /// Adds served cells of this `schema`, if it watches those columns.
+    pub(crate) fn add_cells<F: Float>(&mut self, x: ArrayView2<'_, F>, schema: &Schema) {
+        if schema
+            .names()
+            .eq(self.columns.iter().map(|column| column.name.as_str()))
+        {
+            for (profile, cells) in self.columns.iter_mut().zip(x.columns()) {
+                profile.add(
+                    cells.iter().map(|cell| cell.to_f64()),
+                    self.stream.window as f64,
+                );
+            }
+        }
+    }
+
     /// What the last [`update`](Self::update) gave.
     pub fn status(&self) -> Status {
-        self.stream.status()
+        let changes = self
+            .columns
+            .iter()
+            .filter_map(|column| Some((column.name.clone(), column.change()?)));
+        self.stream.status().with_changes(changes.collect())
     }
 
     /// The class mix to move a policy or probabilities to. No share is 0.
@@ -220,5 +242,8 @@ impl<L: Label> Monitor<L> {
     /// on false alarms holds across restarts.
     pub fn restart(&mut self) {
         self.stream.restart();
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.served = [0.0; 3]);
     }
 }

@@ -19,6 +19,8 @@ pub struct Status {
     /// The part of the window that has no rows yet.
     unfilled: f64,
     drifted: bool,
+    /// The columns that have changed, and how.
+    changes: Vec<(String, String)>,
 }
 
 impl Status {
@@ -33,7 +35,21 @@ impl Status {
             served,
             unfilled,
             drifted,
+            changes: Vec::new(),
         }
+    }
+
+    pub(super) fn with_changes(self, changes: Vec<(String, String)>) -> Self {
+        Self { changes, ..self }
+    }
+
+    /// For the [monitor of a fit to a table](crate::pipeline::Fitted::monitor), the columns in which
+    /// the latest rows have plainly more than twice the missing values, unseen levels or extreme numbers
+    /// that training had. Printing the status says how each has changed.
+    ///
+    /// A changed column need not move the scores, and so raises no [alarm](Self::drifted) by itself.
+    pub fn changed_columns(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.changes.iter().map(|change| change.0.as_str())
     }
 
     /// Whether the alarm has been raised: the scores were no mix of the reference's classes.
@@ -118,6 +134,8 @@ impl fmt::Display for Status {
         } else {
             "no drift seen"
         };
-        write!(f, " in {} rows; {alarm}", self.rows())
+        write!(f, " in {} rows; {alarm}", self.rows())?;
+        (self.changes.iter())
+            .try_for_each(|(name, how)| write!(f, "\ncolumn {name:?} has changed: {how}"))
     }
 }

@@ -9,6 +9,7 @@ use super::stream::{self, Stream};
 use crate::base::float::{Precision, power_of_two_below};
 use crate::base::input;
 use crate::base::stored::{Exact, check_classes, versioned};
+use crate::data::Profile;
 use crate::{Error, Label, Result};
 
 versioned! {
@@ -36,8 +37,13 @@ versioned! {
         fallback: Exact,
         #[versions(2..)]
         of_fitted: bool,
+        /// The name, whether it is a category, its range, its usual shares and its served counts.
+        #[versions(2..)]
+        columns: Vec<Column>,
     }
 }
+
+type Column = (String, bool, [Exact; 2], [Exact; 2], [Exact; 3]);
 
 impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
     fn from(monitor: super::Monitor<L>) -> Self {
@@ -51,6 +57,15 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
             let rows = [knot.above, knot.at_or_above];
             let count = |at: usize| (rows[at / 2][at % 2] / units[at % 2]) as u64;
             (Exact(knot.score), std::array::from_fn(count))
+        };
+        let column = |of: &Profile| {
+            (
+                of.name.clone(),
+                of.is_category,
+                of.range.map(Exact),
+                of.usual.map(Exact),
+                of.served.map(Exact),
+            )
         };
         Self {
             version: 2,
@@ -68,6 +83,7 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
             mix: Some(reference.mix.map(Exact)),
             fallback: Some(Exact(reference.fallback)),
             of_fitted: Some(monitor.of_fitted),
+            columns: Some(monitor.columns.iter().map(column).collect()),
             classes: monitor.classes,
         }
     }
@@ -108,7 +124,26 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
             looks: stored.looks,
             drifted: stored.drifted,
         };
+        let profile = |(name, is_category, range, usual, served): Column| {
+            let (usual, served) = (usual.map(|share| share.0), served.map(|rows| rows.0));
+            let fit = usual.iter().all(|share| (0.0..=1.0).contains(share))
+                && served.iter().all(|rows| (0.0..=1e30).contains(rows));
+            require("columns", fit, "shares and numbers of rows")?;
+            Ok(Profile {
+                name,
+                is_category,
+                range: range.map(|end| end.0),
+                usual,
+                served,
+            })
+        };
         Ok(Self {
+            columns: stored
+                .columns
+                .into_iter()
+                .flatten()
+                .map(profile)
+                .collect::<Result<_>>()?,
             classes: stored.classes,
             positive: stored.positive,
             stream,

@@ -11,6 +11,7 @@ use ndarray::ArrayView1;
 use self::holdings::{Cell, Holdings};
 use super::split::TRAIN_ONLY;
 use super::strata::check_enough;
+use super::structure::Structure;
 use crate::base::error::name;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
@@ -91,6 +92,10 @@ impl Groups {
         })
     }
 
+    pub(super) fn structure(&self) -> Structure {
+        Structure::Groups(self.group_of_row[..].into())
+    }
+
     /// The part of every row. Each part is to get its share of every class, and the first `tested`
     /// parts must each leave some of every class to train on.
     pub(super) fn deal(
@@ -144,7 +149,7 @@ impl Groups {
 }
 
 /// Each row's number, counting distinct values in order of appearance, and each value's first row.
-fn number_by_first_row<T: Label>(
+pub(crate) fn number_by_first_row<T: Label>(
     argument: &'static str,
     values: ArrayView1<'_, T>,
 ) -> Result<(Vec<u32>, Vec<usize>)> {

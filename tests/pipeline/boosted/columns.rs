@@ -33,7 +33,7 @@ fn missing_and_infinite_cells_are_told_apart() {
 }
 
 #[test]
-fn what_training_lacked_stays_below_the_prevalence() {
+fn what_training_lacked_goes_with_the_common_rows() {
     for rare in [0.0, 9.0] {
         let x = Array2::from_shape_fn((1000, 1), |(row, _)| (row % 10) as f64);
         let y: Vec<bool> = x.iter().map(|&cell| cell == rare).collect();
@@ -41,11 +41,11 @@ fn what_training_lacked_stays_below_the_prevalence() {
             &fit(&Boosted::new().trees(30), &x, &y),
             &array![[f64::NAN], [rare]],
         );
-        assert!(p[0] < 0.1 && p[1] > 0.8, "{p}");
+        assert!(p[0] < 0.05 && p[1] > 0.8, "{p}");
         let model = fit(&Boosted::new().trees(30).categorical_columns(&[0]), &x, &y);
         let p = predict(&model, &array![[f64::NAN], [77.0], [-0.5], [rare]]);
         assert!(
-            p[0] < 0.1 && p[1] == p[0] && p[2] == p[0] && p[3] > 0.8,
+            p[0] < 0.05 && p[1] == p[0] && p[2] == p[0] && p[3] > 0.8,
             "{p}"
         );
     }
@@ -185,7 +185,7 @@ fn a_table_is_served_by_name() {
             .flags(Row::new().with("wind", wind).with("carrier", carrier))
             .unwrap()
     };
-    assert!(flags("ua", "") && !flags("UA", "3") && !flags("AA", "") && !flags("ZZ", "3"));
+    assert!(flags("ua", "") && !flags("UA", "3") && !flags("AA", "") && !flags("ZZ", ""));
 }
 
 #[test]

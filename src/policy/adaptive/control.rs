@@ -1,0 +1,120 @@
+//! What moves the threshold: the debt of errors for a guarantee, and a shift of the odds for costs.
+
+use std::collections::VecDeque;
+
+use crate::base::order;
+
+/// The scores that are remembered, and the positive rows that they span.
+pub(super) const MEMORY: usize = 2000;
+/// With fewer scores, the starting threshold is the better guess.
+const LEAST_MEMORY: f64 = 100.0;
+
+/// The state for a floor on recall or a ceiling on false positives.
+///
+/// A *counted* row is of the class that the rate is about. Its *safety* is its score for recall, and
+/// the negative of that for false positives, so that errors are the rows below a cut.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Debt {
+    /// The errors less those allowed, and no less than `-slack`.
+    pub(super) errors: f64,
+    pub(super) slack: f64,
+    /// The counted rows that one remembered score stands for.
+    pub(super) unit: f64,
+    /// The part of a unit that is not yet remembered.
+    pub(super) carried: f64,
+    /// The safety of recent counted rows, oldest first, each with its whole units.
+    pub(super) recent: VecDeque<(f64, u32)>,
+}
+
+impl Debt {
+    /// For an allowed `rate` of errors, and `unit` counted rows for each positive one.
+    pub(super) fn new(rate: f64, unit: f64) -> Self {
+        let slack = (MEMORY as f64 / 4.0 * rate * unit).max(20.0);
+        Self {
+            errors: 0.0,
+            slack,
+            unit,
+            carried: 0.0,
+            recent: VecDeque::new(),
+        }
+    }
+
+    /// Remembers counted rows by their safety and weight. Of more than it has room for, it keeps an
+    /// even sample.
+    pub(super) fn remember(&mut self, mut rows: Vec<(f64, f64)>) {
+        order::by_key(&mut rows, |row| order::float_key(row.0));
+        let total: f64 = rows.iter().map(|row| row.1).sum();
+        let (unit, before) = (self.unit.max(total / MEMORY as f64), self.recent.len());
+        for (safety, weight) in rows {
+            self.carried += weight / unit;
+            if self.carried >= 1.0 {
+                self.recent.push_back((safety, self.carried as u32));
+                self.carried = self.carried.fract();
+            }
+        }
+        // Old scores leave from the front, so a batch must not lie there in order.
+        let added = &mut self.recent.make_contiguous()[before..];
+        order::by_key(added, |row| {
+            row.0.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15)
+        });
+        let mut held = self.held();
+        while held > MEMORY as f64 + 1.0 {
+            held -= self
+                .recent
+                .pop_front()
+                .map_or(held, |oldest| oldest.1.into());
+        }
+    }
+
+    fn held(&self) -> f64 {
+        self.recent.iter().map(|row| f64::from(row.1)).sum()
+    }
+
+    /// The lowest safety that is no error, for an allowed `rate`. `None` if too little is remembered.
+    pub(super) fn cut(&self, rate: f64) -> Option<f64> {
+        let quantile = rate * (0.5 - self.errors / self.slack);
+        if quantile <= 0.0 {
+            return Some(f64::NEG_INFINITY);
+        }
+        let held = Some(self.held()).filter(|&held| held >= LEAST_MEMORY)?;
+        let mut sorted = Vec::from_iter(self.recent.iter().copied());
+        order::by_key(&mut sorted, |row| order::float_key(row.0));
+        let mut below = 0.0;
+        let reached = sorted.iter().find(|row| {
+            below += f64::from(row.1);
+            below > quantile * held
+        });
+        reached.or(sorted.last()).map(|row| row.0)
+    }
+}
+
+/// The state for costs: a recursive estimate of what to add to the log odds.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Shift {
+    pub(super) log_odds: f64,
+    /// The sum of p(1 − p) behind it, which fades over [`MEMORY`].
+    pub(super) information: f64,
+}
+
+impl Shift {
+    /// The starting calibration counts as this much, so that one storm does not undo it.
+    pub(super) const START: Self = Self {
+        log_odds: 0.0,
+        information: 500.0,
+    };
+    pub(super) const LARGEST: f64 = 20.0;
+
+    /// Takes one Newton step, from a batch's weighted sums of y − p and of p(1 − p).
+    pub(super) fn learn(&mut self, surprise: f64, information: f64) {
+        let kept = self.information * libm::exp(-information / MEMORY as f64);
+        self.information = (kept + information).min(1e100);
+        let step = (surprise / self.information).clamp(-1.0, 1.0);
+        self.log_odds = (self.log_odds + step).clamp(-Self::LARGEST, Self::LARGEST);
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Control {
+    Debt(Debt),
+    Shift(Shift),
+}
