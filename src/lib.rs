@@ -28,7 +28,7 @@
 //! | Module | For |
 //! |---|---|
 //! | **[`prevalence`]** | class shares, moving probabilities between them, estimating and monitoring them without labels |
-//! | **[`metrics`]** | confusion matrices, curves, best and guaranteed thresholds, intervals |
+//! | **[`metrics`]** | confusion matrices, curves, best and guaranteed thresholds, intervals, audits |
 //! | **[`weighting`]** | class weights, logit adjustment, focal loss |
 //! | **[`resampling`]** | SMOTE and its family, undersampling, cleaning, balanced bags, sampling in one pass |
 //! | **[`cost`]** | decisions of least expected cost, and what decisions did cost |

@@ -20,12 +20,19 @@ use crate::{Float, Label, Result};
 /// The learner with its number of trees, and each part's model of that many.
 type Chosen<M, T> = (Boosted, Vec<Learnt<Trained<M, T>>>);
 
-/// The scores of each part, and the pipeline to refit.
-type CrossFitted<'p, F, L, M, T> = (Vec<HeldOut>, Pipeline<'p, F, L, M, T>);
+/// What cross-fitting leaves.
+pub(super) struct CrossFitted<'p, F: Float, L: Label, M, T> {
+    /// The scores of each part.
+    pub(super) held_out: Vec<HeldOut>,
+    /// The model that gave the last of those.
+    pub(super) last: Trained<M, T>,
+    /// The pipeline to refit, as the parts tuned it.
+    pub(super) tuned: Pipeline<'p, F, L, M, T>,
+}
 
 impl<F: Float, L: Label> Run<'_, F, L> {
     /// Scores the test rows of each part by a model trained on its training rows. The parts are
-    /// numbered from `first`, for their seeds. Also gives the pipeline to refit, as they tuned it.
+    /// numbered from `first`, for their seeds. There is at least one.
     pub(super) fn cross_fit<'p, M: Classifier<F> + Send, T: Transform<F>>(
         &self,
         pipeline: &'p Pipeline<'_, F, L, M, T>,
@@ -33,6 +40,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         meter: &Meter<'_>,
     ) -> Result<CrossFitted<'p, F, L, M, T>> {
         let mut tuned: Pipeline<'p, F, L, M, T> = pipeline.clone();
+        let mut trained = Vec::new().into_iter();
         if pipeline.stopping.is_some() {
             let has_bags = matches!(pipeline.settings.rebalancing(), Some(Rebalancing::Bags(_)));
             let steps = if has_bags { 0 } else { parts.len() };
@@ -42,25 +50,23 @@ impl<F: Float, L: Label> Run<'_, F, L> {
             tuned = pipeline.with_trees(chosen);
             // Of bags, only the first has been trained.
             if !has_bags {
-                let scores = models
-                    .iter()
-                    .zip(parts)
-                    .map(|(model, part)| self.score(model, &part.test));
-                return Ok((scores.collect::<Result<_>>()?, tuned));
+                trained = models.into_iter();
             }
         }
-        let hold_out = |(part, number): (&Part, usize)| {
-            self.score(
-                &self.train(&tuned, (number, &part.train), meter)?,
-                &part.test,
-            )
-        };
-        let held_out = parts
-            .iter()
-            .zip(1 + first..)
-            .map(hold_out)
-            .collect::<Result<_>>()?;
-        Ok((held_out, tuned))
+        let (mut held_out, mut last) = (Vec::new(), None);
+        for (part, number) in parts.iter().zip(1 + first..) {
+            drop(last.take());
+            let learnt = trained
+                .next()
+                .map_or_else(|| self.train(&tuned, (number, &part.train), meter), Ok)?;
+            held_out.push(self.score(&learnt, &part.test)?);
+            last = Some(learnt.model);
+        }
+        Ok(CrossFitted {
+            held_out,
+            last: last.expect("there is a part"),
+            tuned,
+        })
     }
 
     /// The [cross-fitted](Self::cross_fit) scores on one scale: ready to be calibrated, or else
@@ -71,7 +77,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         parts: (usize, &[Part]),
         meter: &Meter<'_>,
     ) -> Result<Pooled> {
-        let (held_out, _) = self.cross_fit(pipeline, parts, meter)?;
+        let held_out = self.cross_fit(pipeline, parts, meter)?.held_out;
         let learnt = alignment::typical_mix(&held_out);
         let mut held_out = alignment::to_mix(held_out, &learnt)?;
         if !pipeline.settings.calibrate {

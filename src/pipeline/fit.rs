@@ -3,6 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt::Debug;
 
+use super::cross_fit::CrossFitted;
 use super::model::Trained;
 use super::notes::Notes;
 use super::pooled::Pooled;
@@ -13,7 +14,6 @@ use super::{
     RecallFloors, Rule, Transform, alignment, backtest,
 };
 use crate::base::progress::Meter;
-use crate::base::weights;
 use crate::data::{Features, Profile, Weighted};
 use crate::metrics::Guarantee;
 use crate::policy::{Cut, about, check_classes, find_positive, mix};
@@ -25,6 +25,8 @@ struct Served<'r, M, T> {
     learnt: Learnt<Trained<M, T>>,
     /// Held-out rows that stand for the model.
     pooled: Option<Pooled>,
+    /// If those are out-of-fold: the last fold's model, and the rows held out from it.
+    last_fold: Option<(Trained<M, T>, Pooled)>,
     notes: Notes,
     /// One step is left, for the policy.
     meter: Meter<'r>,
@@ -99,10 +101,9 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
                 (served, cut)
             }
         };
-        let monitor = served
-            .pooled
-            .as_ref()
-            .and_then(|pooled| monitor(run, pooled, positive, rule));
+        let (watched, reference) = served.last_fold.take().unzip();
+        let reference = reference.as_ref().or(served.pooled.as_ref());
+        let monitor = reference.and_then(|pooled| monitor(run, pooled, positive));
         if let (Some(pooled), Rule::Guarantee(guarantee)) = (&served.pooled, rule) {
             served.notes.backtest =
                 backtest::run(pooled, run.structure.as_ref(), positive, guarantee);
@@ -117,6 +118,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             schema: run.all.schema().clone(),
             policy,
             column_costs,
+            watched: watched.filter(|_| monitor.is_some()),
             monitor,
             notes: served.notes,
         })
@@ -186,6 +188,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             policy,
             column_costs: None,
             monitor: None,
+            watched: None,
             notes: served.notes,
         })
     }
@@ -196,6 +199,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             return Ok(Served {
                 learnt: run.train_alone(self, &run.whole(), &meter)?,
                 pooled: None,
+                last_fold: None,
                 notes: Notes::default(),
                 meter,
             });
@@ -203,13 +207,19 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let mut parts = run.splitter().folds()?;
         let notes = run.keep_trainable(&mut parts)?;
         let meter = run.start(parts.len() + 2)?;
-        let (held_out, tuned) = run.cross_fit(self, (0, &parts), &meter)?;
+        let CrossFitted {
+            held_out,
+            last,
+            tuned,
+        } = run.cross_fit(self, (0, &parts), &meter)?;
+        let last_fold = Some((last, run.pool(&held_out[held_out.len() - 1..])));
         let learnt = run.train(&tuned, (0, &run.whole()), &meter)?;
         let refitted = parts.iter().map(|part| run.score(&learnt, &part.test));
         let held_out = alignment::to_refitted(held_out, &refitted.collect::<Result<Vec<_>>>()?)?;
         Ok(Served {
             learnt,
             pooled: Some(run.pool(&held_out)),
+            last_fold,
             notes,
             meter,
         })
@@ -227,6 +237,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         let learnt = run.train_alone(self, &parts[0].train, &meter)?;
         Ok(Served {
             pooled: Some(run.pool(&[run.score(&learnt, &parts[0].test)?])),
+            last_fold: None,
             learnt,
             notes,
             meter,
@@ -249,38 +260,13 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     }
 }
 
-/// The positive rows that out-of-fold scores count as in a monitor's reference, at most. They come from
-/// other models than the one served, and more of them would take that for drift.
-const OUT_OF_FOLD_POSITIVES: f64 = 200.0;
-
-/// `None` if the scores take too few values to be watched.
+/// `None` if the rows lack a class, or their scores take too few values to be watched.
 fn monitor<F: Float, L: Label>(
     run: &Run<'_, F, L>,
     pooled: &Pooled,
     positive: usize,
-    rule: Rule,
 ) -> Option<Monitor<L>> {
-    let mut rows = pooled.binary(positive);
-    if !matches!(rule, Rule::Guarantee(_)) {
-        let of_positives = (0..rows.scores.len())
-            .filter(|&row| rows.is_positive[row])
-            .map(|row| rows.weight(row));
-        let mass: f64 = of_positives.clone().sum();
-        let positives = if rows.weights_count {
-            mass
-        } else {
-            weights::effective_size(of_positives)
-        };
-        // Repeated splits test a row many times.
-        let repeats = (pooled.rows.len() as f64 / run.rows.len() as f64).max(1.0);
-        let scale = (positives / repeats / 2.0).min(OUT_OF_FOLD_POSITIVES) / mass;
-        rows.weights = Some(
-            (0..rows.scores.len())
-                .map(|row| rows.weight(row) * scale)
-                .collect(),
-        );
-        rows.weights_count = true;
-    }
+    let rows = pooled.binary(positive);
     let mut monitor = Monitor::fit_flags(
         run.classes().to_vec(),
         positive,

@@ -12,7 +12,7 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 ///
 /// Both lists are ascending and non-empty, and no row is in both. A split that was made by group or by
 /// time also knows each row's group or time, so a [pipeline](crate::pipeline::FitOptions::splits) does
-/// not take its rows for independent.
+/// not take its rows for independent. Splits are equal if their rows are.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -25,7 +25,7 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 /// assert_eq!((x_test, y_test), (array![[4.0]], array!["ok"]));
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Eq)]
 #[cfg_attr(
     feature = "serde",
     doc = crate::base::stored::note!(),
@@ -37,6 +37,12 @@ pub struct Split {
     test: Vec<usize>,
     /// It covers every row of both lists.
     pub(crate) structure: Option<Structure>,
+}
+
+impl PartialEq for Split {
+    fn eq(&self, other: &Self) -> bool {
+        (&self.train, &self.test) == (&other.train, &other.test)
+    }
 }
 
 impl Split {

@@ -180,11 +180,11 @@ fn a_guarantee_on_counts_is_that_on_the_rows_repeated() {
 }
 
 #[test]
-fn a_guarantee_needs_equal_sampling_weights_among_its_rows() {
+fn an_exact_guarantee_needs_equal_sampling_weights_among_its_rows() {
     let (y, z) = draw(1000, 200, 2.0, 1);
     let (p, mut rng) = (z.mapv(sigmoid), common::rng(2));
     let (recall, alarms) = (Guarantee::recall(0.9), Guarantee::false_positive_rate(0.1));
-    for (side, kept, refused) in [(true, recall, alarms), (false, alarms, recall)] {
+    for (side, kept, weighted) in [(true, recall, alarms), (false, alarms, recall)] {
         let weight = |&y: &bool| {
             if y == side {
                 1e3
@@ -201,9 +201,7 @@ fn a_guarantee_needs_equal_sampling_weights_among_its_rows() {
         assert_eq!(found.threshold(), plain.threshold());
         let share = weights.iter().take(200).sum::<f64>() / weights.sum();
         assert_relative_eq!(found.prevalence().shares()[1], share, max_relative = 1e-12);
-        for promise in [refused, Guarantee::precision(0.5)] {
-            assert!(fit(promise).unwrap_err().to_string().contains("unequal"));
-        }
+        assert!(fit(weighted).unwrap().to_string().contains("approximately"));
     }
     // Ten positive rows prove nothing, however many they stand for.
     let weights = Array1::from_shape_fn(1000, |row| 1e3 * f64::from(row >= 190));

@@ -105,9 +105,9 @@ hostile! {
     }
 
     fn in_service(i in inputs(), rule in rule(), promise in guarantee(), size in count(), edge in float()) {
-        let groups = Vec::from_iter((0..i.y.len()).map(|row| row / size.max(1)));
-        let flagged = i.p.mapv(|p| p > 0.5);
-        for y in [(&i.y).into(), Weighted::counts(&i.y, &i.weights), Weighted::sampled(&i.y, &i.weights)] {
+        let groups = Vec::from_iter((0..i.y.len()).map(|row| row % size.saturating_mul(3).max(1)));
+        let (flagged, counts) = (i.p.mapv(|p| p > 0.5), as_counts(&i.weights));
+        for y in [(&i.y).into(), Weighted::counts(&i.y, &counts), Weighted::sampled(&i.y, &i.weights)] {
             if let Some(grouped) = answer(GroupedRanking::new(y, &i.p, &1, &groups)) {
                 answer(grouped.guaranteed_threshold(promise));
                 answers([grouped.roc_auc_interval(0.9), grouped.interval(Rate::Precision, edge, 0.9)]);
@@ -122,7 +122,7 @@ hostile! {
             }
         }
         if let Some(audit) = answer(Audit::draw(&i.p, &flagged, size, 0)) {
-            let counts = audit.counts(&Vec::from_iter(audit.rows().iter().map(|&row| i.y[row % i.y.len().max(1)])), &1);
+            let counts = audit.counts(&Vec::from_iter(audit.rows().iter().filter_map(|&row| i.y.get(row).copied())), &1);
             answer(counts.and_then(|counts| crate::pipeline::costs().mean_cost_interval(&counts, edge)));
         }
         for options in [FitOptions::new(0).groups(&groups), FitOptions::new(0).times(&groups)] {

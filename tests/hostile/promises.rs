@@ -13,7 +13,8 @@ hostile! {
     fn thresholds(i in inputs(), guarantee in guarantee()) {
         let stated = answer(guarantee.rows_needed()).is_some();
         let promised = |ranking: Result<Ranking>| ranking?.guaranteed_threshold(guarantee);
-        for y in [Weighted::counts(&i.y, &i.weights), Weighted::sampled(&i.y, &i.weights)] {
+        let whole = i.weights.mapv(|weight| (9.0 * weight).floor());
+        for y in [Weighted::counts(&i.y, &i.weights), Weighted::counts(&i.y, &whole), Weighted::sampled(&i.y, &i.weights)] {
             if let Some(found) = answer(promised(Ranking::new(y, &i.p, &1))) {
                 assert!(stated && !found.threshold().is_nan());
             }

@@ -151,8 +151,13 @@ fn a_guarantee_is_set_by_the_served_model_on_the_last_split() {
     let refitted = pipeline.fit_binary(&x, &y, &true, costs(), FitOptions::new(1).splits(&splits));
     let refitted = refitted.unwrap();
     assert_eq!(
-        (refitted.models()[0].rows.len(), refitted.monitor()),
-        (1500, None)
+        (
+            refitted.models()[0].rows.len(),
+            refitted
+                .observe(&mut refitted.monitor().unwrap(), x.slice(s![600.., ..]))
+                .unwrap()
+        ),
+        (1500, monitor.status())
     );
 }
 

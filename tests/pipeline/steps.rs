@@ -94,25 +94,17 @@ fn weights_follow_their_rows_and_set_the_prevalence() {
 }
 
 #[test]
-fn a_guarantee_takes_only_weights_that_leave_its_rate_alone() {
+fn a_guarantee_is_exact_only_under_weights_that_leave_its_rate_alone() {
     let (x, y) = sample(900, 5);
     let weights = Array1::from_shape_fn(900, |row| if y[row] { 2.0 } else { 1.0 + row as f64 });
     let y = Weighted::sampled(&y, &weights);
     let pipeline = Pipeline::new(Memoriser(Otherwise::Truth));
     let fit = |promise| pipeline.fit_binary(&x, y, &true, promise, 1);
-    assert!(fit(Guarantee::recall(0.8)).is_ok());
-    for promise in [
-        Guarantee::false_positive_rate(0.2),
-        Guarantee::precision(0.5),
-    ] {
-        assert!(matches!(
-            fit(promise),
-            Err(Error::InvalidParameter {
-                argument: "weights",
-                ..
-            })
-        ));
-    }
+    let is_approximate = |promise| fit(promise).unwrap().to_string().contains("approximately");
+    assert!(
+        !is_approximate(Guarantee::recall(0.8))
+            && is_approximate(Guarantee::false_positive_rate(0.2))
+    );
 }
 
 #[test]

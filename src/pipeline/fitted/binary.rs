@@ -148,10 +148,10 @@ impl<L: Label, M, T> Fitted<L, M, T> {
     /// A fresh monitor to [`observe`](Self::observe) new rows with. For a table it also
     /// [names the columns that changed](Status::changed_columns).
     ///
-    /// For a guarantee its reference is the held-out rows. For costs it is the out-of-fold scores, which
-    /// come from other models than the one served. So they count as half as many rows, and at most 200
-    /// positives, and the monitor is the less sensitive. There is none if no row was held out, as with
-    /// costs and `calibrate(false)`, or the scores take fewer than three values.
+    /// Its reference must be rows held out from the model that it watches. For a guarantee that is the
+    /// served model. For costs the served model has seen every row, so the fit also keeps the model of
+    /// its last fold, and the monitor watches that one's scores. There is no monitor if no row was held
+    /// out, as with costs and `calibrate(false)`, or if their scores take fewer than three values.
     ///
     /// It refuses [`Monitor::update`], since probabilities would pass there for scores. On drift it
     /// falls back on the [prevalence](Self::prevalence) at the time of this call.
@@ -160,7 +160,7 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         (self.monitor.as_ref()).map(|monitor| monitor.for_fitted(prevalence))
     }
 
-    /// Adds the rows `x` to `monitor`, by the model's [scores](Self::scores).
+    /// Adds the rows `x` to its [`monitor`](Self::monitor).
     ///
     /// # Errors
     ///
@@ -175,11 +175,12 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         T: Transform<F>,
     {
         self.schema.serve(x.into(), |x| {
-            let scores = self.score_matched(&x)?;
+            let watched = self.watched.as_ref().unwrap_or(&self.model);
+            let scores = watched.scores(&x, 2)?;
             x.dense()
                 .into_iter()
                 .for_each(|cells| monitor.add_cells(cells, &self.schema));
-            monitor.add(&scores)
+            monitor.add(scores.column(self.policy.positive))
         })
     }
 }

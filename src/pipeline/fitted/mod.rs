@@ -52,6 +52,8 @@ pub struct Fitted<L: Label, M, T = (), P = Policy<L>> {
     /// If so, the policy's own costs are those at the column's mean, and decide nothing.
     pub(super) column_costs: Option<ColumnCosts>,
     pub(super) monitor: Option<Monitor<L>>,
+    /// The model whose scores the monitor knows, if that is not the one served.
+    pub(super) watched: Option<Trained<M, T>>,
     pub(super) notes: Notes,
 }
 

@@ -25,6 +25,9 @@ versioned! {
         schema: Schema,
         #[versions(2..)]
         column_costs: Option<ColumnCosts>,
+        /// The model whose scores the monitor knows, if that is not `model`.
+        #[versions(2..)]
+        watched: Option<M>,
     }
 }
 
@@ -51,17 +54,24 @@ struct Model<T, M> {
 
 type Loaded<M, T> = Model<List<T, 0, 1>, List<M, 1, MOST_MEMBERS>>;
 
+fn trained<M, T>(mut model: Loaded<M, T>) -> Trained<M, T> {
+    Trained {
+        preparation: model.preparation.0.pop(),
+        members: model.members.0,
+    }
+}
+
 impl<L: Label, M, T, P> Fitted<L, M, T, P> {
-    fn saved_model(&self) -> Model<&[T], &[M]> {
+    fn saved<'m>(&self, model: &'m Trained<M, T>) -> Model<&'m [T], &'m [M]> {
         Model {
             columns: self.schema.ncols(),
-            preparation: self.model.preparation.as_slice(),
-            members: &self.model.members,
+            preparation: model.preparation.as_slice(),
+            members: &model.members,
         }
     }
 
     fn loaded<E: de::Error>(
-        mut model: Loaded<M, T>,
+        model: Loaded<M, T>,
         policy: P,
         notes: Option<Notes>,
         schema: Option<Schema>,
@@ -74,10 +84,8 @@ impl<L: Label, M, T, P> Fitted<L, M, T, P> {
         }
         Ok(Self {
             schema,
-            model: Trained {
-                preparation: model.preparation.0.pop(),
-                members: model.members.0,
-            },
+            model: trained(model),
+            watched: None,
             policy,
             column_costs: None,
             monitor: None,
@@ -90,12 +98,13 @@ impl<L: Label + Serialize, M: Serialize, T: Serialize> Serialize for Fitted<L, M
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Binary {
             version: 2,
-            model: self.saved_model(),
+            model: self.saved(&self.model),
             policy: &self.policy,
             monitor: self.monitor.as_ref(),
             notes: Some(self.notes.clone()),
             schema: Some(self.schema.clone()),
             column_costs: Some(self.column_costs),
+            watched: Some(self.watched.as_ref().map(|model| self.saved(model))),
         };
         stored.serialize(serializer)
     }
@@ -114,6 +123,7 @@ where
         let column_costs = column_costs.map(|costs| costs.resolved(&fitted.schema));
         Ok(Self {
             monitor: stored.monitor,
+            watched: stored.watched.flatten().map(trained),
             column_costs: column_costs.transpose().map_err(de::Error::custom)?,
             ..fitted
         })
@@ -128,7 +138,7 @@ where
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let stored = Multiclass {
             version: 2,
-            model: self.saved_model(),
+            model: self.saved(&self.model),
             policy: &self.policy,
             notes: Some(self.notes.clone()),
             schema: Some(self.schema.clone()),
