@@ -7,6 +7,7 @@ use counterweight::pipeline::{Classifier, Fitted, Pipeline, Rule};
 use counterweight::{Error, Float, Result};
 use ndarray::Array1;
 
+use super::damage::Damage;
 use super::subjects::{Both, Model};
 use super::{Rows, damage};
 use crate::common;
@@ -131,11 +132,18 @@ fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
     values.sum::<f64>() / count
 }
 
-pub fn failures<M: Model>(subject: &Both<M>, cases: &[Case]) -> Vec<String> {
+/// The first `screen` cases try every damage. Few estimate the noise of a seed poorly, so a damage that
+/// stands out is judged on all of them, where the allowance for noise is smaller.
+pub fn failures<M: Model>(subject: &Both<M>, cases: &[Case], screen: usize) -> Vec<String> {
     let mut all = Vec::new();
     for aim in AIMS {
+        let mut failed = against_clean(subject, &cases[..screen], aim, &damage::ALL);
+        if !failed.is_empty() && screen < cases.len() {
+            let suspects = Vec::from_iter(failed.iter().filter_map(|failure| failure.0));
+            failed = against_clean(subject, cases, aim, &suspects);
+        }
         let found = [
-            against_clean(subject, cases, aim),
+            Vec::from_iter(failed.into_iter().map(|failure| failure.1)),
             saved(subject, &cases[0], aim),
         ];
         all.extend(found.concat().iter().map(|text| format!("{aim:?}, {text}")));
@@ -147,14 +155,19 @@ pub fn failures<M: Model>(subject: &Both<M>, cases: &[Case]) -> Vec<String> {
 }
 
 /// The loss may rise by a tenth, and by three times what another seed does to the clean fit.
-fn against_clean<M: Model>(subject: &Both<M>, cases: &[Case], aim: Aim) -> Vec<String> {
+fn against_clean<M: Model>(
+    subject: &Both<M>,
+    cases: &[Case],
+    aim: Aim,
+    damages: &[Damage],
+) -> Vec<(Option<Damage>, String)> {
     const SEEDS: u64 = 3;
     let (mut clean, mut variance) = (0.0, 0.0);
     for case in cases {
         let loss = |seed| judge(&subject.double, case, aim, seed).map(|outcome| outcome.loss);
         let losses = match (0..SEEDS).map(loss).collect::<Result<Array1<f64>>>() {
             Ok(losses) => losses,
-            Err(error) => return vec![format!("clean: {error}")],
+            Err(error) => return vec![(None, format!("clean: {error}"))],
         };
         clean += losses.mean().unwrap() / cases.len() as f64;
         variance += losses.var(1.0) / cases.len() as f64;
@@ -162,7 +175,7 @@ fn against_clean<M: Model>(subject: &Both<M>, cases: &[Case], aim: Aim) -> Vec<S
     let noise = (variance * (1.0 + 1.0 / SEEDS as f64) / cases.len() as f64).sqrt();
     let most = 1.1 * clean + 3.0 * noise;
 
-    let failure = |(name, spoil): damage::Damage| {
+    let failure = |(name, spoil): Damage| {
         let outcome = |(mut case, seed): (Case, u64)| {
             spoil(&mut case);
             match name {
@@ -184,7 +197,10 @@ fn against_clean<M: Model>(subject: &Both<M>, cases: &[Case], aim: Aim) -> Vec<S
             )
         })
     };
-    damage::ALL.into_iter().filter_map(failure).collect()
+    damages
+        .iter()
+        .filter_map(|&damage| Some((Some(damage), failure(damage)?)))
+        .collect()
 }
 
 /// Every format gives the decisions back.

@@ -84,6 +84,10 @@ fn weigh(case: &mut Case, weight: f64) {
 /// Keeps this many positives, and as large a share of the negatives.
 pub fn keep_few(case: &mut Case, positives: usize) {
     let [mut common, mut rare] = [false, true].map(|class| case.train.of_class(class));
+    // A real table may be sorted, and its first rows no fair sample.
+    let mut rng = crate::common::rng(3);
+    common.shuffle(&mut rng);
+    rare.shuffle(&mut rng);
     common.truncate(common.len() * positives / rare.len());
     rare.truncate(positives);
     case.train = case.train.select(&[common, rare].concat());

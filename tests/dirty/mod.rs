@@ -10,6 +10,7 @@ mod subjects;
 
 use ndarray::{Array2, Axis};
 use rand::RngExt;
+use rayon::prelude::*;
 
 use self::checks::Case;
 use crate::common;
@@ -77,24 +78,27 @@ fn every_learner_withstands_dirty_data() {
     assert_passes(
         subjects::learners()
             .iter()
-            .flat_map(|s| s.failures(&cases))
+            .flat_map(|s| s.failures(&cases, 4))
             .collect(),
     );
 }
 
-/// Two tables screen the many samplers. They estimate the noise of a seed poorly, so a sampler that
-/// stands out is judged on eight, where the allowance for noise is half as large.
 #[test]
 fn every_rebalancing_withstands_dirty_data() {
-    let cases = generated_cases(8);
-    let subjects = subjects::rebalancings();
-    let suspects = (subjects.iter()).filter(|subject| !subject.failures(&cases[..2]).is_empty());
-    assert_passes(suspects.flat_map(|s| s.failures(&cases)).collect());
+    let (cases, subjects) = (generated_cases(8), subjects::rebalancings());
+    assert_passes(
+        subjects
+            .iter()
+            .flat_map(|s| s.failures(&cases, 2))
+            .collect(),
+    );
 }
 
 #[test]
 fn a_fragile_learner_fails() {
-    let failures = subjects::fragile().failures(&generated_cases(3)).join("\n");
+    let failures = subjects::fragile()
+        .failures(&generated_cases(3), 3)
+        .join("\n");
     for damage in ["a row of -9999", "a column constant but for rounding"] {
         assert!(failures.contains(damage), "{damage} in {failures}");
     }
@@ -103,8 +107,8 @@ fn a_fragile_learner_fails() {
 #[test]
 #[ignore = "needs COUNTERWEIGHT_DATA"]
 fn the_real_tables_withstand_damage() {
-    let mut failures = Vec::new();
-    for (name, all) in real_tables() {
+    let of_table = |(name, all): (&str, Rows)| {
+        let mut failures = Vec::new();
         let half = |seed| {
             let splitter = counterweight::validation::StratifiedSplit::new().test_share(0.5);
             let split = splitter.split(&all.y, seed).unwrap();
@@ -114,13 +118,14 @@ fn the_real_tables_withstand_damage() {
                 numeric: [1, 4],
             }
         };
-        let cases: Vec<Case> = (0..2).map(half).collect();
+        let cases: Vec<Case> = (0..10).map(half).collect();
         for subject in subjects::for_real_tables() {
-            let each = subject.failures(&cases).into_iter();
+            let each = subject.failures(&cases, 2).into_iter();
             failures.extend(each.map(|failure| format!("{name}: {failure}")));
         }
-    }
-    assert_passes(failures);
+        failures
+    };
+    assert_passes(real_tables().into_par_iter().flat_map(of_table).collect());
 }
 
 /// Wine, and of each data set the smallest class with 30 rows against the rest.

@@ -25,12 +25,12 @@ impl<M: Classifier<f64> + Classifier<f32> + Send + Serialize + DeserializeOwned>
 
 pub trait Subject {
     /// A line for each check that fails.
-    fn failures(&self, cases: &[Case]) -> Vec<String>;
+    fn failures(&self, cases: &[Case], screen: usize) -> Vec<String>;
 }
 
 impl<M: Model> Subject for Both<M> {
-    fn failures(&self, cases: &[Case]) -> Vec<String> {
-        checks::failures(self, cases)
+    fn failures(&self, cases: &[Case], screen: usize) -> Vec<String> {
+        checks::failures(self, cases, screen)
     }
 }
 
@@ -80,7 +80,8 @@ pub fn rebalancings() -> Vec<Box<dyn Subject>> {
 pub fn for_real_tables() -> Vec<Box<dyn Subject>> {
     vec![
         subject!(logistic()),
-        subject!(Pipeline::new(Boosted::new())),
+        // Longer steps keep its thousand fits quick.
+        subject!(Pipeline::new(Boosted::new().learning_rate(0.4))),
         subject!(logistic().sampler(Smote::new())),
     ]
 }

@@ -115,7 +115,7 @@ hostile! {
             answer(Policy::fit_groups(y, &i.p, &1, rule, &groups));
             answer(unit_costs(i.classes).and_then(|costs| MulticlassPolicy::fit(y, &i.proba, RecallFloors::new(&costs).floor(1, edge).confidence(0.5))));
             if let Some(live) = answer(Adaptive::fit(y, &i.p, &1, rule)) {
-                let mut live = answer(live.clone().slack(edge)).unwrap_or(live).budget(size);
+                let mut live = live.clone().slack(edge * 10.0).unwrap_or(live).budget(size);
                 answer(live.update(y, &i.q, &flagged));
                 prop_assert!(answer(live.decide(&i.q)).is_none_or(|flags| flags.iter().filter(|&&flag| flag).count() <= size));
                 prop_assert!(!live.to_string().contains("NaN"));

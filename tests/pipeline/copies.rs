@@ -179,3 +179,30 @@ fn real_tables_of_few_distinct_rows_keep_them_all() {
     let y = set.y.iter().map(|label| *label != set.y[0]).collect();
     assert!(copies_found(&(set.x, y)) < 20);
 }
+
+/// Two thirds of the negatives are one common value, which the model never flags.
+#[test]
+fn a_common_value_keeps_its_share_among_copied_rows() {
+    use counterweight::metrics::Guarantee;
+    use counterweight::pipeline::{Logistic, Pipeline};
+
+    let (mut x, y) = super::sample(9000, 1);
+    for row in (0..9000).filter(|&row| !y[row] && row % 3 > 0) {
+        x.row_mut(row).assign(&ndarray::array![-3.0, 0.0, 0.0]);
+    }
+    let thrice = Vec::from_iter((0..27_000).map(|row| row % 9000));
+    let labels = Vec::from_iter(thrice.iter().map(|&row| y[row]));
+    let (copied, ceiling) = (
+        x.select(ndarray::Axis(0), &thrice),
+        Guarantee::false_positive_rate(0.05),
+    );
+    let fitted = Pipeline::new(Logistic::new())
+        .fit_binary(&copied, &labels, &true, ceiling, 0)
+        .unwrap();
+    let counts = counterweight::metrics::BinaryCounts::from_decisions(
+        &y,
+        &fitted.decide(&x).unwrap(),
+        &true,
+    );
+    assert!((0.035..0.052).contains(&counts.unwrap().false_positive_rate().unwrap()));
+}

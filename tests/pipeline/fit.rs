@@ -150,15 +150,10 @@ fn a_guarantee_is_set_by_the_served_model_on_the_last_split() {
 
     let refitted = pipeline.fit_binary(&x, &y, &true, costs(), FitOptions::new(1).splits(&splits));
     let refitted = refitted.unwrap();
-    assert_eq!(
-        (
-            refitted.models()[0].rows.len(),
-            refitted
-                .observe(&mut refitted.monitor().unwrap(), x.slice(s![600.., ..]))
-                .unwrap()
-        ),
-        (1500, monitor.status())
-    );
+    assert_eq!(refitted.models()[0].rows.len(), 1500);
+    // Its monitor watches the last fold's model, which has not memorised these rows.
+    let status = refitted.observe(&mut refitted.monitor().unwrap(), x.slice(s![600.., ..]));
+    assert_eq!(status.unwrap().prevalence(), monitor.status().prevalence());
 }
 
 #[test]

@@ -42,7 +42,8 @@ fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec
     }
     let (commonest, median) = commonest_class(codes, rows, &repeats);
     let is_common = |&row: &usize| codes[row] == commonest && repeats[row] > COMMON_VALUE * median;
-    equal.retain(|set| !set.iter().any(is_common));
+    let (common, equal): (Vec<_>, Vec<_>) =
+        equal.into_iter().partition(|set| set.iter().any(is_common));
 
     let agrees = |set: &&Vec<usize>| same_class(&set[0], &set[set.len() - 1]);
     let (agreeing, disagreeing): (Vec<_>, Vec<_>) = equal.iter().partition(agrees);
@@ -50,6 +51,16 @@ fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec
     if disagreeing.len() <= rare_agreeing.count() {
         for copies in equal.iter().flat_map(|set| set.chunk_by(same_class)) {
             copies.iter().for_each(|&row| originals[row] = copies[0]);
+        }
+        // A common value's rows were copied as often as the others. Counting them all, and the others
+        // once, would overstate its share of the cases.
+        let in_common: usize = common.iter().map(Vec::len).sum();
+        let repeats = (rows.len() - in_common) as f64 / (distinct - common.len()).max(1) as f64;
+        for cases in common.iter().flat_map(|set| set.chunk_by(same_class)) {
+            for (at, &row) in cases.iter().enumerate() {
+                let first = ((at as f64 / repeats).floor() * repeats).ceil() as usize;
+                originals[row] = originals[cases[first.min(at)]];
+            }
         }
     }
     originals

@@ -41,9 +41,9 @@ use crate::{Error, Float, Interval, Label, Result};
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// A rate is taken to rest on an *effective* number of rows: the geometric mean of two sizes. One is
+/// A rate is taken to rest on an *effective* number of rows: the cube root of a × b². Here a is
 /// Kish's, (Σn)² / Σn² over the groups' numbers n of rows that the rate is about, which would be
-/// right if all rows of a group went alike. The other is that which the leave-one-group-out
+/// right if all rows of a group went alike. And b is the size that the leave-one-group-out
 /// jackknife variance implies, held between Kish's and the number of rows. This is approximate: the
 /// manual has the [measured rates](crate::manual::evidence#groups).
 #[derive(Clone, PartialEq)]

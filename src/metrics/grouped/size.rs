@@ -96,11 +96,12 @@ impl Shares {
         self.blend((p > 0.0 && p < 1.0).then(|| p * (1.0 - p) / variance), z)
     }
 
-    /// The geometric mean of Kish's size and that which the groups' variance `implies`, if any.
+    /// Two thirds of the way, in logarithms, from Kish's size to that which the groups' variance
+    /// `implies`, if any. The latter alone is too hopeful where the worst groups went unseen.
     pub(super) fn blend(&self, implies: Option<f64>, z: f64) -> f64 {
         let ((kish, present), rows) = (self.group_sizes(), self.rows());
         let kish = kish.min(rows);
         let implied = implies.map_or(kish, |size| size / widening(z, present).powi(2));
-        (kish * implied.min(rows).max(kish)).sqrt()
+        libm::cbrt(kish * implied.min(rows).max(kish).powi(2))
     }
 }

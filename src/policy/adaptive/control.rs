@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use crate::base::order;
 
 /// The scores that are remembered, and the positive rows that they span.
-pub(super) const MEMORY: usize = 2000;
+pub(super) const MEMORY: usize = 1500;
 /// With fewer scores, the starting threshold is the better guess.
 const LEAST_MEMORY: f64 = 100.0;
 
@@ -15,7 +15,7 @@ const LEAST_MEMORY: f64 = 100.0;
 /// the negative of that for false positives, so that errors are the rows below a cut.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Debt {
-    /// The errors less those allowed, and no less than `-slack`.
+    /// The errors less those allowed, and no less than [`Self::least`].
     pub(super) errors: f64,
     pub(super) slack: f64,
     /// The counted rows that one remembered score stands for.
@@ -29,7 +29,7 @@ pub(super) struct Debt {
 impl Debt {
     /// For an allowed `rate` of errors, and `unit` counted rows for each positive one.
     pub(super) fn new(rate: f64, unit: f64) -> Self {
-        let slack = (MEMORY as f64 / 4.0 * rate * unit).max(20.0);
+        let slack = (400.0 * rate * unit).max(20.0);
         Self {
             errors: 0.0,
             slack,
@@ -37,6 +37,11 @@ impl Debt {
             carried: 0.0,
             recent: VecDeque::new(),
         }
+    }
+
+    /// A long calm earns no more credit than this.
+    pub(super) fn least(slack: f64) -> f64 {
+        -3.0 * slack
     }
 
     /// Remembers counted rows by their safety and weight. Of more than it has room for, it keeps an

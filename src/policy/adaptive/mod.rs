@@ -58,15 +58,15 @@ const MOST_WEIGHT: f64 = 1e15;
 /// # A floor on recall
 ///
 /// Let ε be 1 less the floor. The *debt* D is the labelled misses less ε times the labelled
-/// positives, and is kept from falling below −B, where B is the [`slack`](Self::slack). The threshold
-/// is the quantile ε(1/2 − D/B) of the last 2,000 positives' scores. From D = B/2 on, every row is
+/// positives, and is kept from falling below −3B, where B is the [`slack`](Self::slack). The threshold
+/// is the quantile ε(1/2 − D/B) of the last 1,500 positives' scores. From D = B/2 on, every row is
 /// flagged. In calm times D settles at −B/2, which is a reserve against a storm.
 ///
 /// **On any sequence of rows, at any time, misses ≤ ε × positives + B/2 + U**, where U is the most
 /// positives that were ever decided and not yet labelled.
 ///
 /// Proof: take the last batch that had a miss. Not every row of it was flagged, so D was below B/2
-/// then. D is at least the labelled misses less ε times the labelled positives, as the floor at −B only
+/// then. D is at least the labelled misses less ε times the labelled positives, as the floor at −3B only
 /// raises it. Every other miss is among the positives that were unlabelled just after that batch.
 ///
 /// So recall to date reaches the floor as positives add up. That says nothing of one month, nor of how
@@ -80,7 +80,7 @@ const MOST_WEIGHT: f64 = 1e15;
 /// # Costs
 ///
 /// It recalibrates: it shifts the log odds until the expected positives match the labelled ones, over
-/// about the last 2,000. That has no bound. The manual has
+/// about the last 1,500. That has no bound. The manual has
 /// [what each achieves on flights](crate::manual::evidence#following-the-labels).
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
@@ -188,8 +188,8 @@ impl<L: Label> Adaptive<L> {
     }
 
     /// Sets B, in errors. Less gives a tighter bound and a more restless threshold. By default it is
-    /// a quarter of the errors that are allowed while 2,000 positives pass, and at least 20: for a
-    /// recall of 0.8, that is 100.
+    /// the errors that are allowed while 400 positives pass, and at least 20: for a recall of 0.8,
+    /// that is 80.
     ///
     /// # Errors
     ///
@@ -197,7 +197,7 @@ impl<L: Label> Adaptive<L> {
     pub fn slack(mut self, errors: f64) -> Result<Self> {
         match &mut self.control {
             Control::Debt(debt) if (1.0..=MOST_WEIGHT).contains(&errors) => {
-                (debt.slack, debt.errors) = (errors, debt.errors.max(-errors));
+                (debt.slack, debt.errors) = (errors, debt.errors.max(Debt::least(errors)));
             }
             _ => {
                 return Err(Error::parameter(
@@ -312,7 +312,7 @@ impl<L: Label> Adaptive<L> {
                     (fp, tn)
                 };
                 debt.errors = (debt.errors + errors - guarantee.error_rate() * (errors + right))
-                    .max(-debt.slack);
+                    .max(Debt::least(debt.slack));
             }
             (Control::Shift(shift), _) => {
                 let (mut surprise, mut information) = (0.0, 0.0);

@@ -105,7 +105,7 @@ impl<L: Label> TryFrom<Adaptive<L>> for super::Adaptive<L> {
                 },
                 control::Control::Debt(_),
             ) if within(slack, 1.0, 1e15)
-                && within(errors, -slack.0, 1e100)
+                && within(errors, Debt::least(slack.0), 1e100)
                 && within(unit, 1.0, 1e6)
                 && within(carried, 0.0, 1.0)
                 && recent.len() <= MEMORY + 1
