@@ -9,17 +9,11 @@ mod data;
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::{BinaryCounts, Guarantee};
-use counterweight::pipeline::{FitOptions, Pipeline, compare};
+use counterweight::pipeline::{Boosted, FitOptions, Pipeline, compare};
 use counterweight::resampling::{RandomUnder, Target, hash_id};
 use counterweight::validation::{Split, TimeSplit};
 use data::{Flights, Result};
-use learners::forust::Boosted;
 
-const TREES: Boosted = Boosted {
-    trees: 60,
-    depth: 5,
-    learning_rate: 0.15,
-};
 const FLOOR: f64 = 0.8;
 const MONTH_STARTS: [u16; 12] = [1, 32, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335];
 const SERVED: [&str; 10] = [
@@ -58,9 +52,13 @@ fn main() -> Result<()> {
     Ok(())
 }
 
+fn trees() -> Boosted {
+    Boosted::new().trees(60).categorical_columns(&[12, 13, 14])
+}
+
 fn compare_rebalancing(Flights { days, x, cancelled }: &Flights) -> Result<()> {
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(20.0))?;
-    let plain = Pipeline::new(TREES);
+    let plain = Pipeline::new(trees());
     let under = RandomUnder::new().target(Target::Ratio(0.2));
     let candidates = [
         ("no rebalancing", plain.clone()),
@@ -78,7 +76,7 @@ fn compare_rebalancing(Flights { days, x, cancelled }: &Flights) -> Result<()> {
     Ok(())
 }
 
-/// Sets the threshold on the month before `served`, for a model trained on all earlier ones. Gives
+/// Sets the threshold on the month before `served`, with its rows taken for independent, for a model trained on all earlier ones. Gives
 /// the recall and the share of flights flagged in the month served.
 fn serve(flights: &Flights, months: &[usize], served: usize) -> Result<(f64, f64)> {
     let rows = |range: std::ops::Range<usize>| {
@@ -89,7 +87,7 @@ fn serve(flights: &Flights, months: &[usize], served: usize) -> Result<(f64, f64
     let options = FitOptions::new(42).splits(&splits);
     let promise = Guarantee::recall(FLOOR).confidence(0.95);
     let Flights { x, cancelled, .. } = flights;
-    let fitted = Pipeline::new(TREES).fit_binary(x, cancelled, &true, promise, options)?;
+    let fitted = Pipeline::new(trees()).fit_binary(x, cancelled, &true, promise, options)?;
 
     let new = flights.filter(|row| months[row] == served);
     let flagged = fitted.decide(&new.x)?;

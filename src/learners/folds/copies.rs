@@ -56,7 +56,11 @@ fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec
         // once, would overstate its share of the cases.
         let in_common: usize = common.iter().map(Vec::len).sum();
         let repeats = (rows.len() - in_common) as f64 / (distinct - common.len()).max(1) as f64;
-        for cases in common.iter().flat_map(|set| set.chunk_by(same_class)) {
+        for cases in common
+            .iter()
+            .filter(|_| repeats > 1.01)
+            .flat_map(|set| set.chunk_by(same_class))
+        {
             for (at, &row) in cases.iter().enumerate() {
                 let first = ((at as f64 / repeats).floor() * repeats).ceil() as usize;
                 originals[row] = originals[cases[first.min(at)]];
