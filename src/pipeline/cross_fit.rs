@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::batch::{self, Batch};
 use super::model::{self, Trained};
-use super::pooled::{HeldOut, Pooled};
+use super::pooled::{self, HeldOut, Pooled};
 use super::recipe::Rebalancing;
 use super::run::Run;
 use super::steps::{LEARN, Learnt};
@@ -190,9 +190,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
     /// rebalanced to the masses `learnt`. A row weighs as much as all its copies.
     fn as_learnt(&self, part: &Part, learnt: &[f64]) -> (Vec<u32>, Vec<f64>) {
         let (codes, weights) = (self.all.class_indices(), &self.all.weights);
-        let mut with_copies = vec![0.0; codes.len()];
-        (self.originals.iter().enumerate())
-            .for_each(|(row, &original)| with_copies[original] += weights.get(row));
+        let with_copies = pooled::with_copies(weights, &self.originals);
         let mut given = vec![0.0; learnt.len()];
         for (at, &row) in part.train.rows.iter().enumerate() {
             given[codes[row] as usize] += part

@@ -52,10 +52,7 @@ impl Pooled {
 
         let rows: Vec<usize> = parts.iter().flat_map(|part| &part.rows).copied().collect();
         let split_of = |(at, part): (usize, &HeldOut)| vec![at; part.rows.len()];
-        let mut with_copies = vec![0.0; originals.len()];
-        for (row, &original) in originals.iter().enumerate() {
-            with_copies[original] += weights.get(row);
-        }
+        let with_copies = with_copies(weights, originals);
         let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect::<Vec<_>>();
         let with_copies = weights::with_mean_one(of_rows(&with_copies));
         let with_copies = Some(with_copies).filter(|all| all.iter().any(|&weight| weight != 1.0));
@@ -144,6 +141,15 @@ impl Pooled {
         }
         Ok(probabilities)
     }
+}
+
+/// For each input row that is an original, what it weighs together with its copies.
+pub(super) fn with_copies(weights: &Weights<'_>, originals: &[usize]) -> Vec<f64> {
+    let mut sums = vec![0.0; originals.len()];
+    for (row, &original) in originals.iter().enumerate() {
+        sums[original] += weights.get(row);
+    }
+    sums
 }
 
 /// Makes scores equal that all differ only by rounding, which a calibrator would magnify.

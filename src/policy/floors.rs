@@ -87,9 +87,13 @@ pub(crate) struct Floor {
 }
 
 impl<L: Label, A: Label> RecallFloors<L, A> {
+    pub(crate) fn has_floors(&self) -> bool {
+        !self.floors.is_empty()
+    }
+
     /// Each floor with its part of the risk, and the position of its class among the sorted ones.
     pub(crate) fn guarantees(&self) -> Result<Vec<(Guarantee, usize)>> {
-        if !self.floors.is_empty() {
+        if self.has_floors() {
             label::sorted_classes("floors", self.floors.iter().map(|floor| &floor.0))?;
         }
         let each = 1.0 - (1.0 - self.confidence) / self.floors.len() as f64;
@@ -112,7 +116,8 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
         units: Option<&Units>,
     ) -> Result<Vec<Floor>> {
         let guarantees = self.guarantees()?;
-        let prevalence = |class: usize| (masses[class] / masses.iter().sum::<f64>()).max(1e-100);
+        let total: f64 = masses.iter().sum();
+        let prevalence = |class: usize| (masses[class] / total).max(1e-100);
         let claimants = Vec::from_iter(scores.rows().into_iter().map(|row| {
             claimant(
                 guarantees

@@ -93,23 +93,26 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         let scores = (costs.classes).sort_columns(read(scores.into(), sorted.len())?);
         input::same_length(("scores", scores.nrows()), ("actual", labels.codes.len()))?;
         let prevalence = mix(sorted, &labels.masses(&weights));
-        let kept = Vec::from_iter((0..scores.nrows()).filter(|&row| weights.get(row) > 0.0));
-        let rows = |class: usize| Scored {
-            is_positive: kept
-                .iter()
-                .map(|&row| labels.codes[row] as usize == class)
-                .collect(),
-            scores: kept.iter().map(|&row| scores[[row, class]]).collect(),
-            weights: weights
-                .values()
-                .map(|all| kept.iter().map(|&row| all[row]).collect()),
-            weights_count: weights.kind() == WeightKind::Counts,
-        };
-        let floors = rule.prove(
-            (scores.select(Axis(0), &kept).view(), prevalence.shares()),
-            &rows,
-            None,
-        )?;
+        let mut floors = Vec::new();
+        if rule.has_floors() {
+            let kept = Vec::from_iter((0..scores.nrows()).filter(|&row| weights.get(row) > 0.0));
+            let rows = |class: usize| Scored {
+                is_positive: kept
+                    .iter()
+                    .map(|&row| labels.codes[row] as usize == class)
+                    .collect(),
+                scores: kept.iter().map(|&row| scores[[row, class]]).collect(),
+                weights: weights
+                    .values()
+                    .map(|all| kept.iter().map(|&row| all[row]).collect()),
+                weights_count: weights.kind() == WeightKind::Counts,
+            };
+            floors = rule.prove(
+                (scores.select(Axis(0), &kept).view(), prevalence.shares()),
+                &rows,
+                None,
+            )?;
+        }
         let calibration =
             Temperature::fit_codes(labels.classes, &labels.codes, scores.view(), weights)?;
         Ok(Self {
