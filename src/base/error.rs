@@ -6,7 +6,7 @@ use std::sync::Arc;
 /// The result of a call that can fail with an [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why a call was refused.
+/// The error returned by every fallible call in the crate.
 ///
 /// The fields say where the fault is, and the message says what to do about it. Rows and columns
 /// count from 0, and a class appears as its `Debug` text. Match on variants and on the fields that
@@ -21,7 +21,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// An input holds nothing.
+    /// An input is empty.
     #[error("`{argument}` is empty: give it at least one {unit}")]
     #[non_exhaustive]
     Empty {
@@ -40,11 +40,11 @@ pub enum Error {
     LengthMismatch {
         /// The argument at fault.
         argument: &'static str,
-        /// Its length.
+        /// The length of `argument`.
         found: usize,
-        /// What it was compared with.
+        /// The argument that it must match.
         reference: &'static str,
-        /// The length of that.
+        /// The length of `reference`.
         expected: usize,
     },
 
@@ -57,9 +57,9 @@ pub enum Error {
     ColumnMismatch {
         /// The argument at fault.
         argument: &'static str,
-        /// The columns that it has.
+        /// The number of columns given.
         found: usize,
-        /// The columns that it needs.
+        /// The number of columns needed.
         expected: usize,
         /// What a column stands for.
         unit: &'static str,
@@ -96,7 +96,7 @@ pub enum Error {
         column: Option<usize>,
         /// The element.
         value: f64,
-        /// The likely cause and its cure.
+        /// The likely cause, and how to fix it.
         cause: &'static str,
     },
 
@@ -114,7 +114,7 @@ pub enum Error {
         row: Option<usize>,
         /// The sum.
         sum: f64,
-        /// How far from 1 it may be.
+        /// How far from 1 the sum may be.
         tolerance: f64,
     },
 
@@ -175,7 +175,7 @@ pub enum Error {
     ClassCount {
         /// The argument at fault.
         argument: &'static str,
-        /// The classes that it has.
+        /// The number of classes given.
         found: usize,
         /// What is allowed.
         expected: &'static str,
@@ -190,9 +190,9 @@ pub enum Error {
     ClassTooSmall {
         /// The class.
         class: String,
-        /// Its rows.
+        /// The number of rows in the class.
         size: usize,
-        /// The option that asks for more.
+        /// The option that needs more rows.
         argument: &'static str,
         /// The option's value.
         value: usize,
@@ -206,9 +206,9 @@ pub enum Error {
     UnreachableTarget {
         /// The class.
         class: String,
-        /// Its rows.
+        /// The number of rows in the class.
         size: usize,
-        /// The rows asked for.
+        /// The number of rows asked for.
         target: usize,
         /// Why, and what to do.
         remedy: &'static str,
@@ -224,7 +224,7 @@ pub enum Error {
         remedy: &'static str,
     },
 
-    /// An oversampler's rule selects no row of a class to grow from.
+    /// An oversampler selects no row of a class to generate synthetic rows from.
     #[error("class {class} has no row to make new rows from: {cause}")]
     #[non_exhaustive]
     NoBaseRows {
@@ -234,10 +234,10 @@ pub enum Error {
         cause: &'static str,
     },
 
-    /// All of a row's probability is on classes that are ruled out.
+    /// All of a row's probability is on classes whose prior is 0.
     #[error(
-        "row {row} has all its probability on classes whose share is 0: \
-         give those classes a small share, or leave the row out"
+        "row {row} has all its probability on classes whose prior is 0: \
+         give those classes a small prior, or leave the row out"
     )]
     #[non_exhaustive]
     NoMass {
@@ -251,7 +251,7 @@ pub enum Error {
     Undefined {
         /// The quantity.
         quantity: &'static str,
-        /// The class for which it is undefined, if it is one class.
+        /// The class for which the quantity is undefined, if the problem is with one class.
         class: Option<String>,
         /// Why, and what to do.
         cause: &'static str,
@@ -275,20 +275,20 @@ pub enum Error {
         cause: &'static str,
     },
 
-    /// A solver stopped short of its tolerance.
+    /// A solver stopped before it converged.
     #[error(
-        "{method} stopped after {iterations} iterations with a gap of {gap:e}, above its \
-         tolerance of {tolerance:e}: {remedy}"
+        "{method} did not converge in {iterations} iterations (optimality gap {gap:e}, tolerance \
+         {tolerance:e}): {remedy}"
     )]
     #[non_exhaustive]
     NotConverged {
         /// The method.
         method: &'static str,
-        /// The iterations done.
+        /// The number of iterations run.
         iterations: usize,
-        /// The measure of distance from the optimum that was reached.
+        /// The optimality gap: the solver's estimate of its remaining distance from the optimum.
         gap: f64,
-        /// The value that it had to reach.
+        /// The largest `gap` that counts as converged.
         tolerance: f64,
         /// What to do.
         remedy: &'static str,
@@ -318,7 +318,7 @@ pub enum Error {
         remedy: &'static str,
     },
 
-    /// A result or a working array is too large to hold.
+    /// A result or a working array is too large to allocate.
     #[error("{what} would hold {elements} elements, which is too many: ask for less at a time")]
     #[non_exhaustive]
     TooLarge {
@@ -340,19 +340,20 @@ pub enum Error {
         error: Arc<dyn std::error::Error + Send + Sync>,
     },
 
-    /// There are too few rows to keep a promise.
+    /// There are too few labelled rows to give a guarantee.
     #[error(
-        "{promise} needs at least {needed} {rows}, not {found}: label more rows, or promise less"
+        "{promise} needs at least {needed} {rows}, not {found}: label more rows, or ask for a \
+         weaker guarantee"
     )]
     #[non_exhaustive]
     TooFewRows {
-        /// What was to be promised.
+        /// The guarantee that was asked for.
         promise: String,
         /// Which rows count, such as the positive ones.
         rows: &'static str,
-        /// How many there are.
+        /// The number of such rows given.
         found: usize,
-        /// The fewest that can do.
+        /// The number of such rows needed.
         needed: usize,
     },
 
@@ -360,7 +361,7 @@ pub enum Error {
     #[error("candidate {name:?}: {error}")]
     #[non_exhaustive]
     Candidate {
-        /// Its name.
+        /// The candidate's name.
         name: String,
         /// Why it failed.
         error: Box<Error>,
@@ -370,7 +371,7 @@ pub enum Error {
     #[error("column {name:?} {problem}")]
     #[non_exhaustive]
     Column {
-        /// Its name.
+        /// The column's name.
         name: String,
         /// What is wrong, and what to do.
         problem: String,
