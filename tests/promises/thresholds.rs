@@ -68,7 +68,7 @@ fn too_few_rows_is_an_error_that_says_how_many_will_do() {
     assert_eq!(
         error.unwrap_err().to_string(),
         "false-positive rate at most 1% with 95% confidence needs at least 299 negative rows, not \
-         298: label more rows, or promise less"
+         298: label more rows, or ask for a weaker guarantee"
     );
 }
 
