@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayViewMut1};
 
 use super::cell::Value;
-use super::schema::{Column, Kind};
+use super::schema::{Kind, NamedColumn};
 use super::{Cell, Schema, Table};
 use crate::base::memory;
 use crate::{Error, Result};
@@ -13,33 +13,33 @@ use crate::{Error, Result};
 /// The most cells in a table: 16 GB of them.
 const MOST_CELLS: usize = 2_000_000_000;
 
-/// Collects the columns of a [`Table`]. The first fault is reported by [`build`](Self::build).
+/// Collects the columns of a [`Table`]. The first error is reported by [`build`](Self::build).
 #[derive(Debug, Clone, Default)]
 #[must_use]
 pub struct TableBuilder {
-    columns: Vec<Column>,
+    columns: Vec<NamedColumn>,
     cells: Vec<Vec<f64>>,
     keep_case: bool,
     /// Whether `keep_case` was turned on since the last category.
     keep_case_is_unused: bool,
-    fault: Option<Error>,
+    error: Option<Error>,
 }
 
-/// The cells of a column, whatever their type.
-trait Feed {
-    /// There are at least this many.
-    fn least(&self) -> usize;
+/// The cells of a column or a record, whatever their type.
+pub(super) trait CellSource {
+    /// A lower bound on the number of cells.
+    fn min_len(&self) -> usize;
 
-    /// Hands each to `read`, until that fails.
-    fn each(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
+    /// Passes each cell to `read`, and stops at the first error.
+    fn for_each_cell(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
 }
 
-impl<I: Iterator<Item: Cell>> Feed for I {
-    fn least(&self) -> usize {
+impl<I: Iterator<Item: Cell>> CellSource for I {
+    fn min_len(&self) -> usize {
         self.size_hint().0
     }
 
-    fn each(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+    fn for_each_cell(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
         self.try_for_each(|cell| read(super::cell::value(&cell)))
     }
 }
@@ -71,10 +71,7 @@ impl TableBuilder {
     /// not parsed, so `"07"` is another level, and `"NA"` is one too.
     pub fn category(mut self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
         self.keep_case_is_unused = false;
-        let kind = Kind::Category {
-            levels: Vec::new(),
-            keep_case: self.keep_case,
-        };
+        let kind = Kind::empty_category(self.keep_case);
         self.add(name, kind, &mut cells.into_iter())
     }
 
@@ -87,61 +84,43 @@ impl TableBuilder {
         self
     }
 
-    fn add(mut self, name: &str, mut kind: Kind, feed: &mut dyn Feed) -> Self {
-        if self.fault.is_none() {
-            match self.read(name, &mut kind, feed) {
-                Ok(cells) => self.cells.push(cells),
-                Err(fault) => self.fault = Some(fault),
-            }
+    fn add(mut self, name: &str, kind: Kind, source: &mut dyn CellSource) -> Self {
+        if self.error.is_none() {
             let name = name.to_owned();
-            self.columns.push(Column { name, kind });
+            let mut column = NamedColumn { name, kind };
+            match self.read(&mut column, source) {
+                Ok(cells) => self.cells.push(cells),
+                Err(error) => self.error = Some(error),
+            }
+            self.columns.push(column);
         }
         self
     }
 
-    fn read(&self, name: &str, kind: &mut Kind, feed: &mut dyn Feed) -> Result<Vec<f64>> {
+    fn read(&self, column: &mut NamedColumn, source: &mut dyn CellSource) -> Result<Vec<f64>> {
         let rows = self.cells.first().map(Vec::len);
-        let (mut cells, mut codes, mut level) = (Vec::new(), HashMap::new(), String::new());
+        let (mut cells, mut codes) = (Vec::new(), LevelCodes::default());
         let mismatch = |found: &str| {
             let first = self.columns.first().map_or("", |column| &column.name);
             let rows = rows.unwrap_or(0);
-            Error::column(
-                name,
-                format!("has {found} rows than {first:?}: give it {rows}"),
-            )
+            let problem = format!("has {found} rows than {first:?}: give it {rows}");
+            Error::column(&column.name, problem)
         };
-        let make_room = |cells: &mut Vec<f64>, more: usize| {
-            let len = cells.len().saturating_add(more);
-            let (what, elements) = ("the table", len.saturating_mul(self.cells.len() + 1));
-            if rows.is_some_and(|rows| len > rows) {
-                Err(mismatch("more"))
-            } else if elements > MOST_CELLS || cells.try_reserve(more).is_err() {
-                Err(Error::TooLarge { what, elements })
-            } else {
-                Ok(())
-            }
+        let reserve = |cells: &mut Vec<f64>, more: usize| match rows {
+            Some(rows) if cells.len().saturating_add(more) > rows => Err(mismatch("more")),
+            _ => reserve_cells(cells, more, self.cells.len() + 1),
         };
-        // An endless range says so here, before it has filled the memory.
-        make_room(&mut cells, feed.least())?;
-        feed.each(&mut |value| {
-            make_room(&mut cells, 1)?;
-            let cell = match kind {
-                Kind::Number => value.number(),
-                Kind::Integer => value.integer(),
-                Kind::Category { keep_case, .. } => {
-                    value.write_level(*keep_case, &mut level);
-                    Ok(code(&mut codes, &level))
-                }
-            };
-            cells.push(cell.map_err(|expected| value.refusal(name, Some(cells.len()), expected))?);
+        // An endless iterator fails here, before it has filled the memory.
+        reserve(&mut cells, source.min_len())?;
+        source.for_each_cell(&mut |value| {
+            reserve(&mut cells, 1)?;
+            cells.push(codes.encode(column, &value, cells.len())?);
             Ok(())
         })?;
         if rows.is_some_and(|rows| cells.len() < rows) {
             return Err(mismatch("fewer"));
         }
-        if let Kind::Category { levels, .. } = kind {
-            *levels = sort_levels(codes, &mut cells);
-        }
+        codes.sort_levels(column, (&mut cells).into());
         Ok(cells)
     }
 
@@ -153,8 +132,8 @@ impl TableBuilder {
     /// column, `keep_case(true)` comes after all categories, or there are more than two billion
     /// cells.
     pub fn build(self) -> Result<Table> {
-        if let Some(fault) = self.fault {
-            return Err(fault);
+        if let Some(error) = self.error {
+            return Err(error);
         }
         crate::base::input::has_columns("table", self.cells.len())?;
         let schema = Schema::named(self.columns)?;
@@ -166,30 +145,71 @@ impl TableBuilder {
     }
 }
 
-/// Numbers the levels in the order of their first rows.
-fn code(codes: &mut HashMap<String, usize>, level: &str) -> f64 {
-    match codes.get(level) {
-        Some(&code) => code as f64,
-        None if level.is_empty() => f64::NAN,
-        None => {
-            codes.insert(level.to_owned(), codes.len());
-            (codes.len() - 1) as f64
-        }
+/// Reserves room for `more` cells, in a table that holds `lists` lists as long as `cells`.
+pub(super) fn reserve_cells(cells: &mut Vec<f64>, more: usize, lists: usize) -> Result<()> {
+    let len = cells.len().saturating_add(more);
+    let (what, elements) = ("the table", len.saturating_mul(lists));
+    match elements > MOST_CELLS || cells.try_reserve(more).is_err() {
+        true => Err(Error::TooLarge { what, elements }),
+        false => Ok(()),
     }
 }
 
-/// Renumbers the cells by their levels' sorted order, which the order of the rows has no say in.
-fn sort_levels(codes: HashMap<String, usize>, cells: &mut [f64]) -> Vec<String> {
-    let mut levels = Vec::from_iter(codes);
-    levels.sort_unstable();
-    let mut sorted_code = vec![0.0; levels.len()];
-    for (at, &(_, code)) in levels.iter().enumerate() {
-        sorted_code[code] = at as f64;
+/// The levels of one column while it is read, numbered in order of first appearance.
+#[derive(Default)]
+pub(super) struct LevelCodes {
+    codes: HashMap<String, usize>,
+    /// A buffer for the current cell's level.
+    level: String,
+}
+
+impl LevelCodes {
+    /// Returns the number to store for `value`, which is in this `row` of `column`.
+    pub(super) fn encode(
+        &mut self,
+        column: &NamedColumn,
+        value: &Value<'_>,
+        row: usize,
+    ) -> Result<f64> {
+        let cell = match column.kind {
+            Kind::Number => value.number(),
+            Kind::Integer => value.integer(),
+            Kind::Category { keep_case, .. } => {
+                value.write_level(keep_case, &mut self.level);
+                Ok(self.code_of_level())
+            }
+        };
+        cell.map_err(|expected| value.error(&column.name, Some(row), expected))
     }
-    for cell in cells.iter_mut().filter(|cell| !cell.is_nan()) {
-        *cell = sorted_code[*cell as usize];
+
+    fn code_of_level(&mut self) -> f64 {
+        match self.codes.get(&self.level) {
+            Some(&code) => code as f64,
+            None if self.level.is_empty() => f64::NAN,
+            None => {
+                self.codes.insert(self.level.clone(), self.codes.len());
+                (self.codes.len() - 1) as f64
+            }
+        }
     }
-    levels.into_iter().map(|(level, _)| level).collect()
+
+    /// Stores a category's sorted levels in `column` and renumbers its `cells`, so that the codes
+    /// do not depend on the order of the rows.
+    pub(super) fn sort_levels(self, column: &mut NamedColumn, mut cells: ArrayViewMut1<'_, f64>) {
+        let Kind::Category { levels, .. } = &mut column.kind else {
+            return;
+        };
+        let mut sorted = Vec::from_iter(self.codes);
+        sorted.sort_unstable();
+        let mut sorted_code = vec![0.0; sorted.len()];
+        for (at, &(_, code)) in sorted.iter().enumerate() {
+            sorted_code[code] = at as f64;
+        }
+        for cell in cells.iter_mut().filter(|cell| !cell.is_nan()) {
+            *cell = sorted_code[*cell as usize];
+        }
+        *levels = sorted.into_iter().map(|(level, _)| level).collect();
+    }
 }
 
 fn by_row(columns: &[Vec<f64>]) -> Result<Array2<f64>> {

@@ -133,7 +133,7 @@ impl Value<'_> {
     }
 
     /// The error for this value in the column `name`.
-    pub(super) fn refusal(&self, name: &str, row: Option<usize>, expected: &str) -> Error {
+    pub(super) fn error(&self, name: &str, row: Option<usize>, expected: &str) -> Error {
         let text: String = self.text().chars().take(40).collect();
         let place = row.map(|row| format!(" in row {row}")).unwrap_or_default();
         Error::column(name, format!("has {text:?}{place}: expected {expected}"))

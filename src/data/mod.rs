@@ -31,6 +31,7 @@ mod builder;
 mod cell;
 mod features;
 mod profile;
+mod records;
 mod row;
 mod schema;
 mod select;

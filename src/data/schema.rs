@@ -22,16 +22,16 @@ pub struct Schema {
     /// Ascending.
     categorical: Vec<usize>,
     /// One for each column, or none if the columns have no names.
-    pub(super) columns: Arc<[Column]>,
+    pub(super) columns: Arc<[NamedColumn]>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(deny_unknown_fields)
+    serde(deny_unknown_fields, rename = "Column")
 )]
-pub(super) struct Column {
+pub(super) struct NamedColumn {
     pub(super) name: String,
     pub(super) kind: Kind,
 }
@@ -52,6 +52,14 @@ pub(super) enum Kind {
     },
 }
 
+impl Kind {
+    /// A category whose levels are still to be read.
+    pub(super) fn empty_category(keep_case: bool) -> Self {
+        let levels = Vec::new();
+        Self::Category { levels, keep_case }
+    }
+}
+
 impl Schema {
     /// Columns of numbers, without names.
     pub(crate) fn unnamed(ncols: usize) -> Self {
@@ -62,7 +70,7 @@ impl Schema {
         }
     }
 
-    pub(super) fn named(columns: Vec<Column>) -> Result<Self> {
+    pub(super) fn named(columns: Vec<NamedColumn>) -> Result<Self> {
         let mut names: Vec<&str> = columns.iter().map(|column| column.name.as_str()).collect();
         names.sort_unstable();
         if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -105,7 +113,7 @@ impl Schema {
             && categorical == self.categorical
             && (sources.iter().enumerate())
                 .all(|(at, source)| source.is_none_or(|from| from == at));
-        let column = |(at, source): (usize, &Option<usize>)| Column {
+        let column = |(at, source): (usize, &Option<usize>)| NamedColumn {
             name: match is_in_place {
                 true => self.columns[at].name.clone(),
                 false => at.to_string(),
@@ -133,6 +141,12 @@ impl Schema {
     /// If no column matches, or several do.
     pub fn position(&self, name: &str) -> Result<usize> {
         Names::new(self.names()).find(name)
+    }
+
+    /// The [`position`](Self::position) of each of `names`.
+    pub(super) fn positions(&self, names: &[&str]) -> Result<Vec<usize>> {
+        let index = Names::new(self.names());
+        names.iter().map(|name| index.find(name)).collect()
     }
 
     /// Where each of its columns is among those that are `served`.
@@ -227,7 +241,7 @@ fn loose(name: &str) -> String {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Column, Kind};
+    use super::{Kind, NamedColumn};
     use crate::base::input;
     use crate::base::stored::versioned;
     use crate::{Error, Result};
@@ -237,7 +251,7 @@ mod stored {
         pub(super) struct Schema {
             ncols: usize,
             categorical: Vec<usize>,
-            columns: Vec<Column>,
+            columns: Vec<NamedColumn>,
         }
     }
 
@@ -260,7 +274,7 @@ mod stored {
                 return Self::unnamed(stored.ncols).with_categories(&stored.categorical);
             }
             input::same_length(("columns", stored.columns.len()), ("ncols", stored.ncols))?;
-            for Column { name, kind } in &stored.columns {
+            for NamedColumn { name, kind } in &stored.columns {
                 if matches!(kind, Kind::Category { levels, .. } if !levels.is_sorted_by(|a, b| a < b))
                 {
                     return Err(Error::column(

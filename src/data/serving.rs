@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use ndarray::{Array2, ArrayView2, Axis};
 
 use super::cell::Value;
-use super::schema::{Column, Kind};
+use super::schema::{Kind, NamedColumn};
 use super::{Features, Row, Schema};
 use crate::base::memory;
 use crate::{Error, Float, Result};
@@ -96,13 +96,13 @@ impl Schema {
     }
 }
 
-impl Column {
+impl NamedColumn {
     /// A served value as a cell of this column. A fraction is welcome where training had integers.
     fn encode(&self, value: &Value<'_>, row: Option<usize>) -> Result<f64> {
         let Kind::Category { levels, keep_case } = &self.kind else {
             return value
                 .number()
-                .map_err(|expected| value.refusal(&self.name, row, expected));
+                .map_err(|expected| value.error(&self.name, row, expected));
         };
         let mut level = String::new();
         value.write_level(*keep_case, &mut level);
@@ -119,7 +119,7 @@ impl Column {
         match Vec::as_slice(&codes) {
             [] => Ok(levels.len() as f64),
             [code] => Ok(*code as f64),
-            _ => Err(value.refusal(&self.name, row, "text, as several levels are that number")),
+            _ => Err(value.error(&self.name, row, "text, as several levels are that number")),
         }
     }
 }
@@ -133,7 +133,7 @@ fn spellings(number: &str) -> impl Iterator<Item = String> {
 
 /// Where a trained column comes from in a served table.
 struct Source<'a> {
-    column: &'a Column,
+    column: &'a NamedColumn,
     position: usize,
     /// The served column's levels, if it has any.
     levels: Option<&'a [String]>,
@@ -145,7 +145,7 @@ struct Source<'a> {
 }
 
 impl<'a> Source<'a> {
-    fn new(column: &'a Column, position: usize, served: &'a Schema) -> Result<Self> {
+    fn new(column: &'a NamedColumn, position: usize, served: &'a Schema) -> Result<Self> {
         let has_numbers_for_words = match (&column.kind, &served.columns[position].kind) {
             (
                 Kind::Category {
@@ -189,7 +189,7 @@ impl<'a> Source<'a> {
         };
         if self.has_numbers_for_words {
             let expected = "a category, as in training, and not its code";
-            return Err(value.refusal(&self.column.name, Some(row), expected));
+            return Err(value.error(&self.column.name, Some(row), expected));
         }
         let encoded = self.column.encode(&value, Some(row))?;
         self.known.insert(cell.to_bits(), encoded);

@@ -1,6 +1,6 @@
 //! A sparse matrix, row by row.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 
 use crate::base::{input, memory, order};
 use crate::{Error, Float, Result};
@@ -70,6 +70,41 @@ impl<'a, F: Float> SparseRows<'a, F> {
         values: Vec<F>,
     ) -> Result<Self> {
         Self::from_parts(ncols, row_starts, columns, values).checked()
+    }
+
+    /// Collects rows that are each a list of `(column, value)` pairs, in any order.
+    ///
+    /// ```
+    /// use counterweight::neighbors::SparseRows;
+    ///
+    /// let rows = SparseRows::from_rows(1000, [vec![(900, 2.0), (7, 1.0)], vec![]])?;
+    /// assert_eq!(rows.row(0), (&[7, 900][..], &[1.0, 2.0][..]));
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If there is no row or no column, a column is not below `ncols`, or the rows do not fit in
+    /// memory.
+    pub fn from_rows(
+        ncols: usize,
+        rows: impl IntoIterator<Item: IntoIterator<Item: Borrow<(usize, F)>>>,
+    ) -> Result<Self> {
+        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let rows = rows.into_iter();
+        grow(&mut starts, rows.size_hint().0)?;
+        for pairs in rows.map(IntoIterator::into_iter) {
+            grow(&mut columns, pairs.size_hint().0)?;
+            for (column, value) in pairs.map(|pair| *pair.borrow()) {
+                grow(&mut columns, 1).and(grow(&mut values, 1))?;
+                columns.push(column);
+                values.push(value);
+            }
+            grow(&mut starts, 1)?;
+            starts.push(columns.len());
+        }
+        input::non_empty("rows", starts.len() - 1)?;
+        Self::from_vecs(ncols, starts, columns, values)
     }
 
     fn checked(self) -> Result<Self> {
@@ -177,6 +212,12 @@ impl<'a, F: Float> SparseRows<'a, F> {
     pub fn parts(&self) -> (&[usize], &[usize], &[F]) {
         (&self.starts, &self.columns, &self.values)
     }
+}
+
+/// Reserves room for `more` items, with amortised growth.
+fn grow<T>(list: &mut Vec<T>, more: usize) -> Result<()> {
+    let (what, elements) = ("the sparse rows", list.len().saturating_add(more));
+    (list.try_reserve(more)).map_err(|_| Error::TooLarge { what, elements })
 }
 
 /// Each column with its position, sorted.

@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use super::{Schema, bounds};
-use crate::base::memory;
+use crate::base::{input, memory, order};
 use crate::{Error, Result};
 
 /// Rows with named columns of numbers, integers and categories, any of which may have missing
@@ -93,6 +93,62 @@ impl Table {
         bounds::check_rows(rows, self.nrows())?;
         let cells = memory::gather_features("the selected rows", self.cells(), rows)?;
         Ok(Self::new(cells, self.schema.clone()))
+    }
+
+    /// Returns a copy without the named columns, such as the label or an id.
+    ///
+    /// # Errors
+    ///
+    /// If no column has one of the [`names`](Schema::position), or no column would be left.
+    #[doc(alias("drop", "drop_columns"))]
+    pub fn without(&self, names: &[&str]) -> Result<Self> {
+        let mut is_kept = vec![true; self.schema.ncols()];
+        for position in self.schema.positions(names)? {
+            is_kept[position] = false;
+        }
+        let kept = Vec::from_iter((0..is_kept.len()).filter(|&column| is_kept[column]));
+        input::has_columns("table", kept.len())?;
+        let mut cells = memory::with_capacity("the table", self.nrows() * kept.len())?;
+        for row in self.cells.rows() {
+            cells.extend(kept.iter().map(|&column| row[column]));
+        }
+        let columns = kept.iter().map(|&at| self.schema.columns[at].clone());
+        let schema = Schema::named(columns.collect())?;
+        Ok(Self::new(
+            memory::matrix(self.nrows(), kept.len(), cells)?,
+            schema,
+        ))
+    }
+
+    /// Returns one table for each distinct value of a column, such as to replay rows day by day.
+    ///
+    /// The tables are in ascending order of that number or level, with the missing values last.
+    /// Each keeps the order of its rows, and the whole schema.
+    ///
+    /// ```
+    /// use counterweight::data::Table;
+    ///
+    /// let table = Table::builder().integer("day", [2, 1, 2]).number("amount", [5, 6, 7]).build()?;
+    /// let days = table.partition_by("day")?;
+    /// assert_eq!(days[1].column("amount")?.to_vec(), [5.0, 7.0]);
+    /// # Ok::<(), counterweight::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// If no column has that [name](Schema::position).
+    #[doc(alias("group_by", "groupby"))]
+    pub fn partition_by(&self, name: &str) -> Result<Vec<Self>> {
+        let column = self.column(name)?;
+        // Adding 0 turns −0 into 0.
+        let key = |&row: &usize| match column[row] + 0.0 {
+            value if value.is_nan() => u64::MAX,
+            value => order::float_key(value),
+        };
+        let mut rows = Vec::from_iter(0..self.nrows());
+        order::by_key(&mut rows, key);
+        let parts = rows.chunk_by(|a, b| key(a) == key(b));
+        parts.map(|rows| self.select(rows)).collect()
     }
 }
 

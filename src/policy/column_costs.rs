@@ -27,6 +27,9 @@ use crate::{Error, Float, Result};
 /// let fitted = Pipeline::new(Logistic::new()).fit_binary(&loans, &defaulted, &true, costs, 42)?;
 /// assert!(fitted.flags(Row::new().with("amount", 900))?);
 /// assert!(!fitted.flags(Row::new().with("amount", 100))?);
+///
+/// let cost = fitted.row_costs(&loans)?.realized_cost(&defaulted, &fitted.decide(&loans)?, &true)?;
+/// assert!(cost.total() < cost.baseline());
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///

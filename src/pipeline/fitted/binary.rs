@@ -3,6 +3,8 @@
 use ndarray::Array1;
 
 use super::Fitted;
+use crate::base::memory;
+use crate::cost::{FalseNegative, FalsePositive, RowCosts};
 use crate::data::{Features, Row};
 use crate::pipeline::{Adaptive, Classifier, Rule, Transform};
 use crate::prevalence::{Monitor, Status};
@@ -111,6 +113,39 @@ impl<L: Label, M, T> Fitted<L, M, T> {
                 .decide(&self.policy.probabilities(&scores)?)),
             None => self.policy.decide(&scores),
         }
+    }
+
+    /// Returns what each error costs on each row of `x`, under the fitted [`rule`](Self::rule).
+    ///
+    /// Use it to [measure the cost](RowCosts::realized_cost) of the decisions once the labels are
+    /// known, or to [flag only as many rows](RowCosts::select) as can be reviewed.
+    /// [`ColumnCosts`](crate::pipeline::ColumnCosts) has an example.
+    ///
+    /// # Errors
+    ///
+    /// If the rule is a guarantee, the columns of `x` do not match the training columns, or a cost
+    /// depends on a cell that is missing or negative.
+    pub fn row_costs<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<RowCosts> {
+        let costs = self.schema.serve(x.into(), |x| match self.rule() {
+            Rule::ColumnCosts(costs) => Ok(costs.of_rows(&x)?.0),
+            Rule::Costs(costs) => {
+                let costs = [costs.false_positive(), costs.false_negative()];
+                memory::filled("the costs", x.nrows(), costs)
+            }
+            Rule::Guarantee(_) => {
+                let expected = "`BinaryCosts` or `ColumnCosts`, as a guarantee has no costs";
+                Err(Error::parameter(
+                    "rule",
+                    format_args!("a guarantee"),
+                    expected,
+                ))
+            }
+        })?;
+        let costs = ndarray::aview2(&costs);
+        RowCosts::new(
+            FalsePositive(costs.column(0)),
+            FalseNegative(costs.column(1)),
+        )
     }
 
     /// What its decisions aim at.
