@@ -54,8 +54,8 @@ impl Table {
 impl TableBuilder {
     /// Adds a column of finite numbers.
     ///
-    /// Text is parsed. There `NaN`, `NA`, `N/A`, `#N/A`, `null` and `None` are missing values too,
-    /// and `true` and `false` are 1 and 0, in any letter case.
+    /// Text is parsed. `NaN`, `NA`, `N/A`, `#N/A`, `null` and `None` are missing values, and `true`
+    /// and `false` are 1 and 0, in any letter case.
     pub fn number(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
         self.add(name, Kind::Number, &mut cells.into_iter())
     }
@@ -65,17 +65,17 @@ impl TableBuilder {
         self.add(name, Kind::Integer, &mut cells.into_iter())
     }
 
-    /// Adds a column of levels whose order means nothing, such as countries or ids.
+    /// Adds a categorical column, such as countries or ids. Its values are called *levels*.
     ///
-    /// Extra spaces and letter case make no new level. The number 7 is the level `"7"`. Text is
-    /// not parsed, so `"07"` is another level, and `"NA"` is one too.
+    /// Extra spaces and letter case are ignored. The number 7 is the level `"7"`. Text is not
+    /// parsed, so `"07"` is a different level, and `"NA"` is a level too.
     pub fn category(mut self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
         self.keep_case_is_unused = false;
         let kind = Kind::empty_category(self.keep_case);
         self.add(name, kind, &mut cells.into_iter())
     }
 
-    /// Whether letter case tells levels apart, as it does in some ids. By default it does not.
+    /// Sets whether levels are case-sensitive, as some ids are. By default they are not.
     ///
     /// It applies to the categories that are added after it.
     pub fn keep_case(mut self, keep_case: bool) -> Self {
@@ -124,13 +124,13 @@ impl TableBuilder {
         Ok(cells)
     }
 
-    /// The table. It may have no rows.
+    /// Returns the table, which may have no rows.
     ///
     /// # Errors
     ///
-    /// If there is no column, two have one name or differ in length, a cell does not suit its
-    /// column, `keep_case(true)` comes after all categories, or there are more than two billion
-    /// cells.
+    /// If there is no column, two columns have the same name or differ in length, a cell is of the
+    /// wrong kind for its column, `keep_case(true)` comes after all categories, or there are more
+    /// than two billion cells.
     pub fn build(self) -> Result<Table> {
         if let Some(error) = self.error {
             return Err(error);

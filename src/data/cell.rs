@@ -1,11 +1,11 @@
-//! One cell as the user has it, and how each kind of column reads it.
+//! One input cell, and how each kind of column reads it.
 
 use std::borrow::Cow;
 
 use crate::Error;
 
-/// What a cell of a [`Table`](super::Table) or a [`Row`](super::Row) can be made from: a float, an
-/// integer, a `bool`, a `char` or text, also by reference or in an `Option`. The trait is sealed.
+/// A value for a cell of a [`Table`](super::Table) or a [`Row`](super::Row): a float, an integer, a
+/// `bool`, a `char` or text, also by reference or in an `Option`. The trait is sealed.
 ///
 /// `None`, NaN and blank text are missing values.
 pub trait Cell: sealed::Sealed {}
@@ -71,8 +71,8 @@ const MISSING: [&str; 5] = ["na", "n/a", "#n/a", "null", "none"];
 /// The largest integer up to which an `f64` holds every one.
 const EXACT: f64 = (1_u64 << 53) as f64;
 
-/// A failure says what was expected.
-type Read<T> = Result<T, &'static str>;
+/// The error says what was expected.
+type Parsed<T> = Result<T, &'static str>;
 
 impl Value<'_> {
     pub(super) fn into_owned(self) -> Value<'static> {
@@ -86,7 +86,7 @@ impl Value<'_> {
     }
 
     /// NaN if it is missing.
-    pub(super) fn number(&self) -> Read<f64> {
+    pub(super) fn number(&self) -> Parsed<f64> {
         let number = match self {
             Self::Missing => f64::NAN,
             Self::Float(value) => *value,
@@ -100,7 +100,7 @@ impl Value<'_> {
         }
     }
 
-    pub(super) fn integer(&self) -> Read<f64> {
+    pub(super) fn integer(&self) -> Parsed<f64> {
         match self.number()? {
             number if number.abs() >= EXACT => Err("an integer below 2^53 (an id is a category)"),
             number if number.fract().abs() > 0.0 => Err("a whole number"),
@@ -108,8 +108,8 @@ impl Value<'_> {
         }
     }
 
-    /// Writes the level that it stands for to `level`: without outer spaces, with single inner ones,
-    /// and in lower case unless that is kept. It is empty for a missing value.
+    /// Writes the value's level to `level`: trimmed, with single inner spaces, and in lower case
+    /// unless `keep_case`. It is empty for a missing value.
     pub(super) fn write_level(&self, keep_case: bool, level: &mut String) {
         level.clear();
         for word in self.text().split(is_blank).filter(|word| !word.is_empty()) {
@@ -121,7 +121,8 @@ impl Value<'_> {
                 false if word.is_ascii() => {
                     level.extend(word.chars().map(|letter| letter.to_ascii_lowercase()));
                 }
-                // By way of upper case, so that "ẞ" and "ß" meet "SS", and a final "ς" meets "Σ".
+                // Converts through upper case, so that "ẞ" and "ß" match "SS", and a final "ς"
+                // matches "Σ".
                 false => level.extend(
                     word.chars()
                         .flat_map(char::to_lowercase)
@@ -150,12 +151,12 @@ impl Value<'_> {
     }
 }
 
-/// A space, or one of no width, such as the byte order mark that starts some files.
+/// Whitespace or a zero-width space, such as the byte order mark that starts some files.
 fn is_blank(letter: char) -> bool {
     letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}')
 }
 
-fn parse(text: &str) -> Read<f64> {
+fn parse(text: &str) -> Parsed<f64> {
     let is = |word: &&str| text.eq_ignore_ascii_case(word);
     match text.parse() {
         Ok(number) => Ok(number),

@@ -1,5 +1,5 @@
-//! Input types, which carry what is known about the rows: the columns' names and kinds, and what
-//! the weights mean.
+//! Input types that carry what is known about the rows: the columns' names and kinds, and the
+//! meaning of the weights.
 //!
 //! Plain arrays work wherever these do.
 //!

@@ -6,9 +6,9 @@ use super::Cell;
 use super::cell::{self, Value};
 use crate::Float;
 
-/// One row for a fitted pipeline: named cells for one that was fitted on a [`Table`](super::Table).
-/// A call that takes `impl Into<Row>` also takes a one-dimensional array, for one that was fitted on
-/// an array.
+/// One row of named cells, for a pipeline that was fitted on a [`Table`](super::Table). For a
+/// pipeline that was fitted on an array, calls that take `impl Into<Row>` take a one-dimensional
+/// array.
 ///
 /// The pipeline knows each column's kind, so any cell may be text, as it comes from a file.
 ///
@@ -20,7 +20,7 @@ use crate::Float;
 /// ```
 #[derive(Debug, Clone)]
 pub struct Row<'a, F: Float = f64> {
-    /// If it came as an array.
+    /// The cells, if the row was given as an array.
     pub(crate) values: Option<ArrayView1<'a, F>>,
     pub(super) named: Vec<(String, Value<'static>)>,
 }

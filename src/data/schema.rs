@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::cell::Value;
 use crate::{Error, Result};
 
-/// The columns of some rows: how many there are, which hold categories and, for a
+/// A description of the columns: their number, which are categorical and, for a
 /// [`Table`](super::Table), their names and levels.
 ///
 /// A fitted pipeline keeps the schema that it was trained on, and gives it to every step. A clone
@@ -87,7 +87,7 @@ impl Schema {
         })
     }
 
-    /// Also takes these `columns` for category codes, as a `categorical_columns` option declares.
+    /// Marks these `columns` as categorical too, as a `categorical_columns` option declares.
     pub(crate) fn with_categories(mut self, columns: &[usize]) -> Result<Self> {
         if let Some(column) = columns.iter().find(|&&column| column >= self.ncols) {
             let found = format_args!("a list with column {column}");
@@ -100,8 +100,8 @@ impl Schema {
         Ok(self)
     }
 
-    /// The schema of rows that a step has made of these. For each of their columns, `sources` has
-    /// the categorical or integer column that it repeats, if any.
+    /// The schema of a preparation's output. For each output column, `sources` has the categorical
+    /// or integer input column that it repeats, if any.
     pub(crate) fn derived(&self, sources: &[Option<usize>]) -> Result<Self> {
         let is_category = |source: usize| self.categorical.binary_search(&source).is_ok();
         let categorical = (0..sources.len()).filter(|&at| sources[at].is_some_and(is_category));
@@ -149,7 +149,7 @@ impl Schema {
         names.iter().map(|name| index.find(name)).collect()
     }
 
-    /// Where each of its columns is among those that are `served`.
+    /// The position of each of this schema's columns among the `served` names.
     pub(super) fn positions_among(&self, served: &[&str]) -> Result<Vec<usize>> {
         if self.names().eq(served.iter().copied()) {
             return Ok((0..self.ncols).collect());
@@ -157,7 +157,7 @@ impl Schema {
         let names = Names::new(served.iter().copied());
         let positions = self.names().map(|name| names.find(name));
         let positions = positions.collect::<Result<Vec<_>>>()?;
-        // Of two names that differ only in case, one must not pass for both.
+        // One served column must not match two names that differ only in case.
         let mut uses = vec![0; served.len()];
         positions.iter().for_each(|&at| uses[at] += 1);
         match (self.names().zip(&positions)).find(|&(name, &at)| uses[at] > 1 && served[at] != name)
@@ -180,8 +180,8 @@ impl Schema {
         (0..self.columns.len()).filter(is_integer).collect()
     }
 
-    /// The levels of a table's categorical column, sorted. A level's code is its position here, a
-    /// level that is not here has the code after the last, and a missing value is NaN.
+    /// The levels of a table's categorical column, sorted. A level's code is its position in this
+    /// list. An unseen level has the code after the last, and a missing value is NaN.
     pub fn levels(&self, column: usize) -> Option<&[String]> {
         match &self.columns.get(column)?.kind {
             Kind::Category { levels, .. } => Some(levels),
@@ -189,7 +189,7 @@ impl Schema {
         }
     }
 
-    /// Whether it is a table's. NaN is then known to mean a missing value.
+    /// Whether this is a table's schema. NaN is then known to mean a missing value.
     pub(crate) fn is_named(&self) -> bool {
         !self.columns.is_empty()
     }
@@ -197,7 +197,7 @@ impl Schema {
 
 /// Names, ready to be looked up.
 struct Names<'a> {
-    /// Each as it is matched loosely, as it was given, and its position. Sorted.
+    /// Each name normalised, as given, and its position. Sorted.
     sorted: Vec<(String, &'a str, usize)>,
 }
 
@@ -205,14 +205,14 @@ impl<'a> Names<'a> {
     fn new(names: impl Iterator<Item = &'a str>) -> Self {
         let mut sorted: Vec<_> = names
             .zip(0..)
-            .map(|(name, at)| (loose(name), name, at))
+            .map(|(name, at)| (normalized(name), name, at))
             .collect();
         sorted.sort_unstable();
         Self { sorted }
     }
 
     fn find(&self, name: &str) -> Result<usize> {
-        let key = loose(name);
+        let key = normalized(name);
         let from = self.sorted.partition_point(|entry| entry.0 < key);
         let alike = self.sorted[from..]
             .iter()
@@ -233,7 +233,7 @@ fn missing(name: &str) -> Error {
     Error::column(name, "is missing: add it, or check its spelling")
 }
 
-fn loose(name: &str) -> String {
+fn normalized(name: &str) -> String {
     let mut key = String::new();
     Value::Text(name.into()).write_level(false, &mut key);
     key

@@ -8,12 +8,13 @@ use super::sparse::SparseRows;
 use crate::base::memory;
 use crate::{Float, Result};
 
-/// What a [`Split`](crate::validation::Split) can [take](crate::validation::Split::take) rows from:
-/// any array, `Vec` or slice, a [`Table`] or sparse rows, each by reference. The trait is sealed.
+/// A container that a [`Split`](crate::validation::Split) can
+/// [take](crate::validation::Split::take) rows from: any array, `Vec` or slice, a [`Table`] or
+/// sparse rows, each by reference. The trait is sealed.
 ///
 /// `T` is the type of the cells and `D` the dimension. Both are inferred.
 pub trait SelectRows<'a, T, D>: Sized {
-    /// What holds the copied rows.
+    /// The type of the copied rows.
     type Owned;
 
     #[doc(hidden)]

@@ -11,8 +11,10 @@ use crate::{Error, Result};
 /// Rows with named columns of numbers, integers and categories, any of which may have missing
 /// values.
 ///
-/// A pipeline that is fitted on a table saves its [`Schema`], and finds the columns of new rows by
-/// name: in any order, and among any others. A level that training never saw is fine.
+/// Build a table [column by column](Self::builder) or [from CSV records](Self::from_records). A
+/// pipeline that is fitted on a table saves its [`Schema`], and finds the columns of new rows by
+/// name. They may come in any order, with extra columns, and with levels that were not seen in
+/// training.
 ///
 /// ```
 /// use counterweight::data::Table;
@@ -67,7 +69,9 @@ impl Table {
         Ok(self.cells.column(self.schema.position(name)?))
     }
 
-    /// Each row's level in a categorical column, such as to report by. A missing one is `""`.
+    /// Each row's level in a categorical column, such as the labels or a subgroup. Levels are in
+    /// lower case unless the table [keeps case](super::TableBuilder::keep_case), and a missing
+    /// value is `""`.
     ///
     /// # Errors
     ///
@@ -152,7 +156,7 @@ impl Table {
     }
 }
 
-/// Missing values are equal.
+/// Missing values are equal to each other.
 impl PartialEq for Table {
     fn eq(&self, other: &Self) -> bool {
         let same = |(a, b): (&f64, &f64)| a == b || (a.is_nan() && b.is_nan());

@@ -9,8 +9,9 @@ use crate::base::input;
 use crate::base::weights::{WeightKind, Weights};
 use crate::{Float, Result};
 
-/// Labels with a weight for each row. Pass it where the labels go or, in a call without labels,
-/// where the scores go. A call that takes `impl Into<Weighted>` also takes a plain array.
+/// Labels with a sample weight for each row. Pass it in place of the labels or, in a call without
+/// labels, in place of the scores. A call that takes `impl Into<Weighted>` also takes a plain
+/// array.
 ///
 /// Both kinds give the same rates, areas and mean costs. They differ in how much evidence a row is:
 ///
@@ -46,7 +47,8 @@ pub struct Weighted<'a, T, D: Dimension = Ix1> {
 }
 
 impl<'a, T, D: Dimension> Weighted<'a, T, D> {
-    /// Each weight is the number of such rows that were seen, as in an aggregated table.
+    /// Frequency weights: each is the number of such rows that were seen, as in an aggregated
+    /// table.
     #[doc(alias = "frequency_weights")]
     pub fn counts<'v: 'a, 'w: 'a, W: Float>(
         values: impl AsArray<'v, T, D>,
@@ -62,8 +64,8 @@ impl<'a, T, D: Dimension> Weighted<'a, T, D> {
         }
     }
 
-    /// Each weight says how much its row stands for, such as 1 over its chance of being kept, or
-    /// how much it matters. The rows were drawn independently.
+    /// Sampling or importance weights: each says how many rows its row stands for, such as 1 over
+    /// its inclusion probability, or how much the row matters. The rows were drawn independently.
     pub fn sampled<'v: 'a, 'w: 'a, W: Float>(
         values: impl AsArray<'v, T, D>,
         weights: impl AsArray<'w, W>,

@@ -6,20 +6,21 @@ use super::pooled::HeldOut;
 use crate::Result;
 use crate::prevalence::PriorShift;
 
-/// The correlation from which two models count as one but for scale. A model that memorises falls
-/// far below it on rows that only one of the two has seen.
+/// From this correlation on, two models are taken to differ only in scale. A model that memorises
+/// falls far below it on rows that only one of the two has seen.
 const SAME_BUT_FOR_SCALE: f64 = 0.98;
-/// Smaller probabilities are left out of that judgement, as their logarithms would dominate it.
+/// Smaller probabilities are left out of the correlation, as their logarithms would dominate it.
 const NEGLIGIBLE: f64 = 1e-6;
-/// The fewest rows to make it on.
+/// The fewest rows to compute the correlation on.
 const LEAST_ROWS: usize = 20;
 
-/// The parts on the scale of the refitted model, whose scores of the same rows are `refitted`.
+/// Puts the folds' scores on the scale of the refitted model, whose scores for the same rows are
+/// `refitted`.
 ///
-/// A penalty shrinks a fold's model more than one that is trained on all rows, so a calibration of
-/// the folds would not suit the model that is served. Where the models differ only so, each part's
-/// log odds take the mean and spread of the refitted model's. That reads no label. Otherwise only
-/// the class mix is matched.
+/// A penalty shrinks a fold's model more than a model trained on all rows, so a calibration fitted
+/// to the folds would not suit the served model. If the models differ only in scale, each fold's
+/// log odds get the mean and standard deviation of the refitted model's, which uses no labels.
+/// Otherwise only the class prior is matched.
 pub(super) fn to_refitted(parts: Vec<HeldOut>, refitted: &[HeldOut]) -> Result<Vec<HeldOut>> {
     let each = parts.iter().zip(refitted);
     match each.map(|(part, like)| rescaled(part, like)).collect() {
@@ -60,7 +61,7 @@ fn rescaled(part: &HeldOut, like: &HeldOut) -> Option<HeldOut> {
     })
 }
 
-/// The logarithms less each row's mean and then each column's, and those columns' means.
+/// The logarithms, centred by row and then by column, and the column means that were subtracted.
 fn centred_logs(mut scores: Array2<f64>) -> (Array2<f64>, Array1<f64>) {
     scores.mapv_inplace(libm::log);
     let (rows, classes) = scores.dim();
@@ -69,15 +70,15 @@ fn centred_logs(mut scores: Array2<f64>) -> (Array2<f64>, Array1<f64>) {
     (scores - &means, means)
 }
 
-/// The parts, as if all their models had `learnt` this class mix.
+/// The folds' scores as if every fold's model had been trained at the class prior `learnt`.
 ///
-/// A training part with fewer rare rows leaves more to its test part, and its model says less of
-/// them, so scores pooled as they are would be biased against the labels. A model that ignores its
-/// training mix would be biased the other way by evening the parts out. They would then lie further
-/// apart than before, and are only moved together.
+/// A fold with fewer rare rows in training has more in its test set, and its model scores them
+/// lower. So scores pooled as they are would be biased against the labels. But if the model ignores
+/// its training prior, correcting each fold would add the opposite bias. That shows as fold means
+/// that lie further apart than before, and all folds then get the same correction.
 pub(super) fn to_mix(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<HeldOut>> {
     let typical = typical_mix(&parts);
-    if spread(&corrected(&parts, &typical)?) > spread(&parts) {
+    if variance_of_means(&corrected(&parts, &typical)?) > variance_of_means(&parts) {
         parts
             .iter_mut()
             .for_each(|part| part.learnt.clone_from(&typical));
@@ -85,7 +86,7 @@ pub(super) fn to_mix(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<Held
     corrected(&parts, learnt)
 }
 
-/// The mean of the class mixes that the parts' models learnt, up to a factor. There is a part.
+/// The mean training prior of the folds' models, up to a factor. There is at least one fold.
 pub(super) fn typical_mix(parts: &[HeldOut]) -> Vec<f64> {
     let share = |part: &HeldOut, class: usize| part.learnt[class] / part.learnt.iter().sum::<f64>();
     let classes = 0..parts[0].learnt.len();
@@ -94,7 +95,7 @@ pub(super) fn typical_mix(parts: &[HeldOut]) -> Vec<f64> {
         .collect()
 }
 
-/// The parts, each corrected from the class mix that its model learnt to `masses`.
+/// The folds' scores, each corrected from its model's training prior to `masses`.
 pub(super) fn corrected(parts: &[HeldOut], masses: &[f64]) -> Result<Vec<HeldOut>> {
     let correct = |part: &HeldOut| {
         let factors = masses.iter().zip(&part.learnt).map(|(to, from)| to / from);
@@ -108,8 +109,8 @@ pub(super) fn corrected(parts: &[HeldOut], masses: &[f64]) -> Result<Vec<HeldOut
     parts.iter().map(correct).collect()
 }
 
-/// The variance of the parts' mean scores, summed over the classes.
-fn spread(parts: &[HeldOut]) -> f64 {
+/// The variance of the folds' mean scores, summed over the classes.
+fn variance_of_means(parts: &[HeldOut]) -> f64 {
     let means: Vec<_> = parts
         .iter()
         .filter_map(|part| part.scores.mean_axis(Axis(0)))

@@ -1,4 +1,4 @@
-//! How a guarantee would have fared on held-out rows in time.
+//! The backtest of a guarantee, on held-out rows in order of time.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use crate::metrics::{BinaryCounts, Guarantee};
 use crate::policy::Units;
 use crate::validation::Structure;
 
-/// The held-out rows are cut into this many spans, of which the first is not tested.
+/// The held-out rows are divided into this many spans of time. The first is not tested.
 const SPANS: u32 = 5;
 
 /// The outcome in one span of time, at the threshold that the held-out rows before it would have set.
@@ -47,13 +47,16 @@ pub(super) fn run(
             pooled.select(&rows(span..span + 1)?),
         );
         let units = Units::of(structure, &before.rows);
-        let cut = before
+        let threshold = before
             .distinct(positive)
             .guaranteed(guarantee, Some(&units))
             .ok()?;
         let (scored, times) = (own.binary(positive), own.rows.iter().map(|&row| times[row]));
-        let counts =
-            BinaryCounts::from_decisions(scored.labels(), &cut.decide(&scored.scores).ok()?, &true);
+        let counts = BinaryCounts::from_decisions(
+            scored.labels(),
+            &threshold.decide(&scored.scores).ok()?,
+            &true,
+        );
         Some(Span {
             first: times.clone().min()?,
             last: times.max()?,

@@ -1,4 +1,4 @@
-//! What a pipeline is refused for before any training.
+//! The checks of a pipeline that come before any training.
 
 use super::recipe::{Rebalancing, Settings};
 use super::run::Run;

@@ -1,4 +1,5 @@
-//! From labelled rows to a saved decision that keeps its promise.
+//! From labelled rows to a saved classifier, with calibrated probabilities and decisions by cost or
+//! with a guarantee.
 //!
 //! ```
 //! use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -20,20 +21,22 @@
 //! | labelled rows, and several ideas | [`compare`] or [`compare_multiclass`] | a [`Comparison`], which fits its choice |
 //! | one idea to measure | [`Pipeline::cross_validate`] | an [`OutOfFold`] for each repeat |
 //! | labelled rows | [`Pipeline`], over [`Logistic`], [`Boosted`] or any [`Learner`] | [`Fitted`] or [`MulticlassFitted`] |
-//! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | itself |
-//! | labels that arrive in service | [`Adaptive`] | a threshold that follows them |
+//! | the scores of a model trained elsewhere | [`Policy`] or [`MulticlassPolicy`] | probabilities and decisions |
+//! | labels that arrive in production | [`Adaptive`] | a threshold that follows them |
 //!
-//! The joints are where the parts go wrong without an error, so these are fixed:
+//! Combining these steps by hand invites data leakage and other silent errors, so a pipeline always
+//! does the following:
 //!
 //! - Preparation, samplers and class weights see training rows only.
 //! - Every step knows the categories of the table, and those that any other step declares.
-//! - Copies of a row stay on one side of every split, and count once as evidence.
-//! - Neither the columns' units, the order of the rows nor the scale of sampling weights reaches a step:
-//!   samplers standardise, and the learner gets shuffled rows with those weights at a mean of 1.
-//! - Probabilities are calibrated on untouched rows, or else corrected, and never both.
+//! - Duplicate rows stay in the same fold, and count once as evidence.
+//! - Samplers standardise the columns. The learner gets shuffled rows, with sampling weights scaled
+//!   to a mean of 1.
+//! - Probabilities are either calibrated on held-out rows or corrected for the rebalancing, never
+//!   both.
 //! - Out-of-fold scores are brought to the served model's scale before they are pooled.
-//! - A guarantee is set on held-out rows scored by the very model that is served, and applies to
-//!   that model's own scores, so no later shift of the probabilities can void it.
+//! - A guarantee is set on held-out rows scored by the served model itself. It applies to that
+//!   model's raw scores, so no later adjustment of the probabilities can void it.
 
 mod alignment;
 mod backtest;

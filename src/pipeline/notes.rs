@@ -12,10 +12,10 @@ use super::backtest::{self, Span};
     serde(deny_unknown_fields)
 )]
 pub(super) struct Notes {
-    /// The rows that were taken for copies of earlier ones.
+    /// The number of rows that are duplicates of earlier rows.
     pub(super) copies: usize,
     pub(super) splits: usize,
-    /// Those of the splits whose training rows lack a class.
+    /// The number of splits whose training rows lack a class.
     pub(super) skipped_splits: usize,
     pub(super) backtest: Vec<Span>,
 }
@@ -27,7 +27,7 @@ impl fmt::Display for Notes {
         if copies > 0 {
             write!(
                 f,
-                "\ncopies of other rows, held out with them and counted once: {copies}"
+                "\nduplicate rows, kept in one fold and counted once: {copies}"
             )?;
         }
         if self.skipped_splits > 0 {

@@ -12,8 +12,8 @@ use crate::base::{label, memory};
 use crate::data::{Features, Weighted};
 use crate::{Float, Label, Result};
 
-/// One repeat of a [cross-validation](Pipeline::cross_validate): a prediction for each tested row,
-/// by a model that had not seen it.
+/// The out-of-fold predictions of one repeat of a [cross-validation](Pipeline::cross_validate): one
+/// for each tested row, from a model that was not trained on it.
 ///
 /// The rows are in the order of the input, so after k-fold they line up with it.
 #[derive(Debug, Clone, PartialEq)]
@@ -30,8 +30,8 @@ impl<L: Label> OutOfFold<L> {
         &self.classes
     }
 
-    /// The input row of each prediction, ascending. Rows of weight 0 have none, nor has a class of
-    /// one row.
+    /// The input row of each prediction, ascending. A row has no prediction if its weight is 0, or
+    /// if it is the only row of its class.
     pub fn rows(&self) -> &[usize] {
         &self.rows
     }
@@ -63,16 +63,18 @@ impl<L: Label> OutOfFold<L> {
 }
 
 impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
-    /// Predicts each row by a model that was not trained on it, and gives one [`OutOfFold`] for each
-    /// repeat.
+    /// Predicts each row with a model that was not trained on it, and returns one [`OutOfFold`] for
+    /// each repeat.
     ///
-    /// By default that is one repeat of five stratified folds. Among [splits of your
-    /// own](FitOptions::splits), a repeat ends where a row would be tested again. Measure each
-    /// repeat alone: they are the same rows, and pooling them would make an interval too narrow.
+    /// The default is one repeat of five stratified folds. With [your own
+    /// splits](FitOptions::splits), a new repeat starts where a row would be tested again. Measure
+    /// each repeat separately: they hold the same rows, so pooling them would make a confidence
+    /// interval too narrow.
     ///
-    /// The probabilities are calibrated or corrected, as a fit's are. One calibration serves all the
-    /// folds of a repeat, so that it changes no ranking. It has seen their labels, which flatters
-    /// the log loss of a few positives a little; [`compare`](super::compare) avoids that.
+    /// The probabilities are calibrated or corrected, as in a fit. All folds of a repeat share one
+    /// calibration, so it does not change the ranking. That calibration has seen their labels,
+    /// which makes the log loss slightly optimistic when there are few positives.
+    /// [`compare`](super::compare) avoids this.
     ///
     /// The cases of a row with a [count](Weighted::counts) fall in several folds, and the row gets
     /// the prediction for one of them. Measure the predictions with the same weights.
@@ -129,7 +131,8 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     }
 }
 
-/// The predictions in the order of the input. A copy gets its original's.
+/// The predictions in the order of the input. A duplicate row gets the prediction of its first
+/// occurrence.
 fn by_row<F: Float, L: Label>(
     run: &Run<'_, F, L>,
     pooled: &Pooled,

@@ -9,15 +9,15 @@ use crate::data::Weighted;
 use crate::policy::Scored;
 use crate::{Label, Result};
 
-/// What one model said about rows that it had not seen.
+/// One model's scores for rows that it was not trained on.
 #[derive(Debug)]
 pub(super) struct HeldOut {
-    /// The input rows. None weighs 0, or is a copy of another.
+    /// The input rows. None has weight 0 or is a duplicate of an earlier row.
     pub(super) rows: Vec<usize>,
     /// As for a [`Side`](crate::learners::folds::Side).
     pub(super) counts: Option<Vec<f64>>,
     pub(super) scores: Array2<f64>,
-    /// Each class's total weight in what the model learnt from, after rebalancing.
+    /// Each class's total weight in the model's training rows, after rebalancing.
     pub(super) learnt: Vec<f64>,
 }
 
@@ -28,14 +28,16 @@ pub(super) struct Pooled {
     /// For each row, the position of its split.
     pub(super) splits: Vec<usize>,
     pub(super) codes: Vec<u32>,
-    /// What each row weighs together with its copies. Their mean is 1, so that copies keep their
+    /// Each row's weight together with its duplicates. The mean is 1, so that duplicates keep their
     /// share of the population and add no evidence. `None` if all are equal.
     pub(super) weights: Option<Vec<f64>>,
-    /// What each row weighs alone, if the input has weights.
+    /// Each row's own weight, if the input has weights.
     own_weights: Option<Vec<f64>>,
-    /// Whether both are instead the numbers of cases held out.
+    /// Whether both lists of weights are counts of held-out cases.
     pub(super) weights_count: bool,
     pub(super) scores: Array2<f64>,
+    /// As for a [`HeldOut`]. It is the same for all splits.
+    pub(super) learnt: Vec<f64>,
 }
 
 impl Pooled {
@@ -64,6 +66,7 @@ impl Pooled {
             weights_count: counts.is_some(),
             weights: counts.clone().or(with_copies),
             own_weights: counts.or_else(|| weights.values().map(of_rows)),
+            learnt: parts[0].learnt.clone(),
             rows,
             scores,
         }
@@ -82,6 +85,7 @@ impl Pooled {
             own_weights: self.own_weights.as_ref().map(|all| pick(all, positions)),
             weights_count: self.weights_count,
             scores: self.scores.select(Axis(0), positions),
+            learnt: self.learnt.clone(),
         }
     }
 
@@ -108,7 +112,7 @@ impl Pooled {
         }
     }
 
-    /// As [`binary`](Self::binary), with the copies of a row counting as one row.
+    /// As [`binary`](Self::binary), with duplicate rows counted once.
     pub(super) fn distinct(&self, positive: usize) -> Scored {
         Scored {
             weights: self.own_weights.clone(),
@@ -131,7 +135,7 @@ impl Pooled {
         let [first, second] = on.masses()[..] else {
             return on.calibrate(classes)?.apply(&self.scores);
         };
-        // Small probabilities keep the more digits.
+        // Use the rare class's column, as small probabilities keep more significant digits.
         let rare = usize::from(second <= first);
         let calibration = on.binary(rare).calibrate()?;
         let mut probabilities = self.scores.clone();
@@ -143,7 +147,7 @@ impl Pooled {
     }
 }
 
-/// For each input row that is an original, what it weighs together with its copies.
+/// For the first occurrence of each input row, its weight together with its duplicates.
 pub(super) fn with_copies(weights: &Weights<'_>, originals: &[usize]) -> Vec<f64> {
     let mut sums = vec![0.0; originals.len()];
     for (row, &original) in originals.iter().enumerate() {
@@ -152,7 +156,8 @@ pub(super) fn with_copies(weights: &Weights<'_>, originals: &[usize]) -> Vec<f64
     sums
 }
 
-/// Makes scores equal that all differ only by rounding, which a calibrator would magnify.
+/// If all rows' scores differ only by rounding, makes them equal, since a calibrator would magnify
+/// the differences.
 fn level_rounding(scores: &mut Array2<f64>) {
     let Some(first) = scores.rows().into_iter().next().map(|row| row.to_owned()) else {
         return;

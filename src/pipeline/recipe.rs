@@ -8,12 +8,12 @@ use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
 use crate::{Float, Label, Result};
 
-/// How to train: a learner, with any preparation and rebalancing ahead of it.
+/// A learner with the preprocessing and rebalancing that come before it.
 ///
-/// Every step is fitted on training rows only, and the probabilities are then calibrated on rows
-/// that no step has touched. [`fit_binary`](Self::fit_binary) and [`fit`](Self::fit) give the model
-/// together with its policy, and [`compare`](super::compare) chooses among pipelines. The
-/// [module](super) has an example.
+/// Every step is fitted on training rows only, and the probabilities are then calibrated on
+/// held-out rows. [`fit_binary`](Self::fit_binary) and [`fit`](Self::fit) return the model together
+/// with its policy, and [`compare`](super::compare) chooses among pipelines. The [module](super)
+/// has an example.
 ///
 /// `M` is the learner's model, and `T` the fitted [preparation](Self::prepare).
 pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
@@ -24,7 +24,7 @@ pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
     pub(super) stopping: Option<Stopping<'a, M>>,
 }
 
-/// A learner that stops early, and what makes the pipeline's model of that one's.
+/// A learner that stops early, and the conversion from its model to the pipeline's.
 pub(super) type Stopping<'a, M> = (Boosted, Arc<dyn Fn(BoostedModel) -> M + Send + Sync + 'a>);
 
 /// A step that learns a `T` from training rows.
@@ -38,7 +38,7 @@ pub(super) struct Settings<'a, F: Float, L: Label> {
     pub(super) calibrate: bool,
     pub(super) supports_weights: bool,
     pub(super) supports_sparse: bool,
-    /// Those that the learner and the sampler declare.
+    /// The categorical columns that the learner and the sampler declare.
     pub(super) category_columns: Vec<usize>,
 }
 
@@ -51,7 +51,7 @@ pub(super) enum Rebalancing<'a, F: Float, L: Label> {
 }
 
 impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
-    /// Trains `learner` on the rows as they are.
+    /// Starts a pipeline that trains `learner`, with no preparation or rebalancing.
     ///
     /// A closure is a learner, and can return a closure as its model:
     ///
@@ -91,8 +91,8 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
         }
     }
 
-    /// Prepares the features first, ahead of any sampler. `fit` learns a [`Transform`] from the
-    /// training rows, which is then applied to them and to every row that is scored.
+    /// Adds a preprocessing step, which runs before any sampler. `fit` learns a [`Transform`] from
+    /// the training rows, which is then applied to them and to every row that is scored.
     ///
     /// ```
     /// use counterweight::ndarray::{ArrayView2, Axis};
@@ -104,12 +104,12 @@ impl<'a, F: Float, L: Label, M: Classifier<F> + Send> Pipeline<'a, F, L, M> {
     /// });
     /// ```
     ///
-    /// A table's category or integer column stays one wherever the step puts it unchanged, or with
-    /// only its missing values filled in. If such a column moves or the number of columns changes,
+    /// A table's categorical or integer column keeps its kind if the step copies it unchanged, or
+    /// only fills in its missing values. If such a column moves or the number of columns changes,
     /// the prepared columns are named by their positions. The `categorical_columns` of a learner or
-    /// a sampler count the prepared columns.
+    /// a sampler refer to the prepared columns.
     ///
-    /// To save the fitted whole, return a type of your own that serde can save.
+    /// To save the fitted pipeline, return a type of your own that serde can save.
     pub fn prepare<T: Transform<F>>(
         self,
         fit: impl Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a,
@@ -135,13 +135,14 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         self.rebalance(Rebalancing::Sampler(Arc::new(sampler)))
     }
 
-    /// Weighs the training rows so that [every class counts alike](ClassWeights::balanced).
+    /// Weights the training rows so that [every class has the same total
+    /// weight](ClassWeights::balanced).
     #[must_use]
     pub fn balanced_weights(self) -> Self {
         self.rebalance(Rebalancing::BalancedWeights)
     }
 
-    /// Weighs each training row by its class.
+    /// Weights each training row by its class.
     #[must_use]
     pub fn class_weights(self, weights: ClassWeights<L>) -> Self {
         self.rebalance(Rebalancing::ClassWeights(weights))
@@ -158,10 +159,10 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         self
     }
 
-    /// Whether to calibrate on untouched rows, as by default. If not, the probabilities get the
-    /// rebalancing's correction instead, and costs then need only one fit.
+    /// Sets whether to calibrate on held-out rows, which is the default. If not, the probabilities
+    /// get the rebalancing's prior correction instead, and a cost rule then needs only one fit.
     ///
-    /// The correction suits a model that is calibrated on its training mix. It overshoots for a
+    /// The correction suits a model that is calibrated for its training prior. It overshoots for a
     /// forest after oversampling, and is approximate after SMOTE or cleaning.
     #[must_use]
     pub fn calibrate(mut self, calibrate: bool) -> Self {
@@ -169,8 +170,8 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         self
     }
 
-    /// Declares whether the learner honours [`Training::weights`], which a closure cannot
-    /// [say for itself](Learner::supports_weights).
+    /// Declares whether the learner uses [`Training::weights`]. A closure needs this, as it cannot
+    /// implement [`Learner::supports_weights`].
     #[must_use]
     pub fn learner_supports_weights(mut self, supports_weights: bool) -> Self {
         self.settings.supports_weights = supports_weights;
@@ -226,8 +227,9 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
         }
     }
 
-    /// The same pipeline with its model and preparation boxed, so that pipelines of any learners and
-    /// preparations have one type and can be [compared](super::compare). What it fits cannot be saved.
+    /// The same pipeline with its model and preparation boxed, so that pipelines of any learners
+    /// and preparations have one type and can be [compared](super::compare). The fitted result
+    /// cannot be saved.
     #[allow(clippy::type_complexity)]
     pub fn boxed(
         self,
@@ -257,7 +259,8 @@ impl<'a, F: Float, L: Label> Settings<'a, F, L> {
         self.rebalancing.first()
     }
 
-    /// Whether a step goes by numbers of rows, so that counted rows must be repeated for it.
+    /// Whether a step counts rows and ignores weights, so that rows with counts must be repeated
+    /// for it.
     pub(super) fn counts_rows(&self) -> bool {
         matches!(
             self.rebalancing(),

@@ -9,8 +9,8 @@ use crate::cost::CostMatrix;
 use crate::metrics::{Guarantee, GuaranteedThreshold};
 use crate::{Error, Label, Result};
 
-/// Costs for any number of classes, with a floor on the recall of some. The floors hold together, and
-/// every row still gets one class. Calls that take this also take a plain `&CostMatrix`.
+/// A cost matrix with a guaranteed minimum recall for some classes. The floors hold jointly, and
+/// every row still gets one class. Calls that take this type also take a plain `&CostMatrix`.
 ///
 /// ```
 /// use counterweight::cost::CostMatrix;
@@ -23,17 +23,19 @@ use crate::{Error, Label, Result};
 /// let x = Array2::from_shape_fn((3000, 1), |(i, _)| (i * 7 % 101) as f64 + offset(i));
 ///
 /// let classes = ["high", "low", "ok"];
-/// let costs = CostMatrix::from_fn(classes, classes, |actual, said| f64::from(actual != said))?;
+/// let costs = CostMatrix::from_fn(classes, classes, |actual, given| f64::from(actual != given))?;
 /// let rule = RecallFloors::new(&costs).floor("low", 0.6).floor("high", 0.6);
 /// let fitted = Pipeline::new(Logistic::new()).fit(&x, &y, rule, 42)?;
 /// assert_eq!(fitted.decide(&array![[15.0], [50.0], [85.0]])?, array!["low", "ok", "high"]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// Each row has one *claimant*: the class with a floor whose score is highest against its prevalence.
-/// The row gets that class if the score reaches the class's threshold, and otherwise the action of
-/// least expected cost. Each threshold is the highest that [proves](crate::metrics::Ranking::guaranteed_threshold)
-/// its floor, with rows claimed by another class counted as misses, and an equal part of the risk.
+/// Each row has one *claimant*: of the classes with a floor, the one with the highest ratio of
+/// score to class prior. The row gets that class if the score reaches the class's threshold, and
+/// otherwise the action of least expected cost. Each threshold is the highest that
+/// [proves](crate::metrics::Ranking::guaranteed_threshold) its floor, where rows claimed by another
+/// class count as false negatives. A Bonferroni correction divides the risk equally among the
+/// floors.
 #[derive(Debug, Clone, PartialEq)]
 pub struct RecallFloors<L: Label, A: Label = L> {
     pub(crate) costs: CostMatrix<L, A>,
@@ -53,12 +55,12 @@ impl<L: Label, A: Label> From<&CostMatrix<L, A>> for RecallFloors<L, A> {
 }
 
 impl<L: Label> RecallFloors<L> {
-    /// No floors yet. The actions of `costs` are classes.
+    /// Starts with no floors. The actions of `costs` are the classes.
     pub fn new(costs: &CostMatrix<L>) -> Self {
         costs.into()
     }
 
-    /// At least this share of the rows of `class` is to be given that class.
+    /// Requires that at least this share of the rows of `class` are predicted as that class.
     #[must_use]
     pub fn floor(mut self, class: L, recall: f64) -> Self {
         self.floors.push((class.clone(), class, recall));
@@ -81,7 +83,7 @@ pub(crate) struct Floor {
     pub(crate) class: usize,
     /// The position of its action among those of the costs.
     pub(crate) action: usize,
-    /// What its score is divided by to find a row's claimant.
+    /// The class prior in training, which divides the score when a row's claimant is chosen.
     pub(crate) prevalence: f64,
     pub(crate) cut: GuaranteedThreshold,
 }
@@ -91,7 +93,8 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
         !self.floors.is_empty()
     }
 
-    /// Each floor with its part of the risk, and the position of its class among the sorted ones.
+    /// Each floor as a guarantee with its share of the risk, and the position of its class among
+    /// the sorted classes.
     pub(crate) fn guarantees(&self) -> Result<Vec<(Guarantee, usize)>> {
         if self.has_floors() {
             label::sorted_classes("floors", self.floors.iter().map(|floor| &floor.0))?;
@@ -107,8 +110,16 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
         self.floors.iter().map(guarantee).collect()
     }
 
-    /// Sets the thresholds on held-out `scores`, whose columns are the sorted classes. The model learnt
-    /// them at these `masses`, and `rows` gives the rows for one class against the rest.
+    /// The position among the costs' actions of the action that the floor `at` takes.
+    pub(crate) fn action(&self, at: usize) -> Result<usize> {
+        let (class, action, _) = &self.floors[at];
+        let position = (self.costs.actions().iter()).position(|other| other == action);
+        let remedy = "make it an action, as it has a floor";
+        position.ok_or_else(|| Error::missing_class("costs", class, remedy))
+    }
+
+    /// Sets the thresholds on held-out `scores`, whose columns are the sorted classes. `masses` has
+    /// each class's total weight in training, and `rows` gives one class against the rest.
     pub(crate) fn prove(
         &self,
         (scores, masses): (ArrayView2<'_, f64>, &[f64]),
@@ -116,25 +127,10 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
         units: Option<&Units>,
     ) -> Result<Vec<Floor>> {
         let guarantees = self.guarantees()?;
-        let total: f64 = masses.iter().sum();
-        let prevalence = |class: usize| (masses[class] / total).max(1e-100);
-        let claimants = Vec::from_iter(scores.rows().into_iter().map(|row| {
-            claimant(
-                guarantees
-                    .iter()
-                    .map(|&(_, class)| row[class] / prevalence(class)),
-            )
-        }));
+        let classes = Vec::from_iter(guarantees.iter().map(|&(_, class)| class));
+        let claimants = claimants(scores, masses, &classes);
         let prove = |(at, &(guarantee, class)): (usize, &(Guarantee, usize))| {
-            let (label, action, _) = &self.floors[at];
-            let action = (self
-                .costs
-                .actions()
-                .iter()
-                .position(|other| other == action))
-            .ok_or_else(|| {
-                Error::missing_class("costs", label, "make it an action, as it has a floor")
-            })?;
+            let (label, action) = (&self.floors[at].0, self.action(at)?);
             let mut rows = rows(class);
             if !rows.is_positive.contains(&true) {
                 return Err(Error::missing_class(
@@ -151,12 +147,29 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
             Ok(Floor {
                 class,
                 action,
-                prevalence: prevalence(class),
+                prevalence: prior(masses, class),
                 cut,
             })
         };
         guarantees.iter().enumerate().map(prove).collect()
     }
+}
+
+/// For each row of `scores`, the position of its claimant among `classes`. The model was trained with
+/// these total weights for all classes.
+pub(crate) fn claimants(
+    scores: ArrayView2<'_, f64>,
+    masses: &[f64],
+    classes: &[usize],
+) -> Vec<Option<usize>> {
+    let priors = Vec::from_iter(classes.iter().map(|&class| (class, prior(masses, class))));
+    let rows = scores.rows().into_iter();
+    rows.map(|row| claimant(priors.iter().map(|&(class, prior)| row[class] / prior)))
+        .collect()
+}
+
+fn prior(masses: &[f64], class: usize) -> f64 {
+    (masses[class] / masses.iter().sum::<f64>()).max(1e-100)
 }
 
 /// The position of the first of the highest `ratios`.
@@ -165,7 +178,7 @@ pub(super) fn claimant(ratios: impl Iterator<Item = f64>) -> Option<usize> {
     ratios.enumerate().reduce(higher).map(|best| best.0)
 }
 
-/// Names the class that an error is about.
+/// Adds the class of a floor to an error about that floor.
 pub(crate) fn about<L: Label>(class: &L, mut error: Error) -> Error {
     match &mut error {
         Error::TooFewRows { promise, .. } => {

@@ -1,4 +1,4 @@
-//! What a two-class decision aims at, and the cut that achieves it.
+//! The decision rules for two classes, and their thresholds.
 
 use super::ColumnCosts;
 use crate::base::floats::Floats;
@@ -10,18 +10,20 @@ use crate::metrics::{GroupedRanking, Guarantee, GuaranteedThreshold, Promised, R
 use crate::validation::Structure;
 use crate::{Error, Result};
 
-/// The share of a score by which a guaranteed threshold keeps clear of it.
+/// The least relative distance between a guaranteed threshold and a held-out score.
 const MARGIN: f64 = 1e-9;
 
-/// What a two-class decision aims at. Calls that take one also take each kind as it is.
+/// A decision rule for two classes. Calls that take a `Rule` also take the contents of any variant
+/// directly.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Rule {
     /// The least expected cost.
     Costs(BinaryCosts),
-    /// A promise about recall, false positives or precision.
+    /// A guarantee on recall, the false-positive rate or precision.
     Guarantee(Guarantee),
-    /// The least expected cost, where that depends on a column. Only a pipeline takes it.
+    /// The least expected cost, with costs that depend on a column. Only a pipeline takes this
+    /// rule.
     ColumnCosts(ColumnCosts),
 }
 
@@ -43,7 +45,7 @@ impl From<Guarantee> for Rule {
     }
 }
 
-/// A rule made ready for one model.
+/// A rule with its threshold for one model.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -53,11 +55,11 @@ impl From<Guarantee> for Rule {
 pub(crate) enum Cut {
     /// Applies to the final probability.
     Costs(BinaryCosts),
-    /// Applies to the model's own score, so that nothing done to probabilities can void it.
+    /// Applies to the model's raw score, so that no adjustment of the probabilities can void it.
     Guarantee(GuaranteedThreshold),
 }
 
-/// Held-out rows of two classes, and the probability that a model gave the positive one.
+/// Held-out rows of two classes, and a model's score for the positive class.
 #[derive(Debug)]
 pub(crate) struct Scored {
     pub(crate) is_positive: Vec<bool>,
@@ -124,8 +126,8 @@ impl Scored {
             true => (&self.is_positive).into(),
             false => self.labels(),
         };
-        // A promise would hold on the other class's probabilities too, by flagging nearly all or
-        // none.
+        // A guarantee would also hold on the wrong class's scores, by flagging nearly all rows or
+        // none. So check the direction.
         let check = |ranking: &Ranking| {
             let sizes = [ranking.negatives(), ranking.positives()];
             Direction {
@@ -164,11 +166,12 @@ impl Scored {
         found.map(|cut| cut.moved_to(self.clear_of_scores(cut.threshold())))
     }
 
-    /// A threshold that cuts these rows as `threshold` does, but not at the very edge of a score.
+    /// A threshold that makes the same decisions on these rows as `threshold`, but is not right
+    /// next to a score.
     ///
-    /// A model that was saved as text or runs on another processor changes in its last digits, and
-    /// that would carry a whole mass of tied scores across. A floor on recall is thus only lowered,
-    /// and the others only raised, so each promise stands.
+    /// A model's last digits can change when it is saved as text or runs on another processor,
+    /// which could move many tied scores across the threshold. The threshold is only lowered for a
+    /// floor on recall and only raised otherwise, so the guarantee still holds.
     fn clear_of_scores(&self, threshold: f64) -> f64 {
         let (mut below, mut above) = (f64::NEG_INFINITY, f64::INFINITY);
         for &score in &self.scores {

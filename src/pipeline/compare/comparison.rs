@@ -6,14 +6,14 @@ use super::Measure;
 use super::findings::Findings;
 use crate::{Interval, Result};
 
-/// What [`compare`](super::compare) found, with the rows to [fit](Self::fit) its choice `R` on.
-/// Printing it gives a table.
+/// The result of [`compare`](super::compare). It prints as a table, and can [fit](Self::fit) the
+/// chosen candidate, which gives an `R`.
 ///
-/// Each candidate is measured on the pooled held-out rows, with its probabilities calibrated on
-/// other rows or corrected, as it would be served. Its difference from the first has a paired
-/// interval: the wider of a normal one over rows and Student's over splits. The intervals share a
-/// risk of 5% among the candidates, so trying more does not make a false winner more likely. They
-/// are approximate, the more so with few rare rows.
+/// Each candidate is measured on its out-of-fold predictions, calibrated on other rows or
+/// corrected, as they would be when served. Its difference from the first candidate has a paired
+/// confidence interval: the wider of a normal interval over rows and a Student's t interval over
+/// splits. The intervals have a Bonferroni correction to 95% overall, so more candidates do not
+/// make a false winner more likely. They are approximate, especially with few rows of a rare class.
 pub struct Comparison<'a, R> {
     findings: Findings,
     fit: Box<dyn Fn() -> Result<R> + Send + Sync + 'a>,
@@ -25,8 +25,8 @@ impl<'a, R> Comparison<'a, R> {
         Self { findings, fit }
     }
 
-    /// Fits the chosen candidate, with the same rows, rule and options. A guarantee is thus set on
-    /// rows that had no say in the choice.
+    /// Fits the chosen candidate, with the same rows, rule and options. So a guarantee is set on
+    /// rows that did not influence the choice.
     ///
     /// # Errors
     ///
@@ -45,13 +45,14 @@ impl<'a, R> Comparison<'a, R> {
         &self.findings.names
     }
 
-    /// A candidate's value. `None` past the last candidate, and for a measure that this comparison
-    /// does not have, such as the loss of another rule.
+    /// A candidate's value of `measure`. `None` if there is no such candidate or it was ruled out,
+    /// and for a measure that this comparison lacks, such as the loss of another rule.
     pub fn value(&self, candidate: usize, measure: Measure) -> Option<f64> {
         self.findings.value(candidate, measure)
     }
 
-    /// A candidate's [value](Self::value) minus that of the first, with its interval.
+    /// A candidate's [value](Self::value) minus that of the first candidate that was not ruled out,
+    /// with its confidence interval.
     pub fn difference(&self, candidate: usize, measure: Measure) -> Option<Interval> {
         self.findings.difference(candidate, measure)
     }

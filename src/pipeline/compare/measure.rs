@@ -1,8 +1,9 @@
-//! What is measured of one candidate, and each row's part in it.
+//! The measures of one candidate, and each row's influence on them.
 
 use ndarray::Array2;
 
-use super::guarantee_loss::Planned;
+use super::floor_loss::{self, PlannedFloor};
+use super::guarantee_loss::PlannedGuarantee;
 use super::paired::{Clusters, Estimate};
 use crate::base::progress::Meter;
 use crate::metrics::{Promised, Ranking};
@@ -11,42 +12,44 @@ use crate::policy::{Scored, Units};
 use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.
-const FLOOR: f64 = 1e-15;
-/// The parts in which rows are calibrated by the other rows.
-const PARTS: usize = 5;
+const LEAST_PROBABILITY: f64 = 1e-15;
+/// Each of this many folds of the held-out rows is calibrated on the others.
+const CALIBRATION_FOLDS: usize = 5;
 
 /// A column of a [`Comparison`](super::Comparison).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Measure {
-    /// Of the model's scores, for two classes. Higher is better.
+    /// The average precision of the model's scores, for two classes. Higher is better.
     AveragePrecision,
-    /// Of the final probabilities, each read as at least 1e-15. Lower is better.
+    /// The log loss of the final probabilities, each clipped to at least 1e-15. Lower is better.
     LogLoss,
-    /// The mean cost of the decisions, for a cost rule. Lower is better.
+    /// The mean cost of the decisions, for a cost rule or recall floors. Lower is better.
     Cost,
-    /// The false-positive rate to expect from keeping a floor on recall. Lower is better.
+    /// The expected false-positive rate under a floor on recall. Lower is better.
     FalsePositiveRate,
-    /// The share of the positives that keeping any other guarantee is expected to miss. Lower is
-    /// better.
+    /// The expected false-negative rate under any other guarantee. Lower is better.
     MissRate,
 }
 
-/// The cost of deciding each held-out row by its probabilities.
+/// Returns the realised cost of each held-out row, when decided from these probabilities.
 pub(super) type Costs<'a> = &'a dyn Fn(&Pooled, &Array2<f64>) -> Result<Vec<f64>>;
 
 /// A rule, with what it takes to measure its loss.
 #[derive(Clone, Copy)]
-pub(super) enum Aim<'a> {
-    /// With the positive class, if there is one.
-    Costs(Costs<'a>, Option<usize>),
-    Guarantee(Planned, usize),
+pub(super) enum Objective<'a> {
+    /// Costs for two classes, with the positive class.
+    Costs(Costs<'a>, usize),
+    /// A cost matrix, with any recall floors.
+    Actions(Costs<'a>, &'a [PlannedFloor]),
+    /// A guarantee, with the positive class.
+    Guarantee(PlannedGuarantee, usize),
 }
 
-impl Aim<'_> {
+impl Objective<'_> {
     pub(super) fn measure(&self) -> Measure {
         match self {
-            Self::Costs(..) => Measure::Cost,
+            Self::Costs(..) | Self::Actions(..) => Measure::Cost,
             Self::Guarantee(planned, _) => match planned.guarantee.promised {
                 Promised::Recall => Measure::FalsePositiveRate,
                 Promised::FalsePositiveRate | Promised::Precision => Measure::MissRate,
@@ -58,7 +61,6 @@ impl Aim<'_> {
 /// One candidate's results on the held-out rows.
 #[derive(Debug)]
 pub(super) struct Measured {
-    pub(super) name: String,
     pub(super) estimates: Vec<(Measure, Estimate)>,
     pub(super) clusters: Clusters,
 }
@@ -66,20 +68,26 @@ pub(super) struct Measured {
 impl Measured {
     /// `probabilities` are those that would be served for the `pooled` rows.
     pub(super) fn new(
-        name: &str,
         (pooled, units): (&Pooled, Option<Units>),
         probabilities: &Array2<f64>,
-        aim: Aim<'_>,
+        objective: Objective<'_>,
     ) -> Result<Self> {
         let own = |row: usize| probabilities[[row, pooled.codes[row] as usize]];
         let log_losses =
-            Vec::from_iter((0..pooled.rows.len()).map(|row| -own(row).max(FLOOR).ln()));
+            Vec::from_iter((0..pooled.rows.len()).map(|row| -own(row).max(LEAST_PROBABILITY).ln()));
         let weight = |row| pooled.weight(row);
-        let (loss, positive) = match aim {
-            Aim::Costs(costs, positive) => {
-                (mean(&costs(pooled, probabilities)?, &weight), positive)
+        let (loss, positive) = match objective {
+            Objective::Costs(costs, positive) => (
+                mean(&costs(pooled, probabilities)?, &weight),
+                Some(positive),
+            ),
+            Objective::Actions(costs, floors) => {
+                let cheapest = costs(pooled, probabilities)?;
+                let mut cost = mean(&cheapest, &weight);
+                floor_loss::add(&mut cost, floors, pooled, &cheapest);
+                (cost, None)
             }
-            Aim::Guarantee(planned, positive) => {
+            Objective::Guarantee(planned, positive) => {
                 (planned.loss(&pooled.binary(positive))?, Some(positive))
             }
         };
@@ -92,10 +100,9 @@ impl Measured {
         }
         estimates.extend([
             (Measure::LogLoss, mean(&log_losses, &weight)),
-            (aim.measure(), loss),
+            (objective.measure(), loss),
         ]);
         Ok(Self {
-            name: name.to_owned(),
             estimates,
             clusters: Clusters {
                 counts: pooled
@@ -107,7 +114,7 @@ impl Measured {
                     ids.len()
                 }),
                 rows: units.map_or_else(
-                    || identities(pooled),
+                    || case_ids(pooled),
                     |units| units.ids.iter().map(|&id| id as usize).collect(),
                 ),
                 splits: pooled.splits.clone(),
@@ -116,31 +123,37 @@ impl Measured {
     }
 }
 
-/// A number that is the same where held-out rows are one case. Counted cases are each held out once.
-fn identities(pooled: &Pooled) -> Vec<usize> {
+/// An id for each held-out row, shared by the repeats of one input row. With counts, each case is
+/// held out only once.
+fn case_ids(pooled: &Pooled) -> Vec<usize> {
     match pooled.weights_count {
         true => (0..pooled.rows.len()).collect(),
         false => pooled.rows.clone(),
     }
 }
 
-/// A part for each held-out row, by dealing each class in turn. A row tested twice stays in one.
-fn deal(pooled: &Pooled) -> Result<Vec<usize>> {
-    // A counted row has all the cases of its class at one score, which no part could do without.
-    // Those of a split were drawn at random.
+/// Assigns each held-out row a fold, class by class in rotation. A row that is tested twice stays
+/// in one fold.
+pub(super) fn calibration_folds(pooled: &Pooled) -> Result<Vec<usize>> {
+    // With counts, one row may hold most cases of its class, and no fold could be calibrated
+    // without it. The splits divide the cases at random, so use those.
     if pooled.weights_count && pooled.splits.last() > Some(&0) {
-        return Ok(pooled.splits.iter().map(|split| split % PARTS).collect());
+        return Ok(pooled
+            .splits
+            .iter()
+            .map(|split| split % CALIBRATION_FOLDS)
+            .collect());
     }
-    let rows = identities(pooled);
+    let rows = case_ids(pooled);
     let mut of_input = vec![None; rows.iter().max().map_or(0, |last| last + 1)];
     let mut dealt = vec![0; pooled.scores.ncols()];
-    let mut part = |(&row, &class): (&usize, &u32)| {
+    let mut fold = |(&row, &class): (&usize, &u32)| {
         *of_input[row].get_or_insert_with(|| {
             dealt[class as usize] += 1;
-            dealt[class as usize] % PARTS
+            dealt[class as usize] % CALIBRATION_FOLDS
         })
     };
-    let parts = rows.iter().zip(&pooled.codes).map(&mut part).collect();
+    let folds = rows.iter().zip(&pooled.codes).map(&mut fold).collect();
     if dealt.iter().filter(|&&rows| rows > 1).count() < 2 {
         return Err(Error::Undefined {
             quantity: "the comparison",
@@ -148,19 +161,20 @@ fn deal(pooled: &Pooled) -> Result<Vec<usize>> {
             cause: "only one row of a class is tested, so label more",
         });
     }
-    Ok(parts)
+    Ok(folds)
 }
 
-/// Each row's probabilities from a calibration that has not seen it.
+/// Each row's probabilities, from a calibration fitted on the other `folds`.
 pub(super) fn calibrated<L: Label>(
     pooled: &Pooled,
+    folds: &[usize],
     classes: &[L],
     meter: &Meter<'_>,
 ) -> Result<Array2<f64>> {
-    let (parts, mut all) = (deal(pooled)?, pooled.scores.clone());
-    for part in 0..PARTS {
+    let mut all = pooled.scores.clone();
+    for fold in 0..CALIBRATION_FOLDS {
         meter.advance(0)?;
-        let (own, others): (Vec<_>, Vec<_>) = (0..parts.len()).partition(|&row| parts[row] == part);
+        let (own, others): (Vec<_>, Vec<_>) = (0..folds.len()).partition(|&row| folds[row] == fold);
         let probabilities = pooled
             .select(&own)
             .calibrated(&pooled.select(&others), classes)?;
@@ -187,12 +201,12 @@ fn mean(values: &[f64], weight: &dyn Fn(usize) -> f64) -> Estimate {
 fn average_precision(rows: &Scored) -> Result<Estimate> {
     let ranking = Ranking::new(rows.labels(), &rows.scores, &true)?;
     let value = ranking.average_precision();
-    let cuts: Vec<_> = ranking.thresholds().collect();
+    let thresholds: Vec<_> = ranking.thresholds().collect();
     // For each score, the derivative by the weight of a negative and of a positive row there.
-    let mut slopes = vec![[0.0; 2]; cuts.len()];
+    let mut slopes = vec![[0.0; 2]; thresholds.len()];
     let mut from_below = [0.0; 2];
-    for at in (1..cuts.len()).rev() {
-        let (counts, above) = (cuts[at].1, cuts[at - 1].1);
+    for at in (1..thresholds.len()).rev() {
+        let (counts, above) = (thresholds[at].1, thresholds[at - 1].1);
         let precision = counts.true_positives() / counts.flagged();
         let leverage = (counts.true_positives() - above.true_positives()) / counts.flagged();
         from_below[0] -= leverage * precision;
@@ -200,7 +214,7 @@ fn average_precision(rows: &Scored) -> Result<Estimate> {
         slopes[at] = [from_below[0], from_below[1] + precision - value];
     }
     let influence = |row: usize| {
-        let at = cuts.partition_point(|cut| cut.0 > rows.scores[row]);
+        let at = thresholds.partition_point(|threshold| threshold.0 > rows.scores[row]);
         rows.weight(row) / ranking.positives() * slopes[at][usize::from(rows.is_positive[row])]
     };
     Ok(Estimate {
@@ -227,7 +241,7 @@ mod tests {
             };
             let loss = |guarantee| {
                 let held_out = [37.0, 23.0];
-                Planned {
+                PlannedGuarantee {
                     guarantee,
                     held_out,
                 }

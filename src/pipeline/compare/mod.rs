@@ -2,6 +2,7 @@
 
 mod comparison;
 mod findings;
+mod floor_loss;
 mod guarantee_loss;
 mod measure;
 mod paired;
@@ -13,31 +14,38 @@ use ndarray::Array2;
 
 pub use self::comparison::Comparison;
 use self::findings::Findings;
-use self::guarantee_loss::Planned;
+use self::floor_loss::PlannedFloor;
+use self::guarantee_loss::PlannedGuarantee;
 pub use self::measure::Measure;
-use self::measure::{Aim, Measured};
+use self::measure::{Measured, Objective};
 use super::pooled::Pooled;
 use super::run::Run;
-use super::{Classifier, FitOptions, Fitted, MulticlassFitted, Pipeline, Rule, Transform, model};
+use super::{
+    Classifier, FitOptions, Fitted, MulticlassFitted, Pipeline, RecallFloors, Rule, Transform,
+    model,
+};
 use crate::base::weights;
-use crate::cost::CostMatrix;
+use crate::cost::RowCosts;
 use crate::data::{Features, Weighted};
 use crate::learners::folds::{Side, Splitter};
-use crate::policy::Stakes;
-use crate::policy::{check_classes, find_positive};
+use crate::policy::{about, check_classes, find_positive};
 use crate::{Error, Float, Label, Result};
 
 /// Cross-validates named pipelines on the same folds, and chooses one for `rule`.
 ///
-/// The first is the default, so list the simplest first. Another is chosen if the rule loses
-/// measurably less with it: in cost, in false positives for a floor on recall, or in misses for
-/// another guarantee. Where that cannot tell them apart, a measurably lower log loss decides.
-/// Pipelines of different learners go in one list through [`into_any`](Pipeline::into_any) or
-/// [`boxed`](Pipeline::boxed). With [groups](FitOptions::groups) or times, the intervals take groups or
-/// periods for independent.
+/// The first candidate is the default, so list the simplest first. Another is chosen if its loss
+/// under the rule is significantly lower. That loss is the cost, the false-positive rate for a
+/// floor on recall, or the miss rate for any other guarantee. If no loss is significantly lower, a
+/// significantly lower log loss decides. A candidate whose scores cannot be calibrated, because
+/// they [rank the rows backwards](crate::calibration#backward-scores), is ruled out, and printing
+/// the comparison says so.
 ///
-/// For a guarantee it leaves out the rows that [`Comparison::fit`] will set the threshold on, so
-/// the choice cannot weaken the promise.
+/// To put different learners in one list, use [`into_any`](Pipeline::into_any) or
+/// [`boxed`](Pipeline::boxed). With [groups](FitOptions::groups) or times, the confidence intervals
+/// treat groups or periods, not rows, as independent.
+///
+/// For a guarantee, the comparison leaves out the rows that [`Comparison::fit`] will set the
+/// threshold on, so the choice cannot weaken the guarantee.
 ///
 /// ```
 /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -61,9 +69,10 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # Errors
 ///
-/// If there is no candidate, and as for [`fit_binary`](Pipeline::fit_binary). The test parts must
-/// have two rows of each class between them. With a guarantee and splits of your own, there must be
-/// others before the last. The failure of one candidate is an [`Error::Candidate`].
+/// If there is no candidate or all are ruled out, and as for [`fit_binary`](Pipeline::fit_binary).
+/// The test folds must have two rows of each class between them. With a guarantee and your own
+/// splits, there must be at least two splits. A candidate that fails to train gives an
+/// [`Error::Candidate`].
 #[allow(clippy::type_complexity)]
 pub fn compare<'a, 'p: 'a, 'x: 'a, 'y: 'a, 'o: 'a, F, L, M, T, Q>(
     candidates: &[(impl AsRef<str>, Pipeline<'p, F, L, M, T>)],
@@ -87,7 +96,7 @@ where
         let costs = |pooled: &Pooled, p: &Array2<f64>| {
             let cost = |(at, &row): (usize, &usize)| {
                 let (stakes, is_positive) = (stakes(row), pooled.codes[at] as usize == positive);
-                let is_wrong = Stakes::flags(stakes, p[[at, positive]]) != is_positive;
+                let is_wrong = RowCosts::flags(stakes, p[[at, positive]]) != is_positive;
                 f64::from(is_wrong) * stakes[usize::from(is_positive)]
             };
             Ok(pooled.rows.iter().enumerate().map(cost).collect())
@@ -96,7 +105,7 @@ where
             candidates,
             &run,
             splitter,
-            Aim::Costs(&costs, Some(positive)),
+            Objective::Costs(&costs, positive),
         )
     };
     let findings = match rule {
@@ -110,17 +119,18 @@ where
             by_costs(splitter, &|row| stakes.0[row])
         }
         Rule::Guarantee(guarantee) => {
-            let promised_on = splitter
+            let calibration_set = splitter
                 .holdout(&[(guarantee, positive)], &|_, error| error)?
                 .test;
-            splitter.set_aside(&promised_on);
-            let held_out = [1 - positive, positive].map(|class| worth(&run, &promised_on, class));
+            splitter.set_aside(&calibration_set);
+            let held_out =
+                [1 - positive, positive].map(|class| effective_rows(&run, &calibration_set, class));
             measure(
                 candidates,
                 &run,
                 splitter,
-                Aim::Guarantee(
-                    Planned {
+                Objective::Guarantee(
+                    PlannedGuarantee {
                         guarantee,
                         held_out,
                     },
@@ -135,18 +145,22 @@ where
     }))
 }
 
-/// As [`compare`], for any number of classes: it chooses by the cost of the actions, and then by log
-/// loss.
+/// As [`compare`], for any number of classes. It chooses by the cost of the actions, and then by
+/// log loss.
+///
+/// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. With floors, the cost includes what
+/// keeping them is expected to cost, and the comparison leaves out the rows that their thresholds
+/// will be set on.
 ///
 /// # Errors
 ///
-/// As for [`compare`], and if the classes of `y` are not those of `costs`.
+/// As for [`compare`], and if the classes of `y` are not those of the costs.
 #[allow(clippy::type_complexity)]
 pub fn compare_multiclass<'a, 'p: 'a, 'x: 'a, 'y: 'a, 'o: 'a, F, L, A, M, T>(
     candidates: &[(impl AsRef<str>, Pipeline<'p, F, L, M, T>)],
     x: impl Into<Features<'x, F>>,
     y: impl Into<Weighted<'y, L>>,
-    costs: &CostMatrix<L, A>,
+    rule: impl Into<RecallFloors<L, A>>,
     options: impl Into<FitOptions<'o>>,
 ) -> Result<Comparison<'a, MulticlassFitted<L, A, M, T>>>
 where
@@ -157,22 +171,52 @@ where
     T: Transform<F> + 'a,
 {
     let run: Run<'a, F, L> = Run::new(x.into(), y.into(), options.into())?;
+    let rule = rule.into();
+    let (costs, mut splitter) = (&rule.costs, run.splitter());
     check_classes(("y", run.classes()), costs.classes())?;
     let of_actions = |pooled: &Pooled, p: &Array2<f64>| {
         let actions = costs.decide(&model::in_order_of(costs.classes(), p.clone()))?;
         let cost = |(&code, action): (&u32, &A)| costs.get(&run.classes()[code as usize], action);
         Ok(pooled.codes.iter().zip(&actions).filter_map(cost).collect())
     };
+    let floors = plan_floors(&run, &rule, &mut splitter)?;
     let findings = measure(
         candidates,
         &run,
-        run.splitter(),
-        Aim::Costs(&of_actions, None),
+        splitter,
+        Objective::Actions(&of_actions, &floors),
     )?;
-    let (chosen, costs) = (candidates[findings.chosen()].1.clone(), costs.into());
+    let chosen = candidates[findings.chosen()].1.clone();
     Ok(Comparison::new(findings, move || {
-        chosen.fit_run_multiclass(&run, &costs)
+        chosen.fit_run_multiclass(&run, &rule)
     }))
+}
+
+/// Describes the floors of `rule`, and sets aside the rows that their thresholds will be set on.
+fn plan_floors<F: Float, L: Label, A: Label>(
+    run: &Run<'_, F, L>,
+    rule: &RecallFloors<L, A>,
+    splitter: &mut Splitter<'_>,
+) -> Result<Vec<PlannedFloor>> {
+    let guarantees = rule.guarantees()?;
+    if guarantees.is_empty() {
+        return Ok(Vec::new());
+    }
+    let name_class = |class: usize, error| about(&run.classes()[class], error);
+    let calibration_set = splitter.holdout(&guarantees, &name_class)?.test;
+    splitter.set_aside(&calibration_set);
+    let mut floors = Vec::new();
+    for (at, (guarantee, class)) in guarantees.into_iter().enumerate() {
+        let action = &rule.costs.actions()[rule.action(at)?];
+        let costs = (run.classes().iter()).filter_map(|actual| rule.costs.get(actual, action));
+        floors.push(PlannedFloor {
+            guarantee,
+            class,
+            held_out: effective_rows(run, &calibration_set, class),
+            costs: costs.collect(),
+        });
+    }
+    Ok(floors)
 }
 
 #[allow(clippy::type_complexity)]
@@ -180,7 +224,7 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
     candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
     run: &Run<'_, F, L>,
     splitter: Splitter<'_>,
-    aim: Aim<'_>,
+    objective: Objective<'_>,
 ) -> Result<Findings> {
     if candidates.is_empty() {
         return Err(Error::Empty {
@@ -195,31 +239,46 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
     let notes = run.keep_trainable(&mut parts)?;
 
     let meter = run.start(candidates.len() * (parts.len() + 1))?;
-    let measure = |name: &str, pipeline: &Pipeline<'_, F, L, M, T>| {
+    let measure = |pipeline: &Pipeline<'_, F, L, M, T>| {
         let pooled = run.out_of_fold(pipeline, (0, &parts), &meter)?;
         let probabilities = match pipeline.settings.calibrate {
-            true => measure::calibrated(&pooled, run.classes(), &meter)?,
+            true => match measure::calibrated(
+                &pooled,
+                &measure::calibration_folds(&pooled)?,
+                run.classes(),
+                &meter,
+            ) {
+                // Scores that cannot be calibrated rule out this candidate, and no other.
+                Err(error @ Error::Undefined { .. }) => {
+                    return meter.advance(1).map(|()| Err(error));
+                }
+                probabilities => probabilities?,
+            },
             false => pooled.scores.clone(),
         };
         meter.advance(0)?;
         let measured = Measured::new(
-            name,
             (&pooled, run.units(&pooled.rows)),
             &probabilities,
-            aim,
+            objective,
         )?;
-        meter.advance(1).map(|()| measured)
+        meter.advance(1).map(|()| Ok(measured))
     };
     let mut measured = Vec::new();
     for (name, pipeline) in candidates {
         let name = name.as_ref();
-        measured.push(measure(name, pipeline).map_err(|error| of_candidate(name, error))?);
+        let outcome = measure(pipeline).map_err(|error| of_candidate(name, error))?;
+        measured.push((name, outcome));
     }
-    Ok(Findings::new(&measured, aim.measure(), notes))
+    if measured.iter().all(|(_, outcome)| outcome.is_err()) {
+        let (name, outcome) = measured.swap_remove(0);
+        return Err(of_candidate(name, outcome.expect_err("all are errors")));
+    }
+    Ok(Findings::new(&measured, objective.measure(), notes))
 }
 
-/// The independent rows that one class of a `side` is worth, at best.
-fn worth<F: Float, L: Label>(run: &Run<'_, F, L>, side: &Side, class: usize) -> f64 {
+/// An optimistic effective sample size for one class of these rows.
+fn effective_rows<F: Float, L: Label>(run: &Run<'_, F, L>, side: &Side, class: usize) -> f64 {
     let codes = run.all.class_indices();
     let rows = side.sizes(codes).get(class).copied().unwrap_or(0.0);
     let Some(units) = run.units(&side.rows) else {

@@ -1,4 +1,4 @@
-//! The interval for a difference between two candidates on the same rows.
+//! The confidence interval for a difference between two candidates on the same rows.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -7,7 +7,8 @@ use crate::base::solve::bisect;
 use crate::base::special::normal;
 use crate::base::special::small_sample::widening;
 
-/// A measure's value, and what each held-out row adds to its error, to first order.
+/// A measure's value, and each held-out row's first-order contribution to its error (its influence
+/// function).
 #[derive(Debug)]
 pub(super) struct Estimate {
     pub(super) value: f64,
@@ -25,8 +26,8 @@ pub(super) struct Clusters {
     pub(super) splits: Vec<usize>,
 }
 
-/// The wider of two intervals. That over rows is steady, but blind to the luck of training and to
-/// rows that move together. That over splits sees both, from few values.
+/// The wider of two intervals. The one over rows is stable, but ignores the randomness of training
+/// and correlated rows. The one over splits includes both, but rests on few values.
 pub(super) fn difference(own: &Estimate, first: &Estimate, by: &Clusters, level: f64) -> Interval {
     let standard_error = |clusters: &[usize], counts: Option<&[f64]>| {
         let mut sums = vec![0.0; clusters.iter().max().map_or(0, |last| last + 1)];
@@ -38,13 +39,13 @@ pub(super) fn difference(own: &Estimate, first: &Estimate, by: &Clusters, level:
     };
     let z = normal::critical_value(level);
     let z = z * by.groups.map_or(1.0, |groups| widening(z, groups as f64));
-    let mut reach = z * standard_error(&by.rows, by.counts.as_deref());
+    let mut margin = z * standard_error(&by.rows, by.counts.as_deref());
     if let Some(&freedom @ 1..) = by.splits.last() {
         let unbiased = (1.0 + 1.0 / freedom as f64).sqrt();
-        reach = reach.max(student(freedom, level) * unbiased * standard_error(&by.splits, None));
+        margin = margin.max(student(freedom, level) * unbiased * standard_error(&by.splits, None));
     }
-    let gap = own.value - first.value;
-    Interval::new(gap, gap - reach, gap + reach, level)
+    let difference = own.value - first.value;
+    Interval::new(difference, difference - margin, difference + margin, level)
 }
 
 /// The t with P(|T| ≤ t) = `level`, for Student's T with `freedom` degrees of freedom.

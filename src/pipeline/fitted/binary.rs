@@ -72,15 +72,14 @@ impl<L: Label, M, T> Fitted<L, M, T> {
             })
     }
 
-    /// What the model itself says about each row, before any calibration or correction. They rank
-    /// the rows as the [probabilities](Self::probabilities) do, and no change of prevalence moves
-    /// them.
+    /// The model's raw score for each row, before any calibration or correction. Scores rank the
+    /// rows as the [probabilities](Self::probabilities) do, and do not depend on the prevalence.
     ///
     /// # Errors
     ///
-    /// If `x` lacks a column of the training table or has a cell that does not suit it; for an array,
-    /// if it has another number of columns. If the preparation or the model fails, or the model
-    /// returns anything but probabilities.
+    /// If `x` lacks a column of the training table or has a cell of the wrong kind, or is an array
+    /// with another number of columns. If the preparation or the model fails, or the model returns
+    /// anything but probabilities.
     pub fn scores<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array1<f64>>
     where
         M: Classifier<F>,
@@ -148,22 +147,23 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         )
     }
 
-    /// What its decisions aim at.
+    /// The decision rule.
     pub fn rule(&self) -> Rule {
         self.column_costs
             .map_or_else(|| self.policy.rule(), Rule::from)
     }
 
-    /// The lowest [score](Self::scores) that it flags, as for
-    /// [`Policy::threshold`](crate::pipeline::Policy::threshold). `None` if each row has its own,
-    /// because the costs depend on a column.
+    /// The lowest [score](Self::scores) that is flagged, as for
+    /// [`Policy::threshold`](crate::pipeline::Policy::threshold). `None` if the costs depend on a
+    /// column, since each row then has its own threshold.
     pub fn threshold(&self) -> Option<f64> {
         self.policy
             .threshold()
             .filter(|_| self.column_costs.is_none())
     }
 
-    /// An [`Adaptive`] that starts from its threshold, and takes its [scores](Self::scores).
+    /// Returns an [`Adaptive`] that starts from this threshold, and takes this model's
+    /// [scores](Self::scores).
     ///
     /// # Errors
     ///
@@ -180,22 +180,24 @@ impl<L: Label, M, T> Fitted<L, M, T> {
         Adaptive::new(self.policy.clone())
     }
 
-    /// A fresh monitor to [`observe`](Self::observe) new rows with. For a table it also
+    /// Returns a new drift monitor, to pass to [`observe`](Self::observe). For a table it also
     /// [names the columns that changed](Status::changed_columns).
     ///
-    /// Its reference must be rows held out from the model that it watches. For a guarantee that is the
-    /// served model. For costs the served model has seen every row, so the fit also keeps the model of
-    /// its last fold, and the monitor watches that one's scores. There is no monitor if no row was held
-    /// out, as with costs and `calibrate(false)`, or if their scores take fewer than three values.
+    /// A monitor compares new scores with those of held-out rows. With a guarantee, it monitors the
+    /// served model. With costs, the served model was trained on every row, so the fit also keeps
+    /// the last fold's model, and the monitor uses that model's scores. The result is `None` if
+    /// there are no held-out scores to compare with, as with costs and `calibrate(false)`, or if
+    /// they take fewer than three values.
     ///
-    /// It refuses [`Monitor::update`], since probabilities would pass there for scores. On drift it
-    /// falls back on the [prevalence](Self::prevalence) at the time of this call.
+    /// [`Monitor::update`] returns an error for this monitor, since it could not tell calibrated
+    /// probabilities from scores. On drift, the monitor falls back on the
+    /// [prevalence](Self::prevalence) at the time of this call.
     pub fn monitor(&self) -> Option<Monitor<L>> {
         let prevalence = self.policy.prevalence();
         (self.monitor.as_ref()).map(|monitor| monitor.for_fitted(prevalence))
     }
 
-    /// Adds the rows `x` to its [`monitor`](Self::monitor).
+    /// Adds the rows `x` to a [`monitor`](Self::monitor) of this pipeline, and returns its status.
     ///
     /// # Errors
     ///

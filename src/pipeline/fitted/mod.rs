@@ -15,14 +15,14 @@ use crate::data::Schema;
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Error, Label, Result};
 
-/// What [`Pipeline::fit_binary`](super::Pipeline::fit_binary) gives: the schema, the preparation
-/// `T`, the model `M` and its policy `P`, which together go from rows to decisions.
-/// [`MulticlassFitted`] is the same for any number of classes.
+/// A fitted pipeline, as [`Pipeline::fit_binary`](super::Pipeline::fit_binary) returns it: the
+/// schema, the preparation `T`, the model `M` and its policy `P`, which together turn rows into
+/// decisions. [`MulticlassFitted`] is the same for any number of classes.
 ///
 /// If it was fitted on a [`Table`](crate::data::Table), it finds the columns of new rows by name.
 ///
-/// It can be saved with serde if the model and the preparation can. Printing it prints the policy,
-/// and says if the fit met copies of rows or had to skip splits.
+/// It can be saved with serde if the model and the preparation can. Printing it shows the policy,
+/// and whether the fit found duplicate rows or had to skip splits.
 ///
 /// It decides from rows:
 ///
@@ -34,8 +34,8 @@ use crate::{Error, Label, Result};
 /// # Ok(()) }
 /// ```
 ///
-/// Its policy takes the model's own scores. Probabilities in their place would void a guarantee, so
-/// it is not lent out:
+/// The policy inside takes the model's raw scores. Passing it calibrated probabilities would void a
+/// guarantee, so there is no accessor for it:
 ///
 /// ```compile_fail,E0599
 /// # use counterweight::ndarray::Array2;
@@ -49,10 +49,10 @@ pub struct Fitted<L: Label, M, T = (), P = Policy<L>> {
     pub(super) schema: Schema,
     pub(super) model: Trained<M, T>,
     pub(super) policy: P,
-    /// If so, the policy's own costs are those at the column's mean, and decide nothing.
+    /// If set, the policy holds the costs at the column's mean, which are only printed.
     pub(super) column_costs: Option<ColumnCosts>,
     pub(super) monitor: Option<Monitor<L>>,
-    /// The model whose scores the monitor knows, if that is not the one served.
+    /// The model whose scores are monitored, if that is not the served model.
     pub(super) watched: Option<Trained<M, T>>,
     pub(super) notes: Notes,
 }
@@ -86,7 +86,7 @@ any_policy!(Policy<L>);
 any_policy!(MulticlassPolicy<L, A>);
 
 impl<L: Label, M, T, P: AnyPolicy<L>> Fitted<L, M, T, P> {
-    /// The columns that it was fitted on.
+    /// The columns of the training rows.
     pub fn schema(&self) -> &Schema {
         &self.schema
     }
@@ -96,13 +96,13 @@ impl<L: Label, M, T, P: AnyPolicy<L>> Fitted<L, M, T, P> {
         self.policy.classes()
     }
 
-    /// The class mix that its probabilities are for.
+    /// The class prior that the probabilities assume.
     pub fn prevalence(&self) -> &Prevalence<L> {
         self.policy.prevalence()
     }
 
-    /// Moves it [to another class mix](Policy::at_prevalence). The decisions of a guarantee stay as
-    /// they are.
+    /// Adjusts the probabilities [to another prevalence](Policy::at_prevalence). The decisions of a
+    /// guarantee do not change.
     ///
     /// # Errors
     ///
@@ -122,7 +122,8 @@ impl<L: Label, M, T, P: AnyPolicy<L>> Fitted<L, M, T, P> {
         self.model.preparation.as_ref()
     }
 
-    /// The policy alone, for a model that will be served elsewhere. It takes that model's own scores.
+    /// Returns the policy alone, for a model that will be served elsewhere. The policy takes that
+    /// model's raw scores.
     ///
     /// # Errors
     ///
@@ -132,7 +133,7 @@ impl<L: Label, M, T, P: AnyPolicy<L>> Fitted<L, M, T, P> {
             Some(_) => Err(Error::Undefined {
                 quantity: "the policy alone",
                 class: None,
-                cause: "its costs depend on a column, so keep the fitted whole",
+                cause: "its costs depend on a column, so keep the fitted pipeline",
             }),
             None => Ok(self.policy),
         }
@@ -144,7 +145,7 @@ impl<L: Label, M, T, P: AnyPolicy<L>> fmt::Display for Fitted<L, M, T, P> {
         if let Some(costs) = &self.column_costs {
             writeln!(
                 f,
-                "{}\nat that column's mean, it",
+                "{}\nfor a row with that column's mean:",
                 costs.describe(&self.schema)
             )?;
         }

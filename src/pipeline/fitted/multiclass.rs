@@ -7,8 +7,13 @@ use crate::data::{Features, Row};
 use crate::pipeline::{Classifier, MulticlassPolicy, Transform, model};
 use crate::{Float, Label, Result};
 
-/// What [`Pipeline::fit`](crate::pipeline::Pipeline::fit) gives: a [`Fitted`] for any number of
-/// classes `L`, which chooses among the actions `A`.
+/// A [`Fitted`] for any number of classes `L`, which chooses among the actions `A`.
+/// [`Pipeline::fit`](crate::pipeline::Pipeline::fit) returns it.
+///
+/// To follow label shift, give its probabilities on new rows to
+/// [`MaximumLikelihood`](crate::prevalence::MaximumLikelihood), and the estimate to
+/// [`set_prevalence`](Fitted::set_prevalence). [`MixtureTest`](crate::prevalence::MixtureTest)
+/// checks for other drift.
 pub type MulticlassFitted<L, A, M, T = ()> = Fitted<L, M, T, MulticlassPolicy<L, A>>;
 
 impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
@@ -16,7 +21,7 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
     ///
     /// # Errors
     ///
-    /// As for the scores of two classes.
+    /// As for [`Fitted::scores`] with two classes.
     pub fn probabilities<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array2<f64>>
     where
         M: Classifier<F>,
@@ -25,11 +30,12 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
         self.policy.probabilities(&self.scores(x)?)
     }
 
-    /// For each row, the action of least expected cost.
+    /// For each row, the class that a [recall floor](crate::pipeline::RecallFloors) requires, or
+    /// else the action of least expected cost.
     ///
     /// # Errors
     ///
-    /// As for the scores of two classes.
+    /// As for [`Fitted::scores`] with two classes.
     pub fn decide<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array1<A>>
     where
         M: Classifier<F>,
@@ -42,7 +48,7 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
     ///
     /// # Errors
     ///
-    /// As for the scores of two classes.
+    /// As for [`Fitted::scores`] with two classes.
     pub fn probability<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<Array1<f64>>
     where
         M: Classifier<F>,
@@ -54,11 +60,11 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
         Ok(self.policy.probabilities(&scores)?.into_flat())
     }
 
-    /// For one row, the action of least expected cost.
+    /// As [`decide`](Self::decide), for one row.
     ///
     /// # Errors
     ///
-    /// As for the scores of two classes.
+    /// As for [`Fitted::scores`] with two classes.
     pub fn action<'x, F: Float>(&self, row: impl Into<Row<'x, F>>) -> Result<A>
     where
         M: Classifier<F>,
@@ -70,11 +76,11 @@ impl<L: Label, A: Label, M, T> MulticlassFitted<L, A, M, T> {
         Ok(self.policy.decide(&scores)?[0].clone())
     }
 
-    /// What the model itself says about each row and each of the [classes](Self::classes).
+    /// The model's raw score for each row and each of the [classes](Self::classes).
     ///
     /// # Errors
     ///
-    /// As for the scores of two classes.
+    /// As for [`Fitted::scores`] with two classes.
     pub fn scores<'x, F: Float>(&self, x: impl Into<Features<'x, F>>) -> Result<Array2<f64>>
     where
         M: Classifier<F>,

@@ -25,7 +25,7 @@ versioned! {
         schema: Schema,
         #[versions(2..)]
         column_costs: Option<ColumnCosts>,
-        /// The model whose scores the monitor knows, if that is not `model`.
+        /// The model whose scores are monitored, if that is not `model`.
         #[versions(2..)]
         watched: Option<M>,
     }

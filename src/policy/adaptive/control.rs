@@ -4,18 +4,18 @@ use std::collections::VecDeque;
 
 use crate::base::order;
 
-/// The scores that are remembered, and the positive rows that they span.
+/// The number of recent scores that are kept. They span about as many positive rows.
 pub(super) const MEMORY: usize = 1500;
 /// With fewer scores, the starting threshold is the better guess.
 const LEAST_MEMORY: f64 = 100.0;
 
 /// The state for a floor on recall or a ceiling on false positives.
 ///
-/// A *counted* row is of the class that the rate is about. Its *safety* is its score for recall, and
-/// the negative of that for false positives, so that errors are the rows below a cut.
+/// A *counted* row is of the class that the rate concerns. Its *safety* is its score for recall,
+/// and minus its score for false positives, so the errors are always the rows of lowest safety.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Debt {
-    /// The errors less those allowed, and no less than [`Self::least`].
+    /// The errors minus those allowed, and at least [`Self::least`].
     pub(super) errors: f64,
     pub(super) slack: f64,
     /// The counted rows that one remembered score stands for.
@@ -39,13 +39,13 @@ impl Debt {
         }
     }
 
-    /// A long calm earns no more credit than this.
+    /// The lower bound on the debt, so that a long run without errors earns only limited credit.
     pub(super) fn least(slack: f64) -> f64 {
         -3.0 * slack
     }
 
-    /// Remembers counted rows by their safety and weight. Of more than it has room for, it keeps an
-    /// even sample.
+    /// Stores counted rows, given as safety and weight. If they are too many, it keeps a systematic
+    /// sample.
     pub(super) fn remember(&mut self, mut rows: Vec<(f64, f64)>) {
         order::by_key(&mut rows, |row| order::float_key(row.0));
         let total: f64 = rows.iter().map(|row| row.1).sum();
@@ -57,7 +57,7 @@ impl Debt {
                 self.carried = self.carried.fract();
             }
         }
-        // Old scores leave from the front, so a batch must not lie there in order.
+        // Old scores are dropped from the front, so a batch must not be stored in sorted order.
         let added = &mut self.recent.make_contiguous()[before..];
         order::by_key(added, |row| {
             row.0.to_bits().wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -75,8 +75,9 @@ impl Debt {
         self.recent.iter().map(|row| f64::from(row.1)).sum()
     }
 
-    /// The lowest safety that is no error, for an allowed `rate`. `None` if too little is remembered.
-    pub(super) fn cut(&self, rate: f64) -> Option<f64> {
+    /// The lowest safety that is classified correctly, for an allowed error `rate`. `None` if too
+    /// few scores are stored.
+    pub(super) fn least_safety(&self, rate: f64) -> Option<f64> {
         let quantile = rate * (0.5 - self.errors / self.slack);
         if quantile <= 0.0 {
             return Some(f64::NEG_INFINITY);
@@ -97,12 +98,13 @@ impl Debt {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Shift {
     pub(super) log_odds: f64,
-    /// The sum of p(1 − p) behind it, which fades over [`MEMORY`].
+    /// The Fisher information behind the estimate: a sum of p(1 − p) that decays over [`MEMORY`].
     pub(super) information: f64,
 }
 
 impl Shift {
-    /// The starting calibration counts as this much, so that one storm does not undo it.
+    /// The starting calibration has this much information, so that one unusual batch does not undo
+    /// it.
     pub(super) const START: Self = Self {
         log_odds: 0.0,
         information: 500.0,
@@ -110,10 +112,10 @@ impl Shift {
     pub(super) const LARGEST: f64 = 20.0;
 
     /// Takes one Newton step, from a batch's weighted sums of y − p and of p(1 − p).
-    pub(super) fn learn(&mut self, surprise: f64, information: f64) {
+    pub(super) fn learn(&mut self, residual: f64, information: f64) {
         let kept = self.information * libm::exp(-information / MEMORY as f64);
         self.information = (kept + information).min(1e100);
-        let step = (surprise / self.information).clamp(-1.0, 1.0);
+        let step = (residual / self.information).clamp(-1.0, 1.0);
         self.log_odds = (self.log_odds + step).clamp(-Self::LARGEST, Self::LARGEST);
     }
 }

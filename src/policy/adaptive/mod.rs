@@ -27,8 +27,9 @@ use crate::{Error, Float, Label, Result};
 /// The most rows that the labels of one batch stand for.
 const MOST_WEIGHT: f64 = 1e15;
 
-/// A two-class decision that moves its threshold as labels arrive, so that it needs no assumption
-/// about the future. Labels may come late, out of order, and in batches that are empty or of one class.
+/// A two-class decision whose threshold adapts as labels arrive, so that it needs no assumption
+/// about future rows. Labels may come late, out of order, and in batches that are empty or of one
+/// class.
 ///
 /// ```
 /// use counterweight::metrics::Guarantee;
@@ -51,37 +52,40 @@ const MOST_WEIGHT: f64 = 1e15;
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// Every method takes the model's own *scores*, as a [`Policy`] does. For a fitted pipeline, start
-/// from [`Fitted::adaptive`](crate::pipeline::Fitted::adaptive). Its memory is bounded, at about
-/// 60 kB.
+/// Every method takes the model's raw *scores*, as a [`Policy`] does. For a fitted pipeline, start
+/// from [`Fitted::adaptive`](crate::pipeline::Fitted::adaptive). It uses at most about 60 kB of
+/// memory.
 ///
 /// # A floor on recall
 ///
-/// Let ε be 1 less the floor. The *debt* D is the labelled misses less ε times the labelled
-/// positives, and is kept from falling below −3B, where B is the [`slack`](Self::slack). The threshold
-/// is the quantile ε(1/2 − D/B) of the last 1,500 positives' scores. From D = B/2 on, every row is
-/// flagged. In calm times D settles at −B/2, which is a reserve against a storm.
+/// Let ε be 1 minus the floor, and call a false negative a *miss*. The *debt* D is the labelled
+/// misses minus ε times the labelled positives. It never falls below −3B, where B is the
+/// [`slack`](Self::slack). The threshold is the quantile ε(1/2 − D/B) of the last 1,500 positives'
+/// scores. When D ≥ B/2, every row is flagged. Without drift, D settles at −B/2, which is a reserve
+/// against a burst of misses.
 ///
 /// **On any sequence of rows, at any time, misses ≤ ε × positives + B/2 + U**, where U is the most
 /// positives that were ever decided and not yet labelled.
 ///
-/// Proof: take the last batch that had a miss. Not every row of it was flagged, so D was below B/2
-/// then. D is at least the labelled misses less ε times the labelled positives, as the floor at −3B only
-/// raises it. Every other miss is among the positives that were unlabelled just after that batch.
+/// Proof: take the last batch that had a miss. Not all its rows were flagged, so D was below B/2
+/// then. D is at least the labelled misses minus ε times the labelled positives, as the bound at
+/// −3B only raises it. Every other miss is among the positives that were unlabelled just after that
+/// batch.
 ///
-/// So recall to date reaches the floor as positives add up. That says nothing of one month, nor of how
-/// many rows it takes. The guarantee's confidence only sets the starting threshold. With labels from
-/// an [`Audit`](crate::metrics::Audit), the bound is about the estimated counts. Compare Gibbs and
-/// Candès (2021), *Adaptive Conformal Inference Under Distribution Shift*.
+/// So cumulative recall reaches the floor as positives accumulate. The bound says nothing about a
+/// single month, or about how many rows are flagged. The guarantee's confidence only sets the
+/// starting threshold. With labels from an [`Audit`](crate::metrics::Audit), the bound applies to
+/// the estimated counts. Compare Gibbs and Candès (2021), *Adaptive Conformal Inference Under
+/// Distribution Shift*.
 ///
 /// A **ceiling on false positives** is the mirror image, with ε the ceiling, negative rows in place of
 /// positive ones, and no row flagged from D = B/2 on.
 ///
 /// # Costs
 ///
-/// It recalibrates: it shifts the log odds until the expected positives match the labelled ones, over
-/// about the last 1,500. That has no bound. The manual has
-/// [what each achieves on flights](crate::manual::evidence#following-the-labels).
+/// With a cost rule it recalibrates online: it shifts the log odds until the expected number of
+/// positives matches the labels, over about the last 1,500 positives. No bound holds for that. The
+/// manual has [the results of both rules on flights](crate::manual::evidence#following-the-labels).
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -94,7 +98,7 @@ pub struct Adaptive<L: Label> {
     control: Control,
     budget: Option<usize>,
     record: Record,
-    /// It follows from `start` and `control`.
+    /// Computed from `start` and `control`.
     threshold: f64,
 }
 
@@ -137,8 +141,8 @@ impl<L: Label> Adaptive<L> {
         Ok(live)
     }
 
-    /// Starts from a policy, whose threshold stands until 100 positives have been labelled, unless
-    /// the debt calls for flagging all.
+    /// Starts from a policy. For a guarantee, the policy's threshold applies until 100 positives
+    /// have been labelled, unless the debt requires flagging every row.
     ///
     /// # Errors
     ///
@@ -178,18 +182,18 @@ impl<L: Label> Adaptive<L> {
         })
     }
 
-    /// Flags at most `alerts` rows in each call of [`decide`](Self::decide): those that score
-    /// highest, and of tied rows the first. The budget comes first, so it voids the bound on recall;
-    /// [`is_on_target`](Self::is_on_target) and printing say when the floor is not kept.
+    /// Flags at most `alerts` rows in each call of [`decide`](Self::decide): the highest scores,
+    /// and the earliest rows on a tie. The budget takes priority, so it voids the bound on recall.
+    /// [`is_on_target`](Self::is_on_target) and printing show when the floor is not met.
     #[must_use]
     pub fn budget(mut self, alerts: usize) -> Self {
         self.budget = Some(alerts);
         self
     }
 
-    /// Sets B, in errors. Less gives a tighter bound and a more restless threshold. By default it is
-    /// the errors that are allowed while 400 positives pass, and at least 20: for a recall of 0.8,
-    /// that is 80.
+    /// Sets the slack B, as a number of errors. Less slack gives a tighter bound and a less stable
+    /// threshold. The default is the number of errors allowed per 400 positives, and at least 20.
+    /// For a recall of 0.8, that is 80.
     ///
     /// # Errors
     ///
@@ -211,7 +215,7 @@ impl<L: Label> Adaptive<L> {
         Ok(self)
     }
 
-    /// Whether to flag each row of a batch, which it also counts.
+    /// Returns whether to flag each row of a batch, and counts the decisions.
     ///
     /// # Errors
     ///
@@ -235,15 +239,15 @@ impl<L: Label> Adaptive<L> {
     /// Learns from the labels of rows that were decided earlier, with their `scores` and whether they
     /// were `flagged` at the time. Give each row once.
     ///
-    /// It needs the labels of rows that were not flagged too. If only a sample of those is labelled,
-    /// as by an [`Audit`](crate::metrics::Audit), give [`Weighted`] labels: each weight is the number
-    /// of rows that one stands for.
+    /// Rows that were not flagged need labels too. If only a sample of them is labelled, as by an
+    /// [`Audit`](crate::metrics::Audit), give [`Weighted`] labels, where each weight is the number
+    /// of rows that a labelled row stands for.
     ///
     /// # Errors
     ///
-    /// If the lengths differ, a label is of neither class, a score is not a probability, or a weight
-    /// lies between 0 and 1. If a hundred rows have been let pass and a hundred flagged ones labelled,
-    /// but none of the former. Nothing changes then.
+    /// If the lengths differ, a label is of neither class, a score is not a probability, or a
+    /// weight lies between 0 and 1. If 100 rows have gone unflagged and 100 flagged rows have been
+    /// labelled, but no unflagged row has. Nothing changes after an error.
     pub fn update<'a, 's, 'd, F: Float>(
         &mut self,
         actual: impl Into<Weighted<'a, L>>,
@@ -288,12 +292,12 @@ impl<L: Label> Adaptive<L> {
             added[BinaryCounts::cell_of(is_positive, flagged)] += weight;
         }
         let cells = std::array::from_fn(|at| self.record.cells[at] + added[at]);
-        if self.record.ignores_passed_rows(cells) {
+        if self.record.ignores_unflagged_rows(cells) {
             return Err(Error::Undefined {
                 quantity: "the update",
                 class: None,
                 cause: "only flagged rows have been labelled, so no miss could ever show: add the \
-                        labels of rows that were let pass, or of an `Audit` of them",
+                        labels of rows that were not flagged, or of an `Audit` of them",
             });
         }
         self.record.cells = cells;
@@ -301,7 +305,8 @@ impl<L: Label> Adaptive<L> {
         Ok(())
     }
 
-    /// `rows` has whether each is positive, its score and its weight, and `cells` their outcome.
+    /// `rows` has each row's class (whether it is positive), score and weight. The array has their
+    /// confusion counts.
     fn learn(&mut self, rows: &[(bool, f64, f64)], [tp, fp, fn_, tn]: [f64; 4]) {
         let guarantee = self.guarantee();
         match (&mut self.control, guarantee) {
@@ -315,13 +320,13 @@ impl<L: Label> Adaptive<L> {
                     .max(Debt::least(debt.slack));
             }
             (Control::Shift(shift), _) => {
-                let (mut surprise, mut information) = (0.0, 0.0);
+                let (mut residual, mut information) = (0.0, 0.0);
                 for &(is_positive, score, weight) in rows {
                     let p = shifted(&self.start, shift, score);
-                    surprise += weight * (f64::from(is_positive) - p);
+                    residual += weight * (f64::from(is_positive) - p);
                     information += weight * p * (1.0 - p);
                 }
-                shift.learn(surprise, information);
+                shift.learn(residual, information);
             }
             (Control::Debt(_), None) => {}
         }
@@ -330,7 +335,7 @@ impl<L: Label> Adaptive<L> {
         }
     }
 
-    /// Gives whether the threshold may have moved.
+    /// Stores the rows' scores, and returns whether the threshold may have moved.
     fn remember(&mut self, rows: &[(bool, f64, f64)]) -> bool {
         let is_recall = self
             .guarantee()
@@ -358,10 +363,10 @@ impl<L: Label> Adaptive<L> {
     fn find_threshold(&self) -> f64 {
         let found = match (&self.control, self.start.rule()) {
             (Control::Debt(debt), Rule::Guarantee(guarantee)) => debt
-                .cut(guarantee.error_rate())
-                .map(|cut| match guarantee.promised {
-                    Promised::Recall => cut.max(0.0),
-                    _ => (-cut).next_up(),
+                .least_safety(guarantee.error_rate())
+                .map(|boundary| match guarantee.promised {
+                    Promised::Recall => boundary.max(0.0),
+                    _ => (-boundary).next_up(),
                 }),
             (Control::Shift(shift), Rule::Costs(costs)) if shift.log_odds != 0.0 => {
                 let passes = |score| shifted(&self.start, shift, score) < costs.threshold();
@@ -376,20 +381,20 @@ impl<L: Label> Adaptive<L> {
         found.or_else(|| self.start.threshold()).unwrap_or(0.0)
     }
 
-    /// The lowest score that it flags now, budget aside. It is +∞ if it flags none.
+    /// The lowest score that is flagged now, ignoring the budget. It is +∞ if none is.
     pub fn threshold(&self) -> f64 {
         self.threshold
     }
 
-    /// The outcome of all the rows labelled so far, if there are any. It has no intervals, as those
-    /// rows are no sample of a population.
+    /// The confusion counts of all rows labelled so far, if there are any. They have no confidence
+    /// intervals, as these rows are not a sample of a population.
     pub fn counts(&self) -> Option<BinaryCounts> {
         (self.record.cells != [0.0; 4])
             .then(|| BinaryCounts::from_cells(self.record.cells).derived())
     }
 
-    /// Whether the rate to date keeps the floor or the ceiling. It is true for costs, and before any
-    /// label that the rate is about.
+    /// Whether the cumulative rate meets the floor or the ceiling. It is true for a cost rule, and
+    /// until a row of the class that the rate concerns has been labelled.
     pub fn is_on_target(&self) -> bool {
         let keeps = |guarantee: Guarantee| {
             error_rate(guarantee, self.record.cells)
@@ -449,7 +454,7 @@ impl<L: Label> fmt::Display for Adaptive<L> {
                     let most = debt.slack / 2.0;
                     write!(
                         f,
-                        "\non any rows, errors pass that by at most {most:.0} and the rows awaiting labels"
+                        "\non any sequence of rows, the errors exceed that limit by at most {most:.0} plus the rows awaiting labels"
                     )?;
                 }
             }
@@ -474,7 +479,7 @@ impl<L: Label> fmt::Display for Adaptive<L> {
             {
                 write!(
                     f,
-                    ", so the floor cannot also be kept: raise the one or lower the other"
+                    ", so the floor cannot also be kept: raise the budget or lower the floor"
                 )?;
             }
         }

@@ -2,8 +2,9 @@
 
 /// The most points of history. Beyond that, every other one is dropped.
 pub(super) const MOST_POINTS: usize = 512;
-/// The labels for flagged rows alone that are taken for a habit, and not for a matter of order.
-const HABIT: f64 = 100.0;
+/// From this many labels of flagged rows only, the labels of unflagged rows are taken to be absent,
+/// not just late.
+const ONE_SIDED_LABELS: f64 = 100.0;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Record {
@@ -11,7 +12,7 @@ pub(super) struct Record {
     pub(super) decided: [f64; 2],
     /// The rows that the budget kept from being flagged.
     pub(super) turned_away: f64,
-    /// The rows flagged in batches before the first that let a row pass.
+    /// The rows flagged before the first batch that had an unflagged row.
     pub(super) flagged_early: f64,
     /// The weight of the labelled rows, in the order TP, FP, FN, TN.
     pub(super) cells: [f64; 4],
@@ -47,9 +48,11 @@ impl Record {
         [rows, flagged, tp, fp, fn_, tn]
     }
 
-    /// Whether labels with these `cells` in all leave out the rows that were let pass.
-    pub(super) fn ignores_passed_rows(&self, [tp, fp, fn_, tn]: [f64; 4]) -> bool {
-        let passed = self.decided[0] - self.decided[1];
-        passed >= HABIT && fn_ + tn == 0.0 && tp + fp - self.flagged_early >= HABIT
+    /// Whether labels with these total confusion counts leave out the unflagged rows.
+    pub(super) fn ignores_unflagged_rows(&self, [tp, fp, fn_, tn]: [f64; 4]) -> bool {
+        let unflagged = self.decided[0] - self.decided[1];
+        unflagged >= ONE_SIDED_LABELS
+            && fn_ + tn == 0.0
+            && tp + fp - self.flagged_early >= ONE_SIDED_LABELS
     }
 }

@@ -14,7 +14,7 @@ versioned! {
         start: Policy<L>,
         control: Control,
         budget: Option<u64>,
-        /// The rows decided, flagged, turned away, and flagged before any was let pass.
+        /// The rows decided, flagged, turned away, and flagged before any was left unflagged.
         rows: [Exact; 4],
         /// TP, FP, FN and TN.
         cells: [Exact; 4],
