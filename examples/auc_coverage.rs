@@ -27,7 +27,7 @@ const LEVEL: f64 = 0.95;
 const POSITIVES: [usize; 6] = [5, 10, 20, 50, 100, 200];
 const NEGATIVES: usize = 1000;
 
-/// How far apart two unit normals lie at AUCs of 0.7, 0.8, 0.9, 0.95 and 0.99.
+/// The distance between two unit normals for AUCs of 0.7, 0.8, 0.9, 0.95 and 0.99.
 const SHIFTS: [f64; 5] = [0.7416, 1.1902, 1.8124, 2.3262, 3.29];
 
 /// Labelled scores that samples are drawn from, so that the truth is known.
@@ -38,7 +38,7 @@ struct Population {
 }
 
 impl Population {
-    /// One row in ten is positive, and a share `hidden` of those scores as the negatives do.
+    /// One row in ten is positive, and a share `hidden` of the positives score like negatives.
     fn normal(name: &str, shift: f64, hidden: f64) -> Self {
         let mut rng = Xoshiro256PlusPlus::seed_from_u64(0);
         let actual: Vec<bool> = (0..200_000).map(|row| row % 10 == 0).collect();
@@ -84,13 +84,13 @@ impl Population {
         })
     }
 
-    fn side(&self, positive: bool) -> Vec<f64> {
+    fn scores_of(&self, positive: bool) -> Vec<f64> {
         let rows = (0..self.actual.len()).filter(|&row| self.actual[row] == positive);
         rows.map(|row| self.scores[row]).collect()
     }
 }
 
-/// How often intervals covered the truth. One that is refused does not.
+/// How often intervals covered the truth. An error counts as not covering.
 #[derive(Default)]
 struct Coverage {
     runs: f64,
@@ -110,7 +110,7 @@ impl Coverage {
 
 fn few_positives(population: &Population, runs: usize) -> Result<()> {
     let truth = roc_auc(&population.actual, &population.scores, &true)?;
-    let sides = [false, true].map(|positive| population.side(positive));
+    let by_class = [false, true].map(|positive| population.scores_of(positive));
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(1);
     print!("| {} | {truth:.3} |", population.name);
     for positives in POSITIVES {
@@ -119,9 +119,11 @@ fn few_positives(population: &Population, runs: usize) -> Result<()> {
             .collect();
         let mut coverage = Coverage::default();
         for _ in 0..runs {
-            let from = actual.iter().map(|&positive| &sides[usize::from(positive)]);
+            let from = actual
+                .iter()
+                .map(|&positive| &by_class[usize::from(positive)]);
             let scores: Vec<f64> = from
-                .map(|side| side[rng.random_range(0..side.len())])
+                .map(|scores| scores[rng.random_range(0..scores.len())])
                 .collect();
             let ranking = Ranking::new(&actual, &scores, &true)?;
             coverage.add(ranking.roc_auc_interval(LEVEL), truth);
@@ -132,9 +134,9 @@ fn few_positives(population: &Population, runs: usize) -> Result<()> {
     Ok(())
 }
 
-/// Draws 600 rows with chances in proportion to `chance` of a row's class, score and own noise.
+/// Draws 600 rows with probabilities proportional to `chance(class, score, noise)`.
 fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result<()> {
-    const CUT: f64 = 1.5;
+    const THRESHOLD: f64 = 1.5;
     let Population { actual, scores, .. } = Population::normal(name, SHIFTS[2], 0.0);
     let mut rng = Xoshiro256PlusPlus::seed_from_u64(2);
     let chances = actual.iter().zip(&scores);
@@ -147,7 +149,7 @@ fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result
     let squash = |scores: &[f64]| Vec::from_iter(scores.iter().map(|z| 1.0 / (1.0 + (-z).exp())));
     let bins = || Binning::Edges(vec![0.6, 0.9]);
     let auc = roc_auc(&actual, &scores, &true)?;
-    let counts = BinaryCounts::from_scores(&actual, &scores, &true, CUT)?;
+    let counts = BinaryCounts::from_scores(&actual, &scores, &true, THRESHOLD)?;
     let middle = Reliability::new(&actual, &squash(&scores), &true, bins())?.bins()[1].observed();
     let rates = [
         (Rate::Recall, counts.recall()),
@@ -171,7 +173,7 @@ fn sampled(name: &str, chance: fn(bool, f64, f64) -> f64, runs: usize) -> Result
             Ranking::new(sample, &first, &true)?.roc_auc_interval(LEVEL),
             auc,
         );
-        let flagged: Vec<bool> = first.iter().map(|&score| score >= CUT).collect();
+        let flagged: Vec<bool> = first.iter().map(|&score| score >= THRESHOLD).collect();
         for (found, (rate, truth)) in found[2..5].iter_mut().zip(rates) {
             found.add(
                 BinaryCounts::from_decisions(sample, &flagged, &true)?.interval(rate, LEVEL),

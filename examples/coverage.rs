@@ -17,7 +17,7 @@ use rayon::prelude::*;
 const VALIDATION_ROWS: usize = 1_000;
 const NEW_ROWS: usize = 20_000;
 
-/// The class whose share is estimated. The others share the rest equally.
+/// The class whose prevalence is estimated. The others share the rest equally.
 const RARE: usize = 0;
 
 /// Class k is Gaussian with unit variance, this far out along axis k. Any two classes then have an
@@ -37,15 +37,15 @@ struct Change {
     class: usize,
     /// In standard deviations, from class 1 towards the rare class.
     moved: f64,
-    spread: f64,
+    scale: f64,
 }
 
-const fn change(name: &'static str, class: usize, moved: f64, spread: f64) -> Change {
+const fn change(name: &'static str, class: usize, moved: f64, scale: f64) -> Change {
     Change {
         name,
         class,
         moved,
-        spread,
+        scale,
     }
 }
 
@@ -74,7 +74,7 @@ impl World {
         });
         for (mut row, &class) in p.rows_mut().into_iter().zip(actual) {
             if class == change.class {
-                row *= change.spread;
+                row *= change.scale;
                 row[RARE] += change.moved / 2_f64.sqrt();
                 row[1] -= change.moved / 2_f64.sqrt();
             }
@@ -106,7 +106,7 @@ impl World {
         let hard = AdjustedCount::fit(&actual, &most_probable(&validation))?
             .estimate(&most_probable(&new))?;
         let soft = SoftAdjustedCount::fit(&actual, &validation)?.estimate(&new)?;
-        // Nobody knows the true posteriors, so these are calibrated as a real model's would be.
+        // In practice the true posteriors are unknown, so calibrate as for a real model.
         let counts = ClassCounts::from_labels(&actual)?;
         let calibrator = TemperatureScaling::new().fit(&actual, &validation)?;
         let likelihood =

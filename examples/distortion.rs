@@ -1,6 +1,6 @@
 //! Resampling distorts probabilities, and its correction repairs them.
 //!
-//! A `Pipeline` makes the repair for you. This does it by hand, to show what is at stake.
+//! A `Pipeline` does this for you. This example does it by hand, to show the size of the error.
 //!
 //! Run with `cargo run --release --example distortion`.
 
@@ -26,7 +26,7 @@ fn main() -> wine::Result<()> {
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(4.0))?;
 
     println!("{} held-out wines\n", test.y.len());
-    println!("model             cut at  mean p  true share  balanced accuracy  cost");
+    println!("model             threshold  mean p  prevalence  balanced accuracy  cost");
     for (model, p, threshold) in [
         ("plain", &plain, 0.5),
         ("plain", &plain, costs.threshold()),
@@ -35,7 +35,7 @@ fn main() -> wine::Result<()> {
     ] {
         let outcome = BinaryCounts::from_scores(&test.y, p, &GOOD, threshold)?;
         println!(
-            "{model:<16}  {threshold:>6.2}  {:>6.3}  {:>10.3}  {:>17.3}  {:>4}",
+            "{model:<16}  {threshold:>9.2}  {:>6.3}  {:>10.3}  {:>17.3}  {:>4}",
             p.mean().ok_or("no rows")?,
             outcome.prevalence(),
             outcome.balanced_accuracy().ok_or("only one class")?,

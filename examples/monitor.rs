@@ -1,5 +1,5 @@
 //! Measures, by simulation, how often a `Monitor` raises a false alarm, how soon it sees a change
-//! and how well it follows the prevalence. Given `flights.csv`, it watches a model through 2013.
+//! and how well it follows the prevalence. Given `flights.csv`, it monitors a model through 2013.
 //!
 //! `cargo run --release --example monitor [STREAMS] [FLIGHTS]`
 
@@ -32,7 +32,7 @@ const SETTINGS: [(usize, usize, f64); 6] = [
     (19_000, 1000, 1.466),
 ];
 
-/// A name, and the mean and spread of the negatives and then of the positives, less the usual.
+/// A name, and the change in mean and standard deviation of the negatives and of the positives.
 const CHANGES: [(&str, [(f64, f64); 2]); 5] = [
     ("common +0.5", [(0.5, 0.0), (0.0, 0.0)]),
     ("common −0.5", [(-0.5, 0.0), (0.0, 0.0)]),
@@ -48,7 +48,7 @@ struct Source {
 }
 
 impl Source {
-    /// A rising function of a Gaussian, and not calibrated.
+    /// An increasing function of a Gaussian, so the score is not calibrated.
     fn score(&mut self, is_positive: bool) -> f64 {
         let (moved, widened) = self.change[usize::from(is_positive)];
         let noise: f64 = self.rng.sample(StandardNormal);
@@ -65,8 +65,8 @@ impl Source {
     }
 }
 
-/// One stream: whether it alarmed while only the mix moved, whether the interval covered a share of
-/// 5%, its width, the estimate's squared error, and whether each change was then seen in time.
+/// One stream: whether it alarmed while only the prevalence moved, whether the interval covered
+/// 5%, its width, the estimate's squared error, and whether each change was then detected in time.
 fn stream((negatives, positives, separation): (usize, usize, f64), seed: u64) -> Result<Vec<f64>> {
     let mut source = Source {
         rng: Rng::seed_from_u64(seed),
@@ -74,8 +74,8 @@ fn stream((negatives, positives, separation): (usize, usize, f64), seed: u64) ->
         change: [(0.0, 0.0); 2],
     };
     let actual = [vec![false; negatives], vec![true; positives]].concat();
-    let said: Vec<f64> = actual.iter().map(|&class| source.score(class)).collect();
-    let mut monitor = Monitor::fit(&actual, &said, &true)?;
+    let scores: Vec<f64> = actual.iter().map(|&class| source.score(class)).collect();
+    let mut monitor = Monitor::fit(&actual, &scores, &true)?;
     let mut share = 0.0;
     for batch in 0..QUIET_BATCHES {
         if batch % 70 == 0 {
@@ -145,7 +145,7 @@ fn read_flights(path: &str) -> Result<(Array2<f64>, Vec<bool>), Box<dyn Error>> 
 
 /// A tenth of the year's flights trains a model and another tenth is the reference. The rest are
 /// served, a day at a time.
-fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
+fn monitor_flights(path: &str) -> Result<(), Box<dyn Error>> {
     const MONTH_ENDS: [f64; 12] = [
         31., 59., 90., 120., 151., 181., 212., 243., 273., 304., 334., 365.,
     ];
@@ -160,15 +160,15 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
     let logistic = Logistic::new().categorical_columns(&[13, 14, 15]);
     let model = logistic.fit(&Training::new(&x.select(Axis(0), train), &labels(train))?)?;
     let p = model.probabilities(x.view())?;
-    let said = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| p[[row, 1]]));
-    let fitted = Monitor::fit(&labels(held_out), &said(held_out), &true)?;
+    let scores_of = |rows: &[usize]| Vec::from_iter(rows.iter().map(|&row| p[[row, 1]]));
+    let fitted = Monitor::fit(&labels(held_out), &scores_of(held_out), &true)?;
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(19.0))?;
-    let policy = Policy::fit(&labels(held_out), &said(held_out), &true, costs)?;
+    let policy = Policy::fit(&labels(held_out), &scores_of(held_out), &true, costs)?;
     // Adds what a batch costs at the monitor's prevalence, and with the policy left alone.
     let charge = |totals: &mut [f64; 2], monitor: &Monitor<bool>, rows: &[usize]| -> Result<()> {
         let moved = policy.at_prevalence(&monitor.prevalence())?;
         for (total, policy) in totals.iter_mut().zip([&moved, &policy]) {
-            let flagged = policy.decide(&said(rows))?;
+            let flagged = policy.decide(&scores_of(rows))?;
             *total += costs.realized_cost(&labels(rows), &flagged, &true)?.total();
         }
         Ok(())
@@ -187,10 +187,10 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
         let (mut alarm, mut totals) = (None, [0.0; 2]);
         for (date, rows) in (1..).zip(rows.chunk_by(|&a, &b| day(a) == day(b))) {
             charge(&mut totals, &monitor, rows)?;
-            alarm = alarm.or(monitor.update(&said(rows))?.drifted().then_some(date));
+            alarm = alarm.or(monitor.update(&scores_of(rows))?.drifted().then_some(date));
         }
         let alarm = alarm.map_or("none".into(), |date: u32| date.to_string());
-        let seen = BinaryCounts::from_scores(&labels(rows), &said(rows), &true, THRESHOLD)?;
+        let seen = BinaryCounts::from_scores(&labels(rows), &scores_of(rows), &true, THRESHOLD)?;
         report(
             &(month(rows[0]) + 1).to_string(),
             &monitor,
@@ -210,9 +210,9 @@ fn watch_flights(path: &str) -> Result<(), Box<dyn Error>> {
         let (mut monitor, mut totals) = (fitted.clone(), [0.0; 2]);
         for rows in rows.chunks(BATCH) {
             charge(&mut totals, &monitor, rows)?;
-            monitor.update(&said(rows))?;
+            monitor.update(&scores_of(rows))?;
         }
-        let seen = BinaryCounts::from_scores(&labels(&rows), &said(&rows), &true, THRESHOLD)?;
+        let seen = BinaryCounts::from_scores(&labels(&rows), &scores_of(&rows), &true, THRESHOLD)?;
         let alarm = if monitor.status().drifted() {
             "raised"
         } else {
@@ -260,5 +260,7 @@ fn report(
 fn main() -> Result<(), Box<dyn Error>> {
     let mut arguments = std::env::args().skip(1);
     simulate(arguments.next().map_or(Ok(20), |streams| streams.parse())?)?;
-    arguments.next().map_or(Ok(()), |path| watch_flights(&path))
+    arguments
+        .next()
+        .map_or(Ok(()), |path| monitor_flights(&path))
 }

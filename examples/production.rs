@@ -1,4 +1,4 @@
-//! Follows a model into production, where the class mix has changed and there are no labels:
+//! Follows a model into production, where the class prior has changed and there are no labels:
 //! fit, save, load, estimate the prevalence, and move the policy to it.
 //!
 //! Run with `cargo run --release --features serde --example production`.
@@ -13,8 +13,8 @@ use wine::{GOOD, ORDINARY, Result, Wines};
 
 const SPLITS: u64 = 50;
 
-/// Runs the whole job on one random split. Gives the estimated share of good wines, then the cost
-/// per wine with the policy as fitted, at the estimate and at the true mix.
+/// Runs the whole job on one random split. Returns the estimated prevalence of good wines, then the
+/// cost per wine with the policy as fitted, at the estimate and at the true prevalence.
 fn deploy(wines: &Wines, good_share: f64, seed: u64) -> Result<[f64; 4]> {
     // Passing over a good wine costs three times as much as buying an ordinary one.
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(3.0))?;
@@ -23,17 +23,17 @@ fn deploy(wines: &Wines, good_share: f64, seed: u64) -> Result<[f64; 4]> {
     let fitted = pipeline.fit_binary(&train.x, &train.y, &GOOD, costs, seed)?;
     let saved = serde_json::to_string(&fitted)?;
 
-    // Production is the last third, thinned to another mix. Its labels only keep the score.
-    let mix = Prevalence::new([(GOOD, good_share), (ORDINARY, 1.0 - good_share)])?;
-    let thin = RandomUnder::new().target(Target::Prevalence(mix));
+    // Production is the last third, subsampled to another prior. Its labels only measure the cost.
+    let prior = Prevalence::new([(GOOD, good_share), (ORDINARY, 1.0 - good_share)])?;
+    let thin = RandomUnder::new().target(Target::Prevalence(prior));
     let (x, y) = thin.resample(&rest.x, &rest.y, seed)?.into_parts();
 
     let mut served: Fitted<&str, LogisticModel> = serde_json::from_str(&saved)?;
     let (p, as_fitted) = (served.probabilities(&x)?, served.prevalence().clone());
     let estimate = MaximumLikelihood::new().estimate_binary(&p, &as_fitted, &GOOD)?;
 
-    let mut cost = |mix| -> Result<f64> {
-        served.set_prevalence(mix)?;
+    let mut cost = |prior| -> Result<f64> {
+        served.set_prevalence(prior)?;
         Ok(costs.realized_cost(&y, &served.decide(&x)?, &GOOD)?.mean())
     };
     let truth = Prevalence::from_labels(&y)?;
@@ -47,9 +47,9 @@ fn deploy(wines: &Wines, good_share: f64, seed: u64) -> Result<[f64; 4]> {
 
 fn main() -> Result<()> {
     let wines = Wines::load()?;
-    // A few hundred wines make one split a matter of luck.
+    // With a few hundred wines, one split is too noisy.
     println!("Trained where 14% are good. Means over {SPLITS} splits, with the cost per wine:");
-    println!("good wines  estimate  as fitted  at the estimate  at the true mix");
+    println!("good wines  estimate  as fitted  at the estimate  at the true one");
     for good_share in [0.03, 0.14, 0.4, 0.6] {
         let mut means = [0.0; 4];
         for seed in 0..SPLITS {

@@ -13,7 +13,7 @@ use rayon::prelude::*;
 /// A fit costs far more than a threshold.
 const RUNS_PER_FIT: usize = 10;
 
-/// All the cases there are, from which samples are drawn with replacement.
+/// The rows from which samples are drawn with replacement.
 struct Population {
     name: &'static str,
     x: Array2<f64>,
@@ -21,11 +21,11 @@ struct Population {
     scores: Vec<f64>,
     ranking: Ranking,
     /// The negative rows, and the positive ones.
-    sides: [Vec<usize>; 2],
+    rows_by_class: [Vec<usize>; 2],
 }
 
 impl Population {
-    /// Its scores are a logistic model's, rounded to multiples of `step`.
+    /// The scores are a logistic model's, rounded to multiples of `step`.
     fn new(name: &'static str, x: Array2<f64>, y: Vec<bool>, step: f64) -> Result<Self> {
         let model = Logistic::new().fit(&Training::new(&x, &y)?)?;
         let p = model.probabilities(x.view())?;
@@ -36,7 +36,8 @@ impl Population {
             .collect();
         Ok(Self {
             ranking: Ranking::new(&y, &scores, &true)?,
-            sides: [false, true].map(|side| (0..y.len()).filter(|&row| y[row] == side).collect()),
+            rows_by_class: [false, true]
+                .map(|class| (0..y.len()).filter(|&row| y[row] == class).collect()),
             name,
             x,
             y,
@@ -44,11 +45,11 @@ impl Population {
         })
     }
 
-    /// As many rows as hold `positives` positive ones: exactly, or else on average.
+    /// Draws a sample with `positives` positive rows: exactly, or else on average.
     fn draw(&self, positives: usize, exactly: bool, rng: &mut impl Rng) -> Vec<usize> {
         let rows = (positives as f64 / self.ranking.prevalence()) as usize;
-        let draw = |at| match &self.sides[usize::from(at < positives)] {
-            side if exactly => side[rng.random_range(0..side.len())],
+        let draw = |at| match &self.rows_by_class[usize::from(at < positives)] {
+            class if exactly => class[rng.random_range(0..class.len())],
             _ => rng.random_range(0..self.y.len()),
         };
         (0..rows).map(draw).collect()
@@ -71,28 +72,28 @@ impl Population {
             self.rank(&rows)?,
             self.rank(&self.draw(positives, false, &mut rng))?,
         );
-        let truly = |ranking: &Ranking, promise| {
-            let cut = ranking.guaranteed_threshold(promise).ok()?;
-            self.ranking.at_threshold(cut.threshold()).ok()
+        let truly = |ranking: &Ranking, guarantee| {
+            let found = ranking.guaranteed_threshold(guarantee).ok()?;
+            self.ranking.at_threshold(found.threshold()).ok()
         };
         let meets = |counts: &BinaryCounts| counts.recall() >= Some(0.9);
         let just_met = fixed.best_threshold_where(BinaryCounts::specificity, meets)?;
 
-        let said = rows
+        let probabilities = rows
             .iter()
             .map(|&row| [1.0 - self.scores[row], self.scores[row]]);
-        let said = Array2::from(said.collect::<Vec<_>>());
-        let sets = PredictionSets::fit(&self.labels(&rows), &said, [false, true], 0.9)?;
+        let probabilities = Array2::from(probabilities.collect::<Vec<_>>());
+        let sets = PredictionSets::fit(&self.labels(&rows), &probabilities, [false, true], 0.9)?;
 
         let rows = self.draw(3 * positives, true, &mut rng);
         let (x, y) = (self.x.select(Axis(0), &rows), self.labels(&rows));
         let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
         let whole_job = || match pipeline.fit_binary(&x, &y, &true, Guarantee::recall(0.9), seed) {
             Ok(fitted) => {
-                let caught = fitted.decide(&self.x.select(Axis(0), &self.sides[1]))?;
+                let caught = fitted.decide(&self.x.select(Axis(0), &self.rows_by_class[1]))?;
                 Ok(caught.mapv(f64::from).mean())
             }
-            // A refusal promises nothing. A sample of a small population has many copies.
+            // A small population gives many duplicate rows, so the fit may fail. That breaks no guarantee.
             Err(Error::TooFewRows { .. } | Error::Undefined { .. }) => Ok(None),
             Err(error) => Err(error),
         };
@@ -136,8 +137,8 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
         .nth(1)
         .map_or(Ok(2000), |runs| runs.parse())?;
     println!(
-        "| Scores | Positives | Recall 90%, just met | Recall 90% | The same by `Pipeline` | False \
-         positives 5% | Precision 50% | Found | Set coverage |\n|---|---|---|---|---|---|---|---|---|"
+        "| Scores | Positives | Recall 90%, no guarantee | Recall 90% | The same by `Pipeline` | False \
+         positives 5% | Precision 50% | Proved | Set coverage |\n|---|---|---|---|---|---|---|---|---|"
     );
     for population in populations()? {
         for positives in [30, 100, 1000] {
@@ -157,8 +158,8 @@ fn main() -> std::result::Result<(), Box<dyn std::error::Error>> {
             let fits = trials.len().div_ceil(RUNS_PER_FIT);
             let [naive, recall, mut whole] = [(0, trials.len()), (1, trials.len()), (2, fits)]
                 .map(|(at, tried)| cell(at, tried, |&rate| rate < 0.9));
-            if let refused @ 1.. = fits - rates(2).count() {
-                whole += &format!(", {refused} of {fits} refused");
+            if let failed @ 1.. = fits - rates(2).count() {
+                whole += &format!(", {failed} of {fits} failed");
             }
             println!(
                 "| {} | {positives} | {naive} | {recall} | {whole} | {} | {} | {:.0} | {:.1} |",

@@ -1,4 +1,5 @@
-//! The whole job: compare learners and rebalancing, fit with a floor on recall, and report on test rows.
+//! The whole job: compare learners and rebalancing, fit with a floor on recall, and report on test
+//! rows.
 //!
 //! Run with `cargo run --release --example quickstart`.
 
@@ -11,7 +12,7 @@ use wine::{GOOD, Wines};
 
 fn main() -> wine::Result<()> {
     let [train, test] = Wines::load()?.split(0.25, 42)?;
-    let promise = Guarantee::recall(0.8).confidence(0.95);
+    let guarantee = Guarantee::recall(0.8).confidence(0.95);
 
     let linear = Pipeline::new(Logistic::new()).into_any();
     let trees = Pipeline::new(Boosted::new()).into_any();
@@ -21,7 +22,7 @@ fn main() -> wine::Result<()> {
         ("boosted trees", trees.clone()),
         ("boosted trees, SMOTE", trees.sampler(Smote::new())),
     ];
-    let comparison = compare(&candidates, &train.x, &train.y, &GOOD, promise, 42)?;
+    let comparison = compare(&candidates, &train.x, &train.y, &GOOD, guarantee, 42)?;
     println!("{comparison:.3}\n");
 
     let fitted = comparison.fit()?;

@@ -1,5 +1,5 @@
 //! Loads what `fit_csv` saved, and prints the probability and the decision for each row of a CSV
-//! file. The model knows its columns, so they may come in any order and among others.
+//! file. Columns are matched by name, so their order does not matter and extra ones are ignored.
 //!
 //! Run with `cargo run --release --features serde --example serve_csv [CSV] [MODEL]`.
 

@@ -1,49 +1,50 @@
-//! Classification when some classes are rare: measure it fairly, rebalance the training data, undo
-//! what that does to probabilities, and decide by cost or with a promise that holds on new rows.
+//! Imbalanced classification: from a table with a rare class to a calibrated model that decides by
+//! cost, or with a guarantee on recall or precision.
 //!
 //! ```
+//! use counterweight::data::{Row, Table};
 //! use counterweight::metrics::Guarantee;
-//! use counterweight::ndarray::Array2;
-//! use counterweight::pipeline::{Logistic, Pipeline};
-//! use counterweight::resampling::Smote;
+//! use counterweight::pipeline::{Boosted, Pipeline};
 //!
-//! // Labelled rows, of which about 1 in 10 is a fraud.
-//! let x = Array2::from_shape_fn((2000, 3), |(i, j)| (i * (j + 7) % 101) as f64);
-//! let label = |i: usize| if x[[i, 0]] + (i % 40) as f64 > 110.0 { "fraud" } else { "ok" };
-//! let y: Vec<&str> = (0..2000).map(label).collect();
+//! // Made-up orders, of which about 1 in 8 is a fraud.
+//! let amount = |i: usize| i * 7 % 1009;
+//! let x = Table::builder()
+//!     .number("amount", (0..1000).map(amount))
+//!     .category("channel", (0..1000).map(|i| ["shop", "web", "app"][i % 3]))
+//!     .build()?;
+//! let y = Vec::from_iter((0..1000).map(|i| if amount(i) + i % 200 > 980 { "fraud" } else { "ok" }));
 //!
-//! // Rebalance, train, calibrate, and set a threshold that catches 90% of new frauds.
-//! let pipeline = Pipeline::new(Logistic::new()).sampler(Smote::new());
+//! // Train, calibrate, and set a threshold that catches 90% of new frauds.
+//! let pipeline = Pipeline::new(Boosted::new());
 //! let fitted = pipeline.fit_binary(&x, &y, &"fraud", Guarantee::recall(0.9), 42)?;
 //!
-//! let new = Array2::from_shape_vec((2, 3), vec![7.0, 8.0, 9.0, 98.0, 11.0, 25.0])?;
-//! assert_eq!(fitted.decide(&new)?.to_vec(), [false, true]);
-//! assert!(fitted.probabilities(&new)?[0] < 0.01);
-//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! assert!(fitted.flags(Row::new().with("amount", 990).with("channel", "web"))?);
+//! assert!(fitted.probability(Row::new().with("amount", 40).with("channel", "shop"))? < 0.02);
+//! # Ok::<(), counterweight::Error>(())
 //! ```
 //!
+//! Start with the [guide](manual::guide), or with the [equivalents](manual::migration) of
+//! imbalanced-learn and scikit-learn. Both are pages of the [manual].
+//!
 //! A [`pipeline`] works with any learner, and a [`Policy`](pipeline::Policy) with a model trained
-//! anywhere. They compose five modules, each of which can be used alone, over [`ndarray`] views:
+//! elsewhere. They are built from five modules, each of which also works alone, on [`ndarray`] views:
 //!
 //! | Module | For |
 //! |---|---|
-//! | **[`prevalence`]** | class shares, moving probabilities between them, estimating and monitoring them without labels |
-//! | **[`metrics`]** | confusion matrices, curves, best and guaranteed thresholds, intervals, audits |
+//! | **[`prevalence`]** | class priors: correcting probabilities for label shift, estimating and monitoring priors without labels |
+//! | **[`metrics`]** | confusion matrices, ROC and precision-recall curves, thresholds, confidence intervals, audits |
 //! | **[`weighting`]** | class weights, logit adjustment, focal loss |
-//! | **[`resampling`]** | SMOTE and its family, undersampling, cleaning, balanced bags, sampling in one pass |
-//! | **[`cost`]** | decisions of least expected cost, and what decisions did cost |
-//! | [`data`] | tables with named columns, categories and missing values; weights |
+//! | **[`resampling`]** | SMOTE and its variants, undersampling, cleaning, balanced bagging, sampling in one pass |
+//! | **[`cost`]** | cost-sensitive decisions, and the cost of decisions made |
+//! | [`data`] | tables with named columns, categories and missing values; sample weights |
 //! | [`calibration`] | Platt, beta, isotonic and temperature scaling |
-//! | [`validation`] | stratified, group and time splits, bootstrap intervals |
-//! | [`neighbors`] | exact search, also among categories, missing values, embeddings and sparse rows |
+//! | [`validation`] | stratified, group and time splits; bootstrap intervals |
+//! | [`neighbors`] | exact nearest neighbours, also with categories, missing values and sparse rows |
 //! | [`multilabel`] | rows with several tags |
 //!
-//! Rebalancing distorts probabilities, so whatever rebalances also hands back its correction, as a
-//! rule a [`PriorShift`](prevalence::PriorShift). After SMOTE it is an approximation, so
+//! Rebalancing distorts probabilities, so every sampler and set of class weights also returns its
+//! correction, usually a [`PriorShift`](prevalence::PriorShift). After SMOTE that is approximate, so
 //! [calibrate](calibration) if you can spare held-out rows.
-//!
-//! The [manual] says [which tool to use when](manual::guide), and maps the names of
-//! [imbalanced-learn and scikit-learn](manual::migration) to these.
 //!
 //! # Arrays
 //!
@@ -55,41 +56,44 @@
 //! An argument of type `impl Into<Features>` also takes a [`&Table`](data::Table) or
 //! [`&SparseRows`](resampling::SparseRows).
 //!
-//! A call that works row by row gives an empty result for no rows. Scores of which only the order
-//! counts may be infinite, and a logit of −∞ masks its class. An `f32` is compared with a threshold
-//! or the edge of a bin as an `f32`, so `0.7_f32` reaches 0.7.
+//! A call that works row by row returns an empty result for no rows. Scores that are only ranked may
+//! be infinite, and a logit of −∞ masks its class. An `f32` is compared with a threshold or the edge
+//! of a bin as an `f32`, so `0.7_f32` reaches 0.7.
 //!
 //! # Labels
 //!
-//! A [`Label`] is any ordered type: an integer, `bool`, a string, an enum. A list of classes given
-//! beside a matrix names its columns, in any order. Without such a list the columns are in sorted
-//! order, as are those of every result; [`sort_columns`](prevalence::sort_columns) converts from
-//! another. You always name the positive class, by reference: `&"fraud"` for `&str` labels, and
-//! `"fraud"` for `String` labels.
-//! Floats are not ordered, so convert labels such as 0.0 and 1.0 to integers first.
+//! A [`Label`] is any ordered type: an integer, `bool`, a string, an enum. Floats are not ordered,
+//! so convert labels such as 0.0 and 1.0 to integers first. You always name the positive class, by
+//! reference: `&"fraud"` for `&str` labels, and `"fraud"` for `String` labels.
 //!
-//! Beside actual labels, a list of classes may hold values or references, so any `classes()` fits
-//! as it is. A call that has only the list, such as
-//! [`Prevalence::uniform`](prevalence::Prevalence::uniform), takes its label type from it: pass
-//! `classes().to_vec()`, or the labels will be references.
+//! A list of classes passed with a matrix names its columns, in any order. Without a list, and in
+//! every result, the columns are in the sorted order of the classes;
+//! [`sort_columns`](prevalence::sort_columns) converts from another order.
+//!
+//! In a call that also takes labels, the list may hold values or references, so any `classes()` can
+//! be passed as it is. A call that takes only the list, such as
+//! [`Prevalence::uniform`](prevalence::Prevalence::uniform), infers its label type from the list:
+//! pass `classes().to_vec()`, or the labels will be references.
 //!
 //! # Probabilities
 //!
-//! They are accepted as models emit them. Exact 0 and 1 are fine, and a value up to 1e-6 outside
-//! that range is read as the nearer end. A row of K probabilities may miss a sum of 1 by 0.005 × K,
-//! and by at most 0.05, which allows for rounding to two decimals; it is then renormalised. Logits,
-//! percentages and NaN are refused, with the row and the likely cause.
+//! Probabilities are accepted as models emit them. Exact 0 and 1 are fine, and a value up to 1e-6
+//! outside that range is clamped. A row of K probabilities may miss a sum of 1 by 0.005 × K, and by
+//! at most 0.05, which allows for rounding to two decimals; the row is then renormalised. Logits,
+//! percentages and NaN return an error that names the row and the likely cause.
 //!
 //! # Sample weights
 //!
-//! Weights go where the labels do, as [`Weighted::counts(&y, &w)`](data::Weighted::counts) if a row
-//! was seen that many times, or [`Weighted::sampled(&y, &w)`](data::Weighted::sampled) if one row
-//! stands for that many. Both give the same rates. Intervals and fits rest on the rows that were seen.
+//! Pass weighted labels in place of the labels: [`Weighted::counts(&y, &w)`](data::Weighted::counts)
+//! for frequency weights, where a row was observed that many times, or
+//! [`Weighted::sampled(&y, &w)`](data::Weighted::sampled) for sampling weights, where one observed
+//! row stands for that many. Both give the same rates. They differ in the sample size behind a
+//! confidence interval or a fit.
 //!
 //! # Errors and randomness
 //!
-//! Bad input gives an [`Error`] that names the argument, row or class and says what to do. No value
-//! makes a call panic, but for a row past the end in [`SparseRows::row`](neighbors::SparseRows::row).
+//! Bad input returns an [`Error`] that names the argument, row or class and says what to do. No value
+//! makes a call panic, except a row past the end in [`SparseRows::row`](neighbors::SparseRows::row).
 //! A ratio with an empty denominator is `None`, never 0.
 //!
 //! Randomness comes from a `seed: u64` argument. The same input and seed give the same bits for any

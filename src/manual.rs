@@ -19,10 +19,10 @@ macro_rules! page {
     };
 }
 
-page!(guide, "Which tool to use when, and when not to resample.");
+page!(guide, "How to do each task, with rare classes.");
 page!(
     evidence,
-    "What resampling and its correction achieve on real data."
+    "What resampling and calibration achieve, and how often guarantees hold."
 );
 page!(
     estimation,

@@ -38,7 +38,7 @@ impl Wines {
         Ok(Self { x, y: y.into() })
     }
 
-    /// Training and test rows with the same class mix.
+    /// Training and test rows with the same class prior.
     pub fn split(&self, test_share: f64, seed: u64) -> Result<[Self; 2]> {
         let split = StratifiedSplit::new()
             .test_share(test_share)

@@ -60,8 +60,8 @@ impl Flights {
         let kept = kept(&labels, |row| row as u64)?;
         let y: Vec<String> = kept.iter().map(|&id| labels[id].clone()).collect();
         let model = Logistic::new().fit(&Training::new(&x.select(Axis(0), &kept), &y)?)?;
-        let said = model.probabilities(x.view())?;
-        let p = sampler().correction().apply(&said)?.column(0).to_vec();
+        let raw = model.probabilities(x.view())?;
+        let p = sampler().correction().apply(&raw)?.column(0).to_vec();
         Ok(Self { origins, labels, p })
     }
 

@@ -14,7 +14,7 @@ use datafusion::logical_expr::{Signature, SimpleScalarUDF, TypeSignature, create
 
 /// Plans name their functions, so every process of a cluster must register the same ones.
 ///
-/// | Function | Gives |
+/// | Function | Returns |
 /// |---|---|
 /// | `score_tally(is_positive, probability)` | a saved `ScoreTally` of the rows without a null |
 /// | `roc_auc(tally)`, `average_precision(tally)` | that metric, or null if a class has no rows |
@@ -45,7 +45,7 @@ fn external(error: impl std::error::Error + Send + Sync + 'static) -> DataFusion
 fn start_tally(arguments: AccumulatorArgs<'_>) -> Result<Box<dyn Accumulator>> {
     if arguments.is_distinct {
         return not_impl_err!(
-            "score_tally(DISTINCT ...): a tally keeps no rows, so drop the copies in a subquery"
+            "score_tally(DISTINCT ...): a tally keeps no rows, so remove duplicates in a subquery"
         );
     }
     Ok(Box::new(Tallying(ScoreTally::new())))
@@ -101,7 +101,7 @@ fn keeps(sampler: KeyedSampler<String>) -> Arc<ScalarUDF> {
     let with_id = |id| TypeSignature::Exact(vec![DataType::Utf8, id]);
     let arguments = TypeSignature::OneOf(vec![with_id(DataType::UInt64), with_id(DataType::Int64)]);
     scalar("keeps", arguments, DataType::Boolean, move |columns| {
-        // Arrow's cast would refuse negative ids, and half of all hashes are negative.
+        // Arrow's cast would fail on negative ids, and half of all hashes are negative.
         let ids = match columns[1].as_primitive_opt::<Int64Type>() {
             Some(signed) => signed.unary::<_, UInt64Type>(|id| id as u64),
             None => columns[1].as_primitive::<UInt64Type>().clone(),

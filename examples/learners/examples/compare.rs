@@ -38,7 +38,7 @@ fn main() -> Result<()> {
     let y = Array1::from(y);
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(5.0))?;
 
-    // Some wines are listed more than once. As a group, the copies stay on one side of each split.
+    // Some wines are listed more than once. As a group, duplicates stay in one fold.
     let groups = x.map_axis(Axis(1), |row| row.mapv(f64::to_bits).to_vec());
     let k_fold = StratifiedKFold::new().repeats(3);
     let splits = k_fold.split_groups(&y, &groups, 1)?;
@@ -70,7 +70,7 @@ fn main() -> Result<()> {
         );
         println!(
             "{:13}{:>6}{:>29}{:>29}",
-            "sampler", "AP", "raw, cut at 1/2", "corrected, cut at 1/6"
+            "sampler", "AP", "raw, at 1/2", "corrected, at 1/6"
         );
         for (name, raw, p) in &results {
             let precision = Ranking::new(actual, p, &true)?.average_precision();

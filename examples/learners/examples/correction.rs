@@ -1,4 +1,4 @@
-//! How good is `correction()` after each sampler, beside calibrating on untouched rows?
+//! How good is `correction()` after each sampler, compared with calibrating on held-out rows?
 //!
 //! It runs on the wine data, or on every CSV file in the folder that `COUNTERWEIGHT_DATA` names.
 //! A file has a header, numeric cells and the label last; columns named `cat…` are left out.
@@ -77,11 +77,11 @@ fn cross_validate(task: &Task, model: Model, sampler: &Sampler) -> Result<Array2
         let raw = model.predict(resampled.x(), resampled.y(), x_test.view(), seed)?;
         let corrected = resampled.correction().apply_binary(&raw, &true)?;
 
-        // The calibrators get their untouched rows from a second cross-validation, inside the
+        // The calibrators get their held-out rows from a second cross-validation, inside the
         // training part, so every column comes from the same model and sees no test row.
-        let [untouched, _] = &model.out_of_fold((&x, &y), &**sampler, &folds(&x, &y, 3)?)?;
-        let platt = Platt::fit(&y, untouched, &true)?.apply(&raw)?;
-        let isotonic = Isotonic::fit(&y, untouched, &true)?.apply(&raw)?;
+        let [held_out, _] = &model.out_of_fold((&x, &y), &**sampler, &folds(&x, &y, 3)?)?;
+        let platt = Platt::fit(&y, held_out, &true)?.apply(&raw)?;
+        let isotonic = Isotonic::fit(&y, held_out, &true)?.apply(&raw)?;
 
         for (column, p) in [raw, corrected, platt, isotonic].iter().enumerate() {
             for (&row, &p) in split.test().iter().zip(p) {
@@ -92,13 +92,13 @@ fn cross_validate(task: &Task, model: Model, sampler: &Sampler) -> Result<Array2
     Ok(pooled)
 }
 
-/// Folds that keep the copies of a row together, or a model would be rewarded for memory.
+/// Folds that keep duplicate rows together, or a model would be rewarded for memorising.
 ///
-/// A value shared by over 1% of the rows is no copy but a common case, which new rows have too.
+/// A value shared by over 1% of the rows is a common case, which new rows have too, not a duplicate.
 fn folds(x: &Array2<f64>, y: &Array1<bool>, folds: usize) -> Result<Vec<Split>> {
     let values = x.map_axis(Axis(1), |row| row.mapv(f64::to_bits).to_vec());
-    let copies = ClassCounts::from_labels(&values)?;
-    let group = |(row, value)| (value, (100 * copies.get(value) > y.len()).then_some(row));
+    let repeats = ClassCounts::from_labels(&values)?;
+    let group = |(row, value)| (value, (100 * repeats.get(value) > y.len()).then_some(row));
     let groups: Vec<(&Vec<u64>, _)> = values.iter().enumerate().map(group).collect();
     Ok(StratifiedKFold::new()
         .folds(folds)
@@ -112,7 +112,7 @@ fn report(task: &Task, pooled: &Array2<f64>) -> Result<()> {
         print!("{:7.2}", pooled.column(column).sum() / outcome.sum());
     }
 
-    // Brier skill is the part of the squared error of always saying the prevalence that is saved.
+    // Brier skill is the share of squared error saved against always predicting the prevalence.
     let errors = (pooled - &outcome.insert_axis(Axis(1))).pow2();
     let skill = |column: usize, rows: &[usize]| {
         let error = rows.iter().map(|&row| errors[[row, column]]).sum::<f64>() / rows.len() as f64;

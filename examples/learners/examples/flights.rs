@@ -24,7 +24,7 @@ fn main() -> Result<()> {
     let flights = Flights::load()?;
     compare_rebalancing(&flights)?;
 
-    // Dealing rows or whole days into twelve "months" at random shows what breaks the promise.
+    // Dealing rows or whole days into twelve "months" at random shows what breaks the guarantee.
     let deal = |key: u64| (hash_id(key.to_le_bytes()) % 12) as usize;
     let month = |&day: &u16| MONTH_STARTS.partition_point(|&start| start <= day) - 1;
     let orders: [Vec<usize>; 3] = [
@@ -76,8 +76,8 @@ fn compare_rebalancing(Flights { days, x, cancelled }: &Flights) -> Result<()> {
     Ok(())
 }
 
-/// Sets the threshold on the month before `served`, with its rows taken for independent, for a model trained on all earlier ones. Gives
-/// the recall and the share of flights flagged in the month served.
+/// Sets the threshold on the month before `served`, treating its rows as independent, for a model
+/// trained on all earlier months. Returns the recall and the share flagged in the month served.
 fn serve(flights: &Flights, months: &[usize], served: usize) -> Result<(f64, f64)> {
     let rows = |range: std::ops::Range<usize>| {
         let rows = (0..months.len()).filter(|&row| range.contains(&months[row]));
@@ -85,9 +85,9 @@ fn serve(flights: &Flights, months: &[usize], served: usize) -> Result<(f64, f64
     };
     let splits = [Split::new(rows(0..served - 1), rows(served - 1..served))?];
     let options = FitOptions::new(42).splits(&splits);
-    let promise = Guarantee::recall(FLOOR).confidence(0.95);
+    let guarantee = Guarantee::recall(FLOOR).confidence(0.95);
     let Flights { x, cancelled, .. } = flights;
-    let fitted = Pipeline::new(trees()).fit_binary(x, cancelled, &true, promise, options)?;
+    let fitted = Pipeline::new(trees()).fit_binary(x, cancelled, &true, guarantee, options)?;
 
     let new = flights.filter(|row| months[row] == served);
     let flagged = fitted.decide(&new.x)?;

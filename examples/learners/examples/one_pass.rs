@@ -33,11 +33,11 @@ fn main() -> Result<()> {
     let parts = [0..1, 1..7, 7..10];
     let [first, stream, test] = parts.map(|part| flights.filter(|row| part.contains(&tenth(row))));
     let pilot = train(&first)?;
-    let said = score(&pilot, &stream)?;
+    let pilot_scores = score(&pilot, &stream)?;
 
     println!(
         "{:24}{:>8}{:>10}{:>14}{:>8}",
-        "", "rows", "log loss", "mean / share", "ECE"
+        "", "rows", "log loss", "mean / prior", "ECE"
     );
     let report = |name: &str, runs: &[(usize, Array1<f64>)]| -> Result<()> {
         let (y, mut means) = (&test.cancelled, Array1::<f64>::zeros(4));
@@ -63,8 +63,11 @@ fn main() -> Result<()> {
     for scale in [1.0, 0.25] {
         let (mut local, mut uniform) = (Vec::new(), Vec::new());
         for seed in 0..SEEDS {
-            let (rows, model) =
-                train_locally(&stream, &said, LocalCaseControl::new(seed).scale(scale))?;
+            let (rows, model) = train_locally(
+                &stream,
+                &pilot_scores,
+                LocalCaseControl::new(seed).scale(scale),
+            )?;
             local.push((rows, score(&model, &test)?));
             uniform.push(undersample(&stream, &test, rows, seed)?);
         }
@@ -99,7 +102,7 @@ fn train_locally(
     ))
 }
 
-/// Keeps about `rows` rows, half from each class. Gives their number and the corrected predictions.
+/// Keeps about `rows` rows, half from each class. Returns their number and the predictions.
 fn undersample(
     stream: &Flights,
     test: &Flights,
@@ -114,9 +117,9 @@ fn undersample(
     let kept = stream.cancelled.iter().zip(0..).map(keeps);
     let kept: Vec<bool> = kept.collect::<counterweight::Result<_>>()?;
     let sample = stream.filter(|row| kept[row]);
-    let said = score(&train(&sample)?, test)?;
+    let raw = score(&train(&sample)?, test)?;
     Ok((
         sample.days.len(),
-        sampler.correction().apply_binary(&said, &true)?,
+        sampler.correction().apply_binary(&raw, &true)?,
     ))
 }

@@ -13,7 +13,7 @@ pub struct Boosted {
     pub learning_rate: f32,
 }
 
-/// serde can save it, and so a pipeline that is fitted with it.
+/// The model is serialisable, so a pipeline that is fitted with it can be saved.
 #[derive(Serialize, Deserialize)]
 pub struct BoostedModel {
     #[serde(serialize_with = "save", deserialize_with = "load")]
@@ -51,7 +51,9 @@ impl<L: Label> Learner<f64, L> for Boosted {
 impl Classifier<f64> for BoostedModel {
     fn probabilities(&self, x: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         if x.ncols() != self.columns {
-            return Err(Error::custom("`x` has other columns than in training"));
+            return Err(Error::custom(
+                "`x` has a different number of columns than in training",
+            ));
         }
         let cells = by_column(x);
         // It predicts the log odds of the second class.
@@ -63,7 +65,7 @@ impl Classifier<f64> for BoostedModel {
 }
 
 /// forust-ml reads a matrix column by column. It may split at any cell, and JSON has no infinity,
-/// so cells are held below `f64::MAX`, which ends its last bin.
+/// so cells are clamped below `f64::MAX`, which ends its last bin.
 fn by_column(x: ArrayView2<'_, f64>) -> Vec<f64> {
     let finite = |cell: &f64| cell.clamp(f64::MIN, f64::MAX.next_down());
     x.t().iter().map(finite).collect()

@@ -6,8 +6,8 @@ use counterweight::{Error, Label, Result};
 use linfa::traits::Fit;
 use linfa_logistic::{FittedLogisticRegression, LogisticRegression};
 
-/// It ignores weights, so it does not declare support for them. It does not scale its columns
-/// either: do that in `Pipeline::prepare`.
+/// linfa ignores weights, so this learner does not declare support for them. Nor does linfa scale
+/// the columns: do that in `Pipeline::prepare`.
 #[derive(Debug, Clone, Default)]
 pub struct LinfaLogistic(pub LogisticRegression<f64>);
 
@@ -28,7 +28,9 @@ impl Classifier<f64> for LinfaModel {
     fn probabilities(&self, x: ArrayView2<'_, f64>) -> Result<Array2<f64>> {
         // linfa would panic.
         if x.ncols() != self.0.params().len() {
-            return Err(Error::custom("`x` has other columns than in training"));
+            return Err(Error::custom(
+                "`x` has a different number of columns than in training",
+            ));
         }
         let p = self.0.predict_probabilities(&copy(x));
         // Up to 0.8.1 the most frequent class is positive, so resampling can flip the output.
@@ -44,7 +46,7 @@ impl Classifier<f64> for LinfaModel {
     }
 }
 
-/// linfa speaks an older ndarray.
+/// linfa uses an older ndarray.
 fn copy(x: ArrayView2<'_, f64>) -> ndarray016::Array2<f64> {
     ndarray016::Array2::from_shape_fn(x.dim(), |cell| x[cell])
 }

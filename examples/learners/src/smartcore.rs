@@ -9,7 +9,7 @@ use smartcore::ensemble::random_forest_regressor::{
 use smartcore::linear::logistic_regression::{LogisticRegression, LogisticRegressionParameters};
 
 /// smartcore's forest classifier gives only labels. Regression on 0 and 1 grows the same kind of
-/// trees, and its predictions are probabilities. Weights are the chances of its bootstrap draws.
+/// trees, and its predictions are probabilities. Weights are the bootstrap probabilities.
 #[derive(Debug, Clone, Default)]
 pub struct Forest(pub RandomForestRegressorParameters);
 
@@ -66,7 +66,7 @@ impl<L: Label> Learner<f64, L> for SmartcoreLogistic {
     fn fit(&self, rows: &Training<'_, f64, L>) -> Result<LinearModel> {
         let (x, y) = (rows.x(), zeros_and_ones::<L, u32>(rows)?);
         let mean = x.sum_axis(Axis(0)) / x.nrows() as f64;
-        // A column that is constant, or is so but for rounding, has no scale and says nothing.
+        // A column that is constant up to rounding has no scale, and is ignored.
         let mut scale = x.std_axis(Axis(0), 0.0);
         scale.zip_mut_with(&mean, |deviation, mean| {
             if *deviation <= 64.0 * f64::EPSILON * mean.abs() {
@@ -92,7 +92,7 @@ impl Classifier<f64> for LinearModel {
     }
 }
 
-/// The labels of checked rows as numbers, since smartcore takes no others, not even `bool`.
+/// The labels of checked rows as numbers, since smartcore takes only numeric labels.
 fn zeros_and_ones<L: Label, T: From<u32>>(rows: &Training<'_, f64, L>) -> Result<Vec<T>> {
     if rows.classes().len() != 2 {
         return Err(Error::custom("this learner takes two classes"));

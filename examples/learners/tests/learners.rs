@@ -51,8 +51,8 @@ fn costs() -> BinaryCosts {
 fn check(learner: impl Learner<f64, &'static str> + Clone) {
     let [train, test] = wines();
     for share in [0.6, 0.2] {
-        let mix = Prevalence::new([(GOOD, share), (ORDINARY, 1.0 - share)]).unwrap();
-        let under = RandomUnder::new().target(Target::Prevalence(mix));
+        let prior = Prevalence::new([(GOOD, share), (ORDINARY, 1.0 - share)]).unwrap();
+        let under = RandomUnder::new().target(Target::Prevalence(prior));
         let pipeline = Pipeline::new(learner.clone()).sampler(under);
         let fitted = pipeline
             .fit_binary(&train.x, &train.y, &GOOD, costs(), 1)
@@ -102,7 +102,7 @@ fn the_logistic_regressions_agree_with_the_built_in_one() {
         predict(LinfaLogistic::default()),
         predict(SmartcoreLogistic),
     ] {
-        assert!((p - &expected).iter().all(|gap| gap.abs() < 1e-3));
+        assert!((p - &expected).iter().all(|error| error.abs() < 1e-3));
     }
 }
 

@@ -7,9 +7,9 @@ use counterweight::ndarray::{Array1, Array2, Axis};
 pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 pub struct Flights {
-    /// The day of the year, from 1. It is no feature, since later days are never trained on.
+    /// The day of the year, from 1. It is not a feature, since later days are never trained on.
     pub days: Array1<u16>,
-    /// Twelve numbers, with NaN for a gap, then codes for the carrier, origin and destination.
+    /// Twelve numbers, with NaN if missing, then codes for the carrier, origin and destination.
     pub x: Array2<f64>,
     pub cancelled: Array1<bool>,
 }

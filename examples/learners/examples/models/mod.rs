@@ -25,7 +25,7 @@ impl Model {
     pub const ALL: [Self; 2] = [Self::Logistic, Self::Forest];
 
     /// Each row's probability from the split that tests it: raw, and after the sampler's
-    /// correction. A pipeline would give neither as it is.
+    /// correction. A pipeline would shift both to one class prior.
     pub fn out_of_fold(
         self,
         (x, y): (&Array2<f64>, &Array1<bool>),
