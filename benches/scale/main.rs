@@ -62,14 +62,15 @@ fn main() {
     let arguments = std::env::args().skip(1).map(|text| text.to_lowercase());
     let filters: Vec<_> = arguments.filter(|text| !text.starts_with("--")).collect();
     head(&[
-        "Work, at its usual size",
+        "Work, with the usual size that grows in bold",
         "Time",
         "At ten times",
         "Ratio",
         "Peak memory beyond the input, at ten times",
     ]);
     for (case, &(module, &(name, size, _))) in cases.iter().enumerate() {
-        let name = format!("{module}: {}", name.replace("{}", &grouped(size)));
+        let size_in_bold = format!("**{}**", grouped(size));
+        let name = format!("{module}: {}", name.replace("{}", &size_in_bold));
         if filters.is_empty()
             || filters
                 .iter()

@@ -1,7 +1,7 @@
 //! Matthews' correlation and Cohen's kappa, for any number of classes.
 //!
-//! The textbook forms subtract products of totals, which loses a rare class to rounding. Written
-//! over each class's counts against the rest, every denominator is a sum of positive terms.
+//! The textbook forms subtract products of totals, which loses a rare class to rounding. In terms
+//! of each class's one-vs-rest counts, every denominator is a sum of positive terms.
 
 use super::BinaryCounts;
 use crate::base::float::power_of_two_below;
@@ -33,8 +33,8 @@ impl Agreement {
     pub(super) fn mcc(&self) -> Option<f64> {
         // In this order a perfect prediction gives exactly 1, and no product underflows.
         let slope = ratio(self.covariance, self.actual_variance)?;
-        let spread = ratio(self.actual_variance.sqrt(), self.predicted_variance.sqrt())?;
-        Some((slope * spread).clamp(-1.0, 1.0))
+        let scale = ratio(self.actual_variance.sqrt(), self.predicted_variance.sqrt())?;
+        Some((slope * scale).clamp(-1.0, 1.0))
     }
 
     pub(super) fn kappa(&self) -> Option<f64> {

@@ -2,10 +2,11 @@
 
 use std::borrow::Borrow;
 use std::fmt::Debug;
+use std::ops::Range;
 
 use ndarray::{ArrayView1, AsArray};
 
-use super::placement::Placements;
+use super::placement::{Placements, REGIONS};
 use super::{Ranking, labelled_rows};
 use crate::base::float::power_of_two_below;
 use crate::base::floats::Floats;
@@ -15,15 +16,26 @@ use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
-/// Past this many rows on the smaller side, lookups miss the cache and sorting both sides wins.
+/// With more rows than this in the smaller class, lookups miss the cache and sorting both classes
+/// is faster.
 const MAX_SEARCHED_ROWS: usize = 1 << 20;
 
+/// With more distinct scores than this in the smaller class, its tables outgrow the cache, and rows
+/// are looked up region by region.
+const MAX_CACHED_SCORES: usize = 1 << 18;
+
+/// The rows that wait in a region's queue before they are looked up together.
+const QUEUE_ROWS: usize = 1 << 14;
+
+/// The most ranges of rows that fill queues of their own.
+const MAX_STRIPES: usize = 32;
+
 /// The area under the ROC curve: the chance that a row of class `positive` outscores a row of
-/// another class, with a tie counting half. With [weights](Weighted), a pair of rows counts as
-/// their product.
+/// another class, with a tie counting half. With [weights](Weighted), a pair of rows has the
+/// product of their weights.
 ///
 /// Any [scores](super#scores-and-thresholds) will do. The result is that of [`Ranking::roc_auc`],
-/// found several times faster when one side is rare by sorting only that side.
+/// but only the smaller class is sorted, which is several times faster when that class is rare.
 ///
 /// ```
 /// use counterweight::metrics::roc_auc;
@@ -62,27 +74,93 @@ pub(super) fn of_sides(sides: &Sides, scores: &Floats<'_>, weights: &Weights<'_>
         return Ok(Ranking::of_sides(sides, scores, weights)?.roc_auc());
     }
     let placements = Placements::new(&sides.sorted(!larger, scores, weights)?, larger)?;
-    // Every row is looked up, since skipping the smaller side's would cost a branch.
+    // Every row is looked up, since skipping those of the smaller class would cost a branch.
     let weight = |row: usize| f64::from(sides.is_positive[row] == larger) * weights.get(row);
     let per_unit = match weights.values() {
         Some(_) => power_of_two_below((0..scores.len()).map(weight).sum()).recip(),
         None => 1.0,
     };
-    let sums = parallel::map_ranges(scores.len(), parallel::CHUNK, |rows| {
-        let (mut ordered, mut all) = (0.0, 0.0);
-        scores.for_each_block(rows, |start, scores| {
-            placements.for_each(
-                0..scores.len(),
-                |at| scores[at],
-                |at, placement| {
-                    let weight = weight(start + at) * per_unit;
-                    ordered += weight * placement;
-                    all += weight * placements.total();
-                },
-            );
+    let sums = if placements.len() > MAX_CACHED_SCORES {
+        let stripe = (scores.len().div_ceil(MAX_STRIPES)).max(MAX_CACHED_SCORES);
+        parallel::map_ranges(scores.len(), stripe, |rows| {
+            let flags = (&sides.is_positive[..], larger);
+            sum_by_region(&placements, scores, flags, (weights, per_unit), rows)
+        })
+    } else {
+        parallel::map_ranges(scores.len(), parallel::CHUNK, |rows| {
+            let mut pairs = Pairs::default();
+            scores.for_each_block(rows, |start, scores| {
+                pairs.add(&placements, scores, |at| weight(start + at) * per_unit);
+            });
+            pairs
+        })
+    };
+    let ordered: f64 = sums.iter().map(|pairs| pairs.ordered).sum();
+    Ok(ordered / sums.iter().map(|pairs| pairs.all).sum::<f64>())
+}
+
+/// The weight of the correctly ordered pairs of a positive and a negative row, and of all pairs.
+#[derive(Default)]
+struct Pairs {
+    ordered: f64,
+    all: f64,
+}
+
+impl Pairs {
+    /// Adds the pairs of rows that have these scores, and a weight by their position.
+    #[inline]
+    fn add(&mut self, placements: &Placements, scores: &[f64], weight: impl Fn(usize) -> f64) {
+        let Self {
+            mut ordered,
+            mut all,
+        } = *self;
+        placements.for_each(
+            0..scores.len(),
+            |at| scores[at],
+            |at, placement| {
+                let weight = weight(at);
+                ordered += weight * placement;
+                all += weight * placements.total();
+            },
+        );
+        *self = Self { ordered, all };
+    }
+}
+
+/// The pairs of those `rows` whose flag is `class`. Each row waits in the queue of its score's
+/// [region](Placements::region), so that the lookups of a full queue share their cache lines.
+fn sum_by_region(
+    placements: &Placements,
+    scores: &Floats<'_>,
+    (flags, class): (&[bool], bool),
+    (weights, per_unit): (&Weights<'_>, f64),
+    rows: Range<usize>,
+) -> Pairs {
+    let mut pairs = Pairs::default();
+    // A queue has scores, and their weights if there are any.
+    let mut queues = vec![(Vec::new(), Vec::new()); REGIONS];
+    let mut look_up = |(scores, weights): &mut (Vec<f64>, Vec<f64>)| {
+        pairs.add(placements, scores, |at| {
+            weights.get(at).copied().unwrap_or(1.0)
         });
-        (ordered, all)
+        scores.clear();
+        weights.clear();
+    };
+    let weights = weights.values();
+    scores.for_each_block(rows, |start, scores| {
+        for ((&score, &flag), row) in scores.iter().zip(&flags[start..]).zip(start..) {
+            if flag == class {
+                let queue = &mut queues[placements.region(score)];
+                queue.0.push(score);
+                if let Some(weights) = weights {
+                    queue.1.push(weights[row] * per_unit);
+                }
+                if queue.0.len() == QUEUE_ROWS {
+                    look_up(queue);
+                }
+            }
+        }
     });
-    let ordered: f64 = sums.iter().map(|sums| sums.0).sum();
-    Ok(ordered / sums.iter().map(|sums| sums.1).sum::<f64>())
+    queues.iter_mut().for_each(look_up);
+    pairs
 }

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use ndarray::{ArrayView1, AsArray};
 
 use super::delong::{checked_size, placements, rows_of, size_for_mean};
-use super::sample::{self, Load};
+use super::sample::{self, WeightSummary};
 use super::{auc, labelled_rows, moments};
 use crate::base::floats::Floats;
 use crate::base::interval::critical_value;
@@ -25,11 +25,11 @@ use crate::{Float, Interval, Label, Result};
 /// [intervals](super::Ranking::roc_auc_interval) would hide. It assumes independent rows that
 /// neither model was fitted on.
 ///
-/// It is DeLong's test, widened so that it keeps its level with as few as 5 positives. Two models
-/// often differ on a few rows only, which a small sample misses. So the interval leaves room for
-/// unseen rows of each class that one model ranks rightly and the other at random. With a thousand
-/// rows in each class that adds a few percent. With [sampling weights](Weighted::sampled), those
-/// rows are as heavy as any that the sample could have missed.
+/// It is DeLong's test, widened so that its false positive rate stays at the stated level with as
+/// few as 5 positives. Two models often differ on a few rows only, which a small sample misses. So
+/// the interval leaves room for unseen rows of each class that one model ranks correctly and the
+/// other at random. With a thousand rows in each class that adds a few percent. With [sampling
+/// weights](Weighted::sampled), those rows are as heavy as any that the sample could have missed.
 ///
 /// ```
 /// use counterweight::metrics::AucComparison;
@@ -47,9 +47,10 @@ use crate::{Float, Interval, Label, Result};
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct AucComparison {
     aucs: [f64; 2],
-    /// For the positive and the negative side: the variance of its rows' differences, and its size.
+    /// For the positive and the negative class: the variance of the differences between the two
+    /// models' placements, and the effective sample size.
     sides: [(f64, f64); 2],
-    /// Their sizes if all rows are as heavy as an unseen one.
+    /// The effective sample size of each class if every row were as heavy as an unseen row.
     unseen_sizes: [f64; 2],
 }
 
@@ -90,14 +91,14 @@ impl AucComparison {
         Self::of_sides(&sides, [&first, &second], weights)
     }
 
-    /// Both sides have weight.
+    /// Both classes must have weight.
     fn of_sides(
         sides: &Sides,
         [first, second]: [&Floats<'_>; 2],
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let mut spreads = [(0.0, 0.0); 2];
-        for (side, found) in [true, false].into_iter().zip(&mut spreads) {
+        let mut variances = [(0.0, 0.0); 2];
+        for (side, found) in [true, false].into_iter().zip(&mut variances) {
             let rows = rows_of(sides, side)?;
             let (mut placed, total) = placements(sides, side, &rows, first, weights)?;
             let (second, second_total) = placements(sides, side, &rows, second, weights)?;
@@ -107,9 +108,9 @@ impl AucComparison {
                 *placed = (*placed - second * (total / second_total)) / total;
             }
             let own: Vec<f64> = rows.iter().map(|&row| weights.get(row)).collect();
-            let spread = moments::variance(placed.iter().copied().zip(own.iter().copied()));
+            let variance = moments::variance(placed.iter().copied().zip(own.iter().copied()));
             *found = (
-                spread,
+                variance,
                 checked_size(size_for_mean(&placed, &own, weights.kind()))?,
             );
         }
@@ -118,17 +119,17 @@ impl AucComparison {
             auc::of_sides(sides, second, weights)?,
         ];
         let unseen_sizes = if weights.kind() == WeightKind::Sampled {
-            let mut classes = [Load::default(); 2];
+            let mut classes = [WeightSummary::default(); 2];
             for (row, &positive) in sides.is_positive.iter().enumerate() {
                 classes[usize::from(!positive)].add(weights.get(row));
             }
             sample::unseen_sizes(classes, aucs.iter().all(|&auc| auc > 0.0 && auc < 1.0))
         } else {
-            spreads.map(|(_, size)| size)
+            variances.map(|(_, size)| size)
         };
         Ok(Self {
             aucs,
-            sides: spreads,
+            sides: variances,
             unseen_sizes,
         })
     }
@@ -151,11 +152,11 @@ impl AucComparison {
     /// DeLong's standard error of the difference. With few rows it is often too small, which
     /// [`z`](Self::z), the p-value and the interval allow for.
     pub fn standard_error(&self) -> f64 {
-        let [positives, negatives] = self.sides.map(|(spread, size)| spread / (size - 1.0));
+        let [positives, negatives] = self.sides.map(|(variance, size)| variance / (size - 1.0));
         (positives + negatives).sqrt()
     }
 
-    /// The normal deviate of the test, with the sign of the difference. On many rows it nears the
+    /// The z-score of the test, with the sign of the difference. On many rows it approaches the
     /// difference over its standard error.
     ///
     /// `None` if the models do not differ on any row, as when both put the rows in the same order.
@@ -164,33 +165,34 @@ impl AucComparison {
         if difference == 0.0 {
             return (self.standard_error() > 0.0).then_some(0.0);
         }
-        Some(bisect(0.0, f64::MAX, |z| self.reach(z) < difference.abs()).copysign(difference))
+        Some(bisect(0.0, f64::MAX, |z| self.margin(z) < difference.abs()).copysign(difference))
     }
 
     /// The two-sided p-value for equal AUCs: 1 minus the level at which the
-    /// [interval](Self::interval) reaches 0. `None` where [`z`](Self::z) is.
+    /// [interval](Self::interval) reaches 0. `None` if [`z`](Self::z) is `None`.
     pub fn p_value(&self) -> Option<f64> {
         self.z().map(|z| 2.0 * normal::upper_tail(z.abs()))
     }
 
-    /// The interval for the difference, cut to [−1, 1].
+    /// The confidence interval for the difference, clamped to [−1, 1].
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1).
     pub fn interval(&self, level: f64) -> Result<Interval> {
-        let (difference, reach) = (self.difference(), self.reach(critical_value(level)?));
-        let [lower, upper] = [-reach, reach].map(|step| (difference + step).clamp(-1.0, 1.0));
+        let (difference, margin) = (self.difference(), self.margin(critical_value(level)?));
+        let [lower, upper] = [-margin, margin].map(|step| (difference + step).clamp(-1.0, 1.0));
         Ok(Interval::new(difference, lower, upper, level))
     }
 
-    /// How far the truth may lie from the difference, at `z` normal deviations.
-    fn reach(&self, z: f64) -> f64 {
-        // An unseen row differs by a half, or else not at all where the others differ by more.
+    /// The half-width of the confidence interval at `z` standard deviations.
+    fn margin(&self, z: f64) -> f64 {
+        // An unseen row's placements differ by a half. If the seen rows differ by more, the worse
+        // case is an unseen row that does not differ at all.
         let unseen = self.difference().abs().max(0.5);
         let [positives, negatives] = [0, 1].map(|side| {
-            let (spread, size) = self.sides[side];
-            let seen = z * (spread / size).sqrt() * widening(z, size);
+            let (variance, size) = self.sides[side];
+            let seen = z * (variance / size).sqrt() * widening(z, size);
             seen.hypot(unseen * unseen_share(z, self.unseen_sizes[side]))
         });
         positives.hypot(negatives)

@@ -1,4 +1,4 @@
-//! Choosing rows to label, so that the misses can be counted too.
+//! Choosing rows to label, so that false negatives can be counted too.
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
@@ -13,14 +13,14 @@ use crate::base::{memory, order};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
-/// The part of the draws that goes to all unflagged rows alike. It bounds the heaviest weight, which
-/// decides the interval when few misses are found.
+/// The share of the draws that is uniform over the unflagged rows. It bounds the largest weight,
+/// which sets the width of the interval when few false negatives are found.
 const EVEN_SHARE: f64 = 0.5;
 
 /// The rows of a batch to label: all that were flagged, and a random sample of the others.
 ///
-/// Labels for the flagged rows alone give the precision, and say nothing of what was missed. With
-/// the sample they also give recall, prevalence and cost, each with an interval.
+/// Labels for the flagged rows alone give the precision, but show no false negatives. With the
+/// sample they also give recall, prevalence and cost, each with a confidence interval.
 ///
 /// ```
 /// use counterweight::metrics::{Audit, Rate};
@@ -54,15 +54,16 @@ pub struct Audit {
 }
 
 impl Audit {
-    /// Takes every flagged row and about `others` of the rest, or all if there are no more.
+    /// Takes every flagged row and about `others` unflagged rows, or all of them if there are
+    /// fewer.
     ///
-    /// Half of the draws go evenly, and half by the square root of the score, which is a
-    /// [probability](crate#probabilities). They are spread evenly along the scores. Give each batch
-    /// its own `seed`.
+    /// Half of the draws are uniform, and half are in proportion to the square root of the score,
+    /// which must be a [probability](crate#probabilities). The sample is stratified by score. Give
+    /// each batch its own `seed`.
     ///
     /// # Errors
     ///
-    /// If the lengths differ, a score is no probability, or `others` is 0 while some row is not
+    /// If the lengths differ, a score is not a probability, or `others` is 0 while some row is not
     /// flagged.
     pub fn draw<'s, 'd, F: Float>(
         scores: impl AsArray<'s, F>,
@@ -82,15 +83,15 @@ impl Audit {
         others: usize,
         seed: u64,
     ) -> Result<Self> {
-        let mut passed = memory::collect("the audit", 0..flagged.len())?;
-        passed.retain(|&row| !flagged[row]);
-        if others == 0 && !passed.is_empty() {
+        let mut unflagged = memory::collect("the audit", 0..flagged.len())?;
+        unflagged.retain(|&row| !flagged[row]);
+        if others == 0 && !unflagged.is_empty() {
             let expected = "1 or more, as labels for flagged rows alone cannot show a miss";
             return Err(Error::parameter("others", others, expected));
         }
-        order::by_key(&mut passed, |&row| order::float_key(scores.get(row)));
-        let roots: f64 = passed.iter().map(|&row| scores.get(row).sqrt()).sum();
-        let even = 1.0 / passed.len() as f64;
+        order::by_key(&mut unflagged, |&row| order::float_key(scores.get(row)));
+        let roots: f64 = unflagged.iter().map(|&row| scores.get(row).sqrt()).sum();
+        let even = 1.0 / unflagged.len() as f64;
         let chance = |row: usize| {
             let by_score = if roots > 0.0 {
                 scores.get(row).sqrt() / roots
@@ -98,34 +99,36 @@ impl Audit {
                 even
             };
             let share = EVEN_SHARE * even + (1.0 - EVEN_SHARE) * by_score;
-            if others >= passed.len() {
+            if others >= unflagged.len() {
                 1.0
             } else {
                 (others as f64 * share).min(1.0)
             }
         };
 
-        // Neighbours in score compete for each draw, so no period in the rows can line up with it.
+        // Rows with adjacent scores compete for each draw. Unlike taking every n-th row, this
+        // cannot line up with a periodic pattern in the rows.
         let mut stream = Stream::new(seed, &[]);
         let mut drawn = Vec::from_iter(
             (0..flagged.len())
                 .filter(|&row| flagged[row])
                 .map(|row| (row, 1.0)),
         );
-        let mut open: Option<(usize, f64)> = None;
-        for &row in &passed {
-            // The pivotal method: of two undecided rows, one ends at 0 or 1.
-            let Some((other, held)) = open.filter(|_| chance(row) < 1.0) else {
+        let mut undecided: Option<(usize, f64)> = None;
+        for &row in &unflagged {
+            // The pivotal method: of two undecided rows, one has its chance moved to 0 or 1, and
+            // the other carries the remainder.
+            let Some((other, carried)) = undecided.filter(|_| chance(row) < 1.0) else {
                 match chance(row) {
                     1.0 => drawn.push((row, 1.0)),
-                    chance => open = Some((row, chance)),
+                    chance => undecided = Some((row, chance)),
                 }
                 continue;
             };
-            let sum = held + chance(row);
-            open = Some(if sum < 1.0 {
+            let sum = carried + chance(row);
+            undecided = Some(if sum < 1.0 {
                 (
-                    if stream.unit() * sum < held {
+                    if stream.unit() * sum < carried {
                         other
                     } else {
                         row
@@ -139,7 +142,7 @@ impl Audit {
                 (left, sum - 1.0)
             });
         }
-        let last = open.filter(|&(_, held)| stream.unit() < held);
+        let last = undecided.filter(|&(_, carried)| stream.unit() < carried);
         drawn.extend(last.map(|(row, _)| (row, 1.0 / chance(row))));
 
         order::by_key(&mut drawn, |&(row, _)| row as u64);
@@ -172,12 +175,13 @@ impl Audit {
         &self.weights
     }
 
-    /// The estimated outcome on the whole batch, from a label for each of the [`rows`](Self::rows).
-    /// Its [intervals](BinaryCounts::interval) allow for misses that the sample did not meet.
+    /// The estimated counts for the whole batch, from a label for each of the [`rows`](Self::rows).
+    /// Its [intervals](BinaryCounts::interval) allow for false negatives that the sample missed.
     ///
     /// # Errors
     ///
-    /// If there is not one label for each, and as for [`BinaryCounts::from_decisions`].
+    /// If there is not one label for each of those rows, and as for
+    /// [`BinaryCounts::from_decisions`].
     pub fn counts<'a, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized>(
         &self,
         labels: impl AsArray<'a, L>,

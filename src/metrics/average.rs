@@ -23,7 +23,7 @@ pub enum Undefined {
     Error,
 }
 
-/// A weighted mean in the making.
+/// Collects values for a weighted mean.
 #[derive(Debug)]
 pub(crate) struct Average {
     undefined: Undefined,
@@ -39,7 +39,8 @@ impl Average {
         }
     }
 
-    /// Adds what a caller's metric gave for a class, or `None` if it could not be asked.
+    /// Adds the value of a caller's metric for a class, or `None` if the metric cannot be computed
+    /// for it.
     pub(crate) fn add(
         &mut self,
         class: &dyn Debug,

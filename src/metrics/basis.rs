@@ -1,4 +1,4 @@
-//! How counts relate to the rows behind them, which their intervals rest on.
+//! How counts relate to the rows that were observed, which decides their confidence intervals.
 
 use crate::Error;
 
@@ -9,19 +9,19 @@ use crate::Error;
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
-pub(super) enum Basis<Sizes, Spreads> {
+pub(super) enum Basis<Sizes, Profiles> {
     /// They are numbers of independent rows.
     Counted,
-    /// Each class was rescaled to a stated share, from samples of these sizes.
+    /// Each class was rescaled to a given prevalence, from samples of these effective sizes.
     Restated(Sizes),
-    /// They do not tell how many independent rows they rest on, so they have no interval.
+    /// The number of independent rows is unknown, so there is no confidence interval.
     Derived,
-    /// They are sums of sampling weights, which are spread like this in each cell.
-    Sampled(Spreads),
+    /// They are sums of sampling weights, with this profile in each cell.
+    Sampled(Profiles),
 }
 
-impl<Sizes, Spreads> Basis<Sizes, Spreads> {
-    /// The basis after restating counts that are worth these `sizes`.
+impl<Sizes, Profiles> Basis<Sizes, Profiles> {
+    /// The basis after restating counts whose effective sample sizes are `sizes`.
     pub(super) fn restated(self, sizes: Sizes) -> Self {
         match self {
             Self::Counted | Self::Sampled(_) => Self::Restated(sizes),
@@ -29,7 +29,18 @@ impl<Sizes, Spreads> Basis<Sizes, Spreads> {
         }
     }
 
-    /// The basis of a sum, or `None` if that is a sample, whose weights must be added up.
+    /// The same variant without its data.
+    pub(super) fn kind(&self) -> Basis<(), ()> {
+        match self {
+            Self::Counted => Basis::Counted,
+            Self::Restated(_) => Basis::Restated(()),
+            Self::Derived => Basis::Derived,
+            Self::Sampled(_) => Basis::Sampled(()),
+        }
+    }
+
+    /// The basis of a sum, or `None` if the sum is `Sampled` and the caller must combine the
+    /// profiles.
     pub(super) fn plus(&self, other: &Self) -> Option<Self> {
         match (self, other) {
             (Self::Counted, Self::Counted) => Some(Self::Counted),
@@ -39,7 +50,7 @@ impl<Sizes, Spreads> Basis<Sizes, Spreads> {
     }
 }
 
-/// Why derived counts have no interval.
+/// The error for a confidence interval on derived counts.
 pub(super) fn no_interval() -> Error {
     Error::Undefined {
         quantity: "the interval",
@@ -51,14 +62,14 @@ pub(super) fn no_interval() -> Error {
 }
 
 #[cfg(feature = "serde")]
-impl<Sizes: AsRef<[f64]>, Spreads: AsRef<[super::sample::Spread]>> Basis<Sizes, Spreads> {
+impl<Sizes: AsRef<[f64]>, Profiles: AsRef<[super::sample::WeightProfile]>> Basis<Sizes, Profiles> {
     /// Counted values keep the first format, which every release reads.
     pub(super) fn version(&self) -> u32 {
         if matches!(self, Self::Counted) { 1 } else { 2 }
     }
 
     /// Checks a loaded basis, which is absent from the first format. It has `len` sizes, or a
-    /// spread for each of `cells`.
+    /// profile for each of `cells`.
     pub(super) fn load(stored: Option<Self>, len: usize, cells: &[f64]) -> crate::Result<Self> {
         use crate::base::input;
 
@@ -69,10 +80,10 @@ impl<Sizes: AsRef<[f64]>, Spreads: AsRef<[super::sample::Spread]>> Basis<Sizes, 
                     input::non_negative("basis", size)?;
                 }
             }
-            Some(Self::Sampled(spreads)) => {
-                input::same_length(("basis", spreads.as_ref().len()), ("cells", cells.len()))?;
-                for (&spread, &total) in spreads.as_ref().iter().zip(cells) {
-                    super::sample::Load::new(total, spread).checked("basis")?;
+            Some(Self::Sampled(profiles)) => {
+                input::same_length(("basis", profiles.as_ref().len()), ("cells", cells.len()))?;
+                for (&profile, &total) in profiles.as_ref().iter().zip(cells) {
+                    super::sample::WeightSummary::new(total, profile).checked("basis")?;
                 }
             }
             _ => {}

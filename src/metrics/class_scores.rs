@@ -6,6 +6,7 @@ use std::ops::{Range, RangeInclusive};
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
+use super::columns::{COLUMNS_AT_ONCE, copy_columns};
 use super::{
     Average, Binning, ConfusionMatrix, Losses, MetricValue, MulticlassAuc, Ranking, Reliability,
     Undefined, labelled_rows,
@@ -21,15 +22,13 @@ use crate::data::Weighted;
 use crate::prevalence::ClassCounts;
 use crate::{Error, Float, Label, Result};
 
-/// Classes that are ranked side by side. Each holds a copy of its column.
-const RANKED_AT_ONCE: usize = 8;
-
-/// Labelled rows with a model's probability of each class: the way to measure many classes.
+/// Labelled rows with a model's probability of each class, from which every multiclass metric
+/// follows.
 ///
 /// The classes are named in the order of the model's columns, whatever that is. Some may have no
-/// rows, as in any sample of a long tail. The result does not depend on the order, and lists its
-/// classes sorted. It holds a copy of the probabilities; for many batches, add each one's results to
-/// a [`Running`](super::Running).
+/// rows, as in any sample of a long tail. Results do not depend on the order, and list the classes
+/// sorted. This type holds a copy of the probabilities; for many batches, add each batch's results
+/// to a [`Running`](super::Running).
 ///
 /// ```
 /// use counterweight::metrics::{ClassScores, Ranking, Undefined};
@@ -56,8 +55,8 @@ pub struct ClassScores<L: Label> {
 }
 
 impl<L: Label> ClassScores<L> {
-    /// `classes` names the columns of `probabilities` as they stand. A row of
-    /// [weight](Weighted) 0 may have any label.
+    /// Checks and copies the rows. `classes` names the columns of `probabilities`, in their order.
+    /// A row of [weight](Weighted) 0 may have any label.
     ///
     /// # Errors
     ///
@@ -102,11 +101,12 @@ impl<L: Label> ClassScores<L> {
         &self.actual.classes
     }
 
-    /// The counts of predicting each row's most probable class, the first in sorted order on a tie.
+    /// The confusion matrix of predicting each row's most probable class, the first in sorted order
+    /// on a tie.
     ///
     /// Every class is [declared](ConfusionMatrix::with_classes), so balanced accuracy is undefined
-    /// while one has no rows. The macro average of recall with [`Undefined::Skip`] leaves those
-    /// out.
+    /// while a class has no rows. The macro average of recall with [`Undefined::Skip`] leaves such
+    /// classes out.
     ///
     /// # Errors
     ///
@@ -121,7 +121,8 @@ impl<L: Label> ClassScores<L> {
         Losses::of_table(&self.actual.codes, &self.probabilities, &self.weights, key)
     }
 
-    /// Each row's highest probability against whether that class is the actual one.
+    /// The top-label reliability diagram: each row's highest probability against whether that class
+    /// is the actual one.
     ///
     /// This is the usual measure for many classes. A rare class is seldom the most probable, so
     /// check its column with [`Reliability::new`] as well.
@@ -155,8 +156,8 @@ impl<L: Label> ClassScores<L> {
 
     /// The share of rows whose class is among the `k` most probable.
     ///
-    /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it
-    /// at random. So equal probabilities score k / K, whatever the classes are called.
+    /// A tie at the k-th place counts in proportion, which is the mean result of breaking it at
+    /// random. So equal probabilities for K classes give k / K, whatever the classes are called.
     ///
     /// # Errors
     ///
@@ -182,7 +183,7 @@ impl<L: Label> ClassScores<L> {
     }
 
     /// The mean of `metric` over each class's [`ranking`](Self::ranking), each counting once.
-    /// `undefined` says what to do with a class that has none, or no value.
+    /// `undefined` says what to do with a class that has no ranking, or whose metric is undefined.
     ///
     /// # Errors
     ///
@@ -194,8 +195,8 @@ impl<L: Label> ClassScores<L> {
         undefined: Undefined,
     ) -> Result<f64> {
         let mut average = Average::new(undefined);
-        let batches = self.classes().chunks(RANKED_AT_ONCE);
-        for (classes, start) in batches.zip((0..).step_by(RANKED_AT_ONCE)) {
+        let batches = self.classes().chunks(COLUMNS_AT_ONCE);
+        for (classes, start) in batches.zip((0..).step_by(COLUMNS_AT_ONCE)) {
             let rankings = self.rows().rankings(start..start + classes.len())?;
             for (class, ranking) in classes.iter().zip(rankings) {
                 average.add(class, ranking.as_ref().map(&mut metric), 1.0)?;
@@ -310,11 +311,14 @@ impl CodedRows<'_> {
 
     /// The ranking of each of `classes` that has some of the weight but not all.
     fn rankings(&self, classes: Range<usize>) -> Result<Vec<Option<Ranking>>> {
-        let rankings = parallel::map(classes, |class| {
+        let (given, rows) = (self.probabilities.given(), 0..self.actual.len());
+        let get = |row: usize, class: usize| given.get(row * given.ncols() + class);
+        let columns = copy_columns(rows, classes.clone(), get)?;
+        let rankings = parallel::map(classes.zip(columns), |(class, column)| {
             let sides = Sides::of_codes(self.actual, Some(class))?;
             let has_both = [true, false].map(|side| sides.has_weight(side, self.weights));
             (has_both == [true; 2])
-                .then(|| self.ranking(&sides, class))
+                .then(|| Ranking::of_column(&sides, column, given.precision(), self.weights))
                 .transpose()
         });
         rankings.into_iter().collect()

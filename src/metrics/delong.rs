@@ -1,8 +1,8 @@
 //! DeLong's variance of ROC AUC.
 //!
-//! DeLong, DeLong and Clarke-Pearson (1988). A row's placement is the share of the other side that
-//! it is rightly ordered against. Each side's placements average to the AUC, and the AUC's variance
-//! is the sum of the variances of those two means.
+//! DeLong, DeLong and Clarke-Pearson (1988). A row's placement is the share of the other class that
+//! it is correctly ordered against. Each class's placements average to the AUC, and the AUC's
+//! variance is the sum of the variances of those two means.
 
 use super::moments;
 use super::placement::Placements;
@@ -12,10 +12,10 @@ use crate::base::weights::{self, WeightKind, Weights};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
 
-/// How many rows a side is worth for the mean of `values`, which have these `weights`.
+/// The effective sample size for the mean of `values`, which have these `weights`.
 ///
-/// For sampled rows that is their effective size, or less if the values far from the mean are those
-/// of heavy rows.
+/// For sampled rows that is Kish's size, or less if the values far from the mean are those of heavy
+/// rows.
 pub(super) fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -> f64 {
     let (rows, mass) = (values.iter().zip(weights), weights.iter().sum::<f64>());
     if kind == WeightKind::Counts {
@@ -26,7 +26,7 @@ pub(super) fn size_for_mean(values: &[f64], weights: &[f64], kind: WeightKind) -
     weights::effective_size(weights.iter().copied()).min(mass / heavy)
 }
 
-/// How many rows the positive and the negative side are worth for the AUC of `scores`.
+/// The effective sample sizes of the positive and the negative class for the AUC of `scores`.
 pub(super) fn sample_sizes(sides: &Sides, scores: &Floats, weights: &Weights) -> Result<[f64; 2]> {
     let of_side = |side| -> Result<f64> {
         let rows = rows_of(sides, side)?;
@@ -46,7 +46,7 @@ pub(super) fn rows_of(sides: &Sides, side: bool) -> Result<Vec<usize>> {
     Ok(rows)
 }
 
-/// The variance of the mean placement of a side with `size` rows.
+/// The variance of the mean placement of a class with `size` rows.
 pub(super) fn variance_of_mean(variance: f64, size: f64) -> Result<f64> {
     checked_size(size).map(|size| variance / (size - 1.0))
 }
@@ -60,12 +60,13 @@ pub(super) fn checked_size(size: f64) -> Result<f64> {
             quantity: "the variance of the AUC",
             class: None,
             cause: "it needs two positive and two negative rows, and with unequal sampling \
-                    weights as many as are worth two",
+                    weights an effective sample size of two in each class",
         })
     }
 }
 
-/// The placements of `rows`, all on one side, among the other side, and their upper limit.
+/// The placements of `rows`, all of one class, among the other class, and the largest possible
+/// placement.
 pub(super) fn placements(
     sides: &Sides,
     side: bool,

@@ -10,7 +10,7 @@ impl Status {
     /// `threshold` are flagged. They give the precision and the alerts, and
     /// [`cost_of`](crate::cost::BinaryCosts::cost_of) gives their cost.
     ///
-    /// They are the recall and false-positive rate of the reference, at today's
+    /// They are the recall and false positive rate of the monitor's reference rows, at the current
     /// [prevalence](Self::prevalence), so they no longer hold once the scores have
     /// [drifted](Self::drifted). The rates are exact at about 64 thresholds and interpolated
     /// between.

@@ -24,7 +24,7 @@ pub(super) fn read_scores<'s, F: Float>(
     Floats::vector(argument, scores, Allowed::SCORE, Empty::Refuse)
 }
 
-/// Reads which rows are positive, and the probability that each was given of being so.
+/// Reads which rows are positive, and each row's predicted probability of being positive.
 pub(super) fn read_binary<'p, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: Float>(
     actual: ArrayView1<'_, L>,
     probabilities: ArrayView1<'p, F>,
@@ -41,7 +41,7 @@ pub(super) fn read_binary<'p, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized, F: 
 }
 
 /// Reads the actual classes that go with a matrix of this name and shape, whose columns `classes`
-/// names. Also gives the column of each class, in sorted order.
+/// names. Also returns the column of each class, in sorted order.
 pub(super) fn read_actual<L: Label>(
     actual: ArrayView1<'_, L>,
     (matrix, (rows, found)): (&'static str, (usize, usize)),

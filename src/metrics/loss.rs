@@ -21,10 +21,10 @@ const CLIPPED_LOSS: f64 = 52.0 * std::f64::consts::LN_2;
 
 /// The log loss and Brier score of predicted probabilities. Lower is better.
 ///
-/// Both are least in expectation for the true probabilities, so unlike AUC they notice a model
-/// that rebalancing has distorted. With a rare class even a constant scores near 0: compare against
-/// predicting the prevalence for every row. For a matrix of probabilities, use
-/// [`ClassScores::losses`](super::ClassScores::losses).
+/// Both are proper scoring rules: the true probabilities minimise them in expectation. So unlike
+/// AUC they notice a model that rebalancing has distorted. With a rare class even a constant
+/// prediction has losses near 0: compare against predicting the prevalence for every row. For a
+/// matrix of probabilities, use [`ClassScores::losses`](super::ClassScores::losses).
 ///
 /// ```
 /// use counterweight::metrics::Losses;
@@ -59,7 +59,7 @@ impl PartialEq for Losses {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 struct ClassLoss {
     mass: f64,
-    /// Infinite once a row was given no chance of its class.
+    /// Infinite once a row has a probability of 0 for its actual class.
     log: f64,
     clipped_log: f64,
     squared: f64,
@@ -197,7 +197,7 @@ impl Losses {
 
     /// The same losses with every class counting equally, however many rows it has.
     ///
-    /// These are least for probabilities that are calibrated at a uniform prevalence, so they suit
+    /// These are lowest for probabilities that are calibrated at a uniform prevalence, so they suit
     /// a model trained on balanced data, before its correction. `None` if a class has no rows.
     pub fn balanced(&self) -> Option<Self> {
         let equal =

@@ -1,4 +1,5 @@
-//! Measures a classifier in ways that a rare class cannot hide from.
+//! Metrics for classification with rare classes: confusion matrices, curves, thresholds and
+//! confidence intervals.
 //!
 //! Where 1 case in 100 is a fraud, flagging nothing is 99% accurate. Start from what the model
 //! gives you:
@@ -8,15 +9,15 @@
 //! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
 //! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, intervals |
 //! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
-//! | scores, and a rate to keep on new rows | [`Guarantee`] | a threshold that keeps a recall, precision or false-positive rate |
+//! | scores, and a rate to meet on new rows | [`Guarantee`] | a threshold with a guaranteed recall, precision or false positive rate |
 //! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
-//! | the same, and no class may be missed | [`PredictionSets`] | sets of classes that cover each one equally often |
+//! | the same, and no class may be missed | [`PredictionSets`] | conformal prediction sets with the same coverage for every class |
 //! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
 //! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
 //! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
 //! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
 //! | scores of rows that come in groups | [`GroupedRanking`] | guarantees and intervals with the group as the unit |
-//! | labels only for what you look at | [`Audit`] | which rows to label, and recall from them |
+//! | labels only for the rows that you review | [`Audit`] | which rows to label, and recall from those labels |
 //! | decisions, and each row's group | [`SubgroupRates`] | a table of the rates by subgroup, with intervals |
 //!
 //! ```
@@ -27,7 +28,7 @@
 //! let ranking = Ranking::new(&actual, &scores, &"fraud")?;
 //! println!("AUC {}", ranking.roc_auc_interval(0.95)?);
 //!
-//! // Catch at least 9 in 10 of these frauds, with as few false alarms as that allows.
+//! // Catch at least 9 in 10 of these frauds, with as few false positives as that allows.
 //! let best = ranking.best_threshold_where(BinaryCounts::precision, |counts| {
 //!     counts.recall() >= Some(0.9)
 //! })?;
@@ -47,21 +48,22 @@
 //! - Actual classes come before predictions, and are the rows of a matrix.
 //! - The caller names the positive class, and every other class is negative.
 //! - A score at or above the threshold is flagged.
-//! - Undefined is not zero. A ratio with an empty denominator is `None`, and an average is told
-//!   what to do about that with [`Undefined`].
+//! - Undefined is not zero. A ratio with an empty denominator is `None`, and [`Undefined`] tells an
+//!   average how to treat it.
 //! - A positive class that does not occur is an error if two other labels do, as it is likely
 //!   misspelt. Results for different positive classes do not merge.
 //! - A list of classes beside a matrix names its columns, in the order given.
-//! - Whatever reads rows, except a [`ScoreTally`] and [`PredictionSets`], takes
+//! - Every call that reads labels, except those of [`ScoreTally`] and [`PredictionSets`], takes
 //!   [`Weighted`](crate::data::Weighted) labels. Scaling all weights changes no rate, and scaling
-//!   sampling weights changes no interval or test. [`Ranking::top_k`] counts in weight.
+//!   sampling weights changes no interval or test. [`Ranking::top_k`] takes k as an amount of
+//!   weight.
 //! - Where the classes are given, a row of weight 0 may carry any label, as padding does.
 //!
 //! # Scores and thresholds
 //!
 //! Only the order of scores counts, so they may be infinite, as the logarithm of 0 is. −∞ ranks
 //! last. +∞ ranks first and is read as [`f64::MAX`], so that a threshold of +∞ flags nothing. NaN
-//! is refused.
+//! is an error.
 //!
 //! Thresholds and bin edges are `f64`. Against `f32` scores they are first rounded to `f32`, so
 //! `0.7_f32`, which lies just below 0.7, still reaches a threshold of 0.7. To flag only what is
@@ -79,7 +81,7 @@
 //! | ROC curve | drops collinear points by default | keeps every threshold |
 //! | precision-recall curve | ascending thresholds, and a last point (0, 1) | descending, with no added point |
 //! | AUC limited by `max_fpr` | standardised | [raw](Ranking::partial_roc_auc) or [standardised](Ranking::standardized_partial_roc_auc) |
-//! | one-vs-one AUC with weights | refused | computed |
+//! | one-vs-one AUC with weights | an error | computed |
 //! | averaged G-mean | the root of mean recall times mean specificity | the mean of each class's G-mean |
 
 mod agreement;
@@ -90,17 +92,19 @@ mod average;
 mod basis;
 mod binary;
 mod class_scores;
+mod columns;
 mod confusion;
 mod delong;
 mod expected;
 mod grouped;
+mod guarantee;
+mod insert;
 mod labelled_rows;
 mod loss;
 mod metric_value;
 mod moments;
 mod multiclass;
 mod placement;
-mod promise;
 mod ranking;
 mod reliability;
 mod report;
@@ -118,17 +122,18 @@ pub(crate) use average::Average;
 pub use average::Undefined;
 pub use binary::{BinaryCounts, Rate};
 pub use class_scores::ClassScores;
+pub(crate) use columns::{columns_per_task, copy_columns};
 pub use confusion::ConfusionMatrix;
 pub use grouped::GroupedRanking;
+pub(crate) use guarantee::{Evidence, Promised};
+pub use guarantee::{Guarantee, GuaranteedThreshold, PredictionSets};
 pub use loss::Losses;
 pub use metric_value::MetricValue;
 pub use multiclass::{ClassAucs, MulticlassAuc};
-pub(crate) use promise::{Evidence, Promised};
-pub use promise::{Guarantee, GuaranteedThreshold, PredictionSets};
 pub use ranking::{BestThreshold, PrecisionRecallCurve, Ranking, RocCurve};
 pub use reliability::{Binning, Reliability, ReliabilityBin};
 pub use report::Report;
 pub use running::Running;
-pub(crate) use sample::Load;
+pub(crate) use sample::WeightSummary;
 pub use score_tally::ScoreTally;
 pub use subgroups::SubgroupRates;

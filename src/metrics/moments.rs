@@ -16,7 +16,7 @@ impl Mean {
         if weight > 0.0 {
             let mass = self.mass + weight;
             let (old, new, step) = (self.mass / mass, weight / mass, value - self.value);
-            // Stepping from the heavier side keeps a small mean accurate after a large value.
+            // Starting from the heavier of the two keeps a small mean accurate after a large value.
             self.value = if new < old {
                 self.value + new * step
             } else {

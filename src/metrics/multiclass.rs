@@ -2,9 +2,11 @@
 
 use std::borrow::Borrow;
 use std::fmt;
+use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
+use super::columns::{columns_per_task, copy_columns};
 use super::placement::Placements;
 use super::{labelled_rows, moments};
 use crate::base::float::power_of_two_below;
@@ -17,6 +19,9 @@ use crate::base::ties::SortedScores;
 use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
+
+/// The rows that are copied out of the matrix at a time, few enough to stay in the cache.
+const ROWS_AT_ONCE: usize = 1 << 12;
 
 /// The one-vs-rest and one-vs-one ROC AUC of scores with a column for each class.
 ///
@@ -41,7 +46,7 @@ pub struct MulticlassAuc<L: Label> {
 }
 
 impl<L: Label> MulticlassAuc<L> {
-    /// Measures a matrix of scores, whose columns `classes` names as they stand. The results list
+    /// Measures a matrix of scores, whose columns `classes` names in their order. The results list
     /// the classes sorted.
     ///
     /// # Errors
@@ -110,7 +115,7 @@ impl<L: Label> MulticlassAuc<L> {
 
     /// For each class, the AUC of its column against all other rows.
     ///
-    /// The rest is a mix of classes, so these values move with the prevalence.
+    /// The other rows are of several classes, so these values move with the prevalence.
     #[doc(alias = "ovr")]
     pub fn one_vs_rest(&self) -> &ClassAucs<L> {
         &self.one_vs_rest
@@ -137,24 +142,42 @@ fn class_aucs(
     let size = masses.len();
     let per_unit = masses.iter().map(|&mass| power_of_two_below(mass).recip());
     let per_unit: Vec<f64> = per_unit.collect();
-    let against_each = |(class, rows): (usize, Vec<usize>)| -> Result<Vec<f64>> {
-        let column = columns[class];
-        let score = |row: usize| scores.get(row * size + column);
-        let own = rows.iter().map(|&row| (row, score(row)));
-        let placements = Placements::new(&SortedScores::of_rows(own, rows.len(), weights)?, false)?;
-        let mut pairs = vec![(0.0, 0.0); size];
-        placements.for_each(0..codes.len(), score, |row, placement| {
-            let other = codes[row] as usize;
-            let weight = weights.get(row) * per_unit[other];
-            pairs[other].0 += weight * placement;
-            pairs[other].1 += weight * placements.total();
-        });
-        Ok(pairs.iter().map(|(ordered, all)| ordered / all).collect())
+    let mut class_of = vec![0; size];
+    (0..size).for_each(|class| class_of[columns[class]] = class);
+    let score = |row: usize, column: usize| scores.get(row * size + column);
+    // For each of some adjacent columns, its AUC against each class.
+    let against_each = |columns: Range<usize>| -> Result<Vec<Vec<f64>>> {
+        let mut sums = Vec::new();
+        for column in columns.clone() {
+            let rows = &rows_by_class[class_of[column]];
+            let own = rows.iter().map(|&row| (row, score(row, column)));
+            let own = SortedScores::of_rows(own, rows.len(), weights)?;
+            sums.push((Placements::new(&own, false)?, vec![(0.0, 0.0); size]));
+        }
+        for start in (0..codes.len()).step_by(ROWS_AT_ONCE) {
+            let rows = start..codes.len().min(start + ROWS_AT_ONCE);
+            let copies = copy_columns(rows, columns.clone(), score)?;
+            for ((placements, pairs), copy) in sums.iter_mut().zip(copies) {
+                placements.for_each(
+                    0..copy.len(),
+                    |at| copy[at],
+                    |at, placement| {
+                        let other = codes[start + at] as usize;
+                        let weight = weights.get(start + at) * per_unit[other];
+                        pairs[other].0 += weight * placement;
+                        pairs[other].1 += weight * placements.total();
+                    },
+                );
+            }
+        }
+        let aucs =
+            |pairs: &[(f64, f64)]| pairs.iter().map(|(ordered, all)| ordered / all).collect();
+        Ok(sums.iter().map(|(_, pairs)| aucs(pairs)).collect())
     };
     // Every class has a row, so this table is no larger than the input.
-    let auc = parallel::map(rows_by_class.into_iter().enumerate(), against_each)
-        .into_iter()
-        .collect::<Result<Vec<_>>>()?;
+    let by_column = parallel::try_map_ranges(size, columns_per_task(size), against_each)?;
+    let by_column = Vec::from_iter(by_column.into_iter().flatten());
+    let auc = Vec::from_iter(columns.iter().map(|&column| &by_column[column]));
 
     let mean_over_others = |term: &dyn Fn(usize, usize) -> (f64, f64)| {
         let mean = |k| moments::mean((0..size).filter(|&j| j != k).map(|j| term(k, j)));

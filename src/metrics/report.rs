@@ -23,7 +23,7 @@ const COLUMNS: [(&str, Metric); 5] = [
 /// The main metrics of a [`ConfusionMatrix`], which print as an aligned table.
 ///
 /// An undefined value prints as `-`, and a precision such as `{:.2}` sets the decimals. The layout
-/// is for people and may change: programs should ask the matrix.
+/// is for people and may change: programs should call the matrix's methods.
 ///
 /// ```
 /// use counterweight::metrics::ConfusionMatrix;

@@ -7,8 +7,8 @@ use crate::{Error, Result};
 /// [`Losses`](super::Losses) or a [`Reliability`](super::Reliability) diagram of all the batches so
 /// far, which may be none.
 ///
-/// Those types always hold some rows, so that their metrics are defined. This one starts empty,
-/// takes empty batches, merges and is saved. For curves and AUC, use a
+/// Those types always hold some rows, so that their metrics are defined. A `Running` starts empty,
+/// accepts empty batches, and can be merged and saved. For curves and AUC, use a
 /// [`ScoreTally`](super::ScoreTally).
 ///
 /// ```
@@ -47,13 +47,13 @@ use crate::{Error, Result};
 pub struct Running<T: Merge>(Option<T>);
 
 impl<T: Merge> Running<T> {
-    /// No rows.
+    /// Starts with no rows.
     pub fn new() -> Self {
         Self(None)
     }
 
     /// Adds what any constructor of `T` returns for a batch. Pass it without `?`, so that a batch
-    /// with no rows is passed over.
+    /// with no rows is skipped.
     ///
     /// # Errors
     ///
@@ -66,8 +66,8 @@ impl<T: Merge> Running<T> {
         }
     }
 
-    /// Adds the rows of another. Whole counts are the same in any order, and means but for
-    /// rounding.
+    /// Adds the rows of another `Running`. The order of merging does not change whole counts, and
+    /// changes means only by rounding.
     ///
     /// # Errors
     ///

@@ -1,4 +1,4 @@
-//! The interval for a share of some rows.
+//! The confidence interval for a proportion.
 
 use crate::{Interval, Result};
 

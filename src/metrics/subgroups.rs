@@ -1,11 +1,11 @@
-//! The outcome of decisions in each subgroup.
+//! The rates of decisions in each subgroup.
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
 use ndarray::AsArray;
 
-use super::sample::Load;
+use super::sample::WeightSummary;
 use super::{BinaryCounts, Rate};
 use crate::base::error::name;
 use crate::base::input::{self, Empty};
@@ -50,8 +50,8 @@ pub struct SubgroupRates<G: Label> {
 }
 
 impl<G: Label> SubgroupRates<G> {
-    /// Counts `decisions` as [`BinaryCounts::from_decisions`] does, by each row's label in `groups`.
-    /// A group whose rows all weigh 0 is left out.
+    /// Counts `decisions` as [`BinaryCounts::from_decisions`] does, by each row's label in
+    /// `groups`. A group whose rows all weigh 0 is left out.
     ///
     /// # Errors
     ///
@@ -112,25 +112,26 @@ fn count(
     weights: &Weights<'_>,
     (codes, groups): (&[u32], usize),
 ) -> Vec<BinaryCounts> {
-    let mut loads = vec![[Load::default(); 4]; groups];
+    let mut summaries = vec![[WeightSummary::default(); 4]; groups];
     for (row, &group) in codes.iter().enumerate() {
         let cell = BinaryCounts::cell_of(sides.is_positive[row], decisions[row]);
-        loads[group as usize][cell].add(weights.get(row));
+        summaries[group as usize][cell].add(weights.get(row));
     }
-    let all = [0, 1, 2, 3].map(|cell| Load::sum(loads.iter().map(|group| group[cell])));
-    let counts = |own: [Load; 4]| match weights.kind() {
-        WeightKind::Counts => BinaryCounts::from_cells(own.map(|load| load.total)),
+    let all =
+        [0, 1, 2, 3].map(|cell| WeightSummary::sum(summaries.iter().map(|group| group[cell])));
+    let counts = |own: [WeightSummary; 4]| match weights.kind() {
+        WeightKind::Counts => BinaryCounts::from_cells(own.map(|summary| summary.total)),
         // With no row on one side of the threshold, only other groups show what one would weigh.
-        WeightKind::Sampled => BinaryCounts::from_loads([0, 1, 2, 3].map(|cell| {
+        WeightKind::Sampled => BinaryCounts::from_summaries([0, 1, 2, 3].map(|cell| {
             if own[cell].total + own[cell ^ 1].total > 0.0 {
                 own[cell]
             } else {
-                Load::new(0.0, all[cell].spread())
+                WeightSummary::new(0.0, all[cell].profile())
             }
         })),
     };
     let named = |own| counts(own).of_class(sides.key);
-    loads.into_iter().map(named).collect()
+    summaries.into_iter().map(named).collect()
 }
 
 impl<G: Label> fmt::Display for SubgroupRates<G> {

@@ -1,4 +1,4 @@
-//! The outcome of decisions about tags.
+//! The confusion counts of multilabel decisions.
 
 use std::fmt;
 
@@ -10,9 +10,10 @@ use crate::base::input::Matrix;
 use crate::base::weights::{WeightKind, Weights};
 use crate::base::{memory, table};
 use crate::data::Weighted;
-use crate::metrics::{BinaryCounts, Load, MetricValue, Undefined};
+use crate::metrics::{BinaryCounts, MetricValue, Undefined, WeightSummary};
 
-/// Each tag's hits, misses and false alarms, and their averages. Printing it gives a table.
+/// Each tag's true and false positives and negatives, and their averages. Printing it gives a
+/// table.
 ///
 /// ```
 /// use counterweight::metrics::{BinaryCounts, Undefined};
@@ -60,8 +61,11 @@ impl LabelCounts {
         );
         let rows = tags.rows().zip(decisions.rows()).enumerate();
         let per_tag: Vec<_> = if weights.kind() == WeightKind::Sampled {
-            let loads = tally(rows, tags.ncols(), weights, Load::add)?;
-            loads.into_iter().map(BinaryCounts::from_loads).collect()
+            let summaries = tally(rows, tags.ncols(), weights, WeightSummary::add)?;
+            summaries
+                .into_iter()
+                .map(BinaryCounts::from_summaries)
+                .collect()
         } else {
             let cells = tally(rows, tags.ncols(), weights, |sum: &mut f64, weight| {
                 *sum += weight

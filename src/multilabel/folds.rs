@@ -8,12 +8,13 @@ use crate::base::seed::Stream;
 use crate::validation::{Split, limits};
 use crate::{Error, Result};
 
-/// Cuts tagged rows into folds that each get their share of every tag, by iterative stratification
-/// (Sechidis, Tsoumakas and Vlahavas, 2011).
+/// Splits tagged rows into folds that each get their share of every tag, by iterative
+/// stratification (Sechidis, Tsoumakas and Vlahavas, 2011).
 ///
-/// It takes the tag with the fewest unplaced rows, and gives each of them to the fold that most
-/// lacks that tag, then to the one that most lacks rows, then at random. Rare tags thus reach as
-/// many folds as they can, and the folds may differ a little in size. None is empty.
+/// It takes the tag with the fewest unplaced rows, and gives each of them to the fold that is
+/// furthest below its share of that tag. A tie goes to the fold that is furthest below its share of
+/// the rows, and then to a random one. Rare tags thus reach as many folds as they can, and the
+/// folds may differ a little in size. No fold is empty.
 ///
 /// ```
 /// use counterweight::multilabel::LabelFolds;
@@ -51,7 +52,7 @@ impl LabelFolds {
         self
     }
 
-    /// One split for each fold, which it tests on.
+    /// Returns one split for each fold, with that fold as the test set.
     ///
     /// # Errors
     ///
@@ -62,7 +63,7 @@ impl LabelFolds {
         let (tags, folds) = (tags.into(), limits::folds(self.folds, 2)?);
         check_rows(tags, folds)?;
         memory::probe::<usize>(WHAT, memory::area(WHAT, folds, tags.nrows())?)?;
-        let parts = deal(tags, &vec![1.0 / folds as f64; folds], seed)?;
+        let parts = assign(tags, &vec![1.0 / folds as f64; folds], seed)?;
         (0..folds)
             .map(|fold| Split::holding_out(&parts, fold))
             .collect()
@@ -70,8 +71,8 @@ impl LabelFolds {
 
     /// One split, made in the same way, that tests on about `test_share` of the rows.
     ///
-    /// Each tag's share is rounded to whole rows, and a tag on two rows or more gets one on each
-    /// side, unless moving a row for it would take another tag's only one. So where most rows have
+    /// Each tag's share is rounded to whole rows, and a tag on two rows or more gets a row in each
+    /// part, unless moving that row would leave a part without another tag. So where most rows have
     /// a rare tag, the test part can be far from that size, and a [`split`](Self::split) is more
     /// even.
     ///
@@ -85,7 +86,7 @@ impl LabelFolds {
     ) -> Result<Split> {
         let (tags, share) = (tags.into(), input::unit_open("test_share", test_share)?);
         check_rows(tags, 2)?;
-        Split::holding_out(&deal(tags, &[share, 1.0 - share], seed)?, 0)
+        Split::holding_out(&assign(tags, &[share, 1.0 - share], seed)?, 0)
     }
 }
 
@@ -104,7 +105,7 @@ fn check_rows(tags: ArrayView2<'_, bool>, parts: usize) -> Result<()> {
 }
 
 /// The part of each row, where the parts are to get these `shares`.
-fn deal(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32>> {
+fn assign(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32>> {
     let tags = Matrix::new("tags", tags)?;
     let mut stream = Stream::new(seed, &[]);
     let mut order = memory::collect("the rows", 0..tags.nrows())?;
@@ -114,7 +115,7 @@ fn deal(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32
         tags_of(&tags, row).for_each(|tag| rows_of[tag].push(row));
     }
 
-    let mut dealt = Dealt {
+    let mut assignment = Assignment {
         shares,
         parts: memory::filled("the parts", tags.nrows(), None)?,
         sizes: vec![0; shares.len()],
@@ -129,18 +130,18 @@ fn deal(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32
             .min_by_key(|&tag| unplaced[tag])
     };
     while let Some(tag) = rarest(&unplaced) {
-        for row in dealt.place(&rows_of[tag]) {
+        for row in assignment.place(&rows_of[tag]) {
             tags_of(&tags, row).for_each(|tag| unplaced[tag] -= 1);
         }
     }
-    dealt.place(&order);
-    let mut parts: Vec<u32> = dealt.parts.into_iter().flatten().collect();
+    assignment.place(&order);
+    let mut parts: Vec<u32> = assignment.parts.into_iter().flatten().collect();
     reach_every_part(&tags, &rows_of, shares.len(), &mut parts)?;
     Ok(parts)
 }
 
-/// Brings tags to the parts that lack them, as one does if all of a tag's rows were placed for the
-/// sake of other tags. A row moves only if that takes no tag's last row from its part.
+/// Brings tags to the parts that lack them, which happens if all of a tag's rows were placed for
+/// the sake of other tags. A row moves only if its old part keeps a row of each of its tags.
 fn reach_every_part(
     tags: &Matrix<'_, bool>,
     rows_of: &[Vec<usize>],
@@ -178,7 +179,8 @@ fn tags_of(tags: &Matrix<'_, bool>, row: usize) -> impl Iterator<Item = usize> +
         .filter_map(|(tag, &has)| has.then_some(tag))
 }
 
-struct Dealt<'a> {
+/// The parts of the rows that have been placed so far.
+struct Assignment<'a> {
     shares: &'a [f64],
     parts: Vec<Option<u32>>,
     sizes: Vec<usize>,
@@ -187,7 +189,7 @@ struct Dealt<'a> {
     stream: Stream,
 }
 
-impl Dealt<'_> {
+impl Assignment<'_> {
     /// Places those of one tag's `rows` that have no part yet, and returns them.
     fn place(&mut self, rows: &[usize]) -> Vec<usize> {
         let mut held = vec![0; self.shares.len()];

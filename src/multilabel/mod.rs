@@ -1,4 +1,4 @@
-//! Rows that each carry any number of tags, most of them rare.
+//! Multilabel classification: rows that each have any number of tags, most of them rare.
 //!
 //! Tags are a matrix of `bool`, with a row for each case and a column for each tag. Scores and
 //! decisions have the same shape. Each tag is a two-class problem of its own, so a row's
@@ -11,14 +11,14 @@
 //!
 //! // No row has the last tag.
 //! let tags = array![[true, false, false], [true, true, false], [false, false, false]];
-//! let said = array![[0.9, 0.1, 0.2], [0.8, 0.3, 0.1], [0.4, 0.2, 0.1]];
+//! let proba = array![[0.9, 0.1, 0.2], [0.8, 0.3, 0.1], [0.4, 0.2, 0.1]];
 //!
-//! let scores = LabelScores::new(&tags, &said)?;
+//! let scores = LabelScores::new(&tags, &proba)?;
 //! assert_eq!(scores.macro_average(Ranking::average_precision, Undefined::Skip)?, 1.0);
 //!
 //! let thresholds = scores.best_thresholds(BinaryCounts::f1)?;
 //! assert_eq!(thresholds.thresholds(), [0.8, 0.3, f64::INFINITY]);
-//! let outcome = LabelCounts::new(&tags, &thresholds.decide(&said)?)?;
+//! let outcome = LabelCounts::new(&tags, &thresholds.decide(&proba)?)?;
 //! assert_eq!(outcome.micro().f1(), Some(1.0));
 //! # Ok::<(), counterweight::Error>(())
 //! ```
@@ -26,9 +26,9 @@
 //! | To | Use |
 //! |---|---|
 //! | split, so that every part has its share of each tag | [`LabelFolds`] |
-//! | weigh rare tags in training, and undo that | [`balanced_weights`], [`correct_for_weights`] |
-//! | judge scores, and choose a threshold for each tag | [`LabelScores`], [`LabelThresholds`] |
-//! | judge decisions | [`LabelCounts`] |
+//! | weight rare tags in training, and correct the probabilities | [`balanced_weights`], [`correct_for_weights`] |
+//! | evaluate scores, and choose a threshold for each tag | [`LabelScores`], [`LabelThresholds`] |
+//! | evaluate decisions | [`LabelCounts`] |
 
 mod counts;
 mod folds;

@@ -12,7 +12,9 @@ use crate::base::weights::Weights;
 use crate::base::{memory, parallel};
 use crate::cost::BinaryCosts;
 use crate::data::Weighted;
-use crate::metrics::{BinaryCounts, Guarantee, MetricValue, Ranking, Undefined};
+use crate::metrics::{
+    BinaryCounts, Guarantee, MetricValue, Ranking, Undefined, columns_per_task, copy_columns,
+};
 use crate::{Error, Float, Result};
 
 /// How well scores rank the rows of each tag, and the thresholds that follow.
@@ -21,14 +23,14 @@ use crate::{Error, Float, Result};
 /// row has, has no ranking. The [module](super) has an example.
 #[derive(Clone, PartialEq)]
 pub struct LabelScores {
-    per_tag: Vec<Tag>,
-    micro: Tag,
+    per_tag: Vec<TagRanking>,
+    micro: TagRanking,
 }
 
 #[derive(Clone, PartialEq)]
-enum Tag {
+enum TagRanking {
     Ranked(Box<Ranking>),
-    /// Whether every row has it, or else none.
+    /// `true` if every row has the tag, and `false` if none has.
     Constant(bool),
 }
 
@@ -54,10 +56,17 @@ impl LabelScores {
     ) -> Result<Self> {
         same_shape("scores", (scores.nrows(), scores.ncols()), tags.dim())?;
         let tags = Matrix::new("tags", tags)?;
-        let per_tag = parallel::map(0..tags.ncols(), |tag| {
-            let has = memory::collect("a tag's rows", tags.rows().map(|row| row[tag]))?;
-            Tag::new(has, &scores.column(tag)?, weights)
-        });
+        let (rows, columns) = (tags.nrows(), tags.ncols());
+        let per_tag = parallel::try_map_ranges(columns, columns_per_task(columns), |some| {
+            let flags = copy_columns(0..rows, some.clone(), |row, tag| tags.row(row)[tag])?;
+            let copies = copy_columns(0..rows, some, |row, tag| scores.get(row * columns + tag))?;
+            let ranked = flags.into_iter().zip(copies).map(|(has, column)| {
+                TagRanking::new(has, weights, |sides| {
+                    Ranking::of_column(sides, column, scores.precision(), weights)
+                })
+            });
+            ranked.collect::<Result<Vec<_>>>()
+        })?;
         let per_cell = |weights: &[f64]| {
             let cells = (0..scores.len()).map(|cell| weights[cell / tags.ncols()]);
             memory::collect("the weights", cells)
@@ -69,17 +78,16 @@ impl LabelScores {
         };
         let all = memory::collect("the tags", tags.values().iter().copied())?;
         Ok(Self {
-            per_tag: per_tag.into_iter().collect::<Result<_>>()?,
-            micro: match Tag::new(all, scores, &per_cell)? {
-                Tag::Ranked(ranking) => Tag::Ranked(Box::new(ranking.without_independence())),
-                constant => constant,
-            },
+            per_tag: per_tag.into_iter().flatten().collect(),
+            micro: TagRanking::new(all, &per_cell, |sides| {
+                Ranking::of_sides(sides, scores, &per_cell).map(Ranking::without_independence)
+            })?,
         })
     }
 
     /// Each tag's ranking, if it has one.
     pub fn per_tag(&self) -> impl ExactSizeIterator<Item = Option<&Ranking>> + Clone {
-        self.per_tag.iter().map(Tag::ranking)
+        self.per_tag.iter().map(TagRanking::ranking)
     }
 
     /// The ranking of all pairs of a row and a tag together. Its metrics are the micro averages.
@@ -105,8 +113,8 @@ impl LabelScores {
         mean(self.per_tag().map(|tag| tag.map(&mut metric)), undefined)
     }
 
-    /// For each tag, the [threshold that maximises](Ranking::best_threshold) `metric`. A tag with no
-    /// ranking is always decided as these rows have it.
+    /// For each tag, the [threshold that maximises](Ranking::best_threshold) `metric`. A tag that
+    /// every row has is always flagged, and a tag that no row has is never flagged.
     ///
     /// # Errors
     ///
@@ -118,8 +126,8 @@ impl LabelScores {
         self.thresholds(&mut |_, tag| Ok(tag.best_threshold(&mut metric)?.threshold()))
     }
 
-    /// For each tag, the [threshold of least cost](BinaryCosts::cheapest_threshold) on these rows. A
-    /// tag with no ranking is always decided as these rows have it.
+    /// For each tag, the [threshold of least cost](BinaryCosts::cheapest_threshold) on these rows.
+    /// A tag that every row has is always flagged, and a tag that no row has is never flagged.
     ///
     /// # Errors
     ///
@@ -142,22 +150,22 @@ impl LabelScores {
         })
     }
 
-    /// For each tag, the [threshold that keeps](Ranking::guaranteed_threshold) `guarantee`. The
-    /// confidence is each tag's own, not that of all together.
+    /// For each tag, the [threshold that meets](Ranking::guaranteed_threshold) `guarantee`. The
+    /// confidence holds for each tag separately, not for all together.
     ///
     /// # Errors
     ///
-    /// If the guarantee is not valid, or a tag cannot keep it for any of the reasons of
-    /// [`Ranking::guaranteed_threshold`] or has no ranking. The error names the first such tag. To
-    /// promise less for rare tags, set each threshold on its [own ranking](Self::per_tag).
+    /// If the guarantee is not valid, or a tag cannot meet it for any of the reasons of
+    /// [`Ranking::guaranteed_threshold`] or has no ranking. The error names the first such tag. For
+    /// a weaker guarantee on rare tags, set each threshold on its [own ranking](Self::per_tag).
     pub fn guaranteed_thresholds(&self, guarantee: Guarantee) -> Result<LabelThresholds> {
         guarantee.check()?;
-        let threshold = |(at, tag): (usize, &Tag)| {
+        let threshold = |(at, tag): (usize, &TagRanking)| {
             let cause = match tag {
-                Tag::Constant(true) => "every row has it, so leave its column out".into(),
-                Tag::Constant(false) => "no row has it, so leave its column out".into(),
-                Tag::Ranked(ranking) => match ranking.guaranteed_threshold(guarantee) {
-                    Ok(cut) => return Ok(cut.threshold()),
+                TagRanking::Constant(true) => "every row has it, so leave its column out".into(),
+                TagRanking::Constant(false) => "no row has it, so leave its column out".into(),
+                TagRanking::Ranked(ranking) => match ranking.guaranteed_threshold(guarantee) {
+                    Ok(found) => return Ok(found.threshold()),
                     Err(error) => error.to_string(),
                 },
             };
@@ -175,7 +183,7 @@ impl LabelScores {
         })
     }
 
-    /// A tag with no ranking is decided as its rows have it.
+    /// Calls `fit` for each tag that has a ranking.
     fn thresholds(
         &self,
         fit: &mut dyn FnMut(usize, &Ranking) -> Result<f64>,
@@ -183,9 +191,9 @@ impl LabelScores {
         let (mut thresholds, mut unfitted) = (Vec::new(), Vec::new());
         for (at, tag) in self.per_tag.iter().enumerate() {
             thresholds.push(match tag {
-                Tag::Ranked(ranking) => fit(at, ranking)?,
-                Tag::Constant(true) => f64::NEG_INFINITY,
-                Tag::Constant(false) => f64::INFINITY,
+                TagRanking::Ranked(ranking) => fit(at, ranking)?,
+                TagRanking::Constant(true) => f64::NEG_INFINITY,
+                TagRanking::Constant(false) => f64::INFINITY,
             });
             unfitted.extend(tag.ranking().is_none().then_some(at));
         }
@@ -196,13 +204,16 @@ impl LabelScores {
     }
 }
 
-impl Tag {
-    fn new(has: Vec<bool>, scores: &Floats<'_>, weights: &Weights<'_>) -> Result<Self> {
+impl TagRanking {
+    /// Calls `rank` only if the rows with the tag and those without it both have weight.
+    fn new(
+        has: Vec<bool>,
+        weights: &Weights<'_>,
+        rank: impl FnOnce(&Sides) -> Result<Ranking>,
+    ) -> Result<Self> {
         let sides = Sides::of_flags(has);
         match [true, false].map(|side| sides.has_weight(side, weights)) {
-            [true, true] => Ranking::of_sides(&sides, scores, weights)
-                .map(Box::new)
-                .map(Self::Ranked),
+            [true, true] => rank(&sides).map(Box::new).map(Self::Ranked),
             [has_it, _] => Ok(Self::Constant(has_it)),
         }
     }

@@ -12,7 +12,7 @@ use crate::{Float, Result};
 
 /// A threshold for each tag, as [`LabelScores`](super::LabelScores) chooses them.
 ///
-/// They apply to scores of the same model, with nothing done to them since.
+/// They apply to untransformed scores of the same model.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -31,7 +31,7 @@ impl LabelThresholds {
         &self.thresholds
     }
 
-    /// The tags, ascending, that every row had or none, and which are therefore flagged always or
+    /// The tags, ascending, that every row or no row had, and which are therefore flagged always or
     /// never.
     pub fn unfitted(&self) -> &[usize] {
         &self.unfitted

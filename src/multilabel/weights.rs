@@ -16,9 +16,9 @@ const WEIGHT: Allowed = Allowed {
     expected: "a weight from 1e-100 to 1e100",
 };
 
-/// For each tag, the rows that lack it over those that have it: how much a row that has the tag
-/// must count in training for both sides to count alike. This is the `pos_weight` of PyTorch's
-/// binary cross-entropy. A tag that no row has, or that every row has, gets 1.
+/// For each tag, its negative rows over its positive rows: the weight that a positive row needs in
+/// training for both classes to count equally. This is the `pos_weight` of PyTorch's binary
+/// cross-entropy. A tag that no row has, or that every row has, gets 1.
 ///
 /// A weight w multiplies the odds that a model learns by w, and [`correct_for_weights`] divides
 /// them again.
@@ -31,7 +31,7 @@ const WEIGHT: Allowed = Allowed {
 /// let weights = balanced_weights(&tags)?;
 /// assert_eq!(weights, array![3.0, 1.0]);
 ///
-/// // A model that learnt nothing says 0.5 under these weights.
+/// // A model that learnt nothing predicts 0.5 under these weights.
 /// assert_eq!(correct_for_weights(&array![[0.5, 0.5]], &weights)?, array![[0.25, 0.5]]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
@@ -57,9 +57,9 @@ fn balance(tags: ArrayView2<'_, bool>) -> Result<Array1<f64>> {
     Ok(sizes.into_iter().map(weight).collect())
 }
 
-/// Moves the probabilities of a model that was trained with a weight for each tag back to the
-/// tags' own prevalences. The weights may be the [balanced](balanced_weights) ones or any others,
-/// such as their square roots. For logits, subtract the logarithm of each weight.
+/// Moves the probabilities of a model that was trained with a weight for each tag back to the tags'
+/// own prevalences. The weights may be [balanced](balanced_weights) or any others, such as their
+/// square roots. For logits, subtract the logarithm of each weight.
 ///
 /// # Errors
 ///
@@ -72,18 +72,23 @@ pub fn correct_for_weights<'p, 'w, F: Float, W: Float>(
     let weights = Floats::vector("weights", weights.into(), WEIGHT, Empty::Refuse)?;
     let (view, tags) = (probabilities.into(), weights.len());
     column_per_tag("probabilities", view.ncols(), tags)?;
-    let said = Floats::matrix("probabilities", view, probability::RANGE, Empty::Allow)?;
-    let corrected = floats::collect(said.nrows(), tags, &|rows, into| {
-        correct_rows(&said, &weights, rows, into);
+    let predicted = Floats::matrix("probabilities", view, probability::RANGE, Empty::Allow)?;
+    let corrected = floats::collect(predicted.nrows(), tags, &|rows, into| {
+        correct_rows(&predicted, &weights, rows, into);
         Ok(())
     })?;
-    memory::matrix(said.nrows(), tags, corrected)
+    memory::matrix(predicted.nrows(), tags, corrected)
 }
 
-fn correct_rows(said: &Floats<'_>, weights: &Floats<'_>, rows: Range<usize>, into: &mut [f64]) {
+fn correct_rows(
+    predicted: &Floats<'_>,
+    weights: &Floats<'_>,
+    rows: Range<usize>,
+    into: &mut [f64],
+) {
     for (row, into) in rows.zip(into.chunks_exact_mut(weights.len())) {
-        let said = said.row(row).map(probability::read);
-        for ((corrected, p), weight) in into.iter_mut().zip(said).zip(weights.iter()) {
+        let predicted = predicted.row(row).map(probability::read);
+        for ((corrected, p), weight) in into.iter_mut().zip(predicted).zip(weights.iter()) {
             *corrected = p / (p + (1.0 - p) * weight);
         }
     }

@@ -7,6 +7,8 @@ mod counts;
 mod coverage;
 mod edges;
 mod intervals;
+mod large;
+mod merging;
 mod names;
 mod peers;
 mod probabilities;

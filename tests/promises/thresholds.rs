@@ -165,7 +165,7 @@ fn refused_weights_are_not_told_to_drop_them() {
         .guaranteed_threshold(Guarantee::recall(0.9));
     let said = error.unwrap_err().to_string();
     assert!(
-        said.contains("equal chances") && said.contains("voids the promise"),
+        said.contains("equal chances") && said.contains("voids the guarantee"),
         "{said}"
     );
 }

@@ -1,11 +1,11 @@
-//! Intervals for the rates of the four counts.
+//! Confidence intervals for the rates of the four counts.
 
 use super::BinaryCounts;
 use super::sample::unseen_weights;
 use crate::base::input;
 use crate::base::interval::score_end;
 use crate::metrics::basis::{self, Basis};
-use crate::metrics::sample::{self, Load};
+use crate::metrics::sample::{self, WeightSummary};
 use crate::metrics::share;
 use crate::{Error, Interval, Result};
 
@@ -35,10 +35,10 @@ pub enum Rate {
 
 /// A rate's name, the cells that it counts, and the other cells of its denominator. Cells are
 /// positions in the order TP, FP, FN, TN.
-type Cells = (&'static str, &'static [usize], &'static [usize]);
+type RateCells = (&'static str, &'static [usize], &'static [usize]);
 
 impl Rate {
-    pub(crate) fn cells(self) -> Cells {
+    pub(crate) fn cells(self) -> RateCells {
         match self {
             Self::Recall => ("recall", &[0], &[2]),
             Self::Specificity => ("specificity", &[3], &[1]),
@@ -54,12 +54,13 @@ impl Rate {
 }
 
 impl BinaryCounts {
-    /// Wilson's score interval for a rate, with a continuity correction so that it keeps its level
-    /// on few rows and on rare errors. It assumes independent rows.
+    /// A confidence interval for a rate: Wilson's score interval, with a continuity correction so
+    /// that its coverage holds on few rows and on rare errors. It assumes independent rows.
     ///
-    /// It stays within [0, 1], and keeps its width at 0 and 1. For [restated](Self::at_prevalence)
-    /// counts it rests on the rows that were counted, and takes the stated prevalence as known. It
-    /// does not hold on the rows that a threshold was chosen on.
+    /// It stays within [0, 1], and does not shrink to a point at a rate of 0 or 1. For
+    /// [restated](Self::at_prevalence) counts it uses the number of rows that were counted, and
+    /// takes the stated prevalence as known. It does not hold on the rows that a threshold was
+    /// chosen on.
     ///
     /// ```
     /// use counterweight::metrics::{BinaryCounts, Rate};
@@ -74,8 +75,8 @@ impl BinaryCounts {
     ///
     /// With [sampling weights](crate::data::Weighted::sampled) that differ, each count gets a gamma
     /// distribution, with room for one unseen row of the largest weight on its side of the
-    /// threshold (Fay and Feuer, 1997). So an audit of a few unflagged rows that finds no miss
-    /// proves little:
+    /// threshold (Fay and Feuer, 1997). So an audit of a few unflagged rows that finds no false
+    /// negative proves little:
     ///
     /// ```
     /// use counterweight::data::Weighted;
@@ -93,19 +94,20 @@ impl BinaryCounts {
     ///
     /// If every row of one class is lighter than every row of the other, though some got the same
     /// decision, the classes are taken to have been sampled at different rates. An unseen row then
-    /// weighs as its own class does.
+    /// has the weight of its own class.
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1), or the rate is undefined. Also for counts that are no numbers
+    /// If `level` is outside (0, 1), or the rate is undefined. Also for counts that are not numbers
     /// of independent rows: [micro averages](crate::metrics::ConfusionMatrix::micro),
-    /// [expected](crate::prevalence::Status::expected) ones, and sums of restated ones.
+    /// [expected](crate::prevalence::Status::expected) counts, and sums of restated counts.
     #[doc(alias = "wilson")]
     pub fn interval(&self, rate: Rate, level: f64) -> Result<Interval> {
         self.interval_of(rate.cells(), level)
     }
 
-    /// The interval for the share of all rows that are false positives, or else false negatives.
+    /// The interval for the share of all rows that are false positives if `of_negatives`, and false
+    /// negatives otherwise.
     pub(crate) fn error_interval(&self, of_negatives: bool, level: f64) -> Result<Interval> {
         let cells: (&[usize], &[usize]) = if of_negatives {
             (&[1], &[0, 2, 3])
@@ -115,15 +117,16 @@ impl BinaryCounts {
         self.interval_of(("the cost", cells.0, cells.1), level)
     }
 
-    fn interval_of(&self, rate: Cells, level: f64) -> Result<Interval> {
+    fn interval_of(&self, rate: RateCells, level: f64) -> Result<Interval> {
         input::unit_open("level", level)?;
         let (share, size) = self.share_and_size(rate)?;
-        match (&self.basis, self.loads()) {
+        match (&self.basis, self.summaries()) {
             (Basis::Counted, _) => share::interval(share, [size; 2], level),
             (Basis::Restated(sizes), _) => self.restated_interval(rate, sizes, level),
-            (Basis::Sampled(_), Some(loads)) => {
-                let ((_, part, rest), unseen) = (rate, unseen_weights(loads));
-                let sum = |cells: &[usize]| Load::sum(cells.iter().map(|&cell| loads[cell]));
+            (Basis::Sampled(_), Some(summaries)) => {
+                let ((_, part, rest), unseen) = (rate, unseen_weights(summaries));
+                let sum =
+                    |cells: &[usize]| WeightSummary::sum(cells.iter().map(|&cell| summaries[cell]));
                 let most =
                     |cells: &[usize]| cells.iter().fold(0.0, |most, &at| unseen[at].max(most));
                 sample::interval(share, [part, rest].map(sum), [part, rest].map(most), level)
@@ -132,20 +135,20 @@ impl BinaryCounts {
         }
     }
 
-    /// Combines the intervals of recall and of the false-positive rate, which are independent.
+    /// Combines the intervals of recall and of the false positive rate, which are independent.
     ///
     /// A rate has the value v if its cells times 1 − v, less the rest of its denominator times v,
-    /// sum to 0. That sum is linear in those two, so their margins add in quadrature.
-    fn restated_interval(&self, rate: Cells, sizes: &[f64; 4], level: f64) -> Result<Interval> {
+    /// sum to 0. That sum is linear in the two rates, so their margins add in quadrature.
+    fn restated_interval(&self, rate: RateCells, sizes: &[f64; 4], level: f64) -> Result<Interval> {
         let ((estimate, size), (_, part, rest)) = (self.share_and_size(rate)?, rate);
-        // For each side, how far its flagged cell may fall and rise, in units of the denominator.
+        // For each class, how far its flagged cell may fall and rise, in units of the denominator.
         let mut margins = [[0.0; 2]; 2];
         for (side, mass) in [self.positives(), self.negatives()].into_iter().enumerate() {
             if mass > 0.0 {
                 let flagged = self.cells()[side] / mass;
                 let ends = share::interval(flagged, [sizes[side], sizes[side + 2]], level)?;
-                let gaps = [flagged - ends.lower(), ends.upper() - flagged];
-                margins[side] = gaps.map(|gap| (gap * mass / size).min(f64::MAX));
+                let distances = [flagged - ends.lower(), ends.upper() - flagged];
+                margins[side] = distances.map(|distance| (distance * mass / size).min(f64::MAX));
             }
         }
         let [lower, upper] = [0.0, 1.0].map(|limit| {
@@ -167,7 +170,7 @@ impl BinaryCounts {
     }
 
     /// A rate and its denominator, which is above 0.
-    fn share_and_size(&self, rate: Cells) -> Result<(f64, f64)> {
+    fn share_and_size(&self, rate: RateCells) -> Result<(f64, f64)> {
         let (quantity, part, rest) = rate;
         let sum = |cells: &[usize]| cells.iter().map(|&cell| self.cells()[cell]).sum::<f64>();
         let (part, rest) = (sum(part), sum(rest));

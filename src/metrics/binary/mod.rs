@@ -12,7 +12,7 @@ use ndarray::{ArrayView1, AsArray};
 pub use self::interval::Rate;
 pub(super) use self::sample::restated_sizes;
 use super::basis::Basis;
-use super::sample::{Load, Spread};
+use super::sample::{WeightProfile, WeightSummary};
 use super::{labelled_rows, restate};
 use crate::base::class_key::ClassKey;
 use crate::base::input::Empty;
@@ -27,8 +27,8 @@ const MAX_TOTAL: f64 = 1e307;
 
 /// True and false positives and negatives, with every metric that is a function of them.
 ///
-/// The counts are sums of [weights](Weighted), so they are `f64`. Their total is above 0. A metric whose
-/// denominator is empty is `None`. Formulas write the counts as TP, FP, FN and TN.
+/// The counts are sums of [weights](Weighted), so they are `f64`. Their total is above 0. A metric
+/// whose denominator is empty is `None`. Formulas write the counts as TP, FP, FN and TN.
 ///
 /// ```
 /// use counterweight::metrics::BinaryCounts;
@@ -59,8 +59,9 @@ pub struct BinaryCounts {
     key: ClassKey,
 }
 
-/// If restated: for each cell, the rows that its side is worth if all are like its own.
-pub(super) type CountsBasis = Basis<[f64; 4], [Spread; 4]>;
+/// If restated: for each cell, the effective sample size of its class if all rows of the class
+/// weighed like those in the cell.
+pub(super) type CountsBasis = Basis<[f64; 4], [WeightProfile; 4]>;
 
 /// Counts are equal if their four cells are.
 impl PartialEq for BinaryCounts {
@@ -70,7 +71,7 @@ impl PartialEq for BinaryCounts {
 }
 
 impl BinaryCounts {
-    /// States the counts.
+    /// Creates the counts from four numbers.
     ///
     /// # Errors
     ///
@@ -171,14 +172,14 @@ impl BinaryCounts {
         ))
     }
 
-    /// Counts a decision for each of the rows, which have some weight.
+    /// Counts one decision for each row. The total weight must be above 0.
     pub(crate) fn of_sides(sides: &Sides, decisions: &[bool], weights: &Weights<'_>) -> Self {
         let rows = sides.is_positive.iter().zip(decisions);
         let rows = rows.map(|(&positive, &flagged)| Self::cell_of(positive, flagged));
         let counts = if weights.kind() == WeightKind::Sampled {
-            let mut loads = [Load::default(); 4];
-            (rows.enumerate()).for_each(|(row, cell)| loads[cell].add(weights.get(row)));
-            Self::from_loads(loads)
+            let mut summaries = [WeightSummary::default(); 4];
+            (rows.enumerate()).for_each(|(row, cell)| summaries[cell].add(weights.get(row)));
+            Self::from_summaries(summaries)
         } else {
             let mut cells = [0.0; 4];
             (rows.enumerate()).for_each(|(row, cell)| cells[cell] += weights.get(row));
@@ -215,7 +216,8 @@ impl BinaryCounts {
         Self { basis, ..self }
     }
 
-    /// The same counts, marked as no numbers of independent rows, so that they give no interval.
+    /// The same counts, marked as not being numbers of independent rows, so that they give no
+    /// confidence interval.
     pub(crate) fn derived(self) -> Self {
         self.with_basis(Basis::Derived)
     }
@@ -233,9 +235,13 @@ impl BinaryCounts {
 
     pub(super) fn plus(self, other: &Self) -> Self {
         let (ours, theirs) = (self.cells(), other.cells());
-        match (self.basis.plus(&other.basis), self.loads(), other.loads()) {
+        match (
+            self.basis.plus(&other.basis),
+            self.summaries(),
+            other.summaries(),
+        ) {
             (None, Some(ours), Some(theirs)) => {
-                Self::from_loads(std::array::from_fn(|cell| ours[cell].plus(theirs[cell])))
+                Self::from_summaries(std::array::from_fn(|cell| ours[cell].plus(theirs[cell])))
             }
             (basis, ..) => Self::from_cells(std::array::from_fn(|cell| ours[cell] + theirs[cell]))
                 .with_basis(basis.unwrap_or(Basis::Derived)),
@@ -244,7 +250,8 @@ impl BinaryCounts {
 
     /// Adds the counts of another batch. [`Running`](super::Running) can also start empty.
     ///
-    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    /// Sampling weights must be on the same scale in all batches. A row without a sampling weight
+    /// weighs 1.
     ///
     /// # Errors
     ///
@@ -258,15 +265,15 @@ impl BinaryCounts {
         Ok(())
     }
 
-    /// The counts to expect where positives make up `share` of the cases.
+    /// Restates the counts for a population in which positives make up `share` of the cases.
     ///
     /// Recall, specificity and the total stay as they are; precision, NPV, F1 and accuracy move.
-    /// This assumes that only the class mix changes, not the cases within a class.
-    /// [Intervals](Self::interval) still rest on the rows that were counted.
+    /// This assumes label shift: only the prevalence changes, not the cases within a class.
+    /// [Intervals](Self::interval) still use the number of rows that were counted.
     ///
     /// # Errors
     ///
-    /// If `share` is outside [0, 1], or gives weight to a side that has no rows here.
+    /// If `share` is outside [0, 1], or gives weight to a class that has no rows here.
     pub fn at_prevalence(&self, share: f64) -> Result<Self> {
         let share = input::unit_closed("share", share)? + 0.0;
         let restate = |right: f64, wrong: f64, share: f64| {
@@ -285,8 +292,8 @@ impl BinaryCounts {
         };
         let [tp, fn_] = restate(self.true_positives, self.false_negatives, share)?;
         let [tn, fp] = restate(self.true_negatives, self.false_positives, 1.0 - share)?;
-        let sizes = match (self.basis, self.loads()) {
-            (Basis::Sampled(_), Some(loads)) => restated_sizes(loads),
+        let sizes = match (self.basis, self.summaries()) {
+            (Basis::Sampled(_), Some(summaries)) => restated_sizes(summaries),
             _ => [0, 1, 0, 1].map(|side| [self.positives(), self.negatives()][side]),
         };
         let counts = Self::from_cells([tp, fp, fn_, tn]).of_class(self.key);

@@ -23,7 +23,7 @@ impl BinaryCounts {
         (self.flagged() / self.total()).min(1.0)
     }
 
-    /// The share of decisions that are right, (TP + TN) / total.
+    /// The share of decisions that are correct, (TP + TN) / total.
     #[inline]
     pub fn accuracy(&self) -> f64 {
         (self.true_positives + self.true_negatives) / self.total()
@@ -79,7 +79,8 @@ impl BinaryCounts {
 
     /// 2 TP / (2 TP + FP + FN), the harmonic mean of precision and recall.
     ///
-    /// It is defined even where one of those is not: `None` only if every row is a true negative.
+    /// It is defined even where precision or recall is not: `None` only if every row is a true
+    /// negative.
     #[inline]
     pub fn f1(&self) -> Option<f64> {
         let hits = 2.0 * self.true_positives;
@@ -109,7 +110,7 @@ impl BinaryCounts {
 
     /// (recall + specificity) / 2. `None` unless there are both positive and negative rows.
     ///
-    /// Any constant prediction scores 1/2, whatever the prevalence.
+    /// Any constant prediction gets 1/2, whatever the prevalence.
     #[inline]
     pub fn balanced_accuracy(&self) -> Option<f64> {
         let [tp, fp, fn_, tn] = self.scaled_by_class();
@@ -117,7 +118,7 @@ impl BinaryCounts {
         ratio(tp * negatives + tn * positives, 2.0 * positives * negatives)
     }
 
-    /// Recall + specificity − 1: balanced accuracy rescaled so that chance scores 0. Also called
+    /// Recall + specificity − 1: balanced accuracy rescaled so that chance gets 0. Also called
     /// Youden's J or informedness. `None` unless there are both positive and negative rows.
     #[doc(alias = "youden", alias = "informedness")]
     #[inline]
@@ -167,7 +168,8 @@ impl BinaryCounts {
         Agreement::new(&[*self, Self::from_cells([tn, fn_, fp, tp])])
     }
 
-    /// The cells, those of each actual class in its own exact unit.
+    /// The cells, with each actual class scaled by a power of two so that products neither overflow
+    /// nor round.
     #[inline]
     fn scaled_by_class(&self) -> [f64; 4] {
         let [tp, fp, fn_, tn] = self.cells();

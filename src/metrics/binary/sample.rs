@@ -2,23 +2,24 @@
 
 use super::BinaryCounts;
 use crate::metrics::basis::Basis;
-use crate::metrics::sample::{self, Load};
+use crate::metrics::sample::{self, WeightSummary};
 use crate::metrics::share::usable_size;
 
 impl BinaryCounts {
     /// The counts of sampled rows, in the order TP, FP, FN, TN.
-    pub(crate) fn from_loads(loads: [Load; 4]) -> Self {
-        Self::from_cells(loads.map(|load| load.total))
-            .with_basis(Basis::Sampled(loads.map(Load::spread)))
+    pub(crate) fn from_summaries(summaries: [WeightSummary; 4]) -> Self {
+        Self::from_cells(summaries.map(|summary| summary.total))
+            .with_basis(Basis::Sampled(summaries.map(WeightSummary::profile)))
     }
 
-    /// The weights in each cell, where a row that was counted weighs 1. `None` if they are unknown.
-    pub(in crate::metrics) fn loads(&self) -> Option<[Load; 4]> {
+    /// The weights in each cell. A row without a sampling weight weighs 1. `None` if they are
+    /// unknown.
+    pub(in crate::metrics) fn summaries(&self) -> Option<[WeightSummary; 4]> {
         let cells = self.cells();
         match self.basis {
-            Basis::Counted => Some(cells.map(Load::counted)),
-            Basis::Sampled(spreads) => {
-                Some([0, 1, 2, 3].map(|at| Load::new(cells[at], spreads[at])))
+            Basis::Counted => Some(cells.map(WeightSummary::counted)),
+            Basis::Sampled(profiles) => {
+                Some([0, 1, 2, 3].map(|at| WeightSummary::new(cells[at], profiles[at])))
             }
             Basis::Restated(_) | Basis::Derived => None,
         }
@@ -26,16 +27,17 @@ impl BinaryCounts {
 }
 
 /// The weight of an unseen row of each cell.
-pub(super) fn unseen_weights([tp, fp, fn_, tn]: [Load; 4]) -> [f64; 4] {
+pub(super) fn unseen_weights([tp, fp, fn_, tn]: [WeightSummary; 4]) -> [f64; 4] {
     let sides = sample::unseen_weights(&[[tp, fp], [fn_, tn]]);
     [sides[0][0], sides[0][1], sides[1][0], sides[1][1]]
 }
 
-/// For each cell, the rows that its class is worth if all are like its own and two unseen ones.
-pub(in crate::metrics) fn restated_sizes(loads: [Load; 4]) -> [f64; 4] {
-    let unseen = unseen_weights(loads);
+/// For each cell, the effective sample size of its class if all rows of the class weighed like
+/// those in the cell, with two unseen rows added to the cell.
+pub(in crate::metrics) fn restated_sizes(summaries: [WeightSummary; 4]) -> [f64; 4] {
+    let unseen = unseen_weights(summaries);
     [0, 1, 2, 3].map(|cell| {
-        let class = loads[cell].total + loads[cell ^ 2].total;
-        usable_size(class / loads[cell].with_rows(2.0, unseen[cell]).typical)
+        let class = summaries[cell].total + summaries[cell ^ 2].total;
+        usable_size(class / summaries[cell].with_rows(2.0, unseen[cell]).typical)
     })
 }

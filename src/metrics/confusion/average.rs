@@ -7,13 +7,14 @@ use crate::{Label, Result};
 impl<L: Label> ConfusionMatrix<L> {
     /// The sum of every class's counts. Its metrics are the micro averages.
     ///
-    /// Each mistake is one false positive and one false negative, so micro precision, recall and F1
-    /// all equal the matrix's accuracy. Each row is counted once for every class, so for an interval
-    /// use [`accuracy_interval`](Self::accuracy_interval).
+    /// Each wrong prediction is one false positive and one false negative, so micro precision,
+    /// recall and F1 all equal the matrix's accuracy. Each row is counted once for every class, so
+    /// for an interval use [`accuracy_interval`](Self::accuracy_interval).
     pub fn micro(&self) -> BinaryCounts {
-        self.per_class[1..]
+        let per_class = self.counts().per_class();
+        per_class[1..]
             .iter()
-            .fold(self.per_class[0], BinaryCounts::plus)
+            .fold(per_class[0], BinaryCounts::plus)
             .derived()
     }
 
@@ -51,7 +52,7 @@ impl<L: Label> ConfusionMatrix<L> {
     ///
     /// # Errors
     ///
-    /// As [`macro_average`](Self::macro_average).
+    /// As for [`macro_average`](Self::macro_average).
     pub fn weighted_average<V: MetricValue>(
         &self,
         metric: impl FnMut(&BinaryCounts) -> V,

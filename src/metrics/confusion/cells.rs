@@ -15,15 +15,20 @@ const CELLS: &str = "the cells of the confusion matrix";
 
 /// The weight of the rows with one actual and one predicted class.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Cell {
+pub(super) struct MatrixCell {
     pub(super) actual: u32,
     pub(super) predicted: u32,
     pub(super) count: f64,
 }
 
-impl Cell {
-    pub(super) fn place(&self) -> (u32, u32) {
+impl MatrixCell {
+    pub(super) fn key(&self) -> (u32, u32) {
         (self.actual, self.predicted)
+    }
+
+    /// An integer that orders cells row by row.
+    pub(super) fn sort_key(&self) -> u64 {
+        u64::from(self.actual) << 32 | u64::from(self.predicted)
     }
 
     /// The same cell once class `k` has moved to `positions[k]`.
@@ -36,15 +41,17 @@ impl Cell {
     }
 }
 
-/// Sorts cells by place, sums those that share one, and drops the empty ones.
-pub(super) fn compact(mut cells: Vec<Cell>) -> Vec<Cell> {
+pub(super) fn total(cells: &[MatrixCell]) -> f64 {
+    cells.iter().fold(0.0, |total, cell| total + cell.count)
+}
+
+/// Sorts cells row by row, sums those with the same key, and drops the empty ones.
+pub(super) fn compact(mut cells: Vec<MatrixCell>) -> Vec<MatrixCell> {
     cells.retain(|cell| cell.count > 0.0);
     // A stable sort fixes the order of the additions.
-    order::by_key(&mut cells, |cell| {
-        u64::from(cell.actual) << 32 | u64::from(cell.predicted)
-    });
+    order::by_key(&mut cells, MatrixCell::sort_key);
     cells.dedup_by(|next, kept| {
-        let same = next.place() == kept.place();
+        let same = next.key() == kept.key();
         if same {
             kept.count += next.count;
         }
@@ -59,7 +66,7 @@ pub(super) fn of_labels<L: Label>(
     actual: &[L],
     predicted: &[L],
     weights: &Weights<'_>,
-) -> Result<(Vec<L>, Vec<Cell>)> {
+) -> Result<(Vec<L>, Vec<MatrixCell>)> {
     // Each chunk numbers the classes for itself, so no codes are kept for all rows.
     let found: Vec<OnceLock<[Vec<L>; 2]>> = (0..actual.len().div_ceil(parallel::CHUNK))
         .map(|_| OnceLock::new())
@@ -86,7 +93,7 @@ fn of_chunks(
     rows: usize,
     weights: &Weights<'_>,
     encode: &(dyn Fn(Range<usize>) -> Result<ChunkCodes> + Sync),
-) -> Result<Vec<(Vec<Cell>, [usize; 2])>> {
+) -> Result<Vec<(Vec<MatrixCell>, [usize; 2])>> {
     parallel::try_map_ranges(rows, parallel::CHUNK, |rows| {
         let ([actual, predicted], sizes) = encode(rows.clone())?;
         let classes = sizes[0].max(sizes[1]);
@@ -98,20 +105,24 @@ fn of_chunks(
     })
 }
 
-/// The cells of all chunks. `positions` places each chunk's actual, then predicted, classes.
-fn joined(chunks: Vec<(Vec<Cell>, [usize; 2])>, mut positions: &[u32]) -> Result<Vec<Cell>> {
+/// The cells of all chunks. `positions` has the final position of each chunk's actual classes, and
+/// then of its predicted classes.
+fn joined(
+    chunks: Vec<(Vec<MatrixCell>, [usize; 2])>,
+    mut positions: &[u32],
+) -> Result<Vec<MatrixCell>> {
     let mut all = memory::with_capacity(CELLS, chunks.iter().map(|chunk| chunk.0.len()).sum())?;
     for (cells, [actual, predicted]) in chunks {
         all.extend(cells.iter().map(|cell| {
             let predicted = cell.predicted + actual as u32;
-            Cell { predicted, ..*cell }.renumbered(positions)
+            MatrixCell { predicted, ..*cell }.renumbered(positions)
         }));
         positions = &positions[actual + predicted..];
     }
     Ok(all)
 }
 
-/// Where each of `some` stands in `sorted`, which holds them all.
+/// The position of each of `some` in `sorted`, which holds them all.
 pub(super) fn positions<T: Ord>(some: &[T], sorted: &[T]) -> Vec<u32> {
     some.iter()
         .map(|class| sorted.partition_point(|known| known < class) as u32)
@@ -124,13 +135,13 @@ pub(super) fn of_codes(
     predicted: &[u32],
     weights: impl Iterator<Item = f64>,
     classes: usize,
-) -> Vec<Cell> {
+) -> Vec<MatrixCell> {
     // With a rare class nearly every row hits one cell. Successive rows add to separate copies of
     // it, so that they need not wait for one another.
     const COPIES: usize = 4;
     let rows = actual.iter().zip(predicted).zip(weights);
     if classes.saturating_mul(classes) > actual.len() / COPIES {
-        let cells = rows.map(|((&actual, &predicted), count)| Cell {
+        let cells = rows.map(|((&actual, &predicted), count)| MatrixCell {
             actual,
             predicted,
             count,
@@ -145,10 +156,10 @@ pub(super) fn of_codes(
 }
 
 /// The occupied cells of a row-major square table.
-pub(super) fn of_table(counts: impl Iterator<Item = f64>, classes: usize) -> Vec<Cell> {
+pub(super) fn of_table(counts: impl Iterator<Item = f64>, classes: usize) -> Vec<MatrixCell> {
     let occupied = counts.enumerate().filter(|&(_, count)| count > 0.0);
     occupied
-        .map(|(at, count)| Cell {
+        .map(|(at, count)| MatrixCell {
             actual: (at / classes) as u32,
             predicted: (at % classes) as u32,
             count,
@@ -157,7 +168,7 @@ pub(super) fn of_table(counts: impl Iterator<Item = f64>, classes: usize) -> Vec
 }
 
 /// Each class's counts against the rest.
-pub(super) fn per_class(cells: &[Cell], classes: usize) -> Vec<BinaryCounts> {
+pub(super) fn per_class(cells: &[MatrixCell], classes: usize) -> Vec<BinaryCounts> {
     let counts = cells.iter().map(|&cell| (cell, cell.count));
     let sums = against_rest(counts, classes, |sum, count| sum + count);
     sums.map(BinaryCounts::from_cells).collect()
@@ -168,7 +179,7 @@ pub(super) fn per_class(cells: &[Cell], classes: usize) -> Vec<BinaryCounts> {
 /// A cell is a true negative of every class but its own two. Subtracting from the total would
 /// lose small counts beside large ones, so the cell is added to those three ranges of classes.
 pub(super) fn against_rest<T: Copy + Default>(
-    cells: impl Iterator<Item = (Cell, T)>,
+    cells: impl Iterator<Item = (MatrixCell, T)>,
     classes: usize,
     plus: impl Fn(T, T) -> T,
 ) -> impl Iterator<Item = [T; 4]> {

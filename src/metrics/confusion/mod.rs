@@ -1,22 +1,27 @@
-//! Actual against predicted classes.
+//! The confusion matrix: actual against predicted classes.
 
 mod average;
 mod cells;
+mod counts;
 mod restate;
 mod sample;
+mod sizes;
 #[cfg(feature = "serde")]
 mod stored;
+mod sum;
 mod summary;
 
 use std::borrow::Borrow;
-use std::fmt::Debug;
+use std::fmt::{self, Debug};
 
 use ndarray::{Array2, ArrayView1, AsArray, Ix2, aview1};
 
-use self::cells::Cell;
+use self::cells::MatrixCell;
+use self::counts::MatrixCounts;
+use self::sum::MatrixSum;
 use super::BinaryCounts;
 use super::basis::Basis;
-use super::sample::{Load, Spread};
+use super::insert::insert_all;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
@@ -48,7 +53,7 @@ const MAX_DENSE_CLASSES: usize = 10_000;
 /// println!("{matrix}\n\n{}", matrix.report());
 /// # Ok::<(), counterweight::Error>(())
 /// ```
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 #[cfg_attr(
     feature = "serde",
     doc = crate::base::stored::note!(),
@@ -62,20 +67,26 @@ pub struct ConfusionMatrix<L: Label> {
     classes: Vec<L>,
     /// For each class, whether the caller said that it exists.
     declared: Vec<bool>,
-    /// The occupied cells, sorted by place.
-    cells: Vec<Cell>,
-    per_class: Vec<BinaryCounts>,
-    basis: MatrixBasis,
+    /// It holds no label, because labels behind a lazy value would make the type invariant in `L`.
+    sum: MatrixSum,
 }
 
-/// If restated: the rows that each class is worth. If sampled: a spread for each occupied cell.
-type MatrixBasis = Basis<Vec<f64>, Vec<Spread>>;
+impl<L: Label> Debug for ConfusionMatrix<L> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ConfusionMatrix")
+            .field("classes", &self.classes)
+            .field("declared", &self.declared)
+            .field("cells", &self.counts().cells)
+            .field("basis", &self.counts().basis)
+            .finish()
+    }
+}
 
 /// Matrices are equal if their classes and counts are.
 impl<L: Label> PartialEq for ConfusionMatrix<L> {
     fn eq(&self, other: &Self) -> bool {
-        (&self.classes, &self.declared, &self.cells)
-            == (&other.classes, &other.declared, &other.cells)
+        (&self.classes, &self.declared, &self.counts().cells)
+            == (&other.classes, &other.declared, &other.counts().cells)
     }
 }
 
@@ -98,10 +109,11 @@ impl<L: Label> ConfusionMatrix<L> {
         Self::of_labels(actual, predicted, &weights)
     }
 
-    /// States the counts, with actual classes as rows and predicted ones as columns.
+    /// Creates the matrix from its counts, with actual classes as rows and predicted ones as
+    /// columns.
     ///
-    /// `classes` names both as they stand. The matrix lists its classes sorted, and so does
-    /// [`to_array`](Self::to_array). A class may have no rows; none is
+    /// `classes` names the rows and the columns, in their order. The matrix lists its classes
+    /// sorted, and so does [`to_array`](Self::to_array). A class may have no rows; none is
     /// [declared](Self::with_classes).
     ///
     /// # Errors
@@ -128,8 +140,8 @@ impl<L: Label> ConfusionMatrix<L> {
             (0..size * size).map(|at| counts.get(columns[at / size] * size + columns[at % size])),
             size,
         );
-        check_total(&cells)?;
-        Ok(Self::from_cells(classes, vec![false; size], cells))
+        weights::check_total_of("counts", cells::total(&cells))?;
+        Ok(Self::from_cells(classes, false, cells))
     }
 
     fn of_labels(
@@ -156,8 +168,7 @@ impl<L: Label> ConfusionMatrix<L> {
             ));
         }
         let (classes, cells) = cells::of_labels(&actual, &predicted, weights)?;
-        let declared = vec![false; classes.len()];
-        Ok(Self::from_cells(classes, declared, cells))
+        Ok(Self::from_cells(classes, false, cells))
     }
 
     pub(super) fn of_table(
@@ -177,49 +188,38 @@ impl<L: Label> ConfusionMatrix<L> {
         [actual, predicted]: [&[u32]; 2],
         weights: &Weights,
     ) -> Self {
-        let declared = vec![declared; classes.len()];
+        let size = classes.len();
         if let (WeightKind::Sampled, Some(weights)) = (weights.kind(), weights.values()) {
-            return Self::from_loads(
-                classes,
-                declared,
-                sample::of_rows(actual, predicted, weights),
-            );
+            let counts = MatrixCounts::of_sample(size, [actual, predicted], weights);
+            return Self::from_parts(classes, vec![declared; size], counts);
         }
         let weights = (0..actual.len()).map(|row| weights.get(row));
-        let cells = cells::of_codes(actual, predicted, weights, classes.len());
-        Self::from_cells(classes, declared, cells)
-    }
-
-    fn from_cells(classes: Vec<L>, declared: Vec<bool>, cells: Vec<Cell>) -> Self {
-        let cells = cells::compact(cells);
-        Self {
-            per_class: cells::per_class(&cells, classes.len()),
+        Self::from_cells(
             classes,
             declared,
-            cells,
-            basis: Basis::Counted,
+            cells::of_codes(actual, predicted, weights, size),
+        )
+    }
+
+    fn from_cells(classes: Vec<L>, declared: bool, cells: Vec<MatrixCell>) -> Self {
+        let size = classes.len();
+        Self::from_parts(
+            classes,
+            vec![declared; size],
+            MatrixCounts::new(size, cells, Basis::Counted),
+        )
+    }
+
+    fn from_parts(classes: Vec<L>, declared: Vec<bool>, counts: MatrixCounts) -> Self {
+        Self {
+            classes,
+            declared,
+            sum: MatrixSum::new(counts),
         }
     }
 
-    fn from_loads(classes: Vec<L>, declared: Vec<bool>, mut loads: sample::Loads) -> Self {
-        loads.retain(|_, load| load.total > 0.0);
-        let cells = loads.iter().map(|(&(actual, predicted), load)| Cell {
-            actual,
-            predicted,
-            count: load.total,
-        });
-        let spreads = loads.values().map(|load| load.spread()).collect();
-        Self::from_cells(classes, declared, cells.collect()).with_basis(Basis::Sampled(spreads))
-    }
-
-    /// The weights in each cell, where a row that was counted weighs 1.
-    fn loads(&self) -> Vec<(Cell, Load)> {
-        let load = |at: usize, count| match &self.basis {
-            Basis::Sampled(spreads) => Load::new(count, spreads[at]),
-            _ => Load::counted(count),
-        };
-        let cells = self.cells.iter().enumerate();
-        (cells.map(|(at, &cell)| (cell, load(at, cell.count)))).collect()
+    fn counts(&self) -> &MatrixCounts {
+        self.sum.get()
     }
 
     /// Declares the full list of classes, in any order.
@@ -239,12 +239,12 @@ impl<L: Label> ConfusionMatrix<L> {
     ///
     /// # Errors
     ///
-    /// If `classes` names a class twice, or lacks one of the matrix's that is declared or has a
-    /// count. So only the labels of padding, which weighs 0, are ever dropped.
+    /// If `classes` names a class twice, or lacks a class of the matrix that is declared or has a
+    /// count. So a class is dropped only if all its rows weigh 0, as padding does.
     pub fn with_classes(self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
         let classes = label::sorted_copies("classes", classes)?;
         let is_needed = |at: usize| {
-            let counts = &self.per_class[at];
+            let counts = &self.counts().per_class()[at];
             self.declared[at] || counts.positives() > 0.0 || counts.flagged() > 0.0
         };
         let mut needed = (0..self.classes.len())
@@ -255,47 +255,48 @@ impl<L: Label> ConfusionMatrix<L> {
             return Err(Error::missing_class("classes", class, remedy));
         }
         let positions = cells::positions(&self.classes, &classes);
-        let cells = self.cells.iter().map(|cell| cell.renumbered(&positions));
-        let mut basis = self.basis.clone();
+        let cells = self
+            .counts()
+            .cells
+            .iter()
+            .map(|cell| cell.renumbered(&positions));
+        let mut basis = self.counts().basis.clone();
         if let Basis::Restated(rows) = &mut basis {
             let of_class = |class| label::position(&self.classes, class).map_or(0.0, |at| rows[at]);
             *rows = classes.iter().map(of_class).collect();
         }
         let declared = vec![true; classes.len()];
-        Ok(Self::from_cells(classes, declared, cells.collect()).with_basis(basis))
+        let counts = MatrixCounts::from_compact(classes.len(), cells.collect(), basis);
+        Ok(Self::from_parts(classes, declared, counts))
     }
 
     /// Adds the counts of another batch, which may have other classes. A class that is declared in
     /// either stays declared. [`Running`](super::Running) can also start empty.
     ///
-    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    /// It takes time in proportion to the batch, plus a copy of the class list if a class is new.
+    /// The first read after any number of merges takes one pass over the occupied cells.
+    ///
+    /// Sampling weights must be on the same scale in all batches. A row without a sampling weight
+    /// weighs 1.
     ///
     /// # Errors
     ///
     /// If the total would pass 1e300, in which case nothing changes.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        let classes = union(&self.classes, &other.classes);
-        let (mut declared, mut cells) = (vec![false; classes.len()], Vec::new());
-        for part in [&*self, other] {
-            let positions = cells::positions(&part.classes, &classes);
-            cells.extend(part.cells.iter().map(|cell| cell.renumbered(&positions)));
-            for (&position, &is_declared) in positions.iter().zip(&part.declared) {
-                declared[position as usize] |= is_declared;
-            }
+        let (mut positions, mut new) = (Vec::with_capacity(other.classes.len()), Vec::new());
+        for class in &other.classes {
+            let found = self.classes.binary_search(class);
+            let (Ok(at) | Err(at)) = found;
+            positions.push((at + new.len()) as u32);
+            new.extend(found.is_err().then(|| (at, class.clone())));
         }
-        check_total(&cells)?;
-        *self = match self.basis.plus(&other.basis) {
-            Some(basis) => Self::from_cells(classes, declared, cells).with_basis(basis),
-            None => {
-                let mut sums = sample::Loads::new();
-                let loads = self.loads().into_iter().chain(other.loads());
-                for (cell, (_, load)) in cells.iter().zip(loads) {
-                    let sum = sums.entry(cell.place()).or_default();
-                    *sum = sum.plus(load);
-                }
-                Self::from_loads(classes, declared, sums)
-            }
-        };
+        let new_at = Vec::from_iter(new.iter().map(|class| class.0));
+        self.sum.add(other.counts(), &new_at, &positions)?;
+        insert_all(&mut self.classes, new.into_iter());
+        insert_all(&mut self.declared, new_at.into_iter().map(|at| (at, false)));
+        for (&at, &is_declared) in positions.iter().zip(&other.declared) {
+            self.declared[at as usize] |= is_declared;
+        }
         Ok(())
     }
 
@@ -320,9 +321,10 @@ impl<L: Label> ConfusionMatrix<L> {
     }
 
     pub(super) fn count_at(&self, actual: usize, predicted: usize) -> f64 {
-        self.cells
-            .binary_search_by_key(&(actual as u32, predicted as u32), Cell::place)
-            .map_or(0.0, |at| self.cells[at].count)
+        let cells = &self.counts().cells;
+        cells
+            .binary_search_by_key(&(actual as u32, predicted as u32), MatrixCell::key)
+            .map_or(0.0, |at| cells[at].count)
     }
 
     /// The actual class, predicted class and count of each cell that is not 0, row by row.
@@ -330,7 +332,8 @@ impl<L: Label> ConfusionMatrix<L> {
         &self,
     ) -> impl ExactSizeIterator<Item = (&L, &L, f64)> + DoubleEndedIterator + Clone {
         let class = |code: u32| &self.classes[code as usize];
-        self.cells
+        self.counts()
+            .cells
             .iter()
             .map(move |cell| (class(cell.actual), class(cell.predicted), cell.count))
     }
@@ -347,7 +350,7 @@ impl<L: Label> ConfusionMatrix<L> {
             return Err(Error::TooLarge { what, elements });
         }
         let mut counts = memory::filled(what, elements, 0.0)?;
-        for cell in &self.cells {
+        for cell in &self.counts().cells {
             counts[cell.actual as usize * size + cell.predicted as usize] = cell.count;
         }
         memory::matrix(size, size, counts)
@@ -355,7 +358,7 @@ impl<L: Label> ConfusionMatrix<L> {
 
     /// All rows.
     pub fn total(&self) -> f64 {
-        self.cells.iter().map(|cell| cell.count).sum()
+        self.counts().total()
     }
 
     /// The counts of one class against the rest, which give its precision, recall, F1 and so on.
@@ -368,14 +371,16 @@ impl<L: Label> ConfusionMatrix<L> {
         L: Borrow<Q>,
     {
         let at = label::require_in_rows("class", ("actual", &self.classes), class)?;
-        Ok(self.per_class[at])
+        Ok(self.counts().per_class()[at])
     }
 
     /// Each class with its counts against the rest, in class order.
     pub fn per_class(
         &self,
     ) -> impl ExactSizeIterator<Item = (&L, BinaryCounts)> + DoubleEndedIterator + Clone {
-        self.classes.iter().zip(self.per_class.iter().copied())
+        self.classes
+            .iter()
+            .zip(self.counts().per_class().iter().copied())
     }
 }
 
@@ -384,9 +389,4 @@ fn union<L: Label>(first: &[L], second: &[L]) -> Vec<L> {
     classes.sort();
     classes.dedup();
     classes
-}
-
-fn check_total(cells: &[Cell]) -> Result<()> {
-    let total = cells.iter().fold(0.0, |total, cell| total + cell.count);
-    weights::check_total_of("counts", total)
 }

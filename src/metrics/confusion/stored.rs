@@ -1,9 +1,9 @@
 //! The serialised form of a confusion matrix.
 
-use super::MatrixBasis;
-use super::cells::Cell;
-use crate::base::input;
+use super::cells::{self, MatrixCell};
+use super::counts::{MatrixBasis, MatrixCounts};
 use crate::base::stored::{check_per_class, versioned};
+use crate::base::{input, weights};
 use crate::{Error, Label, Result};
 
 versioned! {
@@ -20,13 +20,14 @@ versioned! {
 
 impl<L: Label> From<super::ConfusionMatrix<L>> for ConfusionMatrix<L> {
     fn from(value: super::ConfusionMatrix<L>) -> Self {
-        let written = |cell: &Cell| (cell.actual, cell.predicted, cell.count);
+        let written = |cell: &MatrixCell| (cell.actual, cell.predicted, cell.count);
+        let counts = value.counts();
         Self {
-            version: value.basis.version(),
+            version: counts.basis.version(),
+            cells: counts.cells.iter().map(written).collect(),
+            basis: Some(counts.basis.clone()),
             classes: value.classes,
             declared: value.declared,
-            cells: value.cells.iter().map(written).collect(),
-            basis: Some(value.basis),
         }
     }
 }
@@ -36,27 +37,28 @@ impl<L: Label> TryFrom<ConfusionMatrix<L>> for super::ConfusionMatrix<L> {
 
     fn try_from(stored: ConfusionMatrix<L>) -> Result<Self> {
         check_per_class(&stored.classes, ("declared", stored.declared.len()))?;
-        let mut cells: Vec<Cell> = Vec::new();
+        let mut cells: Vec<MatrixCell> = Vec::new();
         for (actual, predicted, count) in stored.cells {
-            let place = (actual, predicted);
+            let key = (actual, predicted);
             if actual.max(predicted) as usize >= stored.classes.len() {
                 let expected = "positions in the list of classes";
-                return Err(Error::parameter("cells", place, expected));
+                return Err(Error::parameter("cells", key, expected));
             }
-            if cells.last().is_some_and(|last| last.place() >= place) {
+            if cells.last().is_some_and(|last| last.key() >= key) {
                 let expected = "each cell once, row by row";
-                return Err(Error::parameter("cells", place, expected));
+                return Err(Error::parameter("cells", key, expected));
             }
-            cells.push(Cell {
+            cells.push(MatrixCell {
                 actual,
                 predicted,
                 count: input::non_negative("cells", count)?,
             });
         }
-        super::check_total(&cells)?;
+        weights::check_total_of("counts", cells::total(&cells))?;
         cells.retain(|cell| cell.count > 0.0);
         let counts: Vec<f64> = cells.iter().map(|cell| cell.count).collect();
         let basis = MatrixBasis::load(stored.basis, stored.classes.len(), &counts)?;
-        Ok(Self::from_cells(stored.classes, stored.declared, cells).with_basis(basis))
+        let counts = MatrixCounts::from_compact(stored.classes.len(), cells, basis);
+        Ok(Self::from_parts(stored.classes, stored.declared, counts))
     }
 }

@@ -8,7 +8,7 @@ use std::fmt::{self, Debug};
 
 use ndarray::AsArray;
 
-use self::size::Shares;
+use self::size::GroupedRate;
 use super::{BinaryCounts, Ranking, Rate, share};
 use crate::base::float::Precision;
 use crate::base::floats::{Allowed, Floats};
@@ -16,13 +16,14 @@ use crate::base::input::{self, Empty};
 use crate::base::interval::critical_value;
 use crate::base::label::Encoded;
 use crate::base::sides::Sides;
-use crate::base::weights::{self, WeightKind, Weights};
+use crate::base::weights::{WeightKind, Weights};
 use crate::base::{float, memory, order};
 use crate::data::Weighted;
 use crate::{Error, Float, Interval, Label, Result};
 
 /// A [`Ranking`] of rows that come in groups, such as the payments of one account or the flights of
-/// one day. Its guarantees and intervals take the groups for independent, and not the rows.
+/// one day. Its guarantees and confidence intervals assume that the groups are independent, not the
+/// rows.
 ///
 /// ```
 /// use counterweight::metrics::{GroupedRanking, Guarantee, Rate};
@@ -34,32 +35,32 @@ use crate::{Error, Float, Interval, Label, Result};
 /// let scores: Vec<f64> = (0..4000).map(score).collect();
 ///
 /// let grouped = GroupedRanking::new(&fraud, &scores, &true, &account)?;
-/// let cut = grouped.guaranteed_threshold(Guarantee::recall(0.8))?;
+/// let by_groups = grouped.guaranteed_threshold(Guarantee::recall(0.8))?;
 /// let by_rows = grouped.ranking().guaranteed_threshold(Guarantee::recall(0.8))?;
-/// assert!(cut.threshold() < by_rows.threshold());
+/// assert!(by_groups.threshold() < by_rows.threshold());
 /// assert!(grouped.interval(Rate::Recall, 80.0, 0.95)?.lower() < 0.7);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// A rate is taken to rest on an *effective* number of rows: the cube root of a × b². Here a is
-/// Kish's, (Σn)² / Σn² over the groups' numbers n of rows that the rate is about, which would be
-/// right if all rows of a group went alike. And b is the size that the leave-one-group-out
-/// jackknife variance implies, held between Kish's and the number of rows. This is approximate: the
-/// manual has the [measured rates](crate::manual::evidence#groups).
+/// Each rate gets an *effective sample size*, the cube root of a × b². Here a is Kish's size, (Σn)²
+/// / Σn², where n is a group's number of rows in the rate's denominator. It would be exact if all
+/// rows of a group had the same outcome. And b is the size that the leave-one-group-out jackknife
+/// variance implies, clamped between a and the number of rows. This is approximate: the manual has
+/// the [measured rates](crate::manual::evidence#groups).
 #[derive(Clone, PartialEq)]
 #[doc(alias("cluster", "clustered"))]
 pub struct GroupedRanking {
     ranking: Ranking,
-    /// By descending score. None weighs 0.
-    rows: Vec<Row>,
-    /// The groups are numbered below this. It is 0 if every row stands alone.
+    /// By descending score. Rows of weight 0 are left out.
+    rows: Vec<GroupedRow>,
+    /// The groups are numbered below this. It is 0 if the rows have no groups.
     groups: usize,
     kind: WeightKind,
     precision: Precision,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Row {
+struct GroupedRow {
     score: f64,
     /// Counts are as given, and sampling weights have a mean of 1.
     weight: f64,
@@ -95,7 +96,8 @@ impl GroupedRanking {
         )
     }
 
-    /// Both sides have weight. Without `groups` it serves for rows that were sampled unequally.
+    /// Both classes must have weight. `groups` is `None` for independent rows with unequal sampling
+    /// weights.
     pub(crate) fn of_sides(
         sides: &Sides,
         scores: &Floats<'_>,
@@ -104,7 +106,7 @@ impl GroupedRanking {
     ) -> Result<Self> {
         let ranking = Ranking::of_sides(sides, scores, &weights)?;
         let weights = weights.for_fit();
-        let row = |at: usize| Row {
+        let row = |at: usize| GroupedRow {
             score: scores.get(at).min(f64::MAX) + 0.0,
             weight: weights.get(at),
             group: groups.map_or(0, |groups| groups[at]),
@@ -123,54 +125,56 @@ impl GroupedRanking {
         })
     }
 
-    /// The curves, areas and outcomes. Its own intervals and guarantees take the rows for independent.
+    /// The plain ranking, for curves, areas and counts. Its own intervals and guarantees assume
+    /// independent rows.
     pub fn ranking(&self) -> &Ranking {
         &self.ranking
     }
 
-    /// An interval for a rate at `threshold`: [Wilson's](BinaryCounts::interval) at the effective
-    /// size, or that for independent rows where it is wider.
+    /// A confidence interval for a rate at `threshold`: [Wilson's](BinaryCounts::interval) at the
+    /// effective sample size, but never narrower than the interval for independent rows.
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1), `threshold` is NaN, or the rate is undefined.
     pub fn interval(&self, rate: Rate, threshold: f64, level: f64) -> Result<Interval> {
         let counts = self.ranking.at_threshold(threshold)?;
-        let alone = counts.interval(rate, level)?;
+        let ungrouped = counts.interval(rate, level)?;
         let (_, part, rest) = rate.cells();
-        let mut shares = Shares::new(self.groups, self.kind);
+        let mut by_group = GroupedRate::new(self.groups, self.kind);
         for row in &self.rows {
             let cell = BinaryCounts::cell_of(
                 row.is_positive,
                 self.precision.reaches(row.score, threshold),
             );
             if part.contains(&cell) || rest.contains(&cell) {
-                shares.add(row.group, row.weight, part.contains(&cell));
+                by_group.add(row.group, row.weight, part.contains(&cell));
             }
         }
-        let size = shares.effective_size(critical_value(level)?);
-        let found = share::interval(alone.estimate(), [size; 2], level)?;
+        let size = by_group.effective_size(critical_value(level)?);
+        let found = share::interval(ungrouped.estimate(), [size; 2], level)?;
         let (lower, upper) = (
-            found.lower().min(alone.lower()),
-            found.upper().max(alone.upper()),
+            found.lower().min(ungrouped.lower()),
+            found.upper().max(ungrouped.upper()),
         );
-        Ok(Interval::new(alone.estimate(), lower, upper, level))
+        Ok(Interval::new(ungrouped.estimate(), lower, upper, level))
     }
 
-    /// [The interval for the AUC](Ranking::roc_auc_interval), with each class at its effective size.
+    /// The [confidence interval for the AUC](Ranking::roc_auc_interval), with each class at its
+    /// effective sample size.
     ///
     /// # Errors
     ///
-    /// If `level` is outside (0, 1), or a class has fewer than two effective rows.
+    /// If `level` is outside (0, 1), or a class has an effective sample size below two.
     pub fn roc_auc_interval(&self, level: f64) -> Result<Interval> {
-        let (z, alone) = (critical_value(level)?, self.ranking.roc_auc_variance()?);
-        let mut classes = [(); 2].map(|()| Shares::new(self.groups, self.kind));
+        let (z, ungrouped) = (critical_value(level)?, self.ranking.roc_auc_variance()?);
+        let mut classes = [(); 2].map(|()| GroupedRate::new(self.groups, self.kind));
         for row in &self.rows {
             classes[usize::from(row.is_positive)].add(row.group, row.weight, false);
         }
         // What each group adds to the error of the AUC, to first order.
         let (totals, auc) = (
-            classes.each_ref().map(Shares::total),
+            classes.each_ref().map(GroupedRate::total),
             self.ranking.roc_auc(),
         );
         let (mut influence, mut above) = (vec![0.0; self.groups], [0.0; 2]);
@@ -190,7 +194,7 @@ impl GroupedRanking {
             }
             above = [above[0] + own[0], above[1] + own[1]];
         }
-        let ratio = float::ratio(alone, influence.iter().map(|part| part * part).sum());
+        let ratio = float::ratio(ungrouped, influence.iter().map(|part| part * part).sum());
         let sizes = [1, 0].map(|class| {
             let class = &classes[class];
             class.blend(ratio.map(|ratio| ratio * class.rows()), z)
@@ -206,12 +210,6 @@ impl GroupedRanking {
             .clone()
             .with_sizes_at_most(sizes)
             .roc_auc_interval(level)
-    }
-
-    /// Whether these rows all weigh the same, or count.
-    fn are_drawn_alike<'r>(&self, rows: impl Iterator<Item = &'r Row> + Clone) -> bool {
-        let size = weights::effective_size(rows.clone().map(|row| row.weight));
-        self.kind == WeightKind::Counts || size >= rows.count() as f64 * (1.0 - 1e-12)
     }
 }
 

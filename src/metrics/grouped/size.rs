@@ -1,24 +1,33 @@
-//! The number of independent rows that a share of grouped rows is worth.
+//! The effective sample size of a rate over grouped rows.
 
-use crate::base::float;
 use crate::base::special::small_sample::widening;
-use crate::base::weights::WeightKind;
+use crate::base::weights::{self, WeightKind};
 
-/// A share of some rows, group by group.
+/// The numerator and denominator of a rate, group by group.
 #[derive(Debug)]
-pub(super) struct Shares {
-    /// For each group, the weight of its rows, and of those in the share.
+pub(super) struct GroupedRate {
+    /// For each group, its weight in the denominator and in the numerator.
     groups: Vec<[f64; 2]>,
     /// The same over all groups.
     totals: [f64; 2],
-    /// Over the rows, for sampling weights.
+    /// With sampling weights, the sum of their squares over the rows.
     squares: Option<f64>,
-    /// For each group n and e, its two weights over the total, and r = 1 / (1 − n)²: the sums of
-    /// n²r, ner and e²r. Then Kish's size, and the groups that have rows. Set when first needed.
-    sums: Option<([f64; 3], f64, f64)>,
+    /// Computed on first use, and again after a row is added.
+    sums: Option<GroupSums>,
 }
 
-impl Shares {
+#[derive(Debug, Clone, Copy)]
+struct GroupSums {
+    /// The sums of n²r, ner and e²r over the groups, which give the jackknife variance. Here n and
+    /// e are a group's denominator and numerator over the whole denominator, and r = 1 / (1 − n)².
+    jackknife: [f64; 3],
+    /// Kish's effective number of groups.
+    kish: f64,
+    /// The number of groups that have rows.
+    occupied: f64,
+}
+
+impl GroupedRate {
     pub(super) fn new(groups: usize, kind: WeightKind) -> Self {
         Self {
             groups: vec![[0.0; 2]; groups.max(1)],
@@ -28,80 +37,85 @@ impl Shares {
         }
     }
 
-    pub(super) fn add(&mut self, group: u32, weight: f64, is_in_share: bool) {
+    /// Adds a row to the denominator, and perhaps to the numerator.
+    pub(super) fn add(&mut self, group: u32, weight: f64, in_numerator: bool) {
         for sums in [&mut self.groups[group as usize], &mut self.totals] {
-            *sums = [sums[0] + weight, sums[1] + weight * f64::from(is_in_share)];
+            *sums = [sums[0] + weight, sums[1] + weight * f64::from(in_numerator)];
         }
         (self.squares.iter_mut()).for_each(|squares| *squares += weight * weight);
         self.sums = None;
     }
 
-    /// Moves a row that has been added into the share, in constant time.
-    pub(super) fn include(&mut self, group: u32, weight: f64) {
-        let before = self.terms(self.groups[group as usize]);
+    /// Adds a row of the denominator to the numerator, in constant time.
+    pub(super) fn add_to_numerator(&mut self, group: u32, weight: f64) {
+        let before = self.jackknife_terms(self.groups[group as usize]);
         self.groups[group as usize][1] += weight;
         self.totals[1] += weight;
-        let after = self.terms(self.groups[group as usize]);
-        if let Some((sums, ..)) = &mut self.sums {
-            (0..3).for_each(|at| sums[at] += after[at] - before[at]);
+        let after = self.jackknife_terms(self.groups[group as usize]);
+        if let Some(sums) = &mut self.sums {
+            (0..3).for_each(|at| sums.jackknife[at] += after[at] - before[at]);
         }
     }
 
-    fn terms(&self, group: [f64; 2]) -> [f64; 3] {
+    fn jackknife_terms(&self, group: [f64; 2]) -> [f64; 3] {
         let [n, e] = group.map(|weight| weight / self.total());
         let r = (1.0 - n).max(1e-6).powi(-2);
         [n * n * r, n * e * r, e * e * r]
     }
 
-    fn find_sums(&self) -> ([f64; 3], f64, f64) {
-        let (mut sums, mut squares, mut present) = ([0.0; 3], 0.0, 0.0);
-        for &group in self.groups.iter().filter(|group| group[0] > 0.0) {
-            let terms = self.terms(group);
-            (0..3).for_each(|at| sums[at] += terms[at]);
-            squares += (group[0] / self.total()).powi(2);
-            present += 1.0;
-        }
-        (sums, float::ratio(1.0, squares).unwrap_or(0.0), present)
+    fn sums(&self) -> GroupSums {
+        self.sums.unwrap_or_else(|| {
+            let occupied = self.groups.iter().filter(|group| group[0] > 0.0);
+            let mut jackknife = [0.0; 3];
+            for &group in occupied.clone() {
+                let terms = self.jackknife_terms(group);
+                (0..3).for_each(|at| jackknife[at] += terms[at]);
+            }
+            GroupSums {
+                jackknife,
+                kish: weights::effective_size(occupied.clone().map(|group| group[0])),
+                occupied: occupied.count() as f64,
+            }
+        })
     }
 
+    /// The denominator.
     pub(super) fn total(&self) -> f64 {
         self.totals[0]
     }
 
-    pub(super) fn share(&self) -> f64 {
+    pub(super) fn rate(&self) -> f64 {
         (self.totals[1] / self.totals[0]).min(1.0)
     }
 
-    /// What the rows would be worth if they were independent.
+    /// The effective sample size if the rows were independent.
     pub(super) fn rows(&self) -> f64 {
         self.squares.map_or(self.total(), |squares| {
             self.total() / squares * self.total()
         })
     }
 
-    /// Kish's size, and the groups that have rows.
-    pub(super) fn group_sizes(&self) -> (f64, f64) {
-        let (_, kish, present) = self.sums.unwrap_or_else(|| self.find_sums());
-        (kish, present)
+    /// Kish's effective number of groups, and the number of groups that have rows.
+    pub(super) fn group_counts(&self) -> (f64, f64) {
+        let sums = self.sums();
+        (sums.kish, sums.occupied)
     }
 
-    /// For a bound `z` deviations out.
+    /// The effective sample size for a confidence bound at `z` standard deviations.
     pub(super) fn effective_size(&mut self, z: f64) -> f64 {
-        let ([a, b, c], ..) = *self
-            .sums
-            .insert(self.sums.unwrap_or_else(|| self.find_sums()));
-        let p = self.share();
+        let [a, b, c] = self.sums.insert(self.sums()).jackknife;
+        let p = self.rate();
         let variance = (p * p * a - 2.0 * p * b + c).max(f64::MIN_POSITIVE);
-        // A share of 0 or 1 shows nothing of how the groups differ.
+        // A rate of 0 or 1 shows nothing of how the groups differ.
         self.blend((p > 0.0 && p < 1.0).then(|| p * (1.0 - p) / variance), z)
     }
 
-    /// Two thirds of the way, in logarithms, from Kish's size to that which the groups' variance
-    /// `implies`, if any. The latter alone is too hopeful where the worst groups went unseen.
-    pub(super) fn blend(&self, implies: Option<f64>, z: f64) -> f64 {
-        let ((kish, present), rows) = (self.group_sizes(), self.rows());
+    /// A weighted geometric mean: one third Kish's size, and two thirds the size `implied` by the
+    /// variance between groups. That size alone is too large if the sample missed the worst groups.
+    pub(super) fn blend(&self, implied: Option<f64>, z: f64) -> f64 {
+        let ((kish, occupied), rows) = (self.group_counts(), self.rows());
         let kish = kish.min(rows);
-        let implied = implies.map_or(kish, |size| size / widening(z, present).powi(2));
+        let implied = implied.map_or(kish, |size| size / widening(z, occupied).powi(2));
         libm::cbrt(kish * implied.min(rows).max(kish).powi(2))
     }
 }

@@ -37,8 +37,8 @@ impl Ranking {
         Ok(self.mean_recall(max_fpr)? * max_fpr)
     }
 
-    /// The [partial area](Self::partial_roc_auc) A rescaled so that chance scores 1/2 and
-    /// perfection 1 (McClish's correction): with m = `max_fpr`, (1 + (A − m²/2) / (m − m²/2)) / 2.
+    /// The [partial area](Self::partial_roc_auc) A rescaled so that chance gets 1/2 and perfection
+    /// 1 (McClish's correction): with m = `max_fpr`, (1 + (A − m²/2) / (m − m²/2)) / 2.
     ///
     /// This is what scikit-learn's `roc_auc_score` returns when given `max_fpr`.
     ///
@@ -76,7 +76,7 @@ impl Ranking {
     /// Σ (R_t − R_(t−1)) P_t over the thresholds t, with recall R and precision P.
     ///
     /// It is the area under the precision-recall curve drawn as steps; joining the points with
-    /// lines would flatter it. Constant scores give the prevalence, so compare models only at the
+    /// lines would overstate it. Constant scores give the prevalence, so compare models only at the
     /// [same prevalence](Self::at_prevalence).
     #[doc(alias = "average_precision_score", alias = "pr_auc")]
     pub fn average_precision(&self) -> f64 {

@@ -41,7 +41,7 @@ impl Ranking {
 
 /// Whether the ROC curve rises more steeply across `first` than across `second`.
 fn is_steeper(first: &ScoreGroup, second: &ScoreGroup) -> bool {
-    // Each side has its own unit, since their weights may differ by more than `f64` can span.
+    // Each class has its own unit, since their weights may differ by more than `f64` can span.
     let scaled = |a: f64, b: f64| [a, b].map(|mass| mass / power_of_two_below(a + b));
     let [rise, next_rise] = scaled(first.positives, second.positives);
     let [run, next_run] = scaled(first.negatives, second.negatives);

@@ -1,4 +1,4 @@
-//! The interval for ROC AUC.
+//! The confidence interval for ROC AUC.
 
 use std::f64::consts::FRAC_PI_2;
 
@@ -24,7 +24,8 @@ impl Ranking {
             .map(|[positives, negatives]| positives + negatives)
     }
 
-    /// The same ranking, with its positive and negative rows worth at most these numbers.
+    /// The same ranking, with the effective sample sizes of its positive and negative class capped
+    /// at `sizes`.
     pub(crate) fn with_sizes_at_most(mut self, sizes: [f64; 2]) -> Self {
         self.sample_sizes = [0, 1].map(|side| self.sample_sizes[side].min(sizes[side]));
         self
@@ -39,11 +40,11 @@ impl Ranking {
                 cause,
             });
         }
-        type Side = fn(&ScoreGroup) -> f64;
-        let (positives, negatives): (Side, Side) =
+        type WeightOf = fn(&ScoreGroup) -> f64;
+        let (positives, negatives): (WeightOf, WeightOf) =
             (|group| group.positives, |group| group.negatives);
-        // The share of the other side above a row varies as much as the share below it.
-        let spread = |own: Side, other: Side, others: f64| {
+        // The share of the other class above a row varies as much as the share below it.
+        let variance = |own: WeightOf, other: WeightOf, others: f64| {
             moments::variance(self.groups().scan(0.0, |above, group| {
                 let placement = (*above + other(&group) / 2.0) / others;
                 *above += other(&group);
@@ -52,13 +53,19 @@ impl Ranking {
         };
         let [positive_rows, negative_rows] = self.sample_sizes;
         Ok([
-            variance_of_mean(spread(positives, negatives, self.negatives), positive_rows)?,
-            variance_of_mean(spread(negatives, positives, self.positives), negative_rows)?,
+            variance_of_mean(
+                variance(positives, negatives, self.negatives),
+                positive_rows,
+            )?,
+            variance_of_mean(
+                variance(negatives, positives, self.positives),
+                negative_rows,
+            )?,
         ])
     }
 
-    /// An interval for the AUC that keeps its level with as few as 5 positives, and has width even
-    /// when the scores separate the classes.
+    /// A confidence interval for the AUC whose coverage holds with as few as 5 positives, and which
+    /// does not shrink to a point when the scores separate the classes.
     ///
     /// A small sample often holds none of the rows that a model gets badly wrong, and then
     /// understates its own variance. So this is the union of three intervals:
@@ -70,14 +77,14 @@ impl Ranking {
     ///   that explain it: rows of one class that score like those of the other.
     ///
     /// With 5 to 200 positives and AUCs from 0.7 to 0.99, its 95% interval covered the truth in at
-    /// least 94% of 1,000 runs: on normal scores, with some positives undetectable, and on a model's
-    /// scores for five real data sets (`cargo run --release --example auc_coverage 1000`). Where no
-    /// row is badly wrong, it is wider than it need be.
+    /// least 94% of 1,000 runs: on normal scores, with some positives undetectable, and on a
+    /// model's scores for five real data sets (`cargo run --release --example auc_coverage 1000`).
+    /// Where no row is badly wrong, it is wider than it need be.
     ///
     /// It assumes independent rows. With [sampling weights](crate::data::Weighted::sampled), each
-    /// class is worth its effective size, (Σw)² / Σw², or less if the rows that decide the AUC are
-    /// heavy. The rows that it could have missed are as heavy as for
-    /// [a rate](crate::metrics::BinaryCounts::interval).
+    /// class counts at its effective sample size, (Σw)² / Σw², or less if the rows that decide the
+    /// AUC are heavy. The rows that the sample could have missed are as heavy as for [a
+    /// rate](crate::metrics::BinaryCounts::interval).
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -102,11 +109,11 @@ impl Ranking {
             sample::unseen_sizes(rows.classes(), rows.overlap())
         });
         let unseen = [0, 1].map(|side| unseen[side].min(sizes[side]));
-        let mixed = |truth, side| mixed_variance(auc, truth, parts, (side, unseen[side]));
+        let mixed = |truth, side| mixture_variance(auc, truth, parts, (side, unseen[side]));
         let variances: [&dyn Fn(f64) -> f64; 3] =
             [&smooth, &|truth| mixed(truth, 0), &|truth| mixed(truth, 1)];
-        let reach = z * (parts[0] + parts[1]).sqrt();
-        let [mut lower, mut upper] = scaled_ends(auc, reach);
+        let margin = z * (parts[0] + parts[1]).sqrt();
+        let [mut lower, mut upper] = scaled_ends(auc, margin);
         for variance in variances {
             lower = lower.min(score_end(auc, 0.0, z, variance));
             upper = upper.max(score_end(auc, 1.0, z, variance));
@@ -115,19 +122,20 @@ impl Ranking {
     }
 }
 
-/// The ends of `auc` ± `reach`, each the farther of those on the logit and the arcsine scale. At 0
+/// The ends of `auc` ± `margin`, each the farther of those on the logit and the arcsine scale. At 0
 /// and 1 they are `auc` itself.
 ///
-/// The logit scale reaches far towards 1/2. Away from it, it makes too much of one badly wrong row.
-fn scaled_ends(auc: f64, reach: f64) -> [f64; 2] {
+/// The logit scale reaches far towards 1/2. In the other direction, it overreacts to a single badly
+/// ranked row.
+fn scaled_ends(auc: f64, margin: f64) -> [f64; 2] {
     if auc == 0.0 || auc == 1.0 {
         return [auc; 2];
     }
-    let spread = auc * (1.0 - auc);
-    let [lower, upper] = [-reach, reach].map(|step| {
-        let angle = auc.sqrt().asin() + step / (2.0 * spread.sqrt());
+    let logit_scale = auc * (1.0 - auc);
+    let [lower, upper] = [-margin, margin].map(|step| {
+        let angle = auc.sqrt().asin() + step / (2.0 * logit_scale.sqrt());
         let by_arcsine = angle.clamp(0.0, FRAC_PI_2).sin().powi(2);
-        [sigmoid(logit(auc) + step / spread), by_arcsine, auc]
+        [sigmoid(logit(auc) + step / logit_scale), by_arcsine, auc]
     });
     [
         lower.into_iter().fold(1.0, f64::min),
@@ -135,17 +143,17 @@ fn scaled_ends(auc: f64, reach: f64) -> [f64; 2] {
     ]
 }
 
-/// Newcombe's variance at a true AUC: Hanley and McNeil's, with the mean size for both sides.
+/// Newcombe's variance at a true AUC: Hanley and McNeil's, with the mean size for both classes.
 fn smooth_variance(truth: f64, [positives, negatives]: [f64; 2]) -> f64 {
     let shape = (1.0 - truth) / (2.0 - truth) + truth / (1.0 + truth);
     let others = positives.midpoint(negatives) - 1.0;
     truth * (1.0 - truth) * (1.0 + others * shape) / positives / negatives
 }
 
-/// The variance, of which the sample shows `parts`, if a share of one side scored like the other:
-/// the share that moves `auc` to `truth`. Such rows' placements are uniform. No share moves the AUC
-/// away from 1/2 or past it, so there this admits nothing.
-fn mixed_variance(auc: f64, truth: f64, parts: [f64; 2], (side, size): (usize, f64)) -> f64 {
+/// The variance if a share of one class scored like the other class, where that share is what moves
+/// `auc` to `truth`. Such rows' placements are uniform. `parts` is the variance that the sample
+/// shows. No share moves the AUC away from 1/2 or past it, so for such a `truth` this returns 0.
+fn mixture_variance(auc: f64, truth: f64, parts: [f64; 2], (side, size): (usize, f64)) -> f64 {
     let lead = auc - 0.5;
     let share = (auc - truth) / lead;
     if !(0.0..=1.0).contains(&share) {

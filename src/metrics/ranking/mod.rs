@@ -15,7 +15,7 @@ use std::sync::Arc;
 use ndarray::{ArrayView1, AsArray};
 
 pub use self::curves::{PrecisionRecallCurve, RocCurve};
-use self::sample::Sample;
+use self::sample::SampledScores;
 pub use self::threshold::BestThreshold;
 use super::basis::Basis;
 use super::binary::{CountsBasis, check_threshold, restated_sizes};
@@ -29,15 +29,16 @@ use crate::base::weights::{WeightKind, Weights};
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
-/// The most rows that counts may stand for in a guarantee. Past it, binomial sums lose their digits.
+/// The most rows that counts may stand for in a guarantee. Past it, binomial sums lose their
+/// digits.
 const MAX_COUNTED_ROWS: f64 = 1e12;
 
 /// How well scores put the positive rows first: curves, their areas, and the choice of a threshold.
 ///
 /// The scores are sorted once, and every method is then one pass over the distinct ones. Any
 /// [scores](super#scores-and-thresholds) will do, logits and −∞ included, as long as higher means
-/// more likely positive. Equal scores are a tie and no others are. A row is flagged when its score
-/// is at or above the threshold.
+/// more likely positive. Only exactly equal scores are a tie. A row is flagged when its score is at
+/// or above the threshold.
 ///
 /// ```
 /// use counterweight::metrics::{BinaryCounts, Ranking};
@@ -60,13 +61,15 @@ pub struct Ranking {
     sides: [SortedScores; 2],
     positives: f64,
     negatives: f64,
-    /// The positive and negative rows that the sample is worth, which restating leaves alone.
+    /// The effective sample sizes of the positive and the negative class. Restating does not change
+    /// them.
     sample_sizes: [f64; 2],
-    /// The basis of the counts at a threshold, were the rows not sampled.
+    /// The basis of the counts at a threshold, apart from any sampling weights.
     basis: CountsBasis,
     /// The sampling weights as they were given, if any.
-    sample: Option<Arc<Sample>>,
-    /// For each side, the weight of one row, if its weight is that of whole rows as observed.
+    sample: Option<Arc<SampledScores>>,
+    /// For each class, the weight of one row, if the class is a whole number of equally weighted,
+    /// observed rows.
     row_weights: [Option<f64>; 2],
     /// Why the AUC has no variance or interval, if it has none.
     no_variance: Option<&'static str>,
@@ -103,14 +106,14 @@ impl Ranking {
         Self::of_sides(&Sides::both(actual, positive, weights)?, &scores, weights)
     }
 
-    /// Both sides have weight.
+    /// Both classes must have weight.
     pub(crate) fn of_sides(sides: &Sides, scores: &Floats, weights: &Weights) -> Result<Self> {
         let mut ranking = Self {
             is_unweighted: weights.values().is_none(),
             ..Self::from_sorted(sides.both_sorted(scores, weights)?, scores.precision())
         };
         if weights.kind() == WeightKind::Sampled {
-            let sample = Sample::new(sides, scores, weights)?;
+            let sample = SampledScores::new(sides, scores, weights)?;
             ranking.row_weights = (sample.classes())
                 .map(|class| (class.lightest == class.heaviest).then_some(class.heaviest));
             ranking.sample_sizes = delong::sample_sizes(sides, scores, weights)?;
@@ -125,7 +128,22 @@ impl Ranking {
         Ok(ranking)
     }
 
-    /// The rows of a [`ScoreTally`](super::ScoreTally), in descending groups that hold both sides.
+    /// As [`of_sides`](Self::of_sides), for scores that were widened from this `precision`.
+    pub(crate) fn of_column(
+        sides: &Sides,
+        scores: Vec<f64>,
+        precision: Precision,
+        weights: &Weights,
+    ) -> Result<Self> {
+        let ranking = Self::of_sides(sides, &Floats::from_values(scores), weights)?;
+        Ok(Self {
+            precision,
+            ..ranking
+        })
+    }
+
+    /// The rows of a [`ScoreTally`](super::ScoreTally), in descending groups that together hold
+    /// both classes.
     pub(super) fn of_bins(groups: &[ScoreGroup], precision: Precision, shift: u32) -> Self {
         Self {
             is_unweighted: true,
@@ -173,11 +191,11 @@ impl Ranking {
         }
     }
 
-    /// The ranking to expect where positives make up `share` of the cases.
+    /// Restates the ranking for a population in which positives make up `share` of the cases.
     ///
-    /// Each side's weight is rescaled and the total is kept. The ROC curve stays as it is, while
+    /// Each class's weight is rescaled and the total is kept. The ROC curve stays as it is, while
     /// precision, lift and the best thresholds move. Thresholds still apply to the scores as given.
-    /// This assumes that only the class mix changes, not the scores within a class.
+    /// This assumes label shift: only the prevalence changes, not the scores within a class.
     ///
     /// # Errors
     ///
@@ -205,15 +223,16 @@ impl Ranking {
         })
     }
 
-    /// The weight of one positive and of one negative row, where those are independent rows as
-    /// observed, drawn with equal chances.
+    /// The weight of one positive and of one negative row, for each class whose rows are
+    /// independent, observed, and drawn with equal chances.
     pub(super) fn row_weights(&self) -> [Option<f64>; 2] {
         let [positive, negative] = self.row_weights;
-        let is_hidden = (self.sample.as_deref()).is_some_and(Sample::hides_positives);
+        let is_hidden = (self.sample.as_deref()).is_some_and(SampledScores::hides_positives);
         [positive.filter(|_| !is_hidden), negative]
     }
 
-    /// The lowest threshold that flags none of the rows at one of the [scores](Self::thresholds).
+    /// The lowest threshold that flags no row at `score`, which is one of the
+    /// [thresholds](Self::thresholds).
     pub(crate) fn just_above(&self, score: f64) -> f64 {
         match self.bin_shift {
             Some(shift) => score_tally::above_bin(score, shift, self.precision),
@@ -241,31 +260,35 @@ impl Ranking {
         self.positives / self.total()
     }
 
-    /// The outcome of flagging every score at or above `threshold`.
+    /// The counts from flagging every score at or above `threshold`.
     ///
-    /// Each call is a pass over the scores. [`thresholds`](Self::thresholds) gives every outcome in
-    /// one pass.
+    /// Each call is a pass over the scores. [`thresholds`](Self::thresholds) gives the counts at
+    /// every threshold in one pass.
     ///
     /// # Errors
     ///
     /// If `threshold` is NaN.
     pub fn at_threshold(&self, threshold: f64) -> Result<BinaryCounts> {
         check_threshold(threshold)?;
-        let cut = self.precision.cut(threshold);
+        let threshold = self.precision.cut(threshold);
         let [[tp, fn_], [fp, tn]] = self.sides.each_ref().map(|side| {
-            let above = side.ties().rev().take_while(|tie| tie.score >= cut);
-            let below = side.ties().take_while(|tie| tie.score < cut);
+            let above = side.ties().rev().take_while(|tie| tie.score >= threshold);
+            let below = side.ties().take_while(|tie| tie.score < threshold);
             let add = |sum, tie: Tie| sum + tie.mass;
             [above.fold(0.0, add), below.fold(0.0, add)]
         });
         // A hull flags all rows down to a corner, and no others.
-        let lowest = || self.groups().take_while(|group| group.score >= cut).last();
+        let lowest = || {
+            self.groups()
+                .take_while(|group| group.score >= threshold)
+                .last()
+        };
         let lowest = self.sample.as_ref().and_then(|_| lowest());
-        let cut = lowest.map_or(f64::INFINITY, |group| group.score);
-        Ok(self.outcome([tp, fp], [fn_, tn], [cut; 2]))
+        let threshold = lowest.map_or(f64::INFINITY, |group| group.score);
+        Ok(self.outcome([tp, fp], [fn_, tn], [threshold; 2]))
     }
 
-    /// Every threshold that gives a different outcome, with that outcome, from the highest down.
+    /// Every threshold that gives different counts, with those counts, from the highest down.
     ///
     /// The first is +∞, which flags nothing. The rest are the distinct scores, and the last of them
     /// flags everything. Any curve can be drawn from these:
@@ -298,8 +321,8 @@ impl Ranking {
 
     /// The number of groups, and the weight of the lowest 0, 1, 2 … of them.
     ///
-    /// Taken from the total, a light row beneath a heavy one would vanish. Whole rows do not, so
-    /// for them no weights are listed.
+    /// Subtracting from the total would lose a light row below a heavy one. For unweighted rows
+    /// subtraction is exact, so the list is empty.
     fn weights_below(&self) -> (usize, Vec<[f64; 2]>) {
         if self.is_unweighted {
             return (self.groups().count(), Vec::new());
@@ -312,20 +335,20 @@ impl Ranking {
         (below.len() - 1, below)
     }
 
-    /// `cuts` are as for [`Sample::cells`].
+    /// `limits` are as for [`SampledScores::cells`].
     #[inline]
-    fn outcome(&self, [tp, fp]: [f64; 2], [fn_, tn]: [f64; 2], cuts: [f64; 2]) -> BinaryCounts {
+    fn outcome(&self, [tp, fp]: [f64; 2], [fn_, tn]: [f64; 2], limits: [f64; 2]) -> BinaryCounts {
         let basis = match &self.sample {
             None => self.basis,
-            Some(sample) => self.sampled_basis(sample, cuts),
+            Some(sample) => self.sampled_basis(sample, limits),
         };
         BinaryCounts::from_cells([tp, fp, fn_, tn]).with_basis(basis)
     }
 
-    fn sampled_basis(&self, sample: &Sample, cuts: [f64; 2]) -> CountsBasis {
+    fn sampled_basis(&self, sample: &SampledScores, limits: [f64; 2]) -> CountsBasis {
         match self.basis {
-            Basis::Counted => Basis::Sampled(sample.cells(cuts).map(|load| load.spread())),
-            Basis::Restated(_) => Basis::Restated(restated_sizes(sample.cells(cuts))),
+            Basis::Counted => Basis::Sampled(sample.cells(limits).map(|summary| summary.profile())),
+            Basis::Restated(_) => Basis::Restated(restated_sizes(sample.cells(limits))),
             other => other,
         }
     }

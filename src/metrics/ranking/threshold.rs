@@ -42,13 +42,13 @@ impl BestThreshold {
         self.threshold
     }
 
-    /// The value at the threshold of what was optimised: the metric, or for a cheapest threshold
-    /// the mean cost.
+    /// The value that was optimised, at the threshold: the metric, or for a cheapest threshold the
+    /// mean cost.
     pub fn value(&self) -> f64 {
         self.value
     }
 
-    /// The outcome at the threshold.
+    /// The counts at the threshold.
     pub fn counts(&self) -> BinaryCounts {
         self.counts
     }
@@ -107,7 +107,7 @@ impl Ranking {
     /// that holds, use [`guaranteed_threshold`](Self::guaranteed_threshold).
     ///
     /// `None` compares below every `Some`, so an undefined value fails a floor written as here. It
-    /// would pass a ceiling: write those with [`Option::is_some_and`].
+    /// would pass a ceiling: write a ceiling with [`Option::is_some_and`].
     ///
     /// ```
     /// use counterweight::metrics::{BinaryCounts, Ranking};

@@ -1,4 +1,4 @@
-//! The outcome of acting on a fixed number of the highest scores.
+//! The counts from flagging a fixed number of the highest scores.
 
 use super::{Ranking, add};
 use crate::base::input;
@@ -9,10 +9,10 @@ use crate::{Error, Result};
 const ROUNDING: f64 = 1e-9;
 
 impl Ranking {
-    /// The outcome of flagging the `k` highest scores, which gives precision, recall and lift at k.
+    /// The counts from flagging the `k` highest scores, which give precision, recall and lift at k.
     ///
-    /// A tie across the cut is shared out in proportion, which is the mean outcome of breaking it
-    /// at random. With [weights](crate::data::Weighted), `k` is an amount of weight.
+    /// A tie at the k-th place counts in proportion, which is the mean result of breaking it at
+    /// random. With [weights](crate::data::Weighted), `k` is an amount of weight.
     ///
     /// ```
     /// use counterweight::metrics::Ranking;
@@ -46,7 +46,7 @@ impl Ranking {
 
     fn top(&self, amount: f64) -> BinaryCounts {
         let (mut groups, mut above) = (self.groups(), [0.0; 2]);
-        let cut = loop {
+        let last = loop {
             let Some(group) = groups.next() else {
                 return self.outcome(above, [0.0; 2], [f64::NEG_INFINITY; 2]);
             };
@@ -57,20 +57,20 @@ impl Ranking {
             above = [tp, fp];
         };
         let ([tp, fp], [fn_, tn]) = (above, groups.rfold([0.0; 2], add));
-        let taken = ((amount - (tp + fp)) / (cut.positives + cut.negatives)).min(1.0);
-        let (positives, negatives) = (taken * cut.positives, taken * cut.negatives);
+        let taken = ((amount - (tp + fp)) / (last.positives + last.negatives)).min(1.0);
+        let (positives, negatives) = (taken * last.positives, taken * last.negatives);
         let flagged_from = if taken > 0.0 {
-            cut.score
+            last.score
         } else {
-            cut.score.next_up()
+            last.score.next_up()
         };
         self.outcome(
             [tp + positives, fp + negatives],
             [
-                fn_ + (cut.positives - positives),
-                tn + (cut.negatives - negatives),
+                fn_ + (last.positives - positives),
+                tn + (last.negatives - negatives),
             ],
-            [flagged_from, cut.score.next_up()],
+            [flagged_from, last.score.next_up()],
         )
     }
 }

@@ -1,7 +1,7 @@
 //! One bin of a reliability diagram.
 
 use crate::metrics::moments::Mean;
-use crate::metrics::sample::{self, Load};
+use crate::metrics::sample::{self, WeightSummary};
 use crate::metrics::share;
 use crate::{Interval, Result};
 
@@ -15,8 +15,9 @@ pub struct ReliabilityBin {
     /// The sizes that [`Interval::weighted_wilson`] takes: all that the first stored format says
     /// of sampled rows.
     pub(super) sizes: Option<[f64; 2]>,
-    /// For sampled rows: the positive and the negative ones, and the weight of an unseen one of each.
-    pub(super) sample: Option<([Load; 2], [f64; 2])>,
+    /// With sampling weights: those of the positive and the negative rows, and the weight of an
+    /// unseen row of each class.
+    pub(super) sample: Option<([WeightSummary; 2], [f64; 2])>,
 }
 
 impl ReliabilityBin {
@@ -34,10 +35,25 @@ impl ReliabilityBin {
         }
     }
 
-    /// The positive and the negative rows, where one that was counted weighs 1.
-    pub(super) fn loads(&self) -> [Load; 2] {
-        let counted = [self.positives, (self.mass() - self.positives).max(0.0)].map(Load::counted);
-        self.sample.map_or(counted, |(loads, _)| loads)
+    /// The weights of the positive and the negative rows. A row without a sampling weight weighs 1.
+    pub(super) fn summaries(&self) -> [WeightSummary; 2] {
+        let counted =
+            [self.positives, (self.mass() - self.positives).max(0.0)].map(WeightSummary::counted);
+        self.sample.map_or(counted, |(summaries, _)| summaries)
+    }
+
+    /// Adds the rows of a bin with the same edges. With sampling weights, the caller must then set
+    /// the weights of unseen rows, which depend on all bins.
+    pub(super) fn merge(&mut self, other: &Self) {
+        if self.sample.is_some() || other.sample.is_some() {
+            let (ours, theirs) = (self.summaries(), other.summaries());
+            self.sample = Some((
+                [0, 1].map(|class| ours[class].plus(theirs[class])),
+                [0.0; 2],
+            ));
+        }
+        self.predicted.merge(other.predicted);
+        self.positives += other.positives;
     }
 
     /// The lower edge, which belongs to the bin below if there is one.
@@ -65,15 +81,15 @@ impl ReliabilityBin {
         self.positives / self.mass()
     }
 
-    /// The interval for the observed share, by the methods of
+    /// The confidence interval for the observed share, by the methods of
     /// [`BinaryCounts::interval`](crate::metrics::BinaryCounts::interval).
     ///
     /// # Errors
     ///
     /// If `level` is outside (0, 1).
     pub fn interval(&self, level: f64) -> Result<Interval> {
-        if let Some((loads, unseen)) = self.sample {
-            return sample::interval(self.observed(), loads, unseen, level);
+        if let Some((summaries, unseen)) = self.sample {
+            return sample::interval(self.observed(), summaries, unseen, level);
         }
         let sizes = self.sizes.unwrap_or([self.mass(); 2]);
         share::interval(self.observed(), sizes, level)

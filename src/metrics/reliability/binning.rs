@@ -11,8 +11,8 @@ const ROUNDING: f64 = 1e-12;
 
 /// How [`Reliability`](super::Reliability) divides probabilities into bins.
 ///
-/// A bin holds its upper edge, and the first also holds 0. An `f32` probability is
-/// [on an edge](crate::metrics#scores-and-thresholds) if that edge rounds to it.
+/// A bin includes its upper edge, and the first bin also includes 0. An `f32` probability is [on an
+/// edge](crate::metrics#scores-and-thresholds) if that edge rounds to it.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Binning {

@@ -12,23 +12,25 @@ use ndarray::AsArray;
 
 pub use self::bin::ReliabilityBin;
 pub use self::binning::Binning;
+use super::insert::insert_all;
 use super::labelled_rows;
 use super::moments::{self, Mean};
-use super::sample::{self, Load};
+use super::sample::{self, WeightSummary};
 use crate::base::class_key::ClassKey;
 use crate::base::float::Precision;
 use crate::base::input::Empty;
 use crate::base::probability::{ProbabilityTable, ProbabilityVector};
 use crate::base::sides::Sides;
 use crate::base::weights::{self, WeightKind, Weights};
-use crate::base::{memory, order, table};
+use crate::base::{memory, table};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
-/// Whether probabilities mean what they say: the data of a reliability diagram.
+/// A reliability diagram, or calibration curve: predicted probabilities against observed
+/// frequencies.
 ///
 /// Rows are binned by probability, and each bin's mean probability is set against the share of its
-/// rows that are positive. For a calibrated model the two agree but for noise. For a matrix of
+/// rows that are positive. For a calibrated model the two agree up to noise. For a matrix of
 /// probabilities, use [`ClassScores::reliability`](super::ClassScores::reliability).
 ///
 /// ```
@@ -143,11 +145,11 @@ impl Reliability {
         let is_fixed = binning.is_fixed();
         let edges = binning.upper_edges(probabilities.clone(), weights)?;
         // Quantiles are among the probabilities already.
-        let cut = |&edge: &f64| if is_fixed { precision.cut(edge) } else { edge };
-        let cuts = memory::collect("the bins", edges.iter().map(cut))?;
+        let round = |&edge: &f64| if is_fixed { precision.cut(edge) } else { edge };
+        let rounded_edges = memory::collect("the bins", edges.iter().map(round))?;
         let mut sums = memory::filled("the bins", edges.len(), (Mean::default(), 0.0))?;
         for (row, (&positive, p)) in is_positive.iter().zip(probabilities.clone()).enumerate() {
-            let (predicted, positives) = &mut sums[cuts.partition_point(|&cut| cut < p)];
+            let (predicted, positives) = &mut sums[rounded_edges.partition_point(|&edge| edge < p)];
             predicted.add(p, weights.get(row));
             *positives += f64::from(positive) * weights.get(row);
         }
@@ -161,13 +163,14 @@ impl Reliability {
         });
         let mut bins: Vec<ReliabilityBin> = bins.collect();
         if weights.kind() == WeightKind::Sampled {
-            let mut loads = memory::filled("the bins", edges.len(), [Load::default(); 2])?;
+            let mut summaries =
+                memory::filled("the bins", edges.len(), [WeightSummary::default(); 2])?;
             for (row, (&positive, p)) in is_positive.iter().zip(probabilities).enumerate() {
-                let bin = cuts.partition_point(|&cut| cut < p);
-                loads[bin][usize::from(!positive)].add(weights.get(row));
+                let bin = rounded_edges.partition_point(|&edge| edge < p);
+                summaries[bin][usize::from(!positive)].add(weights.get(row));
             }
-            loads.retain(|[positives, negatives]| positives.total + negatives.total > 0.0);
-            set_loads(&mut bins, &loads);
+            summaries.retain(|[positives, negatives]| positives.total + negatives.total > 0.0);
+            set_summaries(&mut bins, &summaries);
         }
         Ok(Self {
             bins,
@@ -178,13 +181,14 @@ impl Reliability {
 
     /// Adds the rows of another batch. [`Running`](super::Running) can also start empty.
     ///
-    /// Sampling weights must be on one scale in all batches, on which a row without them weighs 1.
+    /// Sampling weights must be on the same scale in all batches. A row without a sampling weight
+    /// weighs 1.
     ///
     /// # Errors
     ///
-    /// Unless both have the same fixed edges, so for [`Binning::Quantile`]; if they are for
-    /// different positive classes or lists of classes; and if the total weight would pass 1e300.
-    /// Nothing changes then.
+    /// If the two do not have the same fixed edges, which rules out [`Binning::Quantile`]; if they
+    /// are for different positive classes or lists of classes; and if the total weight would pass
+    /// 1e300. Nothing changes then.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         if self.edges.is_none() || self.edges != other.edges {
             return Err(Error::parameter(
@@ -196,22 +200,20 @@ impl Reliability {
         weights::check_total(self.mass() + other.mass())?;
         self.key = self.key.merged(other.key)?;
         let is_sampled = self.is_sampled() || other.is_sampled();
-        let both = self.bins.iter().chain(&other.bins);
-        let mut bins: Vec<_> = both.map(|&bin| (bin, bin.loads())).collect();
-        order::by_key(&mut bins, |(bin, _)| order::float_key(bin.upper()));
-        bins.dedup_by(|(next, more), (kept, loads)| {
-            let same = next.upper() == kept.upper();
-            if same {
-                kept.predicted.merge(next.predicted);
-                kept.positives += next.positives;
-                *loads = [0, 1].map(|side| loads[side].plus(more[side]));
+        let mut new = Vec::new();
+        for theirs in &other.bins {
+            let at = self
+                .bins
+                .partition_point(|bin| bin.upper() < theirs.upper());
+            match self.bins.get_mut(at) {
+                Some(ours) if ours.upper() == theirs.upper() => ours.merge(theirs),
+                _ => new.push((at, *theirs)),
             }
-            same
-        });
-        let loads: Vec<_>;
-        (self.bins, loads) = bins.into_iter().unzip();
+        }
+        insert_all(&mut self.bins, new.into_iter());
         if is_sampled {
-            set_loads(&mut self.bins, &loads);
+            let summaries = Vec::from_iter(self.bins.iter().map(ReliabilityBin::summaries));
+            set_summaries(&mut self.bins, &summaries);
         }
         Ok(())
     }
@@ -244,14 +246,17 @@ impl Reliability {
     /// with the same binning.
     #[doc(alias = "ece")]
     pub fn expected_calibration_error(&self) -> f64 {
-        let gap = |bin: &ReliabilityBin| ((bin.observed() - bin.predicted()).abs(), bin.mass());
-        moments::mean(self.bins.iter().map(gap))
+        let error = |bin: &ReliabilityBin| ((bin.observed() - bin.predicted()).abs(), bin.mass());
+        moments::mean(self.bins.iter().map(error))
     }
 }
 
 /// Gives each bin the sampling weights of its positive and negative rows.
-fn set_loads(bins: &mut [ReliabilityBin], loads: &[[Load; 2]]) {
-    let samples = loads.iter().copied().zip(sample::unseen_weights(loads));
+fn set_summaries(bins: &mut [ReliabilityBin], summaries: &[[WeightSummary; 2]]) {
+    let samples = summaries
+        .iter()
+        .copied()
+        .zip(sample::unseen_weights(summaries));
     for (bin, sample) in bins.iter_mut().zip(samples) {
         bin.sample = Some(sample);
     }

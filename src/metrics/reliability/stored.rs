@@ -7,7 +7,7 @@ use crate::base::class_key::ClassKey;
 use crate::base::stored::{Exact, versioned};
 use crate::base::{input, weights};
 use crate::metrics::moments::Mean;
-use crate::metrics::sample::{Load, Spread};
+use crate::metrics::sample::{WeightProfile, WeightSummary};
 use crate::{Error, Result};
 
 versioned! {
@@ -15,9 +15,9 @@ versioned! {
     pub(super) struct Reliability {
         edges: Option<Vec<Exact>>,
         bins: Vec<Bin>,
-        /// For sampled rows: the total and the spread of each bin's positive and negative weights.
+        /// For sampled rows: the total and the profile of each bin's positive and negative weights.
         #[versions(2..)]
-        sample: Option<Vec<[(f64, Spread); 2]>>,
+        sample: Option<Vec<[(f64, WeightProfile); 2]>>,
         #[versions(2..)]
         class_key: Option<u32>,
     }
@@ -35,7 +35,7 @@ struct Bin {
 }
 
 impl Bin {
-    /// Whether rows could have made it, above a bin that ends at `previous`.
+    /// Whether real rows could give this bin, above a bin that ends at `previous`.
     fn is_valid(&self, previous: Option<f64>) -> bool {
         [
             previous.unwrap_or(0.0),
@@ -68,10 +68,13 @@ impl From<super::Reliability> for Reliability {
             positives: bin.positives,
             sample_sizes: bin.sizes,
         };
-        let loads = |bin: &ReliabilityBin| bin.loads().map(|load| (load.total, load.spread()));
+        let summaries = |bin: &ReliabilityBin| {
+            bin.summaries()
+                .map(|summary| (summary.total, summary.profile()))
+        };
         let sample = value
             .is_sampled()
-            .then(|| value.bins.iter().map(loads).collect());
+            .then(|| value.bins.iter().map(summaries).collect());
         Self {
             version: 2,
             sample: Some(sample),
@@ -116,13 +119,14 @@ impl TryFrom<Reliability> for super::Reliability {
         }
         if let Some(sample) = stored.sample.flatten() {
             input::same_length(("sample", sample.len()), ("bins", bins.len()))?;
-            let read = |(total, spread)| Load::new(total, spread).checked("sample");
+            let read = |(total, profile)| WeightSummary::new(total, profile).checked("sample");
             let read = |[positives, negatives]: [_; 2]| {
-                let loads = [read(positives)?, read(negatives)?];
-                weights::check_total_of("sample", Load::sum(loads).total).map(|()| loads)
+                let summaries = [read(positives)?, read(negatives)?];
+                weights::check_total_of("sample", WeightSummary::sum(summaries).total)
+                    .map(|()| summaries)
             };
-            let loads = sample.into_iter().map(read).collect::<Result<Vec<_>>>()?;
-            super::set_loads(&mut bins, &loads);
+            let summaries = sample.into_iter().map(read).collect::<Result<Vec<_>>>()?;
+            super::set_summaries(&mut bins, &summaries);
         }
         let key = ClassKey(stored.class_key.flatten());
         let loaded = Self { bins, edges, key };

@@ -1,7 +1,8 @@
 //! Counts by bin, in bounded memory.
 //!
-//! Neighbouring bins form a *page*, and only occupied pages are held. The bins are the finest with
-//! which those fit. That depends only on the positions seen, so not on their order or batches.
+//! Neighbouring bins form a *page*, and only occupied pages are held. The bins are the finest for
+//! which the occupied pages fit in memory. That depends only on the [positions](super::position)
+//! seen, not on their order or batches.
 
 const PAGE_BITS: u32 = 5;
 const PAGE_BINS: usize = 1 << PAGE_BITS;
@@ -13,18 +14,18 @@ const TABLE_BITS: u32 = 12;
 const VACANT: u16 = u16::MAX;
 
 /// A position, and the negative and positive rows there.
-pub(super) type Entry = (u64, [u64; 2]);
+pub(super) type BinCounts = (u64, [u64; 2]);
 
 #[derive(Clone, Default)]
-pub(super) struct Bins {
+pub(super) struct TallyBins {
     shift: u32,
-    /// Where each page is among `pages`, by a hash of its key. It is empty until there is one.
+    /// Where each page is among `pages`, by a hash of its key. It is empty until there is a page.
     table: Vec<u16>,
     keys: Vec<u64>,
     pages: Vec<[[u64; 2]; PAGE_BINS]>,
 }
 
-impl Bins {
+impl TallyBins {
     /// No rows, in bins that drop at least `shift` bits.
     pub(super) fn with_shift(shift: u32) -> Self {
         Self {
@@ -81,7 +82,7 @@ impl Bins {
         Some(page)
     }
 
-    fn try_add(&mut self, (position, rows): Entry) -> bool {
+    fn try_add(&mut self, (position, rows): BinCounts) -> bool {
         let counts = self.counts_at(position);
         counts
             .map(|counts| *counts = [counts[0] + rows[0], counts[1] + rows[1]])
@@ -89,7 +90,7 @@ impl Bins {
     }
 
     /// Adds entries that are known only to within `shift` bits, with coarser bins if need be.
-    pub(super) fn add_all(&mut self, mut entries: Vec<Entry>, shift: u32) {
+    pub(super) fn add_all(&mut self, mut entries: Vec<BinCounts>, shift: u32) {
         if shift <= self.shift {
             entries.retain(|&entry| !self.try_add(entry));
             if entries.is_empty() {
@@ -123,7 +124,7 @@ impl Bins {
     }
 
     /// The occupied bins, ascending, each at its first position.
-    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = Entry> {
+    pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = BinCounts> {
         let mut pages: Vec<_> = self.keys.iter().zip(&self.pages).collect();
         pages.sort_unstable_by_key(|&(key, _)| key);
         let bins = pages.into_iter().flat_map(move |(key, page)| {
@@ -142,7 +143,7 @@ mod tests {
 
     #[test]
     fn the_bins_never_take_a_megabyte() {
-        let mut bins = Bins::default();
+        let mut bins = TallyBins::default();
         for row in 0..40_000_u64 {
             bins.add_all(vec![(row * row, [1, 0])], 0);
             assert!(bins.heap_size() < 1_000_000);

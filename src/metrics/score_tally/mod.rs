@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use ndarray::AsArray;
 
-use self::bins::Bins;
+use self::bins::TallyBins;
 pub(super) use self::position::above_bin;
 use super::{Ranking, labelled_rows};
 use crate::base::class_key::ClassKey;
@@ -30,12 +30,12 @@ const MAX_ROWS: u64 = 1 << 53;
 /// Rows that find no room wait until there are this many, so that the bins are seldom rebuilt.
 const MAX_WAITING: usize = 1 << 13;
 
-/// The fewest rows that repay a thread for filling and merging bins of its own.
+/// The fewest rows for which it pays to give a thread bins of its own.
 const SHORTEST_STRIPE: usize = 1 << 18;
 const MAX_STRIPES: usize = 16;
 
-/// The positive and negative rows at each probability, counted in fine bins: the curves of a
-/// stream, or of more rows than one machine holds.
+/// A fine histogram of the probabilities of positive and negative rows. It gives curves and AUC for
+/// a stream, or for more rows than one machine holds.
 ///
 /// It takes batches of any size and holds under 1 MB. Tallies merge, and the result is the same
 /// however the rows were ordered and divided.
@@ -56,11 +56,11 @@ const MAX_STRIPES: usize = 16;
 /// # Bins
 ///
 /// The bins are as fine as the memory allows for the probabilities seen, so up to 1,800 distinct
-/// values have one each. Their width is in proportion to the distance from the nearer of 0 and 1,
-/// and at most 1/256 of it; below 2⁻⁶³ they are 16 times wider. Every multiple of 1/1024 is an
-/// edge.
+/// values each have their own bin. A bin's width is in proportion to its distance from the nearer
+/// of 0 and 1, and at most 1/256 of that distance; below 2⁻⁶³ bins are 16 times wider. Every
+/// multiple of 1/1024 is an edge.
 ///
-/// Every row counts once: sums of weights would depend on their order. If whole classes were
+/// It takes no weights, because their sums would depend on their order. If whole classes were
 /// sampled, [restate](Ranking::at_prevalence) the ranking. For logits, apply a sigmoid first.
 #[derive(Clone, Default)]
 #[cfg_attr(
@@ -70,10 +70,10 @@ const MAX_STRIPES: usize = 16;
     serde(into = "stored::ScoreTally", try_from = "stored::ScoreTally")
 )]
 pub struct ScoreTally {
-    bins: Bins,
+    bins: TallyBins,
     positives: u64,
     negatives: u64,
-    /// If not, thresholds are rounded as for any `f32` scores.
+    /// Whether any batch was `f64`. If not, thresholds are rounded as for any `f32` scores.
     has_f64: bool,
     key: ClassKey,
 }
@@ -89,8 +89,8 @@ impl ScoreTally {
     /// # Errors
     ///
     /// If the inputs differ in length, a value is not a [probability](crate#probabilities), or
-    /// there would be more than 2⁵³ rows. Also if `positive` is not that of earlier batches, or does
-    /// not occur and two other labels do. Nothing changes then.
+    /// there would be more than 2⁵³ rows. Also if `positive` is not that of earlier batches, or
+    /// does not occur and two other labels do. Nothing changes then.
     pub fn add<'a, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F: Float>(
         &mut self,
         actual: impl AsArray<'a, L>,
@@ -118,7 +118,7 @@ impl ScoreTally {
         let (rest, shift) = (p.len() - first, self.bins.shift());
         let stripe = rest.div_ceil((p.len() / SHORTEST_STRIPE).min(MAX_STRIPES));
         let parts = parallel::map_ranges(rest, stripe, |rows| {
-            let mut bins = Bins::with_shift(shift);
+            let mut bins = TallyBins::with_shift(shift);
             count(&mut bins, sides, p, first + rows.start..first + rows.end);
             bins
         });
@@ -171,10 +171,11 @@ impl ScoreTally {
     /// The lowest and highest ROC AUC that the rows can have. These are certain, not an
     /// [interval](Ranking::roc_auc_interval) for the population.
     ///
-    /// Only the order within a bin is unknown. With P_b and N_b rows in bin b, the bounds are
-    /// Σ P_b N_b / (P N) apart, and the [ranking](Self::ranking)'s AUC lies halfway. That is under
-    /// 0.001 for smoothly spread probabilities, however narrow or wide. It is more where many rows
-    /// of both classes share a value, or crowd into a spike while the others span all magnitudes.
+    /// Only the order within a bin is unknown. With P_b and N_b rows in bin b, the bounds are Σ P_b
+    /// N_b / (P N) apart, and the [ranking](Self::ranking)'s AUC lies halfway. That is under 0.001
+    /// for any smooth distribution of probabilities, however narrow or wide. It is more where many
+    /// rows of both classes share a value, or crowd into a spike while the others span all
+    /// magnitudes.
     ///
     /// # Errors
     ///
@@ -194,7 +195,7 @@ impl ScoreTally {
 
     /// The ranking in which each row scores its bin's lower edge.
     ///
-    /// The outcome at each of its [thresholds](Ranking::thresholds) is exactly that on the
+    /// The counts at each of its [thresholds](Ranking::thresholds) are exactly those for the
     /// probabilities themselves. Any other threshold acts as the next edge above it.
     ///
     /// # Errors
@@ -231,7 +232,7 @@ impl ScoreTally {
     }
 }
 
-fn count(bins: &mut Bins, sides: &Sides, p: &ProbabilityVector<'_>, rows: Range<usize>) {
+fn count(bins: &mut TallyBins, sides: &Sides, p: &ProbabilityVector<'_>, rows: Range<usize>) {
     let (mut positions, mut waiting) = ([0; floats::BLOCK], Vec::new());
     p.given().for_each_block(rows, |start, values| {
         for (at, &p) in positions.iter_mut().zip(values) {

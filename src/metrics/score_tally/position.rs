@@ -1,8 +1,9 @@
 //! Lays probabilities out on a line of integers, finely near both 0 and 1.
 //!
-//! A probability's *position* is its bits below 1/2, and those of its distance from 1, mirrored,
-//! above. Each halving of the distance from the nearer end then takes an equal stretch of the line.
-//! A *bin* is the positions that are equal once `shift` bits are dropped.
+//! A probability's *position* is its bit pattern if it is below 1/2. Above 1/2, it is the mirrored
+//! bit pattern of its distance from 1. Each halving of the distance from the nearer end then takes
+//! an equal stretch of the line. A *bin* is the positions that are equal once `shift` bits are
+//! dropped.
 
 use crate::base::float::Precision;
 

@@ -1,6 +1,6 @@
 //! The serialised form of a tally of scores.
 
-use super::bins::Bins;
+use super::bins::TallyBins;
 use super::position;
 use crate::base::class_key::ClassKey;
 use crate::base::stored::versioned;
@@ -46,7 +46,7 @@ impl TryFrom<ScoreTally> for super::ScoreTally {
             return Err(Error::parameter("shift", shift, "at most 44"));
         }
         let mut tally = Self {
-            bins: Bins::with_shift(shift),
+            bins: TallyBins::with_shift(shift),
             has_f64: stored.has_f64,
             key: ClassKey(stored.class_key.flatten()),
             ..Self::new()

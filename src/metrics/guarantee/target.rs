@@ -1,25 +1,25 @@
-//! What is promised, and how surely.
+//! The rate that is guaranteed, its limit, and the confidence.
 
 use std::fmt;
 
-use super::allowance;
+use super::binomial;
 use crate::base::input;
 use crate::{Error, Result};
 
-/// A floor on recall or precision, or a ceiling on the false-positive rate, that is to hold on the
+/// A floor on recall or precision, or a ceiling on the false positive rate, that must hold on the
 /// population and not only on the rows at hand.
 ///
 /// A threshold that just reaches 90% recall on a sample falls short on new rows about half the
 /// time. [`Ranking::guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold) leaves
 /// the margin that the sample's size calls for. The confidence is the share of samples whose
-/// threshold keeps the promise, 95% unless you [set it](Self::confidence).
+/// threshold meets the guarantee, 95% unless you [set it](Self::confidence).
 ///
 /// ```
 /// use counterweight::metrics::Guarantee;
 ///
-/// let promise = Guarantee::recall(0.9).confidence(0.95);
-/// assert_eq!(promise.to_string(), "recall at least 90% with 95% confidence");
-/// assert_eq!(promise.rows_needed()?, 29);
+/// let guarantee = Guarantee::recall(0.9).confidence(0.95);
+/// assert_eq!(guarantee.to_string(), "recall at least 90% with 95% confidence");
+/// assert_eq!(guarantee.rows_needed()?, 29);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -80,8 +80,8 @@ impl Guarantee {
         self
     }
 
-    /// The fewest held-out rows that can prove the promise: negative rows for a false-positive
-    /// rate, and positive ones otherwise. With only that many, the threshold is very cautious. A
+    /// The fewest held-out rows that can prove the guarantee: negative rows for a false positive
+    /// rate, and positive rows otherwise. With only that many, the threshold is very cautious. A
     /// floor on precision needs somewhat more in a large sample.
     ///
     /// # Errors
@@ -89,7 +89,7 @@ impl Guarantee {
     /// If the floor or ceiling is outside (0, 1), or the confidence outside [0.5, 1).
     pub fn rows_needed(&self) -> Result<usize> {
         self.check()?;
-        Ok(allowance::rows_needed(self.error_rate(), self.risk()) as usize)
+        Ok(binomial::rows_needed(self.error_rate(), self.risk()) as usize)
     }
 
     pub(crate) fn check(&self) -> Result<()> {
@@ -105,13 +105,32 @@ impl Guarantee {
         Err(Error::parameter("confidence", self.confidence, expected))
     }
 
+    /// Whether the guaranteed rate depends on rows of this class.
+    pub(crate) fn is_about(&self, is_positive: bool) -> bool {
+        match self.promised {
+            Promised::Recall => is_positive,
+            Promised::FalsePositiveRate => !is_positive,
+            Promised::Precision => true,
+        }
+    }
+
+    /// Whether the rows that it [is about](Self::is_about) all have the same weight. Each of `rows`
+    /// is whether it is positive, and its weight. Rows of weight 0 are ignored.
+    pub(crate) fn has_equal_weights(&self, rows: impl Iterator<Item = (bool, f64)>) -> bool {
+        let rows = rows.filter(|&(is_positive, weight)| self.is_about(is_positive) && weight > 0.0);
+        let mut weights = rows.map(|(_, weight)| weight);
+        let first = weights.next();
+        weights.all(|weight| Some(weight) == first)
+    }
+
     /// The chance that a threshold whose true error rate is `actual` is proven on `rows` held-out
     /// rows, and the derivative of that chance by `actual`.
     pub(crate) fn chance_of_proof(&self, rows: f64, actual: f64) -> (f64, f64) {
-        allowance::chance_of_proof(rows, actual, self.error_rate(), self.risk())
+        binomial::chance_of_proof(rows, actual, self.error_rate(), self.risk())
     }
 
-    /// The highest rate of misses, false positives or false discoveries that keeps the promise.
+    /// The highest rate of false negatives, false positives or false discoveries that meets the
+    /// guarantee.
     pub(crate) fn error_rate(&self) -> f64 {
         match self.promised {
             Promised::FalsePositiveRate => self.limit,
@@ -119,19 +138,19 @@ impl Guarantee {
         }
     }
 
-    /// The chance that the promise may fail.
+    /// The chance that the guarantee fails: 1 − confidence.
     pub(crate) fn risk(&self) -> f64 {
         1.0 - self.confidence
     }
 
-    /// The promise in words, without its confidence.
+    /// The guarantee in words, without its confidence.
     pub(crate) fn target(&self) -> String {
-        let promise = match self.promised {
+        let rate = match self.promised {
             Promised::Recall => "recall at least",
             Promised::FalsePositiveRate => "false-positive rate at most",
             Promised::Precision => "precision at least",
         };
-        format!("{promise} {}%", percent(self.limit))
+        format!("{rate} {}%", percent(self.limit))
     }
 }
 

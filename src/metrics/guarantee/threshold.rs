@@ -1,19 +1,19 @@
-//! The threshold that keeps a guarantee.
+//! The threshold that meets a guarantee.
 
 use std::fmt;
 
 use ndarray::{Array1, AsArray};
 
-use super::allowance::{errors_allowed, rows_needed};
-use super::precision::Tests;
+use super::binomial::{errors_allowed, rows_needed};
+use super::precision::PrecisionTests;
 use super::{Guarantee, Promised};
 use crate::metrics::{BestThreshold, BinaryCounts, Ranking};
 use crate::{Error, Float, Result};
 
-/// A threshold that keeps a [`Guarantee`] on new rows, for the scores of the same model.
+/// A threshold that meets a [`Guarantee`] on new rows, for the scores of the same model.
 ///
 /// Apply it to scores as the model gives them: shifting or calibrating them first voids the
-/// promise. A [`Policy`](crate::pipeline::Policy) does both in the right order.
+/// guarantee. A [`Policy`](crate::pipeline::Policy) does both in the right order.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -28,7 +28,7 @@ pub struct GuaranteedThreshold {
     pub(crate) evidence: Evidence,
 }
 
-/// What a guarantee takes for independent.
+/// What a guarantee assumes to be independent.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
@@ -45,7 +45,7 @@ pub(crate) enum Evidence {
     Periods(u64),
 }
 
-/// What the promise rests on.
+/// The assumptions of the guarantee.
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
@@ -70,7 +70,7 @@ impl fmt::Display for Evidence {
 }
 
 impl GuaranteedThreshold {
-    /// Refuses an outcome `counts` that decides nothing.
+    /// Returns an error if `counts` shows that the threshold is trivial.
     pub(crate) fn new(
         threshold: f64,
         guarantee: Guarantee,
@@ -89,7 +89,7 @@ impl GuaranteedThreshold {
         Self { evidence, ..self }
     }
 
-    /// The promise in words, with a confidence only where one is claimed.
+    /// The guarantee in words, with a confidence only where one is claimed.
     pub(crate) fn promise(&self) -> String {
         match self.evidence {
             Evidence::Periods(_) => self.guarantee.target(),
@@ -102,12 +102,12 @@ impl GuaranteedThreshold {
         self.threshold
     }
 
-    /// The promise that it keeps.
+    /// The guarantee that the threshold meets.
     pub fn guarantee(&self) -> Guarantee {
         self.guarantee
     }
 
-    /// Its outcome on the rows that it was set on, which shows what the promise costs.
+    /// The counts on the rows that the threshold was set on, which show what the guarantee costs.
     pub fn counts(&self) -> BinaryCounts {
         self.counts
     }
@@ -134,49 +134,49 @@ impl fmt::Display for GuaranteedThreshold {
 }
 
 impl Ranking {
-    /// The threshold that keeps `guarantee` on the population, and gives away least.
+    /// The least conservative threshold that provably meets `guarantee` on the population.
     ///
     /// The rows must be independent draws from that population, on which the model was neither
-    /// trained nor chosen. Nothing is assumed about the scores, and ties are fine. For rows that come in
-    /// groups, use a [`GroupedRanking`](crate::metrics::GroupedRanking).
+    /// trained nor chosen. Nothing is assumed about the scores, and ties are fine. For rows that
+    /// come in groups, use a [`GroupedRanking`](crate::metrics::GroupedRanking).
     ///
-    /// | Promise | Threshold |
+    /// | Guarantee | Threshold |
     /// |---|---|
     /// | recall r | the k-th lowest of n positive scores, for the largest k with P\[Bin(n, 1 − r) < k\] ≤ 1 − confidence |
-    /// | false-positive rate | the mirror image: just above the k-th highest negative score (Tong, Feng and Li, 2018) |
-    /// | precision | the lowest cut that passes an exact binomial test, going down from the top with the risk shared among all cuts |
+    /// | false positive rate | the mirror image: just above the k-th highest negative score (Tong, Feng and Li, 2018) |
+    /// | precision | the lowest threshold that passes an exact binomial test, going down from the top with 1 − confidence divided among all thresholds |
     ///
-    /// [Counts](crate::data::Weighted::counts) must be whole numbers, and are that many rows.
+    /// [Counts](crate::data::Weighted::counts) must be whole numbers, and stand for that many rows.
     /// [Sampling weights](crate::data::Weighted::sampled) must be equal among the rows that the
-    /// promise is about: the positive ones for recall, the negative ones for a false-positive rate,
-    /// and all for precision. That must be so by design, as after sampling by class. A sample by
-    /// score whose positive rows happen to weigh the same proves nothing, and is refused only where
-    /// the negative rows' weights give it away.
+    /// rate counts: the positive rows for recall, the negative rows for a false positive rate, and
+    /// all rows for precision. They must be equal by design, as after sampling by class. If rows
+    /// were sampled by score and the positive ones happen to weigh the same, they prove nothing.
+    /// That returns an error only if the negative rows' weights reveal it.
     ///
-    /// A threshold that keeps the promise only by flagging every negative row, or no row at all,
-    /// decides nothing and is refused. The confidence is over all samples, and a refusal breaks no
-    /// promise. So after one, change the promise or the model: drawing other rows until some pass
-    /// voids it.
+    /// If only flagging every negative row, or no row at all, would meet the guarantee, this
+    /// returns an error. The confidence is over all samples, and a sample that gives an error
+    /// counts as no violation. So after an error, change the guarantee or the model: drawing other
+    /// rows until some pass voids the guarantee.
     ///
     /// ```
     /// use counterweight::metrics::{Guarantee, Ranking};
     ///
     /// let actual: Vec<bool> = (0..1000).map(|row| row >= 900).collect();
     /// let scores: Vec<f64> = (0..1000).map(f64::from).collect();
-    /// let cut = Ranking::new(&actual, &scores, &true)?.guaranteed_threshold(Guarantee::recall(0.9))?;
+    /// let found = Ranking::new(&actual, &scores, &true)?.guaranteed_threshold(Guarantee::recall(0.9))?;
     ///
-    /// // To promise 90%, it must catch 96 of these 100.
-    /// assert_eq!((cut.threshold(), cut.counts().recall()), (904.0, Some(0.96)));
+    /// // To guarantee 90%, it must catch 96 of these 100.
+    /// assert_eq!((found.threshold(), found.counts().recall()), (904.0, Some(0.96)));
     /// # Ok::<(), counterweight::Error>(())
     /// ```
     ///
     /// # Errors
     ///
-    /// [`Error::TooFewRows`] says how many rows the promise needs, and [`Error::Infeasible`] that no
-    /// threshold is precise enough. [`Error::Undefined`] if the threshold would flag every negative
-    /// row or no row, the weights are not as above, or the ranking is
-    /// [restated](Self::at_prevalence) or a [hull](Self::convex_hull).
-    /// Also if the guarantee is not [valid](Guarantee::rows_needed).
+    /// [`Error::TooFewRows`] says how many rows the guarantee needs, and [`Error::Infeasible`] that
+    /// no threshold is precise enough. [`Error::Undefined`] if the threshold would flag every
+    /// negative row or no row, the weights are not as above, or the ranking is
+    /// [restated](Self::at_prevalence) or a [hull](Self::convex_hull). Also if the guarantee is not
+    /// [valid](Guarantee::rows_needed).
     #[doc(alias("neyman_pearson", "learn_then_test"))]
     pub fn guaranteed_threshold(&self, guarantee: Guarantee) -> Result<GuaranteedThreshold> {
         guarantee.check()?;
@@ -188,10 +188,10 @@ impl Ranking {
         };
         let Some(weight) = weight else {
             return Err(undefined(
-                "the rows that it is about are sampled unequally or by score, or have counts that are \
-                 not whole or pass 1e12, or the ranking is restated, pooled over tags or a hull, so \
-                 set the threshold on rows that were drawn with equal chances (dropping the weights \
-                 of rows drawn with unequal chances voids the promise)",
+                "the rows that the rate counts are sampled unequally or by score, or have counts that \
+                 are not whole or pass 1e12, or the ranking is restated, pooled over tags or a hull, \
+                 so set the threshold on rows that were drawn with equal chances (dropping the \
+                 weights of rows drawn with unequal chances voids the guarantee)",
             ));
         };
         // Sums of weights other than 1 are rounded.
@@ -221,12 +221,12 @@ impl Ranking {
             }
             Promised::FalsePositiveRate => {
                 let allowed = allowed("negative rows", rows_in(self.negatives()))?;
-                self.lowest_cut(|counts, _| rows_in(counts.false_positives()) <= allowed)
+                self.lowest_passing(|counts, _| rows_in(counts.false_positives()) <= allowed)
             }
             Promised::Precision => {
-                let mut tests = Tests::new(rows_in(self.total()), rate, risk);
+                let mut tests = PrecisionTests::new(rows_in(self.total()), rate, risk);
                 let needed = tests.positives_needed();
-                let found = self.lowest_cut(|counts, next_rows| {
+                let found = self.lowest_passing(|counts, next_rows| {
                     let errors = rows_in(counts.false_positives());
                     tests.passes(rows_in(counts.flagged()), errors, rows_in(next_rows))
                 });
@@ -242,9 +242,10 @@ impl Ranking {
         GuaranteedThreshold::new(threshold, guarantee, counts, Evidence::Rows)
     }
 
-    /// The lowest cut just above a score, or below them all, that `passes`. That is given each
-    /// outcome from the top down, with the rows that the next one flags.
-    fn lowest_cut(
+    /// The lowest threshold that `passes`, placed just above a score or below them all. `passes`
+    /// gets the counts at each threshold from the top down, and the number of rows that the next
+    /// threshold flags.
+    fn lowest_passing(
         &self,
         mut passes: impl FnMut(&BinaryCounts, f64) -> bool,
     ) -> Option<(f64, BinaryCounts)> {
@@ -258,12 +259,12 @@ impl Ranking {
                 lowest = Some((below.map(|below| below.0), counts));
             }
         }
-        let cut = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, |s| self.just_above(s));
-        lowest.map(|(below, counts)| (cut(below), counts))
+        let above = |below: Option<f64>| below.map_or(f64::NEG_INFINITY, |s| self.just_above(s));
+        lowest.map(|(below, counts)| (above(below), counts))
     }
 }
 
-/// Refuses an outcome that keeps its promise without any help from the scores.
+/// Returns an error for counts that meet the guarantee without any help from the scores.
 fn check_decides(promised: Promised, counts: &BinaryCounts) -> Result<()> {
     let flags_every_negative = counts.true_negatives() == 0.0;
     match promised {

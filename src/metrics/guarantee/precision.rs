@@ -1,33 +1,35 @@
 //! The tests behind a floor on precision.
 //!
 //! Precision need not fall as the threshold does, so each candidate is a hypothesis of its own, and
-//! the risk must cover them all. The candidates are the ranks, which no label has a say in: given a
-//! score, the rows strictly above it are a plain sample of the cases that are, so their errors are
-//! binomial.
+//! the *risk*, 1 − confidence, must cover them all. The candidates are the ranks, which do not
+//! depend on the labels. Given a score, the rows strictly above it are a random sample of the
+//! population above it, so their errors are binomial.
 //!
-//! The risk is shared out among *starts*, ranks that double. Going down from the top, a candidate
-//! is tested at the shares of all the starts since the last failure. A clean ranking thus gathers
-//! most of the risk for the test that matters, and a few errors at the very top lose only a part.
+//! The risk is divided among *starts*: ranks that each double the one before. Going down from the
+//! top, a candidate is tested at the summed risk of all the starts since the last failed test. A
+//! ranking with no early errors thus gathers most of the risk for the test that matters, and a few
+//! errors at the very top lose only a part of it.
 //!
-//! The cuts that can be proved may all lie between two doublings. So a part of the risk goes to
-//! further starts, which lie closer together than the noise in a count of errors can tell apart.
+//! The thresholds that can be proved may all lie between two doublings. So a part of the risk goes
+//! to further starts, whose spacing is smaller than the sampling noise in a count of errors.
 
-use super::allowance::{errors_allowed, rows_needed};
+use super::binomial::{errors_allowed, rows_needed};
 
-/// The part of its share that each doubling but the first gives up to the starts in between.
+/// The share of its risk that each doubling, except the first, gives to the starts in between.
 const BETWEEN: f64 = 0.3;
 
 /// The sequence of tests on one ranking.
-pub(super) struct Tests {
+pub(super) struct PrecisionTests {
     error_rate: f64,
     /// The rank and the share of the risk of each start not yet reached, the next one last.
     starts: Vec<(f64, f64)>,
     gathered: f64,
-    /// Errors that passed since the last failure. With more rows and risk, they would pass again.
+    /// The number of errors that has passed a test since the last failure. With more rows and risk,
+    /// they would pass again.
     allowed: Option<f64>,
 }
 
-impl Tests {
+impl PrecisionTests {
     /// Plans the tests for a ranking of `rows` rows.
     pub(super) fn new(rows: f64, error_rate: f64, risk: f64) -> Self {
         // The first start is the least rank that can pass on its own share, which shrinks as the
@@ -58,7 +60,7 @@ impl Tests {
         }
     }
 
-    /// The fewest positive rows with which any test can pass. Call it before the first.
+    /// The fewest positive rows with which any test can pass. Call this before the first test.
     pub(super) fn positives_needed(&self) -> f64 {
         self.starts.last().map_or(0.0, |start| start.0)
     }

@@ -3,27 +3,27 @@
 /// Room for rounding where a probability equals the risk exactly, as 0.5² does 0.25.
 const ROUNDING: f64 = 1e-12;
 
-/// The most errors e among `rows` with P[Bin(rows, `rate`) ≤ e] ≤ `risk`, or `None` if even no
-/// error is too likely. `rate` is in (0, 1), and `risk` in (0, 1/2].
+/// The most errors e among `rows` with P[Bin(rows, `rate`) ≤ e] ≤ `risk`, or `None` if even e = 0
+/// fails that. `rate` is in (0, 1), and `risk` in (0, 1/2].
 pub(super) fn errors_allowed(rows: f64, rate: f64, risk: f64) -> Option<f64> {
     if rows < rows_needed(rate, risk) {
         return None;
     }
     // The median is at most the mean rounded up, so more errors than that are never allowed.
-    let (mut allowed, mut refused) = (0.0, ((rows * rate).ceil() + 1.0).min(rows));
-    while allowed + 1.0 < refused {
-        let middle = ((allowed + refused) / 2.0).floor();
+    let (mut allowed, mut too_many) = (0.0, ((rows * rate).ceil() + 1.0).min(rows));
+    while allowed + 1.0 < too_many {
+        let middle = ((allowed + too_many) / 2.0).floor();
         if at_most(middle, rows, rate) <= risk * (1.0 + ROUNDING) {
             allowed = middle;
         } else {
-            refused = middle;
+            too_many = middle;
         }
     }
     Some(allowed)
 }
 
-/// Whether a `share` of errors among `rows` proves `rate` at this `risk`. Neither need be whole: the
-/// chance is interpolated between whole numbers of errors.
+/// Whether a `share` of errors among `rows` proves `rate` at this `risk`. Neither need be whole:
+/// the chance is interpolated between whole numbers of errors.
 pub(crate) fn proves(share: f64, rows: f64, rate: f64, risk: f64) -> bool {
     let errors = share * rows;
     if share >= rate || errors.ceil() > rows {

@@ -1,11 +1,11 @@
-//! Sets of classes that cover each class equally often.
+//! Conformal prediction sets with the same coverage for every class.
 
 use std::borrow::Borrow;
 use std::fmt;
 
 use ndarray::{Array2, AsArray, Ix2};
 
-use super::guarantee::percent;
+use super::target::percent;
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::probability::ProbabilityTable;
@@ -14,29 +14,31 @@ use crate::{Error, Float, Label, Result};
 
 /// For each case, the classes that cannot be ruled out: class-conditional conformal prediction.
 ///
-/// Whatever the model and the prevalence, a case of any one class has that class in its set at
-/// least as often as the coverage asked for, so a rare class is covered as often as a common one.
-/// That is on average over the held-out rows, which must be independent draws of their classes.
+/// Whatever the model and the prevalence, the set contains the actual class with at least the
+/// requested probability, the *coverage*. This holds for each class separately, so a rare class is
+/// covered as often as a common one. It is an average over the held-out rows, which must be
+/// independent draws of their classes.
 ///
-/// With n held-out rows of a class, it is in the set if
+/// A class with n held-out rows is in a case's set if
 ///
 /// ```text
 /// (1 + those rows that gave it at most this case's probability) / (n + 1) > 1 − coverage
 /// ```
 ///
-/// So a class with fewer than coverage / (1 − coverage) rows is in every set, and a set can be empty.
+/// So a class with fewer than coverage / (1 − coverage) rows is in every set, and a set can be
+/// empty.
 ///
 /// ```
 /// use counterweight::metrics::PredictionSets;
 /// use counterweight::ndarray::array;
 ///
 /// let actual = ["ok", "ok", "ok", "fraud", "fraud", "fraud"];
-/// let said = array![[0.99, 0.01], [0.9, 0.1], [0.8, 0.2], [0.85, 0.15], [0.6, 0.4], [0.3, 0.7]];
-/// let sets = PredictionSets::fit(&actual, &said, ["ok", "fraud"], 0.75)?;
+/// let proba = array![[0.99, 0.01], [0.9, 0.1], [0.8, 0.2], [0.85, 0.15], [0.6, 0.4], [0.3, 0.7]];
+/// let sets = PredictionSets::fit(&actual, &proba, ["ok", "fraud"], 0.75)?;
 ///
 /// // Fraud stays in the set well below a probability of 1/2.
-/// let held = sets.predict(&array![[0.95, 0.05], [0.8, 0.2], [0.5, 0.5]])?;
-/// assert_eq!(held, array![[true, false], [true, true], [false, true]]);
+/// let in_set = sets.predict(&array![[0.95, 0.05], [0.8, 0.2], [0.5, 0.5]])?;
+/// assert_eq!(in_set, array![[true, false], [true, true], [false, true]]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[doc(alias("conformal", "Mondrian"))]
@@ -96,8 +98,8 @@ impl<L: Label> PredictionSets<L> {
             return Err(Error::Undefined {
                 quantity: "a prediction set",
                 class: None,
-                cause: "it would hold every class, as each has too few rows or too many that gave \
-                        it a probability of 0, so label more rows or lower the coverage",
+                cause: "it would hold every class, as each has too few rows, or too many with a \
+                        probability of 0 for it, so label more rows or lower the coverage",
             });
         }
         Ok(Self {
@@ -133,7 +135,7 @@ impl<L: Label> PredictionSets<L> {
         &self.thresholds
     }
 
-    /// How often each class is covered, at least.
+    /// The lowest probability that a case's set contains its class.
     pub fn coverage(&self) -> f64 {
         self.coverage
     }
@@ -141,15 +143,19 @@ impl<L: Label> PredictionSets<L> {
 
 fn reached(p: &ProbabilityTable<'_>, thresholds: &[f64]) -> Result<Array2<bool>> {
     let precision = p.given().precision();
-    let cuts: Vec<f64> = thresholds.iter().map(|&at| precision.cut(at)).collect();
-    let mut held = memory::with_capacity("the sets", p.nrows() * cuts.len())?;
+    let rounded: Vec<f64> = thresholds.iter().map(|&at| precision.cut(at)).collect();
+    let mut in_set = memory::with_capacity("the sets", p.nrows() * rounded.len())?;
     for row in 0..p.nrows() {
-        held.extend(p.unnormalized(row).zip(&cuts).map(|(p, &cut)| p >= cut));
+        in_set.extend(
+            p.unnormalized(row)
+                .zip(&rounded)
+                .map(|(p, &least)| p >= least),
+        );
     }
-    memory::matrix(p.nrows(), cuts.len(), held)
+    memory::matrix(p.nrows(), rounded.len(), in_set)
 }
 
-/// The threshold of a class whose held-out rows gave it the probabilities `own`.
+/// The threshold of a class whose held-out rows have the probabilities `own` for it.
 fn lowest_kept(mut own: Vec<f64>, coverage: f64) -> f64 {
     // 1 − 0.9 is just below a tenth, which must not cost a rank.
     let rank = (1.0 - coverage + f64::EPSILON) * (own.len() + 1) as f64;
