@@ -7,7 +7,7 @@ use super::error::{Error, Result};
 /// A hash of how a positive class, or a sorted list of classes, prints. So `"a"` is the same class
 /// as a `&str` and as a `String`. It is saved, so the hash (FNV-1a) must not change.
 ///
-/// The default is an unknown class, which goes with any.
+/// The default is an unknown class, which matches any other.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct ClassKey(pub(crate) Option<u32>);
 

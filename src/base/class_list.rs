@@ -72,7 +72,8 @@ impl<L: Label> ClassList<L> {
         (self.position(class)).ok_or_else(|| Error::unknown_class(argument, class, &self.given))
     }
 
-    /// The position of each of non-empty `labels`. That of a row without weight need not be listed.
+    /// The position of each of non-empty `labels`. The label of a row of weight 0 need not be
+    /// listed.
     pub(crate) fn codes(
         &self,
         argument: &'static str,
@@ -98,7 +99,7 @@ impl<L: Label> ClassList<L> {
     }
 }
 
-/// `moves` has where each column is, and where it goes.
+/// `moves` has each column's old and new position.
 fn move_columns(mut matrix: Array2<f64>, moves: Vec<(usize, usize)>) -> Array2<f64> {
     if moves.iter().any(|(from, to)| from != to) {
         let mut before = Vec::with_capacity(moves.len());

@@ -1,4 +1,4 @@
-//! What one long run is given besides the data.
+//! The seed and progress callback of a long-running call.
 
 use std::fmt;
 use std::ops::ControlFlow;
@@ -57,8 +57,8 @@ impl<'a> Context<'a> {
     /// Sets the callback. Returning `Break` ends the run with [`Error::Cancelled`].
     ///
     /// A run calls it during each long step, from any of its threads but from one at a time. The
-    /// other threads work on meanwhile, and it may start parallel work of its own. It has no
-    /// effect on the result.
+    /// other threads keep working meanwhile, and the callback may start parallel work of its own.
+    /// The callback has no effect on the result.
     #[must_use]
     pub fn on_progress(
         mut self,
@@ -83,7 +83,7 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The same run, as a pipeline's: a sampler standardises, and takes NaN for a missing value,
+    /// Marks the run as a pipeline's: a sampler standardises, and takes NaN for a missing value,
     /// unless its search says otherwise. Every stage inherits this.
     pub(crate) fn standardizing(mut self) -> Self {
         self.standardizes = true;

@@ -36,7 +36,7 @@ pub(super) struct Coding {
 /// Codes at most `u32::MAX` labels.
 pub(super) fn encode<L: Ord + Clone + Sync>(labels: &[L]) -> Result<Coding> {
     let look_up = |start, codes: &mut [u32]| look_up(labels, start, codes);
-    encode_rows(labels.len(), &look_up, &Labels(labels))
+    encode_rows(labels.len(), &look_up, &LabelOrder(labels))
 }
 
 /// Numbers the labels of one chunk in any order, which spares a pass. Gives a row of each number's
@@ -45,7 +45,7 @@ pub(super) fn number<L: Ord + Clone + Sync>(labels: &[L]) -> Result<(Vec<u32>, V
     let mut codes = vec![0; labels.len()];
     match look_up(labels, 0, &mut codes) {
         Some(seen) => Ok((first_rows(&seen), codes)),
-        None => sort_all(codes, &Labels(labels)).map(|coding| (coding.examples, coding.codes)),
+        None => sort_all(codes, &LabelOrder(labels)).map(|coding| (coding.examples, coding.codes)),
     }
 }
 
@@ -109,25 +109,35 @@ fn look_up_known<L: Ord + Clone, const N: usize>(
 ) -> usize {
     let last = known.len() - 1;
     let table: [L; N] = std::array::from_fn(|at| known[at.min(last)].clone());
-    let table_codes: [u32; N] = std::array::from_fn(|at| seen[at.min(last)].code);
-    let mut done = 0;
-    let (blocks, _) = labels.as_chunks::<LANES>();
-    for (labels, codes) in blocks.iter().zip(codes.as_chunks_mut::<LANES>().0) {
-        let mut at = [0; LANES];
+    let table_codes = table_of_codes(seen);
+    // Plain index loops, because iterator adaptors would be compiled again for each `L` and `N`.
+    let (blocks, codes) = (
+        labels.as_chunks::<LANES>().0,
+        codes.as_chunks_mut::<LANES>().0,
+    );
+    let len = blocks.len().min(codes.len());
+    for block in 0..len {
+        let (labels, mut at) = (&blocks[block], [0; LANES]);
         for level in (0..N.ilog2()).rev() {
-            for (at, label) in at.iter_mut().zip(labels) {
-                let next = *at + (1 << level);
-                *at = std::hint::select_unpredictable(table[next] <= *label, next, *at);
+            for lane in 0..LANES {
+                let next = at[lane] + (1 << level);
+                at[lane] =
+                    std::hint::select_unpredictable(table[next] <= labels[lane], next, at[lane]);
             }
         }
-        let is_new = |(&at, label): (&usize, &L)| table[at] != *label;
-        if at.iter().zip(labels).any(is_new) {
-            break;
+        for lane in 0..LANES {
+            if table[at[lane]] != labels[lane] {
+                return block * LANES;
+            }
+            codes[block][lane] = table_codes[at[lane]];
         }
-        *codes = at.map(|at| table_codes[at]);
-        done += LANES;
     }
-    done
+    len * LANES
+}
+
+/// The codes of up to 16 classes, with the last repeated to fill the table.
+fn table_of_codes(seen: &[Seen]) -> [u32; 16] {
+    std::array::from_fn(|at| seen[at.min(seen.len() - 1)].code)
 }
 
 type LookUp<'a> = dyn Fn(usize, &mut [u32]) -> Option<Vec<Seen>> + Sync + 'a;
@@ -140,9 +150,9 @@ trait Order: Sync {
     fn compare(&self, row: u32, other: u32) -> Ordering;
 }
 
-struct Labels<'a, L>(&'a [L]);
+struct LabelOrder<'a, L>(&'a [L]);
 
-impl<L: Ord + Sync> Order for Labels<'_, L> {
+impl<L: Ord + Sync> Order for LabelOrder<'_, L> {
     fn compare_all(&self, rows: &[u32], pivot: u32, into: &mut [Ordering]) {
         let pivot = &self.0[pivot as usize];
         for (order, &row) in into.iter_mut().zip(rows) {
@@ -201,7 +211,7 @@ fn encode_rows(rows: usize, look_up: &LookUp, order: &dyn Order) -> Result<Codin
 fn sort_all(mut codes: Vec<u32>, order: &dyn Order) -> Result<Coding> {
     let mut rows = memory::collect(CODES, 0..codes.len() as u32)?;
     let mut starts = memory::filled(CODES, rows.len(), false)?;
-    let part = Part {
+    let part = Unsorted {
         rows: &mut rows,
         spare: &mut codes,
         starts: &mut starts,
@@ -232,15 +242,15 @@ fn sort_rows(rows: &mut [u32], order: &dyn Order) {
 const MAX_DEPTH: u32 = 64;
 
 /// Rows to be sorted, with room for as many, and a mark for each place where a class starts.
-struct Part<'a> {
+struct Unsorted<'a> {
     rows: &'a mut [u32],
     spare: &'a mut [u32],
     starts: &'a mut [bool],
 }
 
-impl Part<'_> {
-    /// A quicksort that is done with the pivot's whole class at once. It keeps the rows of each
-    /// part ascending, so labels are read in the order in which they lie in memory.
+impl Unsorted<'_> {
+    /// A three-way quicksort, which finishes the pivot's whole class at once. It keeps the rows of
+    /// each part ascending, so labels are read in the order in which they lie in memory.
     fn sort(mut self, order: &dyn Order, depth: u32) {
         if self.rows.len() <= 1 || depth == 0 {
             sort_rows(self.rows, order);
@@ -341,12 +351,12 @@ mod tests {
     fn a_sort_that_runs_out_of_depth_still_finds_the_classes() {
         let labels = [5, 1, 9, 1, 3, 9, 5];
         let (mut rows, mut starts) = ([0, 1, 2, 3, 4, 5, 6], [false; 7]);
-        let part = Part {
+        let part = Unsorted {
             rows: &mut rows,
             spare: &mut [0; 7],
             starts: &mut starts,
         };
-        part.sort(&Labels(&labels), 1);
+        part.sort(&LabelOrder(&labels), 1);
         assert_eq!(rows.map(|row| labels[row as usize]), [1, 1, 3, 5, 5, 9, 9]);
         assert_eq!(starts, [true, false, true, true, false, true, false]);
     }

@@ -430,15 +430,10 @@ impl Error {
         class: &(impl Debug + ?Sized),
         known: &[L],
     ) -> Self {
-        const SHOWN: usize = 8;
-        let mut shown: Vec<String> = known.iter().take(SHOWN).map(name).collect();
-        if known.len() > SHOWN {
-            shown.push("…".into());
-        }
         Self::UnknownClass {
             argument,
             class: name(class),
-            known: format!("[{}]", shown.join(", ")),
+            known: first_few(known.len(), &|at| name(&known[at])),
         }
     }
 
@@ -458,6 +453,16 @@ impl Error {
 /// How a class is written in errors and tables.
 pub(crate) fn name<T: Debug + ?Sized>(class: &T) -> String {
     format!("{class:?}")
+}
+
+/// The start of a list of `len` classes.
+fn first_few(len: usize, name: &dyn Fn(usize) -> String) -> String {
+    const SHOWN: usize = 8;
+    let mut shown = Vec::from_iter((0..len.min(SHOWN)).map(name));
+    if len > SHOWN {
+        shown.push("…".into());
+    }
+    format!("[{}]", shown.join(", "))
 }
 
 fn counted(number: usize, noun: &str) -> String {

@@ -41,6 +41,16 @@ mod sealed {
         }
     }
 
+    impl FloatView<'_, ndarray::Ix2> {
+        #[inline]
+        pub(crate) fn get(&self, row: usize, column: usize) -> f64 {
+            match self {
+                Self::Single(view) => f64::from(view[[row, column]]),
+                Self::Double(view) => view[[row, column]],
+            }
+        }
+    }
+
     pub trait Sealed: Sized {
         /// The slice itself, if it is already `f64`.
         fn as_f64_slice(values: &[Self]) -> Option<&[f64]>;
@@ -105,7 +115,8 @@ impl Float for f64 {
     }
 }
 
-/// The float type that some values were given in, which decides how they meet an `f64` cut.
+/// The float type that some values were given in, which decides how they are compared with an `f64`
+/// threshold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Precision {
     Single,
@@ -137,9 +148,9 @@ impl Precision {
 
     /// What values of this type are compared with, as `f64`, in place of a threshold or bin edge.
     ///
-    /// `0.7_f32` stands for 0.7 but lies below it, so for `f32` the cut is rounded in the same way.
-    /// It stays as it is where rounding would lose its meaning: beyond the range of `f32`, and one
-    /// step from an `f32`, which is how `next_up` says "above".
+    /// `0.7_f32` stands for 0.7 but lies below it, so for `f32` the threshold is rounded in the
+    /// same way. It stays as it is where rounding would lose its meaning: beyond the range of
+    /// `f32`, and one step from an `f32`, which is how `next_up` says "above".
     #[inline]
     pub(crate) fn cut(self, cut: f64) -> f64 {
         if self == Self::Double {

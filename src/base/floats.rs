@@ -50,7 +50,7 @@ impl Allowed {
 }
 
 #[derive(Debug, Clone)]
-enum Values<'a> {
+enum Storage<'a> {
     Single(Cow<'a, [f32]>),
     Double(Cow<'a, [f64]>),
 }
@@ -59,7 +59,7 @@ enum Values<'a> {
 /// not contiguous.
 #[derive(Debug, Clone)]
 pub(crate) struct Floats<'a> {
-    values: Values<'a>,
+    values: Storage<'a>,
     /// `None` for a vector.
     columns: Option<usize>,
 }
@@ -115,8 +115,8 @@ impl<'a> Floats<'a> {
             )
         }
         let values = match view {
-            FloatView::Single(view) => Values::Single(row_major(view)?),
-            FloatView::Double(view) => Values::Double(row_major(view)?),
+            FloatView::Single(view) => Storage::Single(row_major(view)?),
+            FloatView::Double(view) => Storage::Double(row_major(view)?),
         };
         Ok(Self { values, columns })
     }
@@ -124,13 +124,13 @@ impl<'a> Floats<'a> {
     /// Wraps a vector that the crate made itself.
     pub(crate) fn from_values(values: impl Into<Cow<'a, [f64]>>) -> Self {
         Self {
-            values: Values::Double(values.into()),
+            values: Storage::Double(values.into()),
             columns: None,
         }
     }
 
     pub(super) fn checked(self, argument: &'static str, allowed: Allowed) -> Result<Self> {
-        match self.first_refused(allowed) {
+        match self.first_invalid(allowed) {
             None => Ok(self),
             Some((row, column, value)) => Err(Error::InvalidValue {
                 argument,
@@ -143,19 +143,19 @@ impl<'a> Floats<'a> {
     }
 
     /// The row, column and value of the first element that is not `allowed`.
-    pub(super) fn first_refused(&self, allowed: Allowed) -> Option<(usize, Option<usize>, f64)> {
+    pub(super) fn first_invalid(&self, allowed: Allowed) -> Option<(usize, Option<usize>, f64)> {
         let holds = |value| allowed.holds(value);
         match &self.values {
-            Values::Single(values) => input::first_refused(values, self.columns, holds),
-            Values::Double(values) => input::first_refused(values, self.columns, holds),
+            Storage::Single(values) => input::first_invalid(values, self.columns, holds),
+            Storage::Double(values) => input::first_invalid(values, self.columns, holds),
         }
     }
 
     /// The type that the values were given in.
     pub(crate) fn precision(&self) -> Precision {
         match self.values {
-            Values::Single(_) => Precision::Single,
-            Values::Double(_) => Precision::Double,
+            Storage::Single(_) => Precision::Single,
+            Storage::Double(_) => Precision::Double,
         }
     }
 
@@ -163,8 +163,8 @@ impl<'a> Floats<'a> {
     #[inline]
     pub(crate) fn len(&self) -> usize {
         match &self.values {
-            Values::Single(values) => values.len(),
-            Values::Double(values) => values.len(),
+            Storage::Single(values) => values.len(),
+            Storage::Double(values) => values.len(),
         }
     }
 
@@ -183,8 +183,8 @@ impl<'a> Floats<'a> {
     #[inline]
     pub(crate) fn get(&self, at: usize) -> f64 {
         match &self.values {
-            Values::Single(values) => f64::from(values[at]),
-            Values::Double(values) => values[at],
+            Storage::Single(values) => f64::from(values[at]),
+            Storage::Double(values) => values[at],
         }
     }
 
@@ -199,7 +199,7 @@ impl<'a> Floats<'a> {
         (row * columns..(row + 1) * columns).map(|at| self.get(at))
     }
 
-    /// Writes what `map` makes of the cells of `rows` into the start of one array for each column.
+    /// Writes the mapped cells of `rows` into the start of one array for each column.
     #[inline]
     pub(crate) fn transpose<const N: usize>(
         &self,
@@ -220,8 +220,8 @@ impl<'a> Floats<'a> {
         }
         let cells = rows.start * into.len()..rows.end * into.len();
         match &self.values {
-            Values::Single(values) => typed(&values[cells], into, map),
-            Values::Double(values) => typed(&values[cells], into, map),
+            Storage::Single(values) => typed(&values[cells], into, map),
+            Storage::Double(values) => typed(&values[cells], into, map),
         }
     }
 
@@ -233,12 +233,12 @@ impl<'a> Floats<'a> {
         for start in range.clone().step_by(BLOCK) {
             let end = range.end.min(start + BLOCK);
             let block = match &self.values {
-                Values::Single(values) => {
+                Storage::Single(values) => {
                     let pairs = buffer.iter_mut().zip(&values[start..end]);
                     pairs.for_each(|(wide, &value)| *wide = f64::from(value));
                     &buffer[..end - start]
                 }
-                Values::Double(values) => &values[start..end],
+                Storage::Double(values) => &values[start..end],
             };
             visit(start, block);
         }
@@ -261,8 +261,8 @@ impl<'a> Floats<'a> {
             Ok(copy)
         }
         let values = match &self.values {
-            Values::Single(values) => Values::Single(pick(values, self.ncols(), picked)?.into()),
-            Values::Double(values) => Values::Double(pick(values, self.ncols(), picked)?.into()),
+            Storage::Single(values) => Storage::Single(pick(values, self.ncols(), picked)?.into()),
+            Storage::Double(values) => Storage::Double(pick(values, self.ncols(), picked)?.into()),
         };
         Ok(Floats {
             values,
@@ -273,10 +273,10 @@ impl<'a> Floats<'a> {
     /// The elements as `f64`, without a copy if they are that already.
     pub(crate) fn into_f64(self) -> Result<Cow<'a, [f64]>> {
         match self.values {
-            Values::Single(_) => {
+            Storage::Single(_) => {
                 memory::collect("a copy of the input", self.iter()).map(Cow::Owned)
             }
-            Values::Double(values) => Ok(values),
+            Storage::Double(values) => Ok(values),
         }
     }
 
@@ -284,11 +284,11 @@ impl<'a> Floats<'a> {
     pub(crate) fn reaching(&self, threshold: f64) -> Result<Vec<bool>> {
         let mut flags = memory::filled("the decisions", self.len(), false)?;
         if threshold < f64::INFINITY {
-            let cut = self.precision().cut(threshold);
+            let rounded = self.precision().cut(threshold);
             parallel::map_chunks_mut(&mut flags, parallel::CHUNK, |first, flags| {
                 self.for_each_block(first..first + flags.len(), |start, values| {
                     for (flag, &value) in flags[start - first..].iter_mut().zip(values) {
-                        *flag = value >= cut;
+                        *flag = value >= rounded;
                     }
                 });
             });

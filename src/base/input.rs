@@ -10,7 +10,8 @@ use super::{memory, parallel};
 
 pub(super) const COPY: &str = "a contiguous copy of the input";
 
-/// What a reader does with no rows. A statistic needs some; a call that works row by row does not.
+/// Whether an input may have no rows. A statistic needs rows; a call that works row by row does
+/// not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Empty {
     Refuse,
@@ -124,7 +125,7 @@ impl<'a, F: Float> Matrix<'a, F> {
     }
 }
 
-/// Refuses the first value that is not `allowed`. `columns` is `None` for a vector.
+/// Returns an error for the first value that is not `allowed`. `columns` is `None` for a vector.
 pub(crate) fn check_each<F: Float>(
     argument: &'static str,
     values: &[F],
@@ -132,7 +133,7 @@ pub(crate) fn check_each<F: Float>(
     expected: &'static str,
     allowed: impl Fn(f64) -> bool + Sync,
 ) -> Result<()> {
-    match first_refused(values, columns, allowed) {
+    match first_invalid(values, columns, allowed) {
         Some((row, column, value)) => Err(Error::InvalidValue {
             argument,
             row,
@@ -145,7 +146,7 @@ pub(crate) fn check_each<F: Float>(
 }
 
 /// The row, column and value of the first element that is not `allowed`.
-pub(crate) fn first_refused<F: Float>(
+pub(crate) fn first_invalid<F: Float>(
     values: &[F],
     columns: Option<usize>,
     allowed: impl Fn(f64) -> bool + Sync,

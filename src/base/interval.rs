@@ -8,7 +8,7 @@ use super::{input, table};
 
 /// An estimate with a two-sided confidence interval.
 ///
-/// Whatever returns one says what the interval assumes.
+/// Each function that returns an interval documents its assumptions.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -63,9 +63,9 @@ impl Interval {
         ))
     }
 
-    /// The score interval for a rate of weighted rows. `sizes` are the numbers of rows, above 0,
-    /// that the sample is worth if all are like those that count towards the rate, and like the
-    /// rest. With equal sizes it is Wilson's.
+    /// The score interval for a rate of weighted rows. `sizes` are two effective sample sizes,
+    /// above 0: one as if every row were weighted like the rows that count towards the rate, and
+    /// one as if like the other rows. With equal sizes it is Wilson's interval.
     pub(crate) fn weighted_wilson(rate: f64, sizes: [f64; 2], level: f64) -> Result<Self> {
         if sizes[0] == sizes[1] {
             return Self::wilson(rate, sizes[0], level);
@@ -92,12 +92,12 @@ impl Interval {
         self.estimate
     }
 
-    /// The lower end.
+    /// The lower confidence limit.
     pub fn lower(&self) -> f64 {
         self.lower
     }
 
-    /// The upper end.
+    /// The upper confidence limit.
     pub fn upper(&self) -> f64 {
         self.upper
     }

@@ -1,15 +1,15 @@
 //! Class labels and their integer codes.
 
 use std::borrow::Borrow;
-use std::collections::BTreeMap;
+use std::cmp::Ordering;
 use std::fmt::Debug;
 
 use ndarray::ArrayView1;
 
-use super::encode;
 use super::error::{Error, Result, name};
 use super::input::{self, Empty};
 use super::weights::Weights;
+use super::{encode, order};
 
 /// A class label: an integer, `bool`, string or enum, or anything else with these bounds.
 ///
@@ -35,8 +35,8 @@ pub(crate) fn require<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     position(classes, class).ok_or_else(|| Error::unknown_class(argument, class, classes))
 }
 
-/// As [`require`], where `classes` are those that occur in the argument `rows`. If that is one
-/// other class, the rows are at fault and not the name.
+/// As [`require`], where `classes` are those that occur in the argument `rows`. If the rows are all
+/// of one other class, the error blames the rows and not the name.
 pub(crate) fn require_in_rows<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     argument: &'static str,
     (rows, classes): (&'static str, &[L]),
@@ -70,32 +70,63 @@ pub(crate) fn positive_of_two<L: Borrow<Q> + Debug, Q: Ord + Debug + ?Sized>(
     require("positive", classes, positive)
 }
 
-/// Sorts a caller's non-empty list of classes with a value each, refusing a repeated class.
+/// Sorts a caller's non-empty list of classes with a value each, and returns an error if a class
+/// repeats.
 pub(crate) fn sorted_pairs<L: Label, T>(
     argument: &'static str,
     pairs: impl IntoIterator<Item = (L, T)>,
 ) -> Result<(Vec<L>, Vec<T>)> {
-    // Checking as the pairs arrive also ends an endless repetition.
-    let mut sorted = BTreeMap::new();
-    for (class, value) in pairs {
-        if sorted.contains_key(&class) {
-            return Err(Error::DuplicateClass {
-                argument,
-                class: name(&class),
-            });
+    let (mut classes, mut values) = (Vec::new(), Vec::new());
+    let mut pairs = pairs.into_iter();
+    loop {
+        // Checking whenever the list has doubled ends an endless repetition.
+        let enough = (2 * classes.len()).max(64);
+        while classes.len() < enough
+            && let Some((class, value)) = pairs.next()
+        {
+            classes.push(class);
+            values.push(value);
         }
-        sorted.insert(class, value);
+        let compare = |a: usize, b: usize| L::cmp(&classes[a], &classes[b]);
+        let sources = distinct_order(argument, classes.len(), &compare, &|at| name(&classes[at]))?;
+        if classes.len() < enough {
+            order::permute(sources, &mut |a, b| {
+                classes.swap(a, b);
+                values.swap(a, b);
+            });
+            return Ok((classes, values));
+        }
     }
-    if sorted.is_empty() {
+}
+
+/// The positions of `len` classes in sorted order, or an error if there are none or one repeats.
+fn distinct_order(
+    argument: &'static str,
+    len: usize,
+    compare: &dyn Fn(usize, usize) -> Ordering,
+    name: &dyn Fn(usize) -> String,
+) -> Result<Vec<usize>> {
+    if len == 0 {
         return Err(Error::Empty {
             argument,
             unit: "class",
         });
     }
-    Ok(sorted.into_iter().unzip())
+    let mut positions = Vec::from_iter(0..len);
+    positions.sort_by(|&a, &b| compare(a, b));
+    let repeats = positions
+        .windows(2)
+        .filter(|pair| compare(pair[0], pair[1]).is_eq());
+    match repeats.map(|pair| pair[1]).min() {
+        None => Ok(positions),
+        Some(at) => Err(Error::DuplicateClass {
+            argument,
+            class: name(at),
+        }),
+    }
 }
 
-/// Sorts a caller's non-empty list of classes, refusing a repeated one.
+/// Sorts a caller's non-empty list of classes, and returns an error if a class repeats.
 pub(crate) fn sorted_classes<L: Label>(
     argument: &'static str,
     classes: impl IntoIterator<Item = L>,
@@ -133,12 +164,8 @@ impl<L: Label> Encoded<L> {
     /// Encodes at most `u32::MAX` labels, which may be none.
     fn of_slice(labels: &[L]) -> Result<Self> {
         let coding = encode::encode(labels)?;
-        let classes = coding
-            .examples
-            .iter()
-            .map(|&row| labels[row as usize].clone());
         Ok(Self {
-            classes: classes.collect(),
+            classes: cloned(labels, &coding.examples),
             codes: coding.codes,
             counts: coding.counts,
         })
@@ -153,8 +180,8 @@ impl<L: Label> Encoded<L> {
         Self::among(argument, labels, classes, &Weights::UNIT, Empty::Refuse)
     }
 
-    /// Encodes labels against sorted, non-empty `classes`, which must hold that of every row with
-    /// weight. Any other label is padding, and is coded and counted as the first class.
+    /// Encodes labels against sorted, non-empty `classes`, which must include the label of every
+    /// row with weight. Any other label is padding, and is coded and counted as the first class.
     pub(crate) fn among(
         argument: &'static str,
         labels: ArrayView1<'_, L>,
@@ -165,8 +192,10 @@ impl<L: Label> Encoded<L> {
         empty.check(argument, labels.len())?;
         encode::check_rows(labels.len())?;
         let mut found = Self::of_slice(&input::contiguous(labels)?)?;
-        let positions = found.classes.iter().map(|class| position(classes, class));
-        let positions: Vec<_> = positions.collect();
+        let mut positions = Vec::with_capacity(found.classes.len());
+        for class in &found.classes {
+            positions.push(position(classes, class));
+        }
         if let Some(at) = first_unknown(&found.codes, &positions, weights) {
             return Err(Error::unknown_class(argument, &found.classes[at], classes));
         }
@@ -179,35 +208,46 @@ impl<L: Label> Encoded<L> {
 
     /// The rows of each class, ascending.
     pub(crate) fn rows_by_class(&self) -> Vec<Vec<usize>> {
-        let mut rows: Vec<_> = self
-            .counts
-            .iter()
-            .map(|&count| Vec::with_capacity(count))
-            .collect();
-        for (row, &code) in self.codes.iter().enumerate() {
-            rows[code as usize].push(row);
-        }
-        rows
+        rows_by_class(&self.codes, &self.counts)
     }
 
     /// The total weight of each class.
     pub(crate) fn masses(&self, weights: &Weights<'_>) -> Vec<f64> {
-        let Some(weights) = weights.values() else {
-            return self.counts.iter().map(|&count| count as f64).collect();
-        };
-        let mut masses = vec![0.0; self.classes.len()];
-        for (&code, weight) in self.codes.iter().zip(weights) {
-            masses[code as usize] += weight;
-        }
-        masses
+        masses(&self.codes, &self.counts, weights)
     }
+}
+
+fn rows_by_class(codes: &[u32], counts: &[usize]) -> Vec<Vec<usize>> {
+    let mut rows = Vec::from_iter(counts.iter().map(|&count| Vec::with_capacity(count)));
+    for (row, &code) in codes.iter().enumerate() {
+        rows[code as usize].push(row);
+    }
+    rows
+}
+
+fn masses(codes: &[u32], counts: &[usize], weights: &Weights<'_>) -> Vec<f64> {
+    let Some(weights) = weights.values() else {
+        return counts.iter().map(|&count| count as f64).collect();
+    };
+    let mut masses = vec![0.0; counts.len()];
+    for (&code, weight) in codes.iter().zip(weights) {
+        masses[code as usize] += weight;
+    }
+    masses
 }
 
 /// The classes of one chunk of labels in no particular order, and each row's position among them.
 pub(crate) fn numbered<L: Label>(labels: &[L]) -> Result<(Vec<L>, Vec<u32>)> {
     let (examples, codes) = encode::number(labels)?;
-    let classes = examples.iter().map(|&row| labels[row as usize].clone());
-    Ok((classes.collect(), codes))
+    Ok((cloned(labels, &examples), codes))
+}
+
+fn cloned<L: Label>(labels: &[L], rows: &[u32]) -> Vec<L> {
+    let mut classes = Vec::with_capacity(rows.len());
+    for &row in rows {
+        classes.push(labels[row as usize].clone());
+    }
+    classes
 }
 
 /// The first class that has weight and no position.

@@ -4,7 +4,7 @@ mod gather;
 
 use ndarray::Array2;
 
-pub(crate) use gather::{AnyMatrix, copy_rows, gather, gather_features, gather_floats};
+pub(crate) use gather::{AnyMatrix, copy_rows, gather, gather_features, gather_floats, row_major};
 
 use super::error::{Error, Result};
 
@@ -54,20 +54,21 @@ pub(crate) fn collect<T>(
 pub(crate) fn extend_cloned<'a, T: Clone + 'a>(
     what: &'static str,
     values: &mut Vec<T>,
-    mut items: impl ExactSizeIterator<Item = &'a T>,
+    items: impl Iterator<Item = &'a T>,
 ) -> Result<()> {
     const BLOCK: usize = 1024;
-    if !std::mem::needs_drop::<T>() {
-        values.extend(items.cloned());
-        return Ok(());
-    }
-    while items.len() > 0 {
-        let block = BLOCK - values.len() % BLOCK;
-        if block == BLOCK && !values.is_empty() && probe::<[u8; 8192]>(what, BLOCK).is_err() {
-            let elements = values.capacity();
-            return Err(Error::TooLarge { what, elements });
+    // A constant condition, so that only one branch is compiled for each `T`.
+    if const { std::mem::needs_drop::<T>() } {
+        for item in items {
+            let starts_block = !values.is_empty() && values.len().is_multiple_of(BLOCK);
+            if starts_block && probe::<[u8; 8192]>(what, BLOCK).is_err() {
+                let elements = values.capacity();
+                return Err(Error::TooLarge { what, elements });
+            }
+            values.push(item.clone());
         }
-        values.extend(items.by_ref().take(block).cloned());
+    } else {
+        values.extend(items.cloned());
     }
     Ok(())
 }

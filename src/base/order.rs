@@ -1,7 +1,7 @@
 //! Ordering by an integer key.
 //!
 //! Each element type and comparison that `sort_by` is called with compiles a whole sort again, and
-//! dozens of those would be an eighth of the build. So all share the one here.
+//! dozens of them would take an eighth of the build time. So callers share the one sort here.
 
 use super::parallel;
 
@@ -17,24 +17,32 @@ pub(crate) fn by_key<T>(values: &mut [T], key: impl Fn(&T) -> u64) {
 }
 
 /// A key that orders floats as [`f64::total_cmp`] does. Its complement reverses that.
+#[inline]
 pub(crate) fn float_key(value: f64) -> u64 {
     let bits = value.to_bits();
     bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)
 }
 
-/// For each place, the key and the position of what belongs there.
-fn sources(len: usize, key: &dyn Fn(usize) -> u64) -> Vec<(u64, usize)> {
-    let mut keys: Vec<_> = (0..len).map(|at| (key(at), at)).collect();
-    sort_keys(&mut keys);
-    keys
+/// The float whose [`float_key`] is `key`.
+#[inline]
+pub(super) fn key_to_float(key: u64) -> f64 {
+    f64::from_bits(key ^ ((!key as i64 >> 63) as u64 | 1 << 63))
 }
 
-/// Follows each cycle of the permutation, and marks a place as done by making it its own source.
-fn permute(mut sources: Vec<(u64, usize)>, swap: &mut dyn FnMut(usize, usize)) {
+/// For each place in sorted order, the position of the value that belongs there.
+fn sources(len: usize, key: &dyn Fn(usize) -> u64) -> Vec<usize> {
+    let mut keys: Vec<_> = (0..len).map(|at| (key(at), at)).collect();
+    sort_keys(&mut keys);
+    keys.into_iter().map(|(_, at)| at).collect()
+}
+
+/// Moves the value at `sources[place]` to each `place`, by swaps. It follows each cycle of the
+/// permutation, and marks a place as done by making it its own source.
+pub(super) fn permute(mut sources: Vec<usize>, swap: &mut dyn FnMut(usize, usize)) {
     for start in 0..sources.len() {
         let mut at = start;
         loop {
-            let source = std::mem::replace(&mut sources[at].1, at);
+            let source = std::mem::replace(&mut sources[at], at);
             if source == start || source == at {
                 break;
             }
@@ -59,6 +67,9 @@ mod tests {
             expected.sort_by(|a, b| floats[b.0].total_cmp(&floats[a.0]));
             by_key(&mut values, |value| !float_key(floats[value.0]));
             assert_eq!(values, expected);
+        }
+        for value in floats {
+            assert_eq!(key_to_float(float_key(value)).to_bits(), value.to_bits());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The one place that knows rayon.
+//! The only module that uses rayon.
 //!
 //! Results come back in task order and chunk sizes never depend on the thread count, so whatever
 //! is folded from them has the same bits on any pool, and without one.
@@ -15,7 +15,7 @@ use rayon::prelude::*;
 
 use super::error::Result;
 
-/// Elements of cheap work that repay the cost of a task.
+/// The number of cheap operations that makes a task worth its overhead.
 pub(crate) const CHUNK: usize = 1 << 16;
 
 /// How many rows of `columns` elements make a [`CHUNK`].
@@ -125,6 +125,10 @@ pub(crate) fn map_chunks_mut<V: Send, T: Send>(
 /// Runs `task` on `0..len`, each thread taking the lowest number left, until one fails. The
 /// error is that of the lowest number, as all below a failed one have been taken.
 pub(crate) fn try_in_order(len: u64, task: impl Fn(u64) -> Result<()> + Sync) -> Result<()> {
+    try_in_order_erased(len, &task)
+}
+
+fn try_in_order_erased(len: u64, task: &(dyn Fn(u64) -> Result<()> + Sync)) -> Result<()> {
     #[cfg(feature = "parallel")]
     let threads = rayon::current_num_threads() as u64;
     #[cfg(not(feature = "parallel"))]

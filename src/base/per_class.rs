@@ -47,8 +47,8 @@ impl<L: Label, T: Copy> PerClass<L, T> {
         label::position(&self.classes, class).map(|at| self.values[at])
     }
 
-    /// The values of `positive` and of the other class, of the receiver of a public method.
-    /// `expected` says what to do with more than two classes.
+    /// The values of `positive` and of the other class. Errors name the argument `self`. `expected`
+    /// says what to do with more than two classes.
     pub(crate) fn binary<Q: Ord + Debug + ?Sized>(
         &self,
         positive: &Q,

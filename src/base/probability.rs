@@ -202,9 +202,9 @@ impl<'a> ProbabilityTable<'a> {
         self.unnormalized(row).map(move |p| p / sum)
     }
 
-    /// One probability, to compare with a [cut](super::float::Precision::cut). It is renormalised
-    /// only if its row misses 1 by more than its float type's rounding, which would carry it off
-    /// the cut.
+    /// One probability, to compare with a [threshold](super::float::Precision::cut). It is
+    /// renormalised only if its row misses 1 by more than its float type's rounding, because
+    /// renormalising could move a value that equals the threshold below it.
     #[inline]
     pub(crate) fn for_cut(&self, row: usize, class: usize) -> f64 {
         let sum: f64 = self.unnormalized(row).sum();
@@ -238,7 +238,7 @@ pub(crate) fn read<F: Float>(p: F) -> f64 {
 }
 
 fn check_range(argument: &'static str, values: &Floats<'_>) -> Result<()> {
-    let Some((row, column, value)) = values.first_refused(RANGE) else {
+    let Some((row, column, value)) = values.first_invalid(RANGE) else {
         return Ok(());
     };
     let cause = if value.is_nan() {

@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::{Error, Result};
 
-/// How far one long step has come: a search, a clustering, or the fits of a cross-validation.
+/// The progress of one long step: a search, a clustering, or the fits of a cross-validation.
 ///
 /// The units are arbitrary. Within a step the fraction never falls and ends at 1; a run that
 /// takes several steps starts each from 0.
@@ -47,8 +47,9 @@ pub(crate) type Callback<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
 /// Counts the work of one step across threads, and calls the callback from one at a time.
 ///
 /// No thread waits for the callback. A callback that starts parallel work may take up another task
-/// of this very step meanwhile, which would then wait for itself. So a thread that finds it busy
-/// leaves its report to the thread that is in it. Hold no lock while calling a meter.
+/// of this very step meanwhile, which would then wait for itself. So a thread that finds the
+/// callback running leaves its report to the thread that is running it. Hold no lock while calling
+/// a meter.
 pub(crate) struct Meter<'a> {
     report: Callback<'a>,
     total: u64,

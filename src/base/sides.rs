@@ -25,7 +25,7 @@ pub(crate) struct Sides {
 }
 
 impl Sides {
-    /// Neither side need occur, as in a small batch. But if two other labels have weight and
+    /// Neither class need occur, as in a small batch. But if two other labels have weight and
     /// `positive` does not occur, it is taken to be misspelt.
     pub(crate) fn named<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         argument: &'static str,
@@ -80,8 +80,8 @@ impl Sides {
         })
     }
 
-    /// Reads the argument `actual`, in which both sides must have weight. `weights` has been
-    /// checked against it.
+    /// Reads the argument `actual`, in which the positive and the negative class must both have
+    /// weight. `weights` has been checked against it.
     pub(crate) fn both<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         actual: ArrayView1<'_, L>,
         positive: &Q,
@@ -122,7 +122,7 @@ impl Sides {
         })
     }
 
-    /// Checks that both sides of the argument `actual` have weight.
+    /// Checks that the positive and the negative class both have weight in the argument `actual`.
     pub(crate) fn require_both(&self, positive: &dyn Debug, weights: &Weights<'_>) -> Result<()> {
         if !self.has_weight(true, weights) {
             let remedy = "include rows of it with a weight above 0, or check its spelling";
@@ -165,7 +165,7 @@ impl Sides {
 
     /// The positive or the negative rows, ascending.
     pub(crate) fn side(&self, positive: bool) -> impl Iterator<Item = usize> + Clone + '_ {
-        // One wide compare passes over a block that holds no row of a rare side.
+        // One wide compare passes over a block that holds no row of a rare class.
         const BLOCK: usize = 16;
         let blocks = self.is_positive.chunks(BLOCK).zip((0..).step_by(BLOCK));
         blocks
@@ -199,7 +199,8 @@ impl Sides {
         Ok([sorted(true)?, sorted(false)?])
     }
 
-    /// The distinct scores that have weight, descending, with what each side has there.
+    /// The distinct scores that have weight, descending, with the positive and negative weight at
+    /// each.
     pub(crate) fn groups(
         &self,
         scores: &Floats<'_>,

@@ -1,9 +1,9 @@
 //! Sorts the scores of millions of rows, with no copy but the result.
 //!
-//! Threads deal the rows' keys into *buckets*: ranges of keys of about equal size, found from a
-//! sample. Each bucket fits the cache, and its keys lie about evenly over its range. So a counting
-//! sort by position in that range leaves them nearly in order, and insertion does the rest. An
-//! unlucky sample or crowded keys only cost time.
+//! Threads distribute the rows' keys into *buckets*: ranges of keys of about equal size, found from
+//! a sample. Each bucket fits the cache, and its keys lie about evenly over its range. So a
+//! counting sort by position in that range leaves them nearly in order, and insertion does the
+//! rest. An unlucky sample or crowded keys only cost time.
 
 use std::ops::Range;
 
@@ -17,12 +17,12 @@ pub(super) const FEWEST_KEYS: usize = 1 << 17;
 
 const KEYS_PER_BUCKET: usize = 1 << 14;
 
-/// Dealing into more buckets at once would miss the cache at every key.
+/// Writing to more buckets at once would miss the cache at every key.
 const MAX_BUCKETS: usize = 1 << 10;
 
 const SAMPLES_PER_BUCKET: usize = 32;
 
-/// The most ranges of rows that are dealt side by side.
+/// The most ranges of rows that are distributed in parallel.
 const MAX_STRIPES: usize = 32;
 
 /// The most keys that a thread copies for a counting sort.
@@ -31,12 +31,17 @@ const MAX_COUNTED: usize = 1 << 18;
 /// The most keys in one slot of a counting sort that are left to insertion.
 const MAX_INSERTED: u32 = 24;
 
-/// The ascending keys of the `size` rows whose flag is `side`. `size` is at least [`FEWEST_KEYS`].
-pub(super) fn keys(scores: &Floats, flags: &[bool], side: bool, size: usize) -> Result<Vec<i64>> {
-    let rows = Rows {
+/// The ascending keys of the `size` rows whose flag is `positive`. `size` is at least [`FEWEST_KEYS`].
+pub(super) fn keys(
+    scores: &Floats,
+    flags: &[bool],
+    positive: bool,
+    size: usize,
+) -> Result<Vec<u64>> {
+    let rows = ScoresOfClass {
         scores,
         flags,
-        side,
+        positive,
     };
     let buckets = Buckets::new(&rows, (size / KEYS_PER_BUCKET).min(MAX_BUCKETS));
     let stripe = flags.len().div_ceil(MAX_STRIPES).max(parallel::CHUNK);
@@ -75,23 +80,23 @@ pub(super) fn keys(scores: &Floats, flags: &[bool], side: bool, size: usize) -> 
     Ok(keys)
 }
 
-struct Rows<'a> {
+struct ScoresOfClass<'a> {
     scores: &'a Floats<'a>,
     flags: &'a [bool],
-    side: bool,
+    positive: bool,
 }
 
-impl Rows<'_> {
-    /// Visits the keys of the side's rows in `range`.
+impl ScoresOfClass<'_> {
+    /// Visits the keys of the class's rows in `range`.
     #[inline]
-    fn for_each(&self, range: Range<usize>, mut visit: impl FnMut(i64)) {
+    fn for_each(&self, range: Range<usize>, mut visit: impl FnMut(u64)) {
         let mut keys = [0; BLOCK];
         self.scores.for_each_block(range, |start, scores| {
             // Writing every key and keeping some needs no branch on the labels.
             let mut kept = 0;
             for (&score, &flag) in scores.iter().zip(&self.flags[start..]) {
                 keys[kept % BLOCK] = to_key(score);
-                kept += usize::from(flag == self.side);
+                kept += usize::from(flag == self.positive);
             }
             keys[..kept].iter().for_each(|&key| visit(key));
         });
@@ -101,8 +106,8 @@ impl Rows<'_> {
 /// A map from keys to buckets that keeps their order, through a table over cells of equal width.
 struct Buckets {
     len: usize,
-    lowest: i64,
-    highest: i64,
+    lowest: u64,
+    highest: u64,
     shift: u32,
     table: Vec<u16>,
 }
@@ -110,14 +115,14 @@ struct Buckets {
 impl Buckets {
     const CELL_BITS: u32 = 18;
 
-    fn new(rows: &Rows, len: usize) -> Self {
+    fn new(rows: &ScoresOfClass, len: usize) -> Self {
         let step = (rows.flags.len() / (len * SAMPLES_PER_BUCKET)).max(1);
-        let of_side = |start: usize| {
+        let of_class = |start: usize| {
             let mut near = start..rows.flags.len().min(start + step);
-            near.find(|&row| rows.flags[row] == rows.side)
+            near.find(|&row| rows.flags[row] == rows.positive)
         };
-        let sampled = (0..rows.flags.len()).step_by(step).filter_map(of_side);
-        let mut sample: Vec<i64> = sampled.map(|row| to_key(rows.scores.get(row))).collect();
+        let sampled = (0..rows.flags.len()).step_by(step).filter_map(of_class);
+        let mut sample: Vec<u64> = sampled.map(|row| to_key(rows.scores.get(row))).collect();
         sample.sort_unstable();
 
         // The ends are left out of the table, since one outlier would stretch its cells.
@@ -127,7 +132,7 @@ impl Buckets {
             len,
             lowest,
             highest,
-            shift: shift_to_fit(highest.abs_diff(lowest), Self::CELL_BITS),
+            shift: shift_to_fit(highest - lowest, Self::CELL_BITS),
             table: Vec::new(),
         };
         for (at, &key) in sample.iter().enumerate() {
@@ -140,13 +145,13 @@ impl Buckets {
     }
 
     #[inline]
-    fn cell(&self, key: i64) -> usize {
+    fn cell(&self, key: u64) -> usize {
         let key = key.max(self.lowest).min(self.highest);
-        (key.wrapping_sub(self.lowest) as u64 >> self.shift) as usize
+        ((key - self.lowest) >> self.shift) as usize
     }
 
     #[inline]
-    fn of(&self, key: i64) -> usize {
+    fn of(&self, key: u64) -> usize {
         usize::from(self.table[self.cell(key)])
     }
 }
@@ -156,18 +161,18 @@ fn shift_to_fit(span: u64, bits: u32) -> u32 {
     (u64::BITS - span.leading_zeros()).saturating_sub(bits)
 }
 
-fn sort_bucket(keys: &mut [i64]) {
+fn sort_bucket(keys: &mut [u64]) {
     if keys.len() > MAX_COUNTED {
         return parallel::sort_by(keys, Ord::cmp);
     }
-    let ends = |(lowest, highest): (i64, i64), &key: &i64| (lowest.min(key), highest.max(key));
-    let (lowest, highest) = keys.iter().fold((i64::MAX, i64::MIN), ends);
+    let ends = |(lowest, highest): (u64, u64), &key: &u64| (lowest.min(key), highest.max(key));
+    let (lowest, highest) = keys.iter().fold((u64::MAX, u64::MIN), ends);
     if lowest >= highest {
         return;
     }
-    let span = highest.abs_diff(lowest);
+    let span = highest - lowest;
     let shift = shift_to_fit(span, keys.len().ilog2() + 2);
-    let slot = |key: i64| (key.wrapping_sub(lowest) as u64 >> shift) as usize;
+    let slot = |key: u64| ((key - lowest) >> shift) as usize;
     let mut starts = vec![0_u32; slot(highest) + 1];
     keys.iter().for_each(|&key| starts[slot(key)] += 1);
     let (mut before, mut crowded) = (0, Vec::new());
@@ -191,7 +196,7 @@ fn sort_bucket(keys: &mut [i64]) {
 }
 
 /// Sorts at least two keys, most of which are within a step of their place.
-fn insertion_sort(keys: &mut [i64]) {
+fn insertion_sort(keys: &mut [u64]) {
     // The largest so far is carried along, so that the first step needs no branch.
     let mut largest = keys[0];
     for next in 1..keys.len() {
@@ -212,11 +217,11 @@ mod tests {
     use super::*;
 
     #[test]
-    fn any_spread_of_scores_is_sorted() {
+    fn any_distribution_of_scores_is_sorted() {
         let rows = FEWEST_KEYS + 70_001;
         let noise = |row: usize| (row as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 11;
         let uniform = |row| noise(row) as f64 / (1_u64 << 53) as f64;
-        let spreads: [&dyn Fn(usize) -> f64; 5] = [
+        let distributions: [&dyn Fn(usize) -> f64; 5] = [
             &|row| (uniform(row) - 0.5) * 8.0,
             &|row| (uniform(row) * 40.0).floor(),
             &|row| match row % 999 {
@@ -228,10 +233,10 @@ mod tests {
             &|_| 0.25,
         ];
         let flags: Vec<bool> = (0..rows).map(|row| row < 1000 || row % 7 == 0).collect();
-        for spread in spreads {
-            let scores = Floats::from_values((0..rows).map(spread).collect::<Vec<_>>());
-            let side = (0..rows).filter(|&row| !flags[row]);
-            let mut expected: Vec<i64> = side.map(|row| to_key(scores.get(row))).collect();
+        for distribution in distributions {
+            let scores = Floats::from_values((0..rows).map(distribution).collect::<Vec<_>>());
+            let negatives = (0..rows).filter(|&row| !flags[row]);
+            let mut expected: Vec<u64> = negatives.map(|row| to_key(scores.get(row))).collect();
             expected.sort_unstable();
             assert!(keys(&scores, &flags, false, expected.len()).unwrap() == expected);
         }

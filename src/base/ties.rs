@@ -1,6 +1,7 @@
 //! The one way to sort scores and group the equal ones.
 
 use super::error::Result;
+use super::order::{float_key, key_to_float};
 use super::weights::Weights;
 use super::{memory, parallel};
 
@@ -13,7 +14,7 @@ pub(crate) struct Tie {
     pub(crate) mass: f64,
 }
 
-/// The rows that share a score, by side.
+/// A distinct score, with the weight of the positive and of the negative rows that have it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct ScoreGroup {
     pub(crate) score: f64,
@@ -24,7 +25,7 @@ pub(crate) struct ScoreGroup {
 /// The scores of some rows in ascending order, in 8 bytes a row or 16 a distinct score.
 #[derive(Debug, Clone)]
 pub(crate) struct SortedScores {
-    keys: Vec<i64>,
+    keys: Vec<u64>,
     /// The weight of each key, above 0, and the keys are then distinct. With `None`, each key is
     /// one row.
     masses: Option<Vec<f64>>,
@@ -54,7 +55,7 @@ impl SortedScores {
     }
 
     /// Wraps the ascending keys of unweighted rows.
-    pub(super) fn from_keys(keys: Vec<i64>) -> Result<Self> {
+    pub(super) fn from_keys(keys: Vec<u64>) -> Result<Self> {
         let rises = parallel::map_ranges(keys.len().saturating_sub(1), parallel::CHUNK, |range| {
             let pairs = keys[range.clone()].iter().zip(&keys[range.start + 1..]);
             pairs.filter(|(key, next)| key != next).count()
@@ -78,7 +79,7 @@ impl SortedScores {
         Ok(Self::filled(room, ties))
     }
 
-    fn filled(mut room: (Vec<i64>, Vec<f64>), ties: impl Iterator<Item = Tie>) -> Self {
+    fn filled(mut room: (Vec<u64>, Vec<f64>), ties: impl Iterator<Item = Tie>) -> Self {
         let ties = ties.filter(|tie| tie.mass > 0.0);
         room.extend(ties.map(|tie| (to_key(tie.score), tie.mass)));
         Self {
@@ -87,7 +88,7 @@ impl SortedScores {
         }
     }
 
-    /// The positive and the negative side of groups that strictly descend.
+    /// The positive and the negative class's scores, from groups that strictly descend.
     pub(crate) fn from_groups(groups: &[ScoreGroup]) -> [Self; 2] {
         [true, false].map(|positive| {
             let ties = groups.iter().rev().map(|group| Tie {
@@ -115,19 +116,19 @@ impl SortedScores {
 /// The distinct scores of [`SortedScores`], ascending.
 #[derive(Debug, Clone)]
 pub(crate) struct Ties<'a> {
-    keys: &'a [i64],
+    keys: &'a [u64],
     masses: Option<&'a [f64]>,
 }
 
 impl Ties<'_> {
-    /// No fewer than the ties that are left.
+    /// An upper bound on the number of ties left.
     pub(crate) fn most(&self) -> usize {
         self.keys.len()
     }
 
     /// Takes the lowest tie if it has `key`, and gives its weight, or else 0.
     #[inline]
-    fn take_lowest(&mut self, key: i64) -> f64 {
+    fn take_lowest(&mut self, key: u64) -> f64 {
         let len = self.keys.iter().take_while(|&&next| next == key).count();
         self.keys = &self.keys[len..];
         match &mut self.masses {
@@ -137,7 +138,7 @@ impl Ties<'_> {
     }
 
     #[inline]
-    fn take_highest(&mut self, key: i64) -> f64 {
+    fn take_highest(&mut self, key: u64) -> f64 {
         let len = self
             .keys
             .iter()
@@ -164,8 +165,9 @@ impl Ties<'_> {
     }
 
     #[inline]
-    fn add_down_to_key(&mut self, key: i64, sum: f64) -> f64 {
-        // Doubling steps from the top find a near score sooner than halving the whole would.
+    fn add_down_to_key(&mut self, key: u64, sum: f64) -> f64 {
+        // An exponential search from the top finds a nearby score sooner than a binary search
+        // would.
         let (len, mut reach) = (self.keys.len(), 1);
         while reach < len && self.keys[len - reach] >= key {
             reach *= 2;
@@ -196,7 +198,7 @@ impl Iterator for Ties<'_> {
     fn next(&mut self) -> Option<Tie> {
         let key = *self.keys.first()?;
         Some(Tie {
-            score: from_key(key),
+            score: key_to_float(key),
             mass: self.take_lowest(key),
         })
     }
@@ -207,13 +209,13 @@ impl DoubleEndedIterator for Ties<'_> {
     fn next_back(&mut self) -> Option<Tie> {
         let key = *self.keys.last()?;
         Some(Tie {
-            score: from_key(key),
+            score: key_to_float(key),
             mass: self.take_highest(key),
         })
     }
 }
 
-/// The distinct scores of two sides, descending.
+/// The distinct scores of both classes, descending.
 #[derive(Debug, Clone)]
 pub(crate) struct ScoreGroups<'a> {
     positives: Ties<'a>,
@@ -221,7 +223,7 @@ pub(crate) struct ScoreGroups<'a> {
 }
 
 impl<'a> ScoreGroups<'a> {
-    /// Merges the positive and the negative side.
+    /// Merges the scores of the positive and the negative class.
     pub(crate) fn new([positives, negatives]: &'a [SortedScores; 2]) -> Self {
         Self {
             positives: positives.ties(),
@@ -229,7 +231,7 @@ impl<'a> ScoreGroups<'a> {
         }
     }
 
-    /// No fewer than the groups that are left.
+    /// An upper bound on the number of groups left.
     pub(crate) fn most(&self) -> usize {
         self.positives.most() + self.negatives.most()
     }
@@ -242,7 +244,7 @@ impl Iterator for ScoreGroups<'_> {
     fn next(&mut self) -> Option<ScoreGroup> {
         let key = *self.positives.keys.last().max(self.negatives.keys.last())?;
         Some(ScoreGroup {
-            score: from_key(key),
+            score: key_to_float(key),
             positives: self.positives.take_highest(key),
             negatives: self.negatives.take_highest(key),
         })
@@ -255,7 +257,7 @@ impl DoubleEndedIterator for ScoreGroups<'_> {
         let lowest = [self.positives.keys.first(), self.negatives.keys.first()];
         let key = *lowest.into_iter().flatten().min()?;
         Some(ScoreGroup {
-            score: from_key(key),
+            score: key_to_float(key),
             positives: self.positives.take_lowest(key),
             negatives: self.negatives.take_lowest(key),
         })
@@ -266,12 +268,7 @@ impl DoubleEndedIterator for ScoreGroups<'_> {
 /// depend on that of the rows.
 pub(crate) fn group(mut rows: Vec<Tie>) -> Vec<Tie> {
     rows.iter_mut().for_each(|row| row.score = rank(row.score));
-    let key = |row: &Tie| {
-        (
-            flip_negative(row.score.to_bits() as i64),
-            row.mass.to_bits(),
-        )
-    };
+    let key = |row: &Tie| (float_key(row.score), row.mass.to_bits());
     parallel::sort_by(&mut rows, |a, b| key(a).cmp(&key(b)));
     rows.dedup_by(|row, tie| {
         let equal = row.score == tie.score;
@@ -294,16 +291,6 @@ pub(crate) fn rank(score: f64) -> f64 {
 
 /// An integer that orders as the score ranks, and compares faster.
 #[inline]
-pub(super) fn to_key(score: f64) -> i64 {
-    flip_negative(rank(score).to_bits() as i64)
-}
-
-#[inline]
-fn from_key(key: i64) -> f64 {
-    f64::from_bits(flip_negative(key) as u64)
-}
-
-#[inline]
-fn flip_negative(bits: i64) -> i64 {
-    bits ^ ((bits >> 63) & i64::MAX)
+pub(super) fn to_key(score: f64) -> u64 {
+    float_key(rank(score))
 }

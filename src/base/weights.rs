@@ -121,7 +121,7 @@ impl<'a> Weights<'a> {
 }
 
 impl Floats<'_> {
-    /// Refuses a row of logits that has weight and masks every class.
+    /// Returns an error for a row of logits that has weight and masks every class.
     pub(crate) fn check_unmasked(&self, argument: &'static str, weights: &Weights) -> Result<()> {
         let is_void = |row| self.row(row).all(f64::is_infinite) && weights.get(row) > 0.0;
         match (0..self.nrows()).position(is_void) {
@@ -137,7 +137,7 @@ impl Floats<'_> {
     }
 }
 
-/// (Σw)² / Σw²: the number of equally weighted rows whose mean would be as precise. 0 if there is
+/// Kish's effective sample size, (Σw)² / Σw²: the number of equally weighted rows whose mean would be as precise. 0 if there is
 /// no weight.
 pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 {
     let unit = float::power_of_two_below(weights.clone().fold(0.0, f64::max));

@@ -1,9 +1,9 @@
 //! Which columns of a served table differ from training, by their missing and novel cells.
 
-use ndarray::ArrayView2;
+use ndarray::Ix2;
 
 use super::Schema;
-use crate::Float;
+use crate::base::float::FloatView;
 use crate::base::order;
 
 /// The training rows that a numeric column's range is taken from.
@@ -28,11 +28,7 @@ pub(crate) struct Profile {
 
 impl Profile {
     /// One for each column of a table, from these `rows` of it. None for an array.
-    pub(crate) fn of_columns<F: Float>(
-        x: ArrayView2<'_, F>,
-        schema: &Schema,
-        rows: &[usize],
-    ) -> Vec<Self> {
+    pub(crate) fn of_columns(x: FloatView<'_, Ix2>, schema: &Schema, rows: &[usize]) -> Vec<Self> {
         let of_column = |(column, name): (usize, &str)| {
             let levels = schema.levels(column).map(<[String]>::len);
             let step = if levels.is_some() {
@@ -40,10 +36,7 @@ impl Profile {
             } else {
                 rows.len().div_ceil(SAMPLE)
             };
-            let cells = rows
-                .iter()
-                .step_by(step)
-                .map(|&row| x[[row, column]].to_f64());
+            let cells = rows.iter().step_by(step).map(|&row| x.get(row, column));
             let (len, mut cells) = (
                 cells.len() as f64,
                 Vec::from_iter(cells.filter(|cell| !cell.is_nan())),

@@ -2,12 +2,13 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, ArrayView2, Axis};
+use ndarray::{ArrayView2, Axis, Ix2};
 
 use super::cell::Value;
 use super::schema::{Kind, NamedColumn};
 use super::{Features, Row, Schema};
-use crate::base::memory;
+use crate::base::float::FloatView;
+use crate::base::memory::{self, AnyMatrix};
 use crate::{Error, Float, Result};
 
 impl Schema {
@@ -20,7 +21,8 @@ impl Schema {
         self.check_naming(x.schema.is_named())?;
         match x.dense() {
             Some(cells) if self.is_named() && self.columns != x.schema.columns => {
-                task(self.describe((&self.align(cells, &x.schema)?).into()))
+                let aligned = self.align(F::erase(cells), &x.schema)?.typed();
+                task(self.describe((&aligned).into()))
             }
             _ if x.schema.ncols() == self.ncols() => task(self.describe(x)),
             _ => Err(Error::ColumnMismatch {
@@ -79,7 +81,18 @@ impl Schema {
             .collect()
     }
 
-    fn align<F: Float>(&self, cells: ArrayView2<'_, F>, served: &Schema) -> Result<Array2<F>> {
+    fn align(&self, cells: FloatView<'_, Ix2>, served: &Schema) -> Result<AnyMatrix> {
+        match cells {
+            FloatView::Single(cells) => self.align_typed(cells, served),
+            FloatView::Double(cells) => self.align_typed(cells, served),
+        }
+    }
+
+    fn align_typed<F: Float>(
+        &self,
+        cells: ArrayView2<'_, F>,
+        served: &Schema,
+    ) -> Result<AnyMatrix> {
         let positions = self.positions_among(&Vec::from_iter(served.names()))?;
         let sources = (self.columns.iter().zip(positions))
             .map(|(column, position)| Source::new(column, position, served));
@@ -92,7 +105,7 @@ impl Schema {
                 aligned.push(F::from_f64(source.encode(cell, at)?));
             }
         }
-        memory::matrix(cells.nrows(), self.ncols(), aligned)
+        AnyMatrix::new(cells.nrows(), self.ncols(), aligned)
     }
 }
 

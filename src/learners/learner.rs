@@ -3,14 +3,14 @@
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
 use super::{Boosted, BoostedModel, Training};
-use crate::base::input;
+use crate::base::{input, memory};
 use crate::data::sparse::SparseRows;
 use crate::{Error, Float, Label, Result};
 
 /// How errors name what a model returned.
 pub(crate) const PREDICTIONS: &str = "the model's probabilities";
 
-/// A way to train a model. [`Logistic`](super::Logistic) and [`Boosted`] are learners, and so is any
+/// A training algorithm. [`Logistic`](super::Logistic) and [`Boosted`] are learners, and so is any
 /// closure from `&Training` to a model.
 ///
 /// ```
@@ -50,30 +50,31 @@ pub trait Learner<F: Float, L: Label>: Send + Sync {
     ///
     /// # Errors
     ///
-    /// Whatever the learner refuses. [`Error::custom`](crate::Error::custom) wraps an error of your
-    /// own.
+    /// If the learner cannot train on these rows. [`Error::custom`](crate::Error::custom) wraps an
+    /// error of your own.
     fn fit(&self, rows: &Training<'_, F, L>) -> Result<Self::Model>;
 
-    /// Whether [`fit`](Self::fit) honours [`Training::weights`]. Unless it says so, a pipeline
-    /// refuses to give it any, since weights that are ignored make the correction wrong.
+    /// Whether [`fit`](Self::fit) uses [`Training::weights`]. If not, as by default, a pipeline
+    /// with weights returns an error, since ignored weights would make the correction wrong.
     fn supports_weights(&self) -> bool {
         false
     }
 
     /// Whether [`fit`](Self::fit) reads sparse [features](Training::features), and its model
-    /// [scores them](Classifier::sparse_probabilities). Unless it says so, a pipeline refuses them.
+    /// [scores them](Classifier::sparse_probabilities). If not, as by default, a pipeline returns
+    /// an error for sparse rows.
     fn supports_sparse(&self) -> bool {
         false
     }
 
-    /// The columns that its own options declare to be category codes. A pipeline adds them to the
-    /// [schema](Training::schema) that every step reads.
+    /// The columns that the learner's options declare to be category codes. A pipeline adds them to
+    /// the [schema](Training::schema) that every step reads.
     fn category_columns(&self) -> &[usize] {
         &[]
     }
 
-    /// If its fit is exactly that of a [`Boosted`]: that learner, and what makes its own model of
-    /// that one's. A pipeline then chooses the number of trees on its own folds.
+    /// For a learner that only wraps a [`Boosted`]: the wrapped learner, and a function that
+    /// converts its model. A pipeline then chooses the number of trees on its own folds.
     #[allow(clippy::type_complexity)]
     fn as_boosted(&self) -> Option<(&Boosted, fn(BoostedModel) -> Self::Model)> {
         None
@@ -87,36 +88,36 @@ pub trait Classifier<F: Float> {
     ///
     /// # Errors
     ///
-    /// Whatever the model refuses.
+    /// If the model cannot score these rows.
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>>;
 
     /// As [`probabilities`](Self::probabilities), for sparse rows.
     ///
     /// # Errors
     ///
-    /// Whatever the model refuses, which by default is all.
+    /// If the model cannot score these rows. The default implementation always returns an error.
     fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
         let _ = x;
         Err(Error::parameter(
             "x",
             format_args!("sparse"),
-            "dense rows, as the model reads no others",
+            "dense rows, as the model does not support sparse rows",
         ))
     }
 
-    /// Writes the [`probabilities`](Self::probabilities) of one row into a slice with a place for
-    /// each class. A model can replace this to serve a row without allocating.
+    /// Writes the [`probabilities`](Self::probabilities) of one row into a slice with one element
+    /// for each class. A model can override this to serve a row without allocating.
     ///
     /// # Errors
     ///
-    /// Whatever the model refuses, and if the slice has another length.
+    /// If the model cannot score the row, or the slice has the wrong length.
     fn row_probabilities(&self, row: ArrayView1<'_, F>, probabilities: &mut [f64]) -> Result<()> {
-        let said = self.probabilities(row.insert_axis(Axis(0)).as_standard_layout().view())?;
-        input::same_length((PREDICTIONS, said.nrows()), ("x", 1))?;
-        input::column_per_class(PREDICTIONS, said.ncols(), probabilities.len())?;
+        let predicted = self.probabilities(row.insert_axis(Axis(0)).as_standard_layout().view())?;
+        input::same_length((PREDICTIONS, predicted.nrows()), ("x", 1))?;
+        input::column_per_class(PREDICTIONS, predicted.ncols(), probabilities.len())?;
         probabilities
             .iter_mut()
-            .zip(said)
+            .zip(predicted)
             .for_each(|(place, p)| *place = p);
         Ok(())
     }
@@ -129,7 +130,7 @@ pub trait Transform<F: Float> {
     ///
     /// # Errors
     ///
-    /// Whatever the step refuses.
+    /// If the step cannot transform these rows.
     fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>>;
 }
 
@@ -179,6 +180,6 @@ impl<F: Float> Transform<F> for Box<dyn Transform<F> + Send + Sync + '_> {
 
 impl<F: Float> Transform<F> for () {
     fn transform(&self, x: ArrayView2<'_, F>) -> Result<Array2<F>> {
-        Ok(x.to_owned())
+        memory::row_major("the rows", x)
     }
 }

@@ -10,6 +10,7 @@ pub(crate) mod rows;
 mod training;
 
 pub use any::AnyModel;
+pub(crate) use boosted::Fold;
 pub use boosted::{Boosted, BoostedModel};
 pub(crate) use learner::PREDICTIONS;
 pub use learner::{Classifier, Learner, Transform};

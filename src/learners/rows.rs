@@ -1,8 +1,8 @@
 //! Rows of any float type and layout, so that what reads them is compiled once.
 
-use ndarray::ArrayView2;
+use ndarray::{ArrayView2, Ix1, Ix2, aview1};
 
-use crate::base::float::Precision;
+use crate::base::float::{FloatView, Precision};
 use crate::data::sparse::SparseRows;
 use crate::data::{Cells, Features};
 use crate::{Error, Float, Result};
@@ -73,13 +73,28 @@ impl<F: Float> AnyRows for ArrayView2<'_, F> {
     }
 }
 
-impl<F: Float> AnyRows for SparseRows<'_, F> {
+/// The borrowed arrays of [`SparseRows`].
+struct SparseView<'a, F> {
+    ncols: usize,
+    starts: &'a [usize],
+    columns: &'a [usize],
+    values: &'a [F],
+}
+
+impl<F> SparseView<'_, F> {
+    fn row(&self, row: usize) -> (&[usize], &[F]) {
+        let stored = self.starts[row]..self.starts[row + 1];
+        (&self.columns[stored.clone()], &self.values[stored])
+    }
+}
+
+impl<F: Float> AnyRows for SparseView<'_, F> {
     fn nrows(&self) -> usize {
-        self.nrows()
+        self.starts.len() - 1
     }
 
     fn ncols(&self) -> usize {
-        self.ncols()
+        self.ncols
     }
 
     fn copy(&self, column: usize, rows: &[usize], cells: &mut [f64]) {
@@ -110,10 +125,47 @@ impl<F: Float> AnyRows for SparseRows<'_, F> {
     }
 }
 
-pub(crate) fn erased<'x, F: Float>(x: &'x Features<'_, F>) -> &'x dyn AnyRows {
+/// Dense or sparse rows, without their float type.
+pub(crate) fn erased<'x, F: Float>(x: &'x Features<'_, F>) -> Box<dyn AnyRows + 'x> {
     match &x.cells {
-        Cells::Dense(x) => x,
-        Cells::Sparse(x) => x,
+        Cells::Dense(x) => dense(F::erase(x.view())),
+        Cells::Sparse(x) => sparse(x),
+    }
+}
+
+/// Not generic, so that the methods of the trait object are compiled here and not in a dependent.
+pub(super) fn dense(x: FloatView<'_, Ix2>) -> Box<dyn AnyRows + '_> {
+    match x {
+        FloatView::Single(x) => Box::new(x),
+        FloatView::Double(x) => Box::new(x),
+    }
+}
+
+pub(super) fn sparse<'x, F: Float>(x: &'x SparseRows<'_, F>) -> Box<dyn AnyRows + 'x> {
+    let (starts, columns, values) = x.parts();
+    of_sparse_parts(x.ncols(), starts, columns, F::erase(aview1(values)))
+}
+
+fn of_sparse_parts<'x>(
+    ncols: usize,
+    starts: &'x [usize],
+    columns: &'x [usize],
+    values: FloatView<'x, Ix1>,
+) -> Box<dyn AnyRows + 'x> {
+    const SLICE: &str = "the view is of a slice";
+    match values {
+        FloatView::Single(values) => Box::new(SparseView {
+            ncols,
+            starts,
+            columns,
+            values: values.to_slice().expect(SLICE),
+        }),
+        FloatView::Double(values) => Box::new(SparseView {
+            ncols,
+            starts,
+            columns,
+            values: values.to_slice().expect(SLICE),
+        }),
     }
 }
 

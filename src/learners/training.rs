@@ -14,16 +14,17 @@ use crate::{Error, Float, Label, Result};
 
 /// The rows to train on, with their labels and any weights.
 ///
-/// A pipeline makes these for its [`Learner`](super::Learner), after any preparation and
-/// resampling, and in random order. Make them yourself to call a learner alone.
+/// A pipeline builds this for its [`Learner`](super::Learner), after any preparation and
+/// resampling, and in random order. Build it yourself to call a learner directly.
 #[derive(Clone)]
 pub struct Training<'a, F: Float, L: Label> {
     x: Features<'a, F>,
     y: ArrayView1<'a, L>,
     labels: Encoded<L>,
     pub(crate) weights: Weights<'a>,
-    /// For each row, the first that it is a copy of or shares its source with, if a pipeline knows.
-    pub(crate) units: Option<Vec<usize>>,
+    /// Set by a pipeline: for each row, an id that it shares with the rows that it is not independent
+    /// of: its group, its duplicates, and rows resampled from the same source.
+    pub(crate) units: Option<&'a [usize]>,
     context: Context<'a>,
 }
 
@@ -53,7 +54,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
                 expected: "2 or more, so include rows of the rare class",
             });
         }
-        if let Some(class) = labels.masses(&weights).iter().position(|&mass| mass == 0.0) {
+        if let Some(class) = first_without_weight(&labels.masses(&weights)) {
             let remedy = "all its training rows weigh 0, so drop them or give one a weight";
             return Err(Error::missing_class(
                 "weights",
@@ -81,8 +82,8 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
     /// The cells of an array or a [table](crate::data::Table::cells). Those from a pipeline are
     /// row-major.
     ///
-    /// Sparse rows have no columns here. Only a learner that [asks for
-    /// them](super::Learner::supports_sparse) gets any, and reads the [features](Self::features).
+    /// For sparse rows this view has no columns: read the [features](Self::features) instead. Only
+    /// a learner that [supports them](super::Learner::supports_sparse) is given sparse rows.
     pub fn x(&self) -> ArrayView2<'_, F> {
         let no_columns =
             || ArrayView2::from_shape((self.y.len(), 0), &[]).expect("it has no cells");
@@ -139,11 +140,7 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
 
     /// The rows whose weight is above 0, and their weights.
     pub(super) fn weighted_rows(&self) -> Result<(Vec<usize>, Weights<'static>)> {
-        let mut rows = memory::collect("the training rows", 0..self.y.len())?;
-        rows.retain(|&row| self.weights.get(row) > 0.0);
-        let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect();
-        let weights = Weights::of_values(self.weights.values().map(of_rows), self.weights.kind());
-        Ok((rows, weights))
+        with_weight(self.y.len(), &self.weights)
     }
 
     /// The code of the class `positive`, and the checked `offsets` to its logit.
@@ -157,7 +154,8 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
     {
         input::same_length(("offsets", offsets.len()), ("x", self.y.len()))?;
         let values = input::vector("offsets", offsets)?;
-        // No two chances are further apart, and one vast loss would hide all the others.
+        // No two `f64` probabilities have a larger log ratio, and one huge loss would swamp the
+        // others.
         let (expected, allowed) = ("log odds from -1000 to 1000", |z: f64| z.abs() <= 1000.0);
         input::check_each("offsets", &values, None, expected, allowed)?;
         Ok((
@@ -170,6 +168,18 @@ impl<'a, F: Float, L: Label> Training<'a, F, L> {
     pub(crate) fn masses(&self) -> Vec<f64> {
         self.labels.masses(&self.weights)
     }
+}
+
+fn with_weight(len: usize, weights: &Weights<'_>) -> Result<(Vec<usize>, Weights<'static>)> {
+    let mut rows = memory::collect("the training rows", 0..len)?;
+    rows.retain(|&row| weights.get(row) > 0.0);
+    let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect();
+    let kept = Weights::of_values(weights.values().map(of_rows), weights.kind());
+    Ok((rows, kept))
+}
+
+fn first_without_weight(masses: &[f64]) -> Option<usize> {
+    masses.iter().position(|&mass| mass == 0.0)
 }
 
 /// Leaves out the rows.

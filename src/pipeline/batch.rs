@@ -1,9 +1,10 @@
 //! The pipeline's own copy of the rows that one fit trains on.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, ArrayView1, Ix2};
 
 use super::{Training, Transform, model};
 use crate::base::context::Context;
+use crate::base::float::FloatView;
 use crate::base::memory;
 use crate::base::seed::Stream;
 use crate::base::weights::{self, WeightKind};
@@ -14,85 +15,117 @@ use crate::{Error, Float, Label, Result};
 pub(super) struct Batch<F: Float, L> {
     pub(super) x: OwnedFeatures<F>,
     pub(super) y: Array1<L>,
+    provenance: Provenance,
+}
+
+/// Where each row of a [`Batch`] comes from, and its weight. It is not generic, so it is compiled once.
+pub(super) struct Provenance {
     /// The input row that each one is, or was made from.
     sources: Vec<usize>,
     /// A number that each shares with its group or its copies, and with the rows that are made from them.
-    pub(super) units: Vec<usize>,
+    units: Vec<usize>,
     /// A learner sets their total against its penalty. So they have a mean of 1, unless they count.
     weights: Option<Vec<f64>>,
     /// Whether they are numbers of rows.
     weights_count: bool,
 }
 
-impl<F: Float, L: Label> Batch<F, L> {
-    /// A copy of these input `rows`, with one weight each if any.
-    pub(super) fn gather(
-        (x, y): (&Features<'_, F>, ArrayView1<'_, L>),
-        rows: &[usize],
+impl Provenance {
+    pub(super) fn new(
+        sources: Vec<usize>,
+        units: Vec<usize>,
         weights: Option<Vec<f64>>,
         weights_count: bool,
-    ) -> Result<Self> {
-        let batch = Self {
-            x: x.gather(rows)?,
-            y: memory::gather("the training rows", y, rows.iter().copied())?,
-            sources: rows.to_vec(),
-            units: (0..rows.len()).collect(),
+    ) -> Self {
+        let weights = match weights_count {
+            true => weights,
+            false => weights.map(weights::with_mean_one),
+        };
+        Self {
+            sources,
+            units,
             weights,
             weights_count,
-        };
-        Ok(batch.rescaled())
+        }
     }
 
-    fn rescaled(mut self) -> Self {
-        if !self.weights_count {
-            self.weights = self.weights.map(weights::with_mean_one);
+    fn select(&self, rows: &[usize]) -> Self {
+        fn pick<T: Copy>(all: &[T], rows: &[usize]) -> Vec<T> {
+            rows.iter().map(|&row| all[row]).collect()
         }
-        self
+        let weights = self.weights.as_ref().map(|all| pick(all, rows));
+        Self::new(
+            pick(&self.sources, rows),
+            pick(&self.units, rows),
+            weights,
+            self.weights_count,
+        )
+    }
+
+    fn reweigh(&mut self, weights: ArrayView1<'_, f64>) {
+        let mean =
+            (self.weights.as_ref()).map_or(1.0, |old| old.iter().sum::<f64>() / old.len() as f64);
+        let mut weights = weights::with_mean_one(weights.to_vec());
+        weights.iter_mut().for_each(|weight| *weight *= mean);
+        self.weights = Some(weights);
+    }
+
+    /// Shuffles in place, and calls `swap` with each pair of rows exchanged, the lower first. The
+    /// result is that of [`Stream::shuffle`].
+    fn shuffle(&mut self, seed: u64, swap: &mut dyn FnMut(usize, usize)) {
+        let (mut stream, rows) = (Stream::new(seed, &[]), self.sources.len());
+        for row in 0..rows {
+            let other = row + stream.below(rows - row);
+            if other > row {
+                swap(row, other);
+                self.sources.swap(row, other);
+                self.units.swap(row, other);
+                (self.weights.iter_mut()).for_each(|weights| weights.swap(row, other));
+            }
+        }
+    }
+}
+
+impl<F: Float, L: Label> Batch<F, L> {
+    /// A copy of the input rows that `provenance` names.
+    pub(super) fn gather(
+        x: &Features<'_, F>,
+        y: ArrayView1<'_, L>,
+        provenance: Provenance,
+    ) -> Result<Self> {
+        Ok(Self {
+            x: x.gather(&provenance.sources)?,
+            y: gather_labels(y, &provenance.sources)?,
+            provenance,
+        })
     }
 
     /// Other rows, each made from the one of these that `rows` names.
     pub(super) fn replaced(&self, x: OwnedFeatures<F>, y: Array1<L>, rows: &[usize]) -> Self {
-        let batch = Self {
-            x,
-            y,
-            sources: rows.iter().map(|&row| self.sources[row]).collect(),
-            units: rows.iter().map(|&row| self.units[row]).collect(),
-            weights: (self.weights()).map(|all| rows.iter().map(|&row| all[row]).collect()),
-            weights_count: self.weights_count,
-        };
-        batch.rescaled()
+        let provenance = self.provenance.select(rows);
+        Self { x, y, provenance }
     }
 
     pub(super) fn select(&self, rows: &[usize]) -> Result<Self> {
-        let y = memory::gather("the training rows", self.y.view(), rows.iter().copied())?;
+        let y = gather_labels(self.y.view(), rows)?;
         Ok(self.replaced(self.x.view().gather(rows)?, y, rows))
     }
 
     /// The result of a step on these rows, with any error naming the input's row.
     pub(super) fn in_input_terms<T>(&self, result: Result<T>) -> Result<T> {
-        result.map_err(|error| restate(error, &self.sources))
-    }
-
-    pub(super) fn weights(&self) -> Option<&[f64]> {
-        self.weights.as_deref()
+        result.map_err(|error| restate(error, &self.provenance.sources))
     }
 
     pub(super) fn labels(&self) -> Weighted<'_, L> {
-        match self.weights() {
+        match &self.provenance.weights {
             Some(weights) => Weighted::counts(&self.y, weights),
             None => (&self.y).into(),
         }
     }
 
     /// Replaces the weights, and keeps their total.
-    pub(super) fn reweigh(&mut self, weights: Vec<f64>) {
-        let mean = self
-            .weights()
-            .map_or(1.0, |old| old.iter().sum::<f64>() / old.len() as f64);
-        let scaled = weights::with_mean_one(weights)
-            .into_iter()
-            .map(|weight| weight * mean);
-        self.weights = Some(scaled.collect());
+    pub(super) fn reweigh(&mut self, weights: ArrayView1<'_, f64>) {
+        self.provenance.reweigh(weights);
     }
 
     /// Applies a preparation. A category stays one wherever the step puts it unchanged.
@@ -101,7 +134,11 @@ impl<F: Float, L: Label> Batch<F, L> {
         let cells = model::to_prepare(&before)?;
         let prepared = self.in_input_terms(model::prepare(step, cells))?;
         let schema = before.schema();
-        let schema = schema.derived(&repeated_columns(cells, schema, &prepared))?;
+        let schema = schema.derived(&repeated_columns(
+            F::erase(cells),
+            schema,
+            F::erase(prepared.view()),
+        ))?;
         self.x = OwnedFeatures::Dense(prepared, schema);
         Ok(())
     }
@@ -116,43 +153,43 @@ impl<F: Float, L: Label> Batch<F, L> {
     }
 
     pub(super) fn shuffle(&mut self, seed: u64) -> Result<()> {
-        let mut stream = Stream::new(seed, &[]);
         let OwnedFeatures::Dense(x, _) = &mut self.x else {
-            let mut rows = Vec::from_iter(0..self.y.len());
-            stream.shuffle(&mut rows);
-            *self = self.select(&rows)?;
+            *self = self.select(&random_order(self.y.len(), seed))?;
             return Ok(());
         };
-        // In place, as dense rows may fill much of the memory. The swaps are those of `shuffle`.
-        let (rows, columns) = x.dim();
+        // In place, as dense rows may fill much of the memory.
+        let columns = x.ncols();
         let cells = x.as_slice_mut().expect("the rows are row-major");
-        for row in 0..rows {
-            let other = row + stream.below(rows - row);
-            if other > row {
-                let (before, from_other) = cells.split_at_mut(other * columns);
-                before[row * columns..][..columns].swap_with_slice(&mut from_other[..columns]);
-                self.y.swap(row, other);
-                self.sources.swap(row, other);
-                self.units.swap(row, other);
-                (self.weights.iter_mut()).for_each(|weights| weights.swap(row, other));
-            }
-        }
+        let y = &mut self.y;
+        self.provenance.shuffle(seed, &mut |row, other| {
+            let (before, from_other) = cells.split_at_mut(other * columns);
+            before[row * columns..][..columns].swap_with_slice(&mut from_other[..columns]);
+            y.swap(row, other);
+        });
         Ok(())
     }
 
     pub(super) fn training<'s>(&'s self, context: Context<'s>) -> Result<Training<'s, F, L>> {
         let mut training = Training::new(self.x.view(), self.labels())?.with_context(context);
-        if !self.weights_count && self.weights.is_some() {
+        if !self.provenance.weights_count && self.provenance.weights.is_some() {
             training.weights = training.weights.of_kind(WeightKind::Sampled);
         }
-        let mut firsts = vec![usize::MAX; self.units.iter().max().map_or(0, |unit| unit + 1)];
-        let first = |(row, &unit): (usize, &usize)| {
-            firsts[unit] = firsts[unit].min(row);
-            firsts[unit]
-        };
-        training.units = Some(self.units.iter().enumerate().map(first).collect());
+        training.units = Some(&self.provenance.units);
         Ok(training)
     }
+}
+
+fn gather_labels<L: Label>(y: ArrayView1<'_, L>, rows: &[usize]) -> Result<Array1<L>> {
+    const WHAT: &str = "the training rows";
+    let mut labels = memory::with_capacity(WHAT, rows.len())?;
+    memory::extend_cloned(WHAT, &mut labels, rows.iter().map(|&row| &y[row]))?;
+    Ok(labels.into())
+}
+
+fn random_order(len: usize, seed: u64) -> Vec<usize> {
+    let mut rows = Vec::from_iter(0..len);
+    Stream::new(seed, &[]).shuffle(&mut rows);
+    rows
 }
 
 /// Restates an error about a copy of these input `rows`.
@@ -173,23 +210,22 @@ pub(super) fn restate(mut error: Error, rows: &[usize]) -> Error {
 
 /// For each column of `prepared`, the category or integer column of `x` that it repeats, if any.
 /// Missing values may have been filled in.
-fn repeated_columns<F: Float>(
-    x: ArrayView2<'_, F>,
+fn repeated_columns(
+    x: FloatView<'_, Ix2>,
     schema: &Schema,
-    prepared: &Array2<F>,
+    prepared: FloatView<'_, Ix2>,
 ) -> Vec<Option<usize>> {
     let columns = &[schema.categorical_columns(), &schema.integer_columns()].concat();
-    let is_missing = |cell: &F| cell.to_f64().is_nan();
     let repeats = |after: usize, before: usize| {
         let is_category = schema.categorical_columns().contains(&before);
-        let (before, after) = (x.column(before), prepared.column(after));
-        let is_kept = |(before, after): (&F, &F)| match is_missing(before) {
-            true => is_category || is_missing(after) || after.to_f64().fract() == 0.0,
+        let pairs = || (0..x.shape()[0]).map(|row| (x.get(row, before), prepared.get(row, after)));
+        let is_kept = |(before, after): (f64, f64)| match before.is_nan() {
+            true => is_category || after.is_nan() || after.fract() == 0.0,
             false => before == after,
         };
         // A column with no values would otherwise match any.
-        before.iter().zip(after).all(is_kept)
-            && (!before.iter().all(is_missing) || after.iter().all(is_missing))
+        pairs().all(is_kept)
+            && (!pairs().all(|pair| pair.0.is_nan()) || pairs().all(|pair| pair.1.is_nan()))
     };
     let source = |after: usize| {
         let in_place = columns.iter().filter(|&&before| before == after);
@@ -198,5 +234,5 @@ fn repeated_columns<F: Float>(
             .copied()
             .find(|&before| repeats(after, before))
     };
-    (0..prepared.ncols()).map(source).collect()
+    (0..prepared.shape()[1]).map(source).collect()
 }

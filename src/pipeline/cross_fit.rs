@@ -5,16 +5,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use super::batch::{self, Batch};
 use super::model::{self, Trained};
-use super::pooled::{self, HeldOut, Pooled};
+use super::pooled::{HeldOut, Pooled};
 use super::recipe::Rebalancing;
 use super::run::Run;
 use super::steps::{LEARN, Learnt};
-use super::{Boosted, Classifier, Pipeline, Transform, alignment};
+use super::{Boosted, BoostedModel, Classifier, Pipeline, Transform, alignment};
 use crate::base::context::Context;
 use crate::base::progress::Meter;
-use crate::base::seed;
 use crate::data::{OwnedFeatures, Schema};
-use crate::learners::folds::{self, Part, Side, Splitter};
+use crate::learners::Fold;
+use crate::learners::folds::{self, Part, Side};
 use crate::{Float, Label, Result};
 
 /// The learner with its number of trees, and each part's model of that many.
@@ -44,9 +44,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         if pipeline.stopping.is_some() {
             let has_bags = matches!(pipeline.settings.rebalancing(), Some(Rebalancing::Bags(_)));
             let steps = if has_bags { 0 } else { parts.len() };
-            let rare = folds::rare_cases(parts, self.all.class_indices());
-            let (chosen, models) =
-                self.choose_trees(pipeline, (first, parts), rare, (meter, steps))?;
+            let (chosen, models) = self.choose_trees(pipeline, (first, parts), (meter, steps))?;
             tuned = pipeline.with_trees(chosen);
             // Of bags, only the first has been trained.
             if !has_bags {
@@ -97,30 +95,9 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         let Some((boosted, _)) = &pipeline.stopping else {
             return self.train(pipeline, (0, side), meter);
         };
-        let codes = self.all.class_indices();
-        let parts = [self.splits, None].into_iter().find_map(|splits| {
-            let counts = side.counts.as_ref().map(|counts| {
-                let mut all = vec![0.0; codes.len()];
-                (side.rows.iter().zip(counts)).for_each(|(&row, &count)| all[row] = count);
-                all
-            });
-            let seed = seed::derive(self.all.context().seed(), &[1, 0]);
-            let splitter = Splitter::new(
-                (splits, self.structure.as_ref()),
-                codes,
-                &self.originals,
-                (side.rows.clone(), counts),
-                seed,
-            );
-            folds::to_stop_on(splitter.folds().ok()?, codes, self.classes().len())
-        });
-        let chosen = match parts {
+        let chosen = match self.erased().stopping_parts(side) {
             None => boosted.without_folds(),
-            Some(parts) => {
-                let rare = folds::rare_cases(&parts, codes);
-                self.choose_trees(pipeline, (0, &parts), rare, (meter, 0))?
-                    .0
-            }
+            Some(parts) => self.choose_trees(pipeline, (0, &parts), (meter, 0))?.0,
         };
         self.train(&pipeline.with_trees(chosen), (0, side), meter)
     }
@@ -130,11 +107,10 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
         (first, parts): (usize, &[Part]),
-        rare: f64,
         (meter, steps): (&Meter<'_>, usize),
     ) -> Result<Chosen<M, T>> {
         let (boosted, wrap) = pipeline.stopping.as_ref().expect("the learner stops early");
-        let (mut folds, mut others) = (Vec::new(), Vec::new());
+        let (mut folds, mut all) = (Vec::new(), Vec::new());
         for (part, number) in parts.iter().zip(1 + first..) {
             let start = |mut rows: Batch<F, L>, context: &Context<'_>| {
                 let preparation = pipeline.fit_preparation(&mut rows, context)?;
@@ -142,32 +118,30 @@ impl<F: Float, L: Label> Run<'_, F, L> {
                 let training = rows.training(context.stage(LEARN))?;
                 let masses = training.masses();
                 let x = self.prepared(preparation.as_ref(), &part.test.rows)?;
-                let (codes, weights) = self.as_learnt(part, &masses);
+                let (codes, weights) = self.erased().as_learnt(part, &masses);
                 let fold = boosted.fold(&training, (&x.view(), &codes, weights))?;
-                Ok((fold, (preparation, masses)))
+                let members = Vec::new();
+                let model = Trained {
+                    preparation,
+                    members,
+                };
+                Ok((fold, Learnt { model, masses }))
             };
-            let (fold, other) =
+            let (fold, learnt) =
                 self.with_batch(&pipeline.settings, (number, &part.train), meter, start)?;
             folds.push(fold);
-            others.push(other);
+            all.push(learnt);
         }
-        let reported = AtomicUsize::new(0);
-        let context = Context::new(0).on_progress(|progress| {
-            let done = (progress.fraction() * steps as f64) as usize;
-            match meter.advance(done.saturating_sub(reported.fetch_max(done, Ordering::Relaxed))) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            }
-        });
-        let (chosen, models) = boosted.choose(folds, rare, &context)?;
-        let learnt = |(model, (preparation, masses))| Learnt {
-            model: Trained {
-                preparation,
-                members: vec![wrap(model)],
-            },
-            masses,
-        };
-        Ok((chosen, models.into_iter().zip(others).map(learnt).collect()))
+        let rare = folds::rare_cases(parts, self.all.class_indices());
+        let (chosen, models) = choose_metered(boosted, folds, rare, (meter, steps))?;
+        let mut models = models.into_iter();
+        for learnt in &mut all {
+            learnt
+                .model
+                .members
+                .push(wrap(models.next().expect("each fold has a model")));
+        }
+        Ok((chosen, all))
     }
 
     /// A copy of these input `rows`, after any preparation.
@@ -185,30 +159,22 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         let schema = Schema::unnamed(cells.ncols());
         Ok(OwnedFeatures::Dense(cells, schema))
     }
+}
 
-    /// The classes of a part's test rows, and weights that rebalance them as its training rows were
-    /// rebalanced to the masses `learnt`. A row weighs as much as all its copies.
-    fn as_learnt(&self, part: &Part, learnt: &[f64]) -> (Vec<u32>, Vec<f64>) {
-        let (codes, weights) = (self.all.class_indices(), &self.all.weights);
-        let with_copies = pooled::with_copies(weights, &self.originals);
-        let mut given = vec![0.0; learnt.len()];
-        for (at, &row) in part.train.rows.iter().enumerate() {
-            given[codes[row] as usize] += part
-                .train
-                .counts
-                .as_ref()
-                .map_or(weights.get(row), |counts| counts[at]);
+/// [`Boosted::choose`], with its progress reported as `steps` of the meter.
+fn choose_metered(
+    boosted: &Boosted,
+    folds: Vec<Fold>,
+    rare: f64,
+    (meter, steps): (&Meter<'_>, usize),
+) -> Result<(Boosted, Vec<BoostedModel>)> {
+    let reported = AtomicUsize::new(0);
+    let context = Context::new(0).on_progress(|progress| {
+        let done = (progress.fraction() * steps as f64) as usize;
+        match meter.advance(done.saturating_sub(reported.fetch_max(done, Ordering::Relaxed))) {
+            Ok(()) => ControlFlow::Continue(()),
+            Err(_) => ControlFlow::Break(()),
         }
-        let scale = given.iter().sum::<f64>() / learnt.iter().sum::<f64>();
-        let label = |(at, &row): (usize, &usize)| {
-            let weight = part
-                .test
-                .counts
-                .as_ref()
-                .map_or(with_copies[row], |counts| counts[at]);
-            let class = codes[row] as usize;
-            (codes[row], weight / given[class] * learnt[class] * scale)
-        };
-        part.test.rows.iter().enumerate().map(label).unzip()
-    }
+    });
+    boosted.choose(folds, rare, &context)
 }

@@ -214,8 +214,11 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         } = run.cross_fit(self, (0, &parts), &meter)?;
         let last_fold = Some((last, run.pool(&held_out[held_out.len() - 1..])));
         let learnt = run.train(&tuned, (0, &run.whole()), &meter)?;
-        let refitted = parts.iter().map(|part| run.score(&learnt, &part.test));
-        let held_out = alignment::to_refitted(held_out, &refitted.collect::<Result<Vec<_>>>()?)?;
+        let mut refitted = Vec::with_capacity(parts.len());
+        for part in &parts {
+            refitted.push(run.score(&learnt, &part.test)?);
+        }
+        let held_out = alignment::to_refitted(held_out, &refitted)?;
         Ok(Served {
             learnt,
             pooled: Some(run.pool(&held_out)),
@@ -275,7 +278,7 @@ fn monitor<F: Float, L: Label>(
     )
     .ok()?;
     if let Some(x) = run.all.features().dense() {
-        monitor.columns = Profile::of_columns(x, run.all.schema(), &run.rows);
+        monitor.columns = Profile::of_columns(F::erase(x), run.all.schema(), &run.rows);
     }
     Some(monitor)
 }

@@ -53,6 +53,7 @@ mod out_of_fold;
 mod pooled;
 mod recipe;
 mod run;
+mod run_rows;
 mod steps;
 
 pub use compare::{Comparison, Measure, compare, compare_multiclass};

@@ -50,7 +50,7 @@ impl<M, T> Trained<M, T> {
             }
             (None, Cells::Sparse(x)) => add_all(&|member| member.sparse_probabilities(x))?,
         }
-        Ok(memory::matrix(rows, classes, sums)? / self.members.len() as f64)
+        mean(sums, (rows, classes), self.members.len())
     }
 
     /// As [`scores`](Self::scores), for one row and two classes. It allocates nothing of its own.
@@ -94,10 +94,10 @@ pub(super) fn prepare<F: Float>(
     let prepared = step.transform(x)?;
     input::same_length((PREPARED, prepared.nrows()), ("x", x.nrows()))?;
     input::has_columns(PREPARED, prepared.ncols())?;
-    Ok(match prepared.is_standard_layout() {
-        true => prepared,
-        false => prepared.as_standard_layout().into_owned(),
-    })
+    match prepared.is_standard_layout() {
+        true => Ok(prepared),
+        false => memory::row_major(PREPARED, prepared.view()),
+    }
 }
 
 /// Scores whose columns are the sorted classes, with the columns in the order of `classes`.
@@ -112,6 +112,10 @@ pub(super) fn in_order_of<L: Label>(classes: &[L], scores: Array2<f64>) -> Array
         .map(|class| sorted.partition_point(|&other| other < class));
     let moved = scores.select(Axis(1), &Vec::from_iter(columns));
     moved.as_standard_layout().into_owned()
+}
+
+fn mean(sums: Vec<f64>, (rows, classes): (usize, usize), members: usize) -> Result<Array2<f64>> {
+    Ok(memory::matrix(rows, classes, sums)? / members as f64)
 }
 
 fn add(sums: &mut [f64], said: ArrayView2<'_, f64>, classes: usize) -> Result<()> {

@@ -115,7 +115,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         self.settings.check(&run)?;
         let mut parts = run.splitter().folds()?;
         run.keep_trainable(&mut parts)?;
-        let repeats = run.repeats(&parts);
+        let repeats = run.erased().repeats(&parts);
         let meter = run.start(parts.len() + repeats.len())?;
         let predict = |numbers: std::ops::Range<usize>| {
             let parts = &parts[numbers.clone()];

@@ -1,20 +1,20 @@
 //! One run over checked rows: training a pipeline on some of them, and scoring others.
 
-use std::ops::{ControlFlow, Range};
+use std::ops::ControlFlow;
 
 use super::batch::{self, Batch};
 use super::model::Trained;
 use super::notes::Notes;
 use super::pooled::{HeldOut, Pooled};
 use super::recipe::Settings;
+use super::run_rows::{self, RunRows};
 use super::steps::Learnt;
 use super::{Classifier, FitOptions, Pipeline, Training, Transform};
 use crate::base::context::Context;
+use crate::base::memory;
 use crate::base::progress::Meter;
-use crate::base::weights::WeightKind;
-use crate::base::{input, memory};
 use crate::data::{Features, Weighted};
-use crate::learners::folds::{self, MOST_CASES, Part, Side, Splitter};
+use crate::learners::folds::{Part, Side, Splitter};
 use crate::learners::rows;
 use crate::policy::Units;
 use crate::validation::{Split, Structure};
@@ -47,49 +47,43 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         if let Some(splits) = options.splits {
             Split::check_all(splits, len)?;
         }
-        let mut run = Self {
-            rows: (0..len).filter(|&row| all.weights.get(row) > 0.0).collect(),
-            originals: (0..len).collect(),
-            splits: options.splits,
-            structure: options.structure(len)?,
+        let structure = options.structure(len)?;
+        let (rows, originals) = run_rows::rows_and_originals(
+            &*rows::erased(all.features()),
+            all.class_indices(),
+            &all.weights,
+        )?;
+        Ok(Self {
             all,
-        };
-        match run.counts() {
-            // Counts say themselves that equal rows are separate cases.
-            Some(counts) => {
-                let expected = "a whole number of rows (other weights are `Weighted::sampled`)";
-                input::check_each("weights", counts, None, expected, |count: f64| {
-                    count.fract() == 0.0
-                })?;
-                let total = run.all.weights.total(len);
-                if total > MOST_CASES {
-                    let found = format_args!("counts of {total:e} rows");
-                    let expected = "at most 1e15 (other weights are `Weighted::sampled`)";
-                    return Err(Error::parameter("weights", found, expected));
-                }
-            }
-            None => {
-                run.originals = folds::originals(
-                    rows::erased(run.all.features()),
-                    run.all.class_indices(),
-                    &run.rows,
-                )
-            }
+            splits: options.splits,
+            structure,
+            rows,
+            originals,
+        })
+    }
+
+    /// The run without its float and label types.
+    pub(super) fn erased(&self) -> RunRows<'_> {
+        RunRows {
+            codes: self.all.class_indices(),
+            classes: self.classes().len(),
+            weights: &self.all.weights,
+            splits: self.splits,
+            structure: self.structure.as_ref(),
+            rows: &self.rows,
+            originals: &self.originals,
+            seed: self.all.seed(),
         }
-        Ok(run)
     }
 
     /// The weights, if they are counts.
     pub(super) fn counts(&self) -> Option<&[f64]> {
-        let weights = &self.all.weights;
-        weights
-            .values()
-            .filter(|_| weights.kind() == WeightKind::Counts)
+        run_rows::counts(&self.all.weights)
     }
 
     /// All the rows that take part.
     pub(super) fn whole(&self) -> Side {
-        Side::whole(self.rows.clone(), self.counts())
+        self.erased().whole()
     }
 
     pub(super) fn classes(&self) -> &[L] {
@@ -102,15 +96,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 
     pub(super) fn splitter(&self) -> Splitter<'_> {
-        let (codes, seed) = (self.all.class_indices(), self.all.context().seed());
-        let cases = (self.rows.clone(), self.counts().map(<[f64]>::to_vec));
-        Splitter::new(
-            (self.splits, self.structure.as_ref()),
-            codes,
-            &self.originals,
-            cases,
-            seed,
-        )
+        self.erased().splitter()
     }
 
     /// The groups or periods of these input `rows`, if the input has any.
@@ -120,52 +106,11 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             .map(|structure| Units::of(structure, rows))
     }
 
-    /// The positions of the parts of each repeat. One ends where a row would be tested again.
-    pub(super) fn repeats(&self, parts: &[Part]) -> Vec<Range<usize>> {
-        let (mut starts, mut last_tested) = (vec![0], vec![None; self.originals.len()]);
-        for (at, part) in parts.iter().enumerate().filter(|_| self.splits.is_some()) {
-            if (part.test.rows.iter()).any(|&row| last_tested[row] >= starts.last().copied()) {
-                starts.push(at);
-            }
-            (part.test.rows.iter()).for_each(|&row| last_tested[row] = Some(at));
-        }
-        starts.push(parts.len());
-        starts.windows(2).map(|ends| ends[0]..ends[1]).collect()
-    }
-
     /// Keeps the parts that have every class to train on, as an early period may not.
     pub(super) fn keep_trainable(&self, parts: &mut Vec<Part>) -> Result<Notes> {
-        if parts.iter().all(|part| part.test.rows.is_empty()) {
-            let found = format_args!("a list with no rows to test on");
-            let expected = "test rows that have weight and are no copies of training rows (and, to \
-                            compare for a guarantee, a split before the last)";
-            return Err(Error::parameter("splits", found, expected));
-        }
-        let (codes, classes) = (self.all.class_indices(), self.classes());
-        let untrained =
-            |part: &Part| absent_classes(&mut part.train.rows.iter(), codes, classes.len());
-        let (splits, absent_from_last) = (parts.len(), untrained(&parts[parts.len() - 1]));
-        parts.retain(|part| untrained(part).is_empty());
-        if parts.is_empty() {
-            let remedy = "the last split's training rows lack it, and no split in use has every \
-                          class to train on";
-            let class = &classes[absent_from_last[0]];
-            return Err(Error::missing_class("splits", class, remedy));
-        }
-        let mut tested = parts.iter().flat_map(|part| &part.test.rows);
-        let untested = absent_classes(&mut tested, codes, classes.len());
-        if classes.len() - untested.len() < 2 {
-            let remedy = "some of its rows must be held out, so it needs at least two that differ";
-            let class = &classes[untested[0]];
-            return Err(Error::missing_class("splits", class, remedy));
-        }
-        let is_copy = |&(row, &original): &(usize, &usize)| row != original;
-        Ok(Notes {
-            copies: self.originals.iter().enumerate().filter(is_copy).count(),
-            splits,
-            skipped_splits: splits - parts.len(),
-            backtest: Vec::new(),
-        })
+        let missing =
+            |class: usize, remedy| Error::missing_class("splits", &self.classes()[class], remedy);
+        self.erased().keep_trainable(parts, &missing)
     }
 
     /// Reports the start of `steps` steps, such as fits.
@@ -193,57 +138,20 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         meter: &Meter<'_>,
         task: impl FnOnce(Batch<F, L>, &Context<'_>) -> Result<R>,
     ) -> Result<R> {
-        // The steps count in units of their own, so their reports serve only to cancel.
-        let seed = self.all.context().stage(2 + number).seed();
-        let context = Context::new(seed).on_progress(|_| match meter.advance(0) {
-            Ok(()) => ControlFlow::Continue(()),
-            Err(_) => ControlFlow::Break(()),
-        });
+        let context = cancelling_context(self.all.context().stage(2 + number).seed(), meter);
         let result = task(self.batch(settings, side)?, &context);
         // A learner may wrap the error that told it to stop.
         meter.check()?;
-        result.map_err(|error| self.explain(error, side))
+        result.map_err(|error| self.erased().explain(error, side))
     }
 
     fn batch(&self, settings: &Settings<'_, F, L>, side: &Side) -> Result<Batch<F, L>> {
-        let is_repeated = side.counts.is_some() && settings.counts_rows();
-        let repeated = is_repeated.then(|| side.repeated(self.all.features().width()));
-        let repeated = repeated.transpose()?;
-        let Side { rows, counts } = repeated.as_ref().unwrap_or(side);
-        let sampled = || {
-            self.all
-                .weights()
-                .filter(|_| !is_repeated)
-                .map(|all| rows.iter().map(|&row| all[row]).collect())
-        };
-        let (all, weights) = (
-            (self.all.features(), self.all.y()),
-            counts.clone().or_else(sampled),
-        );
-        let mut batch = Batch::gather(all, rows, weights, counts.is_some())?;
-        if let Some(Structure::Groups(groups)) = &self.structure {
-            batch.units = rows.iter().map(|&row| groups[row] as usize).collect();
-        } else if !is_repeated {
-            batch.units = rows.iter().map(|&row| self.originals[row]).collect();
-        }
-        Ok(batch)
-    }
-
-    /// Restates an error about one side for a caller who knows only the whole input.
-    fn explain(&self, mut error: Error, side: &Side) -> Error {
-        let is_part = *side != self.whole();
-        match &mut error {
-            Error::ClassTooSmall { remedy, .. } if is_part => {
-                *remedy = "that counts one training fold, without the rows held out from it, so \
-                           lower that option or label more rows";
-            }
-            Error::UnreachableTarget { remedy, .. } if is_part => {
-                *remedy = "that counts one training fold, without the rows held out from it, so \
-                           give a target that the sampler can reach from there, such as a ratio";
-            }
-            _ => {}
-        }
-        error
+        let (x, repeat) = (self.all.features(), settings.counts_rows());
+        Batch::gather(
+            x,
+            self.all.y(),
+            self.erased().provenance(side, repeat, x.width())?,
+        )
     }
 
     /// What a model says about one side of a split.
@@ -268,13 +176,10 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 }
 
-/// The codes below `classes` that none of `rows` has.
-fn absent_classes(
-    rows: &mut dyn Iterator<Item = &usize>,
-    codes: &[u32],
-    classes: usize,
-) -> Vec<usize> {
-    let mut seen = vec![false; classes];
-    rows.for_each(|&row| seen[codes[row] as usize] = true);
-    (0..classes).filter(|&class| !seen[class]).collect()
+/// The context of one fit. Its steps count in units of their own, so their reports serve only to cancel.
+fn cancelling_context<'m>(seed: u64, meter: &'m Meter<'_>) -> Context<'m> {
+    Context::new(seed).on_progress(|_| match meter.advance(0) {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(_) => ControlFlow::Break(()),
+    })
 }

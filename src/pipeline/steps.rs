@@ -133,7 +133,11 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         context: &Context<'_>,
     ) -> Result<Learnt<Vec<M>>> {
         let bags = bags.draw(&rows.y, context.stage(REBALANCE).seed())?;
-        let members = Mutex::new(Vec::from_iter((0..bags.len()).map(|_| None)));
+        let mut members = Vec::with_capacity(bags.len());
+        for _ in 0..bags.len() {
+            members.push(None);
+        }
+        let members = Mutex::new(members);
         parallel::try_in_order(bags.len() as u64, |member| {
             context.report(Progress::new(member, bags.len() as u64))?;
             let member = member as usize;
@@ -148,11 +152,10 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
             masses: vec![0.0; classes.len()],
         };
         let members = members.into_inner().expect("storing cannot panic");
-        for Learnt { model, masses } in members.into_iter().flatten() {
-            all.model.extend(model);
-            // Each member counts alike in the mean, whatever its rows weigh.
-            let total: f64 = masses.iter().sum();
-            (all.masses.iter_mut().zip(masses)).for_each(|(sum, mass)| *sum += mass / total);
+        for member in members {
+            let Learnt { mut model, masses } = member.expect("every bag was trained");
+            all.model.append(&mut model);
+            add_shares(&mut all.masses, &masses);
         }
         Ok(all)
     }
@@ -160,6 +163,12 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
 
 fn weigh<F: Float, L: Label>(mut rows: Batch<F, L>, by: &ClassWeights<L>) -> Result<Batch<F, L>> {
     let weights = by.sample_weights(rows.labels())?;
-    rows.reweigh(weights.to_vec());
+    rows.reweigh(weights.view());
     Ok(rows)
+}
+
+/// Each member counts alike in the mean, whatever its rows weigh.
+fn add_shares(sums: &mut [f64], masses: &[f64]) {
+    let total: f64 = masses.iter().sum();
+    (sums.iter_mut().zip(masses)).for_each(|(sum, mass)| *sum += mass / total);
 }

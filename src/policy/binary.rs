@@ -366,10 +366,26 @@ pub(crate) fn find_positive<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
 
 impl<L: Label> fmt::Display for Policy<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [positive, negative] =
-            [self.positive, 1 - self.positive].map(|class| name(&self.classes()[class]));
+        let (classes, at) = (self.classes(), self.positive);
+        let prevalences = [self.source.shares()[at], self.prevalence.shares()[at]];
+        self.steps.describe(
+            f,
+            [&name(&classes[at]), &name(&classes[1 - at])],
+            prevalences,
+        )
+    }
+}
+
+impl Steps {
+    /// `prevalences` has the positive class's share where the scores are true, and in service.
+    fn describe(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        [positive, negative]: [&str; 2],
+        prevalences: [f64; 2],
+    ) -> fmt::Result {
         write!(f, "flags {positive} against {negative} from a ")?;
-        match self.steps.cut {
+        match self.cut {
             Cut::Costs(costs) => {
                 let (alarm, miss) = (costs.false_positive(), costs.false_negative());
                 writeln!(f, "probability of {}", table::number(f, costs.threshold()))?;
@@ -406,10 +422,9 @@ impl<L: Label> fmt::Display for Policy<L> {
                 )?;
             }
         }
-        let [from, to] = [&self.source, &self.prevalence]
-            .map(|mix| table::number(f, mix.shares()[self.positive]));
+        let [from, to] = prevalences.map(|share| table::number(f, share));
         write!(f, "gives probabilities for a prevalence of {to}, ")?;
-        match (&self.steps.calibration, self.steps.shift == 0.0) {
+        match (&self.calibration, self.shift == 0.0) {
             (Some(_), true) => write!(f, "calibrated there"),
             (Some(_), false) => write!(f, "calibrated at {from}"),
             (None, true) => write!(f, "as the model does"),

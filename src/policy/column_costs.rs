@@ -5,7 +5,8 @@ use ndarray::Array1;
 use crate::base::error::name;
 use crate::base::weights::Weights;
 use crate::cost::{BinaryCosts, FalseNegative, FalsePositive, MAX_COST, RowCosts};
-use crate::data::{Cells, Features, Schema};
+use crate::data::{Features, Schema};
+use crate::learners::rows::{self, AnyRows};
 use crate::{Error, Float, Result};
 
 /// A [`Rule`](super::Rule) under which each row has its own costs: a fixed part, and a part for each
@@ -136,17 +137,22 @@ impl ColumnCosts {
         x: &Features<'_, F>,
         weights: &Weights<'_>,
     ) -> Result<Stakes> {
-        let position = self.position(x.schema())?;
-        let amount = |row: usize| match &x.cells {
-            _ if weights.get(row) == 0.0 => 0.0,
-            Cells::Dense(x) => x[[row, position]].to_f64(),
-            Cells::Sparse(x) => {
-                let (columns, values) = x.row(row);
-                (columns.binary_search(&position)).map_or(0.0, |at| values[at].to_f64())
-            }
-        };
+        self.of_amounts(&*rows::erased(x), x.schema(), weights)
+    }
+
+    fn of_amounts(
+        &self,
+        x: &dyn AnyRows,
+        schema: &Schema,
+        weights: &Weights<'_>,
+    ) -> Result<Stakes> {
+        let position = self.position(schema)?;
         let costs = |row| {
-            let amount = amount(row);
+            let mut amount = [0.0];
+            if weights.get(row) > 0.0 {
+                x.copy(position, &[row], &mut amount);
+            }
+            let [amount] = amount;
             let costs = [0, 1].map(|error| self.fixed[error] + self.per_unit[error] * amount);
             if amount >= 0.0 && costs.iter().all(|&cost| cost <= MAX_COST) {
                 return Ok(costs);
@@ -159,7 +165,7 @@ impl ColumnCosts {
                 "has {found} in row {row}: the costs need a number from 0 up, which keeps them \
                  within 1e300"
             );
-            let name = x.schema().names().nth(position);
+            let name = schema.names().nth(position);
             Err(Error::column(
                 &name.map_or(position.to_string(), String::from),
                 problem,

@@ -55,8 +55,11 @@ fn check_shares<L: Label>(prevalence: &Prevalence<L>) -> Result<()> {
 ///
 /// A class with none counts as half the smallest other, since a share of 0 would rule it out.
 pub(crate) fn mix<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
+    Prevalence::from_masses(classes.to_vec(), above_zero(masses))
+}
+
+fn above_zero(masses: &[f64]) -> Vec<f64> {
     let present = masses.iter().copied().filter(|&mass| mass > 0.0);
     let least = present.fold(f64::INFINITY, f64::min) / 2.0;
-    let masses = masses.iter().map(|mass| mass.max(least));
-    Prevalence::from_masses(classes.to_vec(), masses.collect())
+    masses.iter().map(|mass| mass.max(least)).collect()
 }

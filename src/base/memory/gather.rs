@@ -45,6 +45,11 @@ pub(crate) fn gather_features<F: Float>(
     gather_floats(what, &F::erase(x), Some(rows)).map(AnyMatrix::typed)
 }
 
+/// A row-major copy of `x`, by code that is compiled once.
+pub(crate) fn row_major<F: Float>(what: &'static str, x: ArrayView2<'_, F>) -> Result<Array2<F>> {
+    gather_floats(what, &F::erase(x), None).map(AnyMatrix::typed)
+}
+
 /// The `rows` of `x`, or all of them.
 pub(crate) fn gather_floats(
     what: &'static str,

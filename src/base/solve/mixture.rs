@@ -4,8 +4,8 @@ use super::{Quadratic, dot, with_diagonal};
 
 /// The shares whose mixture of the rows of `components` is nearest to `observed` by least squares.
 ///
-/// With a `ridge` of 0 the result is `None` unless it is unique. A small one picks among equals
-/// what is nearest to the shares `origin`.
+/// With a `ridge` of 0 the result is `None` unless it is unique. A small ridge picks, among equally
+/// good results, the one nearest to the shares `origin`.
 pub(crate) fn nearest_mixture(
     components: &[f64],
     observed: &[f64],

@@ -5,7 +5,7 @@ use super::{Cholesky, dot};
 /// A quadratic's curvature along the steps that move only some variables and keep their sum.
 #[derive(Debug)]
 pub(crate) struct Face {
-    /// The variable that takes up what the others gain or lose.
+    /// The variable that absorbs the changes of the others, to keep the sum.
     pivot: usize,
     others: Vec<usize>,
     factor: Cholesky,
@@ -20,7 +20,7 @@ impl Face {
         let size = free.len();
         let at = |i: usize, j: usize| hessian[i * size + j];
         let mut others: Vec<usize> = (0..size).filter(|&i| free[i]).collect();
-        // The pivot's curvature is added to every entry, so the least hides the least.
+        // The pivot's curvature is added to every entry, so the smallest loses the fewest digits.
         let pivot = *others
             .iter()
             .min_by(|&&i, &&j| at(i, i).total_cmp(&at(j, j)))?;

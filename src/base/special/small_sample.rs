@@ -1,6 +1,7 @@
-//! What a normal interval needs on top when it rests on few rows.
+//! Small-sample corrections to normal confidence intervals.
 
-/// The factor on `z` deviations of a mean of `size` rows, where the variance was taken over `size`.
+/// The factor that widens an interval of `z` standard errors around a mean of `size` rows, whose
+/// variance was computed with the divisor `size`.
 ///
 /// It stands for √(n / (n − 1)) times Student's t over z. At the 95% level it is within 1% of that
 /// from 5 rows on.
@@ -8,8 +9,8 @@ pub(crate) fn widening(z: f64, size: f64) -> f64 {
     1.0 + (z * z + 3.0) / (4.0 * (size - 2.0).max(0.25))
 }
 
-/// The share of a class that can be of a kind which none of `size` rows is: the upper end of
-/// Wilson's interval for a count of 0.
+/// The upper limit of Wilson's interval for a count of 0 in `size` rows: how common a kind of row
+/// can be without appearing in the sample.
 pub(crate) fn unseen_share(z: f64, size: f64) -> f64 {
     z * z / (size + z * z)
 }

@@ -1,4 +1,5 @@
-//! Numbers that text formats would spoil. The two types differ only in how they are written.
+//! Numbers that text formats would round or reject. The two types differ only in how they are
+//! written.
 
 use std::fmt;
 
@@ -24,8 +25,8 @@ impl Serialize for Exact {
 
 impl<'de> Deserialize<'de> for Exact {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // The claim shows only that the format can say what comes next: the buffer behind
-        // `#[serde(tag)]` makes it for binary formats too.
+        // `is_human_readable` shows only that the format is self-describing: the buffer behind
+        // `#[serde(tag)]` returns true for binary formats too.
         let value = if deserializer.is_human_readable() {
             deserializer.deserialize_any(Number)?
         } else {

@@ -27,8 +27,8 @@ use serde::{Deserialize, Deserializer};
 ///
 /// The struct gains a first field, `version: u32`. A marked field of type `T` becomes an
 /// `Option<T>`, which is `Some` in the versions that have it. The fields of a released version keep
-/// their order. Unknown fields are refused, and so are missing ones but for an `Option`, because
-/// TOML leaves out `None`.
+/// their order. An unknown field is an error, and so is a missing field unless it is an `Option`,
+/// because TOML leaves out `None`.
 macro_rules! versioned {
     (
         $(#[doc = $doc:literal])*
@@ -253,7 +253,7 @@ struct Map<A> {
     layout: &'static Layout,
     version: Option<u32>,
     seen: Vec<&'static str>,
-    /// The first key that no version has. It is refused last, as the version may explain it.
+    /// The first key that no version has. Its error comes last, as the version may explain it.
     unknown: Option<String>,
     entries: A,
 }
@@ -307,7 +307,7 @@ impl<'de, A: MapAccess<'de>> Reader<'de> for Map<A> {
     }
 }
 
-/// No format can be read on after an error, so a version that comes later stays unknown.
+/// No format can continue after an error, so a version that comes later stays unknown.
 fn maybe_newer<E: de::Error>(error: E) -> E {
     let message = error.to_string();
     if message.contains(NEWER) {

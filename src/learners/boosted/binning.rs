@@ -4,22 +4,22 @@ use std::collections::HashMap;
 
 use super::cases::{Cases, WORKSPACE};
 use super::cuts::{MOST_CUTS, between, cuts};
-use super::feature::{Bins, Feature, Layout, Levels, MISSING};
+use super::feature::{Bins, Feature, FeatureSet, Levels, MISSING};
 use super::rates;
 use crate::Result;
 use crate::base::seed::Stream;
 use crate::base::{memory, order, parallel};
 use crate::learners::folds;
 
-/// Beside them there are bins for a missing level and an unseen one.
+/// The most levels that get a bin each. Two more bins are for missing values and unseen levels.
 const MOST_LEVELS: usize = 254;
-/// The rows that cuts are placed by.
+/// The number of rows sampled to place the cuts.
 const SAMPLE: usize = 50_000;
 
 /// The features of the training rows.
 pub(super) struct Binning {
-    pub(super) layout: Layout,
-    /// The features whose training rows have other bins than served rows would, with those bins.
+    pub(super) layout: FeatureSet,
+    /// The features whose training rows get out-of-fold bins, with those bins.
     pub(super) overrides: Vec<(usize, Vec<u8>)>,
 }
 
@@ -36,7 +36,7 @@ impl Binning {
             features.push(feature);
         }
         Ok(Self {
-            layout: Layout::new(features),
+            layout: FeatureSet::new(features),
             overrides,
         })
     }
@@ -54,7 +54,7 @@ fn of_dense(cases: &Cases<'_>, one_row: f64, seed: u64) -> Result<Vec<Found>> {
     })?;
     let all = Vec::from_iter(all.into_iter().flatten());
 
-    let has_many = |column: &Column| matches!(column, Column::ManyLevels);
+    let has_many = |column: &ColumnBinning| matches!(column, ColumnBinning::ManyLevels);
     let originals = (cases.units.is_none() && cases.counts().is_none() && all.iter().any(has_many))
         .then(|| folds::originals(cases.x, cases.codes, cases.rows));
     let cases = &Cases {
@@ -64,9 +64,9 @@ fn of_dense(cases: &Cases<'_>, one_row: f64, seed: u64) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for (column, kind) in all.into_iter().enumerate() {
         match kind {
-            Column::Constant => {}
-            Column::Binned(bins) => found.push((Feature { column, bins }, None)),
-            Column::ManyLevels => {
+            ColumnBinning::Constant => {}
+            ColumnBinning::Binned(bins) => found.push((Feature { column, bins }, None)),
+            ColumnBinning::ManyLevels => {
                 let (codes, levels) = levels(cases, column)?;
                 for (levels, trained) in rates::bin_levels(cases, (&codes, &levels), one_row, seed)?
                 {
@@ -85,28 +85,28 @@ fn of_dense(cases: &Cases<'_>, one_row: f64, seed: u64) -> Result<Vec<Found>> {
 }
 
 /// What a dense column turns out to be, before any label is read.
-enum Column {
+enum ColumnBinning {
     Constant,
     Binned(Bins),
     ManyLevels,
 }
 
-fn of_column(cases: &Cases<'_>, sample: &[usize], column: usize) -> Result<Column> {
+fn of_column(cases: &Cases<'_>, sample: &[usize], column: usize) -> Result<ColumnBinning> {
     if cases.categorical.binary_search(&column).is_err() {
         let mut cells = memory::filled(WORKSPACE, sample.len(), 0.0)?;
         cases.x.copy(column, sample, &mut cells);
         cells.retain(|cell| !cell.is_nan());
         let is_partly_missing = !cells.is_empty() && cells.len() < sample.len();
         return Ok(match cuts(&mut cells, MOST_CUTS, cases.x.precision()) {
-            cuts if cuts.is_empty() && !is_partly_missing => Column::Constant,
-            cuts => Column::Binned(Bins::Numbers(cuts)),
+            cuts if cuts.is_empty() && !is_partly_missing => ColumnBinning::Constant,
+            cuts => ColumnBinning::Binned(Bins::Numbers(cuts)),
         });
     }
     let (codes, _) = levels(cases, column)?;
     if codes.len() > MOST_LEVELS {
-        return Ok(Column::ManyLevels);
+        return Ok(ColumnBinning::ManyLevels);
     }
-    Ok(Column::Binned(Bins::Levels(Levels {
+    Ok(ColumnBinning::Binned(Bins::Levels(Levels {
         bins: (1..=codes.len() as u8).collect(),
         missing: MISSING,
         other: codes.len() as u8 + 1,
@@ -129,8 +129,8 @@ fn sample(cases: &Cases<'_>, seed: u64) -> Vec<usize> {
     cases.rows.iter().copied().filter(is_drawn).collect()
 }
 
-/// A column's distinct codes, ascending, and each row's position among them. That of a missing
-/// value is the one past the last.
+/// A column's distinct codes, ascending, and each row's position among them. A missing value gets
+/// the position after the last code.
 fn levels(cases: &Cases<'_>, column: usize) -> Result<(Vec<f64>, Vec<u32>)> {
     const UNSET: u32 = u32::MAX;
     let (mut codes, mut levels) = (

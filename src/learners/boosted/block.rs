@@ -1,42 +1,42 @@
 //! The bins of a few rows, laid out for routing them through a tree.
 
-use super::feature::{Bins, Layout};
+use super::feature::{Bins, FeatureSet};
 use crate::learners::rows::AnyRows;
 
 /// The rows in a full block. A position in it is a `u8`.
 pub(super) const ROWS: usize = 256;
 
 /// One value for each row of a block.
-pub(super) type Column = [u8; ROWS];
+pub(super) type BinColumn = [u8; ROWS];
 
 #[derive(Debug)]
-pub(super) enum Block {
+pub(super) enum BinBlock {
     /// One for each feature.
-    Dense(Vec<Column>),
-    Sparse(Stored),
+    Dense(Vec<BinColumn>),
+    Sparse(SparseBins),
 }
 
 /// The cells that sparse rows store.
 #[derive(Debug)]
-pub(super) struct Stored {
-    by_row: Vec<Cell>,
+pub(super) struct SparseBins {
+    by_row: Vec<SparseBin>,
     /// Where each row starts in `by_row`, and where the last ends.
     starts: Vec<usize>,
-    by_feature: Vec<Cell>,
+    by_feature: Vec<SparseBin>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Cell {
+pub(super) struct SparseBin {
     pub(super) feature: u32,
     row: u8,
     pub(super) bin: u8,
 }
 
-impl Block {
+impl BinBlock {
     /// Bins at most [`ROWS`] `rows` of `x`.
-    pub(super) fn new(layout: &Layout, x: &dyn AnyRows, rows: &[usize]) -> Self {
+    pub(super) fn new(layout: &FeatureSet, x: &dyn AnyRows, rows: &[usize]) -> Self {
         if x.is_sparse() {
-            return Self::Sparse(Stored::new(layout, x, rows));
+            return Self::Sparse(SparseBins::new(layout, x, rows));
         }
         let (mut cells, mut columns) = ([0.0; ROWS], vec![[0; ROWS]; layout.features.len()]);
         for (feature, column) in layout.features.iter().zip(&mut columns) {
@@ -55,13 +55,13 @@ impl Block {
     #[inline]
     pub(super) fn column<'a>(
         &'a self,
-        layout: &Layout,
+        layout: &FeatureSet,
         feature: usize,
-        scratch: &'a mut Column,
-    ) -> &'a Column {
+        scratch: &'a mut BinColumn,
+    ) -> &'a BinColumn {
         match self {
             Self::Dense(columns) => &columns[feature],
-            Self::Sparse(Stored { by_feature, .. }) => {
+            Self::Sparse(SparseBins { by_feature, .. }) => {
                 scratch.fill(layout.zeros[feature]);
                 let first = by_feature.partition_point(|cell| (cell.feature as usize) < feature);
                 let cells = by_feature[first..].iter();
@@ -74,16 +74,20 @@ impl Block {
     }
 }
 
-impl Stored {
-    fn new(layout: &Layout, x: &dyn AnyRows, rows: &[usize]) -> Self {
+impl SparseBins {
+    fn new(layout: &FeatureSet, x: &dyn AnyRows, rows: &[usize]) -> Self {
         let (mut by_row, mut starts) = (Vec::new(), vec![0]);
         for (at, &row) in rows.iter().enumerate() {
             x.each_stored(row, &mut |column, cell| {
-                by_row.extend(layout.of_column(column).map(|(position, feature)| Cell {
-                    feature: position as u32,
-                    row: at as u8,
-                    bin: feature.bins.of(cell),
-                }));
+                by_row.extend(
+                    layout
+                        .of_column(column)
+                        .map(|(position, feature)| SparseBin {
+                            feature: position as u32,
+                            row: at as u8,
+                            bin: feature.bins.of(cell),
+                        }),
+                );
             });
             starts.push(by_row.len());
         }
@@ -97,7 +101,7 @@ impl Stored {
     }
 
     /// The cells of one row, in the order of their features.
-    pub(super) fn row(&self, row: usize) -> &[Cell] {
+    pub(super) fn row(&self, row: usize) -> &[SparseBin] {
         &self.by_row[self.starts[row]..self.starts[row + 1]]
     }
 }

@@ -1,15 +1,15 @@
 //! One model in training: the rounds that add its trees.
 
 use super::binning::Binning;
-use super::block::{Block, ROWS};
+use super::block::{BinBlock, ROWS};
 use super::cases::Cases;
-use super::draw::Draw;
-use super::feature::Layout;
+use super::draw::RowSampler;
+use super::feature::FeatureSet;
 use super::grow::{Grower, Inputs};
 use super::model::BoostedModel;
-use super::options::Settings;
-use super::sample::{Sample, Slots};
-use super::scored::{Scored, View};
+use super::options::TreeOptions;
+use super::sample::{Slots, TreeSample};
+use super::scored::{Scored, ScoredBlock};
 use super::tree::Tree;
 use crate::base::float::{self, sigmoid};
 use crate::base::seed::{self, Stream};
@@ -17,35 +17,35 @@ use crate::{Error, Result};
 
 /// A sum of rounded derivatives has 31 bits.
 const MOST_ROWS: usize = 1_000_000_000;
-/// A row's chance is this many times its gradient's size, so a tree sees every rare row that is not
-/// yet fitted and about this many common ones for each.
+/// A row's sampling probability is this many times the magnitude of its gradient, so a tree sees
+/// every rare row that is not yet fitted and about this many common ones for each.
 const DRAWS: f64 = 8.0;
-/// The chances are raised until they add up to this.
+/// The sampling probabilities are raised until this many rows are expected.
 const LEAST_DRAWN: f64 = 500.0;
 /// No intercept is further from 0.
 const MOST_LOGIT: f64 = 1e4;
 
 #[derive(Debug)]
 pub(super) struct Booster {
-    settings: Settings,
+    settings: TreeOptions,
     ncols: usize,
-    layout: Layout,
+    layout: FeatureSet,
     intercepts: Vec<f64>,
     trees: Vec<Tree>,
     /// For each tree, the gain of each split.
     gains: Vec<Vec<f64>>,
     training: Scored,
-    /// The rows that a weight of 1 in `training` counts as.
+    /// The effective number of rows that a weight of 1 in `training` stands for.
     evidence: f64,
     /// For each output, the sum of the gradients' sizes in the last round.
     sizes: Vec<f64>,
-    sample: Sample,
+    sample: TreeSample,
     grower: Grower,
     seed: u64,
 }
 
 impl Booster {
-    pub(super) fn new(cases: &Cases<'_>, settings: &Settings, seed: u64) -> Result<Self> {
+    pub(super) fn new(cases: &Cases<'_>, settings: &TreeOptions, seed: u64) -> Result<Self> {
         if cases.rows.len() > MOST_ROWS {
             let rows = cases.rows.len();
             let found = format_args!("{rows} rows");
@@ -59,7 +59,7 @@ impl Booster {
         for (feature, bins) in overrides {
             sizes[feature] = sizes[feature].max(1 + usize::from(*bins.iter().max().unwrap_or(&0)));
             for (block, bins) in training.blocks.iter_mut().zip(bins.chunks(ROWS)) {
-                if let Block::Dense(columns) = block {
+                if let BinBlock::Dense(columns) = block {
                     columns[feature][..bins.len()].copy_from_slice(bins);
                 }
             }
@@ -67,7 +67,7 @@ impl Booster {
         Ok(Self {
             settings: *settings,
             ncols: cases.x.ncols(),
-            // Past this a penalty is nothing, and squares could overflow.
+            // Beyond this the penalty is negligible, and squares could overflow.
             evidence: (training.heaviest / one_row).min(1e30),
             grower: Grower::new(Slots::new(sizes.into_iter(), cases.x.is_sparse())),
             sizes: vec![f64::INFINITY; intercepts.len()],
@@ -76,7 +76,7 @@ impl Booster {
             trees: Vec::new(),
             gains: Vec::new(),
             training,
-            sample: Sample::new(),
+            sample: TreeSample::new(),
             seed,
         })
     }
@@ -93,8 +93,9 @@ impl Booster {
             false => f32::INFINITY,
         };
         let factors = Vec::from_iter(self.sizes.iter().map(factor));
-        let start = |task: usize| Draw::new(outputs, Stream::new(seed, &[1, task]));
-        let visit = |draw: &mut Draw, view: View<'_>| draw.add(&settings.loss, &factors, view);
+        let start = |task: usize| RowSampler::new(outputs, Stream::new(seed, &[1, task]));
+        let visit =
+            |draw: &mut RowSampler, view: ScoredBlock<'_>| draw.add(&settings.loss, &factors, view);
         let draws = self
             .training
             .update((&self.trees, &self.layout), start, visit);
@@ -123,14 +124,14 @@ impl Booster {
         Ok(())
     }
 
-    /// Bins rows that it is not trained on.
+    /// Bins held-out rows.
     pub(super) fn hold_out(&self, cases: &Cases<'_>) -> Result<Scored> {
         Scored::new(cases, &self.layout, &self.intercepts)
     }
 
     /// The weighted sum of the losses of `held_out` rows under the trees so far.
     pub(super) fn loss(&self, held_out: &mut Scored) -> f64 {
-        let visit = |sum: &mut f64, view: View<'_>| {
+        let visit = |sum: &mut f64, view: ScoredBlock<'_>| {
             *sum += self
                 .settings
                 .loss
@@ -157,7 +158,8 @@ impl Booster {
     }
 }
 
-/// The logits at which the expected weight of each class is the observed, offsets included.
+/// The logits at which the expected weight of each class equals its observed weight, offsets
+/// included.
 fn intercepts(cases: &Cases<'_>) -> Vec<f64> {
     let masses = cases.masses();
     let mut logits = Vec::from_iter(masses.iter().map(|mass| mass.max(f64::MIN_POSITIVE).ln()));

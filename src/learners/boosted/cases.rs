@@ -19,7 +19,8 @@ pub(super) struct Cases<'a> {
     pub(super) codes: &'a [u32],
     /// For every row of `x`, what is added to the logit of one class.
     pub(super) offsets: Option<(usize, &'a [f64])>,
-    /// For every row of `x`, a number that it shares with the rows that it is not independent of.
+    /// For every row of `x`, the id of its unit: rows in one unit, such as duplicates or a group,
+    /// are not independent.
     pub(super) units: Option<&'a [usize]>,
     /// The rows that take part. None weighs 0.
     pub(super) rows: &'a [usize],
@@ -32,7 +33,7 @@ impl Cases<'_> {
         if self.classes == 2 { 1 } else { self.classes }
     }
 
-    /// The weights, if they are numbers of cases. Equal rows are then no copies.
+    /// The weights, if they are numbers of cases. Equal rows are then not treated as duplicates.
     pub(super) fn counts(&self) -> Option<&[f64]> {
         let weights = self.weights.values();
         weights.filter(|all| self.weights.kind() == WeightKind::Counts && folds::can_deal(all))

@@ -2,15 +2,15 @@
 
 use super::block::ROWS;
 use super::sample::Drawn;
-use super::scored::View;
+use super::scored::ScoredBlock;
 use crate::base::seed::Stream;
 use crate::weighting::Loss;
 
-/// A chance of 1, as an integer.
+/// A probability of 1, as an integer.
 const CERTAIN: u32 = 1 << 24;
 
 /// What one task draws for each output.
-pub(super) struct Draw {
+pub(super) struct RowSampler {
     pub(super) rows: Vec<Vec<Drawn>>,
     /// The sum of the gradients' sizes over all its rows.
     pub(super) sizes: Vec<f64>,
@@ -18,7 +18,7 @@ pub(super) struct Draw {
     stream: Stream,
 }
 
-impl Draw {
+impl RowSampler {
     pub(super) fn new(outputs: usize, stream: Stream) -> Self {
         Self {
             rows: vec![Vec::new(); outputs],
@@ -28,9 +28,9 @@ impl Draw {
         }
     }
 
-    /// Draws each row with a chance of `factors` times its gradient's size, or 1 if that is less.
-    /// The draw is systematic, so the sample has nearly its expected size in every block.
-    pub(super) fn add(&mut self, loss: &Loss, factors: &[f32], view: View<'_>) {
+    /// Draws each row with a probability of `factors` times the magnitude of its gradient, capped
+    /// at 1. The sampling is systematic, so the sample has nearly its expected size in every block.
+    pub(super) fn add(&mut self, loss: &Loss, factors: &[f32], view: ScoredBlock<'_>) {
         loss.derive_block(view.logits, view.codes, &mut self.derivatives);
         for (output, [gradients, hessians]) in self.derivatives.iter_mut().enumerate() {
             let (mut chances, mut sizes) = ([0_u32; ROWS], [0.0_f32; ROWS]);

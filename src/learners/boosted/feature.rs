@@ -12,7 +12,7 @@ pub(super) struct Feature {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Bins {
-    /// Up to 254 ascending cuts. A number's bin is 1 more than the cuts below it.
+    /// Up to 254 ascending cuts. A value's bin is 1 plus the number of cuts below it.
     Numbers(Vec<f64>),
     Levels(Levels),
 }
@@ -59,7 +59,7 @@ impl Bins {
         }
     }
 
-    /// How many there are, empty ones included.
+    /// The number of bins, including empty ones.
     pub(super) fn len(&self) -> usize {
         match self {
             Self::Numbers(cuts) => cuts.len() + 2,
@@ -77,13 +77,13 @@ impl Bins {
 
 /// The features of a model, in the order of their columns.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Layout {
+pub(super) struct FeatureSet {
     pub(super) features: Vec<Feature>,
     /// Each feature's bin for a cell that a sparse row leaves out.
     pub(super) zeros: Vec<u8>,
 }
 
-impl Layout {
+impl FeatureSet {
     pub(super) fn new(features: Vec<Feature>) -> Self {
         let zeros = features
             .iter()

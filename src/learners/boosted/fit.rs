@@ -19,7 +19,7 @@ use crate::{Float, Label, Result};
 
 /// The learning rate for a given number of trees.
 const FIXED_RATE: f64 = 0.1;
-/// Where no class can be held out, there are this many trees.
+/// The number of trees when no rare row can be held out for early stopping.
 const WITHOUT_FOLDS: usize = 30;
 
 impl Boosted {
@@ -28,8 +28,8 @@ impl Boosted {
     ///
     /// # Errors
     ///
-    /// As `fit`, and if `positive` is no class of the rows, or `offsets` is not one number from
-    /// −1000 to 1000 for each.
+    /// As `fit`, and if `positive` is not a class of the rows, or `offsets` does not have one
+    /// number from −1000 to 1000 for each row.
     #[doc(alias("init_score", "base_margin"))]
     pub fn fit_with_offsets<'a, F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
@@ -60,12 +60,12 @@ impl Boosted {
         self.settings()?;
         let (rows, weights) = all.weighted_rows()?;
         task(Cases {
-            x: rows::erased(all.features()),
+            x: &*rows::erased(all.features()),
             categorical: &all.categories_with(&self.categorical)?,
             classes: all.classes().len(),
             codes: all.class_indices(),
             offsets: None,
-            units: all.units.as_deref(),
+            units: all.units.map(first_of_each_unit).as_deref(),
             rows: &rows,
             weights: &weights,
         })
@@ -93,7 +93,8 @@ impl Boosted {
         Ok(booster.into_model(rounds))
     }
 
-    /// Chooses on stratified folds of `cases`, whose weights are these `counts` if any.
+    /// Chooses the number of trees on stratified folds of `cases`, whose weights are these `counts`
+    /// if any.
     fn choose_alone(
         &self,
         cases: &Cases<'_>,
@@ -101,11 +102,6 @@ impl Boosted {
         context: &Context<'_>,
     ) -> Result<Self> {
         let len = cases.codes.len();
-        let by_row = |values: &[f64]| {
-            let mut all = vec![0.0; len];
-            (cases.rows.iter().zip(values)).for_each(|(&row, &value)| all[row] = value);
-            all
-        };
         let own: Vec<usize>;
         let units = match cases.units.filter(|_| counts.is_none()) {
             Some(units) => units,
@@ -114,7 +110,10 @@ impl Boosted {
                 &own
             }
         };
-        let taking_part = (cases.rows.to_vec(), counts.map(by_row));
+        let taking_part = Side {
+            rows: cases.rows.to_vec(),
+            counts: counts.map(<[f64]>::to_vec),
+        };
         let splitter = Splitter::new(
             (None, None),
             cases.codes,
@@ -122,13 +121,12 @@ impl Boosted {
             taking_part,
             context.seed(),
         );
-        let parts = splitter.folds().unwrap_or_default();
-        let Some(parts) = folds::to_stop_on(parts, cases.codes, cases.classes) else {
+        let Some(parts) = splitter.stopping_parts(cases.classes) else {
             return Ok(self.without_folds());
         };
         let rare = folds::rare_cases(&parts, cases.codes);
 
-        let weights = cases.weights.values().map(by_row);
+        let weights = (cases.weights.values()).map(|own| folds::by_input_row(cases.rows, own, len));
         let weights_of = |side: &Side| {
             let of_rows = |all: &Vec<f64>| side.rows.iter().map(|&row| all[row]).collect();
             Weights::of_values(
@@ -140,7 +138,8 @@ impl Boosted {
         };
         let fold = |(number, mut part): (usize, Part)| {
             if counts.is_none() {
-                // Each held-out row stands for its copies, which keep their share.
+                // Hold out the duplicates of the test rows too, so that they keep their share of
+                // the loss.
                 let mut is_trained = vec![false; len];
                 part.train
                     .rows
@@ -192,7 +191,7 @@ impl Boosted {
         self.with_cases(rows, |training| {
             rows::check_columns(x.schema().ncols(), training.x.ncols())?;
             let held_out = Cases {
-                x: rows::erased(x),
+                x: &*rows::erased(x),
                 codes,
                 rows: &Vec::from_iter(0..codes.len()),
                 weights: &Weights::of_values(Some(weights), WeightKind::Sampled),
@@ -210,15 +209,25 @@ impl Boosted {
         rare: f64,
         context: &Context<'_>,
     ) -> Result<(Self, Vec<BoostedModel>)> {
-        // Many rare rows bear many trees, which longer steps keep down.
+        // More rare rows support more trees, so a higher rate keeps the fit short.
         let by_size = || (0.05 * (rare / 500.0).sqrt()).clamp(0.05, 0.15);
         let rate = self.learning_rate.unwrap_or_else(by_size);
-        let (trees, models) = stopping::race(folds, rate, context.callback())?;
+        let (trees, models) = stopping::stop_early(folds, rate, context.callback())?;
         Ok((self.clone().trees(trees).learning_rate(rate), models))
     }
 
-    /// This learner where no folds can be had.
+    /// This learner with a fixed number of trees, for rows that cannot be split into folds.
     pub(crate) fn without_folds(&self) -> Self {
         self.clone().trees(WITHOUT_FOLDS)
     }
+}
+
+/// For each row, the first row that is in the same unit.
+fn first_of_each_unit(units: &[usize]) -> Vec<usize> {
+    let mut firsts = vec![usize::MAX; units.iter().max().map_or(0, |unit| unit + 1)];
+    let first = |(row, &unit): (usize, &usize)| {
+        firsts[unit] = firsts[unit].min(row);
+        firsts[unit]
+    };
+    units.iter().enumerate().map(first).collect()
 }

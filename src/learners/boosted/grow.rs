@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::cases::WORKSPACE;
-use super::feature::Layout;
-use super::options::Settings;
-use super::sample::{Sample, Slots, Sums};
-use super::split::{Candidate, Judge, LEAST_HESSIAN};
-use super::tree::{Split, Tree};
+use super::feature::FeatureSet;
+use super::options::TreeOptions;
+use super::sample::{Slots, Sums, TreeSample};
+use super::split::{Candidate, LEAST_HESSIAN, SplitFinder};
+use super::tree::{Tree, TreeSplit};
 use crate::Result;
 use crate::base::memory;
 use crate::base::seed::Stream;
@@ -35,7 +35,7 @@ pub(super) struct Grower {
 struct Leaf {
     rows: Range<usize>,
     total: Sums,
-    /// `None` if it is final.
+    /// `None` if the leaf cannot be split.
     next: Option<Next>,
 }
 
@@ -45,9 +45,9 @@ type Next = (Candidate, usize, Vec<Sums>);
 /// What one tree is grown from.
 #[derive(Clone, Copy)]
 pub(super) struct Inputs<'a> {
-    pub(super) sample: &'a Sample,
-    pub(super) layout: &'a Layout,
-    pub(super) settings: &'a Settings,
+    pub(super) sample: &'a TreeSample,
+    pub(super) layout: &'a FeatureSet,
+    pub(super) settings: &'a TreeOptions,
 }
 
 impl Grower {
@@ -99,7 +99,7 @@ impl Grower {
             let rows = (&mut self.rows[all.clone()], &mut self.scratch[..]);
             let middle = all.start + sample.partition(rows, (layout, feature), &best.rule.table());
             (old.rows.end, new.rows.start) = (middle, middle);
-            // What the leaf has not met goes with most of its rows.
+            // Bins that have no row in this leaf go to the larger child.
             let [kept, moved] =
                 [&*old, &new].map(|leaf| sample.mass(&self.rows[leaf.rows.clone()]));
             let bins = &histogram[self.slots.of_feature[feature].clone()];
@@ -124,7 +124,7 @@ impl Grower {
                 self.spare.extend(unused.map(|next| next.2));
             }
             leaves.push(new);
-            splits.push(Split {
+            splits.push(TreeSplit {
                 leaf: at as u8,
                 feature,
                 rule,
@@ -132,7 +132,7 @@ impl Grower {
             gains.push(best.gain);
         }
         let value = |leaf: &Leaf| {
-            let (gradient, hessian) = sample.quanta.read(leaf.total);
+            let (gradient, hessian) = sample.fixed_point.read(leaf.total);
             let step = (-gradient / (hessian + settings.penalty)).clamp(-MOST_STEP, MOST_STEP);
             // Training adds the values as `f32`.
             f64::from((rate * step) as f32)
@@ -140,7 +140,7 @@ impl Grower {
         Ok((Tree::new(splits, leaves.iter().map(value).collect()), gains))
     }
 
-    fn histogram(&mut self, sample: &Sample, leaf: &Leaf) -> Result<Vec<Sums>> {
+    fn histogram(&mut self, sample: &TreeSample, leaf: &Leaf) -> Result<Vec<Sums>> {
         let mut histogram = match self.spare.pop() {
             Some(histogram) => histogram,
             None => memory::filled(WORKSPACE, self.slots.len, 0)?,
@@ -152,10 +152,11 @@ impl Grower {
 
     /// Finds the leaf's best split.
     ///
-    /// A randomised fit tries some features, and of each a few evenly spaced cuts from a random
-    /// start: the square root of the leaf's Hessian, which is about its rare rows. The very best cut
-    /// hugs those few rows, while many rough ones add up to a smooth boundary. Now and then it
-    /// tries every cut, which finds a sharp one.
+    /// A randomised fit tries some of the features, each at a few evenly spaced cuts from a random
+    /// start. The number of cuts is the square root of the leaf's Hessian, which is about its
+    /// number of rare rows. The very best cut overfits those few rows, while many rough cuts add up
+    /// to a smooth boundary. An occasional leaf tries every cut, to find boundaries that really are
+    /// sharp.
     fn search(
         &mut self,
         inputs: Inputs<'_>,
@@ -168,12 +169,12 @@ impl Grower {
             layout,
             settings,
         } = inputs;
-        let judge = Judge {
-            quanta: sample.quanta,
+        let finder = SplitFinder {
+            fixed_point: sample.fixed_point,
             penalty: settings.penalty,
             total: leaf.total,
         };
-        let (features, hessian) = (layout.features.len(), sample.quanta.read(leaf.total).1);
+        let (features, hessian) = (layout.features.len(), sample.fixed_point.read(leaf.total).1);
         let (mut wanted, cuts) = match settings.is_random {
             _ if leaf.rows.len() < 2 || hessian < 2.0 * LEAST_HESSIAN => (0, 0),
             true => (
@@ -195,12 +196,12 @@ impl Grower {
             wanted -= 1;
             let bins = &mut histogram[self.slots.of_feature[feature].clone()];
             let found = if sample.is_sparse() {
-                judge.with_zeros(bins, layout.zeros[feature])
+                finder.with_zeros(bins, layout.zeros[feature])
             } else if layout.features[feature].bins.is_ordered() {
                 let stride = (bins.len() - 2).div_ceil(cuts).max(1);
-                judge.ordered(bins, (stream.below(stride), stride))
+                finder.ordered(bins, (stream.below(stride), stride))
             } else {
-                judge.levels(bins, &mut self.sorted_levels)
+                finder.levels(bins, &mut self.sorted_levels)
             };
             if let Some(found) = found.filter(|found| found.gain > most) {
                 (best, most) = (Some((found, feature)), found.gain);

@@ -34,14 +34,14 @@ impl<F: Float, L: Label> Learner<F, L> for Boosted {
     }
 }
 
-/// It fails only if the rows have another number of columns than in training.
+/// Prediction fails only if the number of columns differs from training.
 impl<F: Float> Classifier<F> for BoostedModel {
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
-        self.predict(&x)
+        self.predict(&*rows::dense(F::erase(x)))
     }
 
     fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
-        self.predict(x)
+        self.predict(&*rows::sparse(x))
     }
 
     fn row_probabilities(&self, row: ArrayView1<'_, F>, probabilities: &mut [f64]) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use ndarray::{Array1, Array2};
 
-use super::block::{Block, ROWS};
-use super::feature::{Feature, Layout};
+use super::block::{BinBlock, ROWS};
+use super::feature::{Feature, FeatureSet};
 use super::tree::{MOST_LEAVES, Router, Tree};
 use crate::Result;
 use crate::base::float::{self, sigmoid, softmax};
@@ -14,11 +14,11 @@ const RESULT: &str = "the probabilities";
 /// The blocks that take each tree in turn, while both are in the cache.
 const BLOCKS_PER_TASK: usize = 8;
 
-/// What [`Boosted`](super::Boosted) fits: the bins of the columns that it uses, and the trees.
+/// A fitted [`Boosted`](super::Boosted) model: the bins of the columns that it uses, and the trees.
 ///
 /// It is a [`Classifier`](crate::pipeline::Classifier) of `f32` and `f64` rows, dense or sparse. A
-/// row's probabilities do not depend on the rows that come with it, and
-/// [one row](crate::pipeline::Classifier::row_probabilities) is served without allocating.
+/// row's probabilities do not depend on the other rows in its batch, and [one
+/// row](crate::pipeline::Classifier::row_probabilities) is served without allocating.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -28,7 +28,7 @@ const BLOCKS_PER_TASK: usize = 8;
 )]
 pub struct BoostedModel {
     pub(super) ncols: usize,
-    pub(super) layout: Layout,
+    pub(super) layout: FeatureSet,
     /// What the splits on each feature gained.
     pub(super) gains: Vec<f64>,
     /// One for each output.
@@ -59,7 +59,7 @@ impl BoostedModel {
         };
         Self {
             ncols,
-            layout: Layout::new(used),
+            layout: FeatureSet::new(used),
             gains,
             intercepts,
             trees: trees.into_iter().map(renumber).collect(),
@@ -71,9 +71,9 @@ impl BoostedModel {
         self.trees.len() / self.intercepts.len()
     }
 
-    /// Each column's share of what all splits gained on the training rows. They sum to 1, or are all
-    /// 0 if no tree has a split. Columns that carry the same information share it, and a column of
-    /// many values gains a little from noise alone.
+    /// The gain-based feature importances: each column's share of the gain of all splits on the
+    /// training rows. They sum to 1, or are all 0 if no tree has a split. Columns that carry the
+    /// same information share it, and a column of many values gains a little from noise alone.
     ///
     /// # Errors
     ///
@@ -108,7 +108,7 @@ impl BoostedModel {
         let rows = Vec::from_iter(first..first + p.len() / classes);
         let blocks = Vec::from_iter(
             rows.chunks(ROWS)
-                .map(|rows| Block::new(&self.layout, x, rows)),
+                .map(|rows| BinBlock::new(&self.layout, x, rows)),
         );
         let (mut router, mut values) = (Router::new(), [0.0; MOST_LEAVES]);
         for (output, &intercept) in self.intercepts.iter().enumerate() {

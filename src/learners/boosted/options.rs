@@ -8,7 +8,8 @@ use crate::{Error, Result};
 const MOST_TREES: usize = 100_000;
 
 /// Gradient-boosted trees, for two or more classes. The defaults suit ten rare rows as well as
-/// 100,000. It honours weights, and takes an array, a table or sparse rows as they come.
+/// 100,000. It supports sample weights, and takes an array, a table or sparse rows without
+/// preprocessing.
 ///
 /// ```
 /// use counterweight::ndarray::{Array2, array};
@@ -27,16 +28,16 @@ const MOST_TREES: usize = 100_000;
 /// | In `x` | The trees see |
 /// |---|---|
 /// | a number, which may be infinite | one of up to 255 bins by rank, narrowest in the tails, so neither units nor outliers matter |
-/// | NaN | a bin of its own. A split that met none in training sends it with most of the rows |
-/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge stay together, and an unseen one goes with most of the rows |
-/// | a category of more levels | its level's rate of each class. A training row gets the rate among other rows, so an id leaks no label |
+/// | NaN | a bin of its own. A split that saw no missing value in training sends it to the larger child |
+/// | a [category](Self::categorical_columns) of up to 254 levels | its level. Levels with too few rows to judge stay together, and an unseen level goes to the larger child |
+/// | a category of more levels | a target encoding: the level's rate of each class. Training rows get out-of-fold rates, so an id leaks no label |
 /// | a sparse column | a bin for 0, and one for every 16 stored values; nothing if it has under 3 |
 ///
 /// # Early stopping
 ///
 /// Unless the number of [`trees`](Self::trees) is given, models are grown side by side on up to five
 /// folds until the sum of their held-out losses stops falling, or for 1,000 trees. The model is then
-/// trained on all rows with that many. Copies of a row stay in one fold.
+/// trained on all rows with that many. Duplicate rows stay in one fold.
 ///
 /// In a [`Pipeline`](crate::pipeline::Pipeline) the folds are the pipeline's, so the held-out rows
 /// are untouched by any sampler, and [splits by group or time](crate::pipeline::FitOptions::splits)
@@ -45,12 +46,13 @@ const MOST_TREES: usize = 100_000;
 ///
 /// # Sampling
 ///
-/// Each tree is grown on rows drawn by the size of their gradients and weighted by the inverse of
-/// their chances. So it sees few of the easy common rows, and the probabilities need no correction.
+/// Each tree is grown on rows drawn by the size of their gradients and weighted by their inverse
+/// sampling probabilities. So a tree sees few of the easy rows of the common class, and the
+/// probabilities need no correction.
 ///
 /// The fit takes its randomness from the rows' [context](crate::pipeline::Training::with_context),
 /// reports to it after every round, and gives the same bits on any number of threads. Memory grows
-/// with a byte for each cell, and with rows × classes. More than 10⁹ rows are refused.
+/// with a byte for each cell, and with rows × classes. More than 10⁹ rows are an error.
 #[derive(Debug, Clone, PartialEq)]
 #[doc(alias(
     "LGBMClassifier",
@@ -70,7 +72,7 @@ pub struct Boosted {
 
 /// The checked options that shape a tree.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Settings {
+pub(super) struct TreeOptions {
     pub(super) leaves: usize,
     pub(super) penalty: f64,
     pub(super) loss: Loss,
@@ -78,7 +80,7 @@ pub(super) struct Settings {
 }
 
 impl Boosted {
-    /// Trees of 31 leaves on log loss, as many as held-out rows call for.
+    /// Trees of 31 leaves on log loss, with early stopping.
     pub fn new() -> Self {
         Self {
             trees: None,
@@ -100,7 +102,7 @@ impl Boosted {
         self
     }
 
-    /// Sets the most leaves of a tree, from 2 to 256.
+    /// Sets the maximum number of leaves in a tree, from 2 to 256.
     #[must_use]
     #[doc(alias = "num_leaves")]
     pub fn leaves(mut self, leaves: usize) -> Self {
@@ -108,8 +110,9 @@ impl Boosted {
         self
     }
 
-    /// Sets the share of its Newton step that a leaf takes: above 0, and at most 1. By default it is
-    /// 0.1 for a given number of trees, and otherwise grows with the rare rows, from 0.05 to 0.15.
+    /// Sets the learning rate, the factor on each leaf's Newton step: above 0, and at most 1. By
+    /// default it is 0.1 for a given number of trees, and otherwise grows with the number of rare
+    /// rows, from 0.05 to 0.15.
     #[must_use]
     pub fn learning_rate(mut self, rate: f64) -> Self {
         self.learning_rate = Some(rate);
@@ -133,8 +136,9 @@ impl Boosted {
         self
     }
 
-    /// Whether each tree draws its rows, and each split its columns and cuts, as by default. If not,
-    /// every split is the best over all of them, which is slower and as a rule predicts worse.
+    /// Sets whether each tree samples its rows, and each split its columns and candidate
+    /// thresholds, as by default. If not, every split is the best possible, which is slower and
+    /// usually predicts worse.
     #[must_use]
     pub fn randomize(mut self, randomize: bool) -> Self {
         self.is_random = randomize;
@@ -149,7 +153,7 @@ impl Boosted {
         self
     }
 
-    pub(super) fn settings(&self) -> Result<Settings> {
+    pub(super) fn settings(&self) -> Result<TreeOptions> {
         if let Some(trees) = self.trees.filter(|trees| !(1..=MOST_TREES).contains(trees)) {
             return Err(Error::parameter(
                 "trees",
@@ -175,7 +179,7 @@ impl Boosted {
             ));
         }
         self.loss.check()?;
-        Ok(Settings {
+        Ok(TreeOptions {
             leaves: self.leaves,
             penalty: self.penalty,
             loss: self.loss,

@@ -1,8 +1,8 @@
-//! Bins for a category with more levels than there are bins, by each level's rate of a class.
+//! Target encoding: a category with too many levels is binned by each level's rate of a class.
 //!
-//! A row must not see its own label in its level's rate. So the rows are dealt into folds, and a
-//! training row gets the rate in the other folds. The rate is the observed weight over the expected,
-//! which is exactly 1 for a level that the other folds lack. An id is then a constant column.
+//! A row must not see its own label in its level's rate. So the rows are assigned to folds, and a
+//! training row gets the out-of-fold rate. The rate is the observed weight over the expected, which
+//! is exactly 1 for a level that the other folds lack. An id is then a constant column.
 
 use super::cases::{Cases, WORKSPACE};
 use super::feature::Levels;
@@ -11,7 +11,7 @@ use crate::base::weights::WeightKind;
 use crate::base::{memory, seed};
 
 const FOLDS: usize = 5;
-/// The rows that are added to both the observed and the expected.
+/// The pseudo-count added to both the observed and the expected weight.
 const PRIOR: f64 = 2.0;
 
 /// The bins for each doubling of the rate. Finer ones would tell which fold a row is in, and so
@@ -21,7 +21,7 @@ const BINS_PER_DOUBLING: f64 = 2.0;
 const NEUTRAL: u8 = 32;
 
 /// The weight in each fold.
-type Dealt = [f64; FOLDS];
+type FoldWeights = [f64; FOLDS];
 
 /// For each output whose rates vary: the bins of the levels, and those of the training rows.
 /// `levels` has each row's position among the `codes`, or the next for a missing value.
@@ -42,7 +42,7 @@ pub(super) fn bin_levels(
             .filter(|(_, label)| counts(label.0))
         {
             let (sums, weight) = (&mut sums[levels[at] as usize], weight / one_row);
-            // The cases of a counted row are separate, and so go round the folds.
+            // The cases of a counted row are separate, and so are shared among the folds.
             let cases = match cases.weights.kind() {
                 WeightKind::Counts => weight.floor().clamp(1.0, FOLDS as f64) as usize,
                 WeightKind::Sampled => 1,
@@ -61,13 +61,14 @@ pub(super) fn bin_levels(
     let mut found = Vec::new();
     for class in classes {
         let observed = tally(&|other| other == class)?;
-        let without = |sums: &Dealt, fold: usize| -> f64 {
+        let without = |sums: &FoldWeights, fold: usize| -> f64 {
             (0..FOLDS)
                 .filter(|&other| other != fold)
                 .map(|other| sums[other])
                 .sum()
         };
-        let total = |sums: &[Dealt], fold| sums.iter().map(|sums| without(sums, fold)).sum::<f64>();
+        let total =
+            |sums: &[FoldWeights], fold| sums.iter().map(|sums| without(sums, fold)).sum::<f64>();
         // The last leaves no fold out.
         let shares: [f64; FOLDS + 1] = std::array::from_fn(|fold| {
             total(&observed, fold) / total(&all, fold).max(f64::MIN_POSITIVE)

@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::block::{Block, Cell, ROWS};
+use super::block::{BinBlock, ROWS, SparseBin};
 use super::cases::WORKSPACE;
-use super::feature::Layout;
+use super::feature::FeatureSet;
 use crate::Result;
 use crate::base::{memory, parallel};
 
@@ -12,10 +12,10 @@ use crate::base::{memory, parallel};
 const GROUP: usize = 8;
 /// A dense feature's room in a histogram. It is no power of two, which would crowd the cache.
 const STRIDE: usize = 264;
-/// The rows times groups that repay a second thread.
+/// The number of rows times groups from which a second thread pays off.
 const THREADED: usize = 1 << 14;
 
-/// A drawn row, with its derivatives times its weight and over its chance.
+/// A drawn row, with its derivatives times its weight, divided by its sampling probability.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Drawn {
     pub(super) row: u32,
@@ -28,11 +28,11 @@ pub(super) struct Drawn {
 /// A sum of gradients in the high half, and one of Hessians in the low, so one addition does both.
 pub(super) type Sums = i64;
 
-/// What 1 stands for in each half of the [`Sums`].
+/// The value of one integer step in each half of the [`Sums`].
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Quanta([f64; 2]);
+pub(super) struct FixedPoint([f64; 2]);
 
-impl Quanta {
+impl FixedPoint {
     /// The gradient and the Hessian.
     #[inline]
     pub(super) fn read(self, sums: Sums) -> (f64, f64) {
@@ -81,22 +81,22 @@ impl Slots {
 
 /// A copy of the drawn rows, laid out for adding them to histograms. It is refilled for each tree.
 #[derive(Debug)]
-pub(super) struct Sample {
+pub(super) struct TreeSample {
     pub(super) sums: Vec<Sums>,
-    pub(super) quanta: Quanta,
+    pub(super) fixed_point: FixedPoint,
     masses: Vec<f32>,
     /// For dense rows: group by group, each row's bins.
     groups: Vec<Vec<[u8; GROUP]>>,
     /// For sparse rows: their cells, and where each row starts and the last ends.
-    cells: Vec<Cell>,
+    cells: Vec<SparseBin>,
     starts: Vec<usize>,
 }
 
-impl Sample {
+impl TreeSample {
     pub(super) fn new() -> Self {
         Self {
             sums: Vec::new(),
-            quanta: Quanta([1.0; 2]),
+            fixed_point: FixedPoint([1.0; 2]),
             masses: Vec::new(),
             groups: Vec::new(),
             cells: Vec::new(),
@@ -111,7 +111,7 @@ impl Sample {
     /// `drawn` comes in lists, with its rows ascending. Its derivatives are in units of `weight` rows.
     pub(super) fn refill(
         &mut self,
-        blocks: &[Block],
+        blocks: &[BinBlock],
         drawn: &[&[Drawn]],
         weight: f64,
     ) -> Result<()> {
@@ -124,7 +124,7 @@ impl Sample {
         });
         // Rounding adds at most a half for each row, so no half of a sum overflows.
         let scales = [gradients, hessians].map(|total| f64::from(1 << 30) / total);
-        self.quanta = Quanta(scales.map(|scale| weight / scale));
+        self.fixed_point = FixedPoint(scales.map(|scale| weight / scale));
         self.sums.clear();
         memory::reserve(WORKSPACE, &mut self.sums, len)?;
         self.masses.clear();
@@ -139,10 +139,10 @@ impl Sample {
         }
 
         let place = |row: &Drawn| (&blocks[row.row as usize / ROWS], row.row as usize % ROWS);
-        let Block::Dense(first) = &blocks[0] else {
+        let BinBlock::Dense(first) = &blocks[0] else {
             (self.cells, self.starts) = (Vec::new(), vec![0]);
             for (block, row) in all().map(place) {
-                if let Block::Sparse(stored) = block {
+                if let BinBlock::Sparse(stored) = block {
                     self.cells.extend(stored.row(row));
                 }
                 self.starts.push(self.cells.len());
@@ -158,7 +158,7 @@ impl Sample {
             let in_one_block =
                 |a: &Drawn, b: &Drawn| a.row as usize / ROWS == b.row as usize / ROWS;
             for rows in drawn.iter().flat_map(|list| list.chunk_by(in_one_block)) {
-                if let Block::Dense(columns) = place(&rows[0]).0 {
+                if let BinBlock::Dense(columns) = place(&rows[0]).0 {
                     // One copy in order reads memory faster than picking bytes across columns.
                     let (columns, mut near) = (&columns[at * GROUP..], [[0; ROWS]; GROUP]);
                     let len = columns.len().min(GROUP);
@@ -214,7 +214,7 @@ impl Sample {
         each.sum::<f64>() * step as f64
     }
 
-    fn stored(&self, row: u32) -> &[Cell] {
+    fn stored(&self, row: u32) -> &[SparseBin] {
         &self.cells[self.starts[row as usize]..self.starts[row as usize + 1]]
     }
 
@@ -223,7 +223,7 @@ impl Sample {
     pub(super) fn partition(
         &self,
         (rows, scratch): (&mut [u32], &mut [u32]),
-        (layout, feature): (&Layout, usize),
+        (layout, feature): (&FeatureSet, usize),
         moves: &[bool; 256],
     ) -> usize {
         if self.is_sparse() {

@@ -1,23 +1,23 @@
 //! Binned rows with their logits.
 
-use super::block::{Block, ROWS};
+use super::block::{BinBlock, ROWS};
 use super::cases::{Cases, WORKSPACE};
-use super::feature::Layout;
+use super::feature::FeatureSet;
 use super::tree::{MOST_LEAVES, Router, Tree};
 use crate::Result;
 use crate::base::{float, memory, parallel};
 
 const BLOCKS_PER_TASK: usize = 32;
 
-/// Binned rows, with what the trees so far say of them.
+/// Binned rows, with their logits under the trees so far.
 #[derive(Debug)]
 pub(super) struct Scored {
-    pub(super) blocks: Vec<Block>,
+    pub(super) blocks: Vec<BinBlock>,
     pub(super) codes: Vec<u32>,
     /// Each row's weight over `heaviest`.
     pub(super) weights: Vec<f32>,
     pub(super) heaviest: f64,
-    /// Block by block, and within a block output by output.
+    /// BinBlock by block, and within a block output by output.
     pub(super) logits: Vec<[f32; ROWS]>,
     outputs: usize,
     /// The trees that the logits include.
@@ -25,7 +25,7 @@ pub(super) struct Scored {
 }
 
 /// One block of a [`Scored`], up to date.
-pub(super) struct View<'a> {
+pub(super) struct ScoredBlock<'a> {
     pub(super) first_row: usize,
     pub(super) logits: &'a [[f32; ROWS]],
     pub(super) codes: &'a [u32],
@@ -33,7 +33,7 @@ pub(super) struct View<'a> {
 }
 
 impl Scored {
-    pub(super) fn new(cases: &Cases<'_>, layout: &Layout, intercepts: &[f64]) -> Result<Self> {
+    pub(super) fn new(cases: &Cases<'_>, layout: &FeatureSet, intercepts: &[f64]) -> Result<Self> {
         let (len, outputs) = (cases.rows.len(), cases.outputs());
         if !cases.x.is_sparse() {
             memory::probe::<u8>(
@@ -54,7 +54,7 @@ impl Scored {
         let blocks = parallel::map(cases.rows.chunks(ROWS * BLOCKS_PER_TASK), |rows| {
             Vec::from_iter(
                 rows.chunks(ROWS)
-                    .map(|rows| Block::new(layout, cases.x, rows)),
+                    .map(|rows| BinBlock::new(layout, cases.x, rows)),
             )
         });
         let heaviest = cases.weights.values().map_or(1.0, float::max);
@@ -72,13 +72,13 @@ impl Scored {
         })
     }
 
-    /// Adds the new ones among `trees` to the logits. Each task starts a state from its number, and
-    /// shows it the blocks while they are in the cache.
+    /// Adds the trees that are not yet applied to the logits. Each task calls `start` with its
+    /// number, and then `visit` on each of its blocks while the block is in the cache.
     pub(super) fn update<S: Send>(
         &mut self,
-        (trees, layout): (&[Tree], &Layout),
+        (trees, layout): (&[Tree], &FeatureSet),
         start: impl Fn(usize) -> S + Sync,
-        visit: impl Fn(&mut S, View<'_>) + Sync,
+        visit: impl Fn(&mut S, ScoredBlock<'_>) + Sync,
     ) -> Vec<S> {
         let (new, outputs) = (&trees[self.applied..], self.outputs);
         self.applied = trees.len();
@@ -108,7 +108,7 @@ impl Scored {
                     let rows = at * ROWS..codes.len().min((at + 1) * ROWS);
                     visit(
                         &mut state,
-                        View {
+                        ScoredBlock {
                             first_row: rows.start,
                             logits,
                             codes: &codes[rows.clone()],

@@ -1,22 +1,24 @@
 //! The best split of one feature, from its histogram.
 
-use super::sample::{Quanta, Sums};
-use super::tree::Rule;
+use super::sample::{FixedPoint, Sums};
+use super::tree::SplitRule;
 
-/// The least Hessian of a leaf. A floor on rows would keep ten positives from a leaf of their own.
+/// The minimum Hessian of a leaf. A minimum number of rows would deny ten positives their own leaf.
 pub(super) const LEAST_HESSIAN: f64 = 0.05;
 
-/// The levels from which a category is fully doubted. Among many, some seem risky by chance.
+/// The number of levels at which a category is fully regularised. Among many levels, some look
+/// risky by chance.
 const MANY_LEVELS: f64 = 22.0;
-/// A doubted level is placed only with this much Hessian, or else twice as much gradient.
+/// Under full regularisation, a level can move only if it has this much Hessian, or twice as much
+/// gradient.
 const LEVEL_EVIDENCE: f64 = 2.0;
-/// The Hessian that draws a level's mean gradient halfway to the leaf's.
+/// The Hessian at which smoothing pulls a level's mean gradient halfway to the leaf's.
 const SMOOTHING: f64 = 3.0;
 
-/// Judges the splits of one leaf.
+/// Finds the best split of one leaf.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Judge {
-    pub(super) quanta: Quanta,
+pub(super) struct SplitFinder {
+    pub(super) fixed_point: FixedPoint,
     pub(super) penalty: f64,
     pub(super) total: Sums,
 }
@@ -24,29 +26,32 @@ pub(super) struct Judge {
 /// A way to split a leaf.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Candidate {
-    pub(super) rule: Rule,
+    pub(super) rule: SplitRule,
     /// The sums of the rows that move.
     pub(super) moved: Sums,
     /// Twice the fall in the loss.
     pub(super) gain: f64,
 }
 
-impl Judge {
-    /// What the leaf is worth as it is.
+impl SplitFinder {
+    /// G² / (H + penalty) of the leaf, where G and H are its sums of gradients and Hessians.
     fn unsplit(&self) -> f64 {
-        let (gradient, hessian) = self.quanta.read(self.total);
+        let (gradient, hessian) = self.fixed_point.read(self.total);
         gradient * gradient / (hessian + self.penalty)
     }
 
-    /// What its two parts are worth, or 0 if one is too light.
+    /// The sum of G² / (H + penalty) over `part` and the rest, or 0 if either has too little
+    /// Hessian.
     #[inline]
-    fn worth(&self, part: Sums) -> f64 {
-        let ((g, h), (other_g, other_h)) =
-            (self.quanta.read(part), self.quanta.read(self.total - part));
+    fn objective(&self, part: Sums) -> f64 {
+        let ((g, h), (other_g, other_h)) = (
+            self.fixed_point.read(part),
+            self.fixed_point.read(self.total - part),
+        );
         let (a, b) = (h + self.penalty, other_h + self.penalty);
-        let worth = (g * g * b + other_g * other_g * a) / (a * b);
+        let objective = (g * g * b + other_g * other_g * a) / (a * b);
         if h.min(other_h) >= LEAST_HESSIAN {
-            worth
+            objective
         } else {
             0.0
         }
@@ -64,17 +69,17 @@ impl Judge {
         bins: &[Sums],
         (first, stride): (usize, usize),
     ) -> Option<Candidate> {
-        let absent = bins[0];
+        let missing_sums = bins[0];
         // The first bin that moves, the sums that stay, and whether missing values move.
         let (mut best, mut most) = (None, self.unsplit());
         let mut consider = |from: usize, stays: Sums, missing: bool| {
-            let worth = self.worth(stays);
-            if worth > most {
-                (best, most) = (Some((from, stays, missing)), worth);
+            let objective = self.objective(stays);
+            if objective > most {
+                (best, most) = (Some((from, stays, missing)), objective);
             }
         };
-        if absent != 0 {
-            consider(1, absent, false);
+        if missing_sums != 0 {
+            consider(1, missing_sums, false);
         }
         let (mut below, mut start, mut from) = (0, 1, 2 + first);
         while from < bins.len() {
@@ -82,8 +87,8 @@ impl Judge {
             below += added;
             if added != 0 {
                 consider(from, below, true);
-                if absent != 0 {
-                    consider(from, below + absent, false);
+                if missing_sums != 0 {
+                    consider(from, below + missing_sums, false);
                 }
             }
             (start, from) = (from, from + stride);
@@ -101,7 +106,7 @@ impl Judge {
             from = from - empty_below + (empty_below + empty_above) / 2;
         }
         Some(Candidate {
-            rule: Rule::From {
+            rule: SplitRule::From {
                 bin: from as u8,
                 missing,
             },
@@ -114,7 +119,7 @@ impl Judge {
     #[inline]
     pub(super) fn with_zeros(&self, bins: &mut [Sums], zero: u8) -> Option<Candidate> {
         let stored: Sums = bins.iter().sum();
-        if self.quanta.read(stored).1 < LEAST_HESSIAN {
+        if self.fixed_point.read(stored).1 < LEAST_HESSIAN {
             return None;
         }
         bins[usize::from(zero)] += self.total - stored;
@@ -126,15 +131,17 @@ impl Judge {
     /// The best division of levels, in the order of their mean gradients. Levels with too little
     /// weight to tell stay with the heavier side.
     pub(super) fn levels(&self, bins: &[Sums], sorted: &mut Vec<(f32, u8)>) -> Option<Candidate> {
-        let (gradient, hessian) = self.quanta.read(self.total);
+        let (gradient, hessian) = self.fixed_point.read(self.total);
         let mean = gradient / hessian.max(f64::MIN_POSITIVE);
         let (mut freedom, mut placed) = (0.0, 0);
         // Two bins are for missing and unseen levels, and two levels leave no choice.
-        let doubt = ((bins.len() as f64 - 4.0) / (MANY_LEVELS - 2.0)).clamp(0.0, 1.0);
+        let regularization = ((bins.len() as f64 - 4.0) / (MANY_LEVELS - 2.0)).clamp(0.0, 1.0);
         sorted.clear();
         for (bin, &sums) in bins.iter().enumerate().filter(|bin| *bin.1 != 0) {
-            let (g, h) = self.quanta.read(sums);
-            if h >= LEVEL_EVIDENCE * doubt || g.abs() >= 2.0 * LEVEL_EVIDENCE * doubt {
+            let (g, h) = self.fixed_point.read(sums);
+            if h >= LEVEL_EVIDENCE * regularization
+                || g.abs() >= 2.0 * LEVEL_EVIDENCE * regularization
+            {
                 sorted.push((((g - mean * h) / (h + SMOOTHING)) as f32, bin as u8));
                 freedom += h / (h + LEVEL_EVIDENCE);
                 placed += sums;
@@ -142,7 +149,7 @@ impl Judge {
         }
         sorted.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         // Choosing among many levels finds some gain in noise alone.
-        let least = self.unsplit() + doubt * (freedom - 2.0).max(0.0);
+        let least = self.unsplit() + regularization * (freedom - 2.0).max(0.0);
         let (mut best, mut most, mut low) = (None, least, 0);
         for (at, level) in sorted.iter().enumerate() {
             low += bins[usize::from(level.1)];
@@ -150,14 +157,14 @@ impl Judge {
                 true => (placed - low, at + 1..sorted.len()),
                 false => (low, 0..at + 1),
             };
-            let worth = self.worth(moved);
-            if worth > most {
-                (best, most) = (Some((moved, levels)), worth);
+            let objective = self.objective(moved);
+            if objective > most {
+                (best, most) = (Some((moved, levels)), objective);
             }
         }
         let (moved, levels) = best?;
         Some(Candidate {
-            rule: Rule::among(sorted[levels].iter().map(|level| level.1)),
+            rule: SplitRule::among(sorted[levels].iter().map(|level| level.1)),
             moved,
             gain: most - least,
         })

@@ -1,22 +1,22 @@
-//! Chooses the number of rounds, by growing the folds' models side by side.
+//! Early stopping: chooses the number of rounds by growing the folds' models side by side.
 //!
-//! One fold of a rare class says little, and a model that stopped on its own held-out rows would
-//! flatter them. So the folds' losses are added, and all stop together.
+//! The loss of one fold is noisy when a class is rare, and a model that stopped on its own held-out
+//! rows would score too well on them. So the folds' losses are added, and all stop together.
 
 use super::booster::Booster;
 use super::cases::Cases;
 use super::model::BoostedModel;
-use super::options::Settings;
+use super::options::TreeOptions;
 use super::scored::Scored;
 use crate::Result;
 use crate::base::parallel;
 use crate::base::progress::{Callback, Meter};
 
-/// The rounds between two looks at the loss.
+/// The rounds between two evaluations of the loss.
 const STEP: usize = 5;
 const MOST_ROUNDS: usize = 1000;
-/// The least rounds times the learning rate. With few rare rows the ranking still improves after
-/// the log loss has turned.
+/// The minimum of the rounds times the learning rate. With few rare rows the ranking still improves
+/// after the log loss has started to rise.
 const LEAST_PATH: f64 = 4.0;
 /// The rounds times the learning rate within which the loss must fall by the share [`TOLERANCE`].
 const PATIENCE: f64 = 2.0;
@@ -33,7 +33,7 @@ impl Fold {
     pub(super) fn new(
         training: &Cases<'_>,
         held_out: &Cases<'_>,
-        settings: &Settings,
+        settings: &TreeOptions,
         seed: u64,
     ) -> Result<Self> {
         let booster = Booster::new(training, settings, seed)?;
@@ -45,7 +45,7 @@ impl Fold {
 }
 
 /// The number of rounds with the least held-out loss, and each fold's model of that many.
-pub(super) fn race(
+pub(super) fn stop_early(
     mut folds: Vec<Fold>,
     rate: f64,
     report: Callback<'_>,

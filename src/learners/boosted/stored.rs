@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::cuts::MOST_CUTS;
-use super::feature::{self, Layout, Levels, MISSING};
-use super::tree::{self, MOST_LEAVES, Rule};
+use super::feature::{self, FeatureSet, Levels, MISSING};
+use super::tree::{self, MOST_LEAVES, SplitRule};
 use crate::base::stored::{Exact, versioned};
 use crate::{Error, Result};
 
@@ -101,18 +101,18 @@ impl From<super::BoostedModel> for BoostedModel {
                 },
             },
         };
-        let split = |tree::Split {
+        let split = |tree::TreeSplit {
                          leaf,
                          feature,
                          rule,
                      }| {
             let moved = match rule {
-                Rule::From {
+                SplitRule::From {
                     bin,
                     missing: false,
                 } => Moved::From(bin),
-                Rule::From { bin, missing: true } => Moved::MissingOrFrom(bin),
-                Rule::Among(_) => {
+                SplitRule::From { bin, missing: true } => Moved::MissingOrFrom(bin),
+                SplitRule::Among(_) => {
                     Moved::Among((0..=u8::MAX).filter(|&bin| rule.moves(bin)).collect())
                 }
             };
@@ -183,7 +183,7 @@ impl TryFrom<BoostedModel> for super::BoostedModel {
             .collect::<Result<_>>()?;
         Ok(Self {
             ncols,
-            layout: Layout::new(features),
+            layout: FeatureSet::new(features),
             gains,
             intercepts,
             trees,
@@ -248,22 +248,22 @@ impl Tree {
         )?;
         let split = |(at, (leaf, feature, moved)): (usize, (u8, usize, Moved))| {
             let rule = match moved {
-                Moved::From(bin) => Rule::From {
+                Moved::From(bin) => SplitRule::From {
                     bin,
                     missing: false,
                 },
-                Moved::MissingOrFrom(bin) => Rule::From { bin, missing: true },
-                Moved::Among(bins) => Rule::among(bins.into_iter()),
+                Moved::MissingOrFrom(bin) => SplitRule::From { bin, missing: true },
+                Moved::Among(bins) => SplitRule::among(bins.into_iter()),
             };
             let is_valid = usize::from(leaf) <= at
                 && feature < features
-                && !matches!(rule, Rule::From { bin: MISSING, .. });
+                && !matches!(rule, SplitRule::From { bin: MISSING, .. });
             require(
                 is_valid,
                 "splits",
                 "of an earlier leaf, on a listed feature, from a bin above 0",
             )?;
-            Ok(tree::Split {
+            Ok(tree::TreeSplit {
                 leaf,
                 feature,
                 rule,

@@ -3,29 +3,29 @@
 //! All rows start in leaf 0. Split number k moves some rows of an earlier leaf into the new leaf
 //! k + 1. So no list of splits can loop, and a block of rows takes each split without a branch.
 
-use super::block::{Block, Column, ROWS};
-use super::feature::{Layout, MISSING};
+use super::block::{BinBlock, BinColumn, ROWS};
+use super::feature::{FeatureSet, MISSING};
 
 /// A leaf's number is a `u8`.
 pub(super) const MOST_LEAVES: usize = 256;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Split {
+pub(super) struct TreeSplit {
     pub(super) leaf: u8,
     pub(super) feature: usize,
-    pub(super) rule: Rule,
+    pub(super) rule: SplitRule,
 }
 
 /// The bins that move to the new leaf.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Rule {
-    /// Those from `bin` up, which is not [`MISSING`], and perhaps that one too.
+pub(super) enum SplitRule {
+    /// The bins from `bin` up, and the [`MISSING`] bin if `missing` is set. `bin` is above 0.
     From { bin: u8, missing: bool },
     /// Those whose bit is set.
     Among([u64; 4]),
 }
 
-impl Rule {
+impl SplitRule {
     pub(super) fn among(bins: impl Iterator<Item = u8>) -> Self {
         let mut bits = [0; 4];
         bins.for_each(|bin| bits[usize::from(bin / 64)] |= 1 << (bin % 64));
@@ -41,7 +41,8 @@ impl Rule {
         }
     }
 
-    /// The same rule, under which the missing value or the levels that have no `sums` move or not.
+    /// The same rule, with `moves` deciding for the missing-value bin or the levels whose `sums`
+    /// are empty.
     pub(super) fn with_empty_bins(self, sums: &[i64], moves: bool) -> Self {
         match self {
             Self::From { bin, .. } if sums[0] == 0 => Self::From {
@@ -66,7 +67,7 @@ impl Rule {
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Tree {
-    pub(super) splits: Vec<Split>,
+    pub(super) splits: Vec<TreeSplit>,
     /// What each leaf adds to the logit.
     pub(super) values: Vec<f64>,
     lookups: Vec<Lookup>,
@@ -83,19 +84,21 @@ struct Lookup {
     moved: [u8; 256],
 }
 
-/// Room for routing a block, which later blocks can use again.
+/// Reusable buffers for routing a block.
 pub(super) struct Router {
-    leaves: Column,
-    column: Column,
-    looked_up: Vec<Column>,
+    leaves: BinColumn,
+    column: BinColumn,
+    looked_up: Vec<BinColumn>,
 }
 
 impl Tree {
     /// There is one more value than there are splits, and no split names a later leaf.
-    pub(super) fn new(splits: Vec<Split>, values: Vec<f64>) -> Self {
+    pub(super) fn new(splits: Vec<TreeSplit>, values: Vec<f64>) -> Self {
         let mut lookups: Vec<Lookup> = Vec::new();
-        let bit = |&Split { feature, rule, .. }: &Split| {
-            let Rule::Among(_) = rule else { return (0, 0) };
+        let bit = |&TreeSplit { feature, rule, .. }: &TreeSplit| {
+            let SplitRule::Among(_) = rule else {
+                return (0, 0);
+            };
             let has_room = |lookup: &Lookup| lookup.feature == feature && lookup.splits < 8;
             let at = lookups.iter().position(has_room).unwrap_or_else(|| {
                 lookups.push(Lookup {
@@ -143,7 +146,12 @@ impl Router {
     }
 
     /// The leaf of each row. Places past the block's last row get some leaf too.
-    pub(super) fn route(&mut self, tree: &Tree, layout: &Layout, block: &Block) -> &Column {
+    pub(super) fn route(
+        &mut self,
+        tree: &Tree,
+        layout: &FeatureSet,
+        block: &BinBlock,
+    ) -> &BinColumn {
         if self.looked_up.len() < tree.lookups.len() {
             self.looked_up.resize(tree.lookups.len(), [0; ROWS]);
         }
@@ -157,11 +165,11 @@ impl Router {
         for (at, (split, &(lookup, bit))) in tree.splits.iter().zip(&tree.bits).enumerate() {
             let leaves = (split.leaf, at as u8 + 1);
             match split.rule {
-                Rule::Among(_) => {
+                SplitRule::Among(_) => {
                     let bits = &self.looked_up[usize::from(lookup)];
                     divide(&mut self.leaves, leaves, bits, |bits| bits & bit == bit);
                 }
-                Rule::From { bin, missing } => {
+                SplitRule::From { bin, missing } => {
                     let bins = block.column(layout, split.feature, &mut self.column);
                     // Taking 1 away wraps the missing bin round to the highest.
                     let shift = u8::from(missing);
@@ -178,7 +186,12 @@ impl Router {
 
 /// Moves rows from the leaf `old` to `new`, which is the highest so far.
 #[inline(always)]
-fn divide(leaves: &mut Column, (old, new): (u8, u8), bins: &Column, moves: impl Fn(u8) -> bool) {
+fn divide(
+    leaves: &mut BinColumn,
+    (old, new): (u8, u8),
+    bins: &BinColumn,
+    moves: impl Fn(u8) -> bool,
+) {
     for row in 0..ROWS {
         let is_moved = (leaves[row] == old) & moves(bins[row]);
         leaves[row] = leaves[row].max(if is_moved { new } else { 0 });

@@ -1,9 +1,6 @@
-//! Rows that repeat an earlier row, features and label alike.
+//! Finds duplicate rows: those that repeat an earlier row's features and label.
 //!
-//! A model that has trained on a row knows its copy, so copies must stay on one side of a split,
-//! and they add no evidence. But equal rows can also be separate cases, as in a table of a few
-//! categories, and keeping those apart would hide from the model what it will meet again. The
-//! labels tell the two apart: copies always agree, and separate cases of a rare class seldom do.
+//! A model that has trained on a row has also seen its duplicates, so they must stay on one side of a split, and they add no evidence. But equal rows can also be independent observations, as in a table of a few categories, and holding those out together would hide from the model what it will meet again. The labels tell the two apart: duplicates always share their label, and independent observations of a rare class seldom do.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -19,7 +16,7 @@ const OFTEN: usize = 4;
 const COMMON_VALUE: usize = 32;
 const ROWS_PER_TASK: usize = 4096;
 
-/// For each row, the first row that it is a copy of, or else itself. Only `rows` are compared.
+/// For each row, the first row that it is a duplicate of, or else itself. Only `rows` are compared.
 pub(crate) fn originals(x: &dyn AnyRows, codes: &[u32], rows: &[usize]) -> Vec<usize> {
     among_equal(equal_features(x, rows), codes, rows)
 }
@@ -35,9 +32,9 @@ fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec
     let mut repeats = vec![1; codes.len()];
     for set in &mut equal {
         order::by_key(set, |&row| codes[row].into());
-        for copies in set.chunk_by(same_class) {
-            copies.iter().for_each(|&row| repeats[row] = 0);
-            repeats[copies[0]] = copies.len();
+        for duplicates in set.chunk_by(same_class) {
+            duplicates.iter().for_each(|&row| repeats[row] = 0);
+            repeats[duplicates[0]] = duplicates.len();
         }
     }
     let (commonest, median) = commonest_class(codes, rows, &repeats);
@@ -49,11 +46,13 @@ fn among_equal(mut equal: Vec<Vec<usize>>, codes: &[u32], rows: &[usize]) -> Vec
     let (agreeing, disagreeing): (Vec<_>, Vec<_>) = equal.iter().partition(agrees);
     let rare_agreeing = agreeing.iter().filter(|set| codes[set[0]] != commonest);
     if disagreeing.len() <= rare_agreeing.count() {
-        for copies in equal.iter().flat_map(|set| set.chunk_by(same_class)) {
-            copies.iter().for_each(|&row| originals[row] = copies[0]);
+        for duplicates in equal.iter().flat_map(|set| set.chunk_by(same_class)) {
+            duplicates
+                .iter()
+                .for_each(|&row| originals[row] = duplicates[0]);
         }
-        // A common value's rows were copied as often as the others. Counting them all, and the others
-        // once, would overstate its share of the cases.
+        // The rows of a common value were duplicated as often as the other rows. Counting all of
+        // them, and the other rows once, would overstate that value's share.
         let in_common: usize = common.iter().map(Vec::len).sum();
         let repeats = (rows.len() - in_common) as f64 / (distinct - common.len()).max(1) as f64;
         for cases in common

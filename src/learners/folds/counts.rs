@@ -1,14 +1,14 @@
-//! Splitting rows that each stand for many equal ones.
+//! Splits rows whose weights are counts. A row with a count of n stands for n *cases*.
 //!
 //! Holding out such a row whole would hide all its cases from the model. So the cases of each class
-//! are dealt at random, as a stratified split deals rows.
+//! are assigned to the parts at random, as a stratified split assigns rows.
 
 use crate::base::seed::Stream;
 
 /// Up to here, sums of counts are exact.
 pub(crate) const MOST_CASES: f64 = 1e15;
 
-/// Whether these are numbers of cases.
+/// Whether the counts are whole numbers with an exact sum, so that their cases can be split.
 pub(crate) fn can_deal(counts: &[f64]) -> bool {
     counts.iter().all(|count| count.fract() == 0.0) && counts.iter().sum::<f64>() <= MOST_CASES
 }
@@ -16,8 +16,9 @@ pub(crate) fn can_deal(counts: &[f64]) -> bool {
 /// Up to this many cases are drawn one by one.
 const FEW: f64 = 200.0;
 
-/// The cases of each row that each of `parts` parts tests: `share` of every class, and no case twice.
-/// The rows have these `counts` and class `codes`. A class keeps a case to train on.
+/// For each of `parts` parts, how many cases of each row it tests. A part tests `share` of every
+/// class, and no case is tested twice. The rows have these `counts` and class `codes`. A class
+/// keeps a case to train on.
 pub(super) fn deal(
     (counts, codes): (&[f64], &[u32]),
     (parts, share): (usize, f64),
@@ -47,7 +48,7 @@ pub(super) fn deal(
     (0..parts).map(part).collect()
 }
 
-/// The cases of a class that are still to be passed, and how many of them are to be drawn.
+/// Sampling without replacement from one class: the cases left, and how many of them to draw.
 struct Urn {
     cases: f64,
     wanted: f64,
@@ -55,7 +56,7 @@ struct Urn {
 
 impl Urn {
     /// How many of the next `cases` are drawn, which is hypergeometric. Many cases get the normal
-    /// approximation: no chance here is much below a fifth.
+    /// approximation, which is safe because no sampling fraction here is much below a fifth.
     fn draw(&mut self, cases: f64, stream: &mut Stream) -> f64 {
         let others = self.cases - cases;
         let drawn = if cases <= FEW {

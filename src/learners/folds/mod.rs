@@ -7,4 +7,4 @@ mod structured;
 
 pub(crate) use copies::originals;
 pub(crate) use counts::{MOST_CASES, can_deal};
-pub(crate) use splits::{Part, Side, Splitter, rare_cases, to_stop_on};
+pub(crate) use splits::{Part, Side, Splitter, by_input_row, rare_cases};

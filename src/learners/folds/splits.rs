@@ -1,4 +1,5 @@
-//! Makes the parts of a run, and keeps copies of a row on one side of each.
+//! Splits the rows of a run into *parts*, each with a training side and a test side. Duplicate rows
+//! stay on the same side.
 
 use super::{counts, structured};
 use crate::base::{memory, seed};
@@ -18,7 +19,8 @@ const CELLS_BESIDE_A_ROW: usize = 4;
 #[derive(Debug, Clone)]
 pub(crate) struct Part {
     pub(crate) train: Side,
-    /// Originals only, each standing for its copies. None has a copy in `train`.
+    /// Only the first of each set of duplicate rows, which stands for the set. None has a duplicate
+    /// in `train`.
     pub(crate) test: Side,
 }
 
@@ -30,7 +32,7 @@ pub(crate) struct Side {
     pub(crate) counts: Option<Vec<f64>>,
 }
 
-/// The cases outside the largest class, in the part that has most on its two sides.
+/// The number of cases outside the largest class, on both sides of the part that has the most.
 pub(crate) fn rare_cases(parts: &[Part], codes: &[u32]) -> f64 {
     let each = parts
         .iter()
@@ -38,9 +40,9 @@ pub(crate) fn rare_cases(parts: &[Part], codes: &[u32]) -> f64 {
     each.fold(0.0, f64::max)
 }
 
-/// The last of the `parts` that have all `classes` to train on, as many as hold out enough rare
-/// cases to stop a learner by. `None` if they hold out none.
-pub(crate) fn to_stop_on(mut parts: Vec<Part>, codes: &[u32], classes: usize) -> Option<Vec<Part>> {
+/// The parts to use for early stopping: taken from the end, among those that train on all
+/// `classes`, until enough rare cases are held out. `None` if no rare case is held out.
+fn to_stop_on(mut parts: Vec<Part>, codes: &[u32], classes: usize) -> Option<Vec<Part>> {
     const ENOUGH: f64 = 500.0;
     parts.retain(|part| {
         let present = part
@@ -61,6 +63,13 @@ pub(crate) fn to_stop_on(mut parts: Vec<Part>, codes: &[u32], classes: usize) ->
     (held_out > 0.0).then_some(kept)
 }
 
+/// The `values` of these `rows`, at their positions among `len` input rows. The others get 0.
+pub(crate) fn by_input_row(rows: &[usize], values: &[f64], len: usize) -> Vec<f64> {
+    let mut all = vec![0.0; len];
+    (rows.iter().zip(values)).for_each(|(&row, &value)| all[row] = value);
+    all
+}
+
 impl Side {
     /// The cases outside the largest class.
     fn rare(&self, codes: &[u32]) -> f64 {
@@ -74,7 +83,7 @@ impl Side {
         Self { rows, counts }
     }
 
-    /// Each row once for each of its cases, where a step counts rows and reads no weights.
+    /// Each row repeated once for each of its cases, for a step that does not read weights.
     pub(crate) fn repeated(&self, columns: usize) -> Result<Self> {
         let cases = |at: usize| self.counts.as_ref().map_or(1, |counts| counts[at] as usize);
         let total = (0..self.rows.len())
@@ -109,7 +118,7 @@ pub(crate) struct Splitter<'a> {
     given: Option<&'a [Split]>,
     structure: Option<&'a Structure>,
     codes: &'a [u32],
-    /// For each row, the first row that it is a copy of, or else itself.
+    /// For each row, the first row that it is a duplicate of, or else itself.
     originals: &'a [usize],
     /// The rows that take part, ascending.
     rows: Vec<usize>,
@@ -123,9 +132,10 @@ impl<'a> Splitter<'a> {
         (given, structure): (Option<&'a [Split]>, Option<&'a Structure>),
         codes: &'a [u32],
         originals: &'a [usize],
-        (rows, counts): (Vec<usize>, Option<Vec<f64>>),
+        Side { rows, counts }: Side,
         seed: u64,
     ) -> Self {
+        let counts = counts.map(|counts| by_input_row(&rows, &counts, codes.len()));
         Self {
             given,
             structure,
@@ -169,6 +179,11 @@ impl<'a> Splitter<'a> {
             .iter()
             .map(|split| self.holding_out(split, &rows))
             .collect())
+    }
+
+    /// The folds to use for early stopping, or `None` if no rare case can be held out.
+    pub(crate) fn stopping_parts(&self, classes: usize) -> Option<Vec<Part>> {
+        to_stop_on(self.folds().ok()?, self.codes, classes)
     }
 
     /// The part that `guarantees` are set on, each with the code of its positive class. `name` can add that
@@ -220,8 +235,8 @@ impl<'a> Splitter<'a> {
                     },
                 ));
             }
-            // Precision is the hardest to prove, as one sample must do for every threshold. Floors
-            // on several classes take each other's rows.
+            // Precision is the hardest to prove, as one sample must do for every threshold. Recall
+            // floors on several classes compete for the same rows.
             let is_hard = guarantee.promised == Promised::Precision || guarantees.len() > 1;
             share = share
                 .max((needed as f64 + 0.25) / found as f64)
@@ -236,7 +251,7 @@ impl<'a> Splitter<'a> {
         Ok(self.holding_out(&splitter.split(&codes, seed)?, &rows))
     }
 
-    /// Keeps these cases and their copies out of all later parts.
+    /// Keeps these cases and their duplicates out of all later parts.
     pub(crate) fn set_aside(&mut self, cases: &Side) {
         match (&mut self.counts, &cases.counts) {
             (Some(left), Some(taken)) => {
@@ -257,7 +272,7 @@ impl<'a> Splitter<'a> {
         originals.map(|&row| (row, self.codes[row])).unzip()
     }
 
-    /// The part that tests what a `split` of the list `distinct` does.
+    /// The part whose test rows are those of `split`, which indexes into `distinct`.
     fn holding_out(&self, split: &Split, distinct: &[usize]) -> Part {
         let test: Vec<usize> = split.test().iter().map(|&at| distinct[at]).collect();
         Part {
@@ -292,14 +307,15 @@ impl<'a> Splitter<'a> {
         )
     }
 
-    /// The rows that are neither these originals nor their copies.
+    /// The rows that are neither these originals nor their duplicates.
     fn all_but(&self, originals: &[usize]) -> Vec<usize> {
         let left_out = self.marked(originals);
         let stays = |row: &usize| !left_out[self.originals[*row]];
         self.rows.iter().copied().filter(stays).collect()
     }
 
-    /// Copies that the user's split parts go by the first of them, and leave the other side.
+    /// The part for a user's split. If duplicate rows fall on both sides, the side of the first one
+    /// keeps them, and the other side drops them.
     fn given_part(&self, split: &Split) -> Part {
         let (in_train, in_test) = (self.marked(split.train()), self.marked(split.test()));
         let mut is_tested = vec![None; self.codes.len()];

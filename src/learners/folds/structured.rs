@@ -40,8 +40,9 @@ pub(super) fn folds(
     splits.iter().map(|split| of_input(split, rows)).collect()
 }
 
-/// The split that a guarantee is set on: the latest third, or else a random third of the groups. It is
-/// half of them if that third would be worth few times the rows `needed` of a class in `classes`.
+/// The split that a guarantee is set on: the latest third, or else a random third of the groups.
+/// Half of the groups are held out if the effective sample size of a third, in `classes`, would be
+/// under three times the rows `needed`.
 pub(super) fn holdout(
     structure: &Structure,
     (rows, codes): (&[usize], &[u32]),
@@ -72,8 +73,8 @@ pub(super) fn holdout(
         *sizes[groups[row] as usize].get_or_insert(0.0) +=
             f64::from(classes.contains(&(codes[row] as usize)));
     }
-    let worth = weights::effective_size(sizes.iter().flatten().copied());
-    let share = if worth / 3.0 < 3.0 * needed as f64 {
+    let effective_size = weights::effective_size(sizes.iter().flatten().copied());
+    let share = if effective_size / 3.0 < 3.0 * needed as f64 {
         0.5
     } else {
         1.0 / 3.0
@@ -99,7 +100,7 @@ pub(super) fn holdout(
     })
 }
 
-/// A split of positions among `rows`, as one of the input.
+/// Converts a split of positions among `rows` into a split of input rows.
 fn of_input(split: &Split, rows: &[usize]) -> Result<Split> {
     let [train, test] =
         [split.train(), split.test()].map(|side| side.iter().map(|&at| rows[at]).collect());

@@ -1,7 +1,7 @@
 //! The features of a few rows, and the products with them that take most of a fit's time.
 //!
-//! Numbers lie column by column, so that every loop runs along the rows and vectorises however few
-//! the columns are. Only the flags that are set are stored.
+//! Numeric features are stored column by column, so that every loop runs along the rows and
+//! vectorises however few the columns are. Only the flags that are set are stored.
 
 use crate::base::solve::dot;
 
@@ -16,16 +16,18 @@ pub(super) struct Flag {
 }
 
 #[derive(Debug)]
-pub(super) struct Block {
+pub(super) struct FeatureBlock {
     rows: usize,
     numbers: Vec<f64>,
+    /// The numeric features that are not 0 in every row. Those of outliers mostly are.
+    nonzero: Vec<usize>,
     /// By row, then by feature.
     flags: Vec<Flag>,
     /// The flags' values, for sparse rows. Empty if all are 1.
     values: Vec<f64>,
 }
 
-impl Block {
+impl FeatureBlock {
     /// Each row's flags must be `given` in the order of their features.
     pub(super) fn new(rows: usize, numbers: Vec<f64>, given: &[Flag]) -> Self {
         let mut next = [0; ROWS + 1];
@@ -38,19 +40,24 @@ impl Block {
             flags[next[flag.row as usize]] = flag;
             next[flag.row as usize] += 1;
         }
+        let columns = numbers.chunks_exact(rows).enumerate();
+        let nonzero = columns.filter(|(_, column)| column.iter().any(|&value| value != 0.0));
         Self {
             rows,
+            nonzero: nonzero.map(|(feature, _)| feature).collect(),
             numbers,
             flags,
             values: Vec::new(),
         }
     }
 
-    /// Rows whose only number is the `constant`. The flags are in order, and each has a value.
+    /// Sparse rows, whose only numeric feature is the `constant`. The flags are in order, and each
+    /// has a value.
     pub(super) fn with_values(constant: Vec<f64>, flags: Vec<Flag>, values: Vec<f64>) -> Self {
         Self {
             rows: constant.len(),
             numbers: constant,
+            nonzero: vec![0],
             flags,
             values,
         }
@@ -58,7 +65,7 @@ impl Block {
 
     /// Visits each flag's row, feature and value.
     #[inline]
-    fn each_flag(&self, mut visit: impl FnMut(usize, usize, f64)) {
+    pub(super) fn each_flag(&self, mut visit: impl FnMut(usize, usize, f64)) {
         let mut visit = |flag: &Flag, value| visit(flag.row as usize, flag.feature as usize, value);
         if self.values.is_empty() {
             self.flags.iter().for_each(|flag| visit(flag, 1.0));
@@ -71,13 +78,26 @@ impl Block {
         self.rows
     }
 
-    /// The values stored.
+    /// The number of values stored.
     pub(super) fn len(&self) -> usize {
         self.numbers.len() + self.flags.len()
     }
 
-    fn columns(&self) -> std::slice::ChunksExact<'_, f64> {
-        self.numbers.chunks_exact(self.rows)
+    fn column(&self, feature: usize) -> &[f64] {
+        &self.numbers[feature * self.rows..][..self.rows]
+    }
+
+    /// Adds to the sum of each of these numeric `features` its dot product with `values`.
+    fn add_dots(&self, features: &[usize], values: &[f64], sums: &mut [f64]) {
+        let (pairs, rest) = features.as_chunks::<2>();
+        for &[a, b] in pairs {
+            let dots = dot_both(values, self.column(a), self.column(b));
+            sums[a] += dots[0];
+            sums[b] += dots[1];
+        }
+        for &feature in rest {
+            sums[feature] += dot(values, self.column(feature));
+        }
     }
 
     /// Adds X β to `logits`, for each output. `coefficients` has `width` values for each.
@@ -106,9 +126,7 @@ impl Block {
     pub(super) fn add_transposed(&self, values: &[f64], width: usize, sums: &mut [f64]) {
         let outputs = values.chunks_exact(self.rows);
         for (values, sums) in outputs.zip(sums.chunks_exact_mut(width)) {
-            for (sum, column) in sums.iter_mut().zip(self.columns()) {
-                *sum += dot(column, values);
-            }
+            self.add_dots(&self.nonzero, values, sums);
             self.each_flag(|row, feature, value| sums[feature] += values[row] * value);
         }
     }
@@ -116,7 +134,7 @@ impl Block {
     /// Adds parts of Xᵀ diag(`weights`) X: to `corner` the lower triangle of the first `size`
     /// features, and to `diagonal` the diagonal of the others.
     ///
-    /// The corner holds no flag, or every feature.
+    /// The corner covers either no flag or every feature.
     pub(super) fn add_gram(
         &self,
         weights: &[f64],
@@ -126,15 +144,17 @@ impl Block {
     ) {
         let mut weighted = [0.0; ROWS];
         let weighted = &mut weighted[..self.rows];
-        for (feature, column) in self.columns().enumerate() {
+        for (at, &feature) in self.nonzero.iter().enumerate() {
+            let column = self.column(feature);
             for ((weighted, value), weight) in weighted.iter_mut().zip(column).zip(weights) {
                 *weighted = weight * value;
             }
             if feature < size {
-                let sums = &mut corner[feature * size..][..=feature];
-                for (sum, other) in sums.iter_mut().zip(self.columns()) {
-                    *sum += dot(weighted, other);
-                }
+                self.add_dots(
+                    &self.nonzero[..=at],
+                    weighted,
+                    &mut corner[feature * size..],
+                );
             } else {
                 diagonal[feature - size] += dot(weighted, column);
             }
@@ -143,11 +163,11 @@ impl Block {
             return self
                 .each_flag(|row, at, value| diagonal[at - size] += weights[row] * value * value);
         }
-        let (mut numbers, mut first) = (vec![0.0; self.columns().len()], 0);
+        let (mut numbers, mut first) = (vec![0.0; self.numbers.len() / self.rows], 0);
         for flags in self.flags.chunk_by(|a, b| a.row == b.row) {
             let row = flags[0].row as usize;
-            for (number, column) in numbers.iter_mut().zip(self.columns()) {
-                *number = weights[row] * column[row];
+            for &feature in &self.nonzero {
+                numbers[feature] = weights[row] * self.numbers[feature * self.rows + row];
             }
             let value = |at: usize| self.values.get(first + at).copied().unwrap_or(1.0);
             for (at, flag) in flags.iter().enumerate() {
@@ -165,4 +185,28 @@ impl Block {
             first += flags.len();
         }
     }
+}
+
+/// The dot products of `shared` with `a` and with `b`. Each value of `shared` is loaded once.
+fn dot_both(shared: &[f64], a: &[f64], b: &[f64]) -> [f64; 2] {
+    const LANES: usize = 8;
+    let [(shared, shared_rest), (a, a_rest), (b, b_rest)] =
+        [shared, a, b].map(<[f64]>::as_chunks::<LANES>);
+    let (mut with_a, mut with_b) = ([0.0; LANES], [0.0; LANES]);
+    for ((shared, a), b) in shared.iter().zip(a).zip(b) {
+        for lane in 0..LANES {
+            with_a[lane] += shared[lane] * a[lane];
+            with_b[lane] += shared[lane] * b[lane];
+        }
+    }
+    [
+        total(&with_a) + dot(shared_rest, a_rest),
+        total(&with_b) + dot(shared_rest, b_rest),
+    ]
+}
+
+/// Not inlined, or the compiler would vectorise across the two products and not along the rows.
+#[inline(never)]
+fn total([a, b, c, d, e, f, g, h]: &[f64; 8]) -> f64 {
+    ((a + c) + (e + g)) + ((b + d) + (f + h))
 }

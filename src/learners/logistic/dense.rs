@@ -1,6 +1,8 @@
 //! How the columns of an array or a table become features.
 
-use super::block::{Block, Flag};
+use std::ops::Range;
+
+use super::block::{FeatureBlock, Flag, ROWS};
 use super::scaling::Scaling;
 use crate::base::{memory, parallel};
 use crate::learners::rows::AnyRows;
@@ -9,9 +11,26 @@ use crate::{Error, Result};
 pub(super) const CELL: &str = "a finite number, or NaN for a missing one";
 pub(super) const FEATURES: &str = "the features of the logistic model";
 
-/// Copies cells, and refuses an infinite one.
-fn read(x: &dyn AnyRows, column: usize, rows: &[usize], cells: &mut [f64]) -> Result<()> {
-    x.copy(column, rows, cells);
+/// The fewest columns copied in one pass over the rows. A pass for each column would load every
+/// cache line of a row-major array eight times.
+const COLUMNS_PER_PASS: usize = 4;
+
+/// The cells of each of `columns` in these `rows`.
+fn copy_columns(x: &dyn AnyRows, columns: Range<usize>, rows: &[usize]) -> Result<Vec<Vec<f64>>> {
+    let empty = columns
+        .clone()
+        .map(|_| memory::filled(FEATURES, rows.len(), 0.0));
+    let mut copies = empty.collect::<Result<Vec<_>>>()?;
+    for (block, rows) in rows.chunks(ROWS).enumerate() {
+        for (column, cells) in columns.clone().zip(&mut copies) {
+            x.copy(column, rows, &mut cells[block * ROWS..]);
+        }
+    }
+    Ok(copies)
+}
+
+/// Returns an error for the first infinite one among the `cells` of these `rows`.
+fn check_finite(column: usize, rows: &[usize], cells: &[f64]) -> Result<()> {
     match cells.iter().position(|cell| cell.is_infinite()) {
         None => Ok(()),
         Some(at) => Err(infinite(rows[at], column, cells[at])),
@@ -30,22 +49,23 @@ pub(super) fn infinite(row: usize, column: usize, value: f64) -> Error {
 
 /// What training found in one column.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Column {
-    pub(super) values: Values,
-    /// Whether a cell was missing. If so, a flag marks gaps, after the flags of any levels.
-    pub(super) gaps: bool,
+pub(super) struct ColumnEncoding {
+    pub(super) values: ColumnKind,
+    /// Whether a cell was missing. If so, a flag marks missing values, after the flags of any
+    /// levels.
+    pub(super) has_missing: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Values {
-    /// Numbers that vary by no more than rounding, and so say nothing.
+pub(super) enum ColumnKind {
+    /// Numbers that vary only by rounding error, and so get no feature.
     Constant,
     Numbers(Scaling),
     /// Category codes, ascending.
     Levels(Vec<f64>),
 }
 
-impl Values {
+impl ColumnKind {
     fn levels(mut cells: Vec<f64>) -> Self {
         cells.retain(|cell| !cell.is_nan());
         cells.sort_unstable_by(f64::total_cmp);
@@ -55,32 +75,32 @@ impl Values {
     }
 }
 
-impl Column {
+impl ColumnEncoding {
     fn numbers(&self) -> usize {
         self.scaling().map_or(0, Scaling::width)
     }
 
     fn flags(&self) -> usize {
         let levels = match &self.values {
-            Values::Levels(levels) => levels.len(),
+            ColumnKind::Levels(levels) => levels.len(),
             _ => 0,
         };
-        levels + usize::from(self.gaps)
+        levels + usize::from(self.has_missing)
     }
 
-    /// Which of its flags a cell sets.
+    /// Which of the column's flags a cell sets.
     #[inline]
     fn flag_of(&self, cell: f64) -> Option<usize> {
         match &self.values {
-            _ if cell.is_nan() => self.gaps.then(|| self.flags() - 1),
-            Values::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(&cell)).ok(),
+            _ if cell.is_nan() => self.has_missing.then(|| self.flags() - 1),
+            ColumnKind::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(&cell)).ok(),
             _ => None,
         }
     }
 
     fn scaling(&self) -> Option<&Scaling> {
         match &self.values {
-            Values::Numbers(scaling) => Some(scaling),
+            ColumnKind::Numbers(scaling) => Some(scaling),
             _ => None,
         }
     }
@@ -89,19 +109,19 @@ impl Column {
 /// The columns of a table, and how many features they make.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Dense {
-    pub(super) columns: Vec<Column>,
-    /// The features that are numbers, the constant among them.
+    pub(super) columns: Vec<ColumnEncoding>,
+    /// The number of numeric features, including the constant.
     pub(super) numbers: usize,
-    /// All features.
+    /// The number of features.
     pub(super) width: usize,
-    /// Each column's first feature among the numbers, and among the flags.
+    /// The index of each column's first numeric feature, and of its first flag.
     firsts: Vec<[usize; 2]>,
 }
 
 impl Dense {
-    pub(super) fn new(columns: Vec<Column>) -> Result<Self> {
-        let numbers = 1 + columns.iter().map(Column::numbers).sum::<usize>();
-        let width = numbers + columns.iter().map(Column::flags).sum::<usize>();
+    pub(super) fn new(columns: Vec<ColumnEncoding>) -> Result<Self> {
+        let numbers = 1 + columns.iter().map(ColumnEncoding::numbers).sum::<usize>();
+        let width = numbers + columns.iter().map(ColumnEncoding::flags).sum::<usize>();
         if u32::try_from(width).is_err() {
             return Err(Error::TooLarge {
                 what: FEATURES,
@@ -128,7 +148,7 @@ impl Dense {
         shares: &[f64],
     ) -> Result<Self> {
         let ncols = x.ncols();
-        memory::probe::<Column>(FEATURES, ncols)?;
+        memory::probe::<ColumnEncoding>(FEATURES, ncols)?;
         let mut is_categorical = vec![false; ncols];
         for &column in categorical {
             is_categorical[column] = true;
@@ -136,27 +156,33 @@ impl Dense {
         let numbers = is_categorical.iter().filter(|&&is| !is).count();
         memory::probe::<f64>(FEATURES, memory::area(FEATURES, rows.len(), 1 + numbers)?)?;
 
-        let fit_column = |column: usize| {
-            let mut cells = memory::filled(FEATURES, rows.len(), 0.0)?;
-            read(x, column, rows, &mut cells)?;
-            let gaps = cells.iter().any(|cell| cell.is_nan());
+        let fit_column = |(column, cells): (usize, Vec<f64>)| {
+            check_finite(column, rows, &cells)?;
+            let has_missing = cells.iter().any(|cell| cell.is_nan());
             let values = if is_categorical[column] {
-                Values::levels(cells)
+                ColumnKind::levels(cells)
             } else {
-                Scaling::fit(&cells, shares)?.map_or(Values::Constant, Values::Numbers)
+                Scaling::fit(&cells, shares)?.map_or(ColumnKind::Constant, ColumnKind::Numbers)
             };
-            Ok(Column { values, gaps })
+            Ok(ColumnEncoding {
+                values,
+                has_missing,
+            })
         };
-        let per_task = parallel::rows_per_chunk(rows.len());
+        let per_task = parallel::rows_per_chunk(rows.len()).max(COLUMNS_PER_PASS);
         let parts = parallel::try_map_ranges(ncols, per_task, |columns| {
-            columns.map(fit_column).collect::<Result<Vec<_>>>()
+            let cells = copy_columns(x, columns.clone(), rows)?;
+            columns
+                .zip(cells)
+                .map(fit_column)
+                .collect::<Result<Vec<_>>>()
         })?;
         Self::new(parts.into_iter().flatten().collect())
     }
 
     pub(super) fn origin(&self) -> Vec<(usize, f64)> {
         let (mut features, mut next) = (vec![(0, 1.0)], 1);
-        for scaling in self.columns.iter().filter_map(Column::scaling) {
+        for scaling in self.columns.iter().filter_map(ColumnEncoding::scaling) {
             features.push((next, -scaling.mean / scaling.deviation));
             next += scaling.width();
         }
@@ -173,7 +199,7 @@ impl Dense {
         Some((feature, scaling.deviation.recip()))
     }
 
-    pub(super) fn step(&self, index: usize, cell: f64) -> Vec<(usize, f64)> {
+    pub(super) fn features_of(&self, index: usize, cell: f64) -> Vec<(usize, f64)> {
         let (column, first_flag) = (&self.columns[index], self.firsts[index][1]);
         let numbers = self.number(index).map(|(first, scaling)| {
             let mut values = Vec::new();
@@ -185,14 +211,15 @@ impl Dense {
         numbers.into_iter().flatten().chain(flag).collect()
     }
 
-    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<Block> {
+    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<FeatureBlock> {
         let mut numbers = memory::with_capacity(FEATURES, self.numbers * rows.len())?;
         numbers.resize(rows.len(), 1.0);
         let mut flags = Vec::new();
         let mut cells = vec![0.0; rows.len()];
         let mut first_flag = self.numbers;
         for (index, column) in self.columns.iter().enumerate() {
-            read(x, index, rows, &mut cells)?;
+            x.copy(index, rows, &mut cells);
+            check_finite(index, rows, &cells)?;
             if let Some(scaling) = column.scaling() {
                 scaling.encode(&cells, &mut numbers);
             }
@@ -208,6 +235,6 @@ impl Dense {
             }
             first_flag += count;
         }
-        Ok(Block::new(rows.len(), numbers, &flags))
+        Ok(FeatureBlock::new(rows.len(), numbers, &flags))
     }
 }

@@ -1,12 +1,12 @@
 //! How rows become features, by the kind of rows that the model was trained on.
 
-use super::block::Block;
+use super::block::FeatureBlock;
 use super::dense::Dense;
 use super::sparse::Sparse;
 use crate::Result;
 use crate::learners::rows::AnyRows;
 
-/// Either reads rows of both kinds.
+/// Both variants can encode dense and sparse rows.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) enum Encoding {
     Dense(Dense),
@@ -21,7 +21,7 @@ impl Encoding {
         }
     }
 
-    /// The features that are numbers, the constant among them.
+    /// The number of numeric features, including the constant.
     pub(super) fn numbers(&self) -> usize {
         match self {
             Self::Dense(dense) => dense.numbers,
@@ -29,7 +29,7 @@ impl Encoding {
         }
     }
 
-    /// All features.
+    /// The number of features.
     pub(super) fn width(&self) -> usize {
         match self {
             Self::Dense(dense) => dense.width,
@@ -37,7 +37,7 @@ impl Encoding {
         }
     }
 
-    /// The features from which each cell takes its [`step`](Self::step).
+    /// The features of a row before [those of its cells](Self::features_of) are added.
     pub(super) fn origin(&self) -> Vec<(usize, f64)> {
         match self {
             Self::Dense(dense) => dense.origin(),
@@ -54,15 +54,15 @@ impl Encoding {
     }
 
     /// What a cell in one column adds to the features of the [`origin`](Self::origin).
-    pub(super) fn step(&self, column: usize, cell: f64) -> Vec<(usize, f64)> {
+    pub(super) fn features_of(&self, column: usize, cell: f64) -> Vec<(usize, f64)> {
         match self {
-            Self::Dense(dense) => dense.step(column, cell),
-            Self::Sparse(sparse) => Vec::from_iter(sparse.step(column, cell)),
+            Self::Dense(dense) => dense.features_of(column, cell),
+            Self::Sparse(sparse) => Vec::from_iter(sparse.features_of(column, cell)),
         }
     }
 
     /// The features of a few rows.
-    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<Block> {
+    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<FeatureBlock> {
         match self {
             Self::Dense(dense) => dense.encode(x, rows),
             Self::Sparse(sparse) => sparse.encode(x, rows),

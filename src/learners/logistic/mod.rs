@@ -1,9 +1,10 @@
 //! Logistic regression with an L2 penalty.
 //!
-//! A row becomes *features*: first the *numbers*, which are a constant 1 and those of the numeric
-//! columns, then the *flags*, which are 0 or 1 and mark a gap or a level. Each *output* has one
-//! coefficient for every feature. Two classes have one output, the log odds of the second, and more
-//! classes have one each. The cells of sparse rows are flags that have a value.
+//! A row is encoded as *features*. First come the *numeric features*: a constant 1, and those of
+//! the numeric columns. Then come the *flags*: indicator features that mark a missing value or a
+//! category's level. The stored values of sparse rows are treated as flags that carry a value. An
+//! *output* is a logit, with one coefficient for every feature. Two classes have one output, the
+//! log odds of the second class; with more classes, each has its own.
 
 mod block;
 mod dense;
@@ -13,6 +14,7 @@ mod newton;
 mod objective;
 mod outliers;
 mod preconditioner;
+mod relevance;
 mod scaling;
 mod sparse;
 #[cfg(feature = "serde")]
@@ -36,8 +38,8 @@ use sparse::Sparse;
 
 const MAX_ITERATIONS: usize = 1_000_000;
 
-/// Logistic regression with an L2 penalty, for two or more classes. It honours weights, and takes a
-/// table as it comes.
+/// Logistic regression with an L2 penalty, for two or more classes. It supports sample weights, and
+/// needs no scaling, imputation or one-hot encoding.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -57,11 +59,11 @@ const MAX_ITERATIONS: usize = 1_000_000;
 /// | In `x` | The model sees |
 /// |---|---|
 /// | a number | its distance from the column's weighted mean, in standard deviations |
-/// | an [outlier](#outliers), such as −9999 | the mean, with a coefficient for outliers like it |
+/// | an [outlier](#outliers), such as −9999 | the mean, and a separate coefficient for such outliers |
 /// | a column that varies only by rounding | nothing |
-/// | NaN | the mean, with a coefficient for the gap if the column had gaps in training |
+/// | NaN | the mean, and a missing-value indicator if the column had missing values in training |
 /// | a [category](Self::categorical_columns) | a coefficient for each level, of which NaN is one |
-/// | a level that training lacked | the mean of the levels' coefficients, which is 0 |
+/// | a level unseen in training | the mean of the levels' coefficients, which is 0 |
 ///
 /// It minimises the weighted sum of log losses plus [`penalty`](Self::penalty) / 2 times the sum of
 /// the squared coefficients, intercepts aside. On the same features that is scikit-learn's
@@ -74,27 +76,36 @@ const MAX_ITERATIONS: usize = 1_000_000;
 ///
 /// # Sparse rows
 ///
-/// They are not centred. A cell is divided by the median size of its column's values other than 0,
-/// and counts as at most 10 of those. NaN counts as 0, and so does a column in which training saw no
-/// value. Time and memory grow with the values stored, and not with the empty columns.
+/// Sparse columns are not centred. A value is divided by the median magnitude of its column's
+/// nonzero values, and then clipped to ±10. NaN counts as 0, and so does a column in which training
+/// saw no value. Time and memory grow with the values stored, and not with the empty columns.
+///
+/// With two classes, each column's penalty is multiplied by 8 / (1 + 2 |r|)², so that words which
+/// mark a class are shrunk less than noise. Here r is the naive Bayes log-count ratio
+/// ln((f₁ + a) / (f₀ + a)), f is the share of a class's rows that have a value in the column, and a is
+/// 0.1 / (the smaller class's size) + 1 / (the larger class's size). The factor is at most 1 over the
+/// share of all rows that have a value, so a column without zeros keeps the plain penalty.
 ///
 /// # Outliers
 ///
 /// Training cells are outliers in three cases:
 ///
-/// - A wide gap parts them from the bulk of their column: about ten standard deviations, and no
-///   less than the bulk reaches on that side.
+/// - An empty range separates them from the bulk of their column. It must be about ten standard
+///   deviations wide, and no narrower than the distance from the median to that end of the bulk.
 /// - They repeat one distant value often enough to inflate the variance.
-/// - They are the far part of a tail that makes the deviation ten times that of the central cells.
+/// - They are the far part of a tail that makes the standard deviation ten times that of the
+///   central values.
 ///
-/// Outliers are left out of the column's mean, deviation and coefficient. Each group of them, up to
-/// four on a side, gets a logit of its own, and a slope if its cells differ. So a sentinel value
-/// does about the harm of a missing one, and outliers that mark a class still do. A sentinel among
-/// the ordinary values, such as 0, cannot be told from them: replace it by NaN.
+/// Outliers are left out of the column's mean, standard deviation and coefficient. Each group of
+/// outliers, up to four in each tail, gets its own intercept, and a slope if its values differ. So
+/// a sentinel value costs about as much as a missing value, and outliers that indicate a class are
+/// still used. A sentinel among the ordinary values, such as 0, cannot be detected: replace it by
+/// NaN.
 ///
 /// A column's *bounds* lie one standard deviation past the ends of its bulk, or halfway to any
-/// outliers if that is nearer. Within them the logit is linear in the cell. Beyond, it runs in a
-/// straight line to that of the outliers on that side, or stays level if training had none.
+/// outliers if that is nearer. Within the bounds, the logit is linear in the value. Beyond a bound,
+/// the logit is interpolated linearly to that of the outliers in that tail, or stays constant if
+/// training had none.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Logistic {
     penalty: f64,
@@ -129,8 +140,8 @@ impl Logistic {
         self
     }
 
-    /// Sets the most Newton steps, by default 100 and at most 1,000,000, after which the fit fails
-    /// with [`NotConverged`](crate::Error::NotConverged). Most fits take 5 to 20.
+    /// Sets the maximum number of Newton steps, by default 100 and at most 1,000,000, after which
+    /// the fit fails with [`NotConverged`](crate::Error::NotConverged). Most fits take 5 to 20.
     #[must_use]
     pub fn max_iterations(mut self, iterations: usize) -> Self {
         self.max_iterations = iterations;
@@ -139,10 +150,9 @@ impl Logistic {
 
     /// As [`fit`](Learner::fit), with each training row's offset added to the logit of `positive`.
     ///
-    /// Offsets say how the training rows differ from those that the model will serve, so it
-    /// predicts without any. If a row would be kept with the chance a₁ were it positive and a₀ were
-    /// it not, its offset is ln(a₁ / a₀), which is what
-    /// [`LocalCaseControl`](crate::resampling::LocalCaseControl) hands back.
+    /// Offsets correct for how the training rows were sampled, so the model predicts without them.
+    /// If a row is kept with probability a₁ when positive and a₀ when negative, its offset is ln(a₁
+    /// / a₀), which is what [`LocalCaseControl`](crate::resampling::LocalCaseControl) returns.
     ///
     /// ```
     /// use counterweight::ndarray::Array2;
@@ -158,8 +168,8 @@ impl Logistic {
     ///
     /// # Errors
     ///
-    /// As `fit`, and if `positive` is no class of the rows, or `offsets` is not one number from
-    /// −1000 to 1000 for each.
+    /// As `fit`, and if `positive` is not a class of the rows, or `offsets` does not have one
+    /// number from −1000 to 1000 for each row.
     pub fn fit_with_offsets<'a, F: Float, L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         rows: &Training<'_, F, L>,
@@ -191,7 +201,7 @@ impl Logistic {
         let categorical = rows.features().dense().map(|_| categorical.as_slice());
         let report = rows.context().callback();
         self.fit_cells(
-            rows::erased(rows.features()),
+            &*rows::erased(rows.features()),
             categorical,
             &outcomes,
             report,

@@ -14,14 +14,15 @@ use crate::{Error, Float, Result};
 
 const RESULT: &str = "the probabilities";
 
-/// What [`Logistic`](super::Logistic) fits: the scaling, the levels and the coefficients.
+/// A fitted [`Logistic`](super::Logistic) model: the columns' scaling and levels, and the
+/// coefficients.
 ///
 /// It is a [`Classifier`] of `f32` and `f64` rows alike. A
-/// row's probabilities do not depend on the rows that come with it.
+/// row's probabilities do not depend on the other rows in its batch.
 ///
 /// A row's logits are the [`intercepts`](Self::intercepts) plus the [`effects`](Self::effects) of
-/// its cells, with one entry for each class in sorted order. Of two classes, each one's logit is its
-/// log odds. Of more, the softmax of the logits gives the probabilities.
+/// its cells, with one entry for each class in sorted order. With two classes, a class's logit is
+/// its log odds. With more, the softmax of the logits gives the probabilities.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -66,7 +67,8 @@ impl LogisticModel {
     ///
     /// # Errors
     ///
-    /// If one overflows, which takes a column whose mean is vast beside its spread.
+    /// If an intercept overflows, because a column's mean is huge compared with its standard
+    /// deviation.
     pub fn intercepts(&self) -> Result<Array1<f64>> {
         self.logits(&self.encoding.origin())
     }
@@ -88,11 +90,11 @@ impl LogisticModel {
     /// | `value` | Adds |
     /// |---|---|
     /// | a number within the column's [bounds](super::Logistic#outliers) | its [coefficient](Self::coefficients) times the number |
-    /// | a number past a bound | what the bound does, or what training's outliers on that side did |
+    /// | a number past a bound | the effect of the bound, or of the training outliers in that tail |
     /// | a category's code | that level's coefficient, or 0 if training lacked it |
-    /// | NaN | what a gap does, the mean that fills it included |
+    /// | NaN | the effect of the imputed mean and of the missing-value indicator |
     ///
-    /// They are shrunk by the [penalty](super::Logistic::penalty), and are those of the rows as the
+    /// Effects are shrunk by the [penalty](super::Logistic::penalty), and describe the rows as the
     /// learner saw them: weighted or resampled, and before any calibration.
     ///
     /// # Errors
@@ -103,7 +105,7 @@ impl LogisticModel {
         if value.is_infinite() {
             return Err(Error::parameter("value", value, CELL));
         }
-        self.logits(&self.encoding.step(column, value))
+        self.logits(&self.encoding.features_of(column, value))
     }
 
     fn check_column(&self, column: usize) -> Result<()> {
@@ -181,10 +183,10 @@ fn check_range(logits: &[f64]) -> Result<()> {
 /// overflows.
 impl<F: Float> Classifier<F> for LogisticModel {
     fn probabilities(&self, x: ArrayView2<'_, F>) -> Result<Array2<f64>> {
-        self.predict(&x)
+        self.predict(&*rows::dense(F::erase(x)))
     }
 
     fn sparse_probabilities(&self, x: &SparseRows<'_, F>) -> Result<Array2<f64>> {
-        self.predict(x)
+        self.predict(&*rows::sparse(x))
     }
 }

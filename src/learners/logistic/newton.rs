@@ -9,7 +9,7 @@ use crate::base::progress::{Callback, Progress};
 use crate::base::solve::dot;
 use crate::{Error, Result};
 
-/// The fit ends when a step promises to lower the loss by less than this part of it.
+/// The fit ends when a step is predicted to lower the loss by less than this fraction.
 const TOLERANCE: f64 = 1e-10;
 const MAX_HALVINGS: i32 = 60;
 const MAX_PRODUCTS: usize = 1000;
@@ -19,7 +19,7 @@ const PROGRESS_UNITS: u64 = 1000;
 pub(super) struct Descent<'a> {
     report: Callback<'a>,
     done: u64,
-    /// The most products with the Hessian that a step has taken, or is expected to.
+    /// The most Hessian-vector products that a step has needed so far, or an initial guess.
     products: usize,
 }
 
@@ -52,30 +52,30 @@ impl<'a> Descent<'a> {
         max_iterations: usize,
     ) -> Result<Vec<f64>> {
         let mut point = objective.origin();
-        let mut loss = objective.visit(&point);
+        let mut loss = objective.evaluate(&point);
         // Separable classes and a tiny penalty drive the loss itself towards 0.
         let negligible = 1e-4 * objective.entropy() + f64::MIN_POSITIVE;
-        let (mut iterations, mut gap) = (0, f64::INFINITY);
+        let (mut iterations, mut relative_gap) = (0, f64::INFINITY);
         while iterations < max_iterations && loss.is_finite() {
             iterations += 1;
             let scale = loss + negligible;
             let gradient = objective.gradient(&point)?;
             // Far from the minimum a rough step is as good as an exact one.
-            let accuracy = gap.sqrt().clamp(1e-4, 0.1);
+            let accuracy = relative_gap.sqrt().clamp(1e-4, 0.1);
             let step = self.step(objective, &gradient, accuracy, 1e-8 * TOLERANCE * scale)?;
             // Half of this, the Newton decrement, estimates how far the loss is above its minimum.
             let decrement = -dot(&gradient, &step.change);
-            gap = decrement.abs() / scale;
-            let is_last = gap <= TOLERANCE && step.is_accurate;
+            relative_gap = decrement.abs() / scale;
+            let is_last = relative_gap <= TOLERANCE && step.is_accurate;
 
-            // Where the loss is nearly straight, a full step would overshoot by any amount.
+            // Where the loss is nearly linear, a full step would overshoot by any amount.
             let longest = (10.0 * (1.0 + largest(&point)) / largest(&step.change)).min(1.0);
             let mut has_moved = false;
             for halvings in 0..if is_last { 1 } else { MAX_HALVINGS } {
                 let length = longest * 0.5_f64.powi(halvings);
                 let mut next = point.clone();
                 add_multiple(&mut next, length, &step.change);
-                let there = objective.visit(&next);
+                let there = objective.evaluate(&next);
                 self.report()?;
                 // The last step adds digits that rounding may hide from the loss.
                 let allowed = if is_last {
@@ -95,14 +95,14 @@ impl<'a> Descent<'a> {
             if !has_moved {
                 break;
             }
-            // Progress is the share of the tolerance's digits that the gap has reached.
-            let reached = (gap.ln() / TOLERANCE.ln() * PROGRESS_UNITS as f64) as u64;
+            // Progress is the share of the tolerance's digits that the optimality gap has reached.
+            let reached = (relative_gap.ln() / TOLERANCE.ln() * PROGRESS_UNITS as f64) as u64;
             self.done = reached.clamp(self.done, PROGRESS_UNITS - 1);
         }
         Err(Error::NotConverged {
             method: "logistic regression",
             iterations,
-            gap,
+            gap: relative_gap,
             tolerance: TOLERANCE,
             remedy: "raise `penalty` or `max_iterations`, or look for weights or offsets that are \
                      many orders of magnitude from the rest",
@@ -137,18 +137,19 @@ impl<'a> Descent<'a> {
                 break;
             }
             self.products = self.products.max(products);
-            let bent = objective.hessian_times(&direction)?;
+            let curved = objective.hessian_times(&direction)?;
             self.report()?;
-            let length = left / dot(&direction, &bent);
+            let length = left / dot(&direction, &curved);
             if !(length > 0.0 && length.is_finite()) {
-                // The loss is straight this way, so the line search must find how far to go.
+                // The loss has no curvature in this direction, so the line search must find how far
+                // to go.
                 if products == 1 {
                     change = direction;
                 }
                 break;
             }
             add_multiple(&mut change, length, &direction);
-            add_multiple(&mut residual, -length, &bent);
+            add_multiple(&mut residual, -length, &curved);
             let mut next = preconditioner.solve(&residual);
             let now_left = dot(&residual, &next);
             add_multiple(&mut next, now_left / left, &direction);

@@ -1,7 +1,8 @@
 //! The penalised mean log loss of the training rows, and its derivatives.
 
-use super::block::{Block, ROWS};
+use super::block::{FeatureBlock, ROWS};
 use super::encoding::Encoding;
+use super::relevance;
 use crate::Result;
 use crate::base::solve::dot;
 use crate::base::weights::{MAX_TOTAL, Weights};
@@ -59,20 +60,21 @@ impl Outcomes<'_> {
     }
 }
 
-/// A block of training rows. What has a value for each row and output lies output by output.
-struct Batch<'a> {
-    features: Block,
+/// A block of training rows. Arrays with a value for each row and output are stored output by
+/// output.
+struct TrainingBlock<'a> {
+    features: FeatureBlock,
     codes: Vec<u32>,
     shares: &'a [f64],
     offsets: Vec<f64>,
-    /// The probability less the outcome, at the point last visited. Unlike the probability, it
-    /// keeps its digits when the model is sure and right.
+    /// The probability minus the outcome, at the point last evaluated. Unlike the probability, it
+    /// stays accurate when the model is confident and right.
     residuals: Vec<f64>,
 }
 
-impl Batch<'_> {
+impl TrainingBlock<'_> {
     /// Sets the residuals, and returns these rows' part of the mean loss.
-    fn visit(&mut self, point: &[f64], width: usize) -> f64 {
+    fn evaluate(&mut self, point: &[f64], width: usize) -> f64 {
         let (rows, values) = (self.features.rows(), &mut self.residuals);
         if self.offsets.is_empty() {
             values.fill(0.0);
@@ -80,14 +82,12 @@ impl Batch<'_> {
             values.copy_from_slice(&self.offsets);
         }
         self.features.add_logits(point, width, values);
+        if values.len() == rows {
+            return two_class_loss(values, &self.codes, self.shares);
+        }
         let mut loss = 0.0;
         for (row, (&code, share)) in self.codes.iter().zip(self.shares).enumerate() {
-            let term = if values.len() == rows {
-                two_class_loss(&mut values[row], code == 1)
-            } else {
-                many_class_loss(&mut values[row..], rows, code as usize)
-            };
-            loss += share * term;
+            loss += share * many_class_loss(&mut values[row..], rows, code as usize);
         }
         loss
     }
@@ -99,8 +99,8 @@ impl Batch<'_> {
         self.shares.iter().zip(residuals).map(curvature)
     }
 
-    /// Turns a change of the logits into the change of the loss's slope by them.
-    fn bend(&self, changes: &mut [f64]) {
+    /// Multiplies `changes` of the logits by the Hessian of the loss with respect to the logits.
+    fn apply_curvature(&self, changes: &mut [f64]) {
         let rows = self.features.rows();
         if changes.len() == rows {
             let pairs = changes.iter_mut().zip(self.curvatures(0));
@@ -129,13 +129,27 @@ impl Batch<'_> {
     }
 }
 
-/// A row's loss. Its log odds become its residual.
-fn two_class_loss(value: &mut f64, is_second: bool) -> f64 {
-    let sign = if is_second { -1.0 } else { 1.0 };
-    let against = sign * *value;
-    let small = (-against.abs()).exp();
-    *value = sign * (if against >= 0.0 { 1.0 } else { small }) / (1.0 + small);
-    against.max(0.0) + small.ln_1p()
+/// The sum of each row's loss times its share. `values` holds log odds, and is left with residuals.
+///
+/// A row's loss is max(z, 0) + ln(1 + e^−|z|), where z is the log odds against its class. Adjacent
+/// rows of equal share need only one logarithm, that of the product of their terms. The product is
+/// kept less 1, which preserves the digits of tiny losses.
+fn two_class_loss(values: &mut [f64], codes: &[u32], shares: &[f64]) -> f64 {
+    let (mut loss, mut product_less_one) = (0.0, 0.0_f64);
+    for (row, (value, (&code, share))) in
+        values.iter_mut().zip(codes.iter().zip(shares)).enumerate()
+    {
+        let sign = if code == 1 { -1.0 } else { 1.0 };
+        let against = sign * *value;
+        let small = (-against.abs()).exp();
+        *value = sign * (if against >= 0.0 { 1.0 } else { small }) / (1.0 + small);
+        loss += share * against.max(0.0);
+        product_less_one = product_less_one * (1.0 + small) + small;
+        if shares.get(row + 1) != Some(share) {
+            loss += share * std::mem::take(&mut product_less_one).ln_1p();
+        }
+    }
+    loss
 }
 
 /// A row's loss. Its logits, every `stride`th of `values`, become its residuals.
@@ -159,17 +173,17 @@ fn many_class_loss(values: &mut [f64], stride: usize, class: usize) -> f64 {
 
 /// The function to minimise. A point has `width` coefficients for each output, the intercept first.
 ///
-/// Derivatives are those at the point last [visited](Self::visit).
+/// Derivatives are those at the point last [evaluated](Self::evaluate).
 pub(super) struct Objective<'a> {
-    batches: Vec<Batch<'a>>,
+    blocks: Vec<TrainingBlock<'a>>,
     pub(super) rows: usize,
     pub(super) outputs: usize,
     pub(super) numbers: usize,
     pub(super) width: usize,
-    /// The values stored for all rows' features.
+    /// The number of feature values stored for all rows.
     pub(super) stored: usize,
-    /// The penalty over the total weight, since the loss is a mean.
-    pub(super) penalty: f64,
+    /// Each feature's penalty over the total weight, since the loss is a mean. The intercept's is 0.
+    pub(super) penalties: Vec<f64>,
     /// The logarithm of each class's share.
     log_shares: Vec<f64>,
 }
@@ -190,9 +204,9 @@ impl<'a> Objective<'a> {
             .saturating_add(encoding.width().saturating_mul(10));
         memory::probe::<f64>(WORKSPACE, memory::area(WORKSPACE, outputs, per_output)?)?;
 
-        let batches = parallel::try_map_ranges(rows.len(), ROWS, |range| {
+        let blocks = parallel::try_map_ranges(rows.len(), ROWS, |range| {
             let (rows, shares) = (&rows[range.clone()], &shares[range]);
-            Ok(Batch {
+            Ok(TrainingBlock {
                 features: encoding.encode(x, rows)?,
                 codes: rows.iter().map(|&row| outcomes.codes[row]).collect(),
                 shares,
@@ -201,34 +215,47 @@ impl<'a> Objective<'a> {
             })
         })?;
         let total = outcomes.total();
+        let mut penalties = vec![(penalty / total).min(MAX_TOTAL); encoding.width()];
+        if let (Encoding::Sparse(_), &[first, second]) = (encoding, outcomes.masses) {
+            let mut present = vec![[0.0; 2]; penalties.len()];
+            for block in &blocks {
+                block.features.each_flag(|row, feature, _| {
+                    present[feature][block.codes[row] as usize] += block.shares[row] * total;
+                });
+            }
+            for (penalty, present) in penalties.iter_mut().zip(present) {
+                *penalty *= relevance::penalty_factor(present, [first, second]);
+            }
+        }
+        penalties[0] = 0.0;
         let log_share = |mass: &f64| mass.ln() - total.ln();
         Ok(Self {
-            stored: batches.iter().map(|batch| batch.features.len()).sum(),
-            batches,
+            stored: blocks.iter().map(|block| block.features.len()).sum(),
+            blocks,
             rows: rows.len(),
             outputs,
             numbers: encoding.numbers(),
             width: encoding.width(),
-            penalty: (penalty / total).min(MAX_TOTAL),
+            penalties,
             log_shares: outcomes.masses.iter().map(log_share).collect(),
         })
     }
 
-    /// The loss of always giving the class shares.
+    /// The loss of always predicting the class priors.
     pub(super) fn entropy(&self) -> f64 {
         self.log_shares.iter().map(|log| -log * log.exp()).sum()
     }
 
-    /// The point that gives the class shares to a row with the mean offsets.
+    /// The point that predicts the class priors for a row with the mean offsets.
     pub(super) fn origin(&self) -> Vec<f64> {
         let mut intercepts = match self.log_shares[..] {
             [first, second] => vec![second - first],
             _ => self.log_shares.clone(),
         };
-        for batch in &self.batches {
-            let offsets = batch.offsets.chunks_exact(batch.features.rows());
+        for block in &self.blocks {
+            let offsets = block.offsets.chunks_exact(block.features.rows());
             for (intercept, offsets) in intercepts.iter_mut().zip(offsets) {
-                *intercept -= dot(offsets, batch.shares);
+                *intercept -= dot(offsets, block.shares);
             }
         }
         let mut point = vec![0.0; self.outputs * self.width];
@@ -238,22 +265,22 @@ impl<'a> Objective<'a> {
     }
 
     /// Moves to `point`, and returns the value there.
-    pub(super) fn visit(&mut self, point: &[f64]) -> f64 {
-        let (width, size) = (self.width, self.batches_per_task(0));
-        let losses = parallel::map_chunks_mut(&mut self.batches, size, |_, batches| {
-            let losses = batches.iter_mut().map(|batch| batch.visit(point, width));
+    pub(super) fn evaluate(&mut self, point: &[f64]) -> f64 {
+        let (width, size) = (self.width, self.blocks_per_task(0));
+        let losses = parallel::map_chunks_mut(&mut self.blocks, size, |_, blocks| {
+            let losses = blocks.iter_mut().map(|block| block.evaluate(point, width));
             losses.sum::<f64>()
         });
-        let squares = point.chunks_exact(width).map(|c| dot(&c[1..], &c[1..]));
-        losses.iter().sum::<f64>() + 0.5 * self.penalty * squares.sum::<f64>()
+        let terms = point.iter().zip(self.penalties.iter().cycle());
+        losses.iter().sum::<f64>() + 0.5 * terms.map(|(c, penalty)| penalty * c * c).sum::<f64>()
     }
 
     pub(super) fn gradient(&self, point: &[f64]) -> Result<Vec<f64>> {
-        self.pulled_back(point, &|batch, slopes| {
-            let rows = batch.features.rows();
-            let residuals = batch.residuals.chunks_exact(rows);
+        self.transposed_product(point, &|block, slopes| {
+            let rows = block.features.rows();
+            let residuals = block.residuals.chunks_exact(rows);
             for (slopes, residuals) in slopes.chunks_exact_mut(rows).zip(residuals) {
-                for ((slope, share), r) in slopes.iter_mut().zip(batch.shares).zip(residuals) {
+                for ((slope, share), r) in slopes.iter_mut().zip(block.shares).zip(residuals) {
                     *slope = share * r;
                 }
             }
@@ -262,45 +289,47 @@ impl<'a> Objective<'a> {
 
     /// The Hessian times `direction`.
     pub(super) fn hessian_times(&self, direction: &[f64]) -> Result<Vec<f64>> {
-        self.pulled_back(direction, &|batch, changes| {
-            batch.features.add_logits(direction, self.width, changes);
-            batch.bend(changes);
+        self.transposed_product(direction, &|block, changes| {
+            block.features.add_logits(direction, self.width, changes);
+            block.apply_curvature(changes);
         })
     }
 
     /// Parts of one output's Hessian, without the penalty: the `size × size` corner, of which the
     /// lower triangle is filled, and then the rest of the diagonal.
     pub(super) fn hessian_parts(&self, output: usize, size: usize) -> Result<Vec<f64>> {
-        self.sum(size * size + self.width - size, &|batch, sums| {
-            let curvatures: Vec<f64> = batch.curvatures(output).collect();
+        self.sum(size * size + self.width - size, &|block, sums| {
+            let curvatures: Vec<f64> = block.curvatures(output).collect();
             let (corner, diagonal) = sums.split_at_mut(size * size);
-            batch.features.add_gram(&curvatures, size, corner, diagonal);
+            block.features.add_gram(&curvatures, size, corner, diagonal);
         })
     }
 
     /// Xᵀ times the values that `fill` writes over zeros, plus the penalty's slope at `point`.
-    fn pulled_back(&self, point: &[f64], fill: BatchTask<'_>) -> Result<Vec<f64>> {
-        let mut sums = self.sum(point.len(), &|batch, sums| {
-            let mut values = vec![0.0; batch.residuals.len()];
-            fill(batch, &mut values);
-            batch.features.add_transposed(&values, self.width, sums);
+    fn transposed_product(&self, point: &[f64], fill: BlockTask<'_>) -> Result<Vec<f64>> {
+        let mut sums = self.sum(point.len(), &|block, sums| {
+            let mut values = vec![0.0; block.residuals.len()];
+            fill(block, &mut values);
+            block.features.add_transposed(&values, self.width, sums);
         })?;
         let outputs = point.chunks_exact(self.width);
         for (sums, coefficients) in sums.chunks_exact_mut(self.width).zip(outputs) {
-            for (sum, coefficient) in sums.iter_mut().zip(coefficients).skip(1) {
-                *sum += self.penalty * coefficient;
+            for ((sum, coefficient), penalty) in
+                sums.iter_mut().zip(coefficients).zip(&self.penalties)
+            {
+                *sum += penalty * coefficient;
             }
         }
         Ok(sums)
     }
 
-    /// The `len` totals to which `add` adds each batch.
-    fn sum(&self, len: usize, add: BatchTask<'_>) -> Result<Vec<f64>> {
-        let size = self.batches_per_task(len);
-        let mut parts = parallel::try_map_ranges(self.batches.len(), size, |range| {
+    /// The `len` totals to which `add` adds each block.
+    fn sum(&self, len: usize, add: BlockTask<'_>) -> Result<Vec<f64>> {
+        let size = self.blocks_per_task(len);
+        let mut parts = parallel::try_map_ranges(self.blocks.len(), size, |range| {
             let mut sums = memory::filled(WORKSPACE, len, 0.0)?;
-            let batches = self.batches[range].iter();
-            batches.for_each(|batch| add(batch, &mut sums));
+            let blocks = self.blocks[range].iter();
+            blocks.for_each(|block| add(block, &mut sums));
             Ok(sums)
         })?;
         let mut total = parts.remove(0);
@@ -310,15 +339,15 @@ impl<'a> Objective<'a> {
         Ok(total)
     }
 
-    /// Enough batches to repay a task that has `len` totals of its own. It does not depend on the
-    /// threads, and so neither does any sum.
-    fn batches_per_task(&self, len: usize) -> usize {
+    /// The number of blocks that makes a task with its own `len` totals worthwhile. It does not
+    /// depend on the number of threads, so no sum does.
+    fn blocks_per_task(&self, len: usize) -> usize {
         const MOST_TASKS: usize = 64;
         let work = self.stored.saturating_mul(self.outputs);
         let affordable = (self.stored / len.max(1)).max(2);
         let tasks = (work / parallel::CHUNK).clamp(1, MOST_TASKS.min(affordable));
-        self.batches.len().div_ceil(tasks)
+        self.blocks.len().div_ceil(tasks)
     }
 }
 
-type BatchTask<'a> = &'a (dyn Fn(&Batch<'_>, &mut [f64]) + Sync);
+type BlockTask<'a> = &'a (dyn Fn(&TrainingBlock<'_>, &mut [f64]) + Sync);

@@ -2,22 +2,27 @@
 //!
 //! The *core* is the cells near the median. From it, a walk outwards on each side adds one value
 //! at a time, and starts a new group at a value that stands apart from all before it. Only the
-//! cells outside the core are sorted. Neither weights, nor units, nor the order of rows play a part.
+//! cells outside the core are sorted. Neither weights, nor units, nor the order of rows play a
+//! part.
+//!
+//! The neighbour search has a simpler rule, in `neighbors/spread.rs`: one distant fence, which only has to keep a column's scale sane. A linear model also needs the groups, to give each a coefficient, and is harmed by nearer outliers, since one far value has high leverage.
 
 use crate::Result;
+use crate::base::float::Precision;
 use crate::base::memory;
 
-/// Keeps whole numbers off the limits below, where the rounding of other units would decide.
+/// Moves the limits below off whole numbers, so that rounding after a change of units cannot decide
+/// a comparison.
 const SLACK: f64 = 1.0 + 1e-6;
-/// A cell within this many spreads of the centre is never an outlier.
+/// A cell within this many typical distances of the centre is never an outlier.
 const NEAR: f64 = 4.0 * SLACK;
-/// An empty stretch of this many spreads sets the cells beyond it apart.
+/// An empty range this many times the scale of the nearer cells makes the cells beyond it outliers.
 const APART: f64 = 10.0 * SLACK;
 /// The most groups on one side. Each costs a feature or two.
 const MAX_GROUPS: usize = 4;
 
-/// A column's cells that belong together.
-pub(super) struct Split {
+/// A column's bulk and its groups of outliers.
+pub(super) struct Partition {
     /// The lowest and the highest cell of the bulk, which differ.
     pub(super) bulk: [f64; 2],
     /// Below the bulk and above it, going outwards: each group's nearest and farthest cell.
@@ -25,13 +30,13 @@ pub(super) struct Split {
 }
 
 /// Splits the cells other than NaN, or gives `None` if they differ by no more than rounding.
-pub(super) fn split(cells: &[f64]) -> Result<Option<Split>> {
+pub(super) fn split(cells: &[f64]) -> Result<Option<Partition>> {
     let mut scratch = memory::with_capacity("a copy of a column", cells.len())?;
     let Some(center) = Center::find(cells, &mut scratch) else {
         return Ok(None);
     };
     scratch.clear();
-    let (mut bulk, mut core) = ([center.value; 2], Spread::new(center.typical));
+    let (mut bulk, mut core) = ([center.value; 2], SquaredDistances::new(center.typical));
     let radius = NEAR * center.typical;
     for &cell in cells {
         let distance = distance(cell, center.value);
@@ -39,7 +44,11 @@ pub(super) fn split(cells: &[f64]) -> Result<Option<Split>> {
             scratch.push(cell);
         } else if distance > center.rounding {
             core.add(distance, 1);
-            bulk = [bulk[0].min(cell), bulk[1].max(cell)];
+            if cell < bulk[0] {
+                bulk[0] = cell;
+            } else if cell > bulk[1] {
+                bulk[1] = cell;
+            }
         }
     }
     scratch.sort_unstable_by(f64::total_cmp);
@@ -50,7 +59,7 @@ pub(super) fn split(cells: &[f64]) -> Result<Option<Split>> {
         split_side(below, center.value, core, &mut bulk[0]),
         split_side(above, center.value, core, &mut bulk[1]),
     ];
-    Ok(Some(Split { bulk, groups }))
+    Ok(Some(Partition { bulk, groups }))
 }
 
 /// Half the distance, which cannot overflow.
@@ -59,7 +68,7 @@ pub(super) fn distance(a: f64, b: f64) -> f64 {
 }
 
 /// The groups among the `cells` of one side, nearest first. Cells of the bulk move its `edge`.
-fn split_side(cells: &[f64], center: f64, core: Spread, edge: &mut f64) -> Vec<[f64; 2]> {
+fn split_side(cells: &[f64], center: f64, core: SquaredDistances, edge: &mut f64) -> Vec<[f64; 2]> {
     let start = *edge;
     let groups = walk(cells, center, core, f64::INFINITY, edge);
     let mut bulk = core;
@@ -70,16 +79,17 @@ fn split_side(cells: &[f64], center: f64, core: Spread, edge: &mut f64) -> Vec<[
     if bulk.root_mean_square() <= fence {
         return groups;
     }
-    // A tail with no gap can flatten the core too, as when some cells are in other units.
+    // A continuous tail can also dwarf the core, as when some cells are in other units.
     *edge = start;
     walk(cells, center, core, fence, edge)
 }
 
-/// Takes in one value after another. The bulk ends at the first group, or else at `fence`.
+/// Walks outwards through the distinct values and returns their groups. The bulk ends at the first
+/// group, or else at `fence`.
 fn walk(
     cells: &[f64],
     center: f64,
-    mut inside: Spread,
+    mut inside: SquaredDistances,
     fence: f64,
     edge: &mut f64,
 ) -> Vec<[f64; 2]> {
@@ -87,14 +97,16 @@ fn walk(
     let (mut groups, mut follows_sentinel) = (Vec::<[f64; 2]>::new(), false);
     for run in cells.chunk_by(|a, b| a == b) {
         let (cell, last) = (run[0], groups.last().map_or(*edge, |group| group[1]));
-        let (far, spread) = (distance(cell, center), inside.root_mean_square());
+        let (far, scale) = (distance(cell, center), inside.root_mean_square());
         let share = inside.share_of(far);
-        // A heavy tail has wide gaps of its own, but seldom doubles its length in one.
-        let is_gap = distance(cell, last) > (APART * spread).max(SLACK * distance(last, center));
+        // A heavy tail has wide empty ranges too, but one of them seldom doubles the distance from
+        // the centre.
+        let is_isolated =
+            distance(cell, last) > (APART * scale).max(SLACK * distance(last, center));
         // In a long column a few cells must be very far out before they sway the fit.
-        let is_apart = is_gap && left as f64 * share > 0.01 * SLACK;
+        let is_apart = is_isolated && left as f64 * share > 0.01 * SLACK;
         // A heavy tail can hide a sentinel value, but does not repeat itself.
-        let is_sentinel = far > NEAR * spread && (run.len() - 1) as f64 * share > 0.25 * SLACK;
+        let is_sentinel = far > NEAR * scale && (run.len() - 1) as f64 * share > 0.25 * SLACK;
         if is_apart || is_sentinel || follows_sentinel || (groups.is_empty() && far > fence) {
             if groups.len() == MAX_GROUPS {
                 break;
@@ -114,14 +126,14 @@ fn walk(
 ///
 /// Cells at the centre are left out, or any 1 in a column of mostly 0 would be an outlier.
 #[derive(Clone, Copy)]
-struct Spread {
+struct SquaredDistances {
     /// In this unit no square overflows or vanishes.
     unit: f64,
     squares: f64,
     count: usize,
 }
 
-impl Spread {
+impl SquaredDistances {
     fn new(unit: f64) -> Self {
         Self {
             unit,
@@ -157,7 +169,7 @@ impl Spread {
 /// The median of a column, and how far its cells lie from it. Both lengths are [`distance`]s.
 struct Center {
     value: f64,
-    /// That of a typical cell, among those further away than `rounding`.
+    /// The distance of a typical cell, among those further away than `rounding`.
     typical: f64,
     rounding: f64,
 }
@@ -167,7 +179,12 @@ impl Center {
         scratch.extend(cells.iter().filter(|cell| !cell.is_nan()));
         let present = scratch.len();
         let is_single = scratch.iter().all(|&cell| f64::from(cell as f32) == cell);
-        let center = Self::of(scratch, is_single)?;
+        let precision = if is_single {
+            Precision::Single
+        } else {
+            Precision::Double
+        };
+        let center = Self::of(scratch, precision)?;
 
         // A sentinel that fills much of a column can be its median.
         let is_other = |cell: &&f64| distance(**cell, center.value) > center.rounding;
@@ -177,14 +194,14 @@ impl Center {
         let nearest = scratch.iter().copied().fold(f64::INFINITY, f64::min);
         scratch.clear();
         scratch.extend(cells.iter().filter(is_other));
-        let others = Self::of(scratch, is_single);
+        let others = Self::of(scratch, precision);
         Some((others.filter(|others| nearest > APART * others.typical)).unwrap_or(center))
     }
 
     /// Replaces `cells` by the distances that are more than rounding. `None` if there is none.
-    fn of(cells: &mut Vec<f64>, is_single: bool) -> Option<Self> {
+    fn of(cells: &mut Vec<f64>, precision: Precision) -> Option<Self> {
         let value = median(cells)?;
-        let rounding = 0.5 * rounding_error(value, is_single);
+        let rounding = 0.5 * precision.rounding_error(value);
         let mut kept = 0;
         for at in 0..cells.len() {
             cells[kept] = distance(cells[at], value);
@@ -199,25 +216,15 @@ impl Center {
     }
 }
 
-/// How far a few operations can move `value`, in `f32` if every cell of its column is one.
-fn rounding_error(value: f64, is_single: bool) -> f64 {
-    let (epsilon, steps) = match is_single {
-        true => (f64::from(f32::EPSILON), 4.0),
-        false => (f64::EPSILON, 64.0),
-    };
-    let step = value.abs() * epsilon;
-    // Whole numbers differ in earnest for as long as the type holds them all.
-    (steps * step).min(if step < 2.0 { 0.75 } else { f64::MAX })
-}
-
 /// The upper median.
 fn median(values: &mut [f64]) -> Option<f64> {
     let middle = values.len() / 2;
     (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
 }
 
-/// The median distance, unless more cells share that one than lie nearer, and then the typical one
-/// of those. So sentinels do not set the scale of a dummy column in which they outnumber the 1s.
+/// The median distance. If more cells are tied at the median than lie nearer, the typical distance
+/// of the nearer cells instead. So sentinels do not set the scale of a dummy column in which they
+/// outnumber the 1s.
 fn typical(mut distances: &mut [f64]) -> Option<f64> {
     loop {
         let median = median(distances)?;

@@ -1,4 +1,4 @@
-//! A stand-in for the Hessian that is cheap to solve with.
+//! An approximation of the Hessian that is cheap to invert.
 
 use super::objective::Objective;
 use crate::Result;
@@ -10,20 +10,20 @@ const FLAT: f64 = 1e-100;
 
 /// For each output, the Hessian among its first `size` features and the diagonal of the rest.
 pub(super) struct Preconditioner {
-    parts: Vec<Part>,
+    parts: Vec<OutputFactor>,
     size: usize,
     width: usize,
 }
 
-struct Part {
+struct OutputFactor {
     /// `None` if the diagonal covers all features.
     corner: Option<Cholesky>,
     diagonal: Vec<f64>,
 }
 
 impl Preconditioner {
-    /// The size of corner to use when solving with a diagonal alone takes about `products` products
-    /// with the Hessian: the largest that costs no more than those and has a bounded memory.
+    /// The largest corner that fits in bounded memory and costs no more to factor than `products`
+    /// Hessian-vector products, which is about what a diagonal preconditioner would need.
     pub(super) fn affordable_size(objective: &Objective<'_>, products: usize) -> usize {
         let largest = ((1 << 24) / objective.outputs).isqrt().min(1024);
         let (rows, stored) = (objective.rows as f64, objective.stored as f64);
@@ -37,9 +37,8 @@ impl Preconditioner {
     }
 
     pub(super) fn new(objective: &Objective<'_>, size: usize) -> Result<Self> {
-        let penalized = |feature: usize, curvature: f64| {
-            (curvature + if feature == 0 { 0.0 } else { objective.penalty }).max(FLAT)
-        };
+        let penalized =
+            |feature: usize, curvature: f64| (curvature + objective.penalties[feature]).max(FLAT);
         let part = |output| {
             let sums = objective.hessian_parts(output, size)?;
             let (corner, rest) = sums.split_at(size * size);
@@ -51,7 +50,7 @@ impl Preconditioner {
             let uncovered = if corner_factor.is_some() { 0 } else { size };
             let diagonal = corner.iter().step_by(size + 1).take(uncovered).chain(rest);
             let features = size - uncovered..;
-            Ok(Part {
+            Ok(OutputFactor {
                 corner: corner_factor,
                 diagonal: features
                     .zip(diagonal)

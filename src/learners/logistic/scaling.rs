@@ -1,11 +1,12 @@
 //! How the cells of a numeric column become features.
 //!
-//! The first feature is the standardised cell, held within bounds. Each group of outliers has one
-//! for its level, which rises across the gap before it, and one for its slope if its cells differ.
-//! Across a gap, the features of what lies inside it fall back to 0, so outliers have no say in
-//! their coefficients. The logit is thus a continuous linear spline of the cell.
+//! The first feature is the standardised value, clipped to the bounds. Each group of outliers adds
+//! a step feature, which ramps up over the empty range before the group, and a slope feature if its
+//! values differ. Over that range, the features of the values nearer the centre ramp down to 0, so
+//! outliers do not influence their coefficients. The logit is thus a continuous linear spline of
+//! the cell.
 
-use super::outliers::{self, Split, distance};
+use super::outliers::{self, Partition, distance};
 use crate::Result;
 use crate::base::float::power_of_two_below;
 
@@ -26,7 +27,7 @@ pub(super) struct Tail {
     pub(super) groups: Vec<[f64; 2]>,
 }
 
-/// What a group's features rise to, on which saved coefficients depend. At the default penalty three
+/// The maximum of a group's features. Saved coefficients depend on it. At the default penalty three
 /// outliers of one rare class then get a probability near 0.8. A greater height would let a single
 /// row decide, and cost Newton steps.
 const HEIGHT: f64 = 4.0;
@@ -34,10 +35,21 @@ const HEIGHT: f64 = 4.0;
 /// The direction of each tail.
 pub(super) const OUTWARDS: [f64; 2] = [-1.0, 1.0];
 
+impl Tail {
+    /// The number of features of its outliers.
+    fn width(&self) -> usize {
+        let each = self
+            .groups
+            .iter()
+            .map(|[near, far]| 1 + usize::from(near != far));
+        each.sum()
+    }
+}
+
 impl Scaling {
     /// Learns from cells with these shares of the weight. `None` if they do not vary.
     pub(super) fn fit(cells: &[f64], shares: &[f64]) -> Result<Option<Self>> {
-        let Some(Split { bulk, groups }) = outliers::split(cells)? else {
+        let Some(Partition { bulk, groups }) = outliers::split(cells)? else {
             return Ok(None);
         };
         let (mean, deviation) = moments(cells, shares, bulk);
@@ -61,8 +73,7 @@ impl Scaling {
 
     /// The number of features.
     pub(super) fn width(&self) -> usize {
-        let groups = self.tails.iter().flat_map(|tail| &tail.groups);
-        groups.fold(1, |width, [near, far]| width + 1 + usize::from(near != far))
+        1 + self.tails.iter().map(Tail::width).sum::<usize>()
     }
 
     /// What a cell counts as in the first feature, in the column's units.
@@ -86,12 +97,28 @@ impl Scaling {
     pub(super) fn encode(&self, cells: &[f64], features: &mut Vec<f64>) {
         // The difference of halves cannot overflow.
         let standard = |cell: f64| (0.5 * cell - 0.5 * self.mean) / self.deviation * 2.0;
-        features.extend(cells.iter().map(|&cell| standard(self.bounded(cell))));
+        let first = features.len();
+        features.extend(cells.iter().map(|&cell| self.bounded(cell)));
+        // In a loop of its own, the division vectorises.
+        features[first..]
+            .iter_mut()
+            .for_each(|cell| *cell = standard(*cell));
         for (tail, outwards) in self.tails.iter().zip(OUTWARDS) {
+            let Some(&[nearest, _]) = tail.groups.first() else {
+                continue;
+            };
             let mut from = tail.bound;
+            if cells
+                .iter()
+                .all(|&cell| progress(cell, [from, nearest], outwards) == 0.0)
+            {
+                features.resize(features.len() + tail.width() * cells.len(), 0.0);
+                continue;
+            }
             for (at, &[near, far]) in tail.groups.iter().enumerate() {
-                let next_gap = tail.groups.get(at + 1).map(|next| [far, next[0]]);
-                let left = |cell| next_gap.map_or(1.0, |gap| 1.0 - progress(cell, gap, outwards));
+                let to_next = tail.groups.get(at + 1).map(|next| [far, next[0]]);
+                let left =
+                    |cell| to_next.map_or(1.0, |range| 1.0 - progress(cell, range, outwards));
                 for &way in &[[from, near], [near, far]][..1 + usize::from(near != far)] {
                     let feature = |&cell: &f64| HEIGHT * progress(cell, way, outwards) * left(cell);
                     features.extend(cells.iter().map(feature));
@@ -102,7 +129,7 @@ impl Scaling {
     }
 }
 
-/// How much of the way lies behind `cell`, from 0 to 1. For NaN it is 0.
+/// How far `cell` is along the way from `from` to `to`, clipped to [0, 1]. For NaN it is 0.
 #[inline]
 fn progress(cell: f64, [from, to]: [f64; 2], outwards: f64) -> f64 {
     if outwards * cell >= outwards * to {

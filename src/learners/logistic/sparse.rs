@@ -1,23 +1,23 @@
 //! How sparse rows become features: one for each column that training saw a value in.
 //!
-//! Centring would fill the zeros in, and dividing by the deviation would let a word that occurs
-//! once outweigh all others. So a column is measured by the values that it has.
+//! Centring would fill the zeros in, and dividing by the standard deviation would let a word that
+//! occurs once outweigh all others. So a column is scaled by its nonzero values alone.
 
-use super::block::{Block, Flag};
+use super::block::{FeatureBlock, Flag};
 use super::dense::{FEATURES, infinite};
 use crate::base::{memory, order};
 use crate::learners::rows::AnyRows;
 use crate::{Error, Result};
 
-/// The most units that a cell counts as, on which saved coefficients depend.
+/// Scaled values are clipped to this magnitude. Saved coefficients depend on it.
 const BOUND: f64 = 10.0;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Sparse {
     pub(super) ncols: usize,
-    /// Ascending. The feature of each follows the constant.
+    /// The columns that had a value in training, ascending. Their features follow the constant.
     pub(super) columns: Vec<usize>,
-    /// For each of those, the median size of its values.
+    /// For each of `columns`, the median magnitude of its nonzero values.
     pub(super) units: Vec<f64>,
 }
 
@@ -55,7 +55,7 @@ impl Sparse {
     }
 
     /// A cell's feature, and its value there. Nothing for a missing value or an unseen column.
-    pub(super) fn step(&self, column: usize, cell: f64) -> Option<(usize, f64)> {
+    pub(super) fn features_of(&self, column: usize, cell: f64) -> Option<(usize, f64)> {
         let at = self.columns.binary_search(&column).ok()?;
         let value = (cell / self.units[at]).clamp(-BOUND, BOUND);
         (!value.is_nan()).then_some((1 + at, value))
@@ -67,13 +67,13 @@ impl Sparse {
     }
 
     /// The features of a few rows.
-    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<Block> {
+    pub(super) fn encode(&self, x: &dyn AnyRows, rows: &[usize]) -> Result<FeatureBlock> {
         let (mut flags, mut values, mut fault) = (Vec::new(), Vec::new(), None);
         for (at, &row) in rows.iter().enumerate() {
             x.each_stored(row, &mut |column, cell| {
                 if cell.is_infinite() {
                     fault.get_or_insert_with(|| infinite(row, column, cell));
-                } else if let Some((feature, value)) = self.step(column, cell) {
+                } else if let Some((feature, value)) = self.features_of(column, cell) {
                     let (row, feature) = (at as u32, feature as u32);
                     flags.push(Flag { row, feature });
                     values.push(value);
@@ -81,6 +81,6 @@ impl Sparse {
             });
         }
         let constant = memory::filled(FEATURES, rows.len(), 1.0)?;
-        fault.map_or(Ok(Block::with_values(constant, flags, values)), Err)
+        fault.map_or(Ok(FeatureBlock::with_values(constant, flags, values)), Err)
     }
 }

@@ -17,9 +17,10 @@ versioned! {
     pub(super) struct LogisticModel {
         columns: Vec<Column>,
         /// For each output: the intercept, each numeric column with its groups of outliers, then
-        /// each column's levels and gap.
+        /// each column's levels and missing-value indicator.
         coefficients: Vec<Vec<Exact>>,
-        /// The lower and the upper one of each numeric column. Without them it has no bounds.
+        /// The lower and upper tail of each numeric column. Version 1 has none, and its columns are
+        /// unbounded.
         #[versions(2..)]
         tails: Vec<[Tail; 2]>,
         /// In place of the columns and their tails, for a model of sparse rows.
@@ -62,12 +63,12 @@ impl From<super::LogisticModel> for LogisticModel {
     fn from(model: super::LogisticModel) -> Self {
         let exact = |values: &[f64]| values.iter().copied().map(Exact).collect();
         let mut tails = Vec::new();
-        let column = |column: &dense::Column| Column {
-            gaps: column.gaps,
+        let column = |column: &dense::ColumnEncoding| Column {
+            gaps: column.has_missing,
             values: match &column.values {
-                dense::Values::Constant => Values::Constant,
-                dense::Values::Levels(levels) => Values::Levels(exact(levels)),
-                dense::Values::Numbers(scaling) => {
+                dense::ColumnKind::Constant => Values::Constant,
+                dense::ColumnKind::Levels(levels) => Values::Levels(exact(levels)),
+                dense::ColumnKind::Numbers(scaling) => {
                     tails.push(scaling.tails.each_ref().map(Tail::save));
                     Values::Numbers {
                         mean: Exact(scaling.mean),
@@ -121,7 +122,7 @@ impl TryFrom<LogisticModel> for super::LogisticModel {
                     argument: "coefficients",
                     found: output.len(),
                     expected: encoding.width(),
-                    unit: "intercept, numeric column, feature of its outliers, level and gap",
+                    unit: "intercept, numeric column, feature of its outliers, level and missing-value indicator",
                 });
             }
             for coefficient in output {
@@ -147,20 +148,23 @@ fn load_dense(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<Dense
     let mut tails = tails.into_iter().flatten();
     let load = |column: &Column| {
         let values = match &column.values {
-            Values::Constant => dense::Values::Constant,
-            Values::Levels(levels) => dense::Values::Levels(load_levels(levels)?),
+            Values::Constant => dense::ColumnKind::Constant,
+            Values::Levels(levels) => dense::ColumnKind::Levels(load_levels(levels)?),
             Values::Numbers { mean, deviation } => {
                 let mean = input::finite("mean", mean.0)?;
                 let [low, high] = (tails.next()).unwrap_or_else(|| OUTWARDS.map(Tail::unbounded));
-                dense::Values::Numbers(Scaling {
+                dense::ColumnKind::Numbers(Scaling {
                     mean,
                     deviation: input::positive("deviation", deviation.0)?,
                     tails: [low.load(mean, OUTWARDS[0])?, high.load(mean, OUTWARDS[1])?],
                 })
             }
         };
-        let gaps = column.gaps;
-        Ok(dense::Column { values, gaps })
+        let has_missing = column.gaps;
+        Ok(dense::ColumnEncoding {
+            values,
+            has_missing,
+        })
     };
     Dense::new(columns.iter().map(load).collect::<Result<_>>()?)
 }

@@ -2,9 +2,10 @@
 
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
+use counterweight::data::Weighted;
 use counterweight::pipeline::{Classifier, Learner, Logistic, LogisticModel, Training};
 use counterweight::resampling::SparseRows;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, ArrayView1, Axis};
 use rand::RngExt;
 use serde_json::json;
 
@@ -21,6 +22,33 @@ fn thinned(rows: usize, columns: usize, classes: usize) -> (Array2<f64>, Vec<usi
 fn fit(x: &Array2<f64>, y: &[usize]) -> LogisticModel {
     let x = sparse_rows(x).unwrap();
     Logistic::new().fit(&Training::new(&x, y).unwrap()).unwrap()
+}
+
+fn documented_penalty(cells: ArrayView1<f64>, y: &[usize]) -> f64 {
+    let [(n0, k0), (n1, k1)] = [0, 1].map(|class| {
+        let own = Vec::from_iter((0..y.len()).filter(|&row| y[row] == class));
+        let present = own.iter().filter(|&&row| cells[row] != 0.0).count();
+        (own.len() as f64, present as f64)
+    });
+    let a = 0.1 / n0.min(n1) + 1.0 / n0.max(n1);
+    let r = ((k1 / n1 + a) / (k0 / n0 + a)).ln();
+    (8.0 / (1.0 + 2.0 * r.abs()).powi(2)).min((n0 + n1) / (k0 + k1))
+}
+
+#[test]
+fn counts_fit_as_repeated_rows_and_class_names_play_no_part() {
+    let (x, y) = thinned(200, 40, 2);
+    let rows = Vec::from_iter((0..200).flat_map(|row| vec![row; 1 + row % 3]));
+    // Equal sizes, so that the median of a column does not depend on the repeats.
+    let x = x.mapv(|cell| f64::from(cell != 0.0));
+    let repeated = Vec::from_iter(rows.iter().map(|&row| 1 - y[row]));
+    let expected = predict(&fit(&x.select(Axis(0), &rows), &repeated), &x);
+
+    let counts = Vec::from_iter((0..200).map(|row| f64::from(1 + row % 3)));
+    let sparse = sparse_rows(&x).unwrap();
+    let training = Training::new(&sparse, Weighted::counts(&y, &counts)).unwrap();
+    let found = predict(&Logistic::new().fit(&training).unwrap(), &x);
+    assert_abs_diff_eq!(found.column(1), expected.column(0), epsilon = 1e-6);
 }
 
 #[test]
@@ -43,8 +71,12 @@ fn the_penalty_balances_the_gradient() {
             let pull = cells
                 .mapv(|cell| (cell / unit).clamp(-10.0, 10.0))
                 .dot(&residuals.column(1));
+            let penalty = match classes {
+                2 => documented_penalty(cells, &y),
+                _ => 1.0,
+            };
             assert_abs_diff_eq!(
-                model.coefficients(column).unwrap()[1] * unit,
+                model.coefficients(column).unwrap()[1] * unit * penalty,
                 pull,
                 epsilon = 1e-4
             );
