@@ -1,7 +1,9 @@
 //! The centres of clusters, and their distances to the rows.
 
+mod means;
+mod pairs;
+
 use super::encoding::Encoding;
-use super::lanes::{Kernel, Lanes};
 use super::points::deciding_mixed;
 use super::solve::{Data, Problem};
 use super::{Distances, Ties, few};
@@ -9,120 +11,138 @@ use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::progress::Callback;
 use crate::{Error, Result};
+use means::Means;
 
 const WHAT: &str = "the rows and centres of the clusters";
+const RESCALE: &str = "rescale the columns, or search with `standardize(true)`";
 
-/// Centres are no rows of the input, so [`Error::DistanceOutOfRange`] could not name them.
+/// Centres are not rows of the input, so [`Error::DistanceOutOfRange`] could not name them.
 const OUT_OF_RANGE: Error = Error::OutOfRange {
     quantity: "a squared distance to a cluster centre",
-    remedy: "rescale the columns, or search with `standardize(true)`",
+    remedy: RESCALE,
 };
 
-/// Some rows and a centre for each of their clusters. A row is named by its position among them.
+/// Up to this many centres, measuring all of them is faster than the general search.
+const MAX_SCANNED: usize = 256;
+
+/// Some rows and the centres of their clusters. A row is identified by its position among them.
 pub(crate) struct Centers<'a> {
     distances: &'a Distances<'a>,
     encoding: &'a Encoding,
-    names: &'a [usize],
+    /// The input's index of each row.
+    rows: &'a [usize],
+    /// The weight of each row, or empty if all are 1.
+    weights: &'a [f64],
     points: Matrix<'a, f64>,
-    /// The position of each row, and then of each centre.
+    /// 0, 1, 2, … for each row.
     positions: Vec<u32>,
     /// The centres' points, one after another.
     centers: Vec<f64>,
-    count: usize,
+    /// The rows' points and then the centres', because the general search compares the rows of one
+    /// matrix. The rows are copied once, when that search is first used.
+    stacked: Vec<f64>,
 }
 
 impl<'a> Centers<'a> {
-    /// The centres of `count` clusters of `rows`. `assigned` has each row's cluster, and leaves
-    /// none empty.
+    /// The ascending `rows`, at least one, with no centres yet. `weights` may be empty.
     pub(crate) fn new(
         distances: &'a Distances<'a>,
         rows: &'a [usize],
-        assigned: &[usize],
-        count: usize,
+        weights: &'a [f64],
     ) -> Result<Self> {
+        // Any distance fails if all the distances of the input underflow.
+        distances.squared(rows[0], rows[0])?;
         let encoding = distances.encoding()?;
-        let points = encoding.encode(distances.rows, rows)?;
-        let len = u32::try_from(rows.len() + count).map_err(|_| Error::TooLarge {
+        let len = u32::try_from(rows.len()).map_err(|_| Error::TooLarge {
             what: WHAT,
             elements: rows.len(),
         })?;
-        let mut centers = Self {
+        Ok(Self {
             distances,
             encoding,
-            names: rows,
+            rows,
+            weights,
+            points: encoding.encode(distances.rows, rows)?,
             positions: memory::collect(WHAT, 0..len)?,
-            centers: memory::filled(WHAT, count * points.ncols(), 0.0)?,
-            points,
-            count,
-        };
-        centers.move_to(assigned)?;
-        Ok(centers)
+            centers: Vec::new(),
+            stacked: Vec::new(),
+        })
     }
 
-    /// Moves each centre to the mean of its rows, and to their commonest categories. Sums are of
-    /// differences from a cluster's first row, so a large offset costs no precision and a constant
-    /// column stays exact.
-    pub(crate) fn move_to(&mut self, assigned: &[usize]) -> Result<()> {
-        let (rows, columns) = (self.points.values(), self.points.ncols());
-        let centers = &mut self.centers[..];
-        centers.fill(0.0);
+    pub(crate) fn nrows(&self) -> usize {
+        self.rows.len()
+    }
+
+    /// The number of centres.
+    pub(crate) fn count(&self) -> usize {
+        self.centers.len() / self.points.ncols()
+    }
+
+    pub(crate) fn weight(&self, at: usize) -> f64 {
+        self.weights.get(at).copied().unwrap_or(1.0)
+    }
+
+    /// Replaces the centres by the rows at these `positions`.
+    pub(crate) fn move_to_rows(&mut self, positions: &[usize]) {
+        self.centers.clear();
+        for &at in positions {
+            self.centers.extend_from_slice(self.points.row(at));
+        }
+    }
+
+    /// Replaces the centres by those of `other`, which has the same metric.
+    pub(crate) fn take_centers(&mut self, other: Centers<'_>) {
+        self.centers = other.centers;
+    }
+
+    /// Replaces the centres by the means and most frequent categories of `count` clusters.
+    /// `assigned` has each row's cluster, and leaves none empty.
+    pub(crate) fn move_to_means(&mut self, assigned: &[usize], count: usize) -> Result<()> {
+        let (points, columns) = (self.points.values(), self.points.ncols());
+        let mut centers = memory::filled(WHAT, count * columns, 0.0)?;
         self.distances.simd.run(Means {
-            rows,
+            points,
             assigned,
-            centers,
+            weights: self.weights,
+            centers: &mut centers,
             columns,
         });
         for column in self.encoding.numeric()..columns {
-            let codes = rows.chunks_exact(columns).map(|row| row[column] + 0.0);
-            let mut cells = memory::collect("the categories", assigned.iter().copied().zip(codes))?;
-            cells.sort_unstable_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-            let mut most = vec![0; self.count];
-            for same in cells.chunk_by(|a, b| a == b) {
-                let (cluster, code) = same[0];
-                if same.len() > most[cluster] {
-                    (most[cluster], centers[cluster * columns + column]) = (same.len(), code);
+            // Adding 0 turns −0 into 0.
+            let entry = |at: usize| (assigned[at], self.points.row(at)[column] + 0.0, at);
+            let mut codes = memory::collect("the categories", (0..self.nrows()).map(entry))?;
+            codes.sort_unstable_by(|a, b| {
+                (a.0.cmp(&b.0).then(a.1.total_cmp(&b.1))).then(a.2.cmp(&b.2))
+            });
+            let mut most = vec![0.0; count];
+            for same in codes.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
+                let (cluster, code, _) = same[0];
+                let weight: f64 = same.iter().map(|entry| self.weight(entry.2)).sum();
+                if weight > most[cluster] {
+                    (most[cluster], centers[cluster * columns + column]) = (weight, code);
                 }
             }
         }
-        if centers.iter().all(|cell| cell.is_finite()) {
-            Ok(())
-        } else {
-            Err(OUT_OF_RANGE)
-        }
+        self.centers = centers;
+        check_finite(&self.centers)
     }
 
     /// Sets each row's nearest centre, the first on a tie, and its squared distance.
     pub(crate) fn nearest(
-        &self,
+        &mut self,
         (nearest, squared): (&mut [usize], &mut [f64]),
         report: Callback<'_>,
     ) -> Result<()> {
-        let (rows, columns, simd) = (
-            self.points.nrows(),
-            self.points.ncols(),
-            self.distances.simd,
-        );
-        if self.count <= few::MOST {
+        let (rows, columns, simd) = (self.nrows(), self.points.ncols(), self.distances.simd);
+        if self.count() <= MAX_SCANNED {
             let points = self.encoding.points(&self.points, &self.positions, simd);
             let centers = self.centers.chunks(columns).collect();
-            few::nearest(
-                points,
-                &self.positions[..rows],
-                centers,
-                (nearest, squared),
-                report,
-            )?;
-            let is_finite = squared
-                .iter()
-                .fold(true, |all, squared| all & squared.is_finite());
-            return if is_finite { Ok(()) } else { Err(OUT_OF_RANGE) };
+            few::nearest(points, &self.positions, centers, (nearest, squared), report)?;
+            return check_finite(squared);
         }
-        // The search compares the rows of one matrix.
-        let mut stacked = memory::with_capacity(WHAT, self.positions.len() * columns)?;
-        stacked.extend_from_slice(self.points.values());
-        stacked.extend_from_slice(&self.centers);
-        let stacked = Matrix::from_values(stacked, columns);
-        let all: Vec<usize> = (0..self.positions.len()).collect();
+        self.stack()?;
+        let stacked = Matrix::from_values(&self.stacked[..], columns);
+        let all: Vec<usize> = (0..stacked.nrows()).collect();
         let problem = Problem::new(&all[..rows], &all[rows..], 1, Ties::ByRow)?;
         let points = self.encoding.points(&stacked, &problem.ranks, simd);
         let found = problem.solve(Data::Dense(points, self.distances.backend), report);
@@ -132,30 +152,52 @@ impl<'a> Centers<'a> {
         Ok(())
     }
 
+    /// Puts the current centres after the rows in `stacked`.
+    fn stack(&mut self) -> Result<()> {
+        let points = self.points.values();
+        self.stacked.truncate(points.len());
+        let missing = &points[self.stacked.len()..];
+        memory::reserve(WHAT, &mut self.stacked, missing.len() + self.centers.len())?;
+        self.stacked.extend_from_slice(missing);
+        self.stacked.extend_from_slice(&self.centers);
+        Ok(())
+    }
+
+    /// The squared distance between the rows at two positions. It may be infinite.
+    pub(crate) fn between_rows(&self, at: usize, other: usize) -> f64 {
+        self.between(self.points.row(at), self.points.row(other))
+    }
+
+    /// Returns the error that names the first row whose distance from the row at `at` overflows.
+    pub(crate) fn check_distances_from(&self, at: usize) -> Result<()> {
+        let check = |&row: &usize| self.distances.squared(row, self.rows[at]).map(drop);
+        self.rows.iter().try_for_each(check)
+    }
+
+    fn between(&self, a: &[f64], b: &[f64]) -> f64 {
+        deciding_mixed(a, b, self.encoding.scales(), self.encoding.numeric())
+    }
+
     /// The squared distance from the row at position `at` to a centre.
     pub(crate) fn squared_distance(&self, at: usize, cluster: usize) -> Result<f64> {
         let center = &self.centers[cluster * self.points.ncols()..][..self.points.ncols()];
-        let (scales, numeric) = (self.encoding.scales(), self.encoding.numeric());
-        let squared = deciding_mixed(self.points.row(at), center, scales, numeric);
-        if squared.is_finite() {
-            Ok(squared)
-        } else {
-            Err(OUT_OF_RANGE)
-        }
+        let squared = self.between(self.points.row(at), center);
+        check_finite(&[squared]).map(|()| squared)
     }
 
-    /// The centres as rows like the caller's, one after another: the mean of the values present, or
-    /// NaN if none is, and the commonest category. `assigned` is as last given.
+    /// The centres in the input's columns and units, one after another: the mean of the values
+    /// present, or NaN if none is, and the most frequent category. The rows must be unweighted, and
+    /// `assigned` as last given to [`move_to_means`](Self::move_to_means).
     pub(crate) fn to_rows(&self, assigned: &[usize]) -> Result<Vec<f64>> {
         let centers = &self.centers;
         if self.encoding.is_plain() {
             return Ok(centers.to_vec());
         }
         let (x, width) = (self.distances.rows, self.distances.rows.ncols());
-        let mut means = memory::filled("the centres", self.count * width, f64::NAN)?;
-        let mut counts = memory::filled("the centres", self.count * width, 0.0)?;
+        let mut means = memory::filled("the centres", self.count() * width, f64::NAN)?;
+        let mut counts = memory::filled("the centres", self.count() * width, 0.0)?;
         let mut values = vec![0.0; width];
-        for (&row, &cluster) in self.names.iter().zip(assigned) {
+        for (&row, &cluster) in self.rows.iter().zip(assigned) {
             x.read(row, &mut values);
             let totals = means[cluster * width..]
                 .iter_mut()
@@ -186,43 +228,8 @@ fn about_centers(error: Error) -> Error {
     }
 }
 
-/// Sets `centers`, which are all 0, to the means of the `rows` that are `assigned` to them.
-struct Means<'a> {
-    rows: &'a [f64],
-    assigned: &'a [usize],
-    centers: &'a mut [f64],
-    columns: usize,
-}
-
-impl Kernel for Means<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<L: Lanes>(self, _: L) {
-        let columns = self.columns;
-        let mut anchors: Vec<(&[f64], usize)> = vec![(&[], 0); self.centers.len() / columns];
-        for (row, &cluster) in self.rows.chunks_exact(columns).zip(self.assigned) {
-            let (anchor, size) = &mut anchors[cluster];
-            if *size == 0 {
-                *anchor = row;
-            }
-            *size += 1;
-            // In fours, as the compiler's own vector loop starts only at longer rows than most.
-            let (sums, last_sums) =
-                self.centers[cluster * columns..][..columns].as_chunks_mut::<4>();
-            let ((values, last_values), (firsts, last_firsts)) =
-                (row.as_chunks::<4>(), anchor[..columns].as_chunks::<4>());
-            for ((sums, values), firsts) in sums.iter_mut().zip(values).zip(firsts) {
-                *sums = std::array::from_fn(|at| sums[at] + (values[at] - firsts[at]));
-            }
-            for ((sum, value), first) in last_sums.iter_mut().zip(last_values).zip(last_firsts) {
-                *sum += value - first;
-            }
-        }
-        for (center, (anchor, size)) in self.centers.chunks_exact_mut(columns).zip(anchors) {
-            for (cell, first) in center.iter_mut().zip(anchor) {
-                *cell = first + *cell / size as f64;
-            }
-        }
-    }
+fn check_finite(values: &[f64]) -> Result<()> {
+    // A fold with no early exit vectorises.
+    let is_finite = (values.iter()).fold(true, |all, value| all & value.is_finite());
+    if is_finite { Ok(()) } else { Err(OUT_OF_RANGE) }
 }

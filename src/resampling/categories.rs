@@ -7,8 +7,9 @@ use super::origins::Origins;
 use crate::Float;
 use crate::neighbors::code_key;
 
-/// Gives each row of `x` with a code that `input` lacks all the codes of its nearer parent. A
-/// made-up level would mark the rare class for a learner, and has no name in a table.
+/// Finds each row of `x` that has a category code that `input` lacks, and gives it all the codes of
+/// its nearer parent. An invented level would reveal the minority class to a learner, and has no
+/// name in a table.
 pub(super) fn inherit<F: Float>(
     x: &mut Array2<F>,
     origins: &Origins,

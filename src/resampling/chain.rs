@@ -12,11 +12,11 @@ use crate::{Error, Float, Label, Result};
 /// Runs one sampler, and then another on its result.
 ///
 /// Origins, counts and the correction refer to the chain's own input, and so do the rows named in
-/// errors. A row made from synthetic rows is [`Derived`](super::Origin::Derived). The correction is exact
-/// if both samplers' are.
+/// errors. A row made from synthetic rows is [`Derived`](super::Origin::Derived). The correction is
+/// exact if both samplers' corrections are.
 ///
-/// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second one's target
-/// applies to the sizes that the first leaves.
+/// The samplers run with [stages](Context::stage) 0 and 1 of the seed, and the second sampler's
+/// target applies to the class sizes after the first.
 ///
 /// A [categorical column](crate::neighbors::Search::categorical_columns) that one stage declares is
 /// categorical in every stage.
@@ -28,7 +28,7 @@ use crate::{Error, Float, Label, Result};
 /// let x = Array2::from_shape_fn((1010, 2), |(row, column)| (row * (column + 1)) as f64);
 /// let y: Vec<bool> = (0..1010).map(|row| row >= 1000).collect();
 ///
-/// // Grow the rare class to a tenth of the common one, then shrink that to twice the rare one.
+/// // Grow the minority class to a tenth of the majority, then shrink the majority to twice that.
 /// let chain = Chain::new(
 ///     Smote::new().target(Target::Ratio(0.1)),
 ///     RandomUnder::new().target(Target::Ratio(0.5)),
@@ -41,7 +41,7 @@ use crate::{Error, Float, Label, Result};
 /// ```
 ///
 /// Each sampler keeps its own defaults. imbalanced-learn's `SMOTETomek` and `SMOTEENN` clean every
-/// class, and the second asks for a unanimous vote, so they are:
+/// class, and `SMOTEENN` uses a unanimous vote, so they are:
 ///
 /// ```
 /// use counterweight::resampling::{Chain, Clean, EditedNeighbors, Smote, TomekLinks, Vote};
@@ -88,7 +88,7 @@ impl<F: Float, L: Label, A: Resampler<F, L>, B: Resampler<F, L>> Resampler<F, L>
     ) -> Result<Resampled<F, L>> {
         x.check_shape(y.len())?;
         let mut declared = x.clone();
-        // Of sparse rows, the stage that declares categories refuses them.
+        // For sparse rows, the stage that declares categories returns the error.
         if x.dense().is_some() {
             declared.schema = declared.schema.with_categories(&self.category_columns())?;
         }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use ndarray::ArrayView1;
 
-use super::labels::Labels;
+use super::labels::GroupedLabels;
 use super::plan::Plan;
 use crate::base::error::name;
 use crate::base::table;
@@ -12,15 +12,16 @@ use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Error, Label, Result};
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Change<L: Label> {
+pub(super) struct SizeChange<L: Label> {
     pub(super) before: ClassCounts<L>,
     pub(super) after: ClassCounts<L>,
     pub(super) correction: PriorShift<L>,
     pub(super) exact: bool,
 }
 
-impl<L: Label> Change<L> {
-    /// The change between these sizes of the sorted `classes`. It refuses to empty a class.
+impl<L: Label> SizeChange<L> {
+    /// The change between these sizes of the sorted `classes`. It is an error if a class has no
+    /// rows `after`.
     pub(super) fn new(
         classes: &[L],
         before: Vec<usize>,
@@ -42,18 +43,18 @@ impl<L: Label> Change<L> {
         })
     }
 
-    /// Makes a plan for the labels `y`, whose codes are freed before its result is allocated.
+    /// Makes a plan for the labels `y`, and frees their class codes before the result is allocated.
     pub(super) fn planned(
         y: ArrayView1<'_, L>,
-        plan: impl FnOnce(&[L], &Labels) -> Result<Plan>,
+        plan: impl FnOnce(&[L], &GroupedLabels) -> Result<Plan>,
     ) -> Result<(Plan, Self)> {
-        let (classes, labels) = Labels::encode(y)?;
+        let (classes, labels) = GroupedLabels::encode(y)?;
         let plan = plan(&classes, &labels)?;
         let change = Self::new(&classes, labels.counts, plan.sizes.clone(), plan.exact)?;
         Ok((plan, change))
     }
 
-    /// This change and then `next`, which starts from the sizes that this one leaves.
+    /// This change and then `next`, which starts from the sizes after this change.
     pub(super) fn then(&self, next: &Self) -> Result<Self> {
         let (before, after) = (self.before.counts().to_vec(), next.after.counts().to_vec());
         Self::new(
@@ -72,7 +73,7 @@ fn factors(before: &[usize], after: &[usize]) -> Vec<f64> {
         .collect()
 }
 
-impl<L: Label> fmt::Display for Change<L> {
+impl<L: Label> fmt::Display for SizeChange<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let line =
             |name, before: usize, after: usize| vec![name, before.to_string(), after.to_string()];

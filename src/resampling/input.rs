@@ -1,9 +1,9 @@
-//! What a sampler is given: rows and class codes, with the float and label types left behind.
+//! What a sampler is given: rows and class codes, without the float and label types.
 
 use ndarray::{ArrayView2, Ix2};
 
 use super::Context;
-use super::labels::{Labels, Names, names};
+use super::labels::{ClassNames, GroupedLabels, names};
 use super::plan::Plan;
 use crate::base::float::FloatView;
 use crate::base::input::{self, Matrix};
@@ -16,43 +16,43 @@ use crate::{Error, Float, Label, Result};
 /// A sampler that reads the features. It resolves the options that name classes, and leaves the
 /// rest to code that is not generic.
 pub(super) trait Sampler<L: Label> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan>;
+    fn plan(&self, classes: &[L], input: &SamplerInput<'_>) -> Result<Plan>;
 
-    /// The rows of the result, if they can be more than the input's, or else 0. Room for them is
+    /// The number of rows in the result if the sampler adds rows, or else 0. The memory for them is
     /// checked before the work starts.
     fn grown_rows(&self, _classes: &[L], _counts: &[usize]) -> Result<usize> {
         Ok(0)
     }
 
-    /// How an error names it, if it cannot take sparse rows.
+    /// The sampler's name for the error message, if it cannot take sparse rows.
     fn needs_dense_rows(&self) -> Option<&'static str> {
         None
     }
 
-    /// The search as its own options state it. A plan reads [`Input::search`] instead.
+    /// The search that the sampler's own options describe. A plan reads [`SamplerInput::search`] instead.
     fn stated_search(&self) -> Search;
 }
 
 /// One run of a sampler. The values of `x` have not been checked.
-pub(super) struct Input<'a> {
+pub(super) struct SamplerInput<'a> {
     pub(super) x: Rows<'a>,
     pub(super) schema: &'a Schema,
     /// The sampler's search, with what the schema and a pipeline add to it.
     pub(super) search: Search,
-    pub(super) labels: &'a Labels,
-    pub(super) names: Names<'a>,
+    pub(super) labels: &'a GroupedLabels,
+    pub(super) names: ClassNames<'a>,
     pub(super) context: &'a Context<'a>,
 }
 
-impl<'a> Input<'a> {
+impl<'a> SamplerInput<'a> {
     /// What `sampler` decides for the rows `x`.
     pub(super) fn plan<L: Label>(
         sampler: &(impl Sampler<L> + ?Sized),
         (x, schema): (Rows<'_>, &Schema),
-        (classes, labels): (&[L], &Labels),
+        (classes, labels): (&[L], &GroupedLabels),
         context: &Context<'_>,
     ) -> Result<Plan> {
-        let input = Input {
+        let input = SamplerInput {
             x,
             schema,
             search: (sampler.stated_search()).resolved(x, schema, context.standardizes()),
@@ -79,7 +79,7 @@ impl<'a> Input<'a> {
         self.context.callback()
     }
 
-    /// The metric of the search, fitted to the rows, which have passed its check.
+    /// The search's metric, fitted to the rows. Call [`check`](Self::check) first.
     pub(super) fn distances(&self) -> Result<Distances<'a>> {
         Distances::new(&self.search, self.x)
     }
@@ -88,7 +88,7 @@ impl<'a> Input<'a> {
         self.search.check(self.x)
     }
 
-    /// A table's integer columns, ascending, but for any that a pipeline's preparation has scaled.
+    /// A table's integer columns, ascending, except any that a pipeline's preparation has scaled.
     pub(super) fn integer_columns(&self) -> Vec<usize> {
         let has_fraction = |column: usize| {
             (0..self.x.nrows()).any(|row| self.x.value(row, column).fract().abs() > 0.0)
@@ -114,7 +114,8 @@ impl<'a> Input<'a> {
         }
     }
 
-    /// The check of a sampler that takes no [`Search`], whose options an error must not advise.
+    /// [`check`](Self::check) for a sampler that takes no [`Search`], so its error must not suggest
+    /// search options.
     pub(super) fn check_without_options(&self) -> Result<()> {
         self.check().map_err(|mut error| {
             if let Error::InvalidValue {
@@ -141,7 +142,8 @@ pub(super) fn with_rows(
     }
 }
 
-/// Borrows `x`, or lets threads share the copy, which is most of the cost of a column-major input.
+/// Borrows `x` if it is row-major. Otherwise it copies `x` in parallel, because that copy is most
+/// of the cost of a column-major input.
 pub(super) fn row_major<F: Float>(x: ArrayView2<'_, F>) -> Result<Matrix<'_, F>> {
     if let Some(values) = x.to_slice() {
         return Ok(Matrix::from_values(values, x.ncols()));
@@ -164,7 +166,7 @@ pub(super) fn check_shape((rows, columns): (usize, usize), labels: usize) -> Res
 }
 
 /// The error for sparse rows that are given to `what`.
-pub(super) fn sparse_refused(what: &str) -> Error {
+pub(super) fn sparse_error(what: &str) -> Error {
     let expected = format!("an array or a table, as {what} does not take sparse rows");
     Error::parameter("x", format_args!("sparse"), expected)
 }

@@ -8,8 +8,8 @@ use crate::base::label::Encoded;
 use crate::base::seed::Stream;
 use crate::{Label, Result};
 
-/// How each class is written in errors, which is all that a sampler knows of the label type.
-pub(super) type Names<'a> = &'a (dyn Fn(usize) -> String + Sync);
+/// Gives a class's name for error messages. That is all that a sampler knows of the label type.
+pub(super) type ClassNames<'a> = &'a (dyn Fn(usize) -> String + Sync);
 
 pub(super) fn names<L: Label>(classes: &[L]) -> impl Fn(usize) -> String + Sync {
     |class| name(&classes[class])
@@ -17,7 +17,7 @@ pub(super) fn names<L: Label>(classes: &[L]) -> impl Fn(usize) -> String + Sync 
 
 /// Rows grouped by class. Each class has at least one.
 #[derive(Debug, Clone)]
-pub(super) struct Labels {
+pub(super) struct GroupedLabels {
     /// For each row, its class.
     pub(super) codes: Vec<u32>,
     /// For each class, its number of rows.
@@ -26,7 +26,7 @@ pub(super) struct Labels {
     pub(super) rows: Vec<Vec<usize>>,
 }
 
-impl Labels {
+impl GroupedLabels {
     /// The sorted classes of `y`, and its rows grouped by them.
     pub(super) fn encode<L: Label>(y: ArrayView1<'_, L>) -> Result<(Vec<L>, Self)> {
         let encoded = Encoded::new("y", y)?;

@@ -1,6 +1,6 @@
 //! The length of a row, for keeping new rows as long as their parents.
 
-/// The pairs of cells of two rows, but for gaps and the ascending `categorical` columns.
+/// The pairs of cells of two rows, without missing values and the ascending `categorical` columns.
 pub(super) fn shared_numbers(
     pairs: impl Iterator<Item = (f64, f64)> + Clone,
     categorical: &[usize],
@@ -27,7 +27,8 @@ pub(super) fn of(cells: impl Iterator<Item = f64> + Clone) -> f64 {
         .sqrt()
 }
 
-/// The factor that gives `cells` the length `wanted`. A row of zeros has no direction, and stays.
+/// The factor that gives `cells` the length `wanted`. A row of zeros has no direction, so its
+/// factor is 1.
 pub(super) fn stretch(cells: impl Iterator<Item = f64> + Clone, wanted: f64) -> f64 {
     let found = of(cells);
     if found > 0.0 { wanted / found } else { 1.0 }

@@ -4,11 +4,12 @@ use crate::base::input;
 use crate::{Error, Result};
 
 const NEIGHBORS: usize = 10_000;
-/// Of bags, clusters and the iterations of k-means.
+/// The most bags, clusters and iterations of k-means.
 pub(super) const COUNT: usize = 1_000_000;
 pub(super) const BATCH: usize = 100_000_000;
 
-/// Checks a number of neighbours among so many `rows`. One that a small input caps may be larger.
+/// Checks a number of neighbours among `rows` rows. The upper limit does not apply to a small
+/// input, where the number of rows caps `k` anyway.
 pub(super) fn neighbors(
     argument: &'static str,
     k: usize,

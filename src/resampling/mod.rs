@@ -1,5 +1,5 @@
-//! Change the class mix of training rows, and get the correction that undoes its effect on a
-//! model's probabilities.
+//! Oversample or undersample training rows, and get the correction that undoes the effect on a
+//! model's predicted probabilities.
 //!
 //! ```
 //! use counterweight::ndarray::Array2;
@@ -13,7 +13,7 @@
 //! assert_eq!(out.counts_after().counts(), [950, 950]);
 //!
 //! // A model trained on `out.x()` and `out.y()` believes that half of all cases are fraud.
-//! // Where it says 0.7, the chance at the true 5% is about 0.11.
+//! // A prediction of 0.7 becomes about 0.11 at the true prevalence of 5%.
 //! let corrected = out.correction().apply_binary(&[0.7_f64], &"fraud")?;
 //! assert!((corrected[0] - 0.109375).abs() < 1e-12);
 //!
@@ -23,9 +23,9 @@
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 //!
-//! **Split first.** Resample only the rows that a model is trained on, never those that it is
-//! judged or calibrated on: a new row carries information from two old ones. A
-//! [`Pipeline`](crate::pipeline::Pipeline) does this inside each fold.
+//! **Split first.** Resample only the rows that a model is trained on, never test or calibration
+//! rows: a new row carries information from two old ones. A [`Pipeline`](crate::pipeline::Pipeline)
+//! does this inside each fold.
 //!
 //! Resampling is not always needed. A [cost threshold](crate::cost) on good probabilities, or
 //! [class weights](crate::weighting), aim at the same decisions and leave the data alone.
@@ -37,11 +37,11 @@
 //! | repeat or drop rows at random | [`RandomOver`], [`RandomUnder`] |
 //! | add rows between neighbours | [`Smote`] |
 //! | … mostly where classes meet | [`BorderlineSmote`], [`Adasyn`] |
-//! | … only in clusters that the class holds | [`KMeansSmote`] |
+//! | … only in clusters that the class dominates | [`KMeansSmote`] |
 //! | … with some or all columns categorical | [`SmoteNc`], [`SmoteN`] |
-//! | add noisy copies | [`Rose`] |
+//! | repeat rows with added noise | [`Rose`] |
 //! | remove rows that lie among another class | [`TomekLinks`], [`EditedNeighbors`], [`NeighborhoodCleaning`] |
-//! | remove rows that add little | [`CondensedNeighbors`], [`OneSidedSelection`] |
+//! | remove redundant rows | [`CondensedNeighbors`], [`OneSidedSelection`] |
 //! | shrink a class to a size, by its features | [`NearMiss`], [`NearMiss3`], [`ClusterCentroids`] |
 //! | run one sampler after another | [`Chain`] |
 //! | draw balanced batches, or bags for an ensemble | [`BalancedSampler`], [`BalancedBags`] |
@@ -53,27 +53,28 @@
 //!
 //! - [`Resample::resample`] takes an `f32` or `f64` array in any memory layout, a
 //!   [`Table`](crate::data::Table) or [`SparseRows`], labels of any ordered type, and a seed. The
-//!   same input and seed give the same bits for any layout, thread count and feature set, and
-//!   whatever the classes are called.
+//!   same input and seed give the same bits for any layout, thread count and feature set, and for
+//!   any names of the classes.
 //! - A [`Target`] is met exactly, or there is an error that names the class and says what to do. No
-//!   class is ever emptied.
+//!   class ever loses all its rows.
 //! - The result, [`Resampled`], has the kept rows first, in input order and bit for bit, and then
 //!   the new ones. Each has an [`Origin`], by which weights, groups and ids
 //!   [follow the rows](Resampled::carry).
-//! - The [correction](Resampled::correction) is exact after random sampling. Other samplers reshape
-//!   a class as well as resizing it, so theirs is [approximate](Resampled::correction_is_exact).
+//! - The [correction](Resampled::correction) is exact after random sampling. Other samplers change
+//!   the distribution of a class as well as its size, so their correction is
+//!   [approximate](Resampled::correction_is_exact).
 //! - Neighbours are exact. Within a class, a tie in distance goes to the earlier row. Where
-//!   classes vote, every row tied at the k-th distance does, so the order of the rows decides no
-//!   vote. Copies cost time linear in their number.
+//!   neighbours vote, all rows tied at the k-th distance share the remaining votes, so the order of
+//!   the rows decides no vote. Duplicate rows cost time linear in their number.
 //! - On a bare array, distance is measured on the columns as they are. In a table or a
 //!   pipeline they are [standardised](crate::neighbors::Search::standardize) first.
-//! - A [`Context`] follows a long search and can cancel it.
-//! - A result too large to hold is an [error](crate::Error::TooLarge). That counts the memory that
-//!   labels such as `String` own, up to a few kilobytes each, but not all working memory.
+//! - A [`Context`] reports the progress of a long search and can cancel it.
+//! - A result too large to hold is an [error](crate::Error::TooLarge). That check counts the memory
+//!   that labels such as `String` own, up to a few kilobytes each, but not all working memory.
 //!
 //! # Limits
 //!
-//! A larger size is refused before the work starts.
+//! A larger size returns an error before the work starts.
 //!
 //! | Size | At most |
 //! |---|---|
@@ -110,8 +111,8 @@
 //! The result equals that of the same rows written out in full, and a new row stores at most the
 //! columns of its two parents. A pipeline does not standardise them.
 //!
-//! [`Rose`], [`SmoteNc`], [`SmoteN`], [`KMeansSmote`], [`ClusterCentroids`] and NearMiss-2 refuse
-//! them, and so does a search that declares categories or missing values.
+//! [`Rose`], [`SmoteNc`], [`SmoteN`], [`KMeansSmote`], [`ClusterCentroids`] and NearMiss-2 return
+//! an error for sparse rows, and so does a search that declares categories or missing values.
 //!
 //! ```
 //! use counterweight::neighbors::{Metric, Search};
@@ -132,7 +133,7 @@
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 //!
-//! # Categories, gaps and embeddings
+//! # Categories, missing values and embeddings
 //!
 //! Every sampler that takes a [`Search`](crate::neighbors::Search) follows its options, both in
 //! finding neighbours and in making rows:
@@ -140,8 +141,8 @@
 //! | Option | A new row |
 //! |---|---|
 //! | [`categorical_columns`](crate::neighbors::Search::categorical_columns) | takes all its categories from the nearer of its two parents, so dummy columns stay valid |
-//! | [`allow_missing`](crate::neighbors::Search::allow_missing) | takes the nearer parent's cell where either has NaN, so gaps stay about as common as in its class |
-//! | [`standardize`](crate::neighbors::Search::standardize) | takes the nearer parent's cell where only one is an outlier, so no value is made up between a sentinel and the rest of its column; not with cosine distance or a kept length |
+//! | [`allow_missing`](crate::neighbors::Search::allow_missing) | takes the nearer parent's value where either has NaN, so missing values stay about as common as in its class |
+//! | [`standardize`](crate::neighbors::Search::standardize) | takes the nearer parent's value where only one is an outlier, so no value is invented between a sentinel such as −999 and the rest of its column; not with cosine distance or a kept length |
 //! | [`keep_length`](crate::neighbors::Search::keep_length) | is scaled to a length between its parents', so unit embeddings stay unit; the default with cosine distance |
 //!
 //! ```
@@ -165,6 +166,7 @@
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 
+mod builder;
 mod categories;
 mod chain;
 mod change;
@@ -186,6 +188,7 @@ mod resampler;
 mod selection;
 mod target;
 mod under;
+mod votes;
 mod write;
 mod write_sparse;
 

@@ -5,7 +5,8 @@ use ndarray::{Array, ArrayView, RemoveAxis};
 use crate::Result;
 use crate::base::{input, memory};
 
-/// Where a resampled row came from. Indices are rows of the caller's input, through chains too.
+/// Where a resampled row came from. Indices refer to the caller's input, even after a chain of
+/// samplers.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -31,22 +32,22 @@ pub enum Origin {
     Row(usize),
     /// A point between two input rows: each continuous column is
     /// `base + step × (neighbor − base)`, computed in `f64`. The options of a search for
-    /// [categories, missing values, outliers and length](crate::resampling#categories-gaps-and-embeddings)
+    /// [categories, missing values, outliers and length](crate::resampling#categories-missing-values-and-embeddings)
     /// then apply.
     #[non_exhaustive]
     Interpolated {
-        /// The row that it was grown from, which has its class.
+        /// The base row, which has the same class as the new row.
         base: usize,
-        /// The row that it lies toward.
+        /// The neighbour that the new row was moved toward.
         neighbor: usize,
-        /// How far along it lies, from 0 at `base` to 1 at `neighbor`.
+        /// The position of the new row, from 0 at `base` to 1 at `neighbor`.
         step: f64,
     },
-    /// A row without two input parents: a centroid, a jittered row, a vote among categories, or a
-    /// child of synthetic rows.
+    /// A row without two input parents: a centroid, a row with added noise, a vote among
+    /// categories, or a child of synthetic rows.
     #[non_exhaustive]
     Derived {
-        /// The input row of the same class that stands for it.
+        /// The input row of the same class that represents the new row.
         source: usize,
     },
 }
@@ -66,7 +67,7 @@ impl Origin {
         Self::Derived { source }
     }
 
-    /// The input row that stands for this one, whose weight, group or id it should take.
+    /// The input row that represents this row, and whose weight, group or id this row should take.
     pub fn source(&self) -> usize {
         match *self {
             Self::Row(row)

@@ -52,7 +52,8 @@ impl Origins {
         Self::listed(self.iter().map(|origin| trace(origin, earlier)))
     }
 
-    /// Makes an error about these rows, which the caller never sees, name their sources.
+    /// Rewrites an error that names these rows, which the caller never sees, to name their source
+    /// rows.
     pub(super) fn restate(&self, mut error: Error) -> Error {
         let restate = |row: &mut usize| {
             if *row < self.len() {

@@ -2,16 +2,16 @@
 
 use super::Origin;
 use super::growth::Growths;
-use super::labels::Labels;
+use super::labels::GroupedLabels;
 use super::origins::Origins;
 use crate::Result;
 
 #[derive(Debug)]
 pub(super) struct Plan {
     pub(super) origins: Origins,
-    /// The values of the rows that do not follow from their origins. They come last.
+    /// The values of the rows that cannot be computed from their origins. These rows come last.
     pub(super) centroids: Vec<f64>,
-    /// For each class, its rows in the result.
+    /// For each class, its number of rows in the result.
     pub(super) sizes: Vec<usize>,
     /// Whether each class keeps its own distribution.
     pub(super) exact: bool,
@@ -19,7 +19,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// Rows that were drawn without regard to their features.
-    pub(super) fn drawn(labels: &Labels, rows: Vec<usize>) -> Self {
+    pub(super) fn drawn(labels: &GroupedLabels, rows: Vec<usize>) -> Self {
         Self {
             sizes: labels.count(rows.iter().copied()),
             origins: Origins::Rows(rows),
@@ -29,7 +29,7 @@ impl Plan {
     }
 
     /// Rows chosen by their features. The correction is exact only if nothing changed.
-    pub(super) fn kept(labels: &Labels, rows: Vec<usize>) -> Self {
+    pub(super) fn kept(labels: &GroupedLabels, rows: Vec<usize>) -> Self {
         Self {
             exact: rows.iter().copied().eq(0..labels.nrows()),
             ..Self::drawn(labels, rows)
@@ -37,7 +37,7 @@ impl Plan {
     }
 
     /// The whole input, and then new rows that bring the classes to these `sizes`.
-    pub(super) fn grown(labels: &Labels, new: Growths, sizes: &[usize]) -> Self {
+    pub(super) fn grown(labels: &GroupedLabels, new: Growths, sizes: &[usize]) -> Self {
         let kept = labels.nrows();
         debug_assert_eq!(kept + new.len(), sizes.iter().sum::<usize>());
         Self {
@@ -50,7 +50,7 @@ impl Plan {
 
     /// The `kept` rows and then the row-major `centroids`, each with the class of its source.
     pub(super) fn with_centroids(
-        labels: &Labels,
+        labels: &GroupedLabels,
         kept: Vec<usize>,
         centroids: Vec<f64>,
         sources: &[usize],

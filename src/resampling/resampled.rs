@@ -4,9 +4,9 @@ use std::fmt;
 
 use ndarray::{Array, Array1, Array2, ArrayView1, ArrayView2, AsArray, RemoveAxis};
 
-use super::change::Change;
-use super::input::{Input, Sampler, check_shape, sparse_refused, with_rows};
-use super::labels::Labels;
+use super::change::SizeChange;
+use super::input::{Sampler, SamplerInput, check_shape, sparse_error, with_rows};
+use super::labels::GroupedLabels;
 use super::origins::Origins;
 use super::plan::Plan;
 use super::{Context, Origin, SparseRows, categories, origin, write, write_sparse};
@@ -23,8 +23,8 @@ use crate::{Error, Float, Label, Result};
 /// them. Shuffle before training a model that is sensitive to order. Printing it gives a table of
 /// the class sizes.
 ///
-/// The rows are of the kind that went in. [`features`](Self::features) borrows any kind, and these
-/// give them up without a copy:
+/// The rows are of the same kind as the input. [`features`](Self::features) borrows any kind, and
+/// these methods return the rows without a copy:
 ///
 /// | Input | Call |
 /// |---|---|
@@ -43,7 +43,7 @@ use crate::{Error, Float, Label, Result};
 /// // Weights, groups and ids follow the rows.
 /// assert_eq!(out.carry(&[10, 11, 12, 13])?, array![10, 11, 12, 13, 13, 13]);
 ///
-/// // A model that learnt nothing says 0.5 on these rows. In the input that is 1 in 4.
+/// // A model that learnt nothing predicts 0.5 on these rows. In the input that is 1 in 4.
 /// assert_eq!(out.correction().apply_binary(&[0.5], &"fraud")?[0], 0.25);
 ///
 /// let (x_new, y_new) = out.into_parts();
@@ -55,7 +55,7 @@ pub struct Resampled<F: Float, L: Label> {
     pub(super) x: OwnedFeatures<F>,
     pub(super) y: Array1<L>,
     pub(super) origins: Origins,
-    pub(super) change: Change<L>,
+    pub(super) change: SizeChange<L>,
 }
 
 impl<F: Float, L: Label> Resampled<F, L> {
@@ -95,12 +95,12 @@ impl<F: Float, L: Label> Resampled<F, L> {
         check_shape(x.dim(), y.len())?;
         input::same_length(("origins", origins.len()), ("x", x.nrows()))?;
         input::non_empty("input_y", input_y.len())?;
-        let (classes, labels) = Labels::encode(input_y)?;
+        let (classes, labels) = GroupedLabels::encode(input_y)?;
         for (row, (origin, label)) in origins.iter().zip(&y).enumerate() {
             check_origin(row, origin, &labels, &|class| *label == classes[class])?;
         }
         let sizes = labels.count(origins.iter().map(Origin::source));
-        let change = Change::new(&classes, labels.counts, sizes, false)?;
+        let change = SizeChange::new(&classes, labels.counts, sizes, false)?;
         let schema = Schema::unnamed(x.ncols());
         Ok(Self {
             x: OwnedFeatures::Dense(row_major(x), schema),
@@ -148,12 +148,12 @@ impl<F: Float, L: Label> Resampled<F, L> {
         context: &Context<'_>,
     ) -> Result<Self> {
         if let (Some(_), Some(name)) = (x.sparse(), sampler.needs_dense_rows()) {
-            return Err(sparse_refused(name));
+            return Err(sparse_error(name));
         }
         Self::by_labels(x, y, |classes, labels| {
             write::check_room::<F, L>(sampler.grown_rows(classes, &labels.counts)?, x)?;
             let plan = |rows: Rows<'_>| {
-                Input::plan(sampler, (rows, x.schema()), (classes, labels), context)
+                SamplerInput::plan(sampler, (rows, x.schema()), (classes, labels), context)
             };
             match &x.cells {
                 Cells::Dense(cells) => with_rows(&F::erase(cells.view()), &plan),
@@ -162,14 +162,14 @@ impl<F: Float, L: Label> Resampled<F, L> {
         })
     }
 
-    /// The result of the plan that is made from the classes and labels.
+    /// The result of the `plan` for the classes and labels.
     pub(super) fn by_labels(
         x: &Features<'_, F>,
         y: ArrayView1<'_, L>,
-        plan: impl FnOnce(&[L], &Labels) -> Result<Plan>,
+        plan: impl FnOnce(&[L], &GroupedLabels) -> Result<Plan>,
     ) -> Result<Self> {
         x.check_shape(y.len())?;
-        let (plan, change) = Change::planned(y, plan)?;
+        let (plan, change) = SizeChange::planned(y, plan)?;
         Self::written(x, y, plan, change)
     }
 
@@ -177,7 +177,7 @@ impl<F: Float, L: Label> Resampled<F, L> {
         x: &Features<'_, F>,
         y: ArrayView1<'_, L>,
         plan: Plan,
-        change: Change<L>,
+        change: SizeChange<L>,
     ) -> Result<Self> {
         let mut labels = memory::with_capacity(write::LABELS, plan.origins.len())?;
         let mut label = || write::labels(y, change.before.classes(), &plan.origins, &mut labels);
@@ -222,11 +222,11 @@ impl<F: Float, L: Label> Resampled<F, L> {
         self.x.view()
     }
 
-    /// The cells of an array or a [table](Table::cells), row-major, in the type and units of the
+    /// The values of an array or a [table](Table::cells), row-major, in the type and units of the
     /// input.
     ///
-    /// Sparse rows are never written out in full. For them this has no rows and no columns, so
-    /// whatever is given it beside the labels refuses it: use [`features`](Self::features).
+    /// Sparse rows are never written out in full. For sparse input this array is 0 × 0, so any call
+    /// that takes it with the labels returns an error: use [`features`](Self::features).
     pub fn x(&self) -> ArrayView2<'_, F> {
         match &self.x {
             OwnedFeatures::Dense(x, _) => x.view(),
@@ -299,7 +299,7 @@ impl<F: Float, L: Label> Resampled<F, L> {
         &self.change.after
     }
 
-    /// The shift that moves the probabilities of a model trained on these rows back to the
+    /// The prior shift that moves the probabilities of a model trained on these rows back to the
     /// prevalence of the input. Each class's factor is its size before over its size after.
     pub fn correction(&self) -> PriorShift<L> {
         self.change.correction.clone()
@@ -309,17 +309,19 @@ impl<F: Float, L: Label> Resampled<F, L> {
     /// assumes.
     ///
     /// That holds after random over- and undersampling, and when nothing changed. Synthetic rows
-    /// and cleaning reshape a class as well as resizing it, so the correction is then an
-    /// approximation: check it, or [calibrate](crate::calibration), on untouched rows.
+    /// and cleaning change the distribution of a class as well as its size, so the correction is
+    /// then an approximation: check it, or [calibrate](crate::calibration), on held-out rows.
     ///
-    /// This speaks of the rows, not of your model. One that memorises repeated rows, as a forest
-    /// does, takes on only part of the new prior, and even an exact correction then overshoots.
+    /// This describes the rows, not your model. A model that memorises repeated rows, as a random
+    /// forest does, learns only part of the new class prior, and even an exact correction then
+    /// overcorrects.
     pub fn correction_is_exact(&self) -> bool {
         self.change.exact
     }
 
-    /// Carries weights, groups, ids or any other array whose first axis runs over the input rows
-    /// along to these rows. Each takes the entry of its [source](Origin::source).
+    /// Returns weights, groups, ids or any other array with one entry for each input row along its
+    /// first axis, rearranged to match these rows. Each row takes the entry of its
+    /// [source](Origin::source).
     ///
     /// # Errors
     ///
@@ -338,7 +340,7 @@ impl<L: Label> Resampled<f64, L> {
     ///
     /// # Errors
     ///
-    /// If the input was no table, or a sampler of your own changed the number of columns.
+    /// If the input was not a table, or a sampler of your own changed the number of columns.
     pub fn into_table(self) -> Result<(Table, Array1<L>)> {
         match self.x {
             OwnedFeatures::Dense(x, schema) if schema.is_named() => {
@@ -351,7 +353,7 @@ impl<L: Label> Resampled<f64, L> {
 }
 
 fn other_kind(found: &str, wanted: &str) -> Error {
-    let expected = format!("{wanted}, as the result is of the kind that went in");
+    let expected = format!("{wanted}, because the result has the same kind of rows as the input");
     Error::parameter("x", format_args!("{found}"), expected)
 }
 
@@ -373,7 +375,7 @@ fn check_row(argument: &'static str, at: usize, index: usize, rows: usize) -> Re
 fn check_origin(
     row: usize,
     origin: &Origin,
-    input: &Labels,
+    input: &GroupedLabels,
     has_class: &dyn Fn(usize) -> bool,
 ) -> Result<()> {
     let invalid = |value, expected| Error::InvalidValue {

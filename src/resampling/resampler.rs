@@ -5,15 +5,16 @@ use std::sync::Arc;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
-use super::input::sparse_refused;
+use super::input::sparse_error;
 use super::{Context, Resampled};
 use crate::data::Features;
 use crate::{Float, Label, Result};
 
-/// A way to change the class mix of training rows. Implement this; call it through [`Resample`].
+/// A sampler: a way to change the class sizes of training rows. Implement this trait; call it
+/// through [`Resample`].
 ///
-/// The trait is dyn compatible, and references, `Box` and `Arc` of a sampler are samplers too. One
-/// of your own works in a [`Chain`](super::Chain) and in a pipeline like any other:
+/// The trait is dyn compatible, and references, `Box` and `Arc` of a sampler are samplers too. A
+/// sampler of your own works in a [`Chain`](super::Chain) and in a pipeline like any other:
 ///
 /// ```
 /// use counterweight::ndarray::{ArrayView1, ArrayView2, array};
@@ -50,8 +51,8 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
     ///
     /// # Errors
     ///
-    /// Whatever the sampler refuses. [`Error::custom`](crate::Error::custom) wraps an error of
-    /// your own.
+    /// Any error of the sampler. [`Error::custom`](crate::Error::custom) wraps an error of your
+    /// own.
     fn resample_views(
         &self,
         x: ArrayView2<'_, F>,
@@ -62,26 +63,26 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
     /// As [`resample_views`](Self::resample_views), for rows of any kind with their schema.
     /// Implement it too if your sampler takes sparse rows, reads the schema or runs another sampler.
     ///
-    /// By default it refuses sparse rows, and hands on the cells of an array or a table. The result
-    /// gets their schema, and a row with a category code that the input lacks takes all its
-    /// categories from its nearer parent.
+    /// By default it returns an error for sparse rows, and passes the values of an array or a table
+    /// to `resample_views`. The result gets the input's schema, and a row with a category code that
+    /// the input lacks takes all its categories from its nearer parent.
     ///
     /// # Errors
     ///
-    /// Whatever the sampler refuses.
+    /// Any error of the sampler.
     fn resample_features(
         &self,
         x: Features<'_, F>,
         y: ArrayView1<'_, L>,
         context: &Context<'_>,
     ) -> Result<Resampled<F, L>> {
-        let refusal = || sparse_refused("a sampler without its own `resample_features`");
+        let refusal = || sparse_error("a sampler without its own `resample_features`");
         let cells = x.dense().ok_or_else(refusal)?;
         self.resample_views(cells, y, context)?.with_schema_of(&x)
     }
 
-    /// The columns that its own options declare to be category codes. A chain or a pipeline adds
-    /// them to the schema that every step reads.
+    /// The columns that the sampler's own options declare to be category codes. A chain or a
+    /// pipeline adds them to the schema that every step reads.
     fn category_columns(&self) -> Vec<usize> {
         Vec::new()
     }
@@ -91,16 +92,16 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
 pub trait Resample<F: Float, L: Label>: Resampler<F, L> {
     /// Resamples the training rows `x` with the labels `y`. `x` is an array, a
     /// [table](super#tables) or [sparse rows](super#sparse-rows). `seed` is a `u64`, or a
-    /// [`Context`] that follows progress and can cancel.
+    /// [`Context`] that reports progress and can cancel.
     ///
     /// The same input and seed give the same bits for any memory layout, thread count and feature
-    /// set. Split first: rows that a model is judged on must never be resampled.
+    /// set. Split first: test and calibration rows must never be resampled.
     ///
     /// # Errors
     ///
     /// If `x` is empty, differs from `y` in length or is sparse where the sampler needs dense rows,
     /// an option or the target is not valid, the result is too large to allocate, or the run is
-    /// [cancelled](crate::Error::Cancelled). Each sampler lists what else it refuses.
+    /// [cancelled](crate::Error::Cancelled). Each sampler lists its other errors.
     fn resample<'x, 'y, 'c>(
         &self,
         x: impl Into<Features<'x, F>>,
@@ -114,7 +115,8 @@ pub trait Resample<F: Float, L: Label>: Resampler<F, L> {
     }
 }
 
-/// A sampler of another crate can only build a result without a schema.
+/// Runs `sampler` and gives its result the schema of `x`, which a sampler of another crate cannot
+/// do.
 pub(super) fn run<F: Float, L: Label>(
     sampler: &(impl Resampler<F, L> + ?Sized),
     x: &Features<'_, F>,
@@ -181,7 +183,8 @@ macro_rules! resampler {
             }
 
             fn category_columns(&self) -> Vec<usize> {
-                self.stated_search().categorical().to_vec()
+                let search = $crate::resampling::input::Sampler::stated_search(self);
+                search.categorical().to_vec()
             }
         }
     };

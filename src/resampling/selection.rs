@@ -4,16 +4,16 @@ use std::fmt;
 
 use ndarray::{Array, AsArray, RemoveAxis};
 
-use super::change::Change;
-use super::labels::Labels;
+use super::change::SizeChange;
+use super::labels::GroupedLabels;
 use super::origin;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Label, Result};
 
 /// Row indices chosen at random within each class, with their correction.
 ///
-/// It is what a random sampler gives for data that is not a matrix of floats: files, texts, a data
-/// frame or a tensor.
+/// A random sampler returns it for data that is not a matrix of floats: files, texts, a data frame
+/// or a tensor.
 ///
 /// ```
 /// use counterweight::resampling::RandomUnder;
@@ -28,14 +28,14 @@ use crate::{Label, Result};
 #[derive(Debug, Clone, PartialEq)]
 pub struct Selection<L: Label> {
     pub(super) rows: Vec<usize>,
-    pub(super) change: Change<L>,
+    pub(super) change: SizeChange<L>,
 }
 
 impl<L: Label> Selection<L> {
     /// Wraps rows that were drawn without regard to their features.
-    pub(super) fn new(classes: &[L], labels: Labels, rows: Vec<usize>) -> Result<Self> {
+    pub(super) fn new(classes: &[L], labels: GroupedLabels, rows: Vec<usize>) -> Result<Self> {
         let sizes = labels.count(rows.iter().copied());
-        let change = Change::new(classes, labels.counts, sizes, true)?;
+        let change = SizeChange::new(classes, labels.counts, sizes, true)?;
         Ok(Self { rows, change })
     }
 
@@ -59,8 +59,8 @@ impl<L: Label> Selection<L> {
         &self.change.after
     }
 
-    /// The shift that moves the probabilities of a model trained on the chosen rows back to the
-    /// prevalence of the input. It is exact, as each class keeps its own distribution.
+    /// The prior shift that moves the probabilities of a model trained on the chosen rows back to
+    /// the prevalence of the input. It is exact, as each class keeps its own distribution.
     pub fn correction(&self) -> PriorShift<L> {
         self.change.correction.clone()
     }

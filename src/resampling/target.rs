@@ -1,6 +1,6 @@
 //! The class sizes that a sampler aims for.
 
-use super::labels::{Names, names};
+use super::labels::{ClassNames, names};
 use crate::base::error::name;
 use crate::base::label;
 use crate::prevalence::Prevalence;
@@ -34,8 +34,8 @@ pub enum Target<L: Label> {
     /// undersampling. It needs two classes or more.
     #[default]
     Balance,
-    /// The smallest class over the largest, above 0 and at most 1, for two classes or more. A
-    /// class that is already within the ratio is left as it is.
+    /// The size of the smallest class divided by that of the largest, above 0 and at most 1, for
+    /// two classes or more. A class that is already within the ratio is left as it is.
     Ratio(f64),
     /// The final number of rows of each class named. The others are left as they are.
     Counts(Vec<(L, usize)>),
@@ -47,13 +47,13 @@ pub enum Target<L: Label> {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Direction {
+enum Resizing {
     Over,
     Under,
 }
 
-/// A target whose classes are positions.
-enum Resolved {
+/// A target with a value for each class, in the order of the sorted classes.
+enum ResolvedTarget {
     Ratio(f64),
     Counts(Vec<Option<usize>>),
     Shares(Vec<Option<f64>>),
@@ -61,28 +61,29 @@ enum Resolved {
 }
 
 impl<L: Label> Target<L> {
-    /// Each class's size after oversampling. None is below its present size, and the total fits.
+    /// Each class's size after oversampling. None is below its present size, and the total fits in
+    /// `isize`.
     pub(super) fn over(&self, classes: &[L], counts: &[usize]) -> Result<Vec<usize>> {
-        self.sizes(classes, counts, Direction::Over)
+        self.sizes(classes, counts, Resizing::Over)
     }
 
     /// Each class's size after undersampling: from 1 to its present size.
     pub(super) fn under(&self, classes: &[L], counts: &[usize]) -> Result<Vec<usize>> {
-        self.sizes(classes, counts, Direction::Under)
+        self.sizes(classes, counts, Resizing::Under)
     }
 
-    fn sizes(&self, classes: &[L], counts: &[usize], direction: Direction) -> Result<Vec<usize>> {
+    fn sizes(&self, classes: &[L], counts: &[usize], direction: Resizing) -> Result<Vec<usize>> {
         let resolved = match self {
-            Self::Balance => Resolved::Ratio(1.0),
-            Self::Ratio(ratio) => Resolved::Ratio(*ratio),
-            Self::Counts(stated) => Resolved::Counts(by_class(classes, stated)?),
-            Self::Multipliers(stated) => Resolved::Multipliers(by_class(classes, stated)?),
+            Self::Balance => ResolvedTarget::Ratio(1.0),
+            Self::Ratio(ratio) => ResolvedTarget::Ratio(*ratio),
+            Self::Counts(stated) => ResolvedTarget::Counts(by_class(classes, stated)?),
+            Self::Multipliers(stated) => ResolvedTarget::Multipliers(by_class(classes, stated)?),
             Self::Prevalence(prevalence) => {
                 let mut shares = vec![None; classes.len()];
                 for (class, share) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
                     shares[label::require("target", classes, class)?] = Some(share);
                 }
-                Resolved::Shares(shares)
+                ResolvedTarget::Shares(shares)
             }
         };
         resolved.sizes(counts, &names(classes), direction)
@@ -107,8 +108,13 @@ fn by_class<L: Label, T: Copy>(classes: &[L], stated: &[(L, T)]) -> Result<Vec<O
     Ok(values)
 }
 
-impl Resolved {
-    fn sizes(self, counts: &[usize], names: Names<'_>, direction: Direction) -> Result<Vec<usize>> {
+impl ResolvedTarget {
+    fn sizes(
+        self,
+        counts: &[usize],
+        names: ClassNames<'_>,
+        direction: Resizing,
+    ) -> Result<Vec<usize>> {
         let sizes = match self {
             Self::Ratio(ratio) => by_ratio(counts, ratio, direction)?,
             Self::Counts(stated) => {
@@ -120,10 +126,10 @@ impl Resolved {
         };
         for (class, (&size, &target)) in counts.iter().zip(&sizes).enumerate() {
             let remedy = match direction {
-                Direction::Over if target < size => {
+                Resizing::Over if target < size => {
                     "an oversampler only adds rows, so ask for more or chain it with an undersampler"
                 }
-                Direction::Under if target > size => {
+                Resizing::Under if target > size => {
                     "an undersampler only removes rows, so ask for fewer or chain it with an \
                      oversampler"
                 }
@@ -138,7 +144,7 @@ impl Resolved {
             });
         }
         let total = sizes.iter().fold(0, |sum, size| size.saturating_add(sum));
-        if direction == Direction::Over && isize::try_from(total).is_err() {
+        if direction == Resizing::Over && isize::try_from(total).is_err() {
             return Err(Error::TooLarge {
                 what: "the resampled rows",
                 elements: total,
@@ -148,7 +154,7 @@ impl Resolved {
     }
 }
 
-fn by_ratio(counts: &[usize], ratio: f64, direction: Direction) -> Result<Vec<usize>> {
+fn by_ratio(counts: &[usize], ratio: f64, direction: Resizing) -> Result<Vec<usize>> {
     if !(ratio > 0.0 && ratio <= 1.0) {
         let expected = "a ratio above 0 and at most 1 (the smaller class over the larger)";
         return Err(Error::parameter("target", ratio, expected));
@@ -162,11 +168,11 @@ fn by_ratio(counts: &[usize], ratio: f64, direction: Direction) -> Result<Vec<us
     }
     let counts = counts.iter().copied();
     Ok(match direction {
-        Direction::Over => {
+        Resizing::Over => {
             let least = nearest(counts.clone().fold(0, usize::max) as f64 * ratio);
             counts.map(|count| count.max(least)).collect()
         }
-        Direction::Under => {
+        Resizing::Under => {
             let most = nearest(counts.clone().fold(usize::MAX, usize::min) as f64 / ratio);
             counts.map(|count| count.min(most)).collect()
         }
@@ -175,7 +181,7 @@ fn by_ratio(counts: &[usize], ratio: f64, direction: Direction) -> Result<Vec<us
 
 fn by_multipliers(
     counts: &[usize],
-    names: Names<'_>,
+    names: ClassNames<'_>,
     stated: &[Option<f64>],
 ) -> Result<Vec<usize>> {
     let size = |class: usize| match stated[class] {
@@ -195,18 +201,19 @@ fn by_multipliers(
 
 fn by_shares(
     counts: &[usize],
-    names: Names<'_>,
+    names: ClassNames<'_>,
     shares: &[Option<f64>],
-    direction: Direction,
+    direction: Resizing,
 ) -> Result<Vec<usize>> {
     let share = |class: usize| shares[class].ok_or_else(|| emptied(names(class)));
     let shares: Vec<f64> = (0..counts.len()).map(share).collect::<Result<_>>()?;
-    // The total at which each class would keep its size. The extreme one binds.
+    // The total at which each class would keep its size. The largest, or when undersampling the
+    // smallest, is the one to use.
     let totals = counts.iter().zip(&shares);
     let totals = totals.map(|(&count, share)| count as f64 / share);
     let total = match direction {
-        Direction::Over => totals.fold(0.0, f64::max),
-        Direction::Under => totals.fold(f64::INFINITY, f64::min),
+        Resizing::Over => totals.fold(0.0, f64::max),
+        Resizing::Under => totals.fold(f64::INFINITY, f64::min),
     };
     Ok(shares.iter().map(|share| nearest(total * share)).collect())
 }
@@ -214,7 +221,7 @@ fn by_shares(
 fn emptied(class: String) -> Error {
     Error::ClassEmptied {
         class,
-        remedy: "give it at least one row in the target, or take its rows out first",
+        remedy: "give it at least one row in the target, or remove its rows first",
     }
 }
 

@@ -1,4 +1,4 @@
-//! Turns a plan into arrays. Only this sees the caller's float and label types.
+//! Turns a plan into arrays. Only this file sees the caller's float and label types.
 
 use std::iter::repeat_n;
 use std::ops::Range;
@@ -96,7 +96,7 @@ pub(super) fn batch(
     }
 }
 
-/// Room for features, in pages that no thread has touched yet.
+/// Memory for the features, in pages that no thread has touched yet.
 fn allocate<F: Float>(rows: usize, columns: usize) -> Result<Vec<F>> {
     let cells = memory::area(FEATURES, rows, columns)?;
     memory::filled(FEATURES, cells, F::default())

@@ -15,7 +15,7 @@ pub(super) fn features<F: Float>(
     origins: &Origins,
 ) -> Result<SparseRows<'static, F>> {
     let (starts, columns, given) = x.parts();
-    let writer = Writer {
+    let writer = SparseWriter {
         x: Rows::sparse(x),
         starts,
         columns,
@@ -25,21 +25,21 @@ pub(super) fn features<F: Float>(
     let most = writer.most_values();
     let mut values = memory::with_capacity(FEATURES, most)?;
     let (starts, columns) = writer.write(most, &mut |row| match row {
-        Values::Kept(stored) => values.extend_from_slice(&given[stored]),
-        Values::New(cells) => values.extend(cells.iter().map(|&cell| F::from_f64(cell))),
+        RowValues::Kept(stored) => values.extend_from_slice(&given[stored]),
+        RowValues::New(cells) => values.extend(cells.iter().map(|&cell| F::from_f64(cell))),
     })?;
     values.shrink_to_fit();
     Ok(SparseRows::from_parts(x.ncols(), starts, columns, values))
 }
 
 /// What one row of the result stores.
-enum Values<'a> {
-    /// These of the input's values, bit for bit.
+enum RowValues<'a> {
+    /// This range of the input's values, bit for bit.
     Kept(Range<usize>),
     New(&'a [f64]),
 }
 
-struct Writer<'a> {
+struct SparseWriter<'a> {
     x: Rows<'a>,
     starts: &'a [usize],
     columns: &'a [usize],
@@ -48,7 +48,7 @@ struct Writer<'a> {
     narrow: fn(f64) -> f64,
 }
 
-impl Writer<'_> {
+impl SparseWriter<'_> {
     fn stored(&self, row: usize) -> Range<usize> {
         self.starts[row]..self.starts[row + 1]
     }
@@ -67,7 +67,7 @@ impl Writer<'_> {
     fn write(
         &self,
         most: usize,
-        push: &mut dyn FnMut(Values<'_>),
+        push: &mut dyn FnMut(RowValues<'_>),
     ) -> Result<(Vec<usize>, Vec<usize>)> {
         let mut starts = memory::with_capacity(FEATURES, self.origins.len() + 1)?;
         let mut columns = memory::with_capacity(FEATURES, most)?;
@@ -83,16 +83,16 @@ impl Writer<'_> {
                 && let Some((new, values)) = &grown
             {
                 parents.align(self.columns, values, [base, self.stored(neighbor)]);
-                let Parents { either, sides } = &parents;
+                let Parents { either, values_of } = &parents;
                 cells.resize(either.len(), 0.0);
-                new.write_sparse(either, sides, step, self.narrow, &mut cells)?;
+                new.write_sparse(either, values_of, step, self.narrow, &mut cells)?;
                 let stored = either.iter().zip(&cells).filter(|cell| *cell.1 != 0.0);
                 columns.extend(stored.map(|cell| cell.0));
                 cells.retain(|&cell| cell != 0.0);
-                push(Values::New(&cells));
+                push(RowValues::New(&cells));
             } else {
                 columns.extend_from_slice(&self.columns[base.clone()]);
-                push(Values::Kept(base));
+                push(RowValues::Kept(base));
             }
             starts.push(columns.len());
         }
@@ -105,20 +105,20 @@ impl Writer<'_> {
 #[derive(Default)]
 struct Parents {
     either: Vec<usize>,
-    sides: [Vec<f64>; 2],
+    values_of: [Vec<f64>; 2],
 }
 
 impl Parents {
     /// Each of `rows` is a range of the stored `columns` and `values`.
     fn align(&mut self, columns: &[usize], values: &[f64], mut rows: [Range<usize>; 2]) {
         self.either.clear();
-        self.sides.iter_mut().for_each(Vec::clear);
+        self.values_of.iter_mut().for_each(Vec::clear);
         let next = |row: &Range<usize>| columns[row.clone()].first().copied();
         while let Some(column) = rows.iter().filter_map(next).min() {
             self.either.push(column);
-            for (row, side) in rows.iter_mut().zip(&mut self.sides) {
+            for (row, parent) in rows.iter_mut().zip(&mut self.values_of) {
                 let is_stored = next(row) == Some(column);
-                side.push(if is_stored { values[row.start] } else { 0.0 });
+                parent.push(if is_stored { values[row.start] } else { 0.0 });
                 row.start += usize::from(is_stored);
             }
         }

@@ -19,6 +19,10 @@ hostile! {
             prop_assert_eq!(answer(sampler.keeps(&class, hash_id(&id))).is_some(), class < 2);
             prop_assert!(answer(sampler.weight(&class)).is_none_or(|w| w >= 1.0 && w.is_finite()));
             answer(sampler.correction().apply_binary(&[0.0, 0.5, 1.0], &1));
+            if let Some(thinned) = answer(sampler.thin([(class, rates[1])])) {
+                let mut pairs = thinned.rates().iter().zip(sampler.rates());
+                prop_assert!(pairs.all(|(after, before)| *after > 0.0 && after <= before));
+            }
         }
     }
 

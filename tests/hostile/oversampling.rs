@@ -72,6 +72,12 @@ fn check<F: Float>(sampler: &impl Resampler<F, u8>, x: &Array2<F>, y: &[u8]) {
         assert_eq!(out.y().iter().filter(|&label| label == class).count(), size);
     }
     assert!(out.origin(usize::MAX).is_none() && !out.to_string().is_empty());
+    assert_eq!(out.counts_before().total(), y.len());
+    for (row, origin) in out.x().rows().into_iter().zip(out.origins()) {
+        assert!(origin.is_synthetic() || row == x.row(origin.source()));
+    }
+    assert_eq!(out.features().nrows(), out.nrows());
+    assert!(answer(out.into_sparse()).is_none());
 }
 
 #[track_caller]

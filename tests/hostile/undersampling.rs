@@ -178,6 +178,7 @@ hostile! {
             let last = bags.get(len - 1).unwrap();
             prop_assert_eq!(last.rows().len(), bags.counts_after().total());
             prop_assert_eq!(last.to_string(), bags.to_string());
+            prop_assert!(last.into_rows().iter().all(|&row| row < inputs.y.len()));
         }
     }
 }

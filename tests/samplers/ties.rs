@@ -1,4 +1,4 @@
-//! Every row tied at the k-th distance votes, so the order of the rows decides nothing.
+//! Rows tied at the k-th distance share the remaining votes, so the order of the rows decides nothing.
 
 use std::collections::BTreeSet;
 use std::ops::ControlFlow::Continue;
@@ -87,6 +87,65 @@ fn a_few_rare_copies_never_outvote_a_mass() {
         // Just enough common rows to outvote the rare ones.
         assert_eq!(sources(&condensed, &x, &y, &order).len(), 20 + 21);
     }
+}
+
+/// One column, from runs of a value, a label and a length.
+fn runs(runs: &[(f64, bool, usize)]) -> (Array2<f64>, Vec<bool>) {
+    let rows = runs.iter().flat_map(|&(x, y, len)| vec![([x], y); len]);
+    let (x, y): (Vec<[f64; 1]>, Vec<bool>) = rows.unzip();
+    (x.into(), y)
+}
+
+fn removed(sampler: EditedNeighbors<bool>, (x, y): &(Array2<f64>, Vec<bool>)) -> Vec<usize> {
+    let out = sampler.resample(x, y, 0).unwrap();
+    let kept = BTreeSet::from_iter(out.origins().map(|origin| origin.source()));
+    (0..y.len()).filter(|row| !kept.contains(row)).collect()
+}
+
+#[test]
+fn a_unanimous_vote_needs_half_a_vote_against_a_row() {
+    let unanimous = || EditedNeighbors::new().vote(Vote::Unanimous);
+    // Two minority rows among the 12 others have 3 × 2 / 12 votes, and among 13 less than half.
+    let with = |majority| runs(&[(0.0, false, majority), (0.0, true, 2), (9.0, false, 4)]);
+    assert_eq!(removed(unanimous(), &with(11)), Vec::from_iter(0..11));
+    assert!(removed(unanimous(), &with(12)).is_empty());
+    // A minority row that is nearer than the tie has its whole vote.
+    let data = runs(&[(3.0, false, 1), (4.0, true, 1), (0.0, false, 500)]);
+    assert_eq!(removed(unanimous(), &data), [0]);
+}
+
+#[test]
+fn duplicate_rows_do_not_outweigh_nearer_rows() {
+    // Rows 0 to 2 are nearest to one another, and their third neighbour is one of 500 duplicates.
+    let with = |first| {
+        runs(&[
+            (5.0, first, 1),
+            (5.1, true, 1),
+            (5.2, true, 1),
+            (0.0, false, 500),
+        ])
+    };
+    let edited = || EditedNeighbors::new().clean(Clean::All);
+    assert!(removed(edited(), &with(true)).is_empty());
+    assert_eq!(removed(edited().clean(Clean::Common), &with(false)), [0]);
+
+    // One of three neighbours is of the other class for these rows, and all three for the last.
+    let (x, y) = runs(&[(5.0, true, 3), (0.0, false, 500), (-1.0, true, 1)]);
+    let target = Target::Counts(vec![(true, 4 + 60)]);
+    let adasyn = Adasyn::new().neighbors(3).target(target);
+    let out = adasyn.resample(&x, &y, 0).unwrap();
+    let bases = out.origins().skip(y.len()).map(|origin| origin.source());
+    assert_eq!(bases.filter(|&base| base == 503).count(), 30);
+}
+
+#[test]
+#[ignore = "needs COUNTERWEIGHT_DATA"]
+fn a_unanimous_vote_keeps_the_identical_rows_of_mammography() {
+    // 3,322 majority rows are identical to one another and to 7 minority rows.
+    let set = common::data_set("mammography");
+    let edited = EditedNeighbors::new().vote(Vote::Unanimous);
+    let out = edited.resample(&set.x, &set.y, 0).unwrap();
+    assert!((100..300).contains(&(set.y.len() - out.nrows())), "{out}");
 }
 
 #[test]

@@ -93,6 +93,50 @@ fn more_steps_fit_better_and_nearly_as_well_as_scikit_learn() {
 }
 
 #[test]
+fn a_sample_misses_no_small_cluster_and_centroids_are_means_of_all_rows() {
+    // Groups of 3 and of 40 rows, far from the other 19,957.
+    let group = |row: usize| usize::from(row < 43) + usize::from(row < 3);
+    let mut x = common::gaussian(20_000, 2, 1);
+    (x.column_mut(0).indexed_iter_mut()).for_each(|(row, value)| *value += 1e5 * group(row) as f64);
+    for seed in 0..5 {
+        let (centers, sources) = centroids(&x, 3, 100, seed);
+        assert_eq!(
+            Vec::from_iter(sources.iter().map(|&row| group(row))),
+            [2, 1, 0]
+        );
+        for (center, rows) in centers.rows().into_iter().zip([0..3, 3..43, 43..20_000]) {
+            let mean = x.slice(s![rows, ..]).mean_axis(Axis(0)).unwrap();
+            assert!(squared(center, mean.view()) < 1e-16);
+        }
+    }
+}
+
+#[test]
+fn centroids_from_a_sample_fit_nearly_as_well_as_the_best() {
+    // The best four centres for a standard normal column leave 0.1175 of its variance.
+    let x = common::gaussian(20_000, 1, 2);
+    for seed in 0..5 {
+        let found = inertia(&x, &centroids(&x, 4, 100, seed).0) / 20_000.0;
+        assert!(found < 1.04 * 0.1175, "{found}");
+    }
+}
+
+#[test]
+fn many_centroids_are_each_nearest_to_their_own_rows() {
+    // Both sides of the number of centres at which the general search takes over.
+    let x = common::gaussian(500, 3, 3);
+    for count in [33, 256, 257] {
+        let (centers, _) = centroids(&x, count, 100, 1);
+        let assigned = Vec::from_iter(x.rows().into_iter().map(|row| nearest(row, &centers)));
+        for (at, center) in centers.rows().into_iter().enumerate() {
+            let members = Vec::from_iter((0..500).filter(|&row| assigned[row] == at));
+            let mean = x.select(Axis(0), &members).mean_axis(Axis(0)).unwrap();
+            assert!(squared(center, mean.view()) < 1e-24);
+        }
+    }
+}
+
+#[test]
 fn more_centroids_than_one_batch_of_seeds() {
     let x = common::gaussian(900, 2, 2);
     let (centers, mut sources) = centroids(&x, 800, 100, 3);

@@ -61,12 +61,18 @@ impl Naive<'_> {
         2 * keep(&voters, |voter| self.y[voter] == self.y[row]).len() <= voters.len()
     }
 
-    fn loses(&self, row: usize, voters: &[usize], vote: Vote) -> bool {
+    /// The rows at the last distance share the votes that the nearer rows leave of `k`.
+    fn loses(&self, row: usize, voters: &[usize], k: usize, vote: Vote) -> bool {
+        let last = self.squared(row, voters[voters.len() - 1]);
+        let (tied, nearer): (Vec<usize>, Vec<usize>) =
+            (voters.iter()).partition(|&&voter| self.squared(row, voter) == last);
+        // In units of one vote divided by the number of tied rows.
         let mut votes = vec![0; self.y.len()];
-        voters.iter().for_each(|&voter| votes[self.y[voter]] += 1);
+        (nearer.iter()).for_each(|&voter| votes[self.y[voter]] += tied.len());
+        (tied.iter()).for_each(|&voter| votes[self.y[voter]] += k - nearer.len());
         let votes = |like: usize| votes[self.y[like]];
         match vote {
-            Vote::Unanimous => votes(row) < voters.len(),
+            Vote::Unanimous => 2 * (k * tied.len() - votes(row)) >= tied.len(),
             _ => voters.iter().any(|&voter| votes(voter) > votes(row)),
         }
     }
@@ -77,10 +83,10 @@ impl Naive<'_> {
             let is_partner = |&other: &usize| {
                 let back = self.voters(other, rows, 1);
                 let is_mutual = self.y[row] != self.y[other] && back.contains(&row);
-                is_mutual && self.loses(other, &back, Vote::Majority)
+                is_mutual && self.loses(other, &back, 1, Vote::Majority)
             };
             let linked =
-                self.loses(row, &nearest, Vote::Majority) && nearest.iter().any(is_partner);
+                self.loses(row, &nearest, 1, Vote::Majority) && nearest.iter().any(is_partner);
             !(linked && self.is_cleaned(row))
         })
     }
@@ -92,7 +98,7 @@ impl Naive<'_> {
         while rows.len() > k {
             let left = keep(&rows, |row| {
                 let near = self.voters(row, &rows, k);
-                let loses = |n| self.loses(row, &self.voters(row, &near, n), vote);
+                let loses = |n| self.loses(row, &self.voters(row, &near, n), n, vote);
                 !(self.is_cleaned(row) && (fewest..=k).any(loses))
             });
             if editing != Editing::Repeated || left == rows {
@@ -108,7 +114,7 @@ impl Naive<'_> {
         let mut left = self.edited(k, Vote::Majority, Editing::Once)?;
         for row in keep(&self.all(), |row| !self.is_cleaned(row)) {
             let voters = self.voters(row, &self.all(), k);
-            if self.loses(row, &voters, Vote::Majority) {
+            if self.loses(row, &voters, k, Vote::Majority) {
                 let as_near = |v| keep(&voters, |w| self.squared(row, w) <= self.squared(row, v));
                 let goes =
                     |v| self.is_cleaned(v) && size(v) >= ratio * size(row) && as_near(v).len() <= k;

@@ -42,6 +42,7 @@ const CASES: &[Case] = &[
     ("neighbours, 5,000 × 768", || many_columns(5_000, 768)),
     ("cosine neighbours, 20,000 × 128", neighbors::dense_cosine),
     ("SMOTE, 284,807 × 30, 492 rare", samplers::smote_with_few_rare_rows),
+    ("SMOTE, 284,807 × 30, against writing its output", samplers::smote_against_its_output),
     ("SMOTE, 200,000 × 30, 20,000 rare", || smote(200_000, 30, 20_000)),
     ("SMOTE, 1,000,000 × 8, 50,000 rare", || smote(1_000_000, 8, 50_000)),
     ("k-means SMOTE, 100,000 × 20, 5% rare, one thread", || on_one_thread(|| k_means_smote(100_000))),

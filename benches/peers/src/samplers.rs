@@ -6,6 +6,7 @@ use counterweight::neighbors::Search;
 use counterweight::resampling::*;
 use imbalance_rs::Sampler;
 use ndarray::{Array1, Array2, s};
+use rayon::prelude::*;
 
 use crate::table::Row;
 use crate::{data, python};
@@ -30,6 +31,31 @@ pub fn smote_with_few_rare_rows() -> Row {
     row
 }
 
+/// The same SMOTE against the least that any version must do: allocate the result, copy the input
+/// into it, and write a constant into each new row.
+pub fn smote_against_its_output() -> Row {
+    const CHUNK: usize = 1 << 16;
+    let (x, y) = imbalanced(284_807, 30, 492);
+    let (ours, out) = time(|| Smote::new().resample(&x, &y, 1).unwrap());
+    let (rows, input) = (out.nrows(), x.as_slice().unwrap());
+    drop(out);
+    let (writing, _) = time(|| {
+        let mut values = vec![0.0; rows * x.ncols()];
+        let (kept, new) = values.split_at_mut(input.len());
+        let pairs = kept.par_chunks_mut(CHUNK).zip(input.par_chunks(CHUNK));
+        pairs.for_each(|(to, from)| to.copy_from_slice(from));
+        new.par_chunks_mut(CHUNK).for_each(|chunk| chunk.fill(1.0));
+        let mut labels = y.to_vec();
+        labels.resize(rows, 1);
+        (values, labels)
+    });
+    Row {
+        ours,
+        peers: vec![("only allocating and writing the output", writing)],
+        agreement: "same size".into(),
+    }
+}
+
 /// Each side finds other clusters, and imbalanced-learn rounds each cluster's rows up.
 pub fn k_means_smote(rows: usize) -> Row {
     let (x, y) = imbalanced(rows, 20, rows / 20);
@@ -45,7 +71,7 @@ pub fn k_means_smote(rows: usize) -> Row {
     }
 }
 
-/// imbalanced-learn refuses gaps, so it gets them filled.
+/// imbalanced-learn does not accept missing values, so it gets them imputed.
 pub fn smote_flights() -> Row {
     let (x, y) = data::flights();
     let search = Search::new().standardize(true).allow_missing(true);
@@ -64,7 +90,7 @@ pub fn smote_flights() -> Row {
     }
 }
 
-/// Every row tied at the k-th distance votes here, and only some of them in the peer.
+/// Rows tied at the k-th distance share the remaining votes here; the peer picks some of them.
 pub fn edited_flights() -> Row {
     let (x, y) = data::numeric_flights();
     let (x, sampler) = (data::standardized(x), EditedNeighbors::new().neighbors(K));

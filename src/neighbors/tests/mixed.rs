@@ -119,7 +119,8 @@ fn a_centre_has_the_mean_of_what_is_present_and_the_commonest_category() {
     let search = Search::new().categorical_columns(&[0]).allow_missing(true);
     let distances = Distances::new(&search, Rows::dense(&x)).unwrap();
     let (rows, assigned) = ([0, 1, 2, 3, 4, 5], [0, 0, 0, 1, 1, 1]);
-    let centers = Centers::new(&distances, &rows, &assigned, 2).unwrap();
+    let mut centers = Centers::new(&distances, &rows, &[]).unwrap();
+    centers.move_to_means(&assigned, 2).unwrap();
     assert_eq!(
         format!("{:?}", centers.to_rows(&assigned).unwrap()),
         "[7.0, 1.0, NaN, 9.0]"

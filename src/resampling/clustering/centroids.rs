@@ -2,7 +2,8 @@
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
 use crate::neighbors::{Rows, Search};
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::builder::setter;
+use crate::resampling::input::{Sampler, SamplerInput};
 use crate::resampling::labels::subset;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
@@ -14,17 +15,21 @@ use crate::{Label, Result};
 ///
 /// Input rows that are kept come first, then the centroids. Each is
 /// [`Derived`](crate::resampling::Origin::Derived) from the row of its cluster that is nearest to
-/// it. Centroids cover a class more evenly than its rows do and vary less, so the correction is
+/// it. Centroids cover a class more evenly than its own rows do and vary less, so the correction is
 /// approximate.
 ///
-/// A centroid takes its [categories and gaps](crate::resampling#categories-gaps-and-embeddings)
-/// from that row too. If the search keeps length, it is as long as its cluster's rows on average.
-/// A table's integer columns are rounded.
+/// A centroid takes its [categories and missing
+/// values](crate::resampling#categories-missing-values-and-embeddings) from that row too. If the
+/// search keeps length, the centroid has the mean length of its cluster's rows. A table's integer
+/// columns are rounded.
 ///
-/// The clustering starts from k-means++ and takes Lloyd's steps until no row moves, the sum of
-/// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. A class
-/// with fewer distinct rows than its target gets each of those once, and a random sample of its
-/// other rows to make up the number.
+/// The clustering starts from k-means++ and runs Lloyd's algorithm until no row moves, the sum of
+/// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. With more
+/// than 1,000 rows for each centroid, the iterations use a stratified sample, and every row then
+/// joins its nearest centre. A centroid is always the mean of all rows in its cluster.
+///
+/// A class with fewer distinct rows than its target gets each distinct row once, and a random
+/// sample of its other rows to make up the number.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -42,8 +47,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, the target is not valid, or `max_iterations` is
-/// not from 1 to 1,000,000.
+/// Resampling returns an error if the search does not allow a value, the target is not valid, or
+/// `max_iterations` is not from 1 to 1,000,000.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ClusterCentroids<L: Label> {
     target: Target<L>,
@@ -63,15 +68,8 @@ impl<L: Label> ClusterCentroids<L> {
         }
     }
 
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
-    }
-
-    /// Whether to keep each cluster's row nearest to its centroid, instead of the centroid. Use it
-    /// for columns that cannot be averaged. No row is kept twice, as it can be by
+    /// Sets whether to keep each cluster's row nearest to its centroid, instead of the centroid.
+    /// Use it for columns that cannot be averaged. No row is kept twice, as it can be by
     /// imbalanced-learn's `voting="hard"`.
     #[must_use]
     pub fn nearest_rows(mut self, nearest_rows: bool) -> Self {
@@ -79,19 +77,15 @@ impl<L: Label> ClusterCentroids<L> {
         self
     }
 
-    /// Sets the most steps that k-means takes, 100 by default. Reaching it is not an error.
+    /// Sets the maximum number of k-means iterations, 100 by default. Reaching it is not an error.
     #[must_use]
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
         self.max_iterations = max_iterations;
         self
     }
 
-    /// Sets how distance is measured. Centroids are in the units of the input either way.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
-    }
+    setter!(target);
+    setter!(search);
 }
 
 impl<L: Label> Default for ClusterCentroids<L> {
@@ -101,7 +95,7 @@ impl<L: Label> Default for ClusterCentroids<L> {
 }
 
 impl<L: Label> Sampler<L> for ClusterCentroids<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+    fn plan(&self, classes: &[L], input: &SamplerInput<'_>) -> Result<Plan> {
         let steps = limits::size("max_iterations", self.max_iterations, limits::COUNT)?;
         let sizes = self.target.under(classes, input.counts())?;
         plan(steps, self.nearest_rows, input, &sizes)
@@ -118,7 +112,12 @@ impl<L: Label> Sampler<L> for ClusterCentroids<L> {
 
 resampler!(ClusterCentroids);
 
-fn plan(steps: usize, nearest_rows: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+fn plan(
+    steps: usize,
+    nearest_rows: bool,
+    input: &SamplerInput<'_>,
+    sizes: &[usize],
+) -> Result<Plan> {
     input.check()?;
     let (search, mut integer) = (&input.search, input.integer_columns());
     integer.retain(|column| search.categorical().binary_search(column).is_err());
@@ -132,7 +131,9 @@ fn plan(steps: usize, nearest_rows: bool, input: &Input<'_>, sizes: &[usize]) ->
             continue;
         }
         let mut stream = labels.stream(class, input.seed());
-        let clusters = Clusters::fit(&distances, rows, size, steps, &mut stream, input.report())?;
+        let mut clusters =
+            Clusters::fit(&distances, rows, size, steps, &mut stream, input.report())?;
+        clusters.update_centers()?;
         let mut chosen = clusters.representatives()?;
         chosen.sort_unstable();
 
@@ -148,7 +149,7 @@ fn plan(steps: usize, nearest_rows: bool, input: &Input<'_>, sizes: &[usize]) ->
         let mut centers = clusters.centers.to_rows(&clusters.assigned)?;
         for &at in &chosen {
             let center = &mut centers[clusters.assigned[at] * columns..][..columns];
-            take_categories_and_gaps(center, input.x, rows[at], search);
+            take_categories_and_missing(center, input.x, rows[at], search);
         }
         if search.keeps_length() {
             restore_lengths(&mut centers, input.x, rows, &clusters.assigned, search);
@@ -167,7 +168,7 @@ fn plan(steps: usize, nearest_rows: bool, input: &Input<'_>, sizes: &[usize]) ->
     Plan::with_centroids(labels, kept, centroids, &sources)
 }
 
-fn take_categories_and_gaps(center: &mut [f64], x: Rows<'_>, row: usize, search: &Search) {
+fn take_categories_and_missing(center: &mut [f64], x: Rows<'_>, row: usize, search: &Search) {
     for (column, cell) in center.iter_mut().enumerate() {
         let value = x.value(row, column);
         if value.is_nan() || search.categorical().binary_search(&column).is_ok() {
@@ -176,7 +177,8 @@ fn take_categories_and_gaps(center: &mut [f64], x: Rows<'_>, row: usize, search:
     }
 }
 
-/// Scales the numbers of each centre to the mean length of the `rows` that are assigned to it.
+/// Scales the numeric columns of each centre to the mean length of the `rows` that are assigned to
+/// it.
 fn restore_lengths(
     centers: &mut [f64],
     x: Rows<'_>,

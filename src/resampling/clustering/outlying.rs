@@ -1,11 +1,12 @@
-//! Rows whose outliers would take the centres of k-means.
+//! Sets aside the rows with outliers, which would otherwise attract the centres of k-means.
 
 use std::cmp::Ordering::{Greater, Less};
 
 use crate::neighbors::{Inliers, Rows};
 
-/// The ascending rows to cluster, at least one, and the groups that are left out. A group is the
-/// outliers at one end of one column, if they are fewer than the mean size of so many `clusters`.
+/// Returns the ascending rows to cluster, at least one, and the groups that are set aside. A group
+/// is the rows with an outlier at one end of one column, if they are fewer than the mean cluster
+/// size.
 pub(super) fn set_apart(
     x: Rows<'_>,
     inliers: &[Inliers],

@@ -3,78 +3,68 @@
 //! Each new seed is a row drawn in proportion to its squared distance from the nearest seed so far.
 //! Updating every row for every seed would be a scalar pass each time. Instead rows are proposed by
 //! distances that may be stale, and so too large, and accepted with probability true / stale. That
-//! is rejection sampling from the very same distribution. One search brings all rows up to date
-//! when rejections mount.
+//! is rejection sampling from the same distribution. One search brings all rows up to date once
+//! rejections become frequent.
 
+use std::hint::select_unpredictable;
 use std::ops::ControlFlow::{Break, Continue};
 
-use crate::Result;
 use crate::base::float;
 use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
-use crate::neighbors::{Distances, Ties};
+use crate::neighbors::Centers;
+use crate::{Error, Result};
 
-/// The most seeds that a proposal is measured against one by one.
-const MAX_PENDING: usize = 512;
-
-/// Draws up to `count` distinct seeds among the ascending `rows`. Returns each row's nearest seed,
-/// numbered from 0, and how many there are.
+/// Draws up to `count` distinct seeds among the rows of `centers`. Returns each row's nearest seed,
+/// numbered from 0, and the number of seeds.
 pub(super) fn assign(
-    distances: &Distances<'_>,
-    rows: &[usize],
+    centers: &mut Centers<'_>,
     count: usize,
     stream: &mut Stream,
     report: Callback<'_>,
 ) -> Result<(Vec<usize>, usize)> {
-    let count = count.min(rows.len());
+    let rows = centers.nrows();
+    let count = count.min(rows);
+    // A proposal is measured against each seed of its batch, and each batch costs one search of
+    // all rows. This size balances the two.
+    let batch_size = 4 * rows.isqrt();
     let meter = Meter::start(report, count)?;
     let within = |_| meter.advance(0).map_or(Break(()), Continue);
-    let mut squared = vec![f64::INFINITY; rows.len()];
-    let mut assigned = vec![0; rows.len()];
+    let (mut assigned, mut squared) = (vec![0; rows], vec![f64::INFINITY; rows]);
+    let (mut nearest, mut to_batch) = (vec![0; rows], vec![0.0; rows]);
     let mut seeds = 0;
-    let mut pending = vec![rows[stream.below(rows.len())]];
-    while !pending.is_empty() {
-        pending.sort_unstable();
-        let mut queries = Vec::with_capacity(rows.len());
-        let mut positions = Vec::with_capacity(rows.len());
-        for (at, row) in rows.iter().enumerate() {
-            if let Ok(seed) = pending.binary_search(row) {
-                (squared[at], assigned[at]) = (0.0, seeds + seed);
-            } else if squared[at] > 0.0 {
-                queries.push(*row);
-                positions.push(at);
-            }
+    let mut batch = vec![stream.below(rows)];
+    while !batch.is_empty() {
+        batch.sort_unstable();
+        centers.move_to_rows(&batch);
+        let searched = centers.nearest((&mut nearest, &mut to_batch), &within);
+        if let Err(Error::OutOfRange { .. }) = searched {
+            // Seeds are rows, so a better error can name the two rows.
+            centers.check_distances_from(batch[0])?;
         }
-        let found = distances.nearest(&queries, &pending, 1, Ties::ByRow, &within)?;
-        let (nearest, found) = found.into_parts();
-        for ((at, row), found) in positions.into_iter().zip(nearest).zip(found) {
-            if found < squared[at] {
-                let seed = pending.partition_point(|&seed| seed < row);
-                (squared[at], assigned[at]) = (found, seeds + seed);
-            }
+        searched?;
+        let found = nearest.iter().zip(&to_batch);
+        for ((assigned, squared), (&nearest, &found)) in
+            assigned.iter_mut().zip(&mut squared).zip(found)
+        {
+            *assigned = select_unpredictable(found < *squared, seeds + nearest, *assigned);
+            *squared = found.min(*squared);
         }
-        seeds += pending.len();
-        meter.advance(pending.len())?;
-        let wanted = (count - seeds).min(MAX_PENDING);
-        pending = draw(distances, rows, &squared, wanted, stream)?;
+        seeds += batch.len();
+        meter.advance(batch.len())?;
+        batch = draw(centers, &squared, (count - seeds).min(batch_size), stream);
     }
     meter.advance(count - seeds)?;
     Ok((assigned, seeds))
 }
 
-/// Up to `wanted` more seeds, given each row's `squared` distance to the earlier ones. It draws
-/// none only if none is wanted or every row coincides with a seed.
-fn draw(
-    distances: &Distances<'_>,
-    rows: &[usize],
-    squared: &[f64],
-    wanted: usize,
-    stream: &mut Stream,
-) -> Result<Vec<usize>> {
+/// The positions of up to `wanted` more seeds, given each row's `squared` distance to the earlier
+/// seeds. The result is empty only if `wanted` is 0 or every row coincides with a seed.
+fn draw(centers: &Centers<'_>, squared: &[f64], wanted: usize, stream: &mut Stream) -> Vec<usize> {
     let mut drawn = Vec::new();
-    let largest = float::max(squared);
+    let largest = if wanted > 0 { float::max(squared) } else { 0.0 };
     if largest == 0.0 {
-        return Ok(drawn);
+        return drawn;
     }
     let mut total = 0.0;
     let add = |distance: &f64| {
@@ -87,28 +77,21 @@ fn draw(
         // A draw below 1 times a total of at least 1 stays below the last end.
         let point = stream.unit() * total;
         let at = ends.partition_point(|&end| end <= point);
-        let bar = stream.unit() * squared[at];
-        let mut accepted = true;
-        for &seed in &drawn {
-            if distances.squared(rows[at], seed)? <= bar {
-                accepted = false;
-                break;
-            }
-        }
-        if accepted {
-            drawn.push(rows[at]);
+        let threshold = stream.unit() * squared[at];
+        if (drawn.iter()).all(|&seed| centers.between_rows(at, seed) > threshold) {
+            drawn.push(at);
         } else {
             rejected += 1;
         }
     }
-    Ok(drawn)
+    drawn
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::base::input::Matrix;
-    use crate::neighbors::{Rows, Search};
+    use crate::neighbors::{Distances, Rows, Search};
 
     #[test]
     fn stale_distances_give_the_distribution_of_fresh_ones() {
@@ -116,13 +99,14 @@ mod tests {
         let distances = Distances::new(&Search::new(), Rows::dense(&x)).unwrap();
         let mut stream = Stream::new(1, &[]);
         let (rows, from_row_0, runs) = ([0, 1, 2, 3], [0.0, 1.0, 9.0, 16.0], 40_000);
+        let centers = Centers::new(&distances, &rows, &[]).unwrap();
         let mut pairs = [[0.0; 4]; 4];
         for _ in 0..runs {
-            let mut drawn = draw(&distances, &rows, &from_row_0, 2, &mut stream).unwrap();
+            let mut drawn = draw(&centers, &from_row_0, 2, &mut stream);
             if let [first] = drawn[..] {
                 let fresh = |row| distances.squared(row, first).unwrap();
                 let fresh = rows.map(|row| fresh(row).min(from_row_0[row]));
-                drawn.extend(draw(&distances, &rows, &fresh, 1, &mut stream).unwrap());
+                drawn.extend(draw(&centers, &fresh, 1, &mut stream));
             }
             pairs[drawn[0]][drawn[1]] += 1.0 / f64::from(runs);
         }

@@ -1,42 +1,43 @@
 //! k-means SMOTE.
 
-use super::k_means::{Clusters, MAX_ITERATIONS};
+use super::k_means::{Clusters, MAX_ITERATIONS, cluster_sizes};
 use super::{outlying, sparsity};
 use crate::base::input;
 use crate::base::order;
 use crate::base::seed::Stream;
-use crate::neighbors::Search;
-use crate::resampling::growth::{Growth, Options, apportion, sorted};
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{Growth, GrowthOptions, apportion, oversampler};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// SMOTE within the k-means clusters that a class dominates (Douzas, Bação and Last, 2018).
 ///
 /// All rows are clustered once, as in [`ClusterCentroids`](super::ClusterCentroids). A class grows
-/// only in clusters of which it is at least `min_share` and where it has more than `neighbors`
-/// rows, so no new row is made from noise or across a gap. Sparse clusters get more:
+/// only in clusters where its share of the rows is at least `min_share` and it has more than
+/// `neighbors` rows, so no new row is made from noise or between separate clusters. Sparse clusters
+/// get more new rows:
 ///
 /// ```text
 /// weight = (mean distance between the class's rows in the cluster) ^ exponent / (their number)
 /// ```
 ///
 /// The mean is over all pairs of up to 1,000 rows. If the class has more in a cluster, it is over a
-/// sample of pairs, drawn by the seed, in which each row meets 128 others.
+/// sample of pairs, drawn by the seed, in which each row is paired with 128 others.
 ///
-/// Weights become whole rows by largest remainder, so the target is met exactly. A cluster of
-/// identical rows has weight 0; if all have, they grow in proportion to their rows.
+/// Weights are rounded to row counts by the largest remainder method, so the target is met exactly.
+/// A cluster of identical rows has weight 0; if all clusters do, they grow in proportion to their
+/// sizes.
 ///
-/// If the search [standardises](Search::standardize), the rows that are outliers at one end of one
-/// column form a cluster beside the `clusters`, unless they are enough to fill one of mean size. A
-/// rare sentinel then takes no centre from the other rows.
+/// If the search [standardises](crate::neighbors::Search::standardize), the rows with an outlier at
+/// one end of one column form an extra cluster, unless they would fill a cluster of the mean size.
+/// A rare sentinel value then takes no centre from the other rows.
 ///
-/// The rarer a class, the more `clusters` or the lower a `min_share` it takes to find one that
-/// qualifies. That test is imbalanced-learn's. The authors' own code asks for a strict majority and
-/// 2 rows, and shrinks k to fit.
+/// The rarer a class, the more `clusters` or the lower a `min_share` it takes to find a cluster
+/// that qualifies. The test for qualifying is imbalanced-learn's. The authors' own code asks for a
+/// strict majority and 2 rows, and shrinks k to fit.
 ///
 /// imbalanced-learn's `KMeansSMOTE` takes its default exponent from the number of rows, not of
 /// columns, defaults to 2 neighbours, and rounds each cluster's rows up. Its automatic share is
@@ -57,12 +58,13 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses what [`Smote`](crate::resampling::Smote) does, an option out of its range,
-/// and a class that must grow but has no cluster that qualifies ([`Error::NoBaseRows`]).
+/// Resampling returns an error wherever [`Smote`](crate::resampling::Smote) does, and for an option
+/// out of its range, and a class that must grow but has no cluster that qualifies
+/// ([`Error::NoBaseRows`]).
 #[derive(Debug, Clone, PartialEq)]
 pub struct KMeansSmote<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
     clustering: Clustering,
 }
 
@@ -80,7 +82,7 @@ impl<L: Label> KMeansSmote<L> {
     pub fn new() -> Self {
         Self {
             target: Target::Balance,
-            options: Options::new(),
+            options: GrowthOptions::new(),
             clustering: Clustering {
                 clusters: 8,
                 min_share: 0.5,
@@ -91,13 +93,6 @@ impl<L: Label> KMeansSmote<L> {
         }
     }
 
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
-    }
-
     /// Sets the number of clusters, at most 1,000,000. There are never more than distinct rows.
     #[must_use]
     pub fn clusters(mut self, clusters: usize) -> Self {
@@ -105,7 +100,7 @@ impl<L: Label> KMeansSmote<L> {
         self
     }
 
-    /// Sets the least share of a cluster, from 0 to 1, that a class needs in order to grow there.
+    /// Sets the minimum share of a cluster, from 0 to 1, that a class needs in order to grow there.
     /// The default is 0.5.
     #[must_use]
     pub fn min_share(mut self, min_share: f64) -> Self {
@@ -121,7 +116,7 @@ impl<L: Label> KMeansSmote<L> {
         self
     }
 
-    /// Sets the most steps that k-means takes, 100 by default. Reaching it is not an error.
+    /// Sets the maximum number of k-means iterations, 100 by default. Reaching it is not an error.
     #[must_use]
     pub fn max_iterations(mut self, max_iterations: usize) -> Self {
         self.clustering.max_iterations = max_iterations;
@@ -135,67 +130,41 @@ impl<L: Label> KMeansSmote<L> {
         self
     }
 
-    /// Whether a cluster with too few of a class's rows for k uses those that it has, instead of
-    /// being passed over, and a class too small for k is accepted. A lone row is copied.
+    /// Sets whether a cluster with no more than k rows of a class uses them all as neighbours
+    /// instead of being skipped, and whether a class that small is accepted. A single row is
+    /// repeated.
     #[must_use]
     pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
         self.options.shrink_neighbors = shrink;
         self
     }
 
-    /// Whether a class with no cluster to grow in gets plain SMOTE instead of being refused.
+    /// Sets whether a class with no cluster to grow in gets plain SMOTE instead of causing an
+    /// error.
     #[must_use]
     pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
         self.clustering.fall_back = fall_back;
         self
     }
 
-    /// Sets how distance is measured. New rows are in the units of the input either way.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.options.search = search;
-        self
-    }
+    setter!(target);
+    setter!(search in options);
+    setter!(integer_columns in options);
 
-    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
-    #[must_use]
-    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.integer = sorted(columns);
-        self
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        self.clustering.plan(&self.options, input, sizes)
     }
 }
 
-impl<L: Label> Default for KMeansSmote<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<L: Label> Sampler<L> for KMeansSmote<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        self.clustering.plan(&self.options, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn needs_dense_rows(&self) -> Option<&'static str> {
-        Some("`KMeansSmote`")
-    }
-
-    fn stated_search(&self) -> Search {
-        self.options.stated_search()
-    }
-}
-
-resampler!(KMeansSmote);
-
-impl<F: Float, L: Label> Synthesize<F, L> for KMeansSmote<L> {}
+oversampler!(KMeansSmote::new(), takes_sparse_rows: false);
 
 impl Clustering {
-    fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    fn plan(
+        &self,
+        options: &GrowthOptions,
+        input: &SamplerInput<'_>,
+        sizes: &[usize],
+    ) -> Result<Plan> {
         let (labels, seed) = (input.labels, input.seed());
         let count = limits::size("clusters", self.clusters, limits::COUNT)?;
         let steps = limits::size("max_iterations", self.max_iterations, limits::COUNT)?;
@@ -216,10 +185,7 @@ impl Clustering {
         for (cluster, group) in (count..).zip(&apart) {
             group.iter().for_each(|&row| assigned[row] = cluster);
         }
-        let mut cluster_sizes = vec![0; count + apart.len()];
-        assigned
-            .iter()
-            .for_each(|&cluster| cluster_sizes[cluster] += 1);
+        let cluster_sizes = cluster_sizes(&assigned, count + apart.len());
 
         let mut growths = Vec::new();
         for (class, count) in needs {
@@ -234,11 +200,12 @@ impl Clustering {
         Ok(options.plan(input, growths, sizes, distances.inliers()))
     }
 
-    /// The class's rows in each cluster that qualifies, ascending. `sizes` are the clusters'.
+    /// The class's rows in each cluster that qualifies, ascending. `sizes` has each cluster's
+    /// number of rows.
     fn pools(
         &self,
-        options: &Options,
-        input: &Input<'_>,
+        options: &GrowthOptions,
+        input: &SamplerInput<'_>,
         class: usize,
         assigned: &[usize],
         sizes: &[usize],

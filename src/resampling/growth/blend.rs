@@ -1,4 +1,4 @@
-//! The cells of a row between two parents.
+//! Interpolates a new row between two parent rows.
 
 use crate::Float;
 use crate::neighbors::Inliers;
@@ -10,7 +10,7 @@ pub(super) struct Blend {
     pub(super) integer: Vec<usize>,
     pub(super) categorical: Vec<usize>,
     pub(super) inliers: Vec<Inliers>,
-    pub(super) gaps: bool,
+    pub(super) allows_missing: bool,
     pub(super) keep_length: bool,
 }
 
@@ -24,10 +24,10 @@ impl Blend {
             1.0
         };
         for ((cell, from), to) in out.iter_mut().zip(from).zip(to) {
-            *cell = F::from_f64(stretch * along(from.to_f64(), to.to_f64(), step));
+            *cell = F::from_f64(stretch * interpolate(from.to_f64(), to.to_f64(), step));
         }
         let nearer = if step <= 0.5 { from } else { to };
-        if self.gaps {
+        if self.allows_missing {
             for (cell, &own) in out.iter_mut().zip(nearer) {
                 *cell = if cell.to_f64().is_nan() { own } else { *cell };
             }
@@ -55,10 +55,18 @@ impl Blend {
 
     /// Whether no value has overflowed.
     pub(super) fn in_range<F: Float>(&self, cells: &[F]) -> bool {
-        let cells = cells.iter().map(|cell| cell.to_f64());
-        cells.fold(true, |all, cell| {
-            all & (cell.is_finite() | (self.gaps & cell.is_nan()))
-        })
+        if self.allows_missing {
+            let is_infinite = |cell: &F| cell.to_f64().is_infinite();
+            return !cells
+                .iter()
+                .fold(false, |any, cell| any | is_infinite(cell));
+        }
+        // A value times 0 is NaN unless it is finite. Sums of these vectorise better than tests.
+        let (whole, rest) = cells.as_chunks::<8>();
+        let sums = whole.iter().fold([0.0; 8], |sums, cells| {
+            std::array::from_fn(|at| sums[at] + cells[at].to_f64() * 0.0)
+        });
+        sums == [0.0; 8] && rest.iter().all(|cell| cell.to_f64().is_finite())
     }
 
     /// The same treatment for a sparse row that holds only these `columns`. It has no categories.
@@ -81,21 +89,21 @@ impl Blend {
         }
     }
 
-    /// What brings the new row to a length as far between its parents' as it lies. Only the numbers
-    /// that both parents have count.
+    /// The factor that scales the new row to the length interpolated between its parents' lengths.
+    /// Only the numeric columns that both parents have count.
     fn stretch<F: Float>(&self, from: &[F], to: &[F], step: f64) -> f64 {
         let pairs = from.iter().zip(to).map(|(a, b)| (a.to_f64(), b.to_f64()));
         let shared = length::shared_numbers(pairs, &self.categorical);
         let from = length::of(shared.clone().map(|pair| pair.0));
         let to = length::of(shared.clone().map(|pair| pair.1));
         length::stretch(
-            shared.map(|(a, b)| along(a, b, step)),
-            along(from, to, step),
+            shared.map(|(a, b)| interpolate(a, b, step)),
+            interpolate(from, to, step),
         )
     }
 }
 
 #[inline]
-fn along(from: f64, to: f64, step: f64) -> f64 {
+fn interpolate(from: f64, to: f64, step: f64) -> f64 {
     from + step * (to - from)
 }

@@ -107,7 +107,7 @@ impl Growths {
         }
     }
 
-    /// The classes of these new rows, each with how many in a row have it.
+    /// The classes of these new rows, each with the number of consecutive rows that have it.
     pub(in crate::resampling) fn runs(&self, rows: Range<usize>) -> Vec<(usize, usize)> {
         let spans = self.spans(rows);
         spans

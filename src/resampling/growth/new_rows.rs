@@ -11,8 +11,8 @@ use crate::base::memory;
 use crate::data::Features;
 use crate::neighbors::Rows;
 use crate::prevalence::{ClassCounts, PriorShift};
-use crate::resampling::change::Change;
-use crate::resampling::input::{Input, Sampler, row_major, sparse_refused};
+use crate::resampling::change::SizeChange;
+use crate::resampling::input::{Sampler, SamplerInput, row_major, sparse_error};
 use crate::resampling::origins::Origins;
 use crate::resampling::{Context, Origin, write};
 use crate::{Error, Float, Label, Result};
@@ -22,7 +22,7 @@ use crate::{Error, Float, Label, Result};
 /// It borrows the input (copying it only if it is not row-major) and holds the base rows'
 /// neighbours. Any range of rows can be made, in any order and from any thread, and is always the
 /// same. The rows come class by class; within a class the base rows take turns. The input rows are
-/// not among them: a model is trained on both.
+/// not included, so train a model on both.
 ///
 /// ```
 /// use counterweight::ndarray::{array, s};
@@ -47,7 +47,7 @@ use crate::{Error, Float, Label, Result};
 pub struct NewRows<'a, F: Float, L: Label> {
     x: Matrix<'a, F>,
     new: Growths,
-    change: Change<L>,
+    change: SizeChange<L>,
 }
 
 impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
@@ -58,13 +58,9 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
         context: &Context<'_>,
     ) -> Result<Self> {
         features.check_shape(y.len())?;
-        let x = row_major(
-            features
-                .dense()
-                .ok_or_else(|| sparse_refused("`new_rows`"))?,
-        )?;
-        let (plan, change) = Change::planned(y, |classes, labels| {
-            Input::plan(
+        let x = row_major(features.dense().ok_or_else(|| sparse_error("`new_rows`"))?)?;
+        let (plan, change) = SizeChange::planned(y, |classes, labels| {
+            SamplerInput::plan(
                 sampler,
                 (Rows::dense(&x), features.schema()),
                 (classes, labels),
@@ -135,8 +131,9 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
         &self.change.after
     }
 
-    /// The shift that moves the probabilities of a model trained on the input and all the new rows
-    /// back to the prevalence of the input. It is approximate, as synthetic rows reshape a class.
+    /// The prior shift that moves the probabilities of a model trained on the input and all the new
+    /// rows back to the prevalence of the input. It is approximate, as synthetic rows change the
+    /// distribution of a class.
     pub fn correction(&self) -> PriorShift<L> {
         self.change.correction.clone()
     }

@@ -22,8 +22,8 @@ pub(super) fn add<F: Float>(noise: &[Noise], stream: &mut Stream, row: &mut [F])
 }
 
 impl Noise {
-    /// A step past an end is reflected there, as cutting it off would pile rows up at that end.
-    /// An outlier lies outside the range already, and stays as it is.
+    /// A value that leaves the range is reflected back, because clipping would pile rows up at the
+    /// boundary. An outlier lies outside the range already, and stays as it is.
     #[inline]
     fn moved(&self, value: f64, z: f64) -> f64 {
         let (range, moved) = (self.low..=self.high, value + self.deviation * z);

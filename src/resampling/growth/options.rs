@@ -1,29 +1,29 @@
-//! The options that the synthetic oversamplers share, and the checks that they call for.
+//! The options that the synthetic oversamplers share, and the checks that they need.
 
 use super::blend::Blend;
 use super::{Growth, Growths};
 use crate::base::parallel;
 use crate::neighbors::{Distances, Inliers, Rows, Search, Ties};
-use crate::resampling::input::Input;
+use crate::resampling::input::SamplerInput;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::{Error, Result};
 
 /// Lists of columns are ascending and without repeats.
 #[derive(Debug, Clone, PartialEq)]
-pub(in crate::resampling) struct Options {
+pub(in crate::resampling) struct GrowthOptions {
     pub(in crate::resampling) neighbors: usize,
     pub(in crate::resampling) shrink_neighbors: bool,
-    /// As stated. A plan reads that of its [`Input`].
+    /// The search as the user set it. A plan reads [`SamplerInput::search`] instead.
     pub(in crate::resampling) search: Search,
     pub(in crate::resampling) integer: Vec<usize>,
-    /// Those that are declared to the sampler itself.
+    /// The categorical columns that are declared to the sampler itself, and not to its search.
     pub(in crate::resampling) categorical: Vec<usize>,
 }
 
 const INTEGER: &str = "integer_columns";
 
-impl Options {
+impl GrowthOptions {
     pub(in crate::resampling) fn new() -> Self {
         Self {
             neighbors: 5,
@@ -38,7 +38,7 @@ impl Options {
     /// classes' first rows. It checks the integer columns.
     pub(in crate::resampling) fn needs(
         &self,
-        input: &Input<'_>,
+        input: &SamplerInput<'_>,
         sizes: &[usize],
     ) -> Result<Vec<(usize, usize)>> {
         self.check_integers(input.x)?;
@@ -51,7 +51,7 @@ impl Options {
     /// each class that grows is large enough.
     pub(in crate::resampling) fn needs_with_neighbors(
         &self,
-        input: &Input<'_>,
+        input: &SamplerInput<'_>,
         sizes: &[usize],
     ) -> Result<Vec<(usize, usize)>> {
         input.check()?;
@@ -79,13 +79,13 @@ impl Options {
     }
 
     /// Steps toward the nearest of the ascending `members`, which include the bases. Only the bases
-    /// are searched. With one member the new rows stay copies.
+    /// are searched. With one member the new rows are duplicates of it.
     pub(in crate::resampling) fn toward_nearest(
         &self,
         growth: Growth,
         members: &[usize],
         distances: &Distances<'_>,
-        input: &Input<'_>,
+        input: &SamplerInput<'_>,
     ) -> Result<Growth> {
         let k = self.neighbors_among(members.len());
         if k == 0 {
@@ -98,7 +98,7 @@ impl Options {
     /// The plan of `growths` that bring the classes to `sizes`, among columns with these `inliers`.
     pub(in crate::resampling) fn plan(
         &self,
-        input: &Input<'_>,
+        input: &SamplerInput<'_>,
         growths: Vec<Growth>,
         sizes: &[usize],
         inliers: &[Inliers],
@@ -109,9 +109,9 @@ impl Options {
         let blend = Blend {
             integer,
             categorical: categorical.to_vec(),
-            // A cell that is put back would change the length.
+            // Replacing a value by a parent's would change the length.
             inliers: if keep_length { &[] } else { inliers }.to_vec(),
-            gaps: input.search.allows_missing(),
+            allows_missing: input.search.allows_missing(),
             keep_length,
         };
         Plan::grown(input.labels, Growths::new(growths, blend), sizes)
@@ -159,7 +159,7 @@ fn check_whole(x: Rows<'_>, columns: &[usize]) -> Result<()> {
             };
             for &column in suspects {
                 let value = x.value(row, column);
-                // Whether a gap is allowed is not decided here.
+                // NaN passes, because the search checks for missing values.
                 if value.fract().abs() > 0.0 && columns.binary_search(&column).is_ok() {
                     return Err(Error::InvalidValue {
                         argument: "x",

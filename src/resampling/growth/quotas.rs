@@ -4,8 +4,8 @@ use crate::base::order;
 use crate::base::seed::Stream;
 use crate::resampling::labels::subset;
 
-/// Splits `total` in proportion to `weights`, which are not all 0, by largest remainder. Equal
-/// remainders are drawn among at random.
+/// Splits `total` in proportion to `weights`, which are not all 0, by largest remainder. Ties
+/// between remainders are broken at random.
 pub(in crate::resampling) fn apportion(
     total: usize,
     weights: &[usize],
@@ -21,16 +21,16 @@ pub(in crate::resampling) fn apportion(
     if left == 0 {
         return quotas;
     }
-    let cut = *remainders
+    let threshold = *remainders
         .clone()
         .select_nth_unstable(weights.len() - left)
         .1;
     let mut tied = Vec::new();
     for (at, &remainder) in remainders.iter().enumerate() {
-        if remainder > cut {
+        if remainder > threshold {
             quotas[at] += 1;
             left -= 1;
-        } else if remainder == cut {
+        } else if remainder == threshold {
             tied.push(at);
         }
     }
@@ -40,8 +40,8 @@ pub(in crate::resampling) fn apportion(
     quotas
 }
 
-/// Base rows taking turns until their quotas run out, so that any long run of new rows covers
-/// the class.
+/// The order of the new rows. The base rows take turns until their quotas run out, so any long run
+/// of new rows covers the class.
 #[derive(Debug, Clone)]
 pub(super) struct Schedule {
     /// The bases by falling quota. Each round goes through a prefix of them.

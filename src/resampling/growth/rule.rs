@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::blend::Blend;
 use super::noise::{self, Noise};
 use super::quotas::{Schedule, apportion};
-use super::votes::{ColumnSets, Votes};
+use super::votes::{CategoryVotes, ColumnSets};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::seed::{self, Stream};
@@ -15,14 +15,14 @@ use crate::resampling::Origin;
 use crate::{Float, Result};
 
 /// A new row's position among the bases, its origin, and the rest of its random stream.
-type Draw = (usize, Origin, Stream);
+type RowDraw = (usize, Origin, Stream);
 
 /// How a new row's numeric columns differ from its base's.
 #[derive(Debug, Clone)]
-enum Rule {
+enum Displacement {
     Stay,
-    /// A step toward one of the base's `width` partners. The first `own` have its class; a step
-    /// toward any other goes at most halfway.
+    /// A step toward one of the base's `width` partners. The first `own` partners have the base's
+    /// class; a step toward any other goes at most halfway.
     Step {
         partners: Vec<usize>,
         width: usize,
@@ -32,7 +32,7 @@ enum Rule {
     Jitter(Vec<Noise>),
 }
 
-/// New rows of one class. They are copies of their bases until a rule is set.
+/// New rows of one class. They are duplicates of their bases until a [`Displacement`] is set.
 #[derive(Debug, Clone)]
 pub(in crate::resampling) struct Growth {
     class: usize,
@@ -40,14 +40,15 @@ pub(in crate::resampling) struct Growth {
     /// The rows that have a quota, ascending.
     bases: Vec<usize>,
     schedule: Schedule,
-    rule: Rule,
-    votes: Option<Votes>,
+    rule: Displacement,
+    votes: Option<CategoryVotes>,
 }
 
 impl Growth {
     /// `count` rows, spread evenly over the ascending, non-empty `pool`.
     ///
-    /// The seed is the run's. The stream goes by the pool's first row, so pools must not overlap.
+    /// `seed` is the seed of the whole run. The random stream is keyed by the pool's first row, so
+    /// pools must not overlap.
     pub(in crate::resampling) fn even(
         class: usize,
         pool: &[usize],
@@ -73,14 +74,14 @@ impl Growth {
             seed: seed::derive(seed, &[pool[0], 1]),
             bases,
             schedule: Schedule::new(&quotas),
-            rule: Rule::Stay,
+            rule: Displacement::Stay,
             votes: None,
         }
     }
 
     /// Steps toward `partners`, which holds `k` rows for each base.
     pub(in crate::resampling) fn toward(mut self, partners: Vec<usize>, k: usize) -> Self {
-        self.rule = Rule::Step {
+        self.rule = Displacement::Step {
             partners,
             width: k,
             own: k,
@@ -91,18 +92,18 @@ impl Growth {
     /// Gives each base one more partner, of another class.
     pub(in crate::resampling) fn and_halfway_toward(
         mut self,
-        rival: impl Fn(usize) -> usize,
+        enemy: impl Fn(usize) -> usize,
     ) -> Result<Self> {
         let (before, own) = match &self.rule {
-            Rule::Step { partners, own, .. } => (&partners[..], *own),
+            Displacement::Step { partners, own, .. } => (&partners[..], *own),
             _ => (&[][..], 0),
         };
         let mut partners = memory::with_capacity("the partners", before.len() + self.bases.len())?;
         for (at, &base) in self.bases.iter().enumerate() {
             partners.extend(&before[at * own..][..own]);
-            partners.push(rival(base));
+            partners.push(enemy(base));
         }
-        self.rule = Rule::Step {
+        self.rule = Displacement::Step {
             partners,
             width: own + 1,
             own,
@@ -112,11 +113,11 @@ impl Growth {
 
     /// Adds each column's noise.
     pub(in crate::resampling) fn jittered(mut self, noise: Vec<Noise>) -> Self {
-        self.rule = Rule::Jitter(noise);
+        self.rule = Displacement::Jitter(noise);
         self
     }
 
-    /// Fills `columns` with the commonest value among each base's `width` rows of `voters`.
+    /// Fills `columns` with the most frequent value among each base's `width` rows of `voters`.
     pub(in crate::resampling) fn voted(
         mut self,
         x: Rows<'_>,
@@ -124,7 +125,7 @@ impl Growth {
         voters: &[usize],
         width: usize,
     ) -> Result<Self> {
-        self.votes = Some(Votes::count(x, columns, voters, width)?);
+        self.votes = Some(CategoryVotes::count(x, columns, voters, width)?);
         Ok(self)
     }
 
@@ -145,12 +146,12 @@ impl Growth {
     }
 
     #[inline]
-    fn draw(&self, turn: usize) -> Draw {
+    fn draw(&self, turn: usize) -> RowDraw {
         let at = self.schedule.base(turn);
         let base = self.bases[at];
         let mut stream = Stream::new(self.seed, &[turn]);
         let origin = match &self.rule {
-            Rule::Step {
+            Displacement::Step {
                 partners,
                 width,
                 own,
@@ -159,7 +160,7 @@ impl Growth {
                 let reach = if choice < *own { 1.0 } else { 0.5 };
                 Origin::interpolated(base, partners[at * width + choice], reach * stream.unit())
             }
-            Rule::Stay if self.votes.is_none() => Origin::Row(base),
+            Displacement::Stay if self.votes.is_none() => Origin::Row(base),
             _ => Origin::derived(base),
         };
         (at, origin, stream)
@@ -178,7 +179,8 @@ impl Growth {
         let mut draws = Vec::with_capacity(AHEAD);
         for block in out.chunks_mut(AHEAD.saturating_mul(columns)) {
             draws.extend(turns.by_ref().take(AHEAD).map(|turn| self.draw(turn)));
-            // Parents lie all over the input. Reading their ends first overlaps the cache misses.
+            // Parents are scattered in memory. Reading the first and last value of each beforehand
+            // overlaps the cache misses.
             for (_, origin, _) in &draws {
                 if let Origin::Interpolated { base, neighbor, .. } = *origin {
                     black_box([base, neighbor].map(|row| (x.row(row)[0], x.row(row)[columns - 1])));
@@ -193,7 +195,7 @@ impl Growth {
     #[inline]
     fn write_row<F: Float>(
         &self,
-        (at, origin, mut stream): Draw,
+        (at, origin, mut stream): RowDraw,
         x: &Matrix<'_, F>,
         blend: &Blend,
         out: &mut [F],
@@ -206,7 +208,7 @@ impl Growth {
             }
             Origin::Derived { .. } => out.copy_from_slice(base),
         }
-        if let Rule::Jitter(noise) = &self.rule {
+        if let Displacement::Jitter(noise) = &self.rule {
             noise::add(noise, &mut stream, out);
         }
         blend.round(out);

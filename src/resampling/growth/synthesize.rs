@@ -20,7 +20,7 @@ pub trait Synthesize<F: Float, L: Label>: Resampler<F, L> + Sampler<L> {
     ///
     /// # Errors
     ///
-    /// As for `resample`, except that the result need not fit in memory. Sparse rows are refused.
+    /// As for `resample`, except that the result need not fit in memory. Sparse rows are an error.
     fn new_rows<'x, 'y, 'c>(
         &self,
         x: impl Into<Features<'x, F>>,

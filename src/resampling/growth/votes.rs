@@ -8,8 +8,8 @@ use crate::{Float, Result};
 
 /// The categorical columns, in sets that a new row takes from one voter.
 ///
-/// A column of more than two codes is a set of its own. The others may be the dummies of a
-/// category, which separate votes could leave all 0, so they are one set.
+/// A column of more than two codes is a set of its own. The other columns may be the one-hot
+/// encoding of a category, which separate votes could leave all 0, so together they are one set.
 #[derive(Debug, Clone)]
 pub(in crate::resampling) struct ColumnSets(Vec<Vec<usize>>);
 
@@ -31,10 +31,10 @@ impl ColumnSets {
     }
 }
 
-/// For each base row and set of columns, the voters whose codes agree most with all the voters'.
-/// In one column, or in the dummies of one category, those have the commonest level.
+/// For each base row and set of columns, the voters whose codes agree most with all the voters'. In
+/// one column, or in the dummies of one category, those voters have the most frequent level.
 #[derive(Debug, Clone)]
-pub(super) struct Votes {
+pub(super) struct CategoryVotes {
     sets: ColumnSets,
     /// Where each base's winners for each set begin, and last where they all end.
     starts: Vec<usize>,
@@ -42,7 +42,7 @@ pub(super) struct Votes {
     winners: Vec<usize>,
 }
 
-impl Votes {
+impl CategoryVotes {
     /// `voters` holds `width` rows of `x` for each base.
     pub(super) fn count(
         x: Rows<'_>,
@@ -53,25 +53,27 @@ impl Votes {
         let polls = voters.len() / width * sets.0.len();
         let mut starts = memory::with_capacity("the votes", polls + 1)?;
         let mut winners = memory::with_capacity("the votes", polls)?;
-        let (mut ballots, mut scores, mut best) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut ballots, mut agreements, mut best) = (Vec::new(), Vec::new(), Vec::new());
         for rows in voters.chunks_exact(width) {
             for columns in &sets.0 {
-                scores.clear();
-                scores.resize(width, 0);
+                agreements.clear();
+                agreements.resize(width, 0);
                 for &column in columns {
                     ballots.clear();
                     ballots.extend(rows.iter().map(|&row| code(x, row, column)).zip(0..width));
                     order::sort_keys(&mut ballots);
                     for alike in ballots.chunk_by(|a, b| a.0 == b.0) {
-                        alike.iter().for_each(|&(_, at)| scores[at] += alike.len());
+                        alike
+                            .iter()
+                            .for_each(|&(_, at)| agreements[at] += alike.len());
                     }
                 }
-                let most = scores.iter().copied().fold(0, usize::max);
+                let most = agreements.iter().copied().fold(0, usize::max);
                 let codes = |row: usize| columns.iter().map(move |&column| code(x, row, column));
                 best.clear();
                 best.extend(
                     (0..width)
-                        .filter(|&at| scores[at] == most)
+                        .filter(|&at| agreements[at] == most)
                         .map(|at| rows[at]),
                 );
                 best.sort_unstable_by(|&a, &b| codes(a).cmp(codes(b)));
@@ -88,7 +90,8 @@ impl Votes {
         })
     }
 
-    /// Writes the categories of a new row of this base. Each row draws among tied winners afresh.
+    /// Writes the categories of a new row of this base. Each new row breaks a tie between winners
+    /// at random.
     pub(super) fn write<F: Float>(
         &self,
         base: usize,

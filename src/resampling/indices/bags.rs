@@ -6,17 +6,18 @@ use ndarray::AsArray;
 
 use crate::base::seed;
 use crate::prevalence::{ClassCounts, PriorShift};
-use crate::resampling::change::Change;
-use crate::resampling::labels::Labels;
+use crate::resampling::change::SizeChange;
+use crate::resampling::labels::GroupedLabels;
 use crate::resampling::{Selection, Target, limits};
 use crate::{Label, Result};
 
 /// Draws independent undersamples of the rows, one for each member of an ensemble.
 ///
-/// One undersample throws most of a large class away; many of them, each with its own model, use it
-/// all. With boosted members that is EasyEnsemble (Liu, Wu and Zhou, 2009), and with trees and
-/// [`bootstrap`](Self::bootstrap) a balanced random forest (Chen, Liaw and Breiman, 2004). Every
-/// bag has the same class sizes, so one exact correction serves the averaged probabilities.
+/// One undersample discards most of the majority class; many undersamples, each with its own model,
+/// use all of it. With boosted members that is EasyEnsemble (Liu, Wu and Zhou, 2009), and with
+/// trees and [`bootstrap`](Self::bootstrap) a balanced random forest (Chen, Liaw and Breiman,
+/// 2004). Every bag has the same class sizes, so one exact correction serves the averaged
+/// probabilities.
 ///
 /// ```
 /// use counterweight::resampling::BalancedBags;
@@ -74,8 +75,8 @@ impl<L: Label> BalancedBags<L> {
         self
     }
 
-    /// Whether to draw every class with replacement, the smallest too, so that the bags differ in
-    /// their rare rows as well and each leaves some [out](Bags::out_of_bag).
+    /// Sets whether to draw every class with replacement, the smallest too, so that the bags differ
+    /// in their minority rows as well and each leaves some [out](Bags::out_of_bag).
     #[must_use]
     pub fn bootstrap(mut self, bootstrap: bool) -> Self {
         self.bootstrap = bootstrap;
@@ -93,10 +94,10 @@ impl<L: Label> BalancedBags<L> {
         L: 'a,
     {
         let len = limits::size("bags", self.bags, limits::COUNT)?;
-        let (classes, labels) = Labels::encode(y.into())?;
+        let (classes, labels) = GroupedLabels::encode(y.into())?;
         let sizes = self.target.under(&classes, &labels.counts)?;
         Ok(Bags {
-            change: Change::new(&classes, labels.counts.clone(), sizes, true)?,
+            change: SizeChange::new(&classes, labels.counts.clone(), sizes, true)?,
             labels,
             len,
             bootstrap: self.bootstrap,
@@ -113,12 +114,12 @@ impl<L: Label> Default for BalancedBags<L> {
 
 /// The bags that [`BalancedBags`] drew.
 ///
-/// Each is made when asked for, the same every time, so they take no memory and threads can fetch
+/// Each bag is made on demand, the same every time, so they take no memory and threads can fetch
 /// their own with [`get`](Self::get). Printing it gives a table of one bag's class sizes.
 #[derive(Debug, Clone)]
 pub struct Bags<L: Label> {
-    labels: Labels,
-    change: Change<L>,
+    labels: GroupedLabels,
+    change: SizeChange<L>,
     len: usize,
     bootstrap: bool,
     seed: u64,
@@ -144,11 +145,11 @@ impl<L: Label> Bags<L> {
         (0..self.len).map(|bag| self.selection(bag))
     }
 
-    /// The rows that a bag lacks, ascending, on which its model can be judged. `None` past the last
-    /// bag.
+    /// The rows that a bag lacks, ascending, on which its model can be evaluated. `None` past the
+    /// last bag.
     ///
-    /// They hold a far smaller share of the rare class than the input does, and none of it without
-    /// [`bootstrap`](BalancedBags::bootstrap).
+    /// They hold a far smaller share of the minority class than the input does, and none of it
+    /// without [`bootstrap`](BalancedBags::bootstrap).
     pub fn out_of_bag(&self, bag: usize) -> Option<Vec<usize>> {
         let mut is_out = vec![true; self.labels.nrows()];
         for &row in self.get(bag)?.rows() {
@@ -167,9 +168,9 @@ impl<L: Label> Bags<L> {
         &self.change.after
     }
 
-    /// The shift that moves probabilities learnt from any of the bags back to the prevalence of the
-    /// input. Average the members' probabilities first, then correct the mean: one member's 0 or 1
-    /// is not moved by any shift.
+    /// The prior shift that moves probabilities learnt from any of the bags back to the prevalence
+    /// of the input. Average the members' probabilities first, then correct the mean: no shift
+    /// moves a single member's prediction of 0 or 1.
     pub fn correction(&self) -> PriorShift<L> {
         self.change.correction.clone()
     }

@@ -8,12 +8,12 @@ use ndarray::AsArray;
 use crate::base::seed::Stream;
 use crate::base::{label, memory};
 use crate::prevalence::{Prevalence, PriorShift};
-use crate::resampling::labels::Labels;
+use crate::resampling::labels::GroupedLabels;
 use crate::resampling::limits;
 use crate::{Error, Label, Result};
 
-/// Draws row indices without end for a training loop: a class uniformly, then a row of it
-/// uniformly.
+/// Draws an endless stream of row indices for a training loop. Each draw picks a class uniformly,
+/// and then a row of that class uniformly.
 ///
 /// Only the labels are read and no features are copied, so the data can be of any kind and size.
 /// Draws are with replacement. Each class keeps its own distribution, so the correction is exact.
@@ -29,7 +29,7 @@ use crate::{Error, Label, Result};
 ///     assert_eq!(batch.iter().filter(|&&row| y[row] == "fraud").count(), 16);
 /// }
 ///
-/// // A model that learnt nothing says 0.5. In the data that is 5%.
+/// // A model that learnt nothing predicts 0.5. In the data that is 5%.
 /// let p = sampler.correction().apply_binary(&[0.5_f64], &"fraud")?;
 /// assert!((p[0] - 0.05).abs() < 1e-15);
 /// # Ok::<(), counterweight::Error>(())
@@ -37,7 +37,7 @@ use crate::{Error, Label, Result};
 #[doc(alias("WeightedRandomSampler", "BalancedBatchGenerator"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct BalancedSampler<L: Label> {
-    urns: Arc<Urns>,
+    intervals: Arc<ClassIntervals>,
     prevalence: Prevalence<L>,
     correction: PriorShift<L>,
 }
@@ -52,7 +52,7 @@ impl<L: Label> BalancedSampler<L> {
     where
         L: 'a,
     {
-        let (classes, labels) = Labels::encode(y.into())?;
+        let (classes, labels) = GroupedLabels::encode(y.into())?;
         if classes.len() < 2 {
             return Err(Error::ClassCount {
                 argument: "y",
@@ -64,15 +64,15 @@ impl<L: Label> BalancedSampler<L> {
         Self::from_labels(classes, labels, &uniform)
     }
 
-    /// Draws each class of `y` with its share in `prevalence`, for a milder mix than the uniform.
+    /// Draws each class of `y` with its share in `prevalence`, to rebalance only part of the way.
     ///
     /// ```
     /// use counterweight::prevalence::Prevalence;
     /// use counterweight::resampling::BalancedSampler;
     ///
     /// let y: Vec<bool> = (0..1000).map(|row| row < 10).collect();
-    /// let mix = Prevalence::new([(true, 0.25), (false, 0.75)])?;
-    /// let sampler = BalancedSampler::with_prevalence(&y, &mix)?;
+    /// let prevalence = Prevalence::new([(true, 0.25), (false, 0.75)])?;
+    /// let sampler = BalancedSampler::with_prevalence(&y, &prevalence)?;
     /// let rare = sampler.rows(42).take(10_000).filter(|&row| y[row]).count();
     /// assert!((2300..2700).contains(&rare));
     /// # Ok::<(), counterweight::Error>(())
@@ -85,13 +85,13 @@ impl<L: Label> BalancedSampler<L> {
     where
         L: 'a,
     {
-        let (classes, labels) = Labels::encode(y.into())?;
+        let (classes, labels) = GroupedLabels::encode(y.into())?;
         Self::from_labels(classes, labels, prevalence)
     }
 
     fn from_labels(
         classes: Vec<L>,
-        mut labels: Labels,
+        mut labels: GroupedLabels,
         prevalence: &Prevalence<L>,
     ) -> Result<Self> {
         for (class, _) in prevalence.iter().filter(|&(_, share)| share > 0.0) {
@@ -100,7 +100,7 @@ impl<L: Label> BalancedSampler<L> {
         let share = |class| match prevalence.get(class) {
             Some(share) if share > 0.0 => Ok(share),
             _ => {
-                let remedy = "give it a share above 0, or take its rows out first";
+                let remedy = "give it a share above 0, or remove its rows first";
                 Err(Error::missing_class("prevalence", class, remedy))
             }
         };
@@ -109,17 +109,17 @@ impl<L: Label> BalancedSampler<L> {
         let factors = sizes.map(|(&size, share)| size as f64 / share).collect();
         let correction = PriorShift::from_sorted(classes.clone(), factors)?;
 
-        let mut urns = Urns::default();
+        let mut intervals = ClassIntervals::default();
         let mut end = 0.0;
         for class in labels.by_first_row() {
             end += shares[class];
-            urns.ends.push(end);
-            urns.rows.push(std::mem::take(&mut labels.rows[class]));
+            intervals.ends.push(end);
+            intervals.rows.push(std::mem::take(&mut labels.rows[class]));
         }
         // The last class takes all that is left, whatever rounding did to the sum.
-        urns.ends.pop();
+        intervals.ends.pop();
         Ok(Self {
-            urns: Arc::new(urns),
+            intervals: Arc::new(intervals),
             prevalence: Prevalence::from_masses(classes, shares),
             correction,
         })
@@ -128,12 +128,12 @@ impl<L: Label> BalancedSampler<L> {
     /// An endless stream of independent rows. Give each worker of a data loader its own seed.
     pub fn rows(&self, seed: u64) -> BalancedRows {
         BalancedRows {
-            urns: Arc::clone(&self.urns),
+            intervals: Arc::clone(&self.intervals),
             stream: Stream::new(seed, &[]),
         }
     }
 
-    /// The stream of [`rows`](Self::rows) with this seed, cut into batches of `size`. The classes
+    /// The stream of [`rows`](Self::rows) with this seed, split into batches of `size`. The classes
     /// have their shares on average, and vary from batch to batch.
     ///
     /// # Errors
@@ -166,22 +166,23 @@ impl<L: Label> BalancedSampler<L> {
         &self.prevalence
     }
 
-    /// The shift that moves the probabilities of a model trained on these draws back to the
+    /// The prior shift that moves the probabilities of a model trained on these draws back to the
     /// prevalence of the labels.
     pub fn correction(&self) -> PriorShift<L> {
         self.correction.clone()
     }
 }
 
-/// The classes in order of their first rows, each owning a stretch of [0, 1] as long as its share.
+/// The classes in order of their first rows, each owning an interval of [0, 1] as long as its
+/// share.
 #[derive(Debug, Default, PartialEq)]
-struct Urns {
+struct ClassIntervals {
     rows: Vec<Vec<usize>>,
-    /// Where each stretch but the last ends.
+    /// Where each interval but the last ends.
     ends: Vec<f64>,
 }
 
-impl Urns {
+impl ClassIntervals {
     /// A uniform row of the class that owns `point`.
     fn draw(&self, point: f64, stream: &mut Stream) -> usize {
         let rows = &self.rows[self.ends.partition_point(|&end| end <= point)];
@@ -189,11 +190,11 @@ impl Urns {
     }
 }
 
-/// The endless iterator of [`BalancedSampler::rows`]. A clone goes on from the same place.
+/// The endless iterator of [`BalancedSampler::rows`]. A clone continues from the same position.
 #[derive(Debug, Clone)]
 #[must_use = "iterators are lazy"]
 pub struct BalancedRows {
-    urns: Arc<Urns>,
+    intervals: Arc<ClassIntervals>,
     stream: Stream,
 }
 
@@ -201,7 +202,7 @@ impl Iterator for BalancedRows {
     type Item = usize;
 
     fn next(&mut self) -> Option<usize> {
-        Some(self.urns.draw(self.stream.unit(), &mut self.stream))
+        Some(self.intervals.draw(self.stream.unit(), &mut self.stream))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {
@@ -212,7 +213,8 @@ impl Iterator for BalancedRows {
 impl FusedIterator for BalancedRows {}
 
 /// The endless iterator of [`BalancedSampler::batches`] and
-/// [`stratified_batches`](BalancedSampler::stratified_batches). A clone goes on from the same place.
+/// [`stratified_batches`](BalancedSampler::stratified_batches). A clone continues from the same
+/// position.
 #[derive(Debug, Clone)]
 #[must_use = "iterators are lazy"]
 pub struct BalancedBatches {
@@ -229,10 +231,10 @@ impl Iterator for BalancedBatches {
             return Some(self.rows.by_ref().take(self.size).collect());
         }
         // Evenly spaced points with one random offset: systematic sampling.
-        let BalancedRows { urns, stream } = &mut self.rows;
+        let BalancedRows { intervals, stream } = &mut self.rows;
         let offset = stream.unit();
         let points = (0..self.size).map(|at| (at as f64 + offset) / self.size as f64);
-        let mut batch: Vec<usize> = points.map(|point| urns.draw(point, stream)).collect();
+        let mut batch: Vec<usize> = points.map(|point| intervals.draw(point, stream)).collect();
         stream.shuffle(&mut batch);
         Some(batch)
     }

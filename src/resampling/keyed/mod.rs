@@ -1,4 +1,4 @@
-//! Samplers that decide each row alone, from its id.
+//! Samplers that decide on each row independently, from its id.
 
 mod draw;
 mod local;

@@ -10,7 +10,7 @@ use crate::resampling::Target;
 use crate::{Error, Label, Result};
 
 /// A draw has 64 bits, so down to here a rate is met to seven digits.
-const LEAST_RATE: f64 = 1e-12;
+const MIN_RATE: f64 = 1e-12;
 
 /// Undersamples a stream in one pass, deciding from a row's id, its class and the seed alone.
 ///
@@ -28,7 +28,7 @@ const LEAST_RATE: f64 = 1e-12;
 /// }
 /// assert!((900..1100).contains(&kept));
 ///
-/// // Correct a model that was trained on the kept rows, or weigh them instead.
+/// // Correct a model that was trained on the kept rows, or weight them instead.
 /// let p = sampler.correction().apply_binary(&[0.5_f64], &"fraud")?;
 /// assert!((p[0] - 1.0 / 101.0).abs() < 1e-12);
 /// assert_eq!(sampler.weight(&"ok")?, 100.0);
@@ -55,7 +55,7 @@ impl<L: Label> KeyedSampler<L> {
     pub fn new(rates: impl IntoIterator<Item = (L, f64)>, seed: u64) -> Result<Self> {
         let (classes, rates) = label::sorted_pairs("rates", rates)?;
         for (class, rate) in classes.iter().zip(&rates) {
-            if !(LEAST_RATE..=1.0).contains(rate) {
+            if !(MIN_RATE..=1.0).contains(rate) {
                 let expected = "the share of its rows to keep, from 1e-12 to 1";
                 return Err(Error::class_parameter("rates", class, rate, expected));
             }
@@ -72,7 +72,7 @@ impl<L: Label> KeyedSampler<L> {
         })
     }
 
-    /// Takes the rates at which rows with these `counts` meet `target` on average. A class with a
+    /// Uses the rates at which rows with these `counts` meet `target` on average. A class with a
     /// count of 0 is kept whole.
     ///
     /// ```
@@ -100,11 +100,11 @@ impl<L: Label> KeyedSampler<L> {
         Self::new(classes.into_iter().zip(rates).chain(whole), seed)
     }
 
-    /// A sampler that keeps these `shares` of the rows that this one keeps. A class that is not
-    /// named keeps its rate.
+    /// A sampler that keeps these `shares` of the rows that `self` keeps. A class that is not named
+    /// keeps its rate.
     ///
-    /// It keeps the same rows of the sample as of the whole stream. Its rates, weights and
-    /// correction refer to the whole stream, and take the place of this sampler's.
+    /// The new sampler keeps the same rows whether it is run on the sample or on the whole stream.
+    /// Its rates, weights and correction refer to the whole stream, and replace those of `self`.
     ///
     /// ```
     /// use counterweight::resampling::KeyedSampler;
@@ -130,7 +130,7 @@ impl<L: Label> KeyedSampler<L> {
         for (class, share) in named.iter().zip(shares) {
             let rate = &mut rates[label::require("shares", self.classes(), class)?];
             *rate *= share;
-            if !(share <= 1.0 && *rate >= LEAST_RATE) {
+            if !(share <= 1.0 && *rate >= MIN_RATE) {
                 let expected = "a share of at most 1 that leaves a rate of 1e-12 or more";
                 return Err(Error::class_parameter("shares", class, share, expected));
             }
@@ -154,8 +154,8 @@ impl<L: Label> KeyedSampler<L> {
     /// How many rows a kept row of this class stands for: 1 over its rate.
     ///
     /// It is a sampling weight: pass it in [`Weighted::sampled`](crate::data::Weighted::sampled).
-    /// Sums with these weights are unbiased for those over all rows. A model that is trained with
-    /// them needs no [correction](Self::correction).
+    /// Sums with these weights are unbiased estimates of the sums over all rows. A model that is
+    /// trained with them needs no [correction](Self::correction).
     ///
     /// # Errors
     ///

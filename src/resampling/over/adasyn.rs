@@ -1,23 +1,23 @@
 //! ADASYN.
 
-use super::surroundings::{Around, Surroundings};
-use crate::neighbors::Search;
-use crate::resampling::growth::{Growth, Options, sorted};
-use crate::resampling::input::{Input, Sampler};
+use super::surroundings::{NeighborVote, Surroundings};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{Growth, GrowthOptions, oversampler};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// SMOTE that makes more rows where a class is harder to learn (He, Bai, Garcia and Li, 2008).
 ///
 /// A row's share of the new rows is proportional to the share of other classes among its k nearest
-/// rows, with all that tie with the k-th. It then steps toward neighbours of its own class as in
-/// [`Smote`](super::Smote). A mislabelled row deep inside another class gets the largest share, so
-/// clean noisy labels first.
+/// rows, where rows tied at the k-th distance share the remaining places. The row then steps toward
+/// neighbours of its own class as in [`Smote`](super::Smote). A mislabelled row deep inside another
+/// class gets the largest share, so clean noisy labels first.
 ///
-/// Shares become whole rows by largest remainder, with ties drawn at random, so the target is met
-/// exactly. imbalanced-learn's `ADASYN` rounds each share and misses its total.
+/// Shares are rounded to row counts by the largest remainder method, with ties drawn at random, so
+/// the target is met exactly. imbalanced-learn's `ADASYN` rounds each share and can miss the
+/// target.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -34,12 +34,12 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses what [`Smote`](super::Smote) does, and a class that must grow but has no row
-/// with a neighbour of another class ([`Error::NoBaseRows`]).
+/// Resampling returns an error wherever [`Smote`](super::Smote) does, and for a class that must
+/// grow but has no row with a neighbour of another class ([`Error::NoBaseRows`]).
 #[derive(Debug, Clone, PartialEq)]
 pub struct Adasyn<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
     fall_back: bool,
 }
 
@@ -48,16 +48,9 @@ impl<L: Label> Adasyn<L> {
     pub fn new() -> Self {
         Self {
             target: Target::Balance,
-            options: Options::new(),
+            options: GrowthOptions::new(),
             fall_back: false,
         }
-    }
-
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
     }
 
     /// Sets k: the number of nearest rows of any class that decide a row's share, and of its own
@@ -68,70 +61,39 @@ impl<L: Label> Adasyn<L> {
         self
     }
 
-    /// Whether a class too small for k uses all its other rows instead of being refused, as in
-    /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors).
-    #[must_use]
-    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
-        self.options.shrink_neighbors = shrink;
-        self
-    }
-
-    /// Whether a class with no row to grow from gets plain SMOTE instead of being refused.
+    /// Sets whether a class with no eligible base row gets plain SMOTE instead of causing an error.
     #[must_use]
     pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
         self.fall_back = fall_back;
         self
     }
 
-    /// Sets how distance is measured. New rows are in the units of the input either way.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.options.search = search;
-        self
-    }
+    setter!(target);
+    setter!(shrink_neighbors in options);
+    setter!(search in options);
+    setter!(integer_columns in options);
 
-    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
-    #[must_use]
-    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.integer = sorted(columns);
-        self
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        plan(&self.options, self.fall_back, input, sizes)
     }
 }
 
-impl<L: Label> Default for Adasyn<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+oversampler!(Adasyn::new(), takes_sparse_rows: true);
 
-impl<L: Label> Sampler<L> for Adasyn<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        plan(&self.options, self.fall_back, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn stated_search(&self) -> Search {
-        self.options.stated_search()
-    }
-}
-
-resampler!(Adasyn);
-
-impl<F: Float, L: Label> Synthesize<F, L> for Adasyn<L> {}
-
-fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+fn plan(
+    options: &GrowthOptions,
+    fall_back: bool,
+    input: &SamplerInput<'_>,
+    sizes: &[usize],
+) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = input.distances()?;
     let k = options.neighbors_among(input.labels.nrows());
-    let around = Surroundings::new(&distances, input, &needs, k)?;
+    let surroundings = Surroundings::new(&distances, input, &needs, k)?;
     let mut growths = Vec::new();
     for (class, count) in needs {
         let members = &input.labels.rows[class];
-        let weights = members.iter().map(|&row| hardness(around.of(row), k));
+        let weights = members.iter().map(|&row| hardness(surroundings.of(row), k));
         let mut weights: Vec<usize> = weights.collect();
         if weights.iter().all(|&weight| weight == 0) {
             if !fall_back {
@@ -149,8 +111,8 @@ fn plan(options: &Options, fall_back: bool, input: &Input<'_>, sizes: &[usize]) 
     Ok(options.plan(input, growths, sizes, distances.inliers()))
 }
 
-/// The share of rivals as a whole number, which is exact where just `k` rows vote.
-fn hardness(around: Around, k: usize) -> usize {
-    let whole = (u32::MAX as usize / k.max(1) * k) as u64;
-    (around.rivals * whole).div_ceil(around.voters.max(1)) as usize
+/// The other classes' share of the `k` votes, scaled to a whole number. It is exact without a tie.
+fn hardness(vote: NeighborVote, k: usize) -> usize {
+    let scale = (u32::MAX as usize / k.max(1) * k) as u128;
+    (u128::from(vote.enemies) * scale).div_ceil(vote.total.max(1).into()) as usize
 }

@@ -1,14 +1,13 @@
 //! Borderline-SMOTE.
 
-use super::surroundings::{Around, Surroundings};
-use crate::neighbors::Search;
-use crate::resampling::growth::{Growth, Options, sorted};
-use crate::resampling::input::{Input, Sampler};
+use super::surroundings::{NeighborVote, Surroundings};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{Growth, GrowthOptions, oversampler};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// Which rows a base of [`BorderlineSmote`] steps toward.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
@@ -31,8 +30,9 @@ pub enum BorderlineVersion {
 /// of other classes. With fewer it is safe, and with all it is noise. The rows on the border share
 /// the new rows evenly, and step toward neighbours as in [`Smote`](super::Smote).
 ///
-/// Every row that ties with the m-th counts too. A row is then noise if its own class has less than
-/// half a vote in m, as a few rare copies among thousands of common ones have.
+/// Rows tied at the m-th distance share the remaining votes equally. A row is then noise if its own
+/// class has less than half a vote, as a few minority rows do among thousands of identical majority
+/// rows.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -48,13 +48,13 @@ pub enum BorderlineVersion {
 ///
 /// # Errors
 ///
-/// Resampling refuses what [`Smote`](super::Smote) does, an input with no more than m rows, and a
-/// class that must grow but has no row on its border ([`Error::NoBaseRows`]). imbalanced-learn
-/// leaves such a class as it is, without a word.
+/// Resampling returns an error wherever [`Smote`](super::Smote) does, and for an input with no more
+/// than m rows, and a class that must grow but has no row on its border ([`Error::NoBaseRows`]).
+/// imbalanced-learn leaves such a class unchanged, without a warning.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BorderlineSmote<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
     border: Border,
 }
 
@@ -70,7 +70,7 @@ impl<L: Label> BorderlineSmote<L> {
     pub fn new() -> Self {
         Self {
             target: Target::Balance,
-            options: Options::new(),
+            options: GrowthOptions::new(),
             border: Border {
                 version: BorderlineVersion::One,
                 neighbors: 10,
@@ -83,13 +83,6 @@ impl<L: Label> BorderlineSmote<L> {
     #[must_use]
     pub fn version(mut self, version: BorderlineVersion) -> Self {
         self.border.version = version;
-        self
-    }
-
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
         self
     }
 
@@ -108,7 +101,7 @@ impl<L: Label> BorderlineSmote<L> {
         self
     }
 
-    /// Whether k shrinks to fit a small class, as in
+    /// Sets whether k shrinks to fit a small class, as in
     /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors), and m to fit a small input.
     #[must_use]
     pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
@@ -116,55 +109,31 @@ impl<L: Label> BorderlineSmote<L> {
         self
     }
 
-    /// Whether a class with no row to grow from gets plain SMOTE instead of being refused.
+    /// Sets whether a class with no eligible base row gets plain SMOTE instead of causing an error.
     #[must_use]
     pub fn fall_back_to_smote(mut self, fall_back: bool) -> Self {
         self.border.fall_back = fall_back;
         self
     }
 
-    /// Sets how distance is measured. New rows are in the units of the input either way.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.options.search = search;
-        self
-    }
+    setter!(target);
+    setter!(search in options);
+    setter!(integer_columns in options);
 
-    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
-    #[must_use]
-    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.integer = sorted(columns);
-        self
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        self.border.plan(&self.options, input, sizes)
     }
 }
 
-impl<L: Label> Default for BorderlineSmote<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<L: Label> Sampler<L> for BorderlineSmote<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        self.border.plan(&self.options, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn stated_search(&self) -> Search {
-        self.options.stated_search()
-    }
-}
-
-resampler!(BorderlineSmote);
-
-impl<F: Float, L: Label> Synthesize<F, L> for BorderlineSmote<L> {}
+oversampler!(BorderlineSmote::new(), takes_sparse_rows: true);
 
 impl Border {
-    fn plan(&self, options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+    fn plan(
+        &self,
+        options: &GrowthOptions,
+        input: &SamplerInput<'_>,
+        sizes: &[usize],
+    ) -> Result<Plan> {
         let needs = options.needs_with_neighbors(input, sizes)?;
         let rows = input.labels.nrows();
         let m = limits::neighbors("border_neighbors", self.neighbors, 2, rows)?.min(rows - 1);
@@ -177,12 +146,12 @@ impl Border {
             ));
         }
         let distances = input.distances()?;
-        let around = Surroundings::new(&distances, input, &needs, m)?;
+        let surroundings = Surroundings::new(&distances, input, &needs, m)?;
         let mut growths = Vec::new();
         for (class, count) in needs {
             let members = &input.labels.rows[class];
             let mut border = members.clone();
-            border.retain(|&row| is_in_danger(around.of(row), m));
+            border.retain(|&row| is_in_danger(surroundings.of(row), m));
             if border.is_empty() && !self.fall_back {
                 return Err(Error::NoBaseRows {
                     class: input.name(class),
@@ -196,8 +165,8 @@ impl Border {
             let mut growth = options.toward_nearest(growth, members, &distances, input)?;
             if self.version == BorderlineVersion::Two && !border.is_empty() {
                 growth = growth.and_halfway_toward(|base| {
-                    let rival = around.of(base).nearest_rival;
-                    rival.expect("a row on the border has a rival")
+                    let enemy = surroundings.of(base).nearest_enemy;
+                    enemy.expect("a row on the border has an enemy")
                 })?;
             }
             growths.push(growth);
@@ -206,6 +175,7 @@ impl Border {
     }
 }
 
-fn is_in_danger(Around { voters, rivals, .. }: Around, m: usize) -> bool {
-    rivals > 0 && 2 * rivals >= voters && 2 * m as u64 * (voters - rivals) >= voters
+fn is_in_danger(NeighborVote { total, enemies, .. }: NeighborVote, m: usize) -> bool {
+    let has_half_a_vote = 2 * m as u64 * (total - enemies) >= total;
+    enemies > 0 && 2 * enemies >= total && has_half_a_vote
 }

@@ -1,12 +1,11 @@
 //! SMOTE.
 
-use crate::neighbors::Search;
-use crate::resampling::growth::{Growth, Options, sorted};
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{Growth, GrowthOptions, oversampler};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Float, Label, Result};
+use crate::{Label, Result};
 
 /// Makes new rows between neighbours of the same class (Chawla, Bowyer, Hall and Kegelmeyer, 2002).
 ///
@@ -18,9 +17,10 @@ use crate::{Float, Label, Result};
 /// the paper. imbalanced-learn's `SMOTE` draws every base with replacement.
 ///
 /// Distance is Euclidean. In a table or a pipeline the columns are standardised for it; on a bare
-/// array they are not, unless the search [says so](Search::standardize). The search also declares
-/// [categories and gaps](crate::resampling#categories-gaps-and-embeddings), or cosine distance. To
-/// make the rows in batches, see [`NewRows`](crate::resampling::NewRows).
+/// array they are not, unless the search [says so](crate::neighbors::Search::standardize). The
+/// search also declares [categories and missing
+/// values](crate::resampling#categories-missing-values-and-embeddings), or cosine distance. To make
+/// the rows in batches, see [`NewRows`](crate::resampling::NewRows).
 ///
 /// ```
 /// use counterweight::ndarray::Array2;
@@ -46,13 +46,13 @@ use crate::{Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses a value that the search does not allow (on a bare array, any not finite),
-/// a class that must grow but has no more than k rows, a fraction in an integer column, and
-/// distances outside the range of `f64`.
+/// Resampling returns an error for a value that the search does not allow (on a bare array, any
+/// that is not finite), a class that must grow but has no more than k rows, a fraction in an
+/// integer column, and distances outside the range of `f64`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Smote<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
 }
 
 impl<L: Label> Smote<L> {
@@ -60,15 +60,8 @@ impl<L: Label> Smote<L> {
     pub fn new() -> Self {
         Self {
             target: Target::Balance,
-            options: Options::new(),
+            options: GrowthOptions::new(),
         }
-    }
-
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
     }
 
     /// Sets k, the number of nearest rows of its own class that a base row may step toward.
@@ -78,55 +71,23 @@ impl<L: Label> Smote<L> {
         self
     }
 
-    /// Whether a class with no more than k rows uses all its other rows instead of being refused.
-    /// A class of one row has none, and that row is repeated. Larger classes still use k.
-    #[must_use]
-    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
-        self.options.shrink_neighbors = shrink;
-        self
-    }
+    setter!(target);
+    setter!(shrink_neighbors in options);
+    setter!(search in options);
+    setter!(integer_columns in options);
 
-    /// Sets how distance is measured. New rows are in the units of the input either way.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.options.search = search;
-        self
-    }
-
-    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
-    #[must_use]
-    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.integer = sorted(columns);
-        self
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        plan(&self.options, input, sizes)
     }
 }
 
-impl<L: Label> Default for Smote<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+oversampler!(Smote::new(), takes_sparse_rows: true);
 
-impl<L: Label> Sampler<L> for Smote<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        plan(&self.options, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn stated_search(&self) -> Search {
-        self.options.stated_search()
-    }
-}
-
-resampler!(Smote);
-
-impl<F: Float, L: Label> Synthesize<F, L> for Smote<L> {}
-
-pub(super) fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+pub(super) fn plan(
+    options: &GrowthOptions,
+    input: &SamplerInput<'_>,
+    sizes: &[usize],
+) -> Result<Plan> {
     let needs = options.needs_with_neighbors(input, sizes)?;
     let distances = input.distances()?;
     let mut growths = Vec::new();

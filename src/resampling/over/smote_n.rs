@@ -1,26 +1,26 @@
 //! SMOTE-N.
 
 use crate::base::memory;
-use crate::neighbors::{Distances, Search, Ties};
-use crate::resampling::growth::{ColumnSets, Growth, Options};
-use crate::resampling::input::{Input, Sampler};
+use crate::neighbors::{Distances, Ties};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{ColumnSets, Growth, GrowthOptions, oversampler};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Float, Label, Result};
+use crate::{Label, Result};
 
 /// SMOTE for rows whose columns are all categorical (Chawla et al., 2002).
 ///
-/// Every column holds whole-number codes, whose order means nothing. Two codes a and b are as far
-/// apart as the classes that they predict: δ = Σ over the classes c of |P(c | a) − P(c | b)|, with
+/// Every column holds integer codes, whose order means nothing. The distance between two codes a
+/// and b is the value difference metric: δ = Σ over the classes c of |P(c | a) − P(c | b)|, with
 /// the shares counted on the rows given. The distance between two rows is the sum of δ² over the
 /// columns. Memory is linear in the input, however many levels there are.
 ///
-/// Each category of a new row is the commonest among its base and the base's k nearest rows of the
-/// same class, with ties drawn at random. imbalanced-learn's `SMOTEN` takes the same vote, but gives
-/// ties to the lowest code. Only ties tell the new rows of one base apart, so expect many repeats.
-/// Their origins are [`Derived`](crate::resampling::Origin::Derived). Dummy columns stay valid, as
-/// in [`SmoteNc`](super::SmoteNc).
+/// Each category of a new row is the most frequent among its base and the base's k nearest rows of
+/// the same class, with ties drawn at random. imbalanced-learn's `SMOTEN` takes the same vote, but
+/// gives ties to the lowest code. The new rows of one base differ only where there are ties, so
+/// expect many duplicate rows. Their origins are [`Derived`](crate::resampling::Origin::Derived).
+/// Dummy columns stay valid, as in [`SmoteNc`](super::SmoteNc).
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -37,13 +37,13 @@ use crate::{Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses a code that is not a whole number and a class that must grow but has no
-/// more than k rows. In a table or a pipeline NaN is a level of its own; on a bare array, give
-/// missing values a code.
+/// Resampling returns an error for a code that is not a whole number and a class that must grow but
+/// has no more than k rows. In a table or a pipeline NaN is a level of its own; on a bare array,
+/// give missing values a code.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteN<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
 }
 
 impl<L: Label> SmoteN<L> {
@@ -51,15 +51,8 @@ impl<L: Label> SmoteN<L> {
     pub fn new() -> Self {
         Self {
             target: Target::Balance,
-            options: Options::new(),
+            options: GrowthOptions::new(),
         }
-    }
-
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
     }
 
     /// Sets k, the number of nearest rows of its own class that vote along with a base row.
@@ -69,47 +62,19 @@ impl<L: Label> SmoteN<L> {
         self
     }
 
-    /// Whether a class too small for k uses all its other rows instead of being refused, as in
-    /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors).
-    #[must_use]
-    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
-        self.options.shrink_neighbors = shrink;
-        self
+    setter!(target);
+    setter!(shrink_neighbors in options);
+
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        plan(&self.options, input, sizes)
     }
 }
 
-impl<L: Label> Default for SmoteN<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+oversampler!(SmoteN::new(), takes_sparse_rows: false);
 
-impl<L: Label> Sampler<L> for SmoteN<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        plan(&self.options, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn needs_dense_rows(&self) -> Option<&'static str> {
-        Some("`SmoteN`")
-    }
-
-    fn stated_search(&self) -> Search {
-        Search::new()
-    }
-}
-
-resampler!(SmoteN);
-
-impl<F: Float, L: Label> Synthesize<F, L> for SmoteN<L> {}
-
-fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+fn plan(options: &GrowthOptions, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
     let columns: Vec<usize> = (0..input.x.ncols()).collect();
-    let input = &Input {
+    let input = &SamplerInput {
         search: input.search.clone().and_categorical(&columns),
         ..*input
     };
@@ -137,7 +102,7 @@ fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
 }
 
 /// Each row's class, numbered so that renaming the classes changes no rounding.
-fn numbered_by_first_row(input: &Input<'_>) -> Vec<u32> {
+fn numbered_by_first_row(input: &SamplerInput<'_>) -> Vec<u32> {
     let mut numbers = vec![0; input.counts().len()];
     for (number, class) in (0..).zip(input.labels.by_first_row()) {
         numbers[class] = number;

@@ -2,17 +2,17 @@
 
 use super::smote;
 use crate::neighbors::Search;
-use crate::resampling::growth::{ColumnSets, Growth, Options, sorted};
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::Target;
+use crate::resampling::builder::setter;
+use crate::resampling::growth::{ColumnSets, Growth, GrowthOptions, oversampler, sorted};
+use crate::resampling::input::SamplerInput;
 use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
-use crate::resampling::{Synthesize, Target};
-use crate::{Error, Float, Label, Result};
+use crate::{Error, Label, Result};
 
 /// SMOTE for rows with both numeric and categorical columns (Chawla et al., 2002).
 ///
-/// A categorical column holds whole-number codes, whose order means nothing. They are never
-/// expanded to one-hot columns, so the number of levels costs neither time nor memory.
+/// A categorical column holds integer codes, whose order means nothing. They are never expanded to
+/// one-hot columns, so the number of levels costs neither time nor memory.
 ///
 /// The squared distance is the Euclidean one over the numeric columns, plus m² for each category
 /// that differs, where m is the median of the numeric columns' standard deviations within the
@@ -20,9 +20,9 @@ use crate::{Error, Float, Label, Result};
 /// at all, so m is then the median of those above 0, or 1 if there are none.
 ///
 /// A new row's numeric columns are interpolated as in [`Smote`](super::Smote). Each of its
-/// categories is the commonest among the base's k neighbours, with ties drawn at random, and so is
-/// always one that the class already has. The columns of just two codes are taken together, from
-/// the neighbour that agrees most with the others in them, so dummy columns stay valid.
+/// categories is the most frequent among the base's k neighbours, with ties drawn at random, so it
+/// is always a level that the class already has. The columns of just two codes are taken together,
+/// from the neighbour that agrees most with the others in them, so dummy columns stay valid.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -42,34 +42,27 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling refuses what [`Smote`](super::Smote) does, a code that is not a whole number, and
-/// rows with no numeric column, which need [`SmoteN`](super::SmoteN).
+/// Resampling returns an error wherever [`Smote`](super::Smote) does, and for a code that is not a
+/// whole number, and rows with no numeric column, which need [`SmoteN`](super::SmoteN).
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteNc<L: Label> {
     target: Target<L>,
-    options: Options,
+    options: GrowthOptions,
 }
 
 impl<L: Label> SmoteNc<L> {
-    /// Brings every class up to the size of the largest, with k = 5. The list adds to the
-    /// categorical columns of a table or a pipeline, and may be empty, as it is by
+    /// Brings every class up to the size of the largest, with k = 5. `categorical_columns` adds to
+    /// the categorical columns of a table or a pipeline, and may be empty, as it is by
     /// [default](Self::default). With no categorical column at all it gives the same rows as
     /// [`Smote`](super::Smote).
     pub fn new(categorical_columns: &[usize]) -> Self {
         Self {
             target: Target::Balance,
-            options: Options {
+            options: GrowthOptions {
                 categorical: sorted(categorical_columns),
-                ..Options::new()
+                ..GrowthOptions::new()
             },
         }
-    }
-
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
     }
 
     /// Sets k, the number of nearest rows of its own class that a base row may step toward, and
@@ -77,14 +70,6 @@ impl<L: Label> SmoteNc<L> {
     #[must_use]
     pub fn neighbors(mut self, k: usize) -> Self {
         self.options.neighbors = k;
-        self
-    }
-
-    /// Whether a class too small for k uses all its other rows instead of being refused, as in
-    /// [`Smote::shrink_neighbors`](super::Smote::shrink_neighbors).
-    #[must_use]
-    pub fn shrink_neighbors(mut self, shrink: bool) -> Self {
-        self.options.shrink_neighbors = shrink;
         self
     }
 
@@ -96,44 +81,18 @@ impl<L: Label> SmoteNc<L> {
         self
     }
 
-    /// Declares the columns that hold whole numbers, which are rounded to the nearest in new rows.
-    #[must_use]
-    pub fn integer_columns(mut self, columns: &[usize]) -> Self {
-        self.options.integer = sorted(columns);
-        self
+    setter!(target);
+    setter!(shrink_neighbors in options);
+    setter!(integer_columns in options);
+
+    fn grow(&self, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
+        plan(&self.options, input, sizes)
     }
 }
 
-impl<L: Label> Default for SmoteNc<L> {
-    fn default() -> Self {
-        Self::new(&[])
-    }
-}
+oversampler!(SmoteNc::new(&[]), takes_sparse_rows: false);
 
-impl<L: Label> Sampler<L> for SmoteNc<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let sizes = self.target.over(classes, input.counts())?;
-        plan(&self.options, input, &sizes)
-    }
-
-    fn grown_rows(&self, classes: &[L], counts: &[usize]) -> Result<usize> {
-        Ok(self.target.over(classes, counts)?.iter().sum())
-    }
-
-    fn needs_dense_rows(&self) -> Option<&'static str> {
-        Some("`SmoteNc`")
-    }
-
-    fn stated_search(&self) -> Search {
-        self.options.stated_search()
-    }
-}
-
-resampler!(SmoteNc);
-
-impl<F: Float, L: Label> Synthesize<F, L> for SmoteNc<L> {}
-
-fn plan(options: &Options, input: &Input<'_>, sizes: &[usize]) -> Result<Plan> {
+fn plan(options: &GrowthOptions, input: &SamplerInput<'_>, sizes: &[usize]) -> Result<Plan> {
     let categorical = input.search.categorical();
     if categorical.is_empty() {
         return smote::plan(options, input, sizes);

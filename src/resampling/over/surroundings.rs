@@ -1,31 +1,33 @@
-//! How far each row of a growing class is surrounded by other classes.
+//! How much each row of a growing class is surrounded by other classes.
 
 use crate::Result;
 use crate::neighbors::{Distances, Voters};
-use crate::resampling::input::Input;
+use crate::resampling::input::SamplerInput;
+use crate::resampling::votes::VoteWeights;
 
-/// The k nearest rows of any class around one row, with all that tie with the k-th.
+/// The vote of the k nearest rows of any class around one row.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Around {
-    pub(super) voters: u64,
-    /// How many of them are of other classes.
-    pub(super) rivals: u64,
-    pub(super) nearest_rival: Option<usize>,
+pub(super) struct NeighborVote {
+    /// The weight of all k votes.
+    pub(super) total: u64,
+    /// The weight of the votes of other classes.
+    pub(super) enemies: u64,
+    pub(super) nearest_enemy: Option<usize>,
 }
 
-/// What is around each row of the growing classes.
+/// The vote around each row of the growing classes.
 #[derive(Debug)]
 pub(super) struct Surroundings {
     /// The rows of the growing classes, ascending.
     rows: Vec<usize>,
-    around: Vec<Around>,
+    votes: Vec<NeighborVote>,
 }
 
 impl Surroundings {
     /// Looks at the `k` nearest rows of any class, in one search for all classes.
     pub(super) fn new(
         distances: &Distances<'_>,
-        input: &Input<'_>,
+        input: &SamplerInput<'_>,
         needs: &[(usize, usize)],
         k: usize,
     ) -> Result<Self> {
@@ -33,26 +35,28 @@ impl Surroundings {
         let members = needs.iter().flat_map(|&(class, _)| &labels.rows[class]);
         let mut rows: Vec<usize> = members.copied().collect();
         rows.sort();
-        let mut around = vec![Around::default(); rows.len()];
+        let mut votes = vec![NeighborVote::default(); rows.len()];
         if k > 0 {
             let all: Vec<usize> = (0..labels.nrows()).collect();
             let poll = input.poll(distances, &all, k);
-            poll.run(&rows, &mut |copies, voters| {
-                let is_rival = |v: &&Voters<'_>| labels.codes[v.rows[0]] != labels.codes[copies[0]];
-                let rivals = || voters.iter().filter(is_rival);
-                let found = Around {
-                    voters: voters.iter().map(|v| v.votes as u64).sum(),
-                    rivals: rivals().map(|v| v.votes as u64).sum(),
-                    nearest_rival: rivals().next().map(|v| v.rows[0]),
+            poll.run(&rows, &mut |duplicates, voters| {
+                let is_enemy =
+                    |v: &&Voters<'_>| labels.codes[v.rows[0]] != labels.codes[duplicates[0]];
+                let enemies = || voters.iter().filter(is_enemy);
+                let weights = VoteWeights::new(voters.iter().copied(), k);
+                let found = NeighborVote {
+                    total: k as u64 * weights.one_vote(),
+                    enemies: enemies().map(|v| weights.of(v)).sum(),
+                    nearest_enemy: enemies().next().map(|v| v.rows[0]),
                 };
-                (copies.iter()).for_each(|&row| around[position(&rows, row)] = found);
+                (duplicates.iter()).for_each(|&row| votes[position(&rows, row)] = found);
             })?;
         }
-        Ok(Self { rows, around })
+        Ok(Self { rows, votes })
     }
 
-    pub(super) fn of(&self, row: usize) -> Around {
-        self.around[position(&self.rows, row)]
+    pub(super) fn of(&self, row: usize) -> NeighborVote {
+        self.votes[position(&self.rows, row)]
     }
 }
 

@@ -4,18 +4,19 @@ use ndarray::{ArrayView1, ArrayView2, AsArray};
 
 use crate::base::memory;
 use crate::data::Features;
-use crate::resampling::labels::Labels;
+use crate::resampling::builder::setter;
+use crate::resampling::labels::GroupedLabels;
 use crate::resampling::plan::Plan;
 use crate::resampling::{Context, Resampled, Resampler, Selection, Target, write};
 use crate::{Float, Label, Result};
 
-/// Repeats rows of the smaller classes.
+/// Repeats rows of the minority classes.
 ///
 /// Every row of a class is repeated equally often, and only the remainder is drawn at random,
-/// without replacement. imbalanced-learn's `RandomOverSampler` draws every copy with replacement,
-/// which adds noise and no information. Each class keeps its own distribution, so the correction
-/// is [exact](Resampled::correction_is_exact) for a model that does not memorise the copies. Only
-/// the labels are read: NaN passes through.
+/// without replacement. imbalanced-learn's `RandomOverSampler` draws every added row with
+/// replacement, which adds noise and no information. Each class keeps its own distribution, so the
+/// correction is [exact](Resampled::correction_is_exact) for a model that does not memorise the
+/// duplicate rows. Only the labels are read: NaN passes through.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -40,12 +41,7 @@ impl<L: Label> RandomOver<L> {
         }
     }
 
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
-    }
+    setter!(target);
 
     /// The rows that [`resample`](crate::resampling::Resample::resample) would return with this
     /// seed, from the labels alone: every row once, and then the repeats.
@@ -57,13 +53,13 @@ impl<L: Label> RandomOver<L> {
     where
         L: 'a,
     {
-        let (classes, labels) = Labels::encode(y.into())?;
+        let (classes, labels) = GroupedLabels::encode(y.into())?;
         let rows = repeat(&labels, &self.target.over(&classes, &labels.counts)?, seed)?;
         Selection::new(&classes, labels, rows)
     }
 }
 
-fn repeat(labels: &Labels, sizes: &[usize], seed: u64) -> Result<Vec<usize>> {
+fn repeat(labels: &GroupedLabels, sizes: &[usize], seed: u64) -> Result<Vec<usize>> {
     let mut rows = memory::with_capacity("the row indices", sizes.iter().sum())?;
     rows.extend(0..labels.nrows());
     for class in labels.by_first_row() {

@@ -3,12 +3,13 @@
 use ndarray::{ArrayView1, ArrayView2, AsArray};
 
 use crate::data::Features;
-use crate::resampling::labels::Labels;
+use crate::resampling::builder::setter;
+use crate::resampling::labels::GroupedLabels;
 use crate::resampling::plan::Plan;
 use crate::resampling::{Context, Resampled, Resampler, Selection, Target};
 use crate::{Float, Label, Result};
 
-/// Keeps a uniform sample of the rows of the larger classes.
+/// Keeps a uniform sample of the rows of the majority classes.
 ///
 /// The rows stay in input order, where imbalanced-learn's `RandomUnderSampler` groups them by
 /// class. Each class keeps its own distribution, so the correction is exact. Only the labels are
@@ -39,15 +40,10 @@ impl<L: Label> RandomUnder<L> {
         }
     }
 
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
-    }
+    setter!(target);
 
-    /// Whether a class that shrinks is drawn with replacement, so that a row may be kept twice. A
-    /// class that is already at its target is kept whole either way.
+    /// Sets whether a class that shrinks is drawn with replacement, so that a row may be kept
+    /// twice. A class that is already at its target is kept whole either way.
     #[must_use]
     pub fn replacement(mut self, replacement: bool) -> Self {
         self.replacement = replacement;
@@ -64,12 +60,12 @@ impl<L: Label> RandomUnder<L> {
     where
         L: 'a,
     {
-        let (classes, labels) = Labels::encode(y.into())?;
+        let (classes, labels) = GroupedLabels::encode(y.into())?;
         let rows = self.rows(&classes, &labels, seed)?;
         Selection::new(&classes, labels, rows)
     }
 
-    fn rows(&self, classes: &[L], labels: &Labels, seed: u64) -> Result<Vec<usize>> {
+    fn rows(&self, classes: &[L], labels: &GroupedLabels, seed: u64) -> Result<Vec<usize>> {
         let sizes = self.target.under(classes, &labels.counts)?;
         let replaces = |class: usize| self.replacement && sizes[class] < labels.counts[class];
         Ok(labels.sample_all(&sizes, &replaces, seed))

@@ -22,12 +22,14 @@ use crate::{Error, Label, Result};
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub enum Clean<L: Label> {
-    /// The classes of at least the mean size, so that every rare class stays whole. Of two classes
-    /// that is the larger, and if all sizes are equal, as after balancing with SMOTE, it is all.
+    /// The classes of at least the mean size, so that every minority class keeps all its rows. With
+    /// two classes this is the majority class. If all sizes are equal, as after balancing with
+    /// SMOTE, it is every class.
     #[default]
     Common,
     /// Every class but those of the smallest size. If all sizes are equal, as after balancing with
-    /// SMOTE, every class. (Of classes that tie for smallest, imbalanced-learn protects one.)
+    /// SMOTE, every class. (If several classes tie for smallest, imbalanced-learn protects only
+    /// one.)
     AllButSmallest,
     /// Every class.
     All,

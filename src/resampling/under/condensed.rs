@@ -3,23 +3,22 @@
 use std::ops::ControlFlow::{Break, Continue};
 
 use super::Clean;
-use super::remaining::{self, Remaining};
-use super::store::{self, Waiting, initial_store};
-use crate::base::progress::Meter;
+use super::cleaner::cleaner;
+use super::remaining::Remaining;
+use super::store::{self, Unstored, initial_store};
+use crate::base::progress::{Callback, Meter};
 use crate::neighbors::{Poll, Search, Voters};
-use crate::resampling::input::{Input, Sampler};
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
+use crate::resampling::builder::setter;
 use crate::{Label, Result};
 
 /// Keeps only the rows that a nearest-neighbour classifier needs (Hart, 1968).
 ///
-/// A store starts with the protected classes and a random row of each cleaned class. The other
-/// rows are visited in input order, and each joins the store at once if its nearest stored row is
-/// of another class. Passes repeat until one adds nothing, so every removed row is classified
-/// correctly by its nearest kept row. It drops the interior of a class and keeps the boundary,
-/// noise included, so expect the correction to be rough. Stored rows that are equally near all vote,
-/// and a row joins unless more than half are of its class.
+/// A store starts with the protected classes and a random row of each cleaned class. The other rows
+/// are visited in input order, and each joins the store at once if its nearest stored row is of
+/// another class. Passes repeat until one adds nothing, so every removed row is classified
+/// correctly by its nearest kept row. The method drops the interior of a class and keeps the
+/// boundary, noise included, so expect the correction to be inaccurate. Stored rows that are
+/// equally near all vote, and a row joins unless more than half are of its class.
 ///
 /// imbalanced-learn's `CondensedNearestNeighbour` stops after one pass, and condenses each class
 /// against the smallest alone.
@@ -38,8 +37,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, `y` has one class, or `initial_rows` is 0 or
-/// more than a cleaned class has.
+/// Resampling returns an error if the search does not allow a value, `y` has one class, or
+/// `initial_rows` is 0 or more than a cleaned class has.
 #[doc(alias("CNN", "CondensedNearestNeighbour"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct CondensedNeighbors<L: Label> {
@@ -49,7 +48,7 @@ pub struct CondensedNeighbors<L: Label> {
 }
 
 impl<L: Label> CondensedNeighbors<L> {
-    /// Condenses the [common classes](Clean::Common), each from one random row.
+    /// Condenses the [majority classes](Clean::Common), each from one random row.
     pub fn new() -> Self {
         Self {
             initial_rows: 1,
@@ -58,67 +57,39 @@ impl<L: Label> CondensedNeighbors<L> {
         }
     }
 
-    /// Sets how many random rows of each cleaned class the store starts with.
-    #[must_use]
-    pub fn initial_rows(mut self, initial_rows: usize) -> Self {
-        self.initial_rows = initial_rows;
-        self
-    }
+    setter!(initial_rows);
+    setter!(clean);
+    setter!(search);
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
-
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        condense(remaining, self.initial_rows)
     }
 }
 
-impl<L: Label> Default for CondensedNeighbors<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+cleaner!(CondensedNeighbors);
 
-impl<L: Label> Sampler<L> for CondensedNeighbors<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &|remaining| {
-            condense(remaining, self.initial_rows)
-        })
-    }
+/// The number of parts that a range of rows is split into.
+const PARTS: usize = 8;
+/// Up to this many pairs of rows, measuring each is faster than starting a search.
+const MAX_PAIRS: usize = 1024;
 
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(CondensedNeighbors);
-
-/// Consecutive rows that catch up with the store in one search.
+/// Consecutive rows outside the store.
 struct Cohort {
-    waiting: Vec<Waiting>,
-    /// How many of the rows added to the store they have all met.
-    met: usize,
+    rows: Vec<Unstored>,
+    /// How many of the rows added to the store have been compared with these rows.
+    compared: usize,
 }
 
-/// Hart's passes. The result is that of visiting one row at a time, but only the rows added during
-/// a cohort's own turn are measured pair by pair.
+/// Hart's passes. The result is that of visiting one row at a time, but rows are compared with the
+/// store's additions many at once, by the neighbour search.
 fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;
     let outside = store::outside(remaining, &stored)?;
-    // This size balances the cost of starting searches against that of measuring pairs.
-    let size = 4 * outside.len().isqrt().max(1);
-    let cohort = |rows: &[Waiting]| Cohort {
-        waiting: rows.to_vec(),
-        met: 0,
+    let cohort = |rows: &[Unstored]| Cohort {
+        rows: rows.to_vec(),
+        compared: 0,
     };
+    let size = outside.len().div_ceil(PARTS * PARTS).max(1);
     let mut cohorts: Vec<Cohort> = outside.chunks(size).map(cohort).collect();
     drop(outside);
 
@@ -126,56 +97,71 @@ fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     loop {
         let before = added.len();
         let meter = Meter::start(remaining.input.report(), cohorts.len())?;
+        // The pass is the step that the caller sees, but it can be cancelled within a search.
+        let pass = Pass {
+            remaining,
+            report: &|_| meter.advance(0).map_or(Break(()), Continue),
+        };
         for cohort in &mut cohorts {
-            cohort.catch_up(remaining, &added, &meter)?;
-            cohort.visit(remaining, &mut added)?;
+            pass.compare(&mut cohort.rows, &added[cohort.compared..])?;
+            cohort.compared = added.len();
+            pass.visit(&cohort.rows, &mut added)?;
+            (added[cohort.compared..].iter()).for_each(|&row| stored[row] = true);
+            cohort.rows.retain(|unstored| !stored[unstored.row]);
             meter.advance(1)?;
         }
         if added.len() == before {
             break;
         }
     }
-    added.into_iter().for_each(|row| stored[row] = true);
     remaining.kept.retain(|&row| stored[row]);
     Ok(())
 }
 
-impl Cohort {
-    fn catch_up(
-        &mut self,
-        remaining: &Remaining<'_>,
-        added: &[usize],
-        meter: &Meter<'_>,
-    ) -> Result<()> {
-        let mut unmet = added[self.met..].to_vec();
-        self.met = added.len();
-        if unmet.is_empty() || self.waiting.is_empty() {
-            return Ok(());
-        }
-        unmet.sort();
-        // The pass is the step that the caller sees, but it can be cancelled within a search.
-        let poll = Poll {
-            report: &|_| meter.advance(0).map_or(Break(()), Continue),
-            ..remaining.poll(&unmet, 1)
-        };
-        store::meet_all(&mut self.waiting, poll, remaining.labels)
-    }
+struct Pass<'a> {
+    remaining: &'a Remaining<'a>,
+    report: Callback<'a>,
+}
 
-    /// Adds to the store each row that it misclassifies when the row's turn comes.
-    fn visit(&mut self, remaining: &Remaining<'_>, added: &mut Vec<usize>) -> Result<()> {
-        for waiting in std::mem::take(&mut self.waiting) {
-            // On a copy, as the next search meets these rows again and they must vote only once.
-            let mut judged = waiting;
-            for &stored in &added[self.met..] {
-                let near = (remaining.distances.squared(waiting.row, stored)?, stored);
-                judged.meet(remaining.labels, Voters::one(&near));
-            }
-            if judged.is_misclassified() {
-                added.push(waiting.row);
-            } else {
-                self.waiting.push(waiting);
-            }
+impl Pass<'_> {
+    /// Appends to `added` each of `rows` that the store misclassifies when the row's turn comes.
+    /// The rows have been compared with everything in `added` so far.
+    ///
+    /// Each part of the rows is compared with what the earlier parts added, and is then visited in
+    /// the same way. So a row takes part in a logarithmic number of searches.
+    fn visit(&self, rows: &[Unstored], added: &mut Vec<usize>) -> Result<()> {
+        let Some(first) = rows.iter().position(Unstored::is_misclassified) else {
+            return Ok(());
+        };
+        let (start, later) = (added.len(), &rows[first + 1..]);
+        added.push(rows[first].row);
+        for part in later.chunks(later.len().div_ceil(PARTS).max(1)) {
+            // A copy, because the next pass compares these rows again and each may vote only once.
+            let mut part = part.to_vec();
+            self.compare(&mut part, &added[start..])?;
+            self.visit(&part, added)?;
         }
         Ok(())
+    }
+
+    /// Gives the ascending `rows` the votes of some newly `stored` rows.
+    fn compare(&self, rows: &mut [Unstored], stored: &[usize]) -> Result<()> {
+        let (distances, labels) = (&self.remaining.distances, self.remaining.labels);
+        if stored.len() <= 2 || rows.len().saturating_mul(stored.len()) <= MAX_PAIRS {
+            for unstored in rows {
+                for &other in stored {
+                    let near = (distances.squared(unstored.row, other)?, other);
+                    unstored.count(labels, Voters::one(&near));
+                }
+            }
+            return Ok(());
+        }
+        let mut stored = stored.to_vec();
+        stored.sort();
+        let poll = Poll {
+            report: self.report,
+            ..self.remaining.poll(&stored, 1)
+        };
+        store::count_nearest(rows, poll, labels)
     }
 }

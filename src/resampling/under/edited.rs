@@ -1,16 +1,15 @@
 //! Edited nearest neighbours: once, repeated, and AllKNN.
 
-use super::remaining::{self, Remaining};
+use super::cleaner::cleaner;
+use super::remaining::Remaining;
 use super::vote::Ballot;
+use super::witnesses::Witnesses;
 use super::{Clean, Vote};
-use crate::base::memory;
 use crate::neighbors::Search;
-use crate::resampling::input::{Input, Sampler};
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
+use crate::resampling::builder::setter;
 use crate::{Label, Result};
 
-/// How often [`EditedNeighbors`] puts rows to the vote.
+/// How many times [`EditedNeighbors`] votes on each row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Editing {
@@ -30,8 +29,8 @@ pub enum Editing {
 
 /// Removes the rows that their nearest neighbours vote against (Wilson, 1972).
 ///
-/// All rows are judged before any is removed. The default is Wilson's majority vote of 3, where
-/// imbalanced-learn's `EditedNearestNeighbours` asks for [unanimity](Vote::Unanimous). The seed is
+/// All votes are taken before any is removed. The default is Wilson's majority vote of 3, where
+/// imbalanced-learn's `EditedNearestNeighbours` requires [unanimity](Vote::Unanimous). The seed is
 /// not used. [`Chain`](crate::resampling::Chain) has the recipe for imbalanced-learn's `SMOTEENN`.
 ///
 /// ```
@@ -48,8 +47,8 @@ pub enum Editing {
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, `y` has one class, a pass starts with no more
-/// rows than `neighbors`, or a class would lose every row.
+/// Resampling returns an error if the search does not allow a value, `y` has one class, a pass
+/// starts with no more rows than `neighbors`, or a class would lose every row.
 #[doc(alias(
     "ENN",
     "EditedNearestNeighbours",
@@ -66,7 +65,7 @@ pub struct EditedNeighbors<L: Label> {
 }
 
 impl<L: Label> EditedNeighbors<L> {
-    /// One majority vote of 3 neighbours, on the [common classes](Clean::Common).
+    /// One majority vote of 3 neighbours, on the [majority classes](Clean::Common).
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -77,7 +76,8 @@ impl<L: Label> EditedNeighbors<L> {
         }
     }
 
-    /// Sets how many neighbours vote, at most 10,000. Rows that tie with the last vote too.
+    /// Sets how many neighbours vote, at most 10,000. Rows tied at the last distance share the
+    /// remaining votes.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -91,80 +91,43 @@ impl<L: Label> EditedNeighbors<L> {
         self
     }
 
-    /// Sets how often rows are put to the vote.
+    /// Sets how many times each row is voted on.
     #[must_use]
     pub fn editing(mut self, editing: Editing) -> Self {
         self.editing = editing;
         self
     }
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
+    setter!(clean);
+    setter!(search);
 
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        edit(remaining, self.neighbors, self.vote, self.editing)
     }
 }
 
-impl<L: Label> Default for EditedNeighbors<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+cleaner!(EditedNeighbors);
 
-impl<L: Label> Sampler<L> for EditedNeighbors<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &|remaining| {
-            edit(remaining, self.neighbors, self.vote, self.editing)
-        })
-    }
-
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(EditedNeighbors);
-
-pub(super) const OUTVOTED: &str =
-    "its neighbours vote out every row, so protect the class with `clean` or use a milder vote";
+pub(super) const OUTVOTED: &str = "every row of it is outvoted by its neighbours, so protect the class with `clean` or use `Vote::Majority`";
 
 fn edit(remaining: &mut Remaining<'_>, k: usize, vote: Vote, editing: Editing) -> Result<()> {
-    const WHAT: &str = "the neighbour lists";
     remaining.check_voters(k)?;
-    let repeats = editing == Editing::Repeated;
-    let width = if repeats { k } else { 0 };
-    let cells = memory::area(WHAT, remaining.labels.nrows(), width)?;
-    let mut witnesses = memory::filled(WHAT, cells, 0)?;
-
-    let mut ballot = Ballot::new(remaining, vote, editing == Editing::AllKnn);
-    // Rows with more voters than there is room for, which are put to every vote.
-    let mut crowded = remaining.flags();
+    let mut ballot = Ballot::new(remaining, vote, k, editing == Editing::AllKnn);
     let mut queries = remaining.kept_where(|row| remaining.is_cleaned(row));
+    if editing != Editing::Repeated {
+        let removed = remaining.voted_out(queries, &mut ballot, &mut |_, _| {})?;
+        return remaining.remove(|row| removed[row], OUTVOTED);
+    }
+    let mut witnesses = Witnesses::new(remaining.labels.nrows(), k)?;
     while !queries.is_empty() {
-        let removed = remaining.voted_out(queries, k, &mut ballot, &mut |row, proof| {
-            crowded[row] = proof.is_none();
-            if let Some(proof) = proof {
-                witnesses[row * width..][..width].copy_from_slice(&proof[..width]);
-            }
-        })?;
-        remaining.remove(|row| removed[row], OUTVOTED)?;
-        if !repeats || !removed.contains(&true) {
+        let record = &mut |rows: &[usize], found: &[usize]| witnesses.record(rows, found);
+        let removed = remaining.voted_out(queries, &mut ballot, record)?;
+        if !removed.contains(&true) {
             break;
         }
-        // Only a row that lost one of its voters can get another verdict.
-        queries = remaining.kept_where(|row| {
-            let voters = &witnesses[row * width..][..width];
-            remaining.is_cleaned(row) && (crowded[row] || voters.iter().any(|&v| removed[v]))
-        });
+        remaining.remove(|row| removed[row], OUTVOTED)?;
+        queries = remaining
+            .kept_where(|row| remaining.is_cleaned(row) && witnesses.may_change(row, &removed));
     }
     Ok(())
 }

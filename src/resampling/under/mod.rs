@@ -1,6 +1,7 @@
 //! Samplers that choose which rows to keep by their distances to other rows.
 
 mod clean;
+mod cleaner;
 mod condensed;
 mod edited;
 mod near_miss;
@@ -12,6 +13,7 @@ mod sift;
 mod store;
 mod tomek;
 mod vote;
+mod witnesses;
 
 pub use clean::Clean;
 pub use condensed::CondensedNeighbors;

@@ -3,22 +3,23 @@
 use crate::base::order;
 use crate::neighbors::{Search, Ties};
 use crate::resampling::Target;
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::builder::setter;
+use crate::resampling::input::{Sampler, SamplerInput};
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::resampling::resampler::resampler;
 use crate::{Error, Label, Result};
 
-/// NearMiss-1 and NearMiss-2 (Mani and Zhang, 2003): keeps the rows nearest to the rare class.
+/// NearMiss-1 and NearMiss-2 (Mani and Zhang, 2003): keeps the rows nearest to the minority class.
 ///
-/// A row's score is its mean distance to its `neighbors` nearest rare rows (NearMiss-1), or to the
-/// [farthest](Self::farthest) ones (NearMiss-2). Each class keeps its rows of lowest score, the
-/// earlier row on a tie. The rare rows are those of the smallest class, or of all that tie for
-/// smallest; a rare row is never measured against itself. The seed is not used. The third method of
-/// the paper takes no target, and is [`NearMiss3`](super::NearMiss3).
+/// Rows are ranked by their mean distance to its `neighbors` nearest minority rows (NearMiss-1), or
+/// to the [farthest](Self::farthest) ones (NearMiss-2). Each class keeps its rows with the lowest
+/// mean distance, the earlier row on a tie. The minority rows are those of the smallest class, or
+/// of all that tie for smallest; a minority row is never measured against itself. The seed is not
+/// used. The third method of the paper takes no target, and is [`NearMiss3`](super::NearMiss3).
 ///
 /// The rows kept are by design unlike the rest of their class, so expect the correction to be
-/// rough, and calibrate on untouched rows if you need probabilities.
+/// inaccurate, and calibrate on held-out rows if you need probabilities.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -37,8 +38,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, the target is not valid, or `neighbors` is 0 or
-/// more than there are rare rows.
+/// Resampling returns an error if the search does not allow a value, the target is not valid, or
+/// `neighbors` is 0 or more than there are minority rows.
 #[doc(alias("NearMiss1", "NearMiss2"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct NearMiss<L: Label> {
@@ -59,34 +60,23 @@ impl<L: Label> NearMiss<L> {
         }
     }
 
-    /// Sets how many rare rows each row is measured against, at most 10,000.
+    /// Sets how many minority rows each row is measured against, at most 10,000.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
         self
     }
 
-    /// Whether to measure against the farthest rare rows, not the nearest. This is NearMiss-2,
-    /// which favours rows that are close to the rare class as a whole.
+    /// Sets whether to measure against the farthest minority rows, not the nearest. This is
+    /// NearMiss-2, which favours rows that are close to the minority class as a whole.
     #[must_use]
     pub fn farthest(mut self, farthest: bool) -> Self {
         self.farthest = farthest;
         self
     }
 
-    /// Sets the class sizes to reach.
-    #[must_use]
-    pub fn target(mut self, target: Target<L>) -> Self {
-        self.target = target;
-        self
-    }
-
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
-    }
+    setter!(target);
+    setter!(search);
 }
 
 impl<L: Label> Default for NearMiss<L> {
@@ -96,7 +86,7 @@ impl<L: Label> Default for NearMiss<L> {
 }
 
 impl<L: Label> Sampler<L> for NearMiss<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
+    fn plan(&self, classes: &[L], input: &SamplerInput<'_>) -> Result<Plan> {
         let k = limits::neighbors("neighbors", self.neighbors, 1, input.x.nrows())?;
         let sizes = self.target.under(classes, input.counts())?;
         plan(k, self.farthest, input, sizes)
@@ -113,8 +103,8 @@ impl<L: Label> Sampler<L> for NearMiss<L> {
 
 resampler!(NearMiss);
 
-/// `room` is how many rows each class may keep.
-fn plan(k: usize, farthest: bool, input: &Input<'_>, mut room: Vec<usize>) -> Result<Plan> {
+/// `room` has the number of rows each class may keep.
+fn plan(k: usize, farthest: bool, input: &SamplerInput<'_>, mut room: Vec<usize>) -> Result<Plan> {
     input.check()?;
     let labels = input.labels;
     let (queries, mut kept): (Vec<usize>, Vec<usize>) = (0..labels.nrows())
@@ -122,19 +112,19 @@ fn plan(k: usize, farthest: bool, input: &Input<'_>, mut room: Vec<usize>) -> Re
     if queries.is_empty() {
         return Ok(Plan::kept(labels, kept));
     }
-    let rare = rare_rows(input, &queries, k)?;
+    let minority = minority_rows(input, &queries, k)?;
     let distances = input.distances()?;
-    // Only distances are used, so the order of tied rare rows does not matter.
+    // Only distances are used, so the order of tied minority rows does not matter.
     let squared = if farthest {
-        distances.farthest(&queries, &rare, k, input.report())?
+        distances.farthest(&queries, &minority, k, input.report())?
     } else {
-        let found = distances.nearest(&queries, &rare, k, Ties::ByRow, input.report())?;
+        let found = distances.nearest(&queries, &minority, k, Ties::ByRow, input.report())?;
         found.into_parts().1
     };
     let lists = squared.rows().into_iter();
-    let scores = lists.map(|list| list.iter().map(|d| d.sqrt()).sum());
+    let sums = lists.map(|list| list.iter().map(|d| d.sqrt()).sum());
     // Floats that are not negative sort as their bits do.
-    let mut ranked: Vec<_> = scores.map(f64::to_bits).zip(queries).collect();
+    let mut ranked: Vec<_> = sums.map(f64::to_bits).zip(queries).collect();
     order::sort_keys(&mut ranked);
     for (_, row) in ranked {
         let room = &mut room[labels.class_of(row)];
@@ -147,20 +137,20 @@ fn plan(k: usize, farthest: bool, input: &Input<'_>, mut room: Vec<usize>) -> Re
     Ok(Plan::kept(labels, kept))
 }
 
-/// The rare rows, checked to hold `k` others for every one of `queries`.
-fn rare_rows(input: &Input<'_>, queries: &[usize], k: usize) -> Result<Vec<usize>> {
+/// The minority rows, checked to hold `k` others for every one of `queries`.
+fn minority_rows(input: &SamplerInput<'_>, queries: &[usize], k: usize) -> Result<Vec<usize>> {
     let labels = input.labels;
     let size = labels.counts.iter().copied().fold(usize::MAX, usize::min);
-    let is_rare = |row: &usize| labels.counts[labels.class_of(*row)] == size;
-    let rare: Vec<usize> = (0..labels.nrows()).filter(is_rare).collect();
-    if k > rare.len() - usize::from(queries.iter().any(is_rare)) {
+    let is_minority = |row: &usize| labels.counts[labels.class_of(*row)] == size;
+    let minority: Vec<usize> = (0..labels.nrows()).filter(is_minority).collect();
+    if k > minority.len() - usize::from(queries.iter().any(is_minority)) {
         return Err(Error::ClassTooSmall {
-            class: input.name(labels.class_of(rare[0])),
+            class: input.name(labels.class_of(minority[0])),
             size,
             argument: "neighbors",
             value: k,
             remedy: "rows are measured against the smallest class, so use fewer neighbours",
         });
     }
-    Ok(rare)
+    Ok(minority)
 }

@@ -1,19 +1,18 @@
 //! NearMiss-3.
 
 use super::Clean;
-use super::remaining::{self, Remaining};
+use super::cleaner::cleaner;
+use super::remaining::Remaining;
 use crate::neighbors::{Search, Ties};
-use crate::resampling::input::{Input, Sampler};
+use crate::resampling::builder::setter;
 use crate::resampling::limits;
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
 use crate::{Error, Label, Result};
 
-/// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each rare row.
+/// NearMiss-3 (Mani and Zhang, 2003): keeps the rows that surround each minority row.
 ///
-/// Each protected row keeps its `neighbors` nearest rows of every cleaned class, and the rest go.
-/// Rare rows share neighbours, so the sizes follow from the data and there is no target, unlike in
-/// [`NearMiss`](super::NearMiss). The seed is not used.
+/// Each protected row keeps its `neighbors` nearest rows of every cleaned class, and the rest are
+/// removed. Protected rows share neighbours, so the sizes follow from the data and there is no
+/// target, unlike in [`NearMiss`](super::NearMiss). The seed is not used.
 ///
 /// imbalanced-learn's `NearMiss(version=3, n_neighbors_ver3=k)` adds a second stage, which thins
 /// these rows toward a target and may fall short of it. To reach a size, chain an undersampler.
@@ -31,8 +30,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, no class is protected (as by default when all
-/// are of one size), or `neighbors` is 0 or more than a cleaned class has.
+/// Resampling returns an error if the search does not allow a value, no class is protected (as by
+/// default when all are of one size), or `neighbors` is 0 or more than a cleaned class has.
 #[derive(Debug, Clone, PartialEq)]
 pub struct NearMiss3<L: Label> {
     neighbors: usize,
@@ -41,7 +40,7 @@ pub struct NearMiss3<L: Label> {
 }
 
 impl<L: Label> NearMiss3<L> {
-    /// Keeps 3 rows of each [common class](Clean::Common) around every other row.
+    /// Keeps 3 rows of each [majority class](Clean::Common) around every other row.
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -58,48 +57,22 @@ impl<L: Label> NearMiss3<L> {
         self
     }
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
+    setter!(clean);
+    setter!(search);
 
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        keep_nearest(remaining, self.neighbors)
     }
 }
 
-impl<L: Label> Default for NearMiss3<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+cleaner!(NearMiss3);
 
-impl<L: Label> Sampler<L> for NearMiss3<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &|remaining| {
-            surround(remaining, self.neighbors)
-        })
-    }
-
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(NearMiss3);
-
-fn surround(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
+fn keep_nearest(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
     limits::neighbors("neighbors", k, 1, remaining.kept.len())?;
     let labels = remaining.labels;
     let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
     if protected.is_empty() {
-        let expected = "a choice that protects a class to keep rows around, such as `Except`";
+        let expected = "a choice that protects at least one class, such as `Except`";
         return Err(Error::parameter(
             "clean",
             format_args!("every class"),

@@ -1,26 +1,26 @@
 //! The neighbourhood cleaning rule.
 
+use super::cleaner::cleaner;
 use super::edited::OUTVOTED;
-use super::remaining::{self, Remaining};
+use super::remaining::Remaining;
 use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::base::input;
 use crate::neighbors::Search;
-use crate::resampling::input::{Input, Sampler};
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
+use crate::resampling::builder::setter;
 use crate::{Label, Result};
 
-/// The neighbourhood cleaning rule (Laurikkala, 2001): edited neighbours, which also clears the
-/// ground around the rare rows.
+/// The neighbourhood cleaning rule (Laurikkala, 2001): edited nearest neighbours that also removes
+/// the majority rows around misclassified minority rows.
 ///
-/// Every row is put to a [majority vote](Vote::Majority) of its neighbours in the whole input. A
-/// row of a cleaned class that loses is removed. A protected row that loses stays, and its
-/// neighbours of the cleaned classes are removed instead. With no class protected it is the same
-/// as [`EditedNeighbors`](super::EditedNeighbors). The seed is not used.
+/// Each row's neighbours in the whole input take a [majority vote](Vote::Majority) on it. A row of
+/// a cleaned class that loses is removed. A protected row that loses stays, and its neighbours of
+/// the cleaned classes are removed instead. With no class protected it is the same as
+/// [`EditedNeighbors`](super::EditedNeighbors). The seed is not used.
 ///
-/// Every row that ties with the k-th votes, but a protected row removes only rows that are among
-/// its k nearest however the tie is broken. So one rare row cannot remove a mass of copies.
+/// Rows tied at the k-th distance share the remaining votes, but a protected row removes only rows
+/// that are among its k nearest however the tie is broken. So one minority row cannot remove a
+/// large group of duplicate rows.
 ///
 /// imbalanced-learn's `NeighbourhoodCleaningRule` lets a protected row vote for itself, and so
 /// removes fewer rows.
@@ -29,7 +29,7 @@ use crate::{Label, Result};
 /// use counterweight::ndarray::array;
 /// use counterweight::resampling::{NeighborhoodCleaning, Resample};
 ///
-/// // The fraud at 2.4 is outvoted, so the three rows around it go.
+/// // The fraud at 2.4 is outvoted, so the three rows around it are removed.
 /// let x = array![[0.0], [1.0], [2.0], [3.0], [4.0], [5.0], [2.4], [20.0], [21.0], [22.0]];
 /// let y = ["ok", "ok", "ok", "ok", "ok", "ok", "fraud", "fraud", "fraud", "fraud"];
 /// let out = NeighborhoodCleaning::new().resample(&x, &y, 0)?;
@@ -39,8 +39,9 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, `x` has no more rows than `neighbors`, `y` has
-/// one class, `min_size_ratio` is negative or not finite, or a class would lose every row.
+/// Resampling returns an error if the search does not allow a value, `x` has no more rows than
+/// `neighbors`, `y` has one class, `min_size_ratio` is negative or not finite, or a class would
+/// lose every row.
 #[doc(alias("NCR", "NeighbourhoodCleaningRule"))]
 #[derive(Debug, Clone, PartialEq)]
 pub struct NeighborhoodCleaning<L: Label> {
@@ -51,7 +52,7 @@ pub struct NeighborhoodCleaning<L: Label> {
 }
 
 impl<L: Label> NeighborhoodCleaning<L> {
-    /// Votes of 3 neighbours, with all but the [common classes](Clean::Common) protected.
+    /// Votes of 3 neighbours, with all but the [majority classes](Clean::Common) protected.
     pub fn new() -> Self {
         Self {
             neighbors: 3,
@@ -61,7 +62,8 @@ impl<L: Label> NeighborhoodCleaning<L> {
         }
     }
 
-    /// Sets how many neighbours vote, at most 10,000. Rows that tie with the last vote too.
+    /// Sets how many neighbours vote, at most 10,000. Rows tied at the last distance share the
+    /// remaining votes.
     #[must_use]
     pub fn neighbors(mut self, neighbors: usize) -> Self {
         self.neighbors = neighbors;
@@ -76,50 +78,24 @@ impl<L: Label> NeighborhoodCleaning<L> {
         self
     }
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
+    setter!(clean);
+    setter!(search);
 
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        apply_rule(remaining, self.neighbors, self.min_size_ratio)
     }
 }
 
-impl<L: Label> Default for NeighborhoodCleaning<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
+cleaner!(NeighborhoodCleaning);
 
-impl<L: Label> Sampler<L> for NeighborhoodCleaning<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &|remaining| {
-            apply(remaining, self.neighbors, self.min_size_ratio)
-        })
-    }
-
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(NeighborhoodCleaning);
-
-fn apply(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
+fn apply_rule(remaining: &mut Remaining<'_>, k: usize, ratio: f64) -> Result<()> {
     input::non_negative("min_size_ratio", ratio)?;
     let labels = remaining.labels;
     let size = |row| labels.counts[labels.class_of(row)] as f64;
-    let mut ballot = Ballot::new(remaining, Vote::Majority, false);
+    let mut ballot = Ballot::new(remaining, Vote::Majority, k, false);
 
     let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
-    let mut marked = remaining.voted_out(cleaned, k, &mut ballot, &mut |_, _| {})?;
+    let mut marked = remaining.voted_out(cleaned, &mut ballot, &mut |_, _| {})?;
     let protected = remaining.kept_where(|row| !remaining.is_cleaned(row));
     let poll = remaining.poll(&remaining.kept, k);
     poll.run(&protected, &mut |rows, voters| {

@@ -1,12 +1,11 @@
 //! One-sided selection.
 
-use super::remaining::{self, Remaining};
+use super::cleaner::cleaner;
+use super::remaining::Remaining;
 use super::store::{self, initial_store};
 use super::{Clean, tomek};
 use crate::neighbors::Search;
-use crate::resampling::input::{Input, Sampler};
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
+use crate::resampling::builder::setter;
 use crate::{Label, Result};
 
 /// One-sided selection (Kubat and Matwin, 1997): drops redundant rows, then those in Tomek links.
@@ -33,8 +32,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, `y` has one class, `initial_rows` is 0 or more
-/// than a cleaned class has, or a class would lose every row.
+/// Resampling returns an error if the search does not allow a value, `y` has one class,
+/// `initial_rows` is 0 or more than a cleaned class has, or a class would lose every row.
 #[doc(alias = "OSS")]
 #[derive(Debug, Clone, PartialEq)]
 pub struct OneSidedSelection<L: Label> {
@@ -44,7 +43,7 @@ pub struct OneSidedSelection<L: Label> {
 }
 
 impl<L: Label> OneSidedSelection<L> {
-    /// Selects from the [common classes](Clean::Common), each from one random row.
+    /// Selects from the [majority classes](Clean::Common), each from one random row.
     pub fn new() -> Self {
         Self {
             initial_rows: 1,
@@ -53,53 +52,21 @@ impl<L: Label> OneSidedSelection<L> {
         }
     }
 
-    /// Sets how many random rows of each cleaned class the store starts with.
-    #[must_use]
-    pub fn initial_rows(mut self, initial_rows: usize) -> Self {
-        self.initial_rows = initial_rows;
-        self
-    }
+    setter!(initial_rows);
+    setter!(clean);
+    setter!(search);
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
-
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        select(remaining, self.initial_rows)
     }
 }
 
-impl<L: Label> Default for OneSidedSelection<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<L: Label> Sampler<L> for OneSidedSelection<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &|remaining| {
-            select(remaining, self.initial_rows)
-        })
-    }
-
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(OneSidedSelection);
+cleaner!(OneSidedSelection);
 
 fn select(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
     let mut stored = initial_store(remaining, initial_rows)?;
-    for waiting in store::outside(remaining, &stored)? {
-        stored[waiting.row] = waiting.is_misclassified();
+    for unstored in store::outside(remaining, &stored)? {
+        stored[unstored.row] = unstored.is_misclassified();
     }
     remaining.kept.retain(|&row| stored[row]);
     tomek::remove_links(remaining)

@@ -1,16 +1,16 @@
 //! The rows that a cleaner has not yet removed, and the searches among them.
 
 use crate::neighbors::{Distances, Poll};
-use crate::resampling::input::Input;
-use crate::resampling::labels::Labels;
+use crate::resampling::input::SamplerInput;
+use crate::resampling::labels::GroupedLabels;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
 use crate::{Error, Result};
 
 /// One run of a cleaner. Every list of rows here is ascending.
 pub(super) struct Remaining<'a> {
-    pub(super) input: &'a Input<'a>,
-    pub(super) labels: &'a Labels,
+    pub(super) input: &'a SamplerInput<'a>,
+    pub(super) labels: &'a GroupedLabels,
     pub(super) distances: Distances<'a>,
     /// For each class, whether it may lose rows.
     pub(super) cleaned: Vec<bool>,
@@ -18,25 +18,25 @@ pub(super) struct Remaining<'a> {
     pub(super) kept: Vec<usize>,
 }
 
-/// Runs `cleaner` on all rows, and keeps those that it leaves.
-pub(super) fn after(
-    input: &Input<'_>,
-    cleaned: Vec<bool>,
-    cleaner: &dyn Fn(&mut Remaining<'_>) -> Result<()>,
-) -> Result<Plan> {
-    input.check()?;
-    let mut remaining = Remaining {
-        input,
-        labels: input.labels,
-        distances: input.distances()?,
-        cleaned,
-        kept: (0..input.x.nrows()).collect(),
-    };
-    cleaner(&mut remaining)?;
-    Ok(Plan::kept(input.labels, remaining.kept))
-}
-
 impl Remaining<'_> {
+    /// Runs `cleaner` on all rows, and plans to keep the rows that remain.
+    pub(super) fn plan(
+        input: &SamplerInput<'_>,
+        cleaned: Vec<bool>,
+        cleaner: &dyn Fn(&mut Remaining<'_>) -> Result<()>,
+    ) -> Result<Plan> {
+        input.check()?;
+        let mut remaining = Remaining {
+            input,
+            labels: input.labels,
+            distances: input.distances()?,
+            cleaned,
+            kept: (0..input.x.nrows()).collect(),
+        };
+        cleaner(&mut remaining)?;
+        Ok(Plan::kept(input.labels, remaining.kept))
+    }
+
     pub(super) fn is_cleaned(&self, row: usize) -> bool {
         self.cleaned[self.labels.class_of(row)]
     }
@@ -75,7 +75,8 @@ impl Remaining<'_> {
         self.input.poll(&self.distances, candidates, k)
     }
 
-    /// Removes the `marked` rows, but for protected ones. `remedy` is for a class left empty.
+    /// Removes the `marked` rows, except protected ones. `remedy` goes into the error if a class
+    /// loses all its rows.
     pub(super) fn remove(
         &mut self,
         marked: impl Fn(usize) -> bool,

@@ -1,8 +1,9 @@
-//! A search that drops each query as soon as its verdict is known.
+//! Sifting: a neighbour search that drops each query as soon as its verdict is known.
 //!
-//! Most rows of a large class are plainly safe: a small sample of their own class already gives
-//! them friendly neighbours, and the rest of it can only give them more. So the class is searched
-//! in samples that double in size, each only by the rows still in doubt.
+//! A query's *friends* are the rows of its own class, and its *enemies* are the other rows. Most
+//! majority rows are safe: among all enemies and a small sample of friends their neighbours are
+//! friends already, and more friends can only confirm that. So the friends are searched in ever
+//! larger samples, each only by the queries that are still undecided.
 
 use super::remaining::Remaining;
 use crate::Result;
@@ -11,44 +12,39 @@ use crate::neighbors::{Near, Ties};
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
-/// Sifting pays only while the other classes are at most one row in this many.
-const RIVAL_SHARE: usize = 8;
-/// It costs a query about what brute force does among this many rows for each rival.
-const ROWS_PER_RIVAL: usize = 4;
+/// The first sample has at least this many friends for each enemy.
+const FRIENDS_PER_ENEMY: usize = 2;
+/// Each round multiplies the friends searched so far by this. With so few rounds, sifting costs
+/// about as much as one search where a tree suits the rows, and far less where it does not.
+const GROWTH: usize = 4;
+/// Sifting pays only while at most one row in this many is an enemy.
+const ROWS_PER_ENEMY: usize = 8;
 
 impl Remaining<'_> {
-    /// Whether sifting that many `queries` beats one search among all kept rows. It does not where
-    /// a tree answers a query for less.
-    pub(super) fn sifting_pays(&self, queries: usize, rivals: usize, k: usize) -> Result<bool> {
-        if rivals > self.kept.len() / RIVAL_SHARE {
-            return Ok(false);
-        }
-        let size = ROWS_PER_RIVAL * rivals;
-        if queries <= self.kept.len() / 2 || size <= k.max(SMALLEST_SAMPLE) {
-            return Ok(true);
-        }
-        let sample = self.kept.iter().step_by(self.kept.len() / size);
-        let sample: Vec<usize> = sample.copied().collect();
-        Ok(!self.distances.suits_tree(&sample, k)?)
+    /// Whether sifting with this many `enemies` is faster than one search among all kept rows.
+    pub(super) fn sifting_pays(&self, enemies: usize) -> bool {
+        enemies <= self.kept.len() / ROWS_PER_ENEMY
     }
 
-    /// Finds the `k` nearest rows to each of `queries` among `rivals` and `friends`, for as long as
-    /// `in_doubt` holds of its list. The two are disjoint, and together have more than `k` rows.
+    /// Finds the `k` nearest rows to each of `queries` among `enemies` and `friends`, for as long as
+    /// the query `is_undecided`. The two lists are disjoint, and together have more than `k` rows.
     ///
-    /// `in_doubt` is called on each list so far, nearest first. Every list covers all rivals, so a
-    /// row that it clears must be one that more friends could not bring back into doubt. The rows
-    /// still in doubt on their complete lists are returned, with those lists.
+    /// `is_undecided` is given a query and its nearest rows so far, nearest first. Every round
+    /// covers all enemies, so it may return false only if more friends cannot change the verdict.
+    /// Returns the queries that are still undecided after the last round, and their nearest rows.
     pub(super) fn sift(
         &self,
         mut queries: Vec<usize>,
-        (rivals, friends): (&[usize], &[usize]),
+        (enemies, friends): (&[usize], &[usize]),
         k: usize,
-        mut in_doubt: impl FnMut(usize, &[Near]) -> bool,
+        mut is_undecided: impl FnMut(usize, &[Near]) -> bool,
     ) -> Result<(Vec<usize>, Vec<Near>)> {
-        let least = rivals.len().max(k + 1).max(SMALLEST_SAMPLE);
+        let least = (FRIENDS_PER_ENEMY * enemies.len())
+            .max(k + 1)
+            .max(SMALLEST_SAMPLE);
         let mut stride = 1 << (friends.len() / least).max(1).ilog2();
         let mut sample: Vec<usize> = friends.iter().copied().step_by(stride).collect();
-        sample.extend(rivals);
+        sample.extend(enemies);
         // A stable sort merges the two ascending runs.
         sample.sort();
 
@@ -70,7 +66,7 @@ impl Remaining<'_> {
                     let is_old = old.first().is_some_and(|old| old.0 <= new[0].0);
                     merged.extend(if is_old { &mut old } else { &mut new }.split_off_first());
                 }
-                let stays = in_doubt(query, &merged);
+                let stays = is_undecided(query, &merged);
                 if stays {
                     next.extend(&merged);
                 }
@@ -80,9 +76,12 @@ impl Remaining<'_> {
             if stride == 1 {
                 break;
             }
-            let midpoints = friends.iter().skip(stride / 2).step_by(stride);
-            sample = midpoints.copied().collect();
-            stride /= 2;
+            let finer = (stride / GROWTH).max(1);
+            let unseen = (0..friends.len())
+                .step_by(finer)
+                .filter(|at| at % stride != 0);
+            sample = unseen.map(|at| friends[at]).collect();
+            stride = finer;
         }
         Ok((queries, lists))
     }

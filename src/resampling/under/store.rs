@@ -3,7 +3,7 @@
 use super::remaining::Remaining;
 use crate::base::input;
 use crate::neighbors::{Poll, Voters};
-use crate::resampling::labels::Labels;
+use crate::resampling::labels::GroupedLabels;
 use crate::{Error, Result};
 
 /// For each row, whether it is protected or among `size` drawn from its class.
@@ -29,61 +29,66 @@ pub(super) fn initial_store(remaining: &Remaining<'_>, size: usize) -> Result<Ve
     Ok(stored)
 }
 
-/// A row outside the store, with the votes of the nearest stored rows that it has met.
+/// A row outside the store, with the votes of the nearest stored rows seen so far. Friends are of
+/// its class, and enemies of another.
 #[derive(Clone, Copy)]
-pub(super) struct Waiting {
+pub(super) struct Unstored {
     pub(super) row: usize,
     squared: f64,
     friends: usize,
-    rivals: usize,
+    enemies: usize,
 }
 
-impl Waiting {
-    /// Counts stored rows that it has not met before.
-    pub(super) fn meet(&mut self, labels: &Labels, stored: Voters<'_>) {
+impl Unstored {
+    /// Counts stored rows that this row has not been compared with before.
+    pub(super) fn count(&mut self, labels: &GroupedLabels, stored: Voters<'_>) {
         if stored.squared < self.squared {
-            (self.squared, self.friends, self.rivals) = (stored.squared, 0, 0);
+            (self.squared, self.friends, self.enemies) = (stored.squared, 0, 0);
         }
         if stored.squared == self.squared {
             match labels.codes[stored.rows[0]] == labels.codes[self.row] {
                 true => self.friends += stored.votes,
-                false => self.rivals += stored.votes,
+                false => self.enemies += stored.votes,
             }
         }
     }
 
     pub(super) fn is_misclassified(&self) -> bool {
-        self.rivals >= self.friends
+        self.enemies >= self.friends
     }
 }
 
-/// The kept rows that are not `stored`, ascending, once they have met those that are.
-pub(super) fn outside(remaining: &Remaining<'_>, stored: &[bool]) -> Result<Vec<Waiting>> {
-    let alone = |row| Waiting {
+/// The kept rows that are not `stored`, ascending, each with the votes of its nearest stored rows.
+pub(super) fn outside(remaining: &Remaining<'_>, stored: &[bool]) -> Result<Vec<Unstored>> {
+    let alone = |row| Unstored {
         row,
         squared: f64::INFINITY,
         friends: 0,
-        rivals: 0,
+        enemies: 0,
     };
     let rows = remaining.kept_where(|row| !stored[row]);
-    let mut waiting: Vec<Waiting> = rows.into_iter().map(alone).collect();
+    let mut unstored: Vec<Unstored> = rows.into_iter().map(alone).collect();
     let store = remaining.kept_where(|row| stored[row]);
-    meet_all(&mut waiting, remaining.poll(&store, 1), remaining.labels)?;
-    Ok(waiting)
+    count_nearest(&mut unstored, remaining.poll(&store, 1), remaining.labels)?;
+    Ok(unstored)
 }
 
-/// Has each of the ascending rows meet its nearest candidates of `poll`.
-pub(super) fn meet_all(waiting: &mut [Waiting], poll: Poll<'_>, labels: &Labels) -> Result<()> {
-    let queries: Vec<usize> = waiting.iter().map(|waiting| waiting.row).collect();
+/// Gives each of the ascending rows the votes of its nearest candidates in `poll`.
+pub(super) fn count_nearest(
+    unstored: &mut [Unstored],
+    poll: Poll<'_>,
+    labels: &GroupedLabels,
+) -> Result<()> {
+    let queries: Vec<usize> = unstored.iter().map(|unstored| unstored.row).collect();
     poll.run(&queries, &mut |rows, nearest| {
-        // Copies have met the same stored rows, so one tally serves them all.
+        // Duplicate rows have seen the same stored rows, so one tally serves them all.
         let place = |row: usize| queries.partition_point(|&other| other < row);
-        let mut first = waiting[place(rows[0])];
+        let mut first = unstored[place(rows[0])];
         nearest
             .iter()
-            .for_each(|&stored| first.meet(labels, stored));
+            .for_each(|&stored| first.count(labels, stored));
         for &row in rows {
-            waiting[place(row)] = Waiting { row, ..first };
+            unstored[place(row)] = Unstored { row, ..first };
         }
     })
 }

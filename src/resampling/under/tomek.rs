@@ -1,22 +1,22 @@
 //! Tomek links.
 
-use super::remaining::{self, Remaining};
+use super::cleaner::cleaner;
+use super::remaining::Remaining;
 use super::vote::Ballot;
 use super::{Clean, Vote};
 use crate::neighbors::{Near, Search, Voters, is_tied};
-use crate::resampling::input::{Input, Sampler};
-use crate::resampling::plan::Plan;
-use crate::resampling::resampler::resampler;
+use crate::resampling::builder::setter;
 use crate::{Label, Result};
 
 /// Removes the rows in Tomek links: pairs of different classes that are each other's nearest row.
 ///
-/// Such a pair is noise or sits on the boundary (Tomek, 1976). By default only its row of the
-/// larger class goes; with [`Clean::All`] both do. The seed is not used.
+/// Such a pair is noise or sits on the boundary (Tomek, 1976). By default only its majority row is
+/// removed; with [`Clean::All`] both rows are. The seed is not used.
 ///
-/// Where several rows are equally near, all are a row's nearest, and it is in a link only if they
-/// [outvote](Vote::Majority) it. So two identical rows with different labels form a link, which
-/// imbalanced-learn can miss, and a few rare copies among a mass of common ones form none.
+/// Where several rows are equally near, all count as a row's nearest, and the row is in a link only
+/// if they [outvote](Vote::Majority) it. So two identical rows with different labels form a link,
+/// which imbalanced-learn can miss, and a few minority rows among many identical majority rows form
+/// no link.
 ///
 /// Every link has an end outside the largest class, so only those rows and their partners are
 /// searched for: the rarer the other classes, the faster it runs.
@@ -33,8 +33,8 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling fails if the search refuses a value, `y` has one class, or a class would lose every
-/// row.
+/// Resampling returns an error if the search does not allow a value, `y` has one class, or a class
+/// would lose every row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct TomekLinks<L: Label> {
     clean: Clean<L>,
@@ -42,7 +42,7 @@ pub struct TomekLinks<L: Label> {
 }
 
 impl<L: Label> TomekLinks<L> {
-    /// Cleans the [common classes](Clean::Common).
+    /// Cleans the [majority classes](Clean::Common).
     pub fn new() -> Self {
         Self {
             clean: Clean::default(),
@@ -50,50 +50,26 @@ impl<L: Label> TomekLinks<L> {
         }
     }
 
-    /// Sets the classes that may lose rows.
-    #[must_use]
-    pub fn clean(mut self, clean: Clean<L>) -> Self {
-        self.clean = clean;
-        self
-    }
+    setter!(clean);
+    setter!(search);
 
-    /// Sets how distance is measured.
-    #[must_use]
-    pub fn search(mut self, search: Search) -> Self {
-        self.search = search;
-        self
+    fn remove_rows(&self, remaining: &mut Remaining<'_>) -> Result<()> {
+        remove_links(remaining)
     }
 }
 
-impl<L: Label> Default for TomekLinks<L> {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl<L: Label> Sampler<L> for TomekLinks<L> {
-    fn plan(&self, classes: &[L], input: &Input<'_>) -> Result<Plan> {
-        let cleaned = self.clean.resolve(classes, input.counts())?;
-        remaining::after(input, cleaned, &remove_links)
-    }
-
-    fn stated_search(&self) -> Search {
-        self.search.clone()
-    }
-}
-
-resampler!(TomekLinks);
+cleaner!(TomekLinks);
 
 /// Removes the unprotected ends of the links among the kept rows.
 pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {
     // Either list holds an end of every link that matters.
-    let (_, rare) = remaining.largest_and_rest();
+    let (_, minority) = remaining.largest_and_rest();
     let cleaned = remaining.kept_where(|row| remaining.is_cleaned(row));
-    let ends = std::cmp::min_by_key(rare, cleaned, Vec::len);
+    let ends = std::cmp::min_by_key(minority, cleaned, Vec::len);
 
     let mut links = Links {
         remaining,
-        ballot: Ballot::new(remaining, Vote::Majority, false),
+        ballot: Ballot::new(remaining, Vote::Majority, 1, false),
         outvoted: vec![None; remaining.labels.nrows()],
         chosen: remaining.flags(),
         linked: remaining.flags(),
@@ -115,7 +91,7 @@ pub(super) fn remove_links(remaining: &mut Remaining<'_>) -> Result<()> {
     })?;
 
     let linked = links.linked;
-    let remedy = "each is in a Tomek link, so protect the class with `clean`";
+    let remedy = "every row of it is in a Tomek link, so protect the class with `clean`";
     remaining.remove(|row| linked[row], remedy)
 }
 
@@ -125,7 +101,7 @@ struct Links<'a> {
     ballot: Ballot<'a>,
     /// The squared distance to the row's nearest rows, if they outvote it.
     outvoted: Vec<Option<f64>>,
-    /// Whether it is among the nearest rows of an outvoted row of another class.
+    /// Whether the row is among the nearest rows of an outvoted row of another class.
     chosen: Vec<bool>,
     linked: Vec<bool>,
 }
@@ -153,9 +129,9 @@ impl Links<'_> {
     }
 }
 
-/// Flags a group of copies, in time that is linear however often it is met.
-fn flag(flags: &mut [bool], copies: &[usize]) {
-    if !flags[copies[0]] {
-        copies.iter().for_each(|&row| flags[row] = true);
+/// Flags a group of duplicate rows. A group that is already flagged costs constant time.
+fn flag(flags: &mut [bool], duplicates: &[usize]) {
+    if !flags[duplicates[0]] {
+        duplicates.iter().for_each(|&row| flags[row] = true);
     }
 }

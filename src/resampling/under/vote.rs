@@ -3,21 +3,25 @@
 use super::remaining::Remaining;
 use crate::Result;
 use crate::neighbors::{Near, Voters, is_tied};
+use crate::resampling::votes::VoteWeights;
 
-/// What a row needs from its neighbours in order to stay. It never votes for itself.
+/// What a row needs from its neighbours in order to stay. A row never votes for itself.
 ///
-/// The voters are its k nearest rows and every row that ties with the k-th, one vote each. So the
-/// order of the rows decides nothing.
+/// Its k nearest rows have one vote each. If more rows tie at the k-th distance than there are votes
+/// left, all of them share those votes equally, so the order of the rows decides nothing.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Vote {
-    /// The row goes only if another class has strictly more votes than its own. A tie keeps it,
-    /// so the names of the classes never matter. imbalanced-learn's `kind_sel="mode"` gives a tie
-    /// to the class that sorts first.
+    /// The row is removed only if another class has strictly more votes than its own. A tied vote
+    /// keeps it, so the names of the classes never matter. imbalanced-learn's `kind_sel="mode"`
+    /// gives a tied vote to the class that sorts first.
     #[default]
     Majority,
-    /// The row goes if any neighbour is of another class. This removes far more, and is
+    /// The row is removed if any neighbour is of another class. This removes far more rows, and is
     /// imbalanced-learn's `kind_sel="all"`.
+    ///
+    /// Where tied rows share votes, the other classes need half a vote in all. So a few minority
+    /// rows among thousands of identical majority rows do not remove them.
     Unanimous,
 }
 
@@ -25,17 +29,20 @@ pub enum Vote {
 pub(super) struct Ballot<'a> {
     codes: &'a [u32],
     vote: Vote,
+    /// The number of votes on each row.
+    k: usize,
     /// Whether the row must also survive the vote of its nearest 1, 2, … neighbours.
     every_prefix: bool,
-    /// For each class, its votes. All 0 between rows.
-    tally: Vec<usize>,
+    /// For each class, the weight of its votes. All are 0 between rows.
+    tally: Vec<u64>,
 }
 
 impl<'a> Ballot<'a> {
-    pub(super) fn new(remaining: &Remaining<'a>, vote: Vote, every_prefix: bool) -> Self {
+    pub(super) fn new(remaining: &Remaining<'a>, vote: Vote, k: usize, every_prefix: bool) -> Self {
         Self {
             codes: &remaining.labels.codes,
             vote,
+            k,
             every_prefix,
             tally: vec![0; remaining.labels.counts.len()],
         }
@@ -47,76 +54,78 @@ impl<'a> Ballot<'a> {
         row: usize,
         voters: impl Iterator<Item = Voters<'v>> + Clone,
     ) -> bool {
-        let class_of = |voters: Voters<'_>| self.codes[voters.rows[0]] as usize;
-        let (own, mut classes) = (self.codes[row] as usize, voters.clone().map(class_of));
+        let class_of = |voters: &Voters<'_>| self.codes[voters.rows[0]] as usize;
+        let own = self.codes[row] as usize;
+        let weights = VoteWeights::new(voters.clone(), self.k);
         if self.vote == Vote::Unanimous {
-            return classes.any(|class| class != own);
+            let enemies = voters.filter(|voters| class_of(voters) != own);
+            return 2 * enemies.map(|voters| weights.of(&voters)).sum::<u64>()
+                >= weights.one_vote();
         }
         let (mut most, mut rejected, mut reached) = (0, false, 0.0);
-        for voters in voters {
-            // Rows at one distance vote together.
+        for voters in voters.clone() {
+            // A prefix that ends inside a tie is an average of the prefixes on either side of the
+            // tie, so it rejects the row only if one of those does.
             rejected |= self.every_prefix && voters.squared > reached && most > self.tally[own];
             reached = voters.squared;
-            self.tally[class_of(voters)] += voters.votes;
-            most = most.max(self.tally[class_of(voters)]);
+            self.tally[class_of(&voters)] += weights.of(&voters);
+            most = most.max(self.tally[class_of(&voters)]);
         }
         rejected |= most > self.tally[own];
-        classes.for_each(|class| self.tally[class] = 0);
+        voters.for_each(|voters| self.tally[class_of(&voters)] = 0);
         rejected
     }
 
-    /// Whether `row` stays however many rows of its own class join its `k + 1` nearest so far.
+    /// Whether `row` stays however many friends join `list`, its k + 1 nearest rows so far.
     ///
-    /// A friend that joins adds a vote for the row and can only take votes from its rivals, unless
-    /// a tie hides more of those past the end of a vote.
-    fn clears(&mut self, row: usize, list: &[Near], k: usize) -> bool {
-        let fewest = if self.every_prefix { 1 } else { k };
-        !(fewest..=k).any(|k| is_tied(list, k))
-            && !self.rejects(row, list[..k].iter().map(Voters::one))
+    /// A friend that joins adds a vote for the row and can only take votes from its enemies. But a
+    /// tie at the k-th distance may hide more enemies past the end of the list.
+    fn clears(&mut self, row: usize, list: &[Near]) -> bool {
+        !is_tied(list, self.k) && !self.rejects(row, list[..self.k].iter().map(Voters::one))
     }
 }
 
 impl Remaining<'_> {
-    /// For each input row, whether it is among `queries` and its voters of `k` vote it out.
+    /// For each input row, whether it is among `queries` and its neighbours vote it out.
     ///
-    /// `witness` is given each row that stays, and the `k` rows that prove it for as long as none
-    /// of them is removed. It is given none if more have voted.
+    /// `record` is given identical rows and their [witnesses](super::witnesses): the verdict holds
+    /// for as long as no witness is removed.
     pub(super) fn voted_out(
         &self,
         mut queries: Vec<usize>,
-        k: usize,
         ballot: &mut Ballot<'_>,
-        witness: &mut dyn FnMut(usize, Option<&[usize]>),
+        record: &mut dyn FnMut(&[usize], &[usize]),
     ) -> Result<Vec<bool>> {
+        let k = ballot.k;
         self.check_voters(k)?;
         let (largest, rest) = self.largest_and_rest();
-        let (mut doubtful, mut lists, mut proof) = (Vec::new(), Vec::new(), Vec::new());
-        if self.kept.len() > k + 1 && self.sifting_pays(queries.len(), rest.len(), k)? {
-            let is_rare = |row: &usize| self.differ(*row, largest[0]);
-            let common;
-            (queries, common) = queries.into_iter().partition(is_rare);
-            (doubtful, lists) = self.sift(common, (&rest, &largest), k + 1, |row, list| {
-                let is_cleared = ballot.clears(row, list, k);
+        let (mut undecided, mut lists) = (Vec::new(), Vec::new());
+        if self.kept.len() > k + 1 && self.sifting_pays(rest.len()) {
+            let is_minority = |row: &usize| self.differ(*row, largest[0]);
+            let majority;
+            (queries, majority) = queries.into_iter().partition(is_minority);
+            let mut voters = Vec::new();
+            (undecided, lists) = self.sift(majority, (&rest, &largest), k + 1, |row, list| {
+                let is_cleared = ballot.clears(row, list);
                 if is_cleared {
-                    proof.clear();
-                    proof.extend(list[..k].iter().map(|near| near.1));
-                    witness(row, Some(&proof));
+                    voters.clear();
+                    voters.extend(list[..k].iter().map(|near| near.1));
+                    record(&[row], &voters);
                 }
                 !is_cleared
             })?;
         }
         let mut rejected = self.flags();
+        let mut firsts = Vec::new();
         let mut judge = |rows: &[usize], voters: &[Voters<'_>]| {
             let is_rejected = ballot.rejects(rows[0], voters.iter().copied());
-            proof.clear();
-            proof.extend(voters.iter().flat_map(|voters| voters.rows).take(k + 1));
-            for &row in rows {
-                rejected[row] = is_rejected;
-                witness(row, (proof.len() == k).then_some(&proof));
-            }
+            rows.iter().for_each(|&row| rejected[row] = is_rejected);
+            firsts.clear();
+            firsts.extend(voters.iter().map(|voters| voters.rows[0]));
+            record(rows, &firsts);
         };
         let poll = self.poll(&self.kept, k);
-        poll.finish(&doubtful, &lists, &mut judge)?;
+        poll.finish(&undecided, &lists, &mut judge)?;
         poll.run(&queries, &mut judge)?;
         Ok(rejected)
     }
