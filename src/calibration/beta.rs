@@ -3,19 +3,19 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{Array1, ArrayView1, AsArray};
+use ndarray::{Array1, AsArray};
 
-use super::labelled::Labelled;
-use super::limits::Limits;
-use super::logistic::{self, Feature, Fit};
-use super::sample::Sample;
+use super::labelled::BinaryLabels;
+use super::limits::ClampRange;
+use super::logistic::{self, Feature, LogisticFit};
+use super::newton::Accuracy;
+use super::sorted_scores::SortedScores;
 use super::tails::Tails;
 use super::{line, map_rows};
 use crate::base::float::{logit, sigmoid, softplus};
 use crate::base::input::Empty;
 use crate::base::probability::ProbabilityVector;
 use crate::base::table;
-use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
@@ -27,14 +27,15 @@ const METHOD: &str = "beta calibration";
 /// calibrated = 1 / (1 + exp(−(a ln p − b ln(1 − p) + c))),   a ≥ 0, b ≥ 0
 /// ```
 ///
-/// p is [clamped](super#exact-0-and-1) first, and has its
-/// [tails flattened](super#confident-mistakes) if they would distort the fit. a = b = 1 with c = 0
-/// changes nothing. The map is exact when each class's probabilities follow a beta distribution,
-/// and it never reverses the order of two rows.
+/// p is first [clamped](super#exact-0-and-1), and its [tails are
+/// flattened](super#confident-mistakes) if they would distort the fit. a = b = 1 with c = 0 is the
+/// identity. The map is exact when each class's probabilities follow a beta distribution, and it
+/// never reverses the order of two rows.
 ///
 /// It minimises log loss under the constraints, against the same smoothed targets as
-/// [`Platt`](super::Platt), and reads [weights](super#weights) alike. The smoothing is an addition
-/// to the method of Kull, Silva Filho and Flach, and keeps it finite on separable data.
+/// [`Platt`](super::Platt), and treats [weights](super#weights) in the same way. The smoothing is
+/// an addition to the method of Kull, Silva Filho and Flach, and keeps the coefficients finite on
+/// separable data.
 ///
 /// ```
 /// use counterweight::calibration::Beta;
@@ -57,7 +58,7 @@ pub struct Beta {
     a: f64,
     b: f64,
     c: f64,
-    limits: Limits,
+    limits: ClampRange,
     tails: Tails,
 }
 
@@ -74,33 +75,24 @@ impl Beta {
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self> {
-        let (actual, weights) = actual.into().read("actual")?;
-        Self::fit_views(actual, probabilities.into(), positive, weights)
+        let (labels, p) =
+            BinaryLabels::with_probabilities(actual.into(), probabilities.into(), positive)?;
+        Self::on_probabilities(&labels, &p)
     }
 
-    fn fit_views<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: ArrayView1<'_, L>,
-        probabilities: ArrayView1<'_, F>,
-        positive: &Q,
-        weights: Weights<'_>,
-    ) -> Result<Self> {
-        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Refuse)?;
-        let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
-        Self::on_probabilities(&labelled, &p)
-    }
-
-    fn on_probabilities(labelled: &Labelled<'_>, p: &ProbabilityVector<'_>) -> Result<Self> {
-        let (sample, limits) = labelled.log_odds(p)?;
-        // With a slope for each end, this fit would bend towards outliers and so hide them. A line
-        // finds the tails, which stay unless they only made up for its straightness.
-        let mut tails = line::tails(&sample, 1.0);
+    fn on_probabilities(labels: &BinaryLabels<'_>, p: &ProbabilityVector<'_>) -> Result<Self> {
+        let (sorted, limits) = labels.log_odds(p)?;
+        // With a slope for each end, this fit would bend towards outliers and hide them. So a
+        // straight line chooses the tails, and they are kept only if they also improve the beta
+        // fit.
+        let mut tails = line::tails(&sorted, 1.0);
         if tails != Tails::NONE {
-            let plain = rising_fit(&sample.condensed()).map_or(f64::INFINITY, |fit| fit.log_loss);
-            if plain <= rising_fit(&sample.condensed().map(|z| tails.flatten(z)))?.log_loss {
+            let plain = rising_fit(&sorted.condensed()).map_or(f64::INFINITY, |fit| fit.log_loss);
+            if plain <= rising_fit(&sorted.condensed().map(|z| tails.flatten(z)))?.log_loss {
                 tails = Tails::NONE;
             }
         }
-        let fit = rising_fit(&sample.map(|z| tails.flatten(z)))?;
+        let fit = rising_fit(&sorted.map(|z| tails.flatten(z)))?;
         Ok(Self {
             a: fit.slopes[0],
             b: fit.slopes[1],
@@ -132,12 +124,12 @@ impl Beta {
         }
     }
 
-    /// The slope near 0: the factor of ln p.
+    /// The slope near 0: the coefficient of ln p.
     pub fn a(&self) -> f64 {
         self.a
     }
 
-    /// The slope near 1: the factor of −ln(1 − p).
+    /// The slope near 1: the coefficient of −ln(1 − p).
     pub fn b(&self) -> f64 {
         self.b
     }
@@ -158,26 +150,26 @@ fn low_end(log_odds: f64) -> f64 {
     -softplus(-log_odds)
 }
 
-/// The best fit with no slope below 0. The loss is convex, so if the free optimum breaks a
-/// constraint, the answer is the best allowed optimum with one or both slopes held at 0.
-fn rising_fit(sample: &Sample) -> Result<Fit<2>> {
+/// The best fit with no negative slope. The loss is convex, so if the unconstrained optimum has
+/// one, the answer is the best valid optimum with one or both slopes fixed at 0.
+fn rising_fit(sorted: &SortedScores) -> Result<LogisticFit<2>> {
     let (low, high) = (
-        &Feature::new(sample, low_end)?,
-        &Feature::new(sample, softplus)?,
+        &Feature::new(sorted, low_end)?,
+        &Feature::new(sorted, softplus)?,
     );
-    let free = logistic::fit(METHOD, sample, [low, high], None)?;
+    let free = logistic::fit(METHOD, sorted, [low, high], None, Accuracy::FULL)?;
     if free.slopes.iter().all(|&slope| slope >= 0.0) {
         return Ok(free);
     }
-    let flat = logistic::fit(METHOD, sample, [], None)?;
-    let mut best = Fit {
+    let flat = logistic::fit(METHOD, sorted, [], None, Accuracy::FULL)?;
+    let mut best = LogisticFit {
         slopes: [0.0; 2],
         intercept: flat.intercept,
         loss: flat.loss,
         log_loss: flat.log_loss,
     };
     for (at, feature) in [low, high].into_iter().enumerate() {
-        let fit = logistic::fit(METHOD, sample, [feature], None)?;
+        let fit = logistic::fit(METHOD, sorted, [feature], None, Accuracy::FULL)?;
         if fit.slopes[0] > 0.0 && fit.loss < best.loss {
             (best.slopes, best.intercept) = ([0.0; 2], fit.intercept);
             (best.loss, best.log_loss) = (fit.loss, fit.log_loss);
@@ -197,7 +189,7 @@ impl fmt::Display for Beta {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Limits, Tails};
+    use super::{ClampRange, Tails};
     use crate::base::input;
     use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
@@ -205,7 +197,7 @@ mod stored {
     versioned! {
         #[versions(1..=2)]
         pub(super) struct Beta {
-            limits: Limits,
+            limits: ClampRange,
             a: Exact,
             b: Exact,
             c: Exact,

@@ -1,22 +1,22 @@
-//! How much the labelled rows can tell: what a weight is worth, and when to trust a fit.
+//! How much evidence the calibration set holds: its effective sample size, and when to trust a fit.
 
 use crate::base::float::{self, sigmoid};
 use crate::base::weights::{WeightKind, Weights};
 use crate::{Error, Result};
 
-/// The log likelihood that a fit must gain to be believed over a simpler one. It is a likelihood
-/// ratio of 20.
+/// The log likelihood that a fit must gain to be preferred to a simpler one: a likelihood ratio of
+/// 20.
 pub(super) const CONVINCING: f64 = 3.0;
 
-/// The gain at which a fitted slope is half believed, times the rare rows. By simulation, it keeps
-/// the cost with up to 10 of them at that of a slope of 1, and with 20 or more at the fitted
-/// slope's.
-const DOUBT: f64 = 50.0;
+/// A fitted slope gets half its weight when it gains this much log likelihood, divided by the
+/// number of rare rows. In simulation, decisions then cost as much as with a slope of 1 for up to
+/// 10 rare rows, and as much as with the fitted slope for 20 or more.
+const SHRINKAGE: f64 = 50.0;
 
-/// The standard errors below chance at which scores count as backwards: 3 times in 10 million for
-/// scores that say nothing.
-const PLAINLY: f64 = 5.0;
-/// Above this AUC, scores are merely useless, however many rows show it.
+/// Scores rank backwards if their AUC is this many standard errors below chance. Uninformative
+/// scores are that far below 3 times in 10 million.
+const BACKWARD_ERRORS: f64 = 5.0;
+/// Scores with a higher AUC never count as backwards, however many rows there are.
 const USELESS: f64 = 0.45;
 
 /// The weights that a calibrator reads. Sampling weights that are all equal are counts of 1.
@@ -29,9 +29,11 @@ pub(super) fn for_fit(weights: Weights<'_>) -> Weights<'_> {
     }
 }
 
-/// The count that is one row, given each class's total weight and its rows with weight.
+/// The count that stands for one row, given each class's total weight and its number of rows with
+/// weight above 0.
 ///
-/// It is 1, unless a class's weights average less. They cannot be numbers of rows then.
+/// It is 1, or the lowest mean weight of a class if that is less: such weights cannot be numbers of
+/// rows.
 pub(crate) fn one_row(classes: &[(f64, f64)]) -> f64 {
     let means = classes
         .iter()
@@ -42,8 +44,8 @@ pub(crate) fn one_row(classes: &[(f64, f64)]) -> f64 {
 /// As [`one_row`], for sampling weights, given each row's class and weight.
 ///
 /// It is the variance of the weighted score over its information (Kish's design effect), in which
-/// a row counts by how far its label lies from its class's share. So a few light positives among
-/// heavy negatives count as that many rows, and no more or fewer.
+/// each row counts by its residual: its label minus its class's prevalence. So a few light positive
+/// rows among heavy negative ones count as that many rows.
 pub(crate) fn effective_row(
     rows: impl Iterator<Item = (usize, f64)> + Clone,
     masses: &[f64],
@@ -51,9 +53,9 @@ pub(crate) fn effective_row(
     let (total, heaviest) = (masses.iter().sum::<f64>(), float::max(masses));
     let (mut variance, mut information) = (0.0, 0.0);
     for (class, weight) in rows {
-        // The least surprise leaves the plain design effect for a single class.
-        let surprise = (1.0 - masses[class] / total).max(f64::EPSILON);
-        let term = weight / heaviest * surprise * surprise;
+        // With a single class, the floor on the residual gives the plain design effect.
+        let residual = (1.0 - masses[class] / total).max(f64::EPSILON);
+        let term = weight / heaviest * residual * residual;
         variance += term * weight;
         information += term;
     }
@@ -61,18 +63,19 @@ pub(crate) fn effective_row(
     unit.max(f64::MIN_POSITIVE)
 }
 
-/// A fitted slope above 0, drawn towards 1 unless the `gain` in log likelihood bears it out. `rare`
-/// is the number of rows outside the largest class.
+/// Shrinks a positive `fitted` slope towards 1, unless its `gain` in log likelihood supports it.
+/// `rare` is the number of rows outside the largest class.
 pub(super) fn shrunk_slope(fitted: f64, gain: f64, rare: f64) -> f64 {
-    // A few unlucky rows can flatten a useful model until it flags nothing, while steepening one
-    // takes all of them, so the doubt in that is bounded.
+    // A few unlucky rows can flatten a useful model until it flags nothing, but a steeper slope
+    // needs all rows to agree, so it needs less evidence.
     let most = if fitted > 1.0 {
         2.0 * CONVINCING
     } else {
         f64::MAX
     };
-    let belief = sigmoid(gain - (DOUBT / rare).min(most));
-    // Either mean keeps a slope near 0 or near infinity from outweighing the doubt in it.
+    let belief = sigmoid(gain - (SHRINKAGE / rare).min(most));
+    // The mean is geometric above 1 and arithmetic below, so that an extreme slope cannot dominate
+    // it.
     if fitted > 1.0 {
         fitted.powf(belief)
     } else {
@@ -84,7 +87,7 @@ pub(super) fn shrunk_slope(fitted: f64, gain: f64, rare: f64) -> f64 {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Direction {
     pub(crate) auc: f64,
-    /// The effective number of rows on each side.
+    /// The effective sample size of the negative and of the positive rows.
     pub(crate) sizes: [f64; 2],
 }
 
@@ -97,10 +100,10 @@ impl Direction {
     }
 
     pub(super) fn is_backwards(self) -> bool {
-        self.falls_by(PLAINLY)
+        self.falls_by(BACKWARD_ERRORS)
     }
 
-    /// Refuses to find `quantity` from scores that plainly rank backwards.
+    /// Returns an error about `quantity` if the scores clearly rank backwards.
     pub(crate) fn check(self, quantity: &'static str) -> Result<()> {
         match self.is_backwards() {
             true => Err(backwards(quantity)),

@@ -1,40 +1,66 @@
-//! Deals the cases of a sample to folds.
+//! Assigns the cases of a calibration set to cross-validation folds.
 
-use super::sample::Sample;
+use super::sorted_scores::SortedScores;
 use crate::Result;
 use crate::base::memory;
 use crate::base::seed::Stream;
 
-const FOLDS: u8 = 5;
+pub(super) const FOLDS: usize = 5;
 /// Up to this many cases are drawn one by one.
 const FEW: f64 = 200.0;
+const WHAT: &str = "the folds";
 
-/// Calls `visit` for each fold, with the number of each tie's [cases](Sample::cases) in it.
+/// How many of each tie's [cases](SortedScores::cases) are in each fold.
 ///
-/// The first case of each tie is stratified by class, and the others fall at random. None is dealt
-/// in turn: that would give every fold the same chance clusters, and reward a fit for following
-/// them. The ties are sorted, so the given order of the rows plays no part.
-pub(super) fn for_each(sample: &Sample, mut visit: impl FnMut(&[f64]) -> Result<()>) -> Result<()> {
-    const WHAT: &str = "the folds";
-    let in_turn = (0..sample.ties.len()).map(|at| (at % usize::from(FOLDS)) as u8);
-    let mut firsts = memory::collect(WHAT, in_turn)?;
-    let mut stream = Stream::new(0, &[]);
-    for side in <[&mut [u8]; 2]>::from(firsts.split_at_mut(sample.side(false).len())) {
-        stream.shuffle(side);
-    }
-    let further = sample.ties.iter().map(|&tie| sample.cases(tie) - 1.0);
-    let mut undealt = memory::collect(WHAT, further)?;
-    let mut dealt = memory::filled(WHAT, undealt.len(), 0.0)?;
-    for fold in 0..FOLDS {
-        let chance = f64::from(FOLDS - fold).recip();
-        for ((dealt, undealt), &first) in dealt.iter_mut().zip(&mut undealt).zip(&firsts) {
-            let drawn = binomial(*undealt, chance, &mut stream);
-            *undealt -= drawn;
-            *dealt = drawn + f64::from(first == fold);
+/// The first case of each tie is stratified by class, and the others fall at random. Assigning them
+/// in rotation would give every fold the same chance clusters, and reward a fit for following those.
+/// The ties are sorted, so the order of the input rows does not matter.
+pub(super) struct Folds {
+    /// The fold of each tie's first case.
+    firsts: Vec<u8>,
+    /// The position of each tie that has more cases, and how many of those each fold gets.
+    others: Vec<(usize, [f64; FOLDS])>,
+}
+
+impl Folds {
+    pub(super) fn new(sorted: &SortedScores) -> Result<Self> {
+        let in_turn = (0..sorted.ties.len()).map(|at| (at % FOLDS) as u8);
+        let mut firsts = memory::collect(WHAT, in_turn)?;
+        let mut stream = Stream::new(0, &[]);
+        for class in <[&mut [u8]; 2]>::from(firsts.split_at_mut(sorted.class_ties(false).len())) {
+            stream.shuffle(class);
         }
-        visit(&dealt)?;
+        let extra = |at: usize| sorted.cases(sorted.ties[at]) - 1.0;
+        let repeated = (0..sorted.ties.len()).filter(|&at| extra(at) > 0.0);
+        let mut others = memory::with_capacity(WHAT, repeated.clone().count())?;
+        others.extend(repeated.map(|at| (at, [extra(at); FOLDS])));
+        // The last fold holds the cases that are not yet assigned.
+        for fold in 0..FOLDS - 1 {
+            let chance = ((FOLDS - fold) as f64).recip();
+            for (_, cases) in &mut others {
+                cases[fold] = binomial(cases[FOLDS - 1], chance, &mut stream);
+                cases[FOLDS - 1] -= cases[fold];
+            }
+        }
+        Ok(Self { firsts, others })
     }
-    Ok(())
+
+    /// The position of each tie with cases in `fold`, ascending, and the number of those cases.
+    pub(super) fn held_out(&self, fold: usize) -> Result<Vec<(usize, f64)>> {
+        let most = self.firsts.len().div_ceil(FOLDS) + self.others.len();
+        let mut held_out = memory::with_capacity(WHAT, most)?;
+        let mut others = self.others.iter().peekable();
+        for (at, &first) in self.firsts.iter().enumerate() {
+            let other = others.next_if(|other| other.0 == at);
+            let cases = other.map_or(0.0, |other| other.1[fold]);
+            if usize::from(first) == fold {
+                held_out.push((at, cases + 1.0));
+            } else if cases > 0.0 {
+                held_out.push((at, cases));
+            }
+        }
+        Ok(held_out)
+    }
 }
 
 /// How many of `cases` are drawn, each with this `chance`. Many cases get the normal approximation,

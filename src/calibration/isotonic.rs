@@ -2,32 +2,32 @@
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
+use std::ops::RangeInclusive;
 
-use ndarray::{Array1, ArrayView1, AsArray};
+use ndarray::{Array1, AsArray};
 
-use super::labelled::Labelled;
+use super::labelled::BinaryLabels;
 use super::map_rows;
-use super::sample::Sample;
+use super::sorted_scores::SortedScores;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
 use crate::base::table;
-use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 /// The probabilities nearest to 0 and 1 that stay apart from them as an `f32`.
 const UNCERTAIN: [f64; 2] = [f32::MIN_POSITIVE as f64, 1.0_f32.next_down() as f64];
 
-/// Isotonic regression: the curve that fits the outcomes best and never falls.
+/// Isotonic regression: the non-decreasing curve that fits the labels best.
 ///
-/// The sorted scores are cut into runs, each of which gets its own share of positive rows. Equal
-/// scores are always in one run. Between runs the curve is a straight line, and beyond the ends it
-/// is flat.
+/// The sorted scores are divided into runs, and each run is calibrated to its share of positive
+/// rows. Equal scores are always in one run. Between runs the curve is a straight line, and beyond
+/// the ends it is flat.
 ///
-/// A run with no positive row does not show that there are none. Its n rows get ½ / (n + 1), the
-/// estimate under Jeffreys' prior, and at most half of what the next run gets. A run with no
-/// negative row mirrors that, so log loss is always finite. With [weights](super#weights), the half
-/// row has the usual weight of the class that is lacking.
+/// A run of n rows with no positive row gets ½ / (n + 1), the estimate under Jeffreys' prior, and
+/// at most half of what the next run gets. A run with no negative row is treated symmetrically, so
+/// log loss is always finite. With [weights](super#weights), the added half row has the mean weight
+/// of the absent class.
 ///
 /// It assumes no shape, so it needs many positive rows, and it ties the rows within a run. A
 /// [`Policy`](crate::pipeline::Policy) blends it with a line, which keeps the ranking.
@@ -50,9 +50,9 @@ const UNCERTAIN: [f64; 2] = [f32::MIN_POSITIVE as f64, 1.0_f32.next_down() as f6
     serde(into = "stored::Isotonic", try_from = "stored::Isotonic")
 )]
 pub struct Isotonic {
-    /// Finite and strictly rising. There is at least one.
+    /// Finite and strictly increasing. There is at least one.
     scores: Vec<f64>,
-    /// One for each score, never falling.
+    /// One for each score, non-decreasing.
     probabilities: Vec<f64>,
 }
 
@@ -72,7 +72,7 @@ impl Run {
 }
 
 impl Isotonic {
-    /// Fits to any scores that rise with the chance of the `positive` class, probabilities
+    /// Fits to any scores that increase with the probability of the `positive` class, probabilities
     /// included. Every other class is negative. An infinite score, such as the logarithm of 0, is
     /// read as the finite number nearest to it.
     ///
@@ -85,34 +85,24 @@ impl Isotonic {
         scores: impl AsArray<'s, F>,
         positive: &Q,
     ) -> Result<Self> {
-        let (actual, weights) = actual.into().read("actual")?;
-        Self::fit_views(actual, scores.into(), positive, weights)
+        let (labels, scores) =
+            BinaryLabels::with_scores(actual.into(), (scores.into(), Allowed::SCORE), positive)?;
+        Self::on_scores(&labels, &scores)
     }
 
-    fn fit_views<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: ArrayView1<'_, L>,
-        scores: ArrayView1<'_, F>,
-        positive: &Q,
-        weights: Weights<'_>,
-    ) -> Result<Self> {
-        let scores = Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)?;
-        let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
-        Self::on_scores(&labelled, &scores)
-    }
-
-    fn on_scores(labelled: &Labelled<'_>, scores: &Floats<'_>) -> Result<Self> {
-        let sample = labelled.sample(scores)?;
-        sample.direction().check("the calibration")?;
+    fn on_scores(labels: &BinaryLabels<'_>, scores: &Floats<'_>) -> Result<Self> {
+        let sorted = labels.sorted(scores)?;
+        sorted.direction().check("the calibration")?;
         Ok(Self::of_sample(
-            &sample.map(|score| score.clamp(f64::MIN, f64::MAX)),
+            &sorted.map(|score| score.clamp(f64::MIN, f64::MAX)),
         ))
     }
 
     /// The scores are finite.
-    pub(super) fn of_sample(sample: &Sample) -> Self {
-        let runs = pool(sample);
+    pub(super) fn of_sample(sorted: &SortedScores) -> Self {
+        let runs = pool(sorted);
         let (mut scores, mut probabilities) = (Vec::new(), Vec::new());
-        for (run, rate) in runs.iter().zip(uncertain_rates(&runs, sample)) {
+        for (run, rate) in runs.iter().zip(uncertain_rates(&runs, sorted)) {
             scores.push(run.first);
             scores.extend((run.last > run.first).then_some(run.last));
             probabilities.resize(scores.len(), rate);
@@ -145,7 +135,18 @@ impl Isotonic {
         (low + along * (high - low)).min(high)
     }
 
-    /// The scores at the corners of the curve, rising.
+    /// A range from `score` upwards on which the curve is flat. It may hold only `score`.
+    pub(super) fn flat_from(&self, score: f64) -> RangeInclusive<f64> {
+        match self.scores.partition_point(|&corner| corner <= score) {
+            next if next == self.scores.len() => score..=f64::INFINITY,
+            next if self.probabilities[next.saturating_sub(1)] == self.probabilities[next] => {
+                score..=self.scores[next]
+            }
+            _ => score..=score,
+        }
+    }
+
+    /// The scores at the corners of the curve, ascending.
     pub fn scores(&self) -> &[f64] {
         &self.scores
     }
@@ -156,32 +157,47 @@ impl Isotonic {
     }
 }
 
-/// Merges the distinct scores into ascending runs whose rates strictly rise.
-fn pool(sample: &Sample) -> Vec<Run> {
+/// Merges the distinct scores into ascending runs whose rates strictly increase.
+fn pool(sorted: &SortedScores) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
-    for group in sample.groups() {
-        let mut run = Run {
-            first: group.score,
-            last: group.score,
-            positive: group.positives,
-            total: group.positives + group.negatives,
-        };
-        while let Some(earlier) = runs.pop_if(|earlier| earlier.rate() >= run.rate()) {
-            run.first = earlier.first;
-            run.positive += earlier.positive;
-            run.total += earlier.total;
+    for group in sorted.groups() {
+        match runs.last_mut() {
+            // Negative rows cannot raise the rate, so they always join the run before them.
+            Some(run) if group.positives == 0.0 => {
+                (run.last, run.total) = (group.score, run.total + group.negatives);
+            }
+            _ => {
+                pool_last(&mut runs);
+                runs.push(Run {
+                    first: group.score,
+                    last: group.score,
+                    positive: group.positives,
+                    total: group.positives + group.negatives,
+                });
+            }
         }
-        runs.push(run);
     }
+    pool_last(&mut runs);
     runs
 }
 
+/// Merges the last run with those before it until its rate is the highest.
+fn pool_last(runs: &mut Vec<Run>) {
+    let Some(mut run) = runs.pop() else { return };
+    while let Some(earlier) = runs.pop_if(|earlier| earlier.rate() >= run.rate()) {
+        run.first = earlier.first;
+        run.positive += earlier.positive;
+        run.total += earlier.total;
+    }
+    runs.push(run);
+}
+
 /// The rate of each run, with those of 0 and 1 moved inwards.
-fn uncertain_rates(runs: &[Run], sample: &Sample) -> Vec<f64> {
+fn uncertain_rates(runs: &[Run], sorted: &SortedScores) -> Vec<f64> {
     let mut rates: Vec<f64> = runs.iter().map(Run::rate).collect();
     // Half a row of the class that the run lacks.
     let unseen = |run: &Run, class: usize| {
-        0.5 / (run.total / (sample.masses[class] / sample.counts[class]) + 1.0)
+        0.5 / (run.total / (sorted.masses[class] / sorted.counts[class]) + 1.0)
     };
     if let [lowest, next, ..] = &mut rates[..]
         && *lowest == 0.0

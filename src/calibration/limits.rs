@@ -5,7 +5,7 @@ use crate::base::stored::Exact;
 
 /// The nearest that a clamped probability comes to 0 or 1, unless the fitting rows come nearer.
 const USUAL_MARGIN: f64 = 1e-15;
-/// The farthest from its value that an exact 0 or 1 is read.
+/// The most by which clamping moves an exact 0 or 1.
 const WIDEST_MARGIN: f64 = 0.1;
 const ABOVE_ZERO: f64 = 0.0_f64.next_up();
 const BELOW_ONE: f64 = 1.0_f64.next_down();
@@ -17,10 +17,10 @@ const BELOW_ONE: f64 = 1.0_f64.next_down();
     derive(serde::Serialize, serde::Deserialize),
     serde(into = "[Exact; 2]", try_from = "[Exact; 2]")
 )]
-pub(super) struct Limits([f64; 2]);
+pub(super) struct ClampRange([f64; 2]);
 
-impl Limits {
-    /// The limits that suit the probabilities of the fitting rows.
+impl ClampRange {
+    /// The range for the probabilities of a calibration set.
     pub(super) fn fit(probabilities: impl Iterator<Item = f64> + Clone) -> Self {
         let upper = 1.0 - floor(probabilities.clone().map(|p| 1.0 - p));
         Self([floor(probabilities), upper.min(BELOW_ONE)])
@@ -32,7 +32,7 @@ impl Limits {
     }
 }
 
-/// What an exact 0 among `probabilities` is read as. It is below all the others.
+/// The value that replaces an exact 0. It is below every positive value in `probabilities`.
 pub(super) fn floor(probabilities: impl Iterator<Item = f64>) -> f64 {
     let (mut has_zero, mut smallest) = (false, 1.0_f64);
     for p in probabilities {
@@ -48,21 +48,21 @@ pub(super) fn floor(probabilities: impl Iterator<Item = f64>) -> f64 {
     }
 }
 
-impl From<Limits> for [f64; 2] {
-    fn from(limits: Limits) -> Self {
+impl From<ClampRange> for [f64; 2] {
+    fn from(limits: ClampRange) -> Self {
         limits.0
     }
 }
 
 #[cfg(feature = "serde")]
-impl From<Limits> for [Exact; 2] {
-    fn from(limits: Limits) -> Self {
+impl From<ClampRange> for [Exact; 2] {
+    fn from(limits: ClampRange) -> Self {
         limits.0.map(Exact)
     }
 }
 
 #[cfg(feature = "serde")]
-impl TryFrom<[Exact; 2]> for Limits {
+impl TryFrom<[Exact; 2]> for ClampRange {
     type Error = crate::Error;
 
     fn try_from([Exact(lower), Exact(upper)]: [Exact; 2]) -> crate::Result<Self> {

@@ -1,4 +1,4 @@
-//! Turns a model's scores into probabilities that can be taken at their word.
+//! Turns a model's scores into calibrated probabilities.
 //!
 //! Costs and prior shifts assume that, of the cases given 0.2, one in five is positive. A
 //! calibrator learns the map that makes this so, from rows that the model was not trained on and
@@ -7,12 +7,12 @@
 //! ```
 //! use counterweight::calibration::Platt;
 //!
-//! // On held-out rows, a model trained after SMOTE says 0.5 on average. The truth is 1 in 4.
+//! // On held-out rows, a model trained after SMOTE predicts 0.5 on average. The prevalence is 0.25.
 //! let actual = ["ok", "ok", "ok", "ok", "fraud", "ok", "ok", "fraud"];
-//! let said = [0.1_f64, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9];
-//! let platt = Platt::fit(&actual, &said, &"fraud")?;
+//! let scores = [0.1_f64, 0.2, 0.3, 0.4, 0.6, 0.7, 0.8, 0.9];
+//! let platt = Platt::fit(&actual, &scores, &"fraud")?;
 //!
-//! let calibrated = platt.apply(&said)?;
+//! let calibrated = platt.apply(&scores)?;
 //! assert!((calibrated.sum() / 8.0 - 0.25).abs() < 0.05);
 //! # Ok::<(), counterweight::Error>(())
 //! ```
@@ -20,71 +20,73 @@
 //! # Which one
 //!
 //! A [`Policy`](crate::pipeline::Policy) chooses its own calibration, and is the safest with few
-//! positive rows. These are for when you want one family.
+//! positive rows. Use these to choose the method yourself.
 //!
 //! | Calibrator | Classes | Takes | Fits | Choose it |
 //! |---|---|---|---|---|
-//! | [`Platt`] | one against the rest | probabilities or scores | 2 numbers | in doubt |
-//! | [`Beta`] | one against the rest | probabilities | 3 numbers | when the two ends are wrong in different ways |
-//! | [`Isotonic`] | one against the rest | any scores | any rising curve | when the error has no simple shape |
-//! | [`TemperatureScaling`] | any number | probabilities or logits | 1 number, and 1 for each class | for more than two classes |
+//! | [`Platt`] | one against the rest | probabilities or scores | 2 coefficients | if unsure |
+//! | [`Beta`] | one against the rest | probabilities | 3 coefficients | when the two ends are wrong in different ways |
+//! | [`Isotonic`] | one against the rest | any scores | any non-decreasing curve | when the error has no simple shape |
+//! | [`TemperatureScaling`] | any number | probabilities or logits | a temperature, and a bias for each class | for more than two classes |
 //!
-//! The result is calibrated at the class mix of the rows that it was fitted on, after any weights.
-//! A [`PriorShift`](crate::prevalence::PriorShift) moves it from there to another. A calibrator
-//! also undoes rebalancing, so do not apply a sampler's `correction()` after it.
+//! The result is calibrated at the class prior of the calibration set, after any weights. A
+//! [`PriorShift`](crate::prevalence::PriorShift) moves it to another prior. A calibrator also
+//! undoes rebalancing, so do not apply a sampler's `correction()` after it.
 //!
 //! A fitted calibrator is plain data, and is serialisable with the `serde` feature.
 //!
 //! # Weights
 //!
-//! Labels may be [`Weighted`](crate::data::Weighted). Weights always set the class mix. Their kind
-//! says how much evidence the rows are, which decides how far a fit is smoothed.
+//! Labels may be [`Weighted`](crate::data::Weighted). Weights always set the class prior. Their
+//! kind says how much evidence the rows are, which decides how far a fit is smoothed.
 //!
 //! | Kind | The fit |
 //! |---|---|
-//! | counts | is that of the rows repeated. If a class's counts average less than 1, all are first scaled up until they do not |
-//! | sampling weights | is the same at any scale, and rests on the effective number of rows (Kish's) |
+//! | counts | equals the fit to repeated rows. If a class's mean count is below 1, all counts are first scaled up to make it 1 |
+//! | sampling weights | is the same at any scale, and uses Kish's effective sample size |
 //!
 //! # Exact 0 and 1
 //!
-//! All but [`Isotonic`] take logarithms, so they first clamp probabilities to a range that is
-//! fixed when they are fitted. It moves only the exact 0 and 1 among the fitting rows, so a
+//! All but [`Isotonic`] take logarithms, so they first clamp probabilities to a range that is fixed
+//! when they are fitted. Within the calibration set, clamping moves only exact 0 and 1, so a
 //! confident model keeps its ranking.
 //!
-//! | The fitting rows | The range starts at |
+//! | The calibration set | The range starts at |
 //! |---|---|
-//! | hold an exact 0 | half their smallest probability above 0, and at most 0.1 |
-//! | hold none, but go below 1e-15 | the smallest `f64` above 0 |
-//! | do neither | 1e-15 |
+//! | has an exact 0 | half its smallest probability above 0, and at most 0.1 |
+//! | has none, but goes below 1e-15 | the smallest `f64` above 0 |
+//! | does neither | 1e-15 |
 //!
 //! For [`Platt`] and [`Beta`] the upper end mirrors this, up to the largest `f64` below 1.
 //!
-//! A forest of 100 trees that says 0 means "under 1 in 100". Reading that as 1e-15 would put those
-//! rows so far out that they alone would decide the fit.
+//! A forest of 100 trees that predicts 0 means "under 1 in 100". Reading that as 1e-15 would put
+//! those rows so far out that they alone would decide the fit.
 //!
 //! # Confident mistakes
 //!
 //! One positive row that was given 1e-100 would outweigh a thousand others. So all but
-//! [`Isotonic`], which reads only ranks, look for a knee at each end of the log odds (for a
-//! temperature, in a logit's gap below the largest of its row). What lies beyond it is drawn in to
-//! just past it, keeping its order, both in the fit and on new rows. The probabilities then level
-//! off at about the rate of mistakes out there.
+//! [`Isotonic`], which reads only ranks, look for a *knee* at each end of the log odds. Temperature
+//! scaling looks for one in the *relative logits*: each logit minus the largest in its row. Values
+//! beyond a knee are compressed to just past it, keeping their order, both in the fit and on new
+//! rows. This is a soft form of winsorising. The probabilities then level off at about the error
+//! rate in that tail.
 //!
-//! A knee is kept if it makes the labels 20 times as likely, or if it only draws in outliers and
-//! makes them likelier at all. Otherwise the fit is the textbook one. Printing a calibrator shows
+//! A knee is kept if it makes the labels 20 times as likely, or if it compresses only outliers and
+//! raises the likelihood at all. Otherwise the fit is the textbook one. Printing a calibrator shows
 //! its knees.
 //!
 //! # Backward scores
 //!
-//! No calibrator reverses a model on thin evidence. Scores whose AUC is below 0.45, and five
-//! standard errors below chance, are most likely another class's, and are an error. With a column
-//! for each class, that must hold for more than half of them. Only [`Platt::fit_scores`] takes
-//! scores that run either way.
+//! No calibrator reverses a model on weak evidence. Scores whose AUC is below 0.45, and five
+//! standard errors below chance, most likely belong to another class, so the fit returns an error.
+//! With a column for each class, that must hold for more than half of them. Only
+//! [`Platt::fit_scores`] takes scores that rank in either direction.
 
 mod automatic;
 mod beta;
 mod evidence;
 mod folds;
+mod hessian;
 mod isotonic;
 mod labelled;
 mod limits;
@@ -92,7 +94,7 @@ mod line;
 mod logistic;
 mod newton;
 mod platt;
-mod sample;
+mod sorted_scores;
 mod tails;
 mod temperature;
 

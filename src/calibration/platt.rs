@@ -3,11 +3,12 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
 
-use ndarray::{Array1, ArrayView1, AsArray};
+use ndarray::{Array1, AsArray};
 
-use super::labelled::Labelled;
-use super::limits::Limits;
-use super::sample::Sample;
+use super::labelled::BinaryLabels;
+use super::limits::ClampRange;
+use super::newton::Accuracy;
+use super::sorted_scores::SortedScores;
 use super::tails::Tails;
 use super::{line, map_rows};
 use crate::base::float::{logit, sigmoid};
@@ -15,11 +16,10 @@ use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
 use crate::base::probability::ProbabilityVector;
 use crate::base::table;
-use crate::base::weights::Weights;
 use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
-/// The standard errors below chance at which raw scores are taken to fall with the positive class.
+/// Raw scores get a negative slope if their AUC is this many standard errors below chance.
 const FALLING: f64 = 3.0;
 
 /// Platt scaling: a straight line from a score to the log odds of the positive class.
@@ -30,21 +30,21 @@ const FALLING: f64 = 3.0;
 ///
 /// With [`fit`](Self::fit), s is the logit ln(p / (1 − p)) of a [clamped](super#exact-0-and-1)
 /// probability, so calibrated input stays calibrated and any prior shift can be undone. With
-/// [`fit_scores`](Self::fit_scores), s is the score itself. Either has its
-/// [tails flattened](super#confident-mistakes) if they would distort the line.
+/// [`fit_scores`](Self::fit_scores), s is the score itself. In both cases the [tails are
+/// flattened](super#confident-mistakes) if they would distort the line.
 ///
-/// The line minimises log loss against Platt's targets, which keep it finite on separable data:
-/// (P + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones.
-/// With [weights](super#weights), P and N are the numbers of rows that they are worth.
+/// The line minimises log loss against Platt's targets, which keep it finite on separable data: (P
+/// + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones. With
+/// [weights](super#weights), P and N are effective sample sizes.
 ///
 /// The slope is at least a quarter of its standard error, so a few unlucky rows cannot reverse the
 /// model. Only raw scores can get a slope below 0, when their AUC is below 0.45 and three standard
 /// errors below chance.
 ///
-/// Apart from the tails and that bound,
-/// [`fit_scores`](Self::fit_scores) is scikit-learn's `method="sigmoid"`, whose `a_` and `b_` have
-/// the opposite signs. scikit-learn reads all weights as counts, and fits probabilities without taking
-/// their logit, which distorts a model that was calibrated already.
+/// Apart from the tails and that bound, [`fit_scores`](Self::fit_scores) is scikit-learn's
+/// `method="sigmoid"`, whose `a_` and `b_` have the opposite signs. scikit-learn treats all weights
+/// as counts, and fits probabilities without taking their logit, which distorts a model that was
+/// calibrated already.
 ///
 /// ```
 /// use counterweight::calibration::Platt;
@@ -67,8 +67,8 @@ const FALLING: f64 = 3.0;
 pub struct Platt {
     slope: f64,
     intercept: f64,
-    /// `None` if it takes scores.
-    limits: Option<Limits>,
+    /// `None` if the input is raw scores.
+    limits: Option<ClampRange>,
     tails: Tails,
 }
 
@@ -85,8 +85,9 @@ impl Platt {
         probabilities: impl AsArray<'p, F>,
         positive: &Q,
     ) -> Result<Self> {
-        let (actual, weights) = actual.into().read("actual")?;
-        Self::on_probabilities(actual, probabilities.into(), positive, weights)
+        let (labels, p) =
+            BinaryLabels::with_probabilities(actual.into(), probabilities.into(), positive)?;
+        Self::on_probabilities(&labels, &p)
     }
 
     /// Fits to any finite scores, such as logits or margins.
@@ -100,43 +101,25 @@ impl Platt {
         scores: impl AsArray<'s, F>,
         positive: &Q,
     ) -> Result<Self> {
-        let (actual, weights) = actual.into().read("actual")?;
-        Self::on_scores(actual, scores.into(), positive, weights)
+        let (labels, scores) =
+            BinaryLabels::with_scores(actual.into(), (scores.into(), Allowed::FINITE), positive)?;
+        Self::on_scores(&labels, &scores)
     }
 
-    fn on_probabilities<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: ArrayView1<'_, L>,
-        probabilities: ArrayView1<'_, F>,
-        positive: &Q,
-        weights: Weights<'_>,
+    fn on_probabilities(
+        labels: &BinaryLabels<'_>,
+        probabilities: &ProbabilityVector<'_>,
     ) -> Result<Self> {
-        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Refuse)?;
-        let labelled = Labelled::new(actual, ("probabilities", p.len()), positive, weights)?;
-        Self::on_logits(&labelled, &p)
+        let (sorted, limits) = labels.log_odds(probabilities)?;
+        Self::rising(sorted, Some(limits))
     }
 
-    fn on_scores<L: Label + Borrow<Q>, F: Float, Q: Ord + Debug + ?Sized>(
-        actual: ArrayView1<'_, L>,
-        scores: ArrayView1<'_, F>,
-        positive: &Q,
-        weights: Weights<'_>,
-    ) -> Result<Self> {
-        let scores = Floats::vector("scores", scores, Allowed::FINITE, Empty::Refuse)?;
-        let labelled = Labelled::new(actual, ("scores", scores.len()), positive, weights)?;
-        Self::on_raw_scores(&labelled, &scores)
-    }
-
-    fn on_logits(labelled: &Labelled<'_>, probabilities: &ProbabilityVector<'_>) -> Result<Self> {
-        let (sample, limits) = labelled.log_odds(probabilities)?;
-        Self::rising(sample, Some(limits))
-    }
-
-    fn on_raw_scores(labelled: &Labelled<'_>, scores: &Floats<'_>) -> Result<Self> {
-        let sample = labelled.sample(scores)?;
-        if !sample.direction().falls_by(FALLING) {
-            return Self::rising(sample, None);
+    fn on_scores(labels: &BinaryLabels<'_>, scores: &Floats<'_>) -> Result<Self> {
+        let sorted = labels.sorted(scores)?;
+        if !sorted.direction().falls_by(FALLING) {
+            return Self::rising(sorted, None);
         }
-        let mirrored = Self::rising(sample.mirrored(), None)?;
+        let mirrored = Self::rising(sorted.mirrored(), None)?;
         Ok(Self {
             slope: -mirrored.slope,
             tails: mirrored.tails.mirrored(),
@@ -144,10 +127,15 @@ impl Platt {
         })
     }
 
-    fn rising(sample: Sample, limits: Option<Limits>) -> Result<Self> {
+    fn rising(sorted: SortedScores, limits: Option<ClampRange>) -> Result<Self> {
         let natural = limits.map_or(f64::INFINITY, |_| 1.0);
-        let tails = line::tails(&sample, natural);
-        let fit = line::rising(&sample.map(|score| tails.flatten(score)), natural, None)?;
+        let tails = line::tails(&sorted, natural);
+        let fit = line::rising(
+            &sorted.map(|score| tails.flatten(score)),
+            natural,
+            None,
+            Accuracy::FULL,
+        )?;
         Ok(Self {
             slope: fit.slopes[0],
             intercept: fit.intercept,
@@ -183,8 +171,8 @@ impl Platt {
         }
     }
 
-    /// The slope. On probabilities, below 1 means that the model was too sure. Constant scores give
-    /// 0.
+    /// The slope. On probabilities, below 1 means that the model was overconfident. Constant scores
+    /// give 0.
     pub fn slope(&self) -> f64 {
         self.slope
     }
@@ -216,7 +204,7 @@ impl fmt::Display for Platt {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Limits, Tails};
+    use super::{ClampRange, Tails};
     use crate::base::input;
     use crate::base::stored::{Exact, versioned};
     use crate::{Error, Result};
@@ -237,7 +225,7 @@ mod stored {
     #[serde(rename_all = "snake_case", deny_unknown_fields)]
     enum Input {
         Scores,
-        Probabilities { limits: Limits },
+        Probabilities { limits: ClampRange },
     }
 
     impl From<super::Platt> for Platt {

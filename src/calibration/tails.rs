@@ -1,27 +1,28 @@
-//! Flattens the tails of the scores, so that rows far out cannot decide a fit.
+//! Flattens the tails of the scores, so that extreme rows cannot dominate a fit.
 //!
 //! The log loss of a confident mistake grows with its distance, so one row can outweigh all the
-//! others. Winsorising cures that, but ties the rows that it moves. Here a score beyond a *knee* is
-//! drawn in to less than a short *reach* past it, which keeps the order.
+//! others. Winsorising prevents that, but ties the rows that it moves. Here a score beyond a *knee*
+//! is compressed to less than a short *reach* past it, which keeps the order.
 
 use std::fmt;
 
 use super::evidence::CONVINCING;
-use super::sample::Sample;
+use super::sorted_scores::SortedScores;
 use crate::Result;
 use crate::base::float::sigmoid;
 use crate::base::table;
 use crate::base::ties::{ScoreGroup, Tie};
 
-/// The reach of a tail, as a part of its knee's distance from the middle of the scores.
+/// The reach of a tail, as a fraction of its knee's distance from the middle of the scores.
 pub(super) const REACH: f64 = 1.0 / 8.0;
-/// A score is an outlier this many times the width of the bulk away from it.
+/// A score is an outlier if it lies this many widths outside the bulk of the scores (Tukey's
+/// fence).
 pub(super) const FENCE: f64 = 3.0;
 
 /// Keeps rounding from deciding a share of the weight that is met exactly.
 const SLACK: f64 = 1e-9;
 
-/// A strictly rising map that changes nothing between its knees. Pairs are low, then high.
+/// A strictly increasing map that changes nothing between its knees. Pairs are low, then high.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -36,9 +37,9 @@ pub(super) struct Tails {
 
 /// A knee to try, and the log likelihood that it has to gain.
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Candidate {
+struct KneeCandidate {
     knee: f64,
-    price: f64,
+    penalty: f64,
 }
 
 impl Tails {
@@ -49,18 +50,18 @@ impl Tails {
 
     #[inline]
     pub(super) fn flatten(self, score: f64) -> f64 {
-        let drawn_in = |excess: f64, reach: f64| reach / (1.0 + reach / excess);
+        let compressed = |excess: f64, reach: f64| reach / (1.0 + reach / excess);
         let [low, high] = self.knees;
         if score < low {
-            (low - drawn_in(low - score, self.reaches[0])).max(score)
+            (low - compressed(low - score, self.reaches[0])).max(score)
         } else if score > high {
-            (high + drawn_in(score - high, self.reaches[1])).min(score)
+            (high + compressed(score - high, self.reaches[1])).min(score)
         } else {
             score
         }
     }
 
-    /// Ends a calibrator's description with its knees, if it has any. `scale` is what they are in.
+    /// Ends a calibrator's description with its knees, if it has any. `scale` names their unit.
     pub(super) fn describe(self, f: &mut fmt::Formatter<'_>, scale: &str) -> fmt::Result {
         for (side, knee) in ["below", "above"].into_iter().zip(self.knees) {
             if knee.is_finite() {
@@ -78,30 +79,33 @@ impl Tails {
         }
     }
 
-    /// The tails with which a rising fit is likeliest. `log_loss` fits finite scores and gives the
-    /// mean.
+    /// The tails that give the highest likelihood. `log_loss` fits finite scores and returns the
+    /// mean loss.
     ///
     /// A tail is left alone unless that is convincingly worse, or it holds outliers.
-    pub(super) fn choose(sample: &Sample, log_loss: &dyn Fn(&Sample) -> Result<f64>) -> Self {
-        let sample = sample.condensed();
-        let Some((middle, candidates)) = candidates(&sample) else {
+    pub(super) fn choose(
+        sorted: &SortedScores,
+        log_loss: &dyn Fn(&SortedScores) -> Result<f64>,
+    ) -> Self {
+        let sorted = sorted.condensed();
+        let Some((middle, candidates)) = candidates(&sorted) else {
             return Self::NONE;
         };
-        let tails = |pair: [Candidate; 2]| Self {
+        let tails = |pair: [KneeCandidate; 2]| Self {
             knees: pair.map(|end| end.knee),
             reaches: pair.map(|end| match end.knee.is_finite() {
                 true => (REACH * end.knee - REACH * middle).abs(),
                 false => 0.0,
             }),
         };
-        let badness = |pair: [Candidate; 2]| {
+        let penalized_loss = |pair: [KneeCandidate; 2]| {
             let tails = tails(pair);
-            let flattened = sample
+            let flattened = sorted
                 .copy()
                 .map(|copy| copy.map(|score| tails.flatten(score)));
-            // Scores on which the fit fails are what flattening is for.
+            // A fit can fail on extreme scores, and then a flatter candidate wins.
             let loss = flattened.and_then(|flattened| log_loss(&flattened));
-            loss.unwrap_or(f64::INFINITY) * sample.rows + pair[0].price + pair[1].price
+            loss.unwrap_or(f64::INFINITY) * sorted.rows + pair[0].penalty + pair[1].penalty
         };
 
         // An outlier at one end hides what the other end gains, so both start flattened.
@@ -116,13 +120,13 @@ impl Tails {
                     continue;
                 }
                 tried.push(pair);
-                let found = badness(pair);
+                let found = penalized_loss(pair);
                 if found < least {
                     (best, least) = (pair, found);
                 }
             }
         }
-        match badness(candidates.each_ref().map(|list| list[0])) <= least {
+        match penalized_loss(candidates.each_ref().map(|list| list[0])) <= least {
             true => Self::NONE,
             false => tails(best),
         }
@@ -133,15 +137,15 @@ impl Tails {
 /// `None` for constant scores.
 ///
 /// Both classes weigh the same here, so the middle lies where they meet, however rare one is.
-fn candidates(sample: &Sample) -> Option<(f64, [Vec<Candidate>; 2])> {
+fn candidates(sorted: &SortedScores) -> Option<(f64, [Vec<KneeCandidate>; 2])> {
     let masses = |weights: [f64; 2]| -> Vec<Tie> {
         let tie = |group: ScoreGroup| Tie {
             score: group.score,
             mass: group.negatives / weights[0] + group.positives / weights[1],
         };
-        sample.groups().map(tie).collect()
+        sorted.groups().map(tie).collect()
     };
-    let (balanced, all) = (masses(sample.masses), masses([sample.total(); 2]));
+    let (balanced, all) = (masses(sorted.masses), masses([sorted.total(); 2]));
     // The masses sum to 2.
     let mut below = 0.0;
     let cuts = balanced.windows(2).map(|pair| {
@@ -153,20 +157,23 @@ fn candidates(sample: &Sample) -> Option<(f64, [Vec<Candidate>; 2])> {
     });
     let (_, middle) = cuts.min_by(|a, b| a.0.total_cmp(&b.0))?;
 
-    // The bulk spans the quartiles, and reaches to the median of a rare class.
-    let lowest = quantile(all.iter(), 0.25).min(quantile(sample.side(false).iter().rev(), 0.5));
-    let highest = quantile(all.iter().rev(), 0.25).max(quantile(sample.side(true).iter(), 0.5));
+    // The bulk is the interquartile range, extended to the median of a rare class.
+    let lowest =
+        quantile(all.iter(), 0.25).min(quantile(sorted.class_ties(false).iter().rev(), 0.5));
+    let highest =
+        quantile(all.iter().rev(), 0.25).max(quantile(sorted.class_ties(true).iter(), 0.5));
     let fences = (lowest - FENCE * (highest - lowest))..=(highest + FENCE * (highest - lowest));
 
     let from_end = |inwards: Vec<Tie>, sign: f64| {
-        let free = |knee| Candidate { knee, price: 0.0 };
+        let free = |knee| KneeCandidate { knee, penalty: 0.0 };
         let mut list = vec![free(sign * f64::INFINITY)];
         let edge = inwards.iter().position(|tie| fences.contains(&tie.score));
         list.extend(edge.filter(|&at| at > 0).map(|at| free(inwards[at].score)));
-        // These crowd at the end, for lone mistakes, and in the middle, for classes far apart.
-        list.extend((-4..=4).map(|step| Candidate {
+        // These quantiles are dense at the end, for single mistakes, and in the middle, for classes
+        // far apart.
+        list.extend((-4..=4).map(|step| KneeCandidate {
             knee: quantile(inwards.iter(), sigmoid(f64::from(step)) / 2.0),
-            price: CONVINCING,
+            penalty: CONVINCING,
         }));
         list.retain(|candidate| sign * candidate.knee > sign * middle);
         list.dedup_by_key(|candidate| candidate.knee);
@@ -179,7 +186,8 @@ fn candidates(sample: &Sample) -> Option<(f64, [Vec<Candidate>; 2])> {
     ))
 }
 
-/// The score of the tie that brings the weight so far to `share` of the total.
+/// The weighted quantile: the first score at which the cumulative weight reaches `share` of the
+/// total.
 pub(super) fn quantile<'a>(ties: impl Iterator<Item = &'a Tie> + Clone, share: f64) -> f64 {
     let mut left = (share - SLACK) * ties.clone().map(|tie| tie.mass).sum::<f64>();
     let mut score = f64::NAN;

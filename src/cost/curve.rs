@@ -36,21 +36,21 @@ use crate::metrics::Ranking;
 #[derive(Debug, Clone, PartialEq)]
 pub struct CostCurve {
     /// One for each vertex of the ROC convex hull, from flagging nothing to flagging everything.
-    lines: Vec<Line>,
+    lines: Vec<CostLine>,
     /// For each line, the probability cost at which the next one takes over; 1 for the last.
     ends: Vec<f64>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Line {
+struct CostLine {
     threshold: f64,
-    miss_rate: f64,
-    alarm_rate: f64,
+    false_negative_rate: f64,
+    false_positive_rate: f64,
 }
 
-impl Line {
+impl CostLine {
     fn at(&self, x: f64) -> f64 {
-        x * self.miss_rate + (1.0 - x) * self.alarm_rate
+        x * self.false_negative_rate + (1.0 - x) * self.false_positive_rate
     }
 }
 
@@ -58,20 +58,20 @@ impl CostCurve {
     /// The curve of a ranking, which brings any sample weights with it.
     pub fn new(ranking: &Ranking) -> Self {
         let hull = ranking.convex_hull();
-        let lines: Vec<Line> = hull
+        let lines: Vec<CostLine> = hull
             .thresholds()
-            .map(|(threshold, counts)| Line {
+            .map(|(threshold, counts)| CostLine {
                 threshold,
-                miss_rate: counts.false_negatives() / counts.positives(),
-                alarm_rate: counts.false_positives() / counts.negatives(),
+                false_negative_rate: counts.false_negatives() / counts.positives(),
+                false_positive_rate: counts.false_positives() / counts.negatives(),
             })
             .collect();
         let crossings = lines.windows(2).scan(0.0_f64, |end, pair| {
-            let alarms = pair[1].alarm_rate - pair[0].alarm_rate;
-            let catches = pair[0].miss_rate - pair[1].miss_rate;
+            let added_errors = pair[1].false_positive_rate - pair[0].false_positive_rate;
+            let removed_errors = pair[0].false_negative_rate - pair[1].false_negative_rate;
             // Where rounding makes two lines the same, the second gets no stretch of its own.
-            if alarms + catches > 0.0 {
-                *end = (alarms / (alarms + catches)).clamp(*end, 1.0);
+            if added_errors + removed_errors > 0.0 {
+                *end = (added_errors / (added_errors + removed_errors)).clamp(*end, 1.0);
             }
             Some(*end)
         });
@@ -118,7 +118,7 @@ impl CostCurve {
         edges.map(|(a, b)| (b.0 - a.0) * (a.1 + b.1) / 2.0).sum()
     }
 
-    fn line_at(&self, x: f64) -> Result<&Line> {
+    fn line_at(&self, x: f64) -> Result<&CostLine> {
         input::unit_closed("probability_cost", x)?;
         Ok(&self.lines[self.ends.partition_point(|&end| end < x)])
     }

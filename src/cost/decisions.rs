@@ -1,4 +1,4 @@
-//! What every kind of cost shares: its limits, and the making and rationing of decisions.
+//! Shared by all kinds of cost: their valid range, and making decisions under a limit.
 
 use crate::Result;
 use crate::base::floats::Allowed;
@@ -7,7 +7,7 @@ use crate::base::{memory, parallel};
 /// The largest size of a cost, which leaves room to add and subtract them.
 pub(crate) const MAX_COST: f64 = 1e300;
 
-/// What a cost that may be a benefit must be.
+/// The valid range of a cost that may be a benefit.
 pub(super) const ANY_COST: Allowed = Allowed {
     lowest: -MAX_COST,
     highest: MAX_COST,

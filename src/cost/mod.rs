@@ -1,12 +1,12 @@
 //! Turn probabilities into the decisions that cost least, and measure what decisions cost.
 //!
-//! Cutting at 1/2 is right only if both errors cost the same. Say what they cost, and the threshold
-//! follows:
+//! A threshold of 1/2 is right only if both errors cost the same. Say what they cost, and the
+//! threshold follows:
 //!
 //! ```
 //! use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 //!
-//! // A missed fraud costs as much as nine false alarms.
+//! // A missed fraud costs as much as nine false positives.
 //! let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(9.0))?;
 //! assert_eq!(costs.threshold(), 0.1);
 //!
@@ -28,9 +28,9 @@
 //! | a model that gives only labels | [`BinaryCosts::class_weights`] |
 //! | costs or a prevalence that are not known yet | [`CostCurve`], [`NetBenefitCurve`] |
 //!
-//! The decisions are the best possible if the probabilities are true for the population that is
-//! decided on. After weighting or resampling, apply the `correction()` first. Use the costs once:
-//! in training or at the threshold, not in both.
+//! The decisions are the best possible if the probabilities are calibrated for the population being
+//! decided. After weighting or resampling, apply the `correction()` first. Use the costs once: in
+//! training or at the threshold, not in both.
 //!
 //! Labels, or probabilities where there are none, may be [`Weighted`](crate::data::Weighted). Both
 //! kinds of weight give the same costs.

@@ -17,16 +17,16 @@ use crate::{Float, Label, Result};
 
 /// A decision curve: the net benefit of acting on probabilities, at each of several thresholds.
 ///
-/// Someone who acts from a probability of `t` values a false alarm at `t / (1 − t)` of a true
+/// Someone who acts from a probability of `t` values a false positive at `t / (1 − t)` of a true
 /// positive. In true positives per case, the model is then worth
 ///
 /// ```text
 /// (TP − FP t / (1 − t)) / n
 /// ```
 ///
-/// It is of use where that is above both flagging no case, which is worth 0, and
-/// [flagging all](NetBenefit::flag_all). Unlike a [`CostCurve`](super::CostCurve), this takes the
-/// probabilities at their word, so poor calibration lowers it.
+/// It is of use where that is above both flagging no case, which is worth 0, and [flagging
+/// all](NetBenefit::flag_all). Unlike a [`CostCurve`](super::CostCurve), this uses the values of
+/// the probabilities and not only their order, so poor calibration lowers it.
 ///
 /// From Vickers and Elkin (2006), *Decision Curve Analysis: A Novel Method for Evaluating
 /// Prediction Models*.
@@ -173,7 +173,7 @@ impl NetBenefit {
         counts.true_positives() / counts.positives() - harm
     }
 
-    /// The model's gain over flagging all, in false alarms avoided per case:
+    /// The model's gain over flagging all, in false positives avoided per case:
     /// `(TN − FN (1 − t) / t) / n`. It is `None` at a threshold of 0.
     pub fn avoided(&self) -> Option<f64> {
         let share = |count| count / self.counts.total();
@@ -185,8 +185,8 @@ impl NetBenefit {
         self.threshold / (1.0 - self.threshold)
     }
 
-    fn net(&self, hits: f64, alarms: f64) -> f64 {
+    fn net(&self, true_positives: f64, false_positives: f64) -> f64 {
         let total = self.counts.total();
-        hits / total - alarms / total * self.odds()
+        true_positives / total - false_positives / total * self.odds()
     }
 }

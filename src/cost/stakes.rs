@@ -13,15 +13,15 @@ use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::{Float, Label, Result};
 
-/// What a case costs if it is left, and if it is flagged, for each class that it may have.
+/// The cost of leaving and of flagging a case, for each class that it may have.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Stakes {
+pub(super) struct CaseCosts {
     pub(super) negative: [f64; 2],
     pub(super) positive: [f64; 2],
 }
 
-impl Stakes {
-    /// Right decisions cost nothing.
+impl CaseCosts {
+    /// Correct decisions cost nothing.
     pub(super) fn of_errors(false_positive: f64, false_negative: f64) -> Self {
         Self {
             negative: [0.0, false_positive],
@@ -44,7 +44,7 @@ impl Stakes {
 /// Decisions to be priced.
 pub(super) struct Pricing<'s, 'd, 'w> {
     /// One for all rows, or one for each.
-    pub(super) stakes: Cow<'s, [Stakes]>,
+    pub(super) stakes: Cow<'s, [CaseCosts]>,
     pub(super) decisions: ArrayView1<'d, bool>,
     pub(super) weights: Weights<'w>,
 }

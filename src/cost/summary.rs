@@ -7,8 +7,9 @@ use crate::{Error, Result};
 
 /// The realised or expected cost of a set of decisions.
 ///
-/// A total says little alone, so two yardsticks come with it: the [`baseline`](Self::baseline),
-/// which needs no model, and the [`perfect`](Self::perfect) cost, which no model can beat.
+/// A total says little alone, so two reference costs come with it: the
+/// [`baseline`](Self::baseline), which needs no model, and the [`perfect`](Self::perfect) cost,
+/// which no model can beat.
 ///
 /// ```
 /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -40,7 +41,7 @@ impl CostSummary {
         self.total
     }
 
-    /// The cost of a row: [`total`](Self::total) over [`weight`](Self::weight).
+    /// The mean cost of a row: [`total`](Self::total) over [`weight`](Self::weight).
     pub fn mean(&self) -> f64 {
         self.mean
     }
@@ -55,13 +56,13 @@ impl CostSummary {
         self.baseline
     }
 
-    /// The total if every row's class were known. It is 0 when right decisions cost nothing.
+    /// The total if every row's class were known. It is 0 when correct decisions cost nothing.
     pub fn perfect(&self) -> f64 {
         self.perfect
     }
 
     /// `(total − perfect) / (baseline − perfect)`: 0 is perfect, 1 is no better than a constant
-    /// decision, and more is worse. When right decisions cost nothing it is `total / baseline`.
+    /// decision, and more is worse. When correct decisions cost nothing it is `total / baseline`.
     ///
     /// It does not change with the unit of the costs, or when a constant is added to all the costs
     /// of a class. It is `None` if a constant decision is already perfect.
@@ -97,13 +98,13 @@ impl fmt::Display for CostSummary {
 
 /// The cost of one way of deciding.
 #[derive(Debug, Clone, Copy, Default)]
-struct Charge {
+struct CostAndRegret {
     cost: f64,
     /// The excess over perfect decisions, summed apart so that it never comes from a cancellation.
     regret: f64,
 }
 
-impl Charge {
+impl CostAndRegret {
     #[inline]
     fn add(&mut self, mass: f64, cost: f64, least: f64) {
         self.cost += mass * cost;
@@ -117,8 +118,8 @@ pub(super) struct Ledger {
     weight: f64,
     unit: f64,
     perfect: f64,
-    decided: Charge,
-    constants: Vec<Charge>,
+    decided: CostAndRegret,
+    constants: Vec<CostAndRegret>,
 }
 
 impl Ledger {
@@ -128,8 +129,8 @@ impl Ledger {
             weight,
             unit: float::power_of_two_below(weight),
             perfect: 0.0,
-            decided: Charge::default(),
-            constants: vec![Charge::default(); actions],
+            decided: CostAndRegret::default(),
+            constants: vec![CostAndRegret::default(); actions],
         }
     }
 
@@ -139,7 +140,8 @@ impl Ledger {
         weight * self.unit.recip()
     }
 
-    /// Counts `mass` of cases with these `costs`, the `least` of them known, in the yardsticks.
+    /// Adds `mass` of cases to the baseline and perfect costs. `least` is the least of their
+    /// `costs`.
     #[inline]
     pub(super) fn add_cases(&mut self, mass: f64, costs: &[f64], least: f64) {
         self.perfect += mass * least;
@@ -174,11 +176,12 @@ impl Ledger {
     }
 
     pub(super) fn finish(&self) -> Result<CostSummary> {
-        let least = |part: fn(&Charge) -> f64| {
+        let least = |part: fn(&CostAndRegret) -> f64| {
             let values = self.constants.iter().map(part);
             values.fold(f64::INFINITY, f64::min)
         };
-        let (baseline, Charge { cost, regret }) = (least(|charge| charge.cost), self.decided);
+        let (baseline, CostAndRegret { cost, regret }) =
+            (least(|charge| charge.cost), self.decided);
         let summary = CostSummary {
             total: cost * self.unit,
             mean: cost / (self.weight / self.unit),

@@ -9,7 +9,7 @@ use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use super::panels::{Line, Panel, Point, figure};
+use super::panels::{Panel, Point, Series, figure};
 use crate::base::table;
 use crate::{Error, Result};
 
@@ -73,22 +73,22 @@ fn draw_panel(panel: &Panel, area: &Area<'_>) -> Drawn {
     draw_legend(&panel.lines, emptiest_corner(&traces), &inside)
 }
 
-fn pen(line: &Line) -> ShapeStyle {
+fn pen(line: &Series) -> ShapeStyle {
     let [red, green, blue] = line.color;
     RGBColor(red, green, blue).filled().stroke_width(2)
 }
 
-fn draw_legend(lines: &[Line], corner: Point, area: &Area<'_>) -> Drawn {
+fn draw_legend(lines: &[Series], corner: Point, area: &Area<'_>) -> Drawn {
     // In pixels: around the box, inside it, before a label, for a line, and about one letter.
-    let (gap, padding, indent, leading, letter) = (5, 10, 30, 20, 7);
+    let (margin, padding, indent, leading, letter) = (5, 10, 30, 20, 7);
     let (across, down) = area.dim_in_pixel();
-    let (across, down) = (across as i32 - 2 * gap, down as i32 - 2 * gap);
+    let (across, down) = (across as i32 - 2 * margin, down as i32 - 2 * margin);
     let letters = lines.iter().map(|line| table::width(&line.label)).max();
     let letters = letters.unwrap_or(0).min(across as usize) as i32;
     let width = (2 * padding + indent + letter * letters).min(across);
     let height = padding + leading * lines.len() as i32;
-    let left = gap + corner.0 as i32 * (across - width);
-    let top = gap + (1 - corner.1 as i32) * (down - height);
+    let left = margin + corner.0 as i32 * (across - width);
+    let top = margin + (1 - corner.1 as i32) * (down - height);
 
     let ends = [(left, top), (left + width, top + height)];
     area.draw(&Rectangle::new(ends, WHITE.mix(0.85).filled()))?;
@@ -104,7 +104,7 @@ fn draw_legend(lines: &[Line], corner: Point, area: &Area<'_>) -> Drawn {
 /// The parts of a line below the top of the chart, with at most one point to a pixel.
 ///
 /// Only lines of steps leave the chart, so they leave and return straight up and down.
-fn visible_runs(line: &Line, (right, top): Point) -> Vec<Vec<Point>> {
+fn visible_runs(line: &Series, (right, top): Point) -> Vec<Vec<Point>> {
     let snap = |value: f64| (value * RESOLUTION).round() / RESOLUTION;
     let snapped = |&(x, y): &Point| (snap(x / right), snap(y / top));
     let mut points: Vec<Point> = line.points.iter().map(snapped).collect();

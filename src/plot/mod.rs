@@ -1,4 +1,4 @@
-//! The usual pictures of a two-class model, as SVG. It needs the `plot` feature.
+//! The usual plots of a two-class model, as SVG. It needs the `plot` feature.
 //!
 //! To draw something else, take the `points()` of any curve to a plotting crate.
 
@@ -14,7 +14,7 @@ use crate::cost::BinaryCosts;
 use crate::metrics::{Binning, Promised, Ranking, Reliability};
 use crate::policy::Adaptive;
 use crate::{Error, Float, Label, Result};
-use panels::Scored;
+use panels::ModelCurves;
 
 /// An SVG picture of four panels: ROC, precision against recall, reliability, and the mean cost at
 /// each threshold.
@@ -57,7 +57,7 @@ pub fn curves<'a, 'n, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F:
             return Err(Error::parameter("models", found, expected));
         }
         let p = probabilities.into();
-        scored.push(Scored {
+        scored.push(ModelCurves {
             name,
             reliability: Reliability::new(actual, p, positive, Binning::Quantile(8))?,
             ranking: Ranking::new(actual, p, positive)?,
@@ -72,8 +72,8 @@ pub fn curves<'a, 'n, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F:
     draw::page(&panels::all(&scored, costs))
 }
 
-/// An SVG picture of an [`Adaptive`]'s recall and of the share of rows that it flags, against the rows
-/// decided: to date, and over the latest twentieth of its batches.
+/// An SVG picture of an [`Adaptive`]'s recall and of the share of rows that it flags, against the
+/// rows decided: to date, and over the latest twentieth of its batches.
 ///
 /// # Errors
 ///

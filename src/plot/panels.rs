@@ -18,7 +18,7 @@ pub(super) const COLORS: [Color; 6] = [
 const GREY: Color = [140, 140, 140];
 
 /// One model's results.
-pub(super) struct Scored<'a> {
+pub(super) struct ModelCurves<'a> {
     pub(super) name: &'a str,
     pub(super) ranking: Ranking,
     pub(super) reliability: Reliability,
@@ -30,10 +30,10 @@ pub(super) struct Panel {
     pub(super) axes: [&'static str; 2],
     /// Where the axes end.
     pub(super) limits: Point,
-    pub(super) lines: Vec<Line>,
+    pub(super) lines: Vec<Series>,
 }
 
-pub(super) struct Line {
+pub(super) struct Series {
     pub(super) label: String,
     pub(super) color: Color,
     pub(super) points: Vec<Point>,
@@ -41,7 +41,7 @@ pub(super) struct Line {
 }
 
 /// The four panels of one or more models.
-pub(super) fn all(models: &[Scored<'_>], costs: BinaryCosts) -> [Panel; 4] {
+pub(super) fn all(models: &[ModelCurves<'_>], costs: BinaryCosts) -> [Panel; 4] {
     [
         roc(models),
         precision_recall(models),
@@ -53,13 +53,13 @@ pub(super) fn all(models: &[Scored<'_>], costs: BinaryCosts) -> [Panel; 4] {
 /// Recall and alerts, from the points of an `Adaptive`'s history and any floor on recall.
 pub(super) fn service(history: &[[f64; 6]], floor: Option<f64>) -> [Panel; 2] {
     let end = round_up(history.last().map_or(1.0, |now| now[0].max(1.0)));
-    let line = |label: &str, color, points| Line {
+    let line = |label: &str, color, points| Series {
         label: label.into(),
         color,
         points,
         is_marked: false,
     };
-    // A share of the rows since the start, or since a point some way back.
+    // A share of the rows, both since the start and over the latest batches.
     let shares = |share: &dyn Fn([f64; 6]) -> f64| {
         let back = history.len().div_ceil(20);
         let since = |from: &dyn Fn(usize) -> Option<usize>| {
@@ -101,8 +101,8 @@ pub(super) fn service(history: &[[f64; 6]], floor: Option<f64>) -> [Panel; 2] {
     ]
 }
 
-fn roc(models: &[Scored<'_>]) -> Panel {
-    let mut lines = lines(models, |Scored { ranking, .. }| {
+fn roc(models: &[ModelCurves<'_>]) -> Panel {
+    let mut lines = lines(models, |ModelCurves { ranking, .. }| {
         let figure = format!("AUC {:.3}", ranking.roc_auc());
         (figure, ranking.roc_curve().points().collect())
     });
@@ -115,10 +115,10 @@ fn roc(models: &[Scored<'_>]) -> Panel {
     }
 }
 
-fn precision_recall(models: &[Scored<'_>]) -> Panel {
-    let mut lines = lines(models, |Scored { ranking, .. }| {
+fn precision_recall(models: &[ModelCurves<'_>]) -> Panel {
+    let mut lines = lines(models, |ModelCurves { ranking, .. }| {
         // A precision holds over the recall that its threshold adds, as in the average precision.
-        // Straight lines between thresholds would promise too much.
+        // Straight lines between thresholds would overstate it.
         let (mut steps, mut before) = (Vec::new(), 0.0);
         for (recall, precision) in ranking.precision_recall_curve().points() {
             if recall > before {
@@ -138,8 +138,8 @@ fn precision_recall(models: &[Scored<'_>]) -> Panel {
     }
 }
 
-fn reliability(models: &[Scored<'_>]) -> Panel {
-    let mut lines = lines(models, |Scored { reliability, .. }| {
+fn reliability(models: &[ModelCurves<'_>]) -> Panel {
+    let mut lines = lines(models, |ModelCurves { reliability, .. }| {
         let error = figure(reliability.expected_calibration_error());
         (format!("ECE {error}"), reliability.points().collect())
     });
@@ -154,35 +154,39 @@ fn reliability(models: &[Scored<'_>]) -> Panel {
     }
 }
 
-fn cost(models: &[Scored<'_>], costs: BinaryCosts) -> Panel {
-    let cut = costs.threshold();
-    let mut highest_at_cut = 0.0_f64;
-    let mut lines = lines(models, |Scored { ranking, .. }| {
+fn cost(models: &[ModelCurves<'_>], costs: BinaryCosts) -> Panel {
+    let from_costs = costs.threshold();
+    let mut highest_at_threshold = 0.0_f64;
+    let mut lines = lines(models, |ModelCurves { ranking, .. }| {
         // A threshold flags the same rows as any above the next lower score.
-        let (mut steps, mut at_cut) = (Vec::<Point>::new(), 0.0);
+        let (mut steps, mut at_threshold) = (Vec::<Point>::new(), 0.0);
         for (threshold, mean) in costs.cost_by_threshold(ranking) {
-            at_cut = if threshold >= cut { mean } else { at_cut };
+            at_threshold = if threshold >= from_costs {
+                mean
+            } else {
+                at_threshold
+            };
             let threshold = threshold.clamp(0.0, 1.0);
             steps.extend(steps.last().map(|&(_, above)| (threshold, above)));
             steps.push((threshold, mean));
         }
         steps.extend(steps.last().map(|&(_, of_all)| (0.0, of_all)));
-        highest_at_cut = highest_at_cut.max(at_cut);
-        (figure(at_cut), steps)
+        highest_at_threshold = highest_at_threshold.max(at_threshold);
+        (figure(at_threshold), steps)
     });
     // With a rare class, flagging everything costs so much that it would flatten the rest.
     let share = models[0].ranking.prevalence();
-    let (miss, alarm) = (costs.false_negative(), costs.false_positive());
-    let without_model = (share * miss).min((1.0 - share) * alarm);
-    let top = match (2.0 * without_model).max(1.1 * highest_at_cut) {
+    let (false_negative, false_positive) = (costs.false_negative(), costs.false_positive());
+    let without_model = (share * false_negative).min((1.0 - share) * false_positive);
+    let top = match (2.0 * without_model).max(1.1 * highest_at_threshold) {
         0.0 => round_up(largest(&lines, |(_, y)| y)),
         top => round_up(top),
     };
     let label = "threshold from the costs";
-    lines.push(reference(label, [(cut, 0.0), (cut, top)]));
-    let [miss, alarm] = [miss, alarm].map(figure);
+    lines.push(reference(label, [(from_costs, 0.0), (from_costs, top)]));
+    let [false_negative, false_positive] = [false_negative, false_positive].map(figure);
     Panel {
-        title: format!("Cost, at {miss} a miss and {alarm} a false alarm"),
+        title: format!("Cost: false negative {false_negative}, false positive {false_positive}"),
         axes: ["threshold", "mean cost"],
         limits: (1.0, top),
         lines,
@@ -191,15 +195,15 @@ fn cost(models: &[Scored<'_>], costs: BinaryCosts) -> Panel {
 
 /// A line for each model, from a figure for its legend and its points.
 fn lines(
-    models: &[Scored<'_>],
-    mut curve: impl FnMut(&Scored<'_>) -> (String, Vec<Point>),
-) -> Vec<Line> {
-    let line = |(model, color): (&Scored<'_>, Color)| {
+    models: &[ModelCurves<'_>],
+    mut curve: impl FnMut(&ModelCurves<'_>) -> (String, Vec<Point>),
+) -> Vec<Series> {
+    let line = |(model, color): (&ModelCurves<'_>, Color)| {
         let (figure, points) = curve(model);
         // XML has no way to write most control characters, nor these two.
         let is_forbidden = |c: char| c.is_control() || matches!(c, '\u{FFFE}' | '\u{FFFF}');
         let name = model.name.replace(is_forbidden, " ");
-        Line {
+        Series {
             label: format!("{name} ({figure})"),
             color,
             points,
@@ -209,8 +213,8 @@ fn lines(
     models.iter().zip(COLORS).map(line).collect()
 }
 
-fn reference(label: &str, ends: [Point; 2]) -> Line {
-    Line {
+fn reference(label: &str, ends: [Point; 2]) -> Series {
+    Series {
         label: label.into(),
         color: GREY,
         points: ends.into(),
@@ -218,12 +222,12 @@ fn reference(label: &str, ends: [Point; 2]) -> Line {
     }
 }
 
-fn largest(lines: &[Line], value: impl Fn(Point) -> f64) -> f64 {
+fn largest(lines: &[Series], value: impl Fn(Point) -> f64) -> f64 {
     let points = lines.iter().flat_map(|line| &line.points);
     points.map(|&point| value(point)).fold(0.0, f64::max)
 }
 
-/// The next end of an axis that five round steps reach.
+/// Rounds the end of an axis up, so that five ticks fall on round numbers.
 fn round_up(value: f64) -> f64 {
     let value = value.max(1e-300);
     let unit = 10_f64.powi(value.log10().floor() as i32);

@@ -35,10 +35,10 @@ use crate::{Float, Label, Result};
 ///     &array![[5.0, 0.0], [20.0, 0.0], [0.0, 10.0]],
 /// )?;
 /// let actual = ["abuse", "fraud", "ok", "ok", "ok"];
-/// let said =
+/// let scores =
 ///     array![[0.8, 0.1, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8], [0.2, 0.1, 0.7], [0.1, 0.2, 0.7]];
 ///
-/// let policy = MulticlassPolicy::fit(&actual, &said, &costs)?;
+/// let policy = MulticlassPolicy::fit(&actual, &scores, &costs)?;
 /// assert_eq!(policy.decide(&array![[0.1, 0.7, 0.2], [0.1, 0.1, 0.8]])?, array!["block", "allow"]);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
@@ -52,12 +52,12 @@ use crate::{Float, Label, Result};
 pub struct MulticlassPolicy<L: Label, A: Label = L> {
     /// Its classes are sorted, as are those of `shift`.
     calibration: Option<Temperature<L>>,
-    /// The class mix at which the scores are true, after any calibration.
+    /// The class prior at which the scores are calibrated, after `calibration` if there is one.
     source: Prevalence<L>,
     prevalence: Prevalence<L>,
     shift: PriorShift<L>,
     costs: CostMatrix<L, A>,
-    /// They apply to the model's own scores, so nothing done to probabilities can void them.
+    /// They apply to the model's own scores, so no calibration or shift affects their guarantee.
     pub(crate) floors: Vec<Floor>,
 }
 
@@ -67,15 +67,14 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
     ///
     /// The scores are calibrated by a [`Temperature`] with a bias for each class, which also undoes
     /// any rebalancing, at the prevalence of these rows. In that prevalence, a class with no rows
-    /// counts as half the rarest other. Where the rows are too few to bear out another
-    /// temperature, it stays near 1. `actual` may be [`Weighted`], as for
-    /// [any calibrator](crate::calibration#weights).
+    /// counts as half the rarest other. With few rows, the temperature is shrunk towards 1.
+    /// `actual` may be [`Weighted`], as for [any calibrator](crate::calibration#weights).
     ///
     /// # Errors
     ///
-    /// If the inputs are empty or differ in length, `scores` are not probabilities of those
-    /// classes or plainly [rank the rows backwards](crate::calibration#backward-scores), or
-    /// `actual` has another class, or more than 5,000. For a floor, as for
+    /// If the inputs are empty or differ in length, `scores` are not probabilities of those classes
+    /// or clearly [rank the rows backwards](crate::calibration#backward-scores), or `actual` has
+    /// another class. For a floor, as for
     /// [`guaranteed_threshold`](crate::metrics::Ranking::guaranteed_threshold).
     pub fn fit<'a, 's, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
@@ -144,7 +143,8 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         })
     }
 
-    /// The policy for a population with another class mix, in which each class looks as before.
+    /// The policy for a population with another class prior, assuming label shift: each class looks
+    /// as before.
     ///
     /// # Errors
     ///
@@ -214,7 +214,7 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         self.costs.classes()
     }
 
-    /// The class mix that its probabilities are for.
+    /// The class prior at which its probabilities are calibrated.
     pub fn prevalence(&self) -> &Prevalence<L> {
         &self.prevalence
     }
@@ -322,7 +322,7 @@ mod stored {
             let classes = stored.costs.classes.sorted();
             let suits = |t: &Temperature<L>| t.classes() == classes && t.floor().is_some();
             if !stored.calibration.as_ref().is_none_or(suits) {
-                let expected = "one of probabilities, for the classes of `costs`";
+                let expected = "a calibrator fitted on probabilities, for the classes of `costs`";
                 return Err(Error::parameter(
                     "calibration",
                     format_args!("another"),

@@ -2,7 +2,7 @@
 
 use ndarray::Ix2;
 
-use super::sample::{Sample, first_largest};
+use super::sample::{ProbabilityRows, first_largest};
 use super::uncertainty::NewRows;
 use super::{Prevalence, floor};
 use crate::base::label;
@@ -12,8 +12,8 @@ use crate::{Float, Label, Result};
 /// Counts a model's predictions as if they were the truth: the baseline that the other estimators
 /// improve on.
 ///
-/// The result is biased towards the class mix that the model was trained on. A model that flags 10%
-/// of the negatives reports at least 10% positives, however few there are. For labels that are
+/// The result is biased towards the class prior that the model was trained on. A model that flags
+/// 10% of the negatives reports at least 10% positives, however few there are. For labels that are
 /// already predicted, [`Prevalence::from_labels`] is the hard count. As in every
 /// [estimate](super#without-labels), no share is 0.
 ///
@@ -57,7 +57,7 @@ impl ClassifyAndCount {
     ) -> Result<Prevalence<L>> {
         let (classes, columns) =
             label::sorted_pairs("classes", classes.into_iter().zip(0_usize..))?;
-        let sample = Sample::matrix("probabilities", probabilities.into(), classes.len())?;
+        let sample = ProbabilityRows::matrix("probabilities", probabilities.into(), classes.len())?;
         let by_column = self.masses(&sample);
         let masses = Vec::from_iter(columns.iter().map(|&column| by_column[column]));
         let size = sample.design().sizes(0, &mut |_| ())[0];
@@ -65,7 +65,7 @@ impl ClassifyAndCount {
         Ok(floor::prevalence(&classes, &masses, new_rows, |_| 0.0))
     }
 
-    fn masses(&self, sample: &Sample<'_>) -> Vec<f64> {
+    fn masses(&self, sample: &ProbabilityRows<'_>) -> Vec<f64> {
         if self.soft {
             return sample.mean(|_| ());
         }

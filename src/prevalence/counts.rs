@@ -38,7 +38,7 @@ pub struct ClassCounts<L: Label> {
 }
 
 impl<L: Label> ClassCounts<L> {
-    /// States the counts, in any order. A class may have 0 rows.
+    /// Takes each class with its count, in any order. A class may have 0 rows.
     ///
     /// # Errors
     ///
@@ -115,7 +115,7 @@ impl<L: Label> ClassCounts<L> {
         self.counts.iter()
     }
 
-    /// The rows of a class: 0 for one that was never seen.
+    /// The number of rows of a class, or 0 if it is not listed.
     pub fn get<Q: Ord + ?Sized>(&self, class: &Q) -> usize
     where
         L: Borrow<Q>,
@@ -123,7 +123,7 @@ impl<L: Label> ClassCounts<L> {
         self.counts.get(class).unwrap_or(0)
     }
 
-    /// The rows of all classes.
+    /// The total number of rows.
     pub fn total(&self) -> usize {
         self.counts().iter().sum()
     }

@@ -4,7 +4,7 @@ use super::Prevalence;
 use super::uncertainty::NewRows;
 use crate::Label;
 
-/// The most that the floors of all classes take together.
+/// The largest sum of the floors of all classes.
 const MOST_IN_ALL: f64 = 0.002;
 
 /// Keeps the factors of a shift in range, whatever the weights.

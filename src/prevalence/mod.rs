@@ -1,7 +1,7 @@
-//! How common each class is, and how to move probabilities from one class mix to another.
+//! Class priors: state, estimate and monitor them, and shift probabilities from one to another.
 //!
-//! A model's probabilities hold only at the class mix that they were calibrated at. When the mix
-//! in production is another, state it or estimate it, and shift them:
+//! A model's probabilities hold only at the class prior, or *prevalence*, at which they were
+//! calibrated. If the prevalence in production differs, state or estimate it, and shift them:
 //!
 //! ```
 //! use counterweight::prevalence::{MaximumLikelihood, Prevalence, PriorShift};
@@ -15,7 +15,7 @@
 //! let stated = PriorShift::new(&calibrated_at, &deployed)?.apply_binary(&p, &"fraud")?;
 //! assert!((stated[0] - 0.3214).abs() < 1e-4);
 //!
-//! // If not, the probabilities themselves give it away:
+//! // If not, estimate it from the probabilities:
 //! let estimate = MaximumLikelihood::new().estimate_binary(&p, &calibrated_at, &"fraud")?;
 //! let estimated = estimate.shift().apply_binary(&p, &"fraud")?;
 //! assert!((estimated[0] - stated[0]).abs() < 1e-9);
@@ -27,7 +27,7 @@
 //! - [`ClassCounts`]: rows in each class, mergeable across chunks, with intervals for the shares.
 //! - [`Prevalence`]: each class's share of a population.
 //! - [`PriorShift`]: moves probabilities or logits from one prevalence to another.
-//! - [`sort_columns`]: puts a model's columns in sorted class order, for calls that take no class list.
+//! - [`sort_columns`]: sorts a model's columns by class, for calls that take no class list.
 //!
 //! # Without labels
 //!
@@ -38,13 +38,13 @@
 //! | [`AdjustedCount`] | predicted labels, and validation rows | there are only decisions |
 //! | [`ClassifyAndCount`] | probabilities | you want a baseline: it is biased |
 //!
-//! The first three give intervals that include the noise of the labelled rows, which is usually
-//! the larger part. All assume that each class looks as it did and only the mix has changed.
-//! [`MixtureTest`] checks that.
+//! The first three give confidence intervals that include the noise of the labelled rows, which is
+//! usually the larger part. All assume *label shift*: each class looks as it did, and only the
+//! prevalence has changed. [`MixtureTest`] checks that.
 //!
 //! Labelled rows and new rows may each be [`Weighted`](crate::data::Weighted). Intervals and tests
-//! take counts as that many rows, and sampled rows at their
-//! [effective size](crate::manual::estimation#weighted-rows).
+//! take counts as that many rows, and sampled rows at their [effective sample
+//! size](crate::manual::estimation#weighted-rows).
 //!
 //! No estimate rules a class out. Each share is at least half a new row, or 0.2% of an equal share
 //! if that is less, so it can go straight to a shift or to a policy's `at_prevalence`.
@@ -75,4 +75,4 @@ pub use mixture::{GoodnessOfFit, MixtureTest};
 pub use monitor::{Monitor, Status};
 pub use shares::Prevalence;
 pub use shift::PriorShift;
-pub(crate) use shift::spread;
+pub(crate) use shift::extend_to_classes;

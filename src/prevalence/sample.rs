@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2, Ix2};
 
-use super::effective::{Add, Design};
+use super::effective::{AddDeviation, SamplingDesign};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::parallel;
@@ -61,7 +61,7 @@ pub(super) fn first_largest(values: &[f64]) -> usize {
 
 /// Rows of class probabilities, each with a weight.
 #[derive(Debug)]
-pub(super) struct Sample<'a> {
+pub(super) struct ProbabilityRows<'a> {
     table: ProbabilityTable<'a>,
     pub(super) rows: usize,
     pub(super) classes: usize,
@@ -70,7 +70,7 @@ pub(super) struct Sample<'a> {
     pub(super) size: f64,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> ProbabilityRows<'a> {
     pub(super) fn matrix<F: Float>(
         argument: &'static str,
         rows: Weighted<'a, F, Ix2>,
@@ -154,18 +154,18 @@ impl<'a> Sample<'a> {
         })
     }
 
-    /// The rows as one class.
-    pub(super) fn design(&self) -> Design<'_> {
-        Design {
+    /// The sampling design, with all rows as one class.
+    pub(super) fn design(&self) -> SamplingDesign<'_> {
+        SamplingDesign {
             weights: &self.weights,
             class_of: &|_| 0,
             totals: std::slice::from_ref(&self.size),
         }
     }
 
-    /// How many rows the [`mean`](Self::mean) after this `change` rests on.
+    /// The effective sample size of the [`mean`](Self::mean) after this `change`.
     pub(super) fn size_for_mean(&self, mean: &[f64], change: &dyn Fn(&mut [f64])) -> f64 {
-        let mut visit = |add: Add<'_>| self.deviations(&|_| mean, change, add);
+        let mut visit = |add: AddDeviation<'_>| self.deviations(&|_| mean, change, add);
         self.design().sizes(self.classes, &mut visit)[0]
     }
 
@@ -174,7 +174,7 @@ impl<'a> Sample<'a> {
         &self,
         mean: &dyn Fn(usize) -> &'m [f64],
         change: &dyn Fn(&mut [f64]),
-        add: Add<'_>,
+        add: AddDeviation<'_>,
     ) {
         let mut values = vec![0.0; self.classes];
         for row in 0..self.rows {
@@ -189,12 +189,12 @@ impl<'a> Sample<'a> {
 
 /// Rows of class probabilities with their actual classes, each of which has some weight.
 #[derive(Debug)]
-pub(super) struct Validation<'a, L> {
+pub(super) struct ValidationSet<'a, L> {
     pub(super) classes: Vec<L>,
-    pub(super) rows: Classified<'a>,
+    pub(super) rows: ValidationRows<'a>,
 }
 
-impl<'a, L: Label> Validation<'a, L> {
+impl<'a, L: Label> ValidationSet<'a, L> {
     pub(super) fn matrix<'y: 'a, 'v: 'a, F: Float>(
         actual: Weighted<'y, L>,
         argument: &'static str,
@@ -202,8 +202,8 @@ impl<'a, L: Label> Validation<'a, L> {
     ) -> Result<Self> {
         let (actual, weights) = actual.read("actual")?;
         let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.nrows()))?;
-        let sample = Sample::matrix(argument, view.into(), classes.len())?;
-        Self::new(Sample::new(sample.table, weights), classes, codes)
+        let sample = ProbabilityRows::matrix(argument, view.into(), classes.len())?;
+        Self::new(ProbabilityRows::new(sample.table, weights), classes, codes)
     }
 
     pub(super) fn binary<'y: 'a, 'v: 'a, F: Float, Q: Ord + Debug + ?Sized>(
@@ -217,8 +217,9 @@ impl<'a, L: Label> Validation<'a, L> {
     {
         let (actual, weights) = actual.read("actual")?;
         let Encoded { classes, codes, .. } = Self::encode(actual, (argument, view.len()))?;
-        let sample = Sample::binary(argument, view.into(), ("actual", &classes), positive)?;
-        Self::new(Sample::new(sample.table, weights), classes, codes)
+        let sample =
+            ProbabilityRows::binary(argument, view.into(), ("actual", &classes), positive)?;
+        Self::new(ProbabilityRows::new(sample.table, weights), classes, codes)
     }
 
     fn encode(actual: ArrayView1<'_, L>, rows: (&'static str, usize)) -> Result<Encoded<L>> {
@@ -228,8 +229,8 @@ impl<'a, L: Label> Validation<'a, L> {
         Ok(actual)
     }
 
-    fn new(sample: Sample<'a>, classes: Vec<L>, codes: Vec<u32>) -> Result<Self> {
-        let rows = Classified {
+    fn new(sample: ProbabilityRows<'a>, classes: Vec<L>, codes: Vec<u32>) -> Result<Self> {
+        let rows = ValidationRows {
             sizes: class_sizes(&classes, &codes, &sample.weights)?,
             sample,
             codes,
@@ -240,22 +241,26 @@ impl<'a, L: Label> Validation<'a, L> {
 
 /// Validation rows with their classes as codes.
 #[derive(Debug)]
-pub(super) struct Classified<'a> {
-    pub(super) sample: Sample<'a>,
+pub(super) struct ValidationRows<'a> {
+    pub(super) sample: ProbabilityRows<'a>,
     pub(super) codes: Vec<u32>,
     /// The total weight of each class.
     pub(super) sizes: Vec<f64>,
 }
 
-impl Classified<'_> {
+impl ValidationRows<'_> {
     /// A row's share of its class's weight.
     pub(super) fn share_of_class(&self, row: usize) -> f64 {
         self.sample.weights.get(row) / self.sizes[self.codes[row] as usize]
     }
 
-    /// As [`Design::sizes`].
-    pub(super) fn sizes_for(&self, statistics: usize, visit: &mut dyn FnMut(Add<'_>)) -> Vec<f64> {
-        let design = Design {
+    /// As [`SamplingDesign::sizes`].
+    pub(super) fn sizes_for(
+        &self,
+        statistics: usize,
+        visit: &mut dyn FnMut(AddDeviation<'_>),
+    ) -> Vec<f64> {
+        let design = SamplingDesign {
             weights: &self.sample.weights,
             class_of: &|row| self.codes[row] as usize,
             totals: &self.sizes,
@@ -263,7 +268,7 @@ impl Classified<'_> {
         design.sizes(statistics, visit)
     }
 
-    /// How many rows each class's `means` of the probabilities after this `change` rest on.
+    /// The effective sample size of each class's `means` of the probabilities after this `change`.
     pub(super) fn sizes_for_means(&self, means: &[f64], change: &dyn Fn(&mut [f64])) -> Vec<f64> {
         let classes = self.sample.classes;
         let mean = |row: usize| &means[self.codes[row] as usize * classes..][..classes];

@@ -35,8 +35,8 @@ pub struct Prevalence<L: Label> {
 }
 
 impl<L: Label> Prevalence<L> {
-    /// States the shares, in any order. Rounded shares are renormalised, within the same
-    /// [tolerance](crate#probabilities) as a row of probabilities.
+    /// Takes each class with its share, in any order. Rounded shares are renormalised, within the
+    /// same [tolerance](crate#probabilities) as a row of probabilities.
     ///
     /// # Errors
     ///

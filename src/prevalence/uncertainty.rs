@@ -5,10 +5,10 @@ use crate::base::solve::bisect;
 use crate::base::weights::{Weights, effective_size};
 use crate::{Interval, Result};
 
-/// How many new rows an estimate rests on.
+/// The number of new rows behind an estimate.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct NewRows {
-    /// What intervals take it to be: the total of counts, or the effective size of sampled rows.
+    /// The size that intervals use: the total of counts, or the effective size of sampled rows.
     pub(super) size: f64,
     kish: f64,
 }

@@ -12,10 +12,10 @@ use crate::{Label, Result};
 const TEST: usize = 0;
 const TRAIN: usize = 1;
 
-/// Splits rows at random into a training and a test part with the same class mix.
+/// Splits rows at random into a training and a test part with the same prevalence.
 ///
 /// The test part has `test_share` of the rows, rounded to nearest and divided among the classes by
-/// largest remainder. Every class keeps at least one row on each side, even where that moves the
+/// largest remainder. Every class keeps at least one row in each part, even where that moves the
 /// total. scikit-learn's `train_test_split` rounds the total up, and can leave a rare class out of
 /// the test part.
 ///
@@ -85,7 +85,7 @@ impl StratifiedSplit {
             test.fill(TEST as u32);
             train.fill(TRAIN as u32);
         };
-        Split::holding_out(&strata.deal(quotas, Some(seed))?, TEST)
+        Split::holding_out(&strata.assign(quotas, Some(seed))?, TEST)
     }
 
     /// Splits so that rows of one group, such as a patient or an account, stay together.
@@ -95,7 +95,7 @@ impl StratifiedSplit {
     /// training part has every class, and neither part is empty.
     ///
     /// Groups do not have equal chances of being tested: one that is large beside the test part may
-    /// never be. So the test rows are no random sample of the groups.
+    /// never be. So the test rows are not a random sample of the groups.
     ///
     /// # Errors
     ///
@@ -109,12 +109,12 @@ impl StratifiedSplit {
     ) -> Result<Split> {
         let share = input::unit_open("test_share", self.test_share)?;
         let groups = Groups::new(labels.into(), groups.into(), 2, self.train_on_singletons)?;
-        let parts = groups.deal(&[share, 1.0 - share], TEST + 1, Some(seed))?;
+        let parts = groups.assign(&[share, 1.0 - share], TEST + 1, Some(seed))?;
         Ok(Split::holding_out(&parts, TEST)?.with(&groups.structure()))
     }
 }
 
-/// The test rows of each class, leaving it a row on each side. Every size is at least 2.
+/// The test rows of each class, leaving it a row in each part. Every size is at least 2.
 fn test_counts(sizes: &[usize], share: f64) -> Vec<usize> {
     let exact = |class: usize| sizes[class] as f64 * share;
     let mut counts: Vec<usize> = (0..sizes.len())

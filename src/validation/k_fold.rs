@@ -8,15 +8,15 @@ use super::{Split, limits};
 use crate::base::{memory, parallel, seed};
 use crate::{Error, Label, Result};
 
-/// Cuts rows into folds with the same class mix, and tests on each fold in turn.
+/// Divides rows into folds with the same prevalence, and tests on each fold in turn.
 ///
 /// Every training part has every class, and no fold is empty. A class with fewer rows than there
 /// are folds is missing from some test parts, so measure on the [pooled
 /// predictions](crate::pipeline::OutOfFold) and not fold by fold.
 ///
 /// This covers scikit-learn's `StratifiedKFold`, `RepeatedStratifiedKFold` and
-/// `StratifiedGroupKFold`. Unlike the first and the last it shuffles by default. It refuses a class
-/// of one row, which one training part would lack.
+/// `StratifiedGroupKFold`. Unlike the first and the last it shuffles by default. It returns an
+/// error for a class of one row, which one training part would lack.
 ///
 /// ```
 /// use counterweight::validation::StratifiedKFold;
@@ -60,7 +60,8 @@ impl StratifiedKFold {
         self
     }
 
-    /// How many times to cut the rows afresh, for at most 100,000 splits in all. The default is 1.
+    /// How many times to shuffle and divide the rows, for at most 100,000 splits in all. The
+    /// default is 1.
     ///
     /// The splits come one repeat after another, and adding repeats leaves the earlier ones as they
     /// were.
@@ -118,18 +119,18 @@ impl StratifiedKFold {
                 }
                 first = (first + spare) % self.folds;
             };
-            strata.deal(quotas, seed)
+            strata.assign(quotas, seed)
         })
     }
 
     /// As [`split`](Self::split), keeping the rows of one group, such as a patient or an account,
     /// in one fold.
     ///
-    /// Groups are placed roughly from the largest down, each where it leaves the classes most evenly
-    /// spread, and are then moved while a move brings a class to a fold that lacks it or evens the
-    /// spread further. This is a local search, so a better arrangement may exist. With two classes,
-    /// each reaches as many folds as it has groups. If that leaves a class in one fold only, a
-    /// search with backtracking looks for an arrangement that does not.
+    /// Groups are placed roughly from the largest down, each where it leaves the classes most
+    /// evenly distributed, and are then moved while a move brings a class to a fold that lacks it
+    /// or makes the distribution more even. This is a local search, so a better arrangement may
+    /// exist. With two classes, each reaches as many folds as it has groups. If that leaves a class
+    /// in one fold only, a search with backtracking looks for an arrangement that does not.
     ///
     /// The draw is not uniform: where a group goes depends on its size and classes.
     ///
@@ -160,7 +161,7 @@ impl StratifiedKFold {
         let groups = Groups::new(labels, groups.into(), self.folds, self.train_on_singletons)?;
         let shares = vec![1.0 / self.folds as f64; self.folds];
         let splits = self.repeat(labels.len(), seed, |seed| {
-            groups.deal(&shares, self.folds, seed)
+            groups.assign(&shares, self.folds, seed)
         })?;
         let structure = groups.structure();
         Ok(splits
@@ -178,19 +179,19 @@ impl StratifiedKFold {
         Ok(())
     }
 
-    /// The splits of every repeat. `deal` gives each row's fold.
+    /// The splits of every repeat. `assign` gives each row's fold.
     fn repeat(
         &self,
         rows: usize,
         seed: u64,
-        deal: impl Fn(Option<u64>) -> Result<Vec<u32>>,
+        assign: impl Fn(Option<u64>) -> Result<Vec<u32>>,
     ) -> Result<Vec<Split>> {
         const WHAT: &str = "the splits";
         let count = memory::area(WHAT, self.folds, self.repeats)?;
         memory::probe::<usize>(WHAT, memory::area(WHAT, count, rows)?)?;
         let mut splits = memory::with_capacity(WHAT, count)?;
         for repeat in 0..self.repeats {
-            let parts = deal(self.shuffle.then(|| seed::derive(seed, &[repeat])))?;
+            let parts = assign(self.shuffle.then(|| seed::derive(seed, &[repeat])))?;
             let folds_per_task = parallel::rows_per_chunk(rows);
             let made = parallel::try_map_ranges(self.folds, folds_per_task, |folds| {
                 folds

@@ -1,7 +1,7 @@
 //! Measures a model on rows that it has not seen, without losing rare classes.
 //!
-//! Split first, and resample only the training part. Oversampling before the split puts copies and
-//! blends of test rows into training, and the scores then reward memory.
+//! Split first, and resample only the training part. Oversampling before the split leaks duplicates
+//! and interpolations of test rows into training, and the metrics then reward memorising.
 //! [`Pipeline::cross_validate`](crate::pipeline::Pipeline::cross_validate) does these in the right
 //! order, on any splits from here, and undoes the sampler's effect on the probabilities:
 //!
@@ -35,7 +35,7 @@
 //! | train on the past and test on what follows | [`TimeSplit`] |
 //! | split in a way of your own | [`Split::new`] |
 //! | predict the test rows, resampling inside each training part | [`Pipeline::cross_validate`](crate::pipeline::Pipeline::cross_validate) |
-//! | put an interval on any metric, or on the difference between two models | [`Bootstrap`] |
+//! | put a confidence interval on any metric, or on the difference between two models | [`Bootstrap`] |
 //!
 //! Out-of-fold predictions are also the rows on which to fit a [calibrator](crate::calibration) or
 //! choose a threshold. Once they have been used for that, judge the result on other rows.

@@ -10,9 +10,10 @@ pub(super) const TRAIN_ONLY: u32 = u32::MAX;
 
 /// The rows to train on and the rows to test on, as plain indices.
 ///
-/// Both lists are ascending and non-empty, and no row is in both. A split that was made by group or by
-/// time also knows each row's group or time, so a [pipeline](crate::pipeline::FitOptions::splits) does
-/// not take its rows for independent. Splits are equal if their rows are.
+/// Both lists are ascending and non-empty, and no row is in both. A split that was made by group or
+/// by time also knows each row's group or time, so a
+/// [pipeline](crate::pipeline::FitOptions::splits) does not treat its rows as independent. Splits
+/// are equal if their rows are.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -52,7 +53,7 @@ impl Split {
     ///
     /// If a part is empty, or a row is listed twice, whether in one part or in both.
     pub fn new(mut train: Vec<usize>, mut test: Vec<usize>) -> Result<Self> {
-        let refuse = |argument, row: usize, expected| {
+        let invalid = |argument, row: usize, expected| {
             Err(Error::parameter(
                 argument,
                 format_args!("a list with row {row}"),
@@ -63,11 +64,11 @@ impl Split {
             input::non_empty(argument, rows.len())?;
             rows.sort_unstable();
             if let Some(pair) = rows.windows(2).find(|pair| pair[0] == pair[1]) {
-                return refuse(argument, pair[0], "that row only once");
+                return invalid(argument, pair[0], "that row only once");
             }
         }
         match test.iter().find(|row| train.binary_search(row).is_ok()) {
-            Some(&row) => refuse("test", row, "no row that is also in `train`"),
+            Some(&row) => invalid("test", row, "no row that is also in `train`"),
             None => Ok(Self {
                 train,
                 test,

@@ -1,4 +1,4 @@
-//! The rows of each class, ready to be dealt out.
+//! The rows of each class, ready to be assigned to parts.
 
 use ndarray::ArrayView1;
 
@@ -13,13 +13,13 @@ use crate::{Error, Label, Result};
 /// The rows of each class that can be both trained and tested on.
 #[derive(Debug)]
 pub(super) struct Strata {
-    /// In order of first row, so that the classes' names play no part.
+    /// In order of first row, so that the classes' names do not matter.
     classes: Vec<Vec<usize>>,
     rows: usize,
 }
 
 impl Strata {
-    /// The rows will be dealt into `parts` parts, which an error calls `argument`.
+    /// The rows will be divided into `parts` parts, which an error calls `argument`.
     pub(super) fn new<L: Label>(
         labels: ArrayView1<'_, L>,
         (argument, parts): (&'static str, usize),
@@ -54,19 +54,19 @@ impl Strata {
 
     /// The part of every row. `quotas` lists, for one class after another, the part of each of its
     /// rows; they are shuffled within the class if there is a seed.
-    pub(super) fn deal(
+    pub(super) fn assign(
         &self,
         mut quotas: impl FnMut(usize, &mut [u32]),
         seed: Option<u64>,
     ) -> Result<Vec<u32>> {
         let mut parts = memory::filled("the split", self.rows, TRAIN_ONLY)?;
         for (class, rows) in self.classes.iter().enumerate() {
-            let mut dealt = memory::filled("the split", rows.len(), 0)?;
-            quotas(class, &mut dealt);
+            let mut assigned = memory::filled("the split", rows.len(), 0)?;
+            quotas(class, &mut assigned);
             if let Some(seed) = seed {
-                Stream::new(seed, &[rows[0]]).shuffle(&mut dealt);
+                Stream::new(seed, &[rows[0]]).shuffle(&mut assigned);
             }
-            for (&row, part) in rows.iter().zip(dealt) {
+            for (&row, part) in rows.iter().zip(assigned) {
                 parts[row] = part;
             }
         }

@@ -8,11 +8,11 @@ use ndarray::ArrayView1;
 use crate::base::{memory, order};
 use crate::{Error, Result};
 
-/// Distinct times beyond this many are pooled, since the rows of one second are no more independent
-/// than those of one day.
+/// Times are pooled into at most this many periods, since the rows of one second are no more
+/// independent than those of one day.
 const MOST_PERIODS: usize = 60;
 
-/// A value for every row of the input.
+/// The group or the time of every row of the input.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Structure {
     /// Numbered by first row.

@@ -14,11 +14,11 @@ const WHAT: &str = "the splits";
 
 /// Tests on one period after another, and trains each time on earlier rows only.
 ///
-/// The latest rows are cut into periods of about as many rows each. Rows of equal time are never
-/// parted, so a cut moves to the nearest change of time. Labels play no part: a period can lack a
+/// The latest rows are divided into periods of about equal size. Rows of equal time stay together,
+/// so a boundary moves to the nearest change of time. Labels do not matter: a period can lack a
 /// rare class.
 ///
-/// Where the times count up by 1, this is scikit-learn's `TimeSeriesSplit`. That one needs sorted
+/// Where the times count up by 1, this is scikit-learn's `TimeSeriesSplit`. That class needs sorted
 /// rows, and counts its gap and window in rows.
 ///
 /// ```
@@ -27,7 +27,7 @@ const WHAT: &str = "the splits";
 /// let day = [6, 1, 2, 3, 4, 5, 5, 6];
 /// let splits = TimeSplit::new().folds(2).gap(1).split(&day)?;
 ///
-/// // Day 5 is tested on days 1 to 3, and day 6 on days 1 to 4.
+/// // The test on day 5 trains on days 1 to 3, and that on day 6 on days 1 to 4.
 /// assert_eq!((splits[0].train(), splits[0].test()), (&[1, 2, 3][..], &[5, 6][..]));
 /// assert_eq!((splits[1].train(), splits[1].test()), (&[1, 2, 3, 4][..], &[0, 7][..]));
 /// # Ok::<(), counterweight::Error>(())
@@ -117,8 +117,8 @@ impl TimeSplit {
         let first_from = |from: i128| sorted.partition_point(|row| time(row) < from);
 
         // Each split is two ranges of the sorted rows.
-        let (cuts, mut ranges, mut total) = (self.cuts(&sorted)?, Vec::new(), 0_usize);
-        for test in cuts.windows(2).map(|ends| ends[0]..ends[1]) {
+        let (boundaries, mut ranges, mut total) = (self.boundaries(&sorted)?, Vec::new(), 0_usize);
+        for test in boundaries.windows(2).map(|ends| ends[0]..ends[1]) {
             let start = time(&sorted[test.start]);
             let until = start - i128::from(self.gap);
             let from = self.window.map_or(i128::MIN, |w| until - i128::from(w));
@@ -138,7 +138,7 @@ impl TimeSplit {
     }
 
     /// Where each test period starts among the `sorted` rows, and last where they all end.
-    fn cuts(&self, sorted: &[(u64, usize)]) -> Result<Vec<usize>> {
+    fn boundaries(&self, sorted: &[(u64, usize)]) -> Result<Vec<usize>> {
         let rows = sorted.len();
         let mut changes = memory::with_capacity(WHAT, rows)?;
         changes.extend((1..rows).filter(|&at| sorted[at - 1].0 < sorted[at].0));

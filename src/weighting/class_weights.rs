@@ -12,14 +12,14 @@ use crate::base::per_class::PerClass;
 use crate::base::weights::Weights;
 use crate::base::{float, memory};
 use crate::data::Weighted;
-use crate::prevalence::{PriorShift, spread};
+use crate::prevalence::{PriorShift, extend_to_classes};
 use crate::{Error, Float, Label, Result};
 
 /// A training weight for each class, finite and above 0. If the model has classes that the rows
 /// lack, declare them with [`with_classes`](Self::with_classes).
 ///
-/// Weights move odds. Where the true probability of class `k` is `p_k`, the model that minimises
-/// weighted log loss says
+/// Weights change the odds that a model learns. Where the true probability of class `k` is `p_k`,
+/// the model that minimises weighted log loss predicts
 ///
 /// ```text
 /// q_k = w_k p_k / Σ_i w_i p_i
@@ -52,7 +52,7 @@ pub struct ClassWeights<L: Label> {
 }
 
 impl<L: Label> ClassWeights<L> {
-    /// States the weights, in any order. They are kept as given.
+    /// Takes each class with its weight, in any order. They are kept as given.
     ///
     /// Unlike a `class_weight` dictionary in scikit-learn, this must name every class: a label
     /// that it lacks is an error on use, not a weight of 1.
@@ -68,7 +68,7 @@ impl<L: Label> ClassWeights<L> {
 
     /// Checks the weights of classes that are already sorted and distinct.
     pub(super) fn from_sorted(classes: Vec<L>, weights: Vec<f64>) -> Result<Self> {
-        if let Some(at) = weights.iter().position(|&w| !(w > 0.0 && w.is_finite())) {
+        if let Some(at) = first_invalid(&weights) {
             return Err(Error::class_parameter(
                 "weights",
                 &classes[at],
@@ -76,19 +76,15 @@ impl<L: Label> ClassWeights<L> {
                 "a finite number above 0",
             ));
         }
-        let smallest = weights.iter().copied().fold(f64::INFINITY, f64::min);
-        let factors: Vec<f64> = weights.iter().map(|weight| smallest / weight).collect();
-        if !factors.iter().all(|factor| factor.is_normal()) {
-            return Err(TOO_FAR_APART);
-        }
+        let factors = correction_factors(&weights)?;
         Ok(Self {
             weights: PerClass::from_sorted(classes.clone(), weights),
             correction: PriorShift::from_sorted(classes, factors)?,
         })
     }
 
-    /// The same weights over all of a model's `classes`, for when the rows lack some. Each of those
-    /// gets the largest weight, and the [correction](Self::correction) a column.
+    /// The same weights over all of a model's `classes`, for when the rows lack some. Each added
+    /// class gets the largest weight, and the [correction](Self::correction) a column.
     ///
     /// ```
     /// use counterweight::{ndarray::array, weighting::ClassWeights};
@@ -104,7 +100,8 @@ impl<L: Label> ClassWeights<L> {
     ///
     /// If `classes` names one twice, or lacks one that has a weight.
     pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
-        let (classes, weights) = spread(&self.weights, classes, float::max(self.weights()))?;
+        let (classes, weights) =
+            extend_to_classes(&self.weights, classes, float::max(self.weights()))?;
         Self::from_sorted(classes, weights)
     }
 
@@ -136,7 +133,7 @@ impl<L: Label> ClassWeights<L> {
     ///
     /// It is exact for a model that reaches the minimum of weighted log loss, or of another proper
     /// scoring rule. A model that is strongly regularised, or that fits its training rows
-    /// perfectly, moves less than the weights ask: [calibrate](crate::calibration) that one.
+    /// perfectly, moves less than the weights ask: [calibrate](crate::calibration) such a model.
     pub fn correction(&self) -> PriorShift<L> {
         self.correction.clone()
     }
@@ -154,7 +151,7 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read_batch("labels")?;
-        self.per_row(labels, &weights)
+        row_weights(&self.codes(labels, &weights)?, self.weights(), &weights)
     }
 
     /// As [`sample_weights`](Self::sample_weights), in the `f32` that linfa and most tensor
@@ -168,31 +165,11 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read_batch("labels")?;
-        self.per_row(labels, &weights)
+        row_weights_f32(&self.codes(labels, &weights)?, self.weights(), &weights)
     }
 
-    fn per_row<W: Float>(
-        &self,
-        labels: ArrayView1<'_, L>,
-        weights: &Weights<'_>,
-    ) -> Result<Array1<W>> {
-        let codes = Encoded::among("labels", labels, self.classes(), weights, Empty::Allow)?.codes;
-        let mut all_fit = true;
-        let products = codes.iter().enumerate().map(|(row, &code)| {
-            let existing = weights.get(row);
-            let product = W::from_f64(existing * self.weights()[code as usize]);
-            all_fit &= product.to_f64().is_finite() & (product.to_f64() > 0.0 || existing == 0.0);
-            product
-        });
-        let products = memory::collect("the result", products)?;
-        if all_fit {
-            Ok(products.into())
-        } else {
-            Err(Error::OutOfRange {
-                quantity: "a row's weight",
-                remedy: "scale the weights to be nearer 1",
-            })
-        }
+    fn codes(&self, labels: ArrayView1<'_, L>, weights: &Weights<'_>) -> Result<Vec<u32>> {
+        Ok(Encoded::among("labels", labels, self.classes(), weights, Empty::Allow)?.codes)
     }
 
     /// The weighted empirical risk: the mean of one loss for each row, weighted by its class.
@@ -252,6 +229,49 @@ impl<L: Label> ClassWeights<L> {
                 remedy: "scale the losses down",
             })
         }
+    }
+}
+
+// These do not depend on the label type, so dependents do not compile them again.
+
+fn first_invalid(weights: &[f64]) -> Option<usize> {
+    weights.iter().position(|&w| !(w > 0.0 && w.is_finite()))
+}
+
+fn correction_factors(weights: &[f64]) -> Result<Vec<f64>> {
+    let smallest = weights.iter().copied().fold(f64::INFINITY, f64::min);
+    let factors: Vec<f64> = weights.iter().map(|weight| smallest / weight).collect();
+    match factors.iter().all(|factor| factor.is_normal()) {
+        true => Ok(factors),
+        false => Err(TOO_FAR_APART),
+    }
+}
+
+fn row_weights(codes: &[u32], of_class: &[f64], own: &Weights<'_>) -> Result<Array1<f64>> {
+    products(codes, of_class, own)
+}
+
+fn row_weights_f32(codes: &[u32], of_class: &[f64], own: &Weights<'_>) -> Result<Array1<f32>> {
+    products(codes, of_class, own)
+}
+
+/// Each row's `own` weight times that of its class.
+fn products<W: Float>(codes: &[u32], of_class: &[f64], own: &Weights<'_>) -> Result<Array1<W>> {
+    let mut all_fit = true;
+    let products = codes.iter().enumerate().map(|(row, &code)| {
+        let existing = own.get(row);
+        let product = W::from_f64(existing * of_class[code as usize]);
+        all_fit &= product.to_f64().is_finite() & (product.to_f64() > 0.0 || existing == 0.0);
+        product
+    });
+    let products = memory::collect("the result", products)?;
+    if all_fit {
+        Ok(products.into())
+    } else {
+        Err(Error::OutOfRange {
+            quantity: "a row's weight",
+            remedy: "scale the weights to be nearer 1",
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use std::fmt::{self, Debug};
 use super::class_weights::TOO_FAR_APART;
 use crate::base::per_class::PerClass;
 use crate::base::{float, input};
-use crate::prevalence::{Prevalence, PriorShift, spread};
+use crate::prevalence::{Prevalence, PriorShift, extend_to_classes};
 use crate::{Error, Label, Result};
 
 /// The offsets `τ ln π_k` of logit adjustment, for class shares `π`.
@@ -89,15 +89,15 @@ impl<L: Label> LogitAdjustment<L> {
         })
     }
 
-    /// The same offsets over all of a model's `classes`, for when the rows lack some. Each of those
-    /// gets the offset of the rarest class.
+    /// The same offsets over all of a model's `classes`, for when the rows lack some. Each added
+    /// class gets the offset of the rarest class.
     ///
     /// # Errors
     ///
     /// If `classes` names one twice, or lacks one that has an offset.
     pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
         let lowest = self.offsets().iter().copied().fold(0.0, f64::min);
-        let (classes, offsets) = spread(&self.offsets, classes, lowest)?;
+        let (classes, offsets) = extend_to_classes(&self.offsets, classes, lowest)?;
         Self::from_sorted(classes, offsets)
     }
 

@@ -11,7 +11,7 @@
 //! let per_row = weights.sample_weights(&y)?;
 //! assert_eq!(per_row[99], 10.0);
 //!
-//! // With nothing to go on, a model trained with these weights says 0.5 for every row.
+//! // With no features, a model trained with these weights predicts 0.5 for every row.
 //! let corrected = weights.correction().apply_binary(&[0.5_f64], &"fraud")?;
 //! assert!((corrected[0] - 0.05).abs() < 1e-15);
 //! # Ok::<(), counterweight::Error>(())

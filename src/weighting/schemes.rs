@@ -36,7 +36,7 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read("labels")?;
-        Sizes::new(labels, &weights)?.balanced()
+        ClassSizes::new(labels, &weights)?.balanced()
     }
 
     /// `w_k ∝ 1 / n_k^power`. A power of 0 gives equal weights and 1 gives balanced ones; 0.5 is
@@ -52,7 +52,7 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read("labels")?;
-        Sizes::new(labels, &weights)?.inverse_power(power)
+        ClassSizes::new(labels, &weights)?.inverse_power(power)
     }
 
     /// `w_k ∝ (1 − β) / (1 − β^n_k)`, the reciprocal of the class's effective number of rows. For
@@ -76,30 +76,39 @@ impl<L: Label> ClassWeights<L> {
         L: 'a,
     {
         let (labels, weights) = labels.into().read("labels")?;
-        Sizes::new(labels, &weights.for_fit())?.effective_number(beta)
+        ClassSizes::new(labels, &weights.for_fit())?.effective_number(beta)
     }
 
     /// Scales `relative` weights so that rows in classes of these sizes have a mean weight of 1.
     pub(crate) fn with_mean_one(classes: Vec<L>, sizes: &[f64], relative: &[f64]) -> Result<Self> {
-        let (rows, largest) = (sizes.iter().sum::<f64>(), float::max(relative));
-        let terms = sizes.iter().zip(relative);
-        let mean: f64 = terms.map(|(size, w)| size / rows * (w / largest)).sum();
-        Self::from_computed(classes, relative.iter().map(|w| w / largest / mean))
+        Self::from_computed(classes, scaled_to_mean_one(sizes, relative))
     }
 
-    fn from_computed(classes: Vec<L>, weights: impl Iterator<Item = f64>) -> Result<Self> {
+    fn from_computed(classes: Vec<L>, weights: Vec<f64>) -> Result<Self> {
         // The caller stated no weight, so one that is 0 or infinite can only be out of range.
-        Self::from_sorted(classes, weights.collect()).map_err(|_| TOO_FAR_APART)
+        Self::from_sorted(classes, weights).map_err(|_| TOO_FAR_APART)
     }
 }
 
+fn scaled_to_mean_one(sizes: &[f64], relative: &[f64]) -> Vec<f64> {
+    let (rows, largest) = (sizes.iter().sum::<f64>(), float::max(relative));
+    let terms = sizes.iter().zip(relative);
+    let mean: f64 = terms.map(|(size, w)| size / rows * (w / largest)).sum();
+    relative.iter().map(|w| w / largest / mean).collect()
+}
+
+fn balanced_weights(sizes: &[f64]) -> Vec<f64> {
+    let (rows, classes) = (sizes.iter().sum::<f64>(), sizes.len() as f64);
+    sizes.iter().map(|size| rows / (classes * size)).collect()
+}
+
 /// The rows, or total weight, of each class; all above 0.
-struct Sizes<L> {
+struct ClassSizes<L> {
     classes: Vec<L>,
     sizes: Vec<f64>,
 }
 
-impl<L: Label> Sizes<L> {
+impl<L: Label> ClassSizes<L> {
     fn new(labels: ArrayView1<'_, L>, weights: &Weights<'_>) -> Result<Self> {
         let encoded = Encoded::new("labels", labels)?;
         let (sizes, classes) = (encoded.masses(weights), encoded.classes);
@@ -114,9 +123,7 @@ impl<L: Label> Sizes<L> {
     }
 
     fn balanced(self) -> Result<ClassWeights<L>> {
-        let (rows, classes) = (self.sizes.iter().sum::<f64>(), self.sizes.len() as f64);
-        let weights = self.sizes.iter().map(|size| rows / (classes * size));
-        ClassWeights::from_computed(self.classes, weights)
+        ClassWeights::from_computed(self.classes, balanced_weights(&self.sizes))
     }
 
     fn inverse_power(self, power: f64) -> Result<ClassWeights<L>> {

@@ -218,10 +218,56 @@ fn every_one_of_many_rows_is_scaled_in_its_place() {
     assert!(matches!(error, Err(Error::InvalidValue { .. })));
 }
 
+/// At the optimum, each class's mean probability is its share, and the mean logit is as predicted.
+fn assert_optimal(y: &[usize], weights: &[f64], z: &Array2<f64>) {
+    let fitted = both()[1]
+        .fit_logits(Weighted::sampled(y, weights), z)
+        .unwrap();
+    assert!(!fitted.to_string().contains("flattened"), "{fitted}");
+    let mut residuals = fitted.apply(z).unwrap();
+    let mut totals = Array1::<f64>::zeros(z.ncols());
+    for (row, (&class, &weight)) in y.iter().zip(weights).enumerate() {
+        residuals[[row, class]] -= 1.0;
+        residuals
+            .row_mut(row)
+            .mapv_inplace(|residual| weight * residual);
+        totals[class] += weight;
+    }
+    let relative = residuals.sum_axis(Axis(0)) / &totals;
+    assert_abs_diff_eq!(relative, Array1::zeros(z.ncols()), epsilon = 1e-6);
+    assert_abs_diff_eq!((residuals * z).sum() / totals.sum(), 0.0, epsilon = 1e-8);
+}
+
 #[test]
-fn too_many_classes_for_biases_are_refused() {
-    let y: Vec<usize> = (0..5001).collect();
-    let logits = ndarray::arr0(0.0_f32);
-    let found = TemperatureScaling::new().fit_logits(&y, logits.broadcast((5001, 5001)).unwrap());
-    assert!(found.unwrap_err().to_string().contains("at most 5,000"));
+fn many_classes_reach_the_optimum_however_they_are_confused() {
+    const CLASSES: usize = 60;
+    let y = Vec::from_iter((0..600).map(|row| row % CLASSES));
+    let noise = common::gaussian(600, CLASSES, 4);
+    let logits = |logit: &dyn Fn(usize, usize) -> f64| {
+        Array2::from_shape_fn(noise.dim(), |(row, class)| logit(row, class))
+    };
+    let with_any = logits(&|row, k| noise[[row, k]] + 2.0 * f64::from(y[row] == k));
+    // Ordered grades make the Hessian as ill-conditioned as a chain's.
+    let with_neighbours = logits(&|row, k| -(k as f64 - y[row] as f64 - noise[[row, 0]]).powi(2));
+    // Families that are never confused leave several directions free.
+    let within_families =
+        logits(&|row, k| with_any[[row, k]] - 1e4 * f64::from(y[row] / 6 != k / 6));
+    let long_tailed = Vec::from_iter(y.iter().map(|&class| 0.9_f64.powi(class as i32)));
+    for z in [&with_any, &with_neighbours, &within_families] {
+        assert_optimal(&y, &[1.0; 600], z);
+    }
+    assert_optimal(&y, &long_tailed, &with_any);
+}
+
+#[test]
+fn many_separable_classes_keep_half_a_row_of_doubt_on_any_threads() {
+    let y = Vec::from_iter((0..1500).map(|row| row % 50));
+    let mut z = common::gaussian(1500, 50, 5);
+    (0..1500).for_each(|row| z[[row, y[row]]] += 9.0);
+    let fit = |threads| common::on_threads(threads, || both()[1].fit_logits(&y, &z).unwrap());
+    let fitted = fit(1);
+    assert_eq!(fitted, fit(3));
+    let p = fitted.apply(&z).unwrap();
+    let loss: f64 = (0..1500).map(|row| -p[[row, y[row]]].ln()).sum();
+    assert_abs_diff_eq!(loss, 0.5, epsilon = 1e-6);
 }

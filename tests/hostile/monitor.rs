@@ -24,6 +24,7 @@ hostile! {
             let interval = answer(status.interval(level));
             assert!(interval.is_none_or(|found| [0.0, found.lower(), found.upper(), 1.0].is_sorted()));
             answer(status.expected(level, rows));
+            assert_eq!(status.changed_columns().len(), 0);
             assert!(!status.to_string().contains("NaN"));
         }
         monitor.restart();

@@ -1,5 +1,7 @@
 //! How often the bootstrap's 95% interval covers the truth, and how wide it is on many rows.
 
+use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
+use counterweight::metrics::BinaryCounts;
 use counterweight::validation::Bootstrap;
 use counterweight::{Error, Interval};
 use rand::RngExt;
@@ -64,6 +66,30 @@ fn ten_positives_cover_a_recall_of_nine_in_ten() {
         let share = covered(metric, 0.9, [100, 200], 200);
         assert!(share >= 0.93, "{share}");
     }
+}
+
+/// With 10 positives and a recall of 0.9, a third of the samples have no false negative.
+#[test]
+fn both_documented_ways_cover_a_cost_whose_expensive_error_is_rarely_seen() {
+    const SCALED: Metric = |[tp, fp, fn_, tn]| (fp / 200.0 + fn_) / (tp + fp + fn_ + tn);
+    let by_bootstrap = covered(SCALED, 0.9, [100, 200], 300);
+
+    let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(200.0)).unwrap();
+    let covers = |&seed: &u64| {
+        let mut rng = common::rng(seed);
+        let y = Vec::from_iter((0..100).map(|_| rng.random_bool(0.1)));
+        let flagged = Vec::from_iter(
+            y.iter()
+                .map(|&y| rng.random_bool(if y { 0.9 } else { 0.05 })),
+        );
+        let counts = BinaryCounts::from_decisions(&y, &flagged, &true).unwrap();
+        let interval = costs.mean_cost_interval(&counts, 0.95).unwrap();
+        interval.contains(200.0 * SCALED(shares(0.9)))
+    };
+    let by_counts = (0..300).filter(covers).count() as f64 / 300.0;
+    let unscaled = covered(|cells| 200.0 * SCALED(cells), 0.9, [100, 200], 300);
+    println!("scaled {by_bootstrap}, from counts {by_counts}, unscaled {unscaled}");
+    assert!(by_bootstrap >= 0.93 && by_counts >= 0.93);
 }
 
 #[test]

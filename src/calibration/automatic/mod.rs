@@ -1,4 +1,5 @@
-//! The calibration of a two-class policy, which chooses its own shape.
+//! The calibrator of a two-class policy: a logistic line, blended with isotonic regression where
+//! cross-validation favours that.
 
 mod blend;
 #[cfg(feature = "serde")]
@@ -6,9 +7,10 @@ mod stored;
 
 use ndarray::aview1;
 
-use super::labelled::Labelled;
-use super::limits::Limits;
-use super::sample::Sample;
+use super::labelled::BinaryLabels;
+use super::limits::ClampRange;
+use super::newton::Accuracy;
+use super::sorted_scores::SortedScores;
 use super::tails::Tails;
 use super::{Isotonic, Platt, line};
 use crate::Result;
@@ -24,7 +26,7 @@ const UNCERTAIN: Tails = Tails {
     knees: [-60.0, 12.0],
     reaches: [20.0, 4.0],
 };
-/// How far past the [`Limits`] the log odds of exact 0 and 1 are read.
+/// How far past the [`ClampRange`] the log odds of exact 0 and 1 are read.
 const PAST_LIMITS: f64 = 0.1;
 
 /// A map from a model's probabilities to calibrated log odds.
@@ -35,21 +37,22 @@ const PAST_LIMITS: f64 = 0.1;
     serde(into = "stored::Calibration", try_from = "stored::Calibration")
 )]
 pub(crate) enum Calibration {
-    /// Strictly rising and finite.
-    Curve(Curve),
-    /// What version 1 of a saved policy holds. It may fall.
+    /// Strictly increasing and finite.
+    Blended(BlendedLine),
+    /// The calibrator of a policy saved in format version 1. It may be decreasing.
     #[cfg_attr(not(feature = "serde"), expect(dead_code))]
     Platt(Platt),
 }
 
-/// A rising line in the flattened log odds, plus a part of their isotonic regression's.
+/// An increasing line in the flattened log odds, plus a share of the log odds from isotonic
+/// regression.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Curve {
+pub(crate) struct BlendedLine {
     /// Both knees are finite.
     tails: Tails,
     slope: f64,
     intercept: f64,
-    /// The regression, after the factor of its log odds.
+    /// The share of isotonic regression, and the regression itself.
     steps: Option<(f64, Isotonic)>,
 }
 
@@ -58,37 +61,40 @@ impl Calibration {
     pub(crate) fn fit(is_positive: Weighted<'_, bool>, scores: &[f64]) -> Result<Self> {
         let (is_positive, weights) = is_positive.read("actual")?;
         let p = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
-        let labelled = Labelled::new(is_positive, ("scores", p.len()), &true, weights)?;
+        let labels = BinaryLabels::new(is_positive, ("scores", p.len()), &true, weights)?;
         // Exact 0 and 1 are infinite.
         let log_odds = memory::collect("a copy of the input", p.iter().map(logit))?;
-        let sample = labelled.sample(&Floats::from_values(log_odds))?;
-        sample.direction().check("the calibration")?;
-        let tails = tails(&sample, Limits::fit(labelled.kept().map(|row| p.get(row))))?;
-        Curve::fit(sample.map(|z| tails.flatten(z)), tails).map(Self::Curve)
+        let sorted = labels.sorted(&Floats::from_values(log_odds))?;
+        sorted.direction().check("the calibration")?;
+        let tails = tails(
+            &sorted,
+            ClampRange::fit(labels.kept().map(|row| p.get(row))),
+        )?;
+        BlendedLine::fit(sorted.map(|z| tails.flatten(z)), tails).map(Self::Blended)
     }
 
     /// The calibrated log odds of a checked probability.
     #[inline]
     pub(crate) fn log_odds(&self, score: f64) -> f64 {
         match self {
-            Self::Curve(curve) => UNCERTAIN.flatten(curve.at(curve.tails.flatten(logit(score)))),
+            Self::Blended(curve) => UNCERTAIN.flatten(curve.at(curve.tails.flatten(logit(score)))),
             Self::Platt(platt) => platt.log_odds(score),
         }
     }
 }
 
-impl Curve {
-    /// `sample` has been flattened by `tails`.
-    fn fit(sample: Sample, tails: Tails) -> Result<Self> {
-        let line = line::shrunk(&sample.condensed(), None)?;
-        let share = blend::isotonic_share(&sample, line)?;
+impl BlendedLine {
+    /// `sorted` has been flattened by `tails`.
+    fn fit(sorted: SortedScores, tails: Tails) -> Result<Self> {
+        let line = line::shrunk(&sorted.condensed(), None, Accuracy::FULL)?;
+        let share = blend::isotonic_share(&sorted, line)?;
         let mut curve = Self {
             tails,
             slope: (1.0 - share) * line.slopes[0],
             intercept: (1.0 - share) * line.intercept,
-            steps: (share > 0.0).then(|| (share, Isotonic::of_sample(&sample))),
+            steps: (share > 0.0).then(|| (share, Isotonic::of_sample(&sorted))),
         };
-        curve.intercept += line::correction(&sample.map(|z| curve.at(z)))?;
+        curve.intercept += line::correction(&sorted.map(|z| curve.at(z)))?;
         Ok(curve)
     }
 
@@ -102,10 +108,10 @@ impl Curve {
     }
 }
 
-/// The tails that suit the line. Those that it leaves alone are flattened at the `limits`.
-fn tails(sample: &Sample, limits: Limits) -> Result<Tails> {
+/// Chooses the tails for the line. A tail that needs no knee gets one at its end of `limits`.
+fn tails(sorted: &SortedScores, limits: ClampRange) -> Result<Tails> {
     let limits = <[f64; 2]>::from(limits).map(logit);
-    let clamped = sample.copy()?.map(|z| z.clamp(limits[0], limits[1]));
+    let clamped = sorted.copy()?.map(|z| z.clamp(limits[0], limits[1]));
     let mut tails = line::tails(&clamped, 1.0);
     for (end, limit) in limits.into_iter().enumerate() {
         if tails.knees[end].is_infinite() {
@@ -122,7 +128,7 @@ mod tests {
     use super::*;
     use crate::base::float::sigmoid;
 
-    /// The slope of the log odds, on scores that say nothing, with one positive row in `period`.
+    /// The slope of the log odds, on uninformative scores, with one positive row in `period`.
     fn slope(rows: usize, period: usize, weight: impl Fn(bool) -> f64) -> f64 {
         let y: Vec<bool> = (0..rows).map(|row| row % period == period / 2).collect();
         let score = |row: usize| sigmoid(4.0 * row as f64 / rows as f64 - 4.0);

@@ -1,6 +1,6 @@
-//! The saved form of a policy's calibration, which the policy's version covers.
+//! The saved form of a policy's calibration. It has no version number apart from the policy's.
 
-use super::{Curve, Isotonic, Platt, Tails};
+use super::{BlendedLine, Isotonic, Platt, Tails};
 use crate::base::input;
 use crate::base::stored::Exact;
 use crate::{Error, Result};
@@ -29,7 +29,7 @@ impl From<super::Calibration> for Calibration {
     fn from(value: super::Calibration) -> Self {
         let curve = match value {
             super::Calibration::Platt(platt) => return Self::Platt(platt),
-            super::Calibration::Curve(curve) => curve,
+            super::Calibration::Blended(curve) => curve,
         };
         let line = Line {
             tails: curve.tails,
@@ -68,7 +68,7 @@ impl TryFrom<Calibration> for super::Calibration {
         for knee in line.tails.knees {
             input::finite("knees", knee)?;
         }
-        Ok(Self::Curve(Curve {
+        Ok(Self::Blended(BlendedLine {
             tails: line.tails,
             slope: input::positive("slope", line.slope.0)?,
             intercept: input::finite("intercept", line.intercept.0)?,
@@ -84,10 +84,10 @@ impl TryFrom<Platt> for super::Calibration {
         if platt.limits().is_some() {
             return Ok(Self::Platt(platt));
         }
-        let expected = "one of probabilities";
+        let expected = "a calibrator fitted on probabilities";
         Err(Error::parameter(
             "calibration",
-            format_args!("one of raw scores"),
+            format_args!("a calibrator fitted on raw scores"),
             expected,
         ))
     }

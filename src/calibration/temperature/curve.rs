@@ -1,29 +1,36 @@
-//! The fitted numbers of temperature scaling, and what they do to a row.
+//! The fitted parameters of temperature scaling, and how they map a row.
 //!
-//! Probabilities and logits are read alike, as *gaps*: distances below the row's largest logit.
+//! Probabilities and logits are both read as *relative logits*: each logit minus the largest in its
+//! row.
 
 use std::ops::Range;
 
-use super::scores::Scores;
+use super::scores::ScoreMatrix;
 use crate::base::float;
 use crate::calibration::tails::Tails;
 
-/// A logit this far below its row's largest, as masking leaves it, is as good as −∞.
-const WIDEST_GAP: f64 = 1e9;
-/// A gap below this is a mask. One of −1e9 comes a little short in a row of negative logits.
-pub(super) const MASKED: f64 = -0.999 * WIDEST_GAP;
+/// A logit this far below its row's largest, as after masking, is treated as −∞.
+const WIDEST_RANGE: f64 = 1e9;
+/// A relative logit below this is masked. The margin allows for a mask of −1e9 in a row whose
+/// largest logit is negative.
+pub(super) const MASKED: f64 = -0.999 * WIDEST_RANGE;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Curve {
+pub(super) struct TemperatureMap {
     pub(super) temperature: f64,
     pub(super) biases: Vec<f64>,
-    /// `None` if it takes logits.
+    /// `None` if the input is logits.
     pub(super) floor: Option<f64>,
     pub(super) tails: Tails,
 }
 
-impl Curve {
-    pub(super) fn apply_rows(&self, scores: &Scores<'_>, rows: Range<usize>, into: &mut [f64]) {
+impl TemperatureMap {
+    pub(super) fn apply_rows(
+        &self,
+        scores: &ScoreMatrix<'_>,
+        rows: Range<usize>,
+        into: &mut [f64],
+    ) {
         for (row, values) in rows.zip(into.chunks_exact_mut(self.biases.len())) {
             scores.read_row(row, values);
             self.apply(values);
@@ -36,7 +43,7 @@ impl Curve {
         if let Some(floor) = self.floor {
             row.iter_mut().for_each(|p| *p = p.max(floor).ln());
         }
-        into_gaps(row);
+        subtract_largest(row);
         for (value, bias) in row.iter_mut().zip(&self.biases) {
             *value = flatten(*value, self.tails) / self.temperature + bias;
         }
@@ -44,21 +51,22 @@ impl Curve {
     }
 }
 
-/// A gap with its tail flattened. A masked class stays masked.
+/// A relative logit with its tail flattened. A masked class stays masked.
 #[inline]
-pub(super) fn flatten(gap: f64, tails: Tails) -> f64 {
-    if gap > MASKED {
-        tails.flatten(gap)
+pub(super) fn flatten(logit: f64, tails: Tails) -> f64 {
+    if logit > MASKED {
+        tails.flatten(logit)
     } else {
-        gap
+        logit
     }
 }
 
-/// Takes from each logit the largest, which is finite. Each ends from −[`WIDEST_GAP`] to 0.
+/// Subtracts the largest logit, which is finite, from each. The results range from −[`WIDEST_RANGE`]
+/// to 0.
 #[inline]
-pub(super) fn into_gaps(logits: &mut [f64]) {
+pub(super) fn subtract_largest(logits: &mut [f64]) {
     let largest = float::max(logits);
     for logit in logits {
-        *logit = (*logit - largest).max(-WIDEST_GAP);
+        *logit = (*logit - largest).max(-WIDEST_RANGE);
     }
 }

@@ -1,50 +1,32 @@
-//! From labelled rows to a curve: which rows and classes take part, and what the others get.
+//! Fits temperature scaling to a calibration set, including classes that have no rows in it.
 
-use super::curve::{Curve, flatten, into_gaps};
+use super::curve::{TemperatureMap, flatten};
 use super::knee;
-use super::likelihood::{Likelihood, Solution};
-use super::rows::Rows;
-use super::scores::Kind;
+use super::likelihood::{Likelihood, TemperatureFit};
+use super::rows::CalibrationSet;
+use super::scores::ScoreKind;
+use crate::Result;
 use crate::base::float;
 use crate::base::solve::bisect;
-use crate::base::weights::{WeightKind, Weights};
+use crate::base::weights::WeightKind;
 use crate::calibration::evidence;
+use crate::calibration::newton::Accuracy;
 use crate::calibration::tails::Tails;
-use crate::{Error, Result};
-
-/// The most classes that get a bias each. Their Hessian then takes 200 MB.
-const MOST_BIASES: usize = 5000;
 
 /// What to fit.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Family {
+pub(super) struct FitKind {
     pub(super) biased: bool,
-    /// Whether the temperature leaves 1 only as far as the rows bear out.
+    /// Whether the temperature is shrunk towards 1 where the evidence is weak.
     pub(super) shrunk: bool,
 }
 
-impl Family {
-    /// Refuses more biases than can be fitted, given each row's class.
-    pub(super) fn check(self, codes: &[u32], classes: usize, weights: &Weights<'_>) -> Result<()> {
-        let mut present = vec![false; classes];
-        let kept = (0..codes.len()).filter(|&row| weights.get(row) > 0.0);
-        kept.for_each(|row| present[codes[row] as usize] = true);
-        let found = present.iter().filter(|&&present| present).count();
-        if !self.biased || found <= MOST_BIASES {
-            return Ok(());
-        }
-        Err(Error::ClassCount {
-            argument: "actual",
-            found,
-            expected: "at most 5,000 for a bias each (`TemperatureScaling` takes more with \
-                       `bias_corrected(false)`)",
-        })
-    }
-}
-
-pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
-    let floor = (kind == Kind::Probabilities).then(|| rows.take_logarithms());
-    (rows.values.chunks_exact_mut(rows.classes)).for_each(into_gaps);
+pub(super) fn fit(
+    mut rows: CalibrationSet,
+    kind: ScoreKind,
+    family: FitKind,
+) -> Result<TemperatureMap> {
+    let floor = rows.make_relative(kind);
     rows.drop_impossible_rows();
     let masses = rows.masses();
     if rows.kind == WeightKind::Sampled {
@@ -56,12 +38,13 @@ pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
     rows.check_direction()?;
 
     let likelihood = |tails| rows.only(&fitted, tails).map(Likelihood::new);
-    let (tails, mut solution) = knee::choose(&rows, &|tails, near| {
-        likelihood(tails)?.fit(family.biased, near)
+    let (tails, trial) = knee::choose(&rows, &|tails, near| {
+        likelihood(tails)?.fit(family.biased, near, Accuracy::trial(rows.size()))
     })?;
-    if family.shrunk {
-        solution = likelihood(tails)?.shrink(solution);
-    }
+    let solution = match family.shrunk {
+        true => likelihood(tails)?.shrink(trial),
+        false => likelihood(tails)?.fit(family.biased, Some(&trial), Accuracy::FULL)?,
+    };
     let temperature = solution.temperature;
     let mut biases = match absent.is_empty() {
         true => solution.biases,
@@ -69,7 +52,7 @@ pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
     };
     let mean = biases.iter().sum::<f64>() / biases.len() as f64;
     biases.iter_mut().for_each(|bias| *bias -= mean);
-    Ok(Curve {
+    Ok(TemperatureMap {
         temperature,
         biases,
         floor,
@@ -77,11 +60,12 @@ pub(super) fn fit(mut rows: Rows, kind: Kind, family: Family) -> Result<Curve> {
     })
 }
 
-/// The biases of all classes. The absent ones share what Good and Turing expect of unseen classes.
+/// The biases of all classes. The absent ones share the Good–Turing estimate of the probability of
+/// an unseen class.
 fn with_absent_classes(
-    rows: &Rows,
+    rows: &CalibrationSet,
     tails: Tails,
-    solution: &Solution,
+    solution: &TemperatureFit,
     [absent, present]: [&[usize]; 2],
 ) -> Vec<f64> {
     let usual = solution.biases.iter().sum::<f64>() / present.len() as f64;
@@ -91,8 +75,8 @@ fn with_absent_classes(
     }
 
     let mut logits = Vec::new();
-    let log_odds_of_absence = rows.iter().map(|(gaps, _)| {
-        let logit = |&k: &usize| flatten(gaps[k], tails) / solution.temperature + biases[k];
+    let log_odds_of_absence = rows.iter().map(|(row, _)| {
+        let logit = |&k: &usize| flatten(row[k], tails) / solution.temperature + biases[k];
         let [absent, present] = [absent, present].map(|classes| {
             logits.clear();
             logits.extend(classes.iter().map(logit));

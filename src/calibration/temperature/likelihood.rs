@@ -2,33 +2,37 @@
 
 use std::ops::Range;
 
-use super::rows::Rows;
+use super::many_classes;
+use super::rows::CalibrationSet;
 use crate::base::{float, parallel};
 use crate::calibration::evidence;
-use crate::calibration::newton::{self, Expansion};
+use crate::calibration::newton::{self, Accuracy, DenseTerms, Expansion};
 use crate::{Error, Result};
 
 const METHOD: &str = "temperature scaling";
 
-/// The least that the widest gap between two logits is shrunk to.
+/// The least inverse temperature, for logits that are scaled to a range of 1.
 const FLATTEST: f64 = 1e-9;
+
+/// Up to this many classes, forming the Hessian of the biases is faster than conjugate gradients.
+const FEW_CLASSES: usize = 24;
 
 /// The mean log loss as a function of a point: the inverse temperature, then any biases.
 pub(super) struct Likelihood {
-    /// Row-major, within [−1, 0].
-    gaps: Vec<f64>,
-    /// Each row's class, and its part of the total weight.
+    /// Relative logits, row-major and scaled to within [−1, 0].
+    logits: Vec<f64>,
+    /// Each row's class, and its share of the total weight.
     rows: Vec<(usize, f64)>,
     classes: usize,
-    /// What the gaps were divided by.
+    /// The largest range of a row's logits, which all were divided by.
     widest: f64,
-    /// What turns the mean log loss into a log likelihood.
+    /// The effective sample size, which turns the mean log loss into a log likelihood.
     size: f64,
     masses: Vec<f64>,
 }
 
 #[derive(Debug)]
-pub(super) struct Solution {
+pub(super) struct TemperatureFit {
     pub(super) temperature: f64,
     pub(super) biases: Vec<f64>,
     /// The mean log loss.
@@ -36,17 +40,25 @@ pub(super) struct Solution {
 }
 
 impl Likelihood {
-    /// Takes rows of gaps.
-    pub(super) fn new(mut rows: Rows) -> Self {
+    /// The rows hold relative logits.
+    pub(super) fn new(mut rows: CalibrationSet) -> Self {
         let (masses, size) = (rows.masses(), rows.size());
         let total: f64 = masses.iter().sum();
-        let widest = rows.values.iter().fold(0.0, |w: f64, gap| w.max(-gap));
+        let widest_in =
+            |_, values: &mut [f64]| -values.iter().fold(0.0, |a, &b| if a < b { a } else { b });
+        let widest = float::max(&parallel::map_chunks_mut(
+            &mut rows.values,
+            parallel::CHUNK,
+            widest_in,
+        ));
         if widest > 0.0 {
-            rows.values.iter_mut().for_each(|gap| *gap /= widest);
+            parallel::map_chunks_mut(&mut rows.values, parallel::CHUNK, |_, values| {
+                values.iter_mut().for_each(|value| *value /= widest);
+            });
         }
         rows.labels.iter_mut().for_each(|row| row.1 /= total);
         Self {
-            gaps: rows.values,
+            logits: rows.values,
             rows: rows.labels,
             classes: rows.classes,
             widest,
@@ -55,9 +67,14 @@ impl Likelihood {
         }
     }
 
-    /// The best temperature, and biases if asked for, which need a row of every class. A
-    /// solution that is `near` saves steps.
-    pub(super) fn fit(&self, biased: bool, near: Option<&Solution>) -> Result<Solution> {
+    /// The best temperature, and biases if asked for, which need a row of every class. `near` is a
+    /// warm start.
+    pub(super) fn fit(
+        &self,
+        biased: bool,
+        near: Option<&TemperatureFit>,
+        accuracy: Accuracy,
+    ) -> Result<TemperatureFit> {
         let mut start = vec![0.0];
         if biased {
             let heaviest = float::max(&self.masses).ln();
@@ -67,9 +84,9 @@ impl Likelihood {
         // can bring the total down to a half.
         let least_loss = (0.5 / self.size).max(1e-12);
         let (mut point, loss) =
-            match near.and_then(|near| self.optimum(near, start.len(), least_loss)) {
+            match near.and_then(|near| self.optimum(near, start.len(), least_loss, accuracy)) {
                 Some(found) => found,
-                None => self.best_point(start, least_loss)?,
+                None => self.best_point(start, least_loss, accuracy)?,
             };
 
         let temperature = if self.widest > 0.0 {
@@ -85,21 +102,21 @@ impl Likelihood {
         }
         let mut biases = point.split_off(1);
         biases.resize(self.classes, 0.0);
-        Ok(Solution {
+        Ok(TemperatureFit {
             temperature,
             biases,
             loss,
         })
     }
 
-    /// Draws the `best` temperature towards 1 as far as the evidence for it is thin, and fits
-    /// biases to suit.
-    pub(super) fn shrink(&self, best: Solution) -> Solution {
-        let at = |slope: f64| {
+    /// Shrinks the `best` temperature towards 1 where the evidence is weak, and refits the biases.
+    pub(super) fn shrink(&self, best: TemperatureFit) -> TemperatureFit {
+        let at = |slope: f64, accuracy| {
             let point = |biases: &[f64]| [&[slope * self.widest], biases].concat();
             let expand = |biases: &[f64]| self.expand(&point(biases)).without_first();
-            let (biases, loss) = newton::minimize(METHOD, best.biases.clone(), 0.0, expand).ok()?;
-            Some(Solution {
+            let (biases, loss) =
+                newton::minimize(METHOD, best.biases.clone(), 0.0, accuracy, &expand).ok()?;
+            Some(TemperatureFit {
                 temperature: 1.0 / slope,
                 biases,
                 loss,
@@ -108,30 +125,47 @@ impl Likelihood {
         let total: f64 = self.masses.iter().sum();
         let rare = self.size * (1.0 - float::max(&self.masses) / total);
         // Biases fail to converge only on logits far too extreme to be left as they are.
-        let shrunk = at(1.0).and_then(|corrected| {
+        let shrunk = at(1.0, Accuracy::trial(self.size)).and_then(|corrected| {
             let gain = (corrected.loss - best.loss) * self.size;
-            at(evidence::shrunk_slope(1.0 / best.temperature, gain, rare))
+            at(
+                evidence::shrunk_slope(1.0 / best.temperature, gain, rare),
+                Accuracy::FULL,
+            )
         });
         shrunk.unwrap_or(best)
     }
 
-    /// The optimum of `size` parameters, if it is reached from `near` and is no edge case.
-    fn optimum(&self, near: &Solution, size: usize, least_loss: f64) -> Option<(Vec<f64>, f64)> {
+    /// The optimum of `size` parameters, if it is reached from `near` and the rows are neither
+    /// separable nor uninformative.
+    fn optimum(
+        &self,
+        near: &TemperatureFit,
+        size: usize,
+        least_loss: f64,
+        accuracy: Accuracy,
+    ) -> Option<(Vec<f64>, f64)> {
         let start = [&[self.widest / near.temperature], &near.biases[..size - 1]].concat();
-        let found = newton::minimize(METHOD, start, least_loss, |point| self.expand(point)).ok();
+        let found = newton::minimize(METHOD, start, least_loss, accuracy, &|point| {
+            self.expand(point)
+        })
+        .ok();
         found.filter(|(point, loss)| point[0] > FLATTEST && *loss >= least_loss)
     }
 
-    /// `flat` is the best point among those that ignore the logits. The loss comes back too.
-    fn best_point(&self, mut flat: Vec<f64>, least_loss: f64) -> Result<(Vec<f64>, f64)> {
-        // The loss is convex, so the logits help at some temperature only if they do from the
-        // start.
+    /// The best point and its loss. `flat` is the best point that ignores the logits.
+    fn best_point(
+        &self,
+        mut flat: Vec<f64>,
+        least_loss: f64,
+        accuracy: Accuracy,
+    ) -> Result<(Vec<f64>, f64)> {
+        // The loss is convex, so the logits help at some temperature only if its slope at `flat` is
+        // negative.
         let at_flat = self.expand(&flat);
+        let flat_loss = at_flat.loss;
         if at_flat.gradient[0] < 0.0 {
-            let (start, expand) = ((at_flat.clone(), flat.clone()), |point: &[f64]| {
-                self.expand(point)
-            });
-            let (point, loss) = newton::descend(METHOD, start, least_loss, expand)?;
+            let (start, expand) = ((at_flat, flat.clone()), |point: &[f64]| self.expand(point));
+            let (point, loss) = newton::descend(METHOD, start, least_loss, accuracy, &expand)?;
             if point[0] > FLATTEST && loss < least_loss {
                 return Ok((self.soften(&point, least_loss), least_loss));
             } else if point[0] > FLATTEST {
@@ -139,7 +173,7 @@ impl Likelihood {
             }
         }
         flat[0] = FLATTEST;
-        Ok((flat, at_flat.loss))
+        Ok((flat, flat_loss))
     }
 
     /// Shrinks `point` toward 0, where every class is equally likely, until its loss is `loss`.
@@ -160,46 +194,48 @@ impl Likelihood {
 
     fn expand(&self, point: &[f64]) -> Expansion {
         let size = point.len();
-        // Each task has a Hessian of its own, so it gets rows enough to outweigh that.
-        let rows_per_task = parallel::rows_per_chunk(4 * self.classes).max(4 * size);
+        if size > 1 + FEW_CLASSES {
+            return many_classes::expand(&self.logits, &self.rows, point);
+        }
+        let rows_per_task = parallel::rows_per_chunk(4 * self.classes);
         let parts = parallel::map_ranges(self.rows.len(), rows_per_task, |rows| {
             self.expand_rows(point, rows)
         });
         Expansion::sum(size, parts)
     }
 
-    fn expand_rows(&self, point: &[f64], rows: Range<usize>) -> Expansion {
+    fn expand_rows(&self, point: &[f64], rows: Range<usize>) -> DenseTerms {
         let (size, biases) = (point.len(), &point[1..]);
-        let mut sum = Expansion::zero(size);
+        let mut sum = DenseTerms::zero(size);
         let mut p = vec![0.0; self.classes];
         for row in rows {
             let (actual, share) = self.rows[row];
-            let gaps = &self.gaps[row * self.classes..][..self.classes];
+            let logits = &self.logits[row * self.classes..][..self.classes];
             for (class, logit) in p.iter_mut().enumerate() {
-                *logit = point[0] * gaps[class] + biases.get(class).unwrap_or(&0.0);
+                *logit = point[0] * logits[class] + biases.get(class).unwrap_or(&0.0);
             }
             let own_logit = p[actual];
             sum.loss += share * (float::softmax(&mut p) - own_logit);
 
-            let pairs = || p.iter().zip(gaps);
-            let mean: f64 = pairs().map(|(p, gap)| p * gap).sum();
-            let spread = |(p, gap): (&f64, &f64)| p * (gap - mean) * (gap - mean);
-            sum.gradient[0] += share * (mean - gaps[actual]);
-            sum.hessian[0] += share * pairs().map(spread).sum::<f64>();
+            let pairs = || p.iter().zip(logits);
+            let mean: f64 = pairs().map(|(p, logit)| p * logit).sum();
+            let variance = |(p, logit): (&f64, &f64)| p * (logit - mean) * (logit - mean);
+            sum.gradient[0] += share * (mean - logits[actual]);
+            sum.hessian[0] += share * pairs().map(variance).sum::<f64>();
             if biases.is_empty() {
                 continue;
             }
 
-            for (class, (&own, gap)) in pairs().enumerate() {
+            for (class, (&own, logit)) in pairs().enumerate() {
                 let line = &mut sum.hessian[(class + 1) * size..][..size];
                 sum.gradient[class + 1] += share * (own - f64::from(class == actual));
-                line[0] += share * own * (gap - mean);
+                line[0] += share * own * (logit - mean);
                 for (cell, earlier) in line[1..].iter_mut().zip(&p[..class]) {
                     *cell -= share * own * earlier;
                 }
             }
         }
-        // A row's probabilities sum to 1, so each line of the biases' block sums to 0. Taking the
+        // A row's probabilities sum to 1, so each row of the biases' block sums to 0. Taking the
         // diagonal from that keeps the digits that p (1 − p) would lose near 1.
         for class in 1..size {
             for earlier in 1..class {
@@ -219,7 +255,7 @@ mod tests {
     #[test]
     fn the_derivatives_are_those_of_the_loss() {
         let likelihood = Likelihood {
-            gaps: vec![0.0, -0.3, -1.0, -0.6, 0.0, -0.2, -0.9, -0.4, 0.0],
+            logits: vec![0.0, -0.3, -1.0, -0.6, 0.0, -0.2, -0.9, -0.4, 0.0],
             rows: vec![(0, 0.5), (2, 0.3), (1, 0.2)],
             classes: 3,
             widest: 1.0,

@@ -4,6 +4,7 @@ mod curve;
 mod fit;
 mod knee;
 mod likelihood;
+mod many_classes;
 mod rows;
 mod scaling;
 mod scores;
@@ -12,9 +13,9 @@ use std::fmt;
 
 use ndarray::{Array2, AsArray, Ix2};
 
-use self::curve::Curve;
+use self::curve::TemperatureMap;
 pub use self::scaling::TemperatureScaling;
-use self::scores::{Kind, Scores};
+use self::scores::{ScoreKind, ScoreMatrix};
 use crate::base::weights::Weights;
 use crate::base::{floats, memory, table};
 use crate::{Float, Label, Result};
@@ -27,8 +28,8 @@ use crate::{Float, Label, Result};
 ///
 /// z is a logit, or the logarithm of a probability that has been raised to the
 /// [`floor`](Self::floor). A logit more than 1e9 below the largest of its row, −∞ included, is read
-/// as 1e9 below it. Smaller gaps have their [tail flattened](super#confident-mistakes) if it would
-/// distort the fit. Without biases, no two classes of a row change places.
+/// as 1e9 below it. The other logits have their [tail flattened](super#confident-mistakes) if it
+/// would distort the fit. Without biases, no two classes of a row change places.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -38,7 +39,7 @@ use crate::{Float, Label, Result};
 )]
 pub struct Temperature<L: Label> {
     classes: Vec<L>,
-    curve: Curve,
+    curve: TemperatureMap,
 }
 
 impl<L: Label> Temperature<L> {
@@ -54,8 +55,10 @@ impl<L: Label> Temperature<L> {
     /// does not; or if it should hold logits and has NaN, +∞ or a whole row of −∞.
     pub fn apply<'a, F: Float>(&self, scores: impl AsArray<'a, F, Ix2>) -> Result<Array2<F>> {
         let (view, classes) = (scores.into(), self.classes.len());
-        let kind = self.floor().map_or(Kind::Logits, |_| Kind::Probabilities);
-        let scores = Scores::new("scores", view, classes, kind, &Weights::UNIT)?;
+        let kind = self
+            .floor()
+            .map_or(ScoreKind::Logits, |_| ScoreKind::Probabilities);
+        let scores = ScoreMatrix::new("scores", view, classes, kind, &Weights::UNIT)?;
         let calibrated = floats::collect(view.nrows(), classes, &|rows, values| {
             self.curve.apply_rows(&scores, rows, values);
             Ok(())
@@ -68,7 +71,7 @@ impl<L: Label> Temperature<L> {
         &self.classes
     }
 
-    /// The temperature, finite and above 0. Above 1 means that the model was too sure.
+    /// The temperature, finite and above 0. Above 1 means that the model was overconfident.
     pub fn temperature(&self) -> f64 {
         self.curve.temperature
     }
@@ -89,7 +92,7 @@ impl<L: Label> Temperature<L> {
 impl<L: Label> fmt::Display for Temperature<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "temperature {}", table::number(f, self.temperature()))?;
-        self.curve.tails.describe(f, "gaps")?;
+        self.curve.tails.describe(f, "relative logits")?;
         if self.biases().iter().all(|&bias| bias == 0.0) {
             return Ok(());
         }
@@ -168,7 +171,7 @@ mod stored {
             }
             Ok(Self {
                 classes: stored.classes,
-                curve: super::Curve {
+                curve: super::TemperatureMap {
                     temperature: input::positive("temperature", stored.temperature.0)?,
                     biases,
                     tails,

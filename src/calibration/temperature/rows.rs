@@ -1,22 +1,22 @@
-//! The rows that a temperature is fitted to.
+//! The calibration set of temperature scaling.
 
-use super::curve::{MASKED, flatten, into_gaps};
-use super::scores::Scores;
+use super::curve::{MASKED, flatten, subtract_largest};
+use super::scores::{ScoreKind, ScoreMatrix};
 use crate::Result;
 use crate::base::ties::{self, Tie};
-use crate::base::weights::{WeightKind, Weights};
-use crate::base::{float, memory};
+use crate::base::weights::{WeightKind, Weights, effective_size};
+use crate::base::{memory, parallel};
 use crate::calibration::evidence::{self, Direction};
 use crate::calibration::limits;
-use crate::calibration::sample::Sample;
+use crate::calibration::sorted_scores::LARGEST_COUNT;
 use crate::calibration::tails::Tails;
 
 const WHAT: &str = "a copy of the input";
 
-/// The fitting rows, all of which have weight.
+/// The rows whose weight is above 0.
 #[derive(Debug)]
-pub(super) struct Rows {
-    /// Row-major: as given at first, and then as gaps.
+pub(super) struct CalibrationSet {
+    /// Row-major: as given at first, and then as relative logits.
     pub(super) values: Vec<f64>,
     /// Each row's class and weight.
     pub(super) labels: Vec<(usize, f64)>,
@@ -26,12 +26,12 @@ pub(super) struct Rows {
     pub(super) kind: WeightKind,
 }
 
-impl Rows {
+impl CalibrationSet {
     pub(super) fn new(
         codes: &[u32],
         classes: usize,
         weights: &Weights<'_>,
-        scores: &Scores<'_>,
+        scores: &ScoreMatrix<'_>,
     ) -> Result<Self> {
         let kept = (0..codes.len()).filter(|&row| weights.get(row) > 0.0);
         let rows = kept.clone().count();
@@ -62,9 +62,9 @@ impl Rows {
         masses
     }
 
-    /// What turns a mean log loss into a log likelihood.
+    /// The effective sample size, which turns a mean log loss into a log likelihood.
     pub(super) fn size(&self) -> f64 {
-        (self.masses().iter().sum::<f64>() / self.one_row).min(1e15)
+        (self.masses().iter().sum::<f64>() / self.one_row).min(LARGEST_COUNT)
     }
 
     /// Each row, with its class.
@@ -73,19 +73,26 @@ impl Rows {
         self.values.chunks_exact(self.classes).zip(classes)
     }
 
-    /// Turns probabilities into logits, and gives the floor that they were raised to.
-    pub(super) fn take_logarithms(&mut self) -> f64 {
-        let floor = limits::floor(self.values.iter().copied());
-        self.values.iter_mut().for_each(|p| *p = p.max(floor).ln());
+    /// Turns the values into relative logits. For probabilities, returns the floor that they were
+    /// raised to.
+    pub(super) fn make_relative(&mut self, kind: ScoreKind) -> Option<f64> {
+        let floor =
+            (kind == ScoreKind::Probabilities).then(|| limits::floor(self.values.iter().copied()));
+        for_each_row(&mut self.values, self.classes, &|_, row| {
+            if let Some(floor) = floor {
+                row.iter_mut().for_each(|p| *p = p.max(floor).ln());
+            }
+            subtract_largest(row);
+        });
         floor
     }
 
-    /// A row whose own class is masked has infinite loss at every temperature, so it says nothing
-    /// about which is best. Where masks are all that the logits hold, they are predicted labels,
-    /// and such rows are the mistakes to learn from.
+    /// Drops the rows whose own class is masked, since their loss is infinite at every temperature.
+    /// If the logits hold only masks, they are predicted labels, and those rows are kept: they are
+    /// the mistakes to learn from.
     pub(super) fn drop_impossible_rows(&mut self) {
-        let possible = self.iter().filter(|(gaps, own)| gaps[*own] > MASKED);
-        if !(possible.flat_map(|(gaps, _)| gaps)).any(|&gap| MASKED < gap && gap < 0.0) {
+        let possible = self.iter().filter(|(logits, own)| logits[*own] > MASKED);
+        if !(possible.flat_map(|(logits, _)| logits)).any(|&logit| MASKED < logit && logit < 0.0) {
             return;
         }
         let (classes, mut kept) = (self.classes, 0);
@@ -102,14 +109,16 @@ impl Rows {
         self.labels.truncate(kept);
     }
 
-    /// Refuses gaps of which most classes' columns plainly rank their own rows last.
+    /// Returns an error if most classes' columns clearly rank their own rows last.
     pub(super) fn check_direction(&self) -> Result<()> {
-        let mut row = vec![0.0; self.classes];
-        let log_sums = self.iter().map(|(gaps, _)| {
-            row.copy_from_slice(gaps);
-            float::softmax(&mut row)
+        let mut log_sums = memory::filled(WHAT, self.labels.len(), 0.0)?;
+        let rows_per_task = parallel::rows_per_chunk(self.classes);
+        parallel::map_chunks_mut(&mut log_sums, rows_per_task, |first, log_sums| {
+            let rows = self.values[first * self.classes..].chunks_exact(self.classes);
+            for (log_sum, logits) in log_sums.iter_mut().zip(rows) {
+                *log_sum = logits.iter().map(|logit| logit.exp()).sum::<f64>().ln();
+            }
         });
-        let log_sums = memory::collect(WHAT, log_sums)?;
         let masses = self.masses();
         let present: Vec<usize> = (0..self.classes).filter(|&k| masses[k] > 0.0).collect();
         if present.len() < 2 {
@@ -125,33 +134,58 @@ impl Rows {
         Err(evidence::backwards("the calibration"))
     }
 
-    /// How the log probability of `class`, which has rows and not all of them, ranks them.
+    /// How the log probability of `class` ranks its rows against the others. There are rows of both
+    /// kinds.
     fn direction(&self, class: usize, log_sums: &[f64]) -> Result<Direction> {
-        let mut sides = [memory::with_capacity(WHAT, self.labels.len())?, Vec::new()];
-        for (row, &(own, mass)) in self.labels.iter().enumerate() {
-            let score = self.values[row * self.classes + class] - log_sums[row];
-            sides[usize::from(own == class)].push(Tie { score, mass });
-        }
-        if self.kind == WeightKind::Counts {
-            sides = sides.map(ties::group);
-        }
-        let [mut ties, positives] = sides;
-        let negatives = ties.len();
-        ties.extend(positives);
-        let sample = match self.kind {
-            WeightKind::Counts => Sample::of_counts(ties, negatives, self.one_row),
-            WeightKind::Sampled => Sample::of_rows(ties, negatives),
+        let rows = |positive: bool| {
+            let rows = self.labels.iter().enumerate();
+            let rows = rows.filter(move |(_, label)| (label.0 == class) == positive);
+            rows.map(|(row, &(_, mass))| Tie {
+                score: self.values[row * self.classes + class] - log_sums[row],
+                mass,
+            })
         };
-        Ok(sample.direction())
+        // Only the class's own rows are sorted, so all classes together cost one sort of the rows.
+        let mut positives = memory::with_capacity(WHAT, rows(true).count())?;
+        positives.extend(rows(true));
+        let positives = ties::group(positives);
+        // The weight of the positive rows from each distinct score upwards.
+        let mut from = memory::filled(WHAT, positives.len() + 1, 0.0)?;
+        for (at, tie) in positives.iter().enumerate().rev() {
+            from[at] = from[at + 1] + tie.mass;
+        }
+        let (mut negatives, mut outranked) = (0.0, 0.0);
+        for Tie { score, mass } in rows(false) {
+            let at = positives.partition_point(|tie| tie.score < score);
+            let tied = positives.get(at).filter(|tie| tie.score == score);
+            outranked += mass * ((from[at] - tied.map_or(0.0, |tie| tie.mass / 2.0)) / from[0]);
+            negatives += mass;
+        }
+        let sizes = match self.kind {
+            WeightKind::Counts => {
+                [negatives, from[0]].map(|mass| (mass / self.one_row).min(LARGEST_COUNT))
+            }
+            WeightKind::Sampled => {
+                [false, true].map(|positive| effective_size(rows(positive).map(|row| row.mass)))
+            }
+        };
+        Ok(Direction {
+            auc: outranked / negatives,
+            sizes,
+        })
     }
 
-    /// The flattened gaps, as if the model had only these classes, which include every row's own.
+    /// The flattened relative logits of only these `classes`, which include every row's own.
     pub(super) fn only(&self, classes: &[usize], tails: Tails) -> Result<Self> {
-        let mut values = memory::with_capacity(WHAT, self.labels.len() * classes.len())?;
-        for (gaps, _) in self.iter() {
-            values.extend(classes.iter().map(|&class| flatten(gaps[class], tails)));
-        }
-        values.chunks_exact_mut(classes.len()).for_each(into_gaps);
+        let mut values = memory::filled(WHAT, self.labels.len() * classes.len(), 0.0)?;
+        for_each_row(&mut values, classes.len(), &|row, into| {
+            let all = &self.values[row * self.classes..][..self.classes];
+            (into.iter_mut().zip(classes))
+                .for_each(|(to, &class)| *to = flatten(all[class], tails));
+            if classes.len() < self.classes {
+                subtract_largest(into);
+            }
+        });
         let renumbered =
             |&(own, weight): &(usize, f64)| (classes.partition_point(|&class| class < own), weight);
         Ok(Self {
@@ -162,4 +196,13 @@ impl Rows {
             kind: self.kind,
         })
     }
+}
+
+/// Changes each row of a row-major matrix, on several threads.
+fn for_each_row(values: &mut [f64], columns: usize, change: &(dyn Fn(usize, &mut [f64]) + Sync)) {
+    let size = parallel::rows_per_chunk(columns) * columns;
+    parallel::map_chunks_mut(values, size, |start, chunk| {
+        let rows = (start / columns..).zip(chunk.chunks_exact_mut(columns));
+        rows.for_each(|(row, values)| change(row, values));
+    });
 }

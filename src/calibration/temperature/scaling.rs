@@ -5,10 +5,10 @@ use std::borrow::Borrow;
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
 use super::Temperature;
-use super::curve::Curve;
-use super::fit::{self, Family};
-use super::rows::Rows;
-use super::scores::{Kind, Scores};
+use super::curve::TemperatureMap;
+use super::fit::{self, FitKind};
+use super::rows::CalibrationSet;
+use super::scores::{ScoreKind, ScoreMatrix};
 use crate::base::class_list::ClassList;
 use crate::base::input;
 use crate::base::label::Encoded;
@@ -20,33 +20,33 @@ use crate::{Error, Float, Label, Result};
 /// Fits a [`Temperature`] to the probabilities or logits of any number of classes.
 ///
 /// The fit minimises log loss over a temperature and a bias for each class (Alexandari, Kundaje and
-/// Shrikumar). The biases make each class's mean probability equal its share of the fitting rows,
-/// which undoes rebalancing. They take time in proportion to rows × classes², for at most 5,000
-/// classes.
+/// Shrikumar). The biases make each class's mean probability equal its share of the calibration
+/// set, which undoes rebalancing. They take time in proportion to rows × classes.
 ///
-/// [Without biases](Self::bias_corrected) it is scikit-learn's `method="temperature"`, except that
-/// the caller says whether the input is logits, in its [floor](crate::calibration#exact-0-and-1)
-/// for zeros, for [confident mistakes](crate::calibration#confident-mistakes), and in the cases
-/// that have no optimum:
+/// [Without biases](Self::bias_corrected) it is scikit-learn's `method="temperature"`, with these
+/// differences. The caller says whether the input is logits, zeros get a
+/// [floor](crate::calibration#exact-0-and-1), [confident
+/// mistakes](crate::calibration#confident-mistakes) are flattened, and three cases without an
+/// optimum are handled:
 ///
 /// - **A row whose own class has a logit of −∞**, or is masked by 1e9 or more. No temperature helps
 ///   it, so it is left out, unless the logits hold nothing but masks.
 /// - **Separable rows**, which a low enough temperature would make certain. The fit stops where
-///   their log losses add up to ½, as if half a row had been wrong. That counts the rows
-///   that any [weights](crate::calibration#weights) are worth.
-/// - **A model no better than chance.** The temperature is 1e9 times the widest gap between two
-///   logits of a row, which leaves the class shares, or without biases equal probabilities.
+///   their log losses add up to ½, as if half a row had been wrong. With
+///   [weights](crate::calibration#weights), the sum is over the effective sample size.
+/// - **A model no better than chance.** The temperature is 1e9 times the largest range of a row's
+///   logits, which gives the class prior, or without biases equal probabilities.
 ///
 /// ```
 /// use counterweight::{calibration::TemperatureScaling, ndarray::Array2};
 ///
-/// // The model says 99%, and is right three times in four.
+/// // The model predicts 99%, and is right three times in four.
 /// let actual = ["cat", "cat", "cat", "dog", "dog", "dog", "dog", "cat"];
-/// let said = Array2::from_shape_fn((8, 2), |(row, k)| if row / 4 == k { 0.99_f64 } else { 0.01 });
-/// let fitted = TemperatureScaling::new().fit(&actual, &said)?;
+/// let scores = Array2::from_shape_fn((8, 2), |(row, k)| if row / 4 == k { 0.99_f64 } else { 0.01 });
+/// let fitted = TemperatureScaling::new().fit(&actual, &scores)?;
 ///
 /// assert!(fitted.temperature() > 1.0);
-/// assert!((fitted.apply(&said)?[[0, 0]] - 0.75).abs() < 1e-9);
+/// assert!((fitted.apply(&scores)?[[0, 0]] - 0.75).abs() < 1e-9);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[derive(Debug, Clone, PartialEq)]
@@ -72,8 +72,7 @@ impl<L: Label> TemperatureScaling<L> {
 
     /// Whether to fit a bias for each class, as by default.
     ///
-    /// Without them every row keeps its most probable class, and the time is in proportion to
-    /// rows × classes, for any number of classes. A wrong class mix then stays wrong.
+    /// Without them every row keeps its most probable class, and a wrong class prior stays wrong.
     #[must_use]
     pub fn bias_corrected(mut self, bias_corrected: bool) -> Self {
         self.bias_corrected = bias_corrected;
@@ -84,8 +83,8 @@ impl<L: Label> TemperatureScaling<L> {
     /// classes that occur in the labels, sorted.
     ///
     /// Classes without rows are not ruled out. They share one bias, no higher than the others'
-    /// mean, which leaves them together as many rows as there are classes with a single row, or
-    /// half a row if there is none.
+    /// mean, at which their expected number of rows is the number of classes with a single row (the
+    /// Good–Turing estimate), or ½ if there is no such class.
     ///
     /// A row of weight 0 may then carry any label, as padding does.
     #[must_use]
@@ -100,7 +99,7 @@ impl<L: Label> TemperatureScaling<L> {
     /// # Errors
     ///
     /// If the inputs are empty or differ in length; `probabilities` has the wrong number of columns
-    /// or does not hold probabilities; there is only one class, or too many for biases; the
+    /// or does not hold probabilities; there is only one class; the
     /// declared classes repeat one or lack a label; or the columns
     /// [rank backwards](crate::calibration#backward-scores).
     pub fn fit<'a, 'p, F: Float>(
@@ -113,7 +112,7 @@ impl<L: Label> TemperatureScaling<L> {
     {
         let (actual, weights) = actual.into().read("actual")?;
         let scores = probabilities.into();
-        self.fit_views(actual, scores, Kind::Probabilities, weights)
+        self.fit_views(actual, scores, ScoreKind::Probabilities, weights)
     }
 
     /// Fits to softmax logits, or log probabilities, with one column for each class.
@@ -131,20 +130,20 @@ impl<L: Label> TemperatureScaling<L> {
         L: 'a,
     {
         let (actual, weights) = actual.into().read("actual")?;
-        self.fit_views(actual, logits.into(), Kind::Logits, weights)
+        self.fit_views(actual, logits.into(), ScoreKind::Logits, weights)
     }
 
     fn fit_views<F: Float>(
         &self,
         actual: ArrayView1<'_, L>,
         scores: ArrayView2<'_, F>,
-        kind: Kind,
+        kind: ScoreKind,
         weights: Weights<'_>,
     ) -> Result<Temperature<L>> {
         input::same_length((kind.argument(), scores.nrows()), ("actual", actual.len()))?;
         let (classes, codes) = self.encode(actual, scores.ncols(), &weights)?;
         let labels = (&*codes, classes.len());
-        let family = Family {
+        let family = FitKind {
             biased: self.bias_corrected,
             shrunk: false,
         };
@@ -197,10 +196,13 @@ impl<L: Label> Temperature<L> {
         probabilities: ArrayView2<'_, f64>,
         weights: Weights<'_>,
     ) -> Result<Self> {
-        let (scores, rows) = ((probabilities, Kind::Probabilities), probabilities.nrows());
+        let (scores, rows) = (
+            (probabilities, ScoreKind::Probabilities),
+            probabilities.nrows(),
+        );
         input::non_empty("actual", codes.len())?;
         input::same_length(("probabilities", rows), ("actual", codes.len()))?;
-        let family = Family {
+        let family = FitKind {
             biased: true,
             shrunk: true,
         };
@@ -211,12 +213,15 @@ impl<L: Label> Temperature<L> {
 
 fn fit_curve<F: Float>(
     (codes, classes): (&[u32], usize),
-    (view, kind): (ArrayView2<'_, F>, Kind),
+    (view, kind): (ArrayView2<'_, F>, ScoreKind),
     weights: Weights<'_>,
-    family: Family,
-) -> Result<Curve> {
+    family: FitKind,
+) -> Result<TemperatureMap> {
     let weights = &evidence::for_fit(weights);
-    family.check(codes, classes, weights)?;
-    let scores = Scores::new(kind.argument(), view, classes, kind, weights)?;
-    fit::fit(Rows::new(codes, classes, weights, &scores)?, kind, family)
+    let scores = ScoreMatrix::new(kind.argument(), view, classes, kind, weights)?;
+    fit::fit(
+        CalibrationSet::new(codes, classes, weights, &scores)?,
+        kind,
+        family,
+    )
 }

@@ -9,13 +9,13 @@ use crate::base::weights::Weights;
 use crate::{Float, Result};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ScoreKind {
     Probabilities,
     Logits,
 }
 
-impl Kind {
-    /// What the input of a fit is called.
+impl ScoreKind {
+    /// The name of the argument, for errors.
     pub(super) fn argument(self) -> &'static str {
         match self {
             Self::Probabilities => "probabilities",
@@ -26,20 +26,20 @@ impl Kind {
 
 /// Checked input, which may have no rows.
 #[derive(Debug)]
-pub(super) enum Scores<'a> {
+pub(super) enum ScoreMatrix<'a> {
     Probabilities(ProbabilityTable<'a>),
     Logits(Floats<'a>),
 }
 
-impl<'a> Scores<'a> {
+impl<'a> ScoreMatrix<'a> {
     pub(super) fn new<F: Float>(
         argument: &'static str,
         view: ArrayView2<'a, F>,
         classes: usize,
-        kind: Kind,
+        kind: ScoreKind,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        if kind == Kind::Probabilities {
+        if kind == ScoreKind::Probabilities {
             let table = ProbabilityTable::matrix(argument, view, classes, Empty::Allow)?;
             return Ok(Self::Probabilities(table));
         }

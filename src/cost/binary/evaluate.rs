@@ -7,14 +7,14 @@ use ndarray::{ArrayView1, AsArray};
 
 use super::BinaryCosts;
 use crate::base::weights::Weights;
-use crate::cost::stakes::{Pricing, Stakes};
+use crate::cost::stakes::{CaseCosts, Pricing};
 use crate::cost::summary::{CostSummary, Ledger};
 use crate::data::Weighted;
 use crate::metrics::BinaryCounts;
 use crate::{Float, Interval, Label, Result};
 
 impl BinaryCosts {
-    /// What `decisions` cost now that the labels are known. A decision of `true` flags the row.
+    /// The realised cost of `decisions`, given the labels. A decision of `true` flags the row.
     ///
     /// Every label other than `positive` is negative, and a batch need not hold both kinds.
     ///
@@ -33,7 +33,7 @@ impl BinaryCosts {
             .realized(actual, positive)
     }
 
-    /// What `decisions` are expected to cost if the `probabilities` of being positive are true. It
+    /// The expected cost of `decisions`, given calibrated `probabilities` of being positive. It
     /// needs no labels. A realised cost far from it is a sign that they are not calibrated.
     ///
     /// # Errors
@@ -50,7 +50,7 @@ impl BinaryCosts {
             .expected(probabilities)
     }
 
-    /// What counted decisions cost: those merged over batches, say, or
+    /// The cost of counted decisions, such as counts merged over batches or
     /// [restated](BinaryCounts::at_prevalence) at the prevalence of deployment.
     ///
     /// # Errors
@@ -69,19 +69,23 @@ impl BinaryCosts {
         ledger.finish()
     }
 
-    /// An interval for the [mean cost](CostSummary::mean) of counted decisions, such as those of an
-    /// [`Audit`](crate::metrics::Audit). It joins the [intervals](BinaryCounts::interval) of the two
-    /// kinds of error, whose margins add in quadrature.
+    /// A confidence interval for the [mean cost](CostSummary::mean) of counted decisions, such as
+    /// those of an [`Audit`](crate::metrics::Audit). It combines the
+    /// [intervals](BinaryCounts::interval) of the false positives and the false negatives, adding
+    /// their margins in quadrature. So it allows for a kind of error that was never seen.
     ///
     /// # Errors
     ///
     /// As for [`BinaryCounts::interval`].
     pub fn mean_cost_interval(&self, counts: &BinaryCounts, level: f64) -> Result<Interval> {
-        let (alarms, misses) = (
+        let (false_positives, false_negatives) = (
             counts.error_interval(true, level)?,
             counts.error_interval(false, level)?,
         );
-        let parts = [(self.false_positive, alarms), (self.false_negative, misses)];
+        let parts = [
+            (self.false_positive, false_positives),
+            (self.false_negative, false_negatives),
+        ];
         let mean = parts
             .iter()
             .map(|(cost, share)| cost * share.estimate())
@@ -98,8 +102,8 @@ impl BinaryCosts {
         ))
     }
 
-    fn stakes(&self) -> Stakes {
-        Stakes::of_errors(self.false_positive, self.false_negative)
+    fn stakes(&self) -> CaseCosts {
+        CaseCosts::of_errors(self.false_positive, self.false_negative)
     }
 
     fn pricing<'d, 'w>(

@@ -26,7 +26,7 @@ pub struct FalsePositive<T = f64>(pub T);
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct FalseNegative<T = f64>(pub T);
 
-/// What a false alarm and a miss cost. Right decisions cost nothing.
+/// The costs of a false positive and a false negative. Correct decisions cost nothing.
 ///
 /// Flagging a case with probability `p` is expected to cost `(1 − p) c_FP`, and leaving it
 /// `p c_FN`. So flag it when
@@ -35,9 +35,10 @@ pub struct FalseNegative<T = f64>(pub T);
 /// p ≥ c_FP / (c_FP + c_FN)
 /// ```
 ///
-/// Given true probabilities and no limit on how many are flagged, no rule has a lower expected
-/// cost. If right decisions cost or earn something too, state each error as its excess over the
-/// right decision, which gives the same threshold, or use a [`CostMatrix`](super::CostMatrix).
+/// Given calibrated probabilities and no limit on how many are flagged, no rule has a lower
+/// expected cost. If correct decisions cost or earn something too, state each error as its excess
+/// over the correct decision, which gives the same threshold, or use a
+/// [`CostMatrix`](super::CostMatrix).
 ///
 /// ```
 /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -64,7 +65,7 @@ pub struct BinaryCosts {
 }
 
 impl BinaryCosts {
-    /// States the costs, in any unit.
+    /// Takes the two costs, in any unit.
     ///
     /// # Errors
     ///
@@ -123,7 +124,7 @@ impl BinaryCosts {
     /// The best decisions when at most `limit` rows can be flagged: of those that
     /// [`decide`](Self::decide) flags, the most probable, and the earliest on a tie.
     ///
-    /// Room is left unused rather than spent on rows below the threshold.
+    /// No row below the threshold is flagged, even if the limit is not reached.
     ///
     /// ```
     /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};

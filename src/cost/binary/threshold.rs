@@ -28,7 +28,8 @@ impl BinaryCosts {
     /// ```
     pub fn cheapest_threshold(&self, ranking: &Ranking) -> BestThreshold {
         let unit = float::power_of_two_below(ranking.total());
-        // Totals are compared rather than means, whose rounding could make a tie of two costs.
+        // Totals are compared rather than means, whose rounding could make two different costs
+        // equal.
         let (total, threshold, counts) = ranking
             .thresholds()
             .map(|(threshold, counts)| (self.total_in(unit, &counts), threshold, counts))
@@ -50,7 +51,7 @@ impl BinaryCosts {
     }
 
     /// Where these costs lie on a [`CostCurve`](crate::cost::CostCurve) when a `share` of the cases
-    /// is positive: the part of the worst possible cost that is due to misses.
+    /// is positive: the part of the worst possible cost that is due to false negatives.
     ///
     /// ```text
     /// share c_FN / (share c_FN + (1 − share) c_FP)
@@ -62,9 +63,9 @@ impl BinaryCosts {
     pub fn probability_cost(&self, share: f64) -> Result<f64> {
         let share = input::unit_closed("share", share)?;
         let unit = float::power_of_two_below(self.false_positive + self.false_negative);
-        let misses = share * (self.false_negative / unit);
-        let alarms = (1.0 - share) * (self.false_positive / unit);
-        float::ratio(misses, misses + alarms).ok_or(Error::Undefined {
+        let false_negatives = share * (self.false_negative / unit);
+        let false_positives = (1.0 - share) * (self.false_positive / unit);
+        float::ratio(false_negatives, false_negatives + false_positives).ok_or(Error::Undefined {
             quantity: "the probability cost",
             class: None,
             cause: "the only error that can occur costs nothing, so use a share between 0 and 1",

@@ -13,12 +13,12 @@ use crate::resampling::Target;
 use crate::weighting::ClassWeights;
 use crate::{Error, Label, Result};
 
-/// Training that builds the costs in, for a model that gives only labels or always cuts at 1/2.
+/// Training that builds the costs in, for a model that gives only labels or always uses a threshold
+/// of 1/2.
 ///
-/// Each of these multiplies the odds of `positive` by `c_FN / c_FP`. Cutting the model's output at
-/// 1/2 then makes the same decisions as cutting true probabilities at the
-/// [`threshold`](Self::threshold), but for rounding right at it. Every label other than `positive`
-/// is negative.
+/// Each of these multiplies the odds of `positive` by `c_FN / c_FP`. A threshold of 1/2 on the
+/// model's output then makes the same decisions as the costs' [`threshold`](Self::threshold) on
+/// calibrated probabilities, apart from rounding. Every label other than `positive` is negative.
 ///
 /// ```
 /// use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
@@ -53,7 +53,7 @@ impl BinaryCosts {
         self.weights_for(labels, positive, &weights)
     }
 
-    /// The target for an oversampler: the side whose error costs more is multiplied by the ratio
+    /// The target for an oversampler: the class whose error costs more is multiplied by the ratio
     /// of the costs. It holds multipliers, so it serves for any fold of these labels.
     ///
     /// # Errors
@@ -67,7 +67,7 @@ impl BinaryCosts {
         self.target(labels.into(), positive, f64::min)
     }
 
-    /// The target for an undersampler: the side whose error costs less is divided by the ratio of
+    /// The target for an undersampler: the class whose error costs less is divided by the ratio of
     /// the costs. It holds multipliers, so it serves for any fold of these labels.
     ///
     /// # Errors
@@ -93,7 +93,7 @@ impl BinaryCosts {
         ClassWeights::with_mean_one(encoded.classes, &sizes, &costs)
     }
 
-    /// `unchanged` picks, of the two costs, that of the side which keeps its size.
+    /// `unchanged` picks, of the two costs, that of the class which keeps its size.
     fn target<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         labels: ArrayView1<'_, L>,
@@ -122,15 +122,15 @@ impl BinaryCosts {
                 expected: "2 or more, to weigh one against another",
             });
         }
-        let (alarm, miss) = (self.false_positive, self.false_negative);
-        if !(alarm.min(miss) / alarm.max(miss)).is_normal() {
+        let (false_positive, false_negative) = (self.false_positive, self.false_negative);
+        if !(false_positive.min(false_negative) / false_positive.max(false_negative)).is_normal() {
             return Err(Error::OutOfRange {
                 quantity: "the ratio between the costs",
                 remedy: "give both errors a cost above 0, less than 1e300 times apart",
             });
         }
-        let mut costs = vec![alarm; classes.len()];
-        costs[at] = miss;
+        let mut costs = vec![false_positive; classes.len()];
+        costs[at] = false_negative;
         Ok(costs)
     }
 }

@@ -1,4 +1,4 @@
-//! Chooses among actions, which it knows by their positions.
+//! Chooses the cheapest actions, identified by their positions.
 
 use ndarray::Array2;
 
@@ -97,7 +97,7 @@ impl Chooser<'_> {
             let mut sums = vec![0.0; self.actions];
             for (row, choice) in (start..).zip(chunk) {
                 sums.fill(0.0);
-                // What a class costs whatever is done would only blur the comparison.
+                // Subtracting each class's least cost keeps rounding out of the comparison.
                 self.add_expected(&mut sums, p.unnormalized(row), |class| self.least[class]);
                 let least = order
                     .iter()

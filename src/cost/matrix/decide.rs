@@ -30,8 +30,9 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
 
     /// The best decisions when at most `limit` rows can be given `action`, as with a review queue.
     ///
-    /// Of the rows to which [`decide`](Self::decide) gives it, those keep it where it saves most
-    /// over the next best action, and the earliest on a tie. The others get that next best action.
+    /// Of the rows to which [`decide`](Self::decide) gives `action`, it is kept for those where it
+    /// saves most over the next best action, and for the earliest on a tie. The others get that
+    /// next best action.
     ///
     /// ```
     /// use counterweight::{cost::CostMatrix, ndarray::array};

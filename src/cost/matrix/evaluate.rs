@@ -11,7 +11,7 @@ use crate::metrics::ConfusionMatrix;
 use crate::{Float, Label, Result};
 
 impl<L: Label> CostMatrix<L> {
-    /// What counted predictions cost: those merged over batches, say, or
+    /// The cost of counted predictions, such as counts merged over batches or
     /// [restated](ConfusionMatrix::at_prevalence) at the prevalence of deployment.
     ///
     /// # Errors
@@ -30,7 +30,7 @@ impl<L: Label> CostMatrix<L> {
 }
 
 impl<L: Label, A: Label> CostMatrix<L, A> {
-    /// What the actions in `decisions` cost now that the labels are known. A row of
+    /// The realised cost of the actions in `decisions`, given the labels. A row of
     /// [weight](Weighted) 0 may have any class and action.
     ///
     /// # Errors
@@ -50,7 +50,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         self.realized(actual, decisions.into(), &weights)
     }
 
-    /// What the actions in `decisions` are expected to cost if the `probabilities` are true.
+    /// The expected cost of the actions in `decisions`, given calibrated `probabilities`.
     ///
     /// # Errors
     ///

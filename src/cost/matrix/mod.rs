@@ -20,7 +20,7 @@ use crate::{Error, Float, Label, Result};
 /// The most cells in a matrix: 8,192 classes by as many actions.
 const MAX_CELLS: usize = 1 << 26;
 
-/// What each action costs on each class. Classes are rows, and actions are columns.
+/// The cost of each action on each class. Classes are rows, and actions are columns.
 ///
 /// The actions are usually to predict a class, but can be anything, such as "send to review". A
 /// negative cost is a benefit. [`decide`](Self::decide) takes the action `a` with the least
@@ -53,9 +53,9 @@ const MAX_CELLS: usize = 1 << 26;
 /// Of the actions with the same expected cost, the one named to [`prefer`](Self::prefer) is taken;
 /// then the one whose worst mistake is smallest, measured against the best action for each class;
 /// then the first in sorted order. With two classes the decisions are exactly those of
-/// [`BinaryCosts`](super::BinaryCosts), ties and rounding included, if a miss costs more than a
-/// false alarm or the positive class is preferred. With `f32` probabilities, expected costs that
-/// differ only by the rounding of that type are the same.
+/// [`BinaryCosts`](super::BinaryCosts), ties and rounding included, if a false negative costs more
+/// than a false positive or the positive class is preferred. With `f32` probabilities, expected
+/// costs that differ only by the rounding of that type are the same.
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -109,7 +109,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         Self::from_array(classes, actions, ("costs", costs.into()), 1.0)
     }
 
-    /// As [`with_actions`](Self::with_actions), from what each action earns. The costs are the
+    /// As [`with_actions`](Self::with_actions), from the benefit of each action. The costs are the
     /// benefits negated, so a profit is reported as a negative total.
     ///
     /// # Errors
@@ -125,7 +125,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         Self::from_array(classes, actions, ("benefits", benefits.into()), -1.0)
     }
 
-    /// Asks `cost` about each class and action.
+    /// Builds the matrix by calling `cost` for each class and action.
     ///
     /// ```
     /// use counterweight::{cost::CostMatrix, ndarray::array};

@@ -13,7 +13,7 @@ use crate::data::Weighted;
 use crate::{Float, Label, Result};
 
 impl RowCosts {
-    /// What `decisions` cost now that the labels are known. A decision of `true` flags the row.
+    /// The realised cost of `decisions`, given the labels. A decision of `true` flags the row.
     ///
     /// Every label other than `positive` is negative, and a batch need not hold both kinds.
     ///
@@ -32,7 +32,7 @@ impl RowCosts {
             .realized(actual, positive)
     }
 
-    /// What `decisions` are expected to cost if the `probabilities` of being positive are true.
+    /// The expected cost of `decisions`, given calibrated `probabilities` of being positive.
     ///
     /// # Errors
     ///

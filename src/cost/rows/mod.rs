@@ -12,7 +12,7 @@ use std::fmt::Debug;
 use ndarray::{Array1, ArrayView1, AsArray};
 
 use super::decisions::{ANY_COST, MAX_COST, break_even, for_each_row, ration};
-use super::stakes::Stakes;
+use super::stakes::CaseCosts;
 use super::{FalseNegative, FalsePositive};
 use crate::base::float::Precision;
 use crate::base::floats::Floats;
@@ -23,7 +23,8 @@ use crate::base::sides::Sides;
 use crate::base::weights::Weights;
 use crate::{Error, Float, Label, Result};
 
-/// What each decision costs on each row of one batch, as when a missed fraud costs its amount.
+/// Example-dependent costs: the cost of each decision on each row of one batch, as when a missed
+/// fraud costs its amount.
 ///
 /// A row with probability `p` is flagged when that is expected to cost no more than leaving it:
 ///
@@ -52,11 +53,11 @@ use crate::{Error, Float, Label, Result};
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct RowCosts {
-    stakes: Vec<Stakes>,
+    stakes: Vec<CaseCosts>,
 }
 
 impl RowCosts {
-    /// States what each error costs on each row. Right decisions cost nothing, unless set with
+    /// Takes the cost of each error on each row. Correct decisions cost nothing, unless set with
     /// [`with_true_positive`](Self::with_true_positive) and
     /// [`with_true_negative`](Self::with_true_negative).
     ///
@@ -77,13 +78,15 @@ impl RowCosts {
         false_positive: FalsePositive<impl AsArray<'a, F>>,
         false_negative: FalseNegative<impl AsArray<'b, G>>,
     ) -> Result<Self> {
-        let (alarms, misses) = (false_positive.0.into(), false_negative.0.into());
-        let rows = ("false_positive", alarms.len());
-        input::same_length(("false_negative", misses.len()), rows)?;
-        let alarms = checked("false_positive", alarms)?;
-        let misses = checked("false_negative", misses)?;
-        let pairs = alarms.iter().zip(misses.iter());
-        Self::collect(pairs.map(|(alarm, miss)| Stakes::of_errors(alarm, miss)))
+        let (false_positives, false_negatives) = (false_positive.0.into(), false_negative.0.into());
+        let rows = ("false_positive", false_positives.len());
+        input::same_length(("false_negative", false_negatives.len()), rows)?;
+        let false_positives = checked("false_positive", false_positives)?;
+        let false_negatives = checked("false_negative", false_negatives)?;
+        let pairs = false_positives.iter().zip(false_negatives.iter());
+        Self::collect(pairs.map(|(false_positive, false_negative)| {
+            CaseCosts::of_errors(false_positive, false_negative)
+        }))
     }
 
     /// Flagging a row costs `fee` whatever its class, and a positive row that is not flagged costs
@@ -97,13 +100,13 @@ impl RowCosts {
             return Err(Error::parameter("fee", fee, "a cost from 0 to 1e300"));
         }
         let amounts = checked("amounts", amounts.into())?;
-        Self::collect(amounts.iter().map(|amount| Stakes {
+        Self::collect(amounts.iter().map(|amount| CaseCosts {
             negative: [0.0, fee],
             positive: [amount, fee],
         }))
     }
 
-    /// Sets what flagging each row costs if it is positive.
+    /// Sets each row's cost of a true positive.
     ///
     /// # Errors
     ///
@@ -112,7 +115,7 @@ impl RowCosts {
         self.set(costs.into(), |stakes| &mut stakes.positive[1])
     }
 
-    /// Sets what leaving each row costs if it is negative.
+    /// Sets each row's cost of a true negative.
     ///
     /// # Errors
     ///
@@ -150,9 +153,9 @@ impl RowCosts {
         self.flag(&self.probabilities(probabilities.into())?, limit)
     }
 
-    /// What [`decide`](Self::decide) does with one row, given what its two errors cost.
+    /// Whether [`decide`](Self::decide) flags one row, given the costs of its two errors.
     pub(crate) fn flags([false_positive, false_negative]: [f64; 2], probability: f64) -> bool {
-        let stakes = Stakes::of_errors(false_positive, false_negative);
+        let stakes = CaseCosts::of_errors(false_positive, false_negative);
         is_worth_flagging(&stakes, probability, Precision::Double)
     }
 
@@ -165,8 +168,8 @@ impl RowCosts {
         Ok(flagged.into())
     }
 
-    /// What flagging each row is expected to save over leaving it, in the unit of the costs. Sort
-    /// by it to order a queue.
+    /// The expected saving from flagging each row, in the unit of the costs. Sort by it to order a
+    /// queue.
     ///
     /// # Errors
     ///
@@ -180,14 +183,14 @@ impl RowCosts {
         for_each_row(p.len(), 4, gain).map(Array1::from)
     }
 
-    fn collect(stakes: impl ExactSizeIterator<Item = Stakes>) -> Result<Self> {
+    fn collect(stakes: impl ExactSizeIterator<Item = CaseCosts>) -> Result<Self> {
         memory::collect("the costs", stakes).map(|stakes| Self { stakes })
     }
 
     fn set<F: Float>(
         mut self,
         costs: ArrayView1<'_, F>,
-        cell: impl Fn(&mut Stakes) -> &mut f64,
+        cell: impl Fn(&mut CaseCosts) -> &mut f64,
     ) -> Result<Self> {
         self.check_rows("costs", costs.len())?;
         for (stakes, cost) in self.stakes.iter_mut().zip(checked("costs", costs)?.iter()) {
@@ -200,7 +203,8 @@ impl RowCosts {
         input::same_length((argument, rows), ("RowCosts", self.nrows()))
     }
 
-    /// Which rows are positive, for fitting: there a misspelt class must not pass for a rare one.
+    /// Which rows are positive, for fitting. Returns an error if none is, since the class may be
+    /// misspelt.
     fn sides<L: Label + Borrow<Q>, Q: Ord + Debug + ?Sized>(
         &self,
         argument: &'static str,
@@ -227,18 +231,18 @@ fn checked<'a, F: Float>(argument: &'static str, costs: ArrayView1<'a, F>) -> Re
 }
 
 #[inline]
-fn expected_gain(stakes: &Stakes, p: f64) -> f64 {
+fn expected_gain(stakes: &CaseCosts, p: f64) -> f64 {
     p * stakes.gain(true) + (1.0 - p) * stakes.gain(false)
 }
 
 #[inline]
-fn is_worth_flagging(stakes: &Stakes, p: f64, precision: Precision) -> bool {
-    let (alarm, miss) = (-stakes.gain(false), stakes.gain(true));
+fn is_worth_flagging(stakes: &CaseCosts, p: f64, precision: Precision) -> bool {
+    let (false_positive, false_negative) = (-stakes.gain(false), stakes.gain(true));
     // The threshold is used where there is one, so as to round exactly as `BinaryCosts` does.
-    if alarm > 0.0 && miss > 0.0 {
-        p >= precision.cut(break_even(alarm, miss))
-    } else if alarm < 0.0 && miss < 0.0 {
-        p <= precision.cut(break_even(-alarm, -miss))
+    if false_positive > 0.0 && false_negative > 0.0 {
+        p >= precision.cut(break_even(false_positive, false_negative))
+    } else if false_positive < 0.0 && false_negative < 0.0 {
+        p <= precision.cut(break_even(-false_positive, -false_negative))
     } else {
         expected_gain(stakes, p) >= 0.0
     }

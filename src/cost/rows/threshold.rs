@@ -62,8 +62,8 @@ impl RowCosts {
     }
 }
 
-/// The highest threshold that maximises the gain at or above it, of ascending scores whose mass is
-/// their gain.
+/// The highest threshold that maximises the total gain at or above it. The scores ascend, and each
+/// one's mass is its gain.
 fn most_gainful(gains: &[Tie]) -> f64 {
     // Counting from the best so far keeps a large gain from hiding the small ones after it.
     let (mut threshold, mut since_best) = (f64::INFINITY, 0.0);

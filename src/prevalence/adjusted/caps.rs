@@ -1,9 +1,9 @@
-//! Bounds the pull of one row on a mean probability.
+//! Bounds the influence of one row on a mean probability.
 //!
 //! A rare class's probabilities may all lie below 0.05, and one stray 1 then outweighs a hundred
 //! rows of that class. Validation and new rows are capped alike, so the count stays unbiased.
 
-use crate::prevalence::sample::{Classified, first_largest};
+use crate::prevalence::sample::{ValidationRows, first_largest};
 
 /// Fewer validation rows say too little about the range of the probabilities.
 const FEWEST_ROWS: f64 = 100.0;
@@ -17,9 +17,10 @@ impl Caps {
         Self(vec![1.0; classes])
     }
 
-    /// A cap lies above the range of a class's probabilities by the width of that range, which
-    /// leaves out one mistake at each end. The lightest row counts as one, at any scale of weights.
-    pub(super) fn fit(Classified { sample, codes, .. }: &Classified<'_>) -> Self {
+    /// Each cap is the top of the range of a class's probabilities plus the width of that range.
+    /// The range leaves out one mistake at each end. The lightest row counts as one row, at any
+    /// scale of weights.
+    pub(super) fn fit(ValidationRows { sample, codes, .. }: &ValidationRows<'_>) -> Self {
         let weights = (0..sample.rows).map(|row| sample.weights.get(row));
         let present = weights.enumerate().filter(|&(_, weight)| weight > 0.0);
         let lightest = (present.clone()).fold(f64::INFINITY, |least, (_, w)| least.min(w));
@@ -50,7 +51,7 @@ impl Caps {
         Self(ends.into_iter().map(cap).collect())
     }
 
-    /// What is over a cap goes to the class with the most room, so the row still sums to 1.
+    /// Caps a row. The excess goes to the class with the most room, so the row still sums to 1.
     #[inline]
     pub(super) fn apply(&self, row: &mut [f64]) {
         if row

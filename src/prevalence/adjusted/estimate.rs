@@ -1,4 +1,4 @@
-//! What an adjusted count found.
+//! The estimate of an adjusted count, and its confidence interval.
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
@@ -9,12 +9,12 @@ use crate::prevalence::uncertainty::{self, NewRows};
 use crate::prevalence::{Prevalence, PriorShift, floor};
 use crate::{Interval, Label, Result};
 
-/// Shares that add up to less than this are the rounding of 0.
+/// Shares that add up to less than this are 0 but for rounding.
 const ROUNDING: f64 = 1e-12;
 
-/// How much the validation rows' votes for one class scatter.
+/// The variance of the validation rows' [votes](Response) for one class.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Scatter {
+pub(super) struct VoteVariance {
     /// The variance within each actual class.
     pub(super) variances: Vec<f64>,
     /// The squared error in the vote of a row that is mistaken for another class.
@@ -28,10 +28,10 @@ pub(super) struct Scatter {
 #[derive(Debug, Clone, PartialEq)]
 pub struct CountEstimate<L: Label> {
     prevalence: Prevalence<L>,
-    /// The least squares, in which a share can be 0.
+    /// The constrained least-squares solution, in which a share can be 0.
     optimum: Vec<f64>,
     unconstrained: Vec<f64>,
-    scatter: Vec<Scatter>,
+    vote_variances: Vec<VoteVariance>,
     validation_sizes: Vec<f64>,
     new_rows: NewRows,
 }
@@ -41,7 +41,7 @@ impl<L: Label> CountEstimate<L> {
     pub(super) fn new(
         classes: &[L],
         response: &Response,
-        scatter: &[Scatter],
+        vote_variances: &[VoteVariance],
         observed: &[f64],
         new_rows: NewRows,
     ) -> Result<Self> {
@@ -51,7 +51,7 @@ impl<L: Label> CountEstimate<L> {
             prevalence: Prevalence::from_masses(classes.to_vec(), optimum.clone()),
             optimum,
             unconstrained,
-            scatter: scatter.to_vec(),
+            vote_variances: vote_variances.to_vec(),
             validation_sizes: response.sizes.clone(),
             new_rows,
         };
@@ -60,8 +60,8 @@ impl<L: Label> CountEstimate<L> {
 
     fn floored(mut self) -> Self {
         let error_at_zero = |class: usize| {
-            let others = self.mix_of_others(class);
-            let parts = others.iter().zip(&self.scatter[class].variances);
+            let others = self.shares_of_others(class);
+            let parts = others.iter().zip(&self.vote_variances[class].variances);
             let parts = parts.zip(&self.validation_sizes).enumerate();
             let parts = parts.filter(|&(k, _)| k != class);
             let variance =
@@ -75,8 +75,8 @@ impl<L: Label> CountEstimate<L> {
 
     /// The estimated share of each class, which is never 0.
     ///
-    /// A share is at least half a new row, and a tenth of the standard error that the validation
-    /// rows bring, or else 0.2% of an equal share if that is less.
+    /// Each share has a floor: half a new row, or a tenth of the standard error due to the
+    /// validation rows if that is more. The floor is never above 0.2% of an equal share.
     pub fn prevalence(&self) -> &Prevalence<L> {
         &self.prevalence
     }
@@ -90,9 +90,10 @@ impl<L: Label> CountEstimate<L> {
         PriorShift::new(calibrated_at, &self.prevalence)
     }
 
-    /// An approximate interval for a class's share, with the noise of the validation rows as well
-    /// as that of the new rows. Counts are that many rows, and [sampled](crate::data::Weighted) rows
-    /// have their [effective size](crate::manual::estimation#weighted-rows).
+    /// An approximate confidence interval for a class's share, with the noise of the validation
+    /// rows as well as that of the new rows. Counts are that many rows, and
+    /// [sampled](crate::data::Weighted) rows have their [effective sample
+    /// size](crate::manual::estimation#weighted-rows).
     ///
     /// Before it is confined to the simplex, the estimate is the mean of a linear function of the
     /// model's output. With `m` new rows, `n_k` validation rows in class `k`, and `v_k` that
@@ -107,9 +108,10 @@ impl<L: Label> CountEstimate<L> {
     /// better than chance might. Each `v_k` allows for `z² / 2` mistakes more than were seen (about
     /// 2 at 95%), so a validation set without mistakes is not taken for a perfect model.
     ///
-    /// It assumes independent rows, validation rows that played no part in choosing the model or its
-    /// threshold, and classes that look the same in both populations. It needs no calibration. It
-    /// is for one class at a time, and for the population that the new rows were drawn from.
+    /// It assumes independent rows, validation rows that played no part in choosing the model or
+    /// its threshold, and classes that look the same in both populations. It needs no calibration.
+    /// The interval is for one class at a time, and for the population that the new rows were drawn
+    /// from.
     ///
     /// # Errors
     ///
@@ -129,8 +131,8 @@ impl<L: Label> CountEstimate<L> {
         estimate: f64,
         level: f64,
     ) -> Result<Interval> {
-        let others = self.mix_of_others(at);
-        let Scatter { variances, mistake } = &self.scatter[at];
+        let others = self.shares_of_others(at);
+        let VoteVariance { variances, mistake } = &self.vote_variances[at];
         uncertainty::interval(estimate, self.unconstrained[at], level, |t, z| {
             let within = self.validation_sizes.iter().enumerate().map(|(k, rows)| {
                 let share = if k == at { t } else { (1.0 - t) * others[k] };
@@ -142,7 +144,7 @@ impl<L: Label> CountEstimate<L> {
     }
 
     /// The shares among the rows of all classes but one; equal, if there seem to be no such rows.
-    fn mix_of_others(&self, class: usize) -> Vec<f64> {
+    fn shares_of_others(&self, class: usize) -> Vec<f64> {
         let mut shares = self.optimum.clone();
         shares[class] = 0.0;
         let (total, others) = (shares.iter().sum::<f64>(), (shares.len() - 1) as f64);

@@ -2,20 +2,20 @@
 
 use ndarray::{ArrayView1, AsArray};
 
-use super::estimate::{CountEstimate, Scatter};
+use super::estimate::{CountEstimate, VoteVariance};
 use super::response::Response;
 use crate::base::float;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
 use crate::base::weights::Weights;
 use crate::data::Weighted;
-use crate::prevalence::effective::Design;
+use crate::prevalence::effective::SamplingDesign;
 use crate::prevalence::sample;
 use crate::prevalence::uncertainty::NewRows;
 use crate::{Label, Result};
 
-/// Estimates the prevalence among unlabelled rows from their predicted labels, by undoing the
-/// mistakes that the model made on validation rows.
+/// Estimates the prevalence among unlabelled rows from their predicted labels, by correcting for
+/// the model's error rates on validation rows.
 ///
 /// With `M_kj` the rate at which class `k` is predicted as `j`, and `t_j` the share of new rows
 /// predicted as `j`, it finds the shares `q`, each 0 or more with a sum of 1, that minimise
@@ -28,9 +28,10 @@ use crate::{Label, Result};
 /// found exactly, which inverting `M` and clipping the result does not do. The method is known as
 /// ACC, as black-box shift estimation, and as the Rogan-Gladen estimator.
 ///
-/// The validation rows may have any class mix, but the model must not have been fitted on them, and
-/// each class must be predicted sometimes: for a rare class, lower the threshold. Where the model
-/// gives probabilities, [`SoftAdjustedCount`](super::SoftAdjustedCount) is usually more precise.
+/// The validation rows may have any prevalence, but the model must not have been fitted on them,
+/// and each class must be predicted sometimes: for a rare class, lower the threshold. Where the
+/// model gives probabilities, [`SoftAdjustedCount`](super::SoftAdjustedCount) is usually more
+/// precise.
 ///
 /// ```
 /// use counterweight::prevalence::AdjustedCount;
@@ -59,7 +60,7 @@ use crate::{Label, Result};
 pub struct AdjustedCount<L: Label> {
     classes: Vec<L>,
     response: Response,
-    scatter: Vec<Scatter>,
+    vote_variances: Vec<VoteVariance>,
 }
 
 impl<L: Label> AdjustedCount<L> {
@@ -70,7 +71,7 @@ impl<L: Label> AdjustedCount<L> {
     /// - If the labels are empty or differ in length, `actual` has fewer than 2 or more than 2,000
     ///   classes, or `predicted` has a class that `actual` lacks.
     /// - If the weights are not valid, or leave a class with none.
-    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
+    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class priors would
     ///   give the same predictions, as when TPR equals FPR or a class is never predicted.
     pub fn fit<'a, 'p>(
         actual: impl Into<Weighted<'a, L>>,
@@ -128,7 +129,7 @@ impl<L: Label> AdjustedCount<L> {
         for (rates, size) in rates.chunks_exact_mut(classes).zip(&sizes) {
             rates.iter_mut().for_each(|rate| *rate /= size);
         }
-        let design = Design {
+        let design = SamplingDesign {
             weights,
             class_of: &|row| actual.codes[row] as usize,
             totals: &sizes,
@@ -141,23 +142,23 @@ impl<L: Label> AdjustedCount<L> {
     }
 
     fn from_response(classes: Vec<L>, response: Response) -> Self {
-        let scatter_of = |(class, votes): (usize, &[f64])| {
+        let variance_of = |(class, votes): (usize, &[f64])| {
             let variances = response.means().enumerate().map(|(actual, rates)| {
                 let mean = f64::from(actual == class);
                 let squares = votes.iter().map(|vote| (vote - mean).powi(2));
                 squares.zip(rates).map(|(square, rate)| square * rate).sum()
             });
             let least = votes.iter().copied().fold(f64::INFINITY, f64::min);
-            Scatter {
+            VoteVariance {
                 variances: variances.collect(),
                 mistake: (float::max(votes) - least).powi(2),
             }
         };
-        let scatter = response.votes().enumerate().map(scatter_of).collect();
+        let vote_variances = response.votes().enumerate().map(variance_of).collect();
         Self {
             classes,
             response,
-            scatter,
+            vote_variances,
         }
     }
 
@@ -176,7 +177,7 @@ impl<L: Label> AdjustedCount<L> {
         let mut shares = predicted.masses(weights);
         let size: f64 = shares.iter().sum();
         shares.iter_mut().for_each(|share| *share /= size);
-        let design = Design {
+        let design = SamplingDesign {
             weights,
             class_of: &|_| 0,
             totals: &[size],
@@ -185,14 +186,14 @@ impl<L: Label> AdjustedCount<L> {
         CountEstimate::new(
             &self.classes,
             &self.response,
-            &self.scatter,
+            &self.vote_variances,
             &shares,
             new_rows,
         )
     }
 }
 
-fn sizes_for_counts<L>(design: &Design<'_>, predicted: &Encoded<L>) -> Vec<f64> {
+fn sizes_for_counts<L>(design: &SamplingDesign<'_>, predicted: &Encoded<L>) -> Vec<f64> {
     design.sizes(predicted.classes.len(), &mut |add| {
         for (row, &code) in predicted.codes.iter().enumerate() {
             add(row, code as usize, 1.0);

@@ -1,4 +1,5 @@
-//! How a model responds to each class, and the class mix that explains a mean response.
+//! A model's mean output for each class, and the prevalence that explains a mean output on new
+//! rows.
 
 use crate::base::solve::{self, dot};
 use crate::{Error, Result};
@@ -9,12 +10,12 @@ const MAX_MAGNIFICATION: f64 = 1e7;
 
 const INSEPARABLE: Error = Error::NotIdentifiable {
     quantity: "the prevalence",
-    cause: "on the validation rows the model treats one class just as it treats another, or a mix \
-            of others, or never predicts it, so use a model or threshold that tells them apart, or \
-            merge them",
+    cause: "on the validation rows the model treats one class just as it treats another, or a \
+            mixture of others, or never predicts it, so use a model or threshold that tells them \
+            apart, or merge them",
 };
 
-/// A model's mean output for each actual class. A hard prediction is an output of one 1 among 0s.
+/// A model's mean output for each actual class. A predicted label is a one-hot output.
 ///
 /// A row's *vote* for a class is its output times that class's column of the inverse of the means.
 /// The vote averages 1 over the class's own rows and 0 over any other class's, so its mean over

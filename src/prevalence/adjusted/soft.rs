@@ -6,12 +6,12 @@ use std::fmt::Debug;
 use ndarray::{AsArray, Ix2};
 
 use super::caps::Caps;
-use super::estimate::{CountEstimate, Scatter};
+use super::estimate::{CountEstimate, VoteVariance};
 use super::response::Response;
 use crate::base::float;
 use crate::base::solve::dot;
 use crate::data::Weighted;
-use crate::prevalence::sample::{Classified, Sample, Validation};
+use crate::prevalence::sample::{ProbabilityRows, ValidationRows, ValidationSet};
 use crate::prevalence::uncertainty::NewRows;
 use crate::{Float, Label, Result};
 
@@ -27,12 +27,12 @@ use crate::{Float, Label, Result};
 /// ```
 ///
 /// The minimum is found exactly. The method is known as PACC, and as soft black-box shift
-/// estimation. The validation rows may have any class mix, but nothing that gave the
-/// probabilities may have been fitted on them, so give the model's own and not a calibrator's.
+/// estimation. The validation rows may have any prevalence, but nothing that gave the probabilities
+/// may have been fitted on them, so give the model's own and not a calibrator's.
 ///
-/// So that no stray row decides a mean, probabilities far outside the range of 100 or more
-/// validation rows are capped, there and in the new rows alike. The cap lies above that range by
-/// its width, with one mistake at each end left out.
+/// With 100 or more validation rows, outlying probabilities are capped, in the validation rows and
+/// the new rows alike, so that no single row dominates a mean. The cap is the top of the validation
+/// rows' range plus its width, with one mistake at each end left out.
 ///
 /// ```
 /// use counterweight::prevalence::SoftAdjustedCount;
@@ -61,7 +61,7 @@ pub struct SoftAdjustedCount<L: Label> {
     classes: Vec<L>,
     caps: Caps,
     response: Response,
-    scatter: Vec<Scatter>,
+    vote_variances: Vec<VoteVariance>,
 }
 
 impl<L: Label> SoftAdjustedCount<L> {
@@ -73,7 +73,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// - If the inputs are empty or differ in length, `actual` has fewer than 2 or more than 2,000
     ///   classes, or `probabilities` has the wrong number of columns or does not hold probabilities.
     /// - If the weights are not valid, or leave a class with none.
-    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class mixes would
+    /// - [`Error::NotIdentifiable`](crate::Error::NotIdentifiable) if different class priors would
     ///   give the same mean probabilities, as when two classes have the same mean.
     pub fn fit<'a, 'p, F: Float>(
         actual: impl Into<Weighted<'a, L>>,
@@ -82,7 +82,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     where
         L: 'a,
     {
-        Self::measure(Validation::matrix(
+        Self::measure(ValidationSet::matrix(
             actual.into(),
             "probabilities",
             probabilities.into(),
@@ -103,7 +103,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     where
         L: Borrow<Q> + 'a,
     {
-        Self::measure(Validation::binary(
+        Self::measure(ValidationSet::binary(
             actual.into(),
             "probabilities",
             probabilities.into(),
@@ -127,7 +127,7 @@ impl<L: Label> SoftAdjustedCount<L> {
         &self,
         probabilities: impl Into<Weighted<'p, F, Ix2>>,
     ) -> Result<CountEstimate<L>> {
-        self.count(&Sample::matrix(
+        self.count(&ProbabilityRows::matrix(
             "probabilities",
             probabilities.into(),
             self.classes.len(),
@@ -150,7 +150,7 @@ impl<L: Label> SoftAdjustedCount<L> {
         L: Borrow<Q>,
     {
         let classes = ("self", self.classes());
-        self.count(&Sample::binary(
+        self.count(&ProbabilityRows::binary(
             "probabilities",
             probabilities.into(),
             classes,
@@ -158,12 +158,12 @@ impl<L: Label> SoftAdjustedCount<L> {
         )?)
     }
 
-    fn measure(validation: Validation<'_, L>) -> Result<Self> {
+    fn measure(validation: ValidationSet<'_, L>) -> Result<Self> {
         let caps = Caps::fit(&validation.rows);
         Self::with_caps(validation, caps)
     }
 
-    fn with_caps(validation: Validation<'_, L>, caps: Caps) -> Result<Self> {
+    fn with_caps(validation: ValidationSet<'_, L>, caps: Caps) -> Result<Self> {
         let (response, variances) = respond(&validation.rows, &caps)?;
         Ok(Self::from_parts(
             validation.classes,
@@ -175,7 +175,7 @@ impl<L: Label> SoftAdjustedCount<L> {
 
     /// `variances` has a row for each actual class and a column for each class voted for.
     fn from_parts(classes: Vec<L>, caps: Caps, response: Response, variances: &[f64]) -> Self {
-        let scatter_of = |class: usize| {
+        let variance_of = |class: usize| {
             let variances: Vec<f64> = variances[class..]
                 .iter()
                 .step_by(classes.len())
@@ -183,17 +183,17 @@ impl<L: Label> SoftAdjustedCount<L> {
                 .collect();
             // The classes' mean votes are 1 apart.
             let mistake = 1.0 + float::max(&variances);
-            Scatter { variances, mistake }
+            VoteVariance { variances, mistake }
         };
         Self {
-            scatter: (0..classes.len()).map(scatter_of).collect(),
+            vote_variances: (0..classes.len()).map(variance_of).collect(),
             classes,
             caps,
             response,
         }
     }
 
-    fn count(&self, sample: &Sample<'_>) -> Result<CountEstimate<L>> {
+    fn count(&self, sample: &ProbabilityRows<'_>) -> Result<CountEstimate<L>> {
         let mean = sample.mean(|row| self.caps.apply(row));
         let size = sample.size_for_mean(&mean, &|row| self.caps.apply(row));
         self.explain(&mean, NewRows::new(&sample.weights, size))
@@ -202,7 +202,7 @@ impl<L: Label> SoftAdjustedCount<L> {
     /// The estimate for new rows of which only the `mean`, with nothing capped, is known. Each
     /// validation row counts as this `part` of one.
     pub(in crate::prevalence) fn count_mean(
-        validation: Validation<'_, L>,
+        validation: ValidationSet<'_, L>,
         part: f64,
         mean: &[f64],
         new_rows: NewRows,
@@ -213,12 +213,18 @@ impl<L: Label> SoftAdjustedCount<L> {
     }
 
     fn explain(&self, mean: &[f64], new_rows: NewRows) -> Result<CountEstimate<L>> {
-        CountEstimate::new(&self.classes, &self.response, &self.scatter, mean, new_rows)
+        CountEstimate::new(
+            &self.classes,
+            &self.response,
+            &self.vote_variances,
+            mean,
+            new_rows,
+        )
     }
 }
 
 /// The mean output for each actual class, and the variance of each vote within it.
-fn respond(rows: &Classified<'_>, caps: &Caps) -> Result<(Response, Vec<f64>)> {
+fn respond(rows: &ValidationRows<'_>, caps: &Caps) -> Result<(Response, Vec<f64>)> {
     let means = rows.class_means(|_, output, into| {
         caps.apply(output);
         into.copy_from_slice(output);
@@ -258,8 +264,13 @@ mod stored {
 
     impl<L: Label> From<super::SoftAdjustedCount<L>> for SoftAdjustedCount<L> {
         fn from(value: super::SoftAdjustedCount<L>) -> Self {
-            let within =
-                |actual: usize| value.scatter.iter().map(|s| s.variances[actual]).collect();
+            let within = |actual: usize| {
+                value
+                    .vote_variances
+                    .iter()
+                    .map(|s| s.variances[actual])
+                    .collect()
+            };
             Self {
                 version: 2,
                 variances: (0..value.classes.len()).map(within).collect(),

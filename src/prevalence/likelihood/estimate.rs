@@ -1,4 +1,4 @@
-//! What maximum likelihood found.
+//! The maximum-likelihood estimate, and its confidence interval.
 
 use std::borrow::Borrow;
 use std::fmt::{self, Debug};
@@ -6,21 +6,22 @@ use std::fmt::{self, Debug};
 use ndarray::{ArrayView1, AsArray, Ix2};
 
 use super::newton::Optimum;
-use super::objective::Objective;
+use super::objective::LogLikelihood;
 use crate::base::label::{self, Encoded};
 use crate::base::solve::dot;
 use crate::data::Weighted;
-use crate::prevalence::sample::{Sample, Validation};
+use crate::prevalence::sample::{ProbabilityRows, ValidationSet};
 use crate::prevalence::uncertainty::NewRows;
 use crate::prevalence::{Prevalence, PriorShift, SoftAdjustedCount, floor};
 use crate::{Error, Float, Interval, Label, Result};
 
-/// Intervals compare probabilities that are shifted to the estimate, where they say most about it,
-/// blended with this much of an equal mix, so that a few rows do not hold all of a rare class.
+/// Intervals use probabilities shifted to the estimate, where they are most informative about it.
+/// The estimate is first blended with this much of a uniform prior, so that a few rows do not hold
+/// all of a rare class's probability.
 const EQUAL_PART: f64 = 0.1;
 
-/// What a labelled row counts for in an interval. A flexible calibrator flatters the rows that it
-/// was fitted on: counted in full, those of isotonic regression cover as little as 78% for 95%.
+/// The weight of a labelled row in an interval. A flexible calibrator overfits its calibration set:
+/// after isotonic regression, 95% intervals with a weight of 1 cover as little as 78% of the time.
 const LABELLED_ROW: f64 = 0.5;
 
 /// The prevalence that [`MaximumLikelihood`](super::MaximumLikelihood) found.
@@ -42,7 +43,7 @@ impl<L: Label> LikelihoodEstimate<L> {
     pub(super) fn new(
         optimum: Optimum,
         calibrated_at: &Prevalence<L>,
-        sample: &Sample<'_>,
+        sample: &ProbabilityRows<'_>,
     ) -> Result<Self> {
         let equal = EQUAL_PART / sample.classes as f64;
         let blend = optimum
@@ -50,7 +51,7 @@ impl<L: Label> LikelihoodEstimate<L> {
             .iter()
             .map(|share| (1.0 - EQUAL_PART) * share + equal);
         let blend = Prevalence::from_masses(calibrated_at.classes().to_vec(), blend.collect());
-        let excess = Objective::new(sample, calibrated_at.shares()).excess(blend.shares());
+        let excess = LogLikelihood::new(sample, calibrated_at.shares()).excess(blend.shares());
         let pairs = blend.shares().iter().zip(excess);
         let mean = Vec::from_iter(pairs.map(|(share, excess)| share * (1.0 + excess)));
         let to_blend = PriorShift::new(calibrated_at, &blend)?;
@@ -83,10 +84,11 @@ impl<L: Label> LikelihoodEstimate<L> {
         self.shift.clone()
     }
 
-    /// A bound on how far the mean log likelihood is below its maximum: `max_k g_k − 1`.
+    /// The optimality gap, a bound on how far the mean log likelihood is below its maximum:
+    /// `max_k g_k − 1`.
     ///
-    /// It measures the solver's work, before any share is raised from 0, and not the estimate's
-    /// statistical error.
+    /// It measures the solver's convergence, before any share is raised from 0, and not the
+    /// estimate's statistical error.
     pub fn gap(&self) -> f64 {
         self.optimum.gap
     }
@@ -96,17 +98,17 @@ impl<L: Label> LikelihoodEstimate<L> {
         self.optimum.iterations
     }
 
-    /// An approximate interval for a class's share, which holds however poor the calibration is.
+    /// An approximate confidence interval for a class's share, which holds however poor the
+    /// calibration is.
     ///
     /// `actual` and `probabilities` are labelled rows that the model was not trained on, scored and
-    /// calibrated as the new rows were. They may have any class mix, and may be the rows that a
-    /// calibrator was fitted on, to allow for which each counts as half a row. They may be
-    /// [`Weighted`].
+    /// calibrated as the new rows were. They may have any prevalence, and may be [`Weighted`]. They
+    /// may also be the calibration set: to allow for that, each counts as half a row.
     ///
-    /// Both sets of rows are shifted to a mix near the estimate. The interval is then that of a
+    /// Both sets of rows are shifted to a prior near the estimate. The interval is then that of a
     /// [soft adjusted count](crate::prevalence::CountEstimate::interval), with the noise of both
-    /// and the same assumptions, widened if need be to hold the estimate. An estimate at one end
-    /// of its interval is a sign of poor calibration.
+    /// and the same assumptions, widened if need be to hold the estimate. An estimate at one end of
+    /// its interval is a sign of poor calibration.
     ///
     /// # Errors
     ///
@@ -126,7 +128,7 @@ impl<L: Label> LikelihoodEstimate<L> {
         let actual = actual.into();
         self.check_classes(actual.values)?;
         let shifted = self.to_blend.apply(probabilities)?;
-        let rows = Validation::matrix(actual, "probabilities", shifted.view())?;
+        let rows = ValidationSet::matrix(actual, "probabilities", shifted.view())?;
         self.interval_from(at, rows, level)
     }
 
@@ -136,14 +138,14 @@ impl<L: Label> LikelihoodEstimate<L> {
     /// ```
     /// use counterweight::prevalence::{MaximumLikelihood, Prevalence};
     ///
-    /// // A model that is right 9 times in 10, and says that it is right 99 times in 100.
+    /// // A model that is right 9 times in 10, but predicts probabilities of 0.99.
     /// let actual = [vec!["fraud"; 1000], vec!["ok"; 1000]].concat();
-    /// let said = [vec![0.99; 900], vec![0.01; 1000], vec![0.99; 100]].concat();
+    /// let held_out = [vec![0.99; 900], vec![0.01; 1000], vec![0.99; 100]].concat();
     /// let new = [vec![0.99; 1400], vec![0.01; 8600]].concat();
     ///
     /// let calibrated_at = Prevalence::from_labels(&actual)?;
     /// let estimate = MaximumLikelihood::new().estimate_binary(&new, &calibrated_at, &"fraud")?;
-    /// let fraud = estimate.interval_binary(&"fraud", &actual, &said, 0.95)?;
+    /// let fraud = estimate.interval_binary(&"fraud", &actual, &held_out, 0.95)?;
     /// assert!(fraud.estimate() > 0.13 && fraud.contains(0.05));
     /// # Ok::<(), counterweight::Error>(())
     /// ```
@@ -166,7 +168,7 @@ impl<L: Label> LikelihoodEstimate<L> {
         let actual = actual.into();
         self.check_classes(actual.values)?;
         let shifted = self.to_blend.apply_binary(probabilities, positive)?;
-        let rows = Validation::binary(actual, "probabilities", shifted.view(), positive)?;
+        let rows = ValidationSet::binary(actual, "probabilities", shifted.view(), positive)?;
         self.interval_from(at, rows, level)
     }
 
@@ -182,7 +184,7 @@ impl<L: Label> LikelihoodEstimate<L> {
         }
     }
 
-    fn interval_from(&self, at: usize, rows: Validation<'_, L>, level: f64) -> Result<Interval> {
+    fn interval_from(&self, at: usize, rows: ValidationSet<'_, L>, level: f64) -> Result<Interval> {
         let count = SoftAdjustedCount::count_mean(rows, LABELLED_ROW, &self.mean, self.new_rows)?;
         count.interval_around(at, self.prevalence.shares()[at], level)
     }

@@ -11,7 +11,7 @@ use ndarray::Ix2;
 
 pub use self::estimate::LikelihoodEstimate;
 use super::Prevalence;
-use super::sample::{self, Sample};
+use super::sample::{self, ProbabilityRows};
 use crate::base::input;
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
@@ -24,17 +24,16 @@ use crate::{Error, Float, Label, Result};
 /// mean_i ln(L_i · q),   whose gradient is   g_k = mean_i L_ik / (L_i · q)
 /// ```
 ///
-/// This is the point that the EM iteration of Saerens, Latinne and Decaestecker tends to. The
-/// function is concave, so `max_k g_k − 1` bounds how far it is below its maximum. The search takes
-/// Newton steps until that bound is met and [reports it](LikelihoodEstimate::gap). QuaPy's `EMQ`
-/// stops at a small step instead, but when a class is rare EM's steps are small long before it
-/// arrives.
+/// The EM algorithm of Saerens, Latinne and Decaestecker converges to the same point. The function
+/// is concave, so `max_k g_k − 1` bounds how far it is below its maximum. The search takes Newton
+/// steps until that bound is met and [reports it](LikelihoodEstimate::gap). QuaPy's `EMQ` stops at
+/// a small step instead, but when a class is rare EM's steps are small long before it converges.
 ///
 /// `calibrated_at` is the prior that the probabilities are calibrated at. After resampling or class
 /// weights that is not the prevalence of the training labels, and after a calibrator it is the
 /// prevalence of the calibrator's rows. Miscalibration biases the estimate, most of all for a rare
 /// class, and unlabelled rows cannot show it. So the [interval](LikelihoodEstimate::interval) takes
-/// labelled ones, and [`SoftAdjustedCount`](super::SoftAdjustedCount) needs no calibration at all.
+/// labelled rows, and [`SoftAdjustedCount`](super::SoftAdjustedCount) needs no calibration at all.
 ///
 /// ```
 /// use counterweight::prevalence::{MaximumLikelihood, Prevalence};
@@ -70,7 +69,8 @@ impl MaximumLikelihood {
         Self::default()
     }
 
-    /// The [gap](LikelihoodEstimate::gap) to reach, from 1e-14 to 0.01. The default is 1e-10.
+    /// The [optimality gap](LikelihoodEstimate::gap) to reach, from 1e-14 to 0.01. The default is
+    /// 1e-10.
     #[must_use]
     pub fn tolerance(mut self, tolerance: f64) -> Self {
         self.tolerance = tolerance;
@@ -101,7 +101,7 @@ impl MaximumLikelihood {
         calibrated_at: &Prevalence<L>,
     ) -> Result<LikelihoodEstimate<L>> {
         let classes = calibrated_at.classes().len();
-        let sample = Sample::matrix("probabilities", probabilities.into(), classes)?;
+        let sample = ProbabilityRows::matrix("probabilities", probabilities.into(), classes)?;
         self.solve(&sample, calibrated_at)
     }
 
@@ -119,13 +119,14 @@ impl MaximumLikelihood {
         positive: &Q,
     ) -> Result<LikelihoodEstimate<L>> {
         let classes = ("calibrated_at", calibrated_at.classes());
-        let sample = Sample::binary("probabilities", probabilities.into(), classes, positive)?;
+        let sample =
+            ProbabilityRows::binary("probabilities", probabilities.into(), classes, positive)?;
         self.solve(&sample, calibrated_at)
     }
 
     fn solve<L: Label>(
         &self,
-        sample: &Sample<'_>,
+        sample: &ProbabilityRows<'_>,
         calibrated_at: &Prevalence<L>,
     ) -> Result<LikelihoodEstimate<L>> {
         // Rounding can keep the gap above a smaller tolerance for ever.

@@ -1,10 +1,10 @@
-//! Climbs the likelihood: a rough start, EM steps, then damped Newton steps on the simplex.
+//! Maximises the likelihood: a rough start, EM steps, then damped Newton steps on the simplex.
 
-use super::objective::{Derivatives, Objective};
+use super::objective::{Derivatives, LogLikelihood};
 use crate::base::solve::{Face, Quadratic, with_diagonal};
 use crate::base::{float, memory};
 use crate::data::Weighted;
-use crate::prevalence::sample::Sample;
+use crate::prevalence::sample::ProbabilityRows;
 use crate::{Error, Result};
 
 /// From this many rows on, the search starts from the optimum for every [`THINNING`]th of them.
@@ -13,18 +13,26 @@ const MANY_ROWS: usize = 100_000;
 /// A prime, so that rows which repeat in a cycle are unlikely to be in step with it.
 const THINNING: usize = 31;
 
-/// EM steps cost half a Newton step and make most of the way when the classifier is strong.
+/// EM steps cost half a Newton step and cover most of the distance when the classifier is strong.
 const EM_STEPS: usize = 2;
 
 /// The most by which an EM step divides a share, so that rounding cannot take one to 0.
 const EM_SHRINK: f64 = 1e6;
 
-/// The fraction of its likelihood that a row may lose in one step. Newton's method wins back a
-/// deeper fall only by doubling, one step at a time.
+/// A rough start gets an EM step if that would multiply some share by more than this.
+const EM_GROWTH: f64 = 1.5;
+
+/// The information matrix is reused until some share has changed by this fraction. Newton's method
+/// then still gains about three digits a step, and a step takes time linear in the classes per row.
+const STALE_CHANGE: f64 = 1e-3;
+
+/// The fraction of its likelihood that a row may lose in one step. Newton's method recovers from a
+/// larger loss only by doubling, one step at a time.
 const ALLOWED_LOSS: f64 = 0.9;
 
-/// A loss up to which a Newton step d is sure to climb: ln(1 + a) ≥ a − a² for a ≥ −1/2, so the
-/// gain is at least g · d − dᵀ H d, which is 0 or more for the step that maximises the quadratic.
+/// A loss up to which a Newton step d is sure to raise the likelihood: ln(1 + a) ≥ a − a² for a ≥
+/// −1/2, so the gain is at least g · d − dᵀ H d, which is 0 or more for the step that maximises the
+/// quadratic.
 const SAFE_LOSS: f64 = 0.5;
 
 /// Relative differences in likelihood below this are taken for the rounding of `f32` input.
@@ -38,26 +46,14 @@ pub(super) struct Optimum {
 }
 
 pub(super) fn maximize(
-    sample: &Sample<'_>,
+    sample: &ProbabilityRows<'_>,
     prior: &[f64],
     tolerance: f64,
     max_iterations: usize,
 ) -> Result<Optimum> {
-    let objective = &Objective::new(sample, prior);
-    let (mut shares, em_steps) = match rough_optimum(sample, prior) {
-        // One step is enough to restore a class whose rows were all passed over.
-        Some(shares) => (shares, 1),
-        None => (vec![1.0 / prior.len() as f64; prior.len()], EM_STEPS),
-    };
-    for _ in 0..em_steps {
-        let excess = objective.excess(&shares);
-        for (share, excess) in shares.iter_mut().zip(excess) {
-            *share *= (1.0 + excess).max(EM_SHRINK.recip());
-        }
-        normalize(&mut shares);
-    }
-    let mut derivatives = objective.derivatives(&shares);
-    let mut iterations = 0;
+    let objective = &LogLikelihood::new(sample, prior);
+    let (mut shares, mut derivatives) = start(objective, rough_optimum(sample, prior), prior.len());
+    let (mut information_at, mut iterations) = (shares.clone(), 0);
     loop {
         // Only a Newton step gives exact zeros, so one is taken even if the gap is already met.
         let target = newton_target(&shares, &derivatives).ok_or(FLAT)?;
@@ -66,10 +62,16 @@ pub(super) fn maximize(
             *share = (1.0 - fraction) * *share + fraction * target;
         }
         normalize(&mut shares);
-        derivatives = objective.derivatives(&shares);
+        let mut pairs = information_at.iter().zip(&shares);
+        if pairs.all(|(then, now)| (now - then).abs() <= STALE_CHANGE * then) {
+            derivatives.excess = objective.excess(&shares);
+        } else {
+            (derivatives, information_at) = (objective.derivatives(&shares), shares.clone());
+        }
         iterations += 1;
 
-        let finite = derivatives.information.iter().all(|x| x.is_finite());
+        let mut values = derivatives.information.iter().chain(&derivatives.excess);
+        let finite = values.all(|x| x.is_finite());
         let gap = float::max(&derivatives.excess).max(0.0);
         if finite && gap <= tolerance {
             check_unique(&shares, &derivatives)?;
@@ -91,8 +93,41 @@ pub(super) fn maximize(
     }
 }
 
+/// The shares from which Newton's method starts, and the derivatives there.
+fn start(
+    objective: &LogLikelihood<'_>,
+    rough: Option<Vec<f64>>,
+    classes: usize,
+) -> (Vec<f64>, Derivatives) {
+    let mut shares;
+    if let Some(rough) = rough {
+        shares = rough;
+        let derivatives = objective.derivatives(&shares);
+        if 1.0 + float::max(&derivatives.excess) <= EM_GROWTH {
+            return (shares, derivatives);
+        }
+        // One step restores a class whose rows the thinning skipped.
+        em_step(&mut shares, &derivatives.excess);
+    } else {
+        shares = vec![1.0 / classes as f64; classes];
+        for _ in 0..EM_STEPS {
+            let excess = objective.excess(&shares);
+            em_step(&mut shares, &excess);
+        }
+    }
+    let derivatives = objective.derivatives(&shares);
+    (shares, derivatives)
+}
+
+fn em_step(shares: &mut [f64], excess: &[f64]) {
+    for (share, excess) in shares.iter_mut().zip(excess) {
+        *share *= (1.0 + excess).max(EM_SHRINK.recip());
+    }
+    normalize(shares);
+}
+
 /// The optimum for a thinned copy of a large sample, with every share above 0.
-fn rough_optimum(sample: &Sample<'_>, prior: &[f64]) -> Option<Vec<f64>> {
+fn rough_optimum(sample: &ProbabilityRows<'_>, prior: &[f64]) -> Option<Vec<f64>> {
     if sample.rows < MANY_ROWS {
         return None;
     }
@@ -104,7 +139,7 @@ fn rough_optimum(sample: &Sample<'_>, prior: &[f64]) -> Option<Vec<f64>> {
     }
     let values = memory::matrix(weights.len(), prior.len(), values).ok()?;
     let thinned = Weighted::counts(&values, &weights);
-    let thinned = Sample::matrix("probabilities", thinned, prior.len()).ok()?;
+    let thinned = ProbabilityRows::matrix("probabilities", thinned, prior.len()).ok()?;
     let mut shares = maximize(&thinned, prior, 1e-6, 20).ok()?.shares;
     let one_row = 1.0 / weights.len() as f64;
     shares
@@ -127,7 +162,7 @@ fn newton_target(shares: &[f64], derivatives: &Derivatives) -> Option<Vec<f64>> 
 }
 
 /// How far to go towards `target` so that the likelihood rises and no row's falls too far.
-fn step_fraction(objective: &Objective<'_>, shares: &[f64], target: &[f64]) -> f64 {
+fn step_fraction(objective: &LogLikelihood<'_>, shares: &[f64], target: &[f64]) -> f64 {
     let pairs = || shares.iter().zip(target);
     // No row loses a larger fraction than the share that loses most, which saves a pass.
     if pairs().all(|(from, to)| from - to <= SAFE_LOSS * from) {
@@ -144,7 +179,7 @@ fn step_fraction(objective: &Objective<'_>, shares: &[f64], target: &[f64]) -> f
     }
 }
 
-/// Refuses an optimum from which the likelihood is flat in some direction.
+/// Returns an error if the likelihood is flat in some direction at the optimum.
 fn check_unique(shares: &[f64], derivatives: &Derivatives) -> Result<()> {
     // A class near 0 whose gradient points firmly outwards stays there, whatever the curvature.
     let movable: Vec<bool> = shares
@@ -164,7 +199,7 @@ fn normalize(shares: &mut [f64]) {
 
 const FLAT: Error = Error::NotIdentifiable {
     quantity: "the prevalence",
-    cause: "many class mixes are equally likely, so use a model that tells the classes apart, \
+    cause: "many class priors are equally likely, so use a model that tells the classes apart, \
             or merge the classes that it cannot",
 };
 
@@ -187,8 +222,8 @@ mod tests {
             };
             let shares = uneven();
             let p = Array2::from(Vec::from_iter((0..8).map(|_| uneven())));
-            let sample = Sample::matrix("probabilities", p.view().into(), 3).unwrap();
-            let objective = Objective::new(&sample, &[1.0 / 3.0; 3]);
+            let sample = ProbabilityRows::matrix("probabilities", p.view().into(), 3).unwrap();
+            let objective = LogLikelihood::new(&sample, &[1.0 / 3.0; 3]);
             let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
             let fraction = step_fraction(&objective, &shares, &target);
             assert!((SAFE_LOSS..=1.0).contains(&fraction), "{case}");
@@ -205,8 +240,8 @@ mod tests {
     #[test]
     fn a_step_that_would_fall_is_cut_to_the_safe_loss() {
         let p = Array2::from_shape_fn((100, 2), |(row, k)| f64::from(k == row.min(1)));
-        let sample = Sample::matrix("probabilities", p.view().into(), 2).unwrap();
-        let (objective, shares) = (Objective::new(&sample, &[0.5; 2]), [0.02, 0.98]);
+        let sample = ProbabilityRows::matrix("probabilities", p.view().into(), 2).unwrap();
+        let (objective, shares) = (LogLikelihood::new(&sample, &[0.5; 2]), [0.02, 0.98]);
         let target = newton_target(&shares, &objective.derivatives(&shares)).unwrap();
         let step = step_fraction(&objective, &shares, &target) * (target[0] - shares[0]);
         assert!((step + SAFE_LOSS * shares[0]).abs() < 1e-12, "{step}");

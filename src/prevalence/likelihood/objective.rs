@@ -1,18 +1,19 @@
 //! The passes over the rows: the mean log likelihood's derivatives, and its change along a step.
 //!
-//! With L_ik = p_ik / prior_k, a row's likelihood at shares q is L_i · q. Rows are read in strips
-//! with one array for each class, so that every loop runs along rows and vectorises.
+//! With L_ik = p_ik / prior_k, a row's likelihood at shares q is L_i · q. Rows are read in
+//! *strips*: a fixed number of rows, with one array for each class, so that every loop runs along
+//! rows and vectorises.
 
 use std::ops::Range;
 
 use crate::base::parallel;
 use crate::base::solve::dot;
-use crate::prevalence::sample::Sample;
+use crate::prevalence::sample::ProbabilityRows;
 
 /// Rows in a strip. Not a power of two, at which the classes' arrays would share cache sets.
 const STRIP: usize = 200;
 
-type Column = [f64; STRIP];
+type StripColumn = [f64; STRIP];
 
 /// The derivatives at shares q, in terms of e_ik = L_ik / (L_i · q) − 1.
 ///
@@ -27,13 +28,13 @@ pub(super) struct Derivatives {
 }
 
 #[derive(Debug)]
-pub(super) struct Objective<'a> {
-    sample: &'a Sample<'a>,
+pub(super) struct LogLikelihood<'a> {
+    sample: &'a ProbabilityRows<'a>,
     inverse_prior: Vec<f64>,
 }
 
-impl<'a> Objective<'a> {
-    pub(super) fn new(sample: &'a Sample<'a>, prior: &[f64]) -> Self {
+impl<'a> LogLikelihood<'a> {
+    pub(super) fn new(sample: &'a ProbabilityRows<'a>, prior: &[f64]) -> Self {
         Self {
             sample,
             inverse_prior: prior.iter().map(|share| share.recip()).collect(),
@@ -103,7 +104,7 @@ impl<'a> Objective<'a> {
         losses.into_iter().fold(0.0, f64::max)
     }
 
-    /// What the mean log likelihood gains in a step from `shares`.
+    /// The change in the mean log likelihood in a step from `shares`.
     pub(super) fn gain(&self, shares: &[f64], step: &[f64]) -> f64 {
         self.sample.sum(1, |rows, sum| {
             let mut gain = 0.0;
@@ -133,7 +134,11 @@ impl<'a> Objective<'a> {
 
     /// Visits strips of probabilities with the square root of each row's share of the weight. The
     /// last strip is filled up with rows of no weight.
-    fn for_each_strip(&self, rows: Range<usize>, mut visit: impl FnMut(&mut [Column], &Column)) {
+    fn for_each_strip(
+        &self,
+        rows: Range<usize>,
+        mut visit: impl FnMut(&mut [StripColumn], &StripColumn),
+    ) {
         let mut columns = vec![[0.0; STRIP]; self.sample.classes];
         let mut roots = [self.sample.size.recip().sqrt(); STRIP];
         for start in rows.clone().step_by(STRIP) {
@@ -153,7 +158,7 @@ impl<'a> Objective<'a> {
     }
 
     #[inline]
-    fn likelihoods(&self, columns: &[Column], shares: &[f64]) -> Column {
+    fn likelihoods(&self, columns: &[StripColumn], shares: &[f64]) -> StripColumn {
         let mut sums = [0.0; STRIP];
         for ((column, share), inverse) in columns.iter().zip(shares).zip(&self.inverse_prior) {
             let factor = share * inverse;
@@ -165,7 +170,7 @@ impl<'a> Objective<'a> {
     }
 }
 
-// The search recovers from many a wrong value here, so its result does not vouch for them.
+// The search recovers from many errors in these passes, so they are tested directly.
 #[cfg(test)]
 mod tests {
     use approx::assert_abs_diff_eq;
@@ -187,13 +192,15 @@ mod tests {
         // This row would lose the most, had it any weight.
         p.row_mut(0).assign(&ndarray::array![1.0, 0.0, 0.0]);
         let given = weights.clone();
-        let sample = Sample::matrix("probabilities", Weighted::counts(&p, &given), 3).unwrap();
+        let sample =
+            ProbabilityRows::matrix("probabilities", Weighted::counts(&p, &given), 3).unwrap();
         weights /= given.sum();
 
         let (prior, shares, step) = ([0.2, 0.5, 0.3], [0.6, 0.1, 0.3], [-0.5, 0.3, 0.2]);
-        let objective = Objective::new(&sample, &prior);
-        let mix = |i: usize, q: [f64; 3]| (0..3).map(|k| q[k] * p[[i, k]] / prior[k]).sum::<f64>();
-        let e = |i: usize, k: usize| p[[i, k]] / prior[k] / mix(i, shares) - 1.0;
+        let objective = LogLikelihood::new(&sample, &prior);
+        let likelihood =
+            |i: usize, q: [f64; 3]| (0..3).map(|k| q[k] * p[[i, k]] / prior[k]).sum::<f64>();
+        let e = |i: usize, k: usize| p[[i, k]] / prior[k] / likelihood(i, shares) - 1.0;
         let mean = |f: &dyn Fn(usize) -> f64| (0..ROWS).map(|i| weights[i] * f(i)).sum::<f64>();
         let close = |a: f64, b: f64| assert_abs_diff_eq!(a, b, epsilon = 1e-12);
 
@@ -206,7 +213,7 @@ mod tests {
                 close(derivatives.information[3 * j + k], expected);
             }
         }
-        let change = |i: usize| mix(i, step) / mix(i, shares);
+        let change = |i: usize| likelihood(i, step) / likelihood(i, shares);
         close(objective.gain(&shares, &step), mean(&|i| change(i).ln_1p()));
         let losses = (0..ROWS).filter(|&i| weights[i] > 0.0).map(|i| -change(i));
         let largest = losses.fold(0.0, f64::max);

@@ -1,8 +1,8 @@
-//! Cuts the space of probabilities into bins of about equal mass.
+//! Divides the space of probabilities into bins of about equal mass.
 
 use crate::base::float;
 use crate::base::ties::{self, Tie};
-use crate::prevalence::sample::{Classified, Sample};
+use crate::prevalence::sample::{ProbabilityRows, ValidationRows};
 
 /// Keeps a quantile that falls exactly on a row from depending on how the masses were rounded.
 const SLACK: f64 = 1e-9;
@@ -10,28 +10,33 @@ const SLACK: f64 = 1e-9;
 /// A row this near the border of two regions is on it, whether it came as `f32` or `f64`.
 const ON_A_BORDER: f64 = 1e-6;
 
-/// Doubts whose ratio is this near 1 differ only by how the usual probabilities were summed.
-const SAME_DOUBT: f64 = 1e-12;
+/// Odds whose ratio is this near 1 differ only by rounding.
+const SAME_ODDS: f64 = 1e-12;
 
-/// One region for each class, holding the rows that point to it most, cut by how strongly they do.
-/// With two classes the bins are ranges of the score.
+/// Each class has a *region*: the rows in which its probability is highest relative to its usual
+/// value. A region is divided into bins by the odds against its class. With two classes the bins
+/// are ranges of the score.
 #[derive(Debug)]
-pub(super) struct Binning {
+pub(super) struct ScoreBins {
     /// Each class's usual probability. Rows are compared with it, so that a rare class has a region
     /// though it is never the most probable.
     usual: Vec<f64>,
     /// For each region, the ascending upper ends of all its bins but the last.
-    cuts: Vec<Vec<f64>>,
+    edges: Vec<Vec<f64>>,
     /// For each region, its first bin; then the number of bins.
     starts: Vec<usize>,
 }
 
-impl Binning {
-    /// About `wanted` bins, and at least one in each region. Tied rows are never parted.
+impl ScoreBins {
+    /// About `wanted` bins, and at least one in each region. Tied rows share a bin.
     ///
-    /// Half the mass is the validation classes', in equal parts: by the new rows alone, a rare class
-    /// would lie in a single bin, where no change in its shape could be seen.
-    pub(super) fn new(validation: &Classified<'_>, new: &Sample<'_>, wanted: usize) -> Self {
+    /// Half the mass comes from the validation classes, in equal parts. With the new rows alone, a
+    /// rare class would lie in a single bin, where no change in its shape could be seen.
+    pub(super) fn new(
+        validation: &ValidationRows<'_>,
+        new: &ProbabilityRows<'_>,
+        wanted: usize,
+    ) -> Self {
         let classes = new.classes;
         let means = validation.class_means(|_, output, into| into.copy_from_slice(output));
         let usual: Vec<f64> = (0..classes)
@@ -39,41 +44,58 @@ impl Binning {
             .collect();
 
         let mut regions = vec![Vec::new(); classes];
-        for_each_place(new, &usual, |row, region, doubt| {
+        for_each_place(new, &usual, |row, region, odds_against| {
             let mass = new.weights.get(row) / new.size / 2.0;
-            regions[region].push(Tie { score: doubt, mass });
+            regions[region].push(Tie {
+                score: odds_against,
+                mass,
+            });
         });
-        for_each_place(&validation.sample, &usual, |row, region, doubt| {
+        for_each_place(&validation.sample, &usual, |row, region, odds_against| {
             let mass = validation.share_of_class(row) / classes as f64 / 2.0;
-            regions[region].push(Tie { score: doubt, mass });
+            regions[region].push(Tie {
+                score: odds_against,
+                mass,
+            });
         });
-        let cuts: Vec<Vec<f64>> = regions.into_iter().map(|rows| cuts(rows, wanted)).collect();
+        let edges: Vec<Vec<f64>> = regions
+            .into_iter()
+            .map(|rows| edges(rows, wanted))
+            .collect();
         let mut starts = vec![0];
-        for (region, cuts) in cuts.iter().enumerate() {
-            starts.push(starts[region] + cuts.len() + 1);
+        for (region, edges) in edges.iter().enumerate() {
+            starts.push(starts[region] + edges.len() + 1);
         }
         Self {
             usual,
-            cuts,
+            edges,
             starts,
         }
     }
 
     pub(super) fn len(&self) -> usize {
-        self.starts[self.cuts.len()]
+        self.starts[self.edges.len()]
     }
 
     /// Visits each row that has weight, with its bin.
-    pub(super) fn for_each(&self, sample: &Sample<'_>, mut visit: impl FnMut(usize, usize)) {
-        for_each_place(sample, &self.usual, |row, region, doubt| {
-            let within = self.cuts[region].partition_point(|&cut| cut < doubt);
+    pub(super) fn for_each(
+        &self,
+        sample: &ProbabilityRows<'_>,
+        mut visit: impl FnMut(usize, usize),
+    ) {
+        for_each_place(sample, &self.usual, |row, region, odds_against| {
+            let within = self.edges[region].partition_point(|&edge| edge < odds_against);
             visit(row, self.starts[region] + within);
         });
     }
 }
 
 /// Visits each row that has weight, with its region and the odds against that region's class.
-fn for_each_place(sample: &Sample<'_>, usual: &[f64], mut visit: impl FnMut(usize, usize, f64)) {
+fn for_each_place(
+    sample: &ProbabilityRows<'_>,
+    usual: &[f64],
+    mut visit: impl FnMut(usize, usize, f64),
+) {
     let mut values = vec![0.0; sample.classes];
     for row in (0..sample.rows).filter(|&row| sample.weights.get(row) > 0.0) {
         sample.read_row(row, &mut values);
@@ -88,19 +110,19 @@ fn for_each_place(sample: &Sample<'_>, usual: &[f64], mut visit: impl FnMut(usiz
 }
 
 /// Weighted quantiles that give a region its part of the `wanted` bins.
-fn cuts(rows: Vec<Tie>, wanted: usize) -> Vec<f64> {
+fn edges(rows: Vec<Tie>, wanted: usize) -> Vec<f64> {
     let rows = ties::group(rows);
     let mass: f64 = rows.iter().map(|row| row.mass).sum();
     let bins = (mass * wanted as f64 + SLACK).round();
-    let (mut cuts, mut below, mut filled) = (Vec::new(), 0.0, 0.0);
+    let (mut edges, mut below, mut filled) = (Vec::new(), 0.0, 0.0);
     for pair in rows.windows(2) {
         below += pair[0].mass;
         let reached = (below / mass * bins + SLACK).floor().min(bins - 1.0);
-        if pair[0].score * (1.0 + SAME_DOUBT) < pair[1].score && reached > filled {
+        if pair[0].score * (1.0 + SAME_ODDS) < pair[1].score && reached > filled {
             // Halfway, so that a score which was rounded differently falls in the same bin.
-            cuts.push(pair[0].score.midpoint(pair[1].score));
+            edges.push(pair[0].score.midpoint(pair[1].score));
             filled = reached;
         }
     }
-    cuts
+    edges
 }

@@ -9,10 +9,10 @@ use std::fmt::{self, Debug};
 
 use ndarray::{AsArray, Ix2};
 
-use self::binning::Binning;
-use self::statistic::{Bin, Histograms};
-use super::effective::Add;
-use super::sample::{Classified, Sample, Validation};
+use self::binning::ScoreBins;
+use self::statistic::{BinShares, Histograms};
+use super::effective::AddDeviation;
+use super::sample::{ProbabilityRows, ValidationRows, ValidationSet};
 use crate::base::special::chi_squared;
 use crate::base::table;
 use crate::data::Weighted;
@@ -24,16 +24,16 @@ const MAX_BINS: usize = 10_000;
 /// The statistic multiplies rounding errors by the number of rows.
 const MAX_ROWS: f64 = 1e13;
 
-/// The fewest rows that a default bin holds on average, for the chi-squared law to apply.
+/// The fewest rows that a default bin holds on average, for the chi-squared approximation to apply.
 const ROWS_PER_BIN: f64 = 10.0;
 
 /// Tests whether new rows' scores could be a mixture of the validation classes' scores.
 ///
-/// Every estimator here, and [`PriorShift`](super::PriorShift), assumes that each class looks as it
-/// did and only the class mix has changed. A small p-value says that more has changed, so neither
-/// an estimate nor a correction should be trusted until there are fresh labels. A large one does
-/// not prove the assumption: a change within a class can look just like a change of prevalence, and
-/// one within a rare class barely moves the scores at all.
+/// Every estimator here, and [`PriorShift`](super::PriorShift), assumes label shift: each class
+/// looks as it did, and only the prevalence has changed. A small p-value says that more has
+/// changed, so neither an estimate nor a correction should be trusted until there are fresh labels.
+/// A large one does not prove the assumption: a change within a class can look just like a change
+/// of prevalence, and one within a rare class barely moves the scores at all.
 ///
 /// The scores are put into bins of about equal mass, half of which comes from the new rows and half
 /// from the validation classes in equal parts. Under the hypothesis, class `k` falls in bin `b` with
@@ -44,19 +44,19 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// G = 2 Σ observed ln(observed / expected)
 /// ```
 ///
-/// over the bins of the new rows and of each validation class. It is compared with a chi-squared law
-/// whose degrees of freedom are the bins less the classes with `q_k` above 0. The rows must be
-/// independent, and the model must not have been fitted on the validation rows. The probabilities
-/// need not be calibrated.
+/// over the bins of the new rows and of each validation class. It is compared with a chi-squared
+/// distribution whose degrees of freedom are the number of bins minus the number of classes with
+/// `q_k` above 0. The rows must be independent, and the model must not have been fitted on the
+/// validation rows. The probabilities need not be calibrated.
 ///
 /// The validation rows must be scored by the very model that scores the new ones. Out-of-fold
 /// scores come from other models than the one refitted on all rows, and the test rightly rejects
-/// them. It is also valid for one look only: repeated on batch after batch, it is bound to raise a
-/// false alarm. For a stream, use a [`Monitor`](super::Monitor).
+/// them. It is also valid only once: repeated on batch after batch, it is bound to raise a false
+/// alarm. For a stream, use a [`Monitor`](super::Monitor).
 ///
 /// With many classes the test loses power, and its time grows with the cube of their number. With
-/// more than two, the search for `q` can also end on a lower peak of the likelihood, which overstates
-/// `G`. To watch one class, merge all the others and test two.
+/// more than two, the search for `q` can also end at a local maximum of the likelihood, which
+/// overstates `G`. To check one class, merge all the others and test two.
 ///
 /// ```
 /// use counterweight::prevalence::MixtureTest;
@@ -65,7 +65,7 @@ const ROWS_PER_BIN: f64 = 10.0;
 /// let actual = [vec!["ok"; 100], vec!["fraud"; 100]].concat();
 /// let validation = [scores(70, 20, 10), scores(10, 20, 70)].concat();
 ///
-/// // Any mix of these classes has a fifth of its scores in the middle.
+/// // Any mixture of these classes has a fifth of its scores in the middle.
 /// let test = MixtureTest::new();
 /// let fewer_frauds = test.test_binary(&actual, &validation, &scores(640, 200, 160), &"fraud")?;
 /// assert!(fewer_frauds.p_value() > 0.5);
@@ -98,8 +98,8 @@ impl MixtureTest {
     /// Tests the `new` rows against `validation` rows of classes `actual`. Both hold the same
     /// model's [probabilities](crate#probabilities), with one column for each class.
     ///
-    /// Either set may be [`Weighted`]. Sampled rows count at their
-    /// [effective size](crate::manual::estimation#weighted-rows), which errs towards a large p-value.
+    /// Either set may be [`Weighted`]. Sampled rows count at their [effective sample
+    /// size](crate::manual::estimation#weighted-rows), which errs towards a large p-value.
     ///
     /// # Errors
     ///
@@ -115,8 +115,8 @@ impl MixtureTest {
         validation: impl AsArray<'v, F, Ix2>,
         new: impl Into<Weighted<'n, F, Ix2>>,
     ) -> Result<GoodnessOfFit> {
-        let validation = Validation::matrix(actual.into(), "validation", validation.into())?;
-        let new = Sample::matrix("new", new.into(), validation.classes.len())?;
+        let validation = ValidationSet::matrix(actual.into(), "validation", validation.into())?;
+        let new = ProbabilityRows::matrix("new", new.into(), validation.classes.len())?;
         self.compare(&validation.rows, &new)
     }
 
@@ -134,12 +134,17 @@ impl MixtureTest {
         positive: &Q,
     ) -> Result<GoodnessOfFit> {
         let validation =
-            Validation::binary(actual.into(), "validation", validation.into(), positive)?;
-        let new = Sample::binary("new", new.into(), ("actual", &validation.classes), positive)?;
+            ValidationSet::binary(actual.into(), "validation", validation.into(), positive)?;
+        let new =
+            ProbabilityRows::binary("new", new.into(), ("actual", &validation.classes), positive)?;
         self.compare(&validation.rows, &new)
     }
 
-    fn compare(&self, validation: &Classified<'_>, new: &Sample<'_>) -> Result<GoodnessOfFit> {
+    fn compare(
+        &self,
+        validation: &ValidationRows<'_>,
+        new: &ProbabilityRows<'_>,
+    ) -> Result<GoodnessOfFit> {
         let rows = [&validation.sample, new].map(|rows| rows.design().sizes(0, &mut |_| ())[0]);
         let wanted = self.wanted_bins(new.classes, rows[0].min(rows[1]))?;
         let histograms = histograms(validation, new, wanted);
@@ -179,9 +184,13 @@ impl MixtureTest {
     }
 }
 
-fn histograms(validation: &Classified<'_>, new: &Sample<'_>, wanted: usize) -> Histograms {
-    let binning = Binning::new(validation, new, wanted);
-    let empty = Bin {
+fn histograms(
+    validation: &ValidationRows<'_>,
+    new: &ProbabilityRows<'_>,
+    wanted: usize,
+) -> Histograms {
+    let binning = ScoreBins::new(validation, new, wanted);
+    let empty = BinShares {
         by_class: vec![0.0; new.classes],
         new: 0.0,
     };
@@ -194,8 +203,9 @@ fn histograms(validation: &Classified<'_>, new: &Sample<'_>, wanted: usize) -> H
         bins[bin].new += new.weights.get(row) / new.size
     });
     bins.retain(|bin| bin.new > 0.0 || bin.by_class.iter().any(|&share| share > 0.0));
-    let count =
-        |rows: &Sample<'_>, add: Add<'_>| binning.for_each(rows, |row, bin| add(row, bin, 1.0));
+    let count = |rows: &ProbabilityRows<'_>, add: AddDeviation<'_>| {
+        binning.for_each(rows, |row, bin| add(row, bin, 1.0))
+    };
     Histograms {
         bins,
         validation_sizes: validation
@@ -214,7 +224,7 @@ pub struct GoodnessOfFit {
 }
 
 impl GoodnessOfFit {
-    /// The chance of a fit this poor, or poorer, if only the prevalence has changed.
+    /// The probability of a fit this poor, or poorer, if only the prevalence has changed.
     pub fn p_value(&self) -> f64 {
         chi_squared::upper_tail(self.statistic, self.degrees_of_freedom)
     }
@@ -224,7 +234,7 @@ impl GoodnessOfFit {
         self.statistic
     }
 
-    /// The degrees of freedom, which is about what the statistic comes to when the fit is good.
+    /// The degrees of freedom, which is about the expected statistic under label shift.
     pub fn degrees_of_freedom(&self) -> usize {
         self.degrees_of_freedom
     }

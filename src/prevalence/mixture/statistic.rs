@@ -2,7 +2,7 @@
 //!
 //! Pearson's statistic is simpler, but raises many false alarms when a class has few rows.
 
-use super::two_classes::{Table, deviance};
+use super::two_classes::{BinTable, deviance};
 use crate::base::solve::{bisect, dot, nearest_mixture};
 use crate::base::special::chi_squared::upper_tail;
 use crate::prevalence::sample::first_largest;
@@ -19,7 +19,7 @@ const STARTS_TIMES_CLASSES: usize = 256;
 
 /// What falls in one bin.
 #[derive(Debug, Clone)]
-pub(super) struct Bin {
+pub(super) struct BinShares {
     /// The share of each validation class's rows.
     pub(super) by_class: Vec<f64>,
     /// The share of the new rows.
@@ -28,10 +28,10 @@ pub(super) struct Bin {
 
 /// A bin as it would be if the new rows were a given mixture.
 #[derive(Debug)]
-struct Expected {
+struct FittedBin {
     by_class: Vec<f64>,
     new: f64,
-    /// The new rows' share less the mixture of the validation rows' shares.
+    /// The new rows' share minus the mixture of the validation rows' shares.
     residual: f64,
     /// The residual's standard deviation. The covariances between bins lie along the classes'
     /// histograms, which the fit removes, so they can be left out.
@@ -42,7 +42,7 @@ struct Expected {
 #[derive(Debug)]
 struct Mixture {
     shares: Vec<f64>,
-    bins: Vec<Expected>,
+    bins: Vec<FittedBin>,
     statistic: f64,
 }
 
@@ -60,7 +60,7 @@ impl Mixture {
 
 #[derive(Debug)]
 pub(super) struct Histograms {
-    pub(super) bins: Vec<Bin>,
+    pub(super) bins: Vec<BinShares>,
     pub(super) validation_sizes: Vec<f64>,
     pub(super) new_size: f64,
 }
@@ -80,20 +80,20 @@ impl Histograms {
         Some((best.statistic, present))
     }
 
-    /// A poor fit can be blamed on the histogram of any class, so the likelihood can have several
-    /// peaks. For two classes every share is searched. For more, each of the smallest classes is
-    /// tried alone, unless the `first` peak is already one that no test would reject.
+    /// A poor fit can be explained by the histogram of any class, so the likelihood can have
+    /// several peaks. For two classes every share is searched. For more, each of the smallest
+    /// classes is tried alone, unless the `first` peak is already one that no test would reject.
     fn other_starts(&self, first: &Mixture) -> Vec<Vec<f64>> {
         let sizes = &self.validation_sizes[..];
         if let &[negatives, positives] = sizes {
-            let rows = |Bin { by_class, new }: &Bin| {
+            let rows = |BinShares { by_class, new }: &BinShares| {
                 [
                     by_class[0] * negatives,
                     by_class[1] * positives,
                     new * self.new_size,
                 ]
             };
-            let share = Table::new(self.bins.iter().map(rows).collect()).best_share([0.0; 2]);
+            let share = BinTable::new(self.bins.iter().map(rows).collect()).best_share([0.0; 2]);
             return vec![vec![1.0 - share, share]];
         }
         if upper_tail(first.statistic, self.bins.len() - sizes.len()) > ACCEPTED {
@@ -129,11 +129,11 @@ impl Histograms {
     }
 
     fn mixture(&self, shares: Vec<f64>) -> Mixture {
-        let in_bin = |(bin, expected): (&Bin, &Expected)| {
+        let in_bin = |(bin, expected): (&BinShares, &FittedBin)| {
             let classes = bin.by_class.iter().zip(&expected.by_class);
             let validation: f64 = classes
                 .zip(&self.validation_sizes)
-                .map(|((&seen, &due), size)| size * deviance(seen, due))
+                .map(|((&seen, &expected_count), size)| size * deviance(seen, expected_count))
                 .sum();
             validation + self.new_size * deviance(bin.new, expected.new)
         };
@@ -163,8 +163,8 @@ impl Histograms {
 
     /// The most likely bins given both samples and the `shares`.
     ///
-    /// Counts are taken as Poisson, which parts the bins and leaves the maximum where it is.
-    fn expected(&self, shares: &[f64]) -> Vec<Expected> {
+    /// Counts are taken as Poisson, which makes the bins independent and does not move the maximum.
+    fn expected(&self, shares: &[f64]) -> Vec<FittedBin> {
         // What one validation row of each class stands for in the mixture.
         let leverages: Vec<f64> = shares
             .iter()
@@ -172,7 +172,7 @@ impl Histograms {
             .map(|(q, n)| q / n)
             .collect();
         let loosest = first_largest(&leverages);
-        let expect = |bin: &Bin| {
+        let expect = |bin: &BinShares| {
             // If the bin's true share of new rows is `pooled`, the likelihood is stationary at these.
             let pull = |pooled: f64| self.new_size * (bin.new / pooled - 1.0);
             let by_class = |pooled: f64| {
@@ -188,7 +188,7 @@ impl Histograms {
                 pooled < by_class(pooled).zip(shares).map(|(m, q)| m * q).sum()
             })
             .next_up();
-            // The class that is cheapest to move takes up the rest, even if it has no row here.
+            // The class that is cheapest to move absorbs the remainder, even if it has no row here.
             let mut by_class: Vec<f64> = by_class(pooled).collect();
             by_class[loosest] = 0.0;
             by_class[loosest] = (pooled - dot(&by_class, shares)).max(0.0) / shares[loosest];
@@ -200,7 +200,7 @@ impl Histograms {
             // grows to match, so that the step still follows the slope of the likelihood.
             let half_a_row = 0.5 / self.new_size;
             let variance = pooled.max(half_a_row) / self.new_size + validation;
-            Expected {
+            FittedBin {
                 by_class,
                 new: pooled,
                 residual: if pooled < half_a_row {
@@ -220,7 +220,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_mix_of_three_classes_fits_better_than_the_one_found() {
+    fn no_mixture_of_three_classes_fits_better_than_the_one_found() {
         let counts = [
             [1.0, 20.0, 11.0, 29.0, 3.0, 0.0],
             [0.0, 4.0, 0.0, 42.0, 0.0, 29.0],
@@ -228,7 +228,7 @@ mod tests {
             [22750.0, 4044.0, 2294.0, 12555.0, 2451.0, 20157.0],
         ];
         let sizes = counts.map(|counts| counts.iter().sum::<f64>());
-        let bin = |at: usize| Bin {
+        let bin = |at: usize| BinShares {
             by_class: (0..3).map(|k| counts[k][at] / sizes[k]).collect(),
             new: counts[3][at] / sizes[3],
         };

@@ -1,4 +1,5 @@
-//! How badly a share of positives explains new rows, allowing for the noise of the labelled ones.
+//! The deviance of new rows from a mixture of two classes, allowing for the noise of the labelled
+//! rows.
 //!
 //! For two classes the mixture test's statistic has a closed form at each share. That is quick
 //! enough to search every share, and for a monitor to compute at every batch.
@@ -11,12 +12,12 @@ pub(in crate::prevalence) const MARGIN: f64 = 1e-9;
 
 /// The negative, the positive and the new rows in each bin.
 #[derive(Debug)]
-pub(in crate::prevalence) struct Table {
+pub(in crate::prevalence) struct BinTable {
     bins: Vec<[f64; 3]>,
     totals: [f64; 3],
 }
 
-impl Table {
+impl BinTable {
     pub(in crate::prevalence) fn new(bins: Vec<[f64; 3]>) -> Self {
         let totals = [0, 1, 2].map(|column| bins.iter().map(|bin| bin[column]).sum());
         Self { bins, totals }
@@ -24,10 +25,10 @@ impl Table {
 
     /// The likeliest counts of a bin, if `share` of the new rows are positive.
     ///
-    /// Counts are taken as Poisson, which parts the bins. With x and y the parts of the new rows
-    /// that are negative and positive ones of this bin, the three counts have means A x, C y and
-    /// n (x + y). Those add up to the bin's total T, so (A + n) x = g T and (C + n) y = (1 − g) T,
-    /// and the likelihood is stationary where a quadratic in g is 0.
+    /// Counts are taken as Poisson, which makes the bins independent. Let x and y be the fractions
+    /// of the new rows that are in this bin and negative, and in this bin and positive. The three
+    /// counts have means A x, C y and n (x + y). Those add up to the bin's total T, so (A + n) x =
+    /// g T and (C + n) y = (1 − g) T, and the likelihood is stationary where a quadratic in g is 0.
     fn expected(&self, [negatives, positives, new]: [f64; 3], share: f64) -> [f64; 3] {
         let [a, c, n] = [
             self.totals[0] / (1.0 - share),
@@ -54,12 +55,15 @@ impl Table {
     pub(in crate::prevalence) fn deviance(&self, share: f64) -> f64 {
         let in_bin = |&bin: &[f64; 3]| {
             let pairs = bin.into_iter().zip(self.expected(bin, share));
-            pairs.map(|(seen, due)| deviance(seen, due)).sum::<f64>()
+            pairs
+                .map(|(seen, expected_count)| deviance(seen, expected_count))
+                .sum::<f64>()
         };
         self.bins.iter().map(in_bin).sum()
     }
 
-    /// The likeliest share, if besides the rows `prior` negative and positive labels had been seen.
+    /// The maximum-likelihood share of positives, with `prior` as negative and positive
+    /// pseudo-counts.
     pub(in crate::prevalence) fn best_share(&self, prior: [f64; 2]) -> f64 {
         let rises = |share: f64| {
             // A class's expected rows exceed its own by what the new rows pull towards it.
@@ -71,7 +75,7 @@ impl Table {
             }
             pull[1] / share > pull[0] / (1.0 - share)
         };
-        // Rows that no mix explains can give several peaks, so each one on a grid is climbed.
+        // Rows that no mixture explains can give several peaks, so each one on a grid is climbed.
         let grid = (-16..=16).map(|step| sigmoid(f64::from(step) / 2.0));
         let (mut peaks, mut risen_at) = (Vec::new(), Some(MARGIN));
         for share in grid {
@@ -92,16 +96,18 @@ impl Table {
     }
 }
 
-/// One share's part of the deviance, per row: 2 (O ln(O / E) − O + E), which is 0 or more.
-pub(super) fn deviance(seen: f64, due: f64) -> f64 {
+/// One cell's term of the deviance: 2 (O ln(O / E) − O + E), which is 0 or more.
+pub(super) fn deviance(seen: f64, expected_count: f64) -> f64 {
     // The floors keep a ratio that rounding took to 0 from giving an infinite logarithm.
-    let due = due.max(seen * f64::EPSILON);
+    let expected_count = expected_count.max(seen * f64::EPSILON);
     let gained = if seen > 0.0 {
-        seen * ((seen - due) / due).max(f64::EPSILON - 1.0).ln_1p()
+        seen * ((seen - expected_count) / expected_count)
+            .max(f64::EPSILON - 1.0)
+            .ln_1p()
     } else {
         0.0
     };
-    2.0 * (gained - (seen - due)).max(0.0)
+    2.0 * (gained - (seen - expected_count)).max(0.0)
 }
 
 #[cfg(test)]
@@ -125,7 +131,7 @@ mod tests {
             (0..2).for_each(|bin| negatives[bin] += 20.0);
             (2..4).for_each(|bin| positives[bin] += 5.0);
             let columns = [negatives, positives, new];
-            let table = Table::new((0..4).map(|bin| columns.map(|c| c[bin])).collect());
+            let table = BinTable::new((0..4).map(|bin| columns.map(|c| c[bin])).collect());
             let (both, weights) = ([scores; 2].concat(), [negatives, positives].concat());
             let test = MixtureTest::new().bins(10_000);
             let fit = test.test_binary(

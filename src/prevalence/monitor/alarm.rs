@@ -1,23 +1,26 @@
-//! Decides when served rows are no mixture of the reference's classes.
+//! Decides when the served rows are not a mixture of the reference's classes.
 //!
-//! Two things are noisy. The reference is drawn once, so one limit on its deviance from the truth
-//! serves for ever. Served rows are drawn afresh, so each look at them gets a limit of its own,
-//! with chances that add up to a finite total. While all these limits hold, the truth satisfies
+//! A *look* is one test of the served rows. There are two sources of noise. The reference is drawn
+//! once, so a single limit on its deviance from the true distributions covers every look. Served
+//! rows are new at each look, so each look has its own limit, and the probabilities of exceeding
+//! those limits have a finite sum (alpha spending). While all limits hold, the true distributions
+//! satisfy
 //!
 //! ```text
 //! t × reference's deviance / its limit + (1 − t) × served rows' deviance / theirs ≤ 1
 //! ```
 //!
-//! for every t from 0 to 1. The alarm is raised when no pair of classes and no mix of them does.
+//! for every t from 0 to 1. The alarm is raised when no two class distributions and no prevalence
+//! satisfy this.
 
 use super::limits::served_limit;
-use super::reference::{Counts, MAX_BINS, Reference};
+use super::reference::{BinCounts, MAX_BINS, Reference};
 
-/// The part of the stream's chance that goes to blocks still open. It is free, since the first looks
-/// have fewer blocks than there are spans.
+/// The fraction of the stream's false-alarm probability that is spent on open blocks. It is left
+/// over from the first looks, which have fewer blocks than there are spans.
 const OPEN_PART: f64 = 0.4;
 
-/// An open block is looked at from this many rows on.
+/// An open block is tested from this many rows on.
 pub(super) const FEWEST_OPEN_ROWS: f64 = 16.0;
 
 /// Four looks for each doubling of its rows, up to 2⁶⁴.
@@ -25,12 +28,18 @@ const MOST_OPEN_LOOKS: f64 = 240.0;
 
 pub(super) const LONGEST_SPAN: usize = 32;
 
-/// Each look pools this many of the latest blocks, so that quiet times do not dilute a change.
+/// Each look pools this many of the latest blocks, so that earlier rows do not dilute a change.
 const SPANS: [usize; 6] = [1, 2, 4, 8, 16, LONGEST_SPAN];
 const EACH_SPAN: f64 = 1.0 / SPANS.len() as f64;
 
-/// For the `open` block, which had `before` rows until the latest batch and will close at `look`.
-pub(super) fn is_due_early(reference: &Reference, open: &Counts, before: f64, look: u64) -> bool {
+/// Whether the `open` block raises the alarm. It had `before` rows until the latest batch and will
+/// close at `look`.
+pub(super) fn alarms_early(
+    reference: &Reference,
+    open: &BinCounts,
+    before: f64,
+    look: u64,
+) -> bool {
     // The exponent and the next two bits, which change four times in each doubling.
     let step = |rows: f64| rows.to_bits() >> (f64::MANTISSA_DIGITS - 3);
     let rows: f64 = open.iter().sum();
@@ -41,8 +50,8 @@ pub(super) fn is_due_early(reference: &Reference, open: &Counts, before: f64, lo
     misfits(reference, open, limit, &mut None)
 }
 
-/// `blocks` has the latest first.
-pub(super) fn is_due(reference: &Reference, blocks: &[Counts], look: u64) -> bool {
+/// Whether the closed `blocks`, latest first, raise the alarm.
+pub(super) fn alarms(reference: &Reference, blocks: &[BinCounts], look: u64) -> bool {
     let limit = served_limit(reference.bins(), look, EACH_SPAN);
     let (mut served, mut share) = ([0.0; MAX_BINS], None);
     for (span, block) in (1..).zip(blocks) {
@@ -56,11 +65,13 @@ pub(super) fn is_due(reference: &Reference, blocks: &[Counts], look: u64) -> boo
     false
 }
 
-/// `guess` is the best share of a span that was tried earlier, which most often settles this one.
-fn misfits(reference: &Reference, served: &Counts, limit: f64, guess: &mut Option<f64>) -> bool {
+/// Whether no mixture fits the `served` rows within the limits. `guess` is the best share of an
+/// earlier span, which usually fits this one too and saves the search.
+fn misfits(reference: &Reference, served: &BinCounts, limit: f64, guess: &mut Option<f64>) -> bool {
     let [negatives, positives] = reference.sizes();
     let rows: f64 = served.iter().sum();
-    // Any t is valid. The sharpest is each side's part of the room that the two limits leave.
+    // Any t is valid. The most powerful weighs the two sources of noise by the errors that their
+    // limits allow.
     let blend = |share: f64| {
         let noise = (1.0 - share).powi(2) / negatives + share.powi(2) / positives;
         let odds = (reference.limit * noise / (limit / rows)).sqrt();

@@ -1,22 +1,22 @@
-//! The limits on the deviance that the alarm works with, and the chance that each is passed.
+//! The limits on the deviance that the alarm uses, and the probability that each is exceeded.
 
 use std::f64::consts::{FRAC_PI_2, PI};
 
 use crate::base::solve::bisect;
 use crate::base::special::chi_squared::upper_tail;
 
-/// The chance of a false alarm that is left to the reference, and to all served rows together.
+/// The false-alarm probability that is spent on the reference, and on all served rows together.
 const REFERENCE_CHANCE: f64 = 0.04;
 pub(super) const STREAM_CHANCE: f64 = 0.01;
 
 /// Far above any limit.
 pub(super) const HIGHEST: f64 = 1000.0;
 
-/// The limit on the part of the reference's deviance that a change of mix cannot absorb.
+/// The limit on the part of the reference's deviance that a change of prevalence cannot absorb.
 ///
-/// At one mix that part is chi-squared on the bins less 2, or less 1 where the mix is near an end.
-/// As the mix moves, the two classes' errors blend along a quarter circle, and Rice's formula gives
-/// how often their blend rises through the limit on the way.
+/// At one prevalence that part is chi-squared with bins − 2 degrees of freedom, or bins − 1 near a
+/// prevalence of 0 or 1. As the prevalence moves, the two classes' errors combine along a quarter
+/// circle, and Rice's formula gives the expected number of upward crossings of the limit.
 pub(super) fn reference_limit(bins: usize) -> f64 {
     let freedom = bins - 2;
     bisect(freedom as f64, HIGHEST, |limit| {
@@ -29,7 +29,7 @@ pub(super) fn reference_limit(bins: usize) -> f64 {
 }
 
 /// The limit on the deviance of served rows at the `look`th look from 1, for a test that gets
-/// `portion` of that look's chance.
+/// `portion` of that look's false-alarm probability.
 pub(super) fn served_limit(bins: usize, look: u64, portion: f64) -> f64 {
     // 1 / log₂(k + 1) − 1 / log₂(k + 2), which sums to 1 and falls nearly as slowly as a sum can.
     let next = look as f64 + 1.0;

@@ -1,4 +1,4 @@
-//! Watches a served model's scores for a change of prevalence, and for anything else.
+//! Monitors a served model's scores for label shift, and for other drift.
 
 mod alarm;
 mod follow;
@@ -18,7 +18,7 @@ use ndarray::{ArrayView2, AsArray, aview1};
 
 use self::reference::Reference;
 pub use self::status::Status;
-use self::stream::Stream;
+use self::stream::ServedRows;
 use super::Prevalence;
 use super::mixture::two_classes::MARGIN;
 use crate::base::input::Empty;
@@ -28,7 +28,7 @@ use crate::base::sides::Sides;
 use crate::data::{Profile, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
-/// Follows the prevalence among the rows that a two-class model serves, without their labels, and
+/// Tracks the prevalence among the rows that a two-class model serves, without their labels, and
 /// raises an alarm when more than the prevalence has changed.
 ///
 /// ```
@@ -36,10 +36,10 @@ use crate::{Error, Float, Label, Result};
 ///
 /// let scores = |low, middle, high| [vec![0.1; low], vec![0.5; middle], vec![0.9; high]].concat();
 /// let actual = [vec!["ok"; 2000], vec!["fraud"; 500]].concat();
-/// let said = [scores(1400, 400, 200), scores(50, 100, 350)].concat();
-/// let mut monitor = Monitor::fit(&actual, &said, &"fraud")?;
+/// let held_out = [scores(1400, 400, 200), scores(50, 100, 350)].concat();
+/// let mut monitor = Monitor::fit(&actual, &held_out, &"fraud")?;
 ///
-/// // Any mix of these classes has a fifth of its scores in the middle.
+/// // Any mixture of these classes has a fifth of its scores in the middle.
 /// let status = monitor.update(&scores(6400, 2000, 1600))?;
 /// assert!(!status.drifted() && (status.prevalence() - 0.1).abs() < 0.01);
 /// assert!(monitor.update(&scores(400, 500, 100))?.drifted());
@@ -48,25 +48,24 @@ use crate::{Error, Float, Label, Result};
 ///
 /// # The reference
 ///
-/// It is fitted on labelled rows that **the served model itself** scored and was not trained on.
-/// Out-of-fold scores are no valid reference for a model that was then refitted: they come from
-/// other models, and the alarm will say so. The scores need not be calibrated. The estimate and
-/// the alarm suit a reference of any class mix, and that mix is what
-/// [`prevalence`](Self::prevalence) falls back on. With the `serde` feature it is saved in a few
-/// kilobytes, with all that it has pooled.
+/// The *reference* is a set of labelled rows that **the served model itself** scored and was not
+/// trained on. Out-of-fold scores are not a valid reference for a model that was then refitted:
+/// they come from other models, and will raise the alarm. The scores need not be calibrated. The
+/// reference may have any prevalence, and [`prevalence`](Self::prevalence) falls back on that one.
+/// With the `serde` feature a monitor is saved in a few kilobytes, including its counts of served
+/// rows.
 ///
 /// # The alarm
 ///
-/// While the rows are independent and each class's scores stay as in the reference, the chance that
-/// a stream *ever* alarms is at most 5%, in the chi-squared approximation. That holds however long
-/// it runs, however it is cut into batches and however the class mix moves. The chance is mostly
-/// that of an unlucky reference, so a false alarm tends to come back until the reference is
-/// renewed.
+/// While the rows are independent and each class's scores stay as in the reference, the probability
+/// that a stream *ever* alarms is at most 5%, in the chi-squared approximation. That holds however
+/// long it runs, however it is divided into batches and however the prevalence moves. Most false
+/// alarms come from an unlucky reference, so they tend to recur until the reference is replaced.
 ///
-/// It cannot see a change that looks like a change of mix, such as positives that come to score as
-/// negatives do, nor one that is small beside the noise of the reference. Rows that move together,
-/// such as those of one day, count as a change. The manual has the
-/// [method and the measured rates](crate::manual::estimation#watching-a-served-model).
+/// The monitor cannot detect drift that looks like a change of prevalence, such as positives that
+/// come to score as negatives do, nor one that is small beside the noise of the reference.
+/// Correlated rows, such as those of one day, count as drift. The manual has the [method and the
+/// measured rates](crate::manual::estimation#monitor-a-served-model).
 #[derive(Debug, Clone, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -78,8 +77,9 @@ pub struct Monitor<L: Label> {
     /// Two, sorted.
     classes: Vec<L>,
     positive: usize,
-    stream: Stream,
-    /// Whether a `Fitted` handed it out, whose probabilities would pass for scores.
+    stream: ServedRows,
+    /// Whether it came from a `Fitted`, whose calibrated probabilities could be mistaken for
+    /// scores.
     of_fitted: bool,
     /// One for each column of the table that a pipeline was fitted on, if it was.
     pub(crate) columns: Vec<Profile>,
@@ -91,7 +91,8 @@ impl<L: Label> Monitor<L> {
     /// [`Policy`](crate::pipeline::Policy) has moved them.
     ///
     /// The rows may be [`Weighted`] to stand for the served ones. Sampled rows count at their
-    /// [effective size](crate::manual::estimation#weighted-rows) in the interval and the alarm.
+    /// [effective sample size](crate::manual::estimation#weighted-rows) in the interval and the
+    /// alarm.
     ///
     /// # Errors
     ///
@@ -99,8 +100,8 @@ impl<L: Label> Monitor<L> {
     ///   `positive` among them, or `scores` are not probabilities.
     /// - If the weights are not valid or leave a class less than a billionth of their total, or a
     ///   class's counts add up to less than 1e-6 or more than 1e13.
-    /// - [`Error::Undefined`] if they take only two values, as decisions
-    ///   do. Any change would then look like a change of mix.
+    /// - [`Error::Undefined`] if the scores take only two values, as decisions do. Any change would
+    ///   then look like a change of prevalence.
     pub fn fit<'a, 'p, F: Float, Q: Ord + Debug + ?Sized>(
         actual: impl Into<Weighted<'a, L>>,
         scores: impl AsArray<'p, F>,
@@ -111,7 +112,8 @@ impl<L: Label> Monitor<L> {
     {
         let (actual, weights) = actual.into().read("actual")?;
         let Encoded { classes, codes, .. } = Encoded::new("actual", actual)?;
-        let expected = "2 (to watch one of more, give `true` for it and `false` for the others)";
+        let expected =
+            "2 (to monitor one class of many, give `true` for it and `false` for the others)";
         let positive = label::positive_of_two("actual", &classes, positive, expected)?;
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
         let sides = Sides::of_codes(&codes, Some(positive))?;
@@ -125,24 +127,21 @@ impl<L: Label> Monitor<L> {
         is_positive: impl Into<Weighted<'a, bool>>,
         scores: &[f64],
     ) -> Result<Self> {
-        let (is_positive, weights) = is_positive.into().read("actual")?;
-        let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
-        let sides = Sides::of_flags(is_positive.to_vec());
-        Reference::fit(&sides, &scores, &weights).map(|rows| Self::new(classes, positive, rows))
+        reference_of(is_positive.into(), scores).map(|rows| Self::new(classes, positive, rows))
     }
 
     fn new(classes: Vec<L>, positive: usize, reference: Reference) -> Self {
         Self {
             classes,
             positive,
-            stream: Stream::new(reference),
+            stream: ServedRows::new(reference),
             of_fitted: false,
             columns: Vec::new(),
         }
     }
 
-    /// The copy that a `Fitted` hands out, which falls back on its `prevalence` unless that rules a
-    /// class out.
+    /// The copy that a `Fitted` returns. It falls back on `prevalence`, unless that rules a class
+    /// out.
     pub(crate) fn for_fitted(&self, prevalence: &Prevalence<L>) -> Self {
         let mut monitor = self.clone();
         monitor.of_fitted = true;
@@ -153,11 +152,11 @@ impl<L: Label> Monitor<L> {
         monitor
     }
 
-    /// How many of the latest rows the prevalence is that of. The default is 16,000.
+    /// Sets how many of the latest rows the prevalence is estimated from. The default is 16,000.
     ///
-    /// A shorter window follows a change sooner and is noisier. The alarm looks after each batch
-    /// that completes a sixteenth of a window, back over as much as two windows. In between it
-    /// looks at the rows since then, from 16 on and whenever they have grown by up to a quarter.
+    /// A shorter window follows a change sooner and is noisier. The alarm is tested whenever a
+    /// sixteenth of a window has arrived, on up to two windows of rows. In between, the newest rows
+    /// are tested alone, once there are 16 and whenever their number has grown by up to a quarter.
     ///
     /// # Errors
     ///
@@ -182,7 +181,7 @@ impl<L: Label> Monitor<L> {
             return Err(Error::Undefined {
                 quantity: "`update` on the monitor of a `Fitted`",
                 class: None,
-                cause: "it watches the model's own scores, which are not the fitted probabilities, \
+                cause: "it monitors the model's own scores, which are not the fitted probabilities, \
                         so give the rows to `Fitted::observe`",
             });
         }
@@ -196,7 +195,7 @@ impl<L: Label> Monitor<L> {
         Ok(self.status())
     }
 
-    /// Adds served cells of this `schema`, if it watches those columns.
+    /// Adds served cells of this `schema`, if it monitors those columns.
     pub(crate) fn add_cells<F: Float>(&mut self, x: ArrayView2<'_, F>, schema: &Schema) {
         if schema
             .names()
@@ -211,7 +210,7 @@ impl<L: Label> Monitor<L> {
         }
     }
 
-    /// What the last [`update`](Self::update) gave.
+    /// The status after the last [`update`](Self::update).
     pub fn status(&self) -> Status {
         let changes = self
             .columns
@@ -220,17 +219,18 @@ impl<L: Label> Monitor<L> {
         self.stream.status().with_changes(changes.collect())
     }
 
-    /// The class mix to move a policy or probabilities to. No share is 0.
+    /// The prevalence to shift a policy or probabilities to. No share is 0.
     ///
-    /// | The latest rows | The mix |
+    /// | The estimate from the latest rows | Result |
     /// |---|---|
-    /// | put the reference's within 3 standard errors | the reference's |
-    /// | put it 3 to 5 standard errors away | on the way to the [estimate](Status::prevalence) |
-    /// | put it further away | the estimate, kept 2 standard errors clear of 0 and 1 |
-    /// | fit no mix at the 5% level, or have [drifted](Status::drifted) | the reference's |
+    /// | is within 3 standard errors of the reference's prevalence | the reference's prevalence |
+    /// | is 3 to 5 standard errors away | between that and the [estimate](Status::prevalence) |
+    /// | is further away | the estimate, kept 2 standard errors clear of 0 and 1 |
+    /// | fails the mixture test at the 5% level, or the scores have [drifted](Status::drifted) | the reference's prevalence |
     ///
-    /// So neither noise nor drift moves a policy that was fitted on the same rows. For the monitor of
-    /// a [`Fitted`](crate::pipeline::Fitted::monitor), read its prevalence for the reference's.
+    /// So neither noise nor drift moves a policy that was fitted on the same rows. The monitor of a
+    /// [`Fitted`](crate::pipeline::Fitted::monitor) uses that model's prevalence in place of the
+    /// reference's.
     pub fn prevalence(&self) -> Prevalence<L> {
         let share = self.status().share_to_follow();
         let mut shares = vec![1.0 - share; 2];
@@ -238,12 +238,19 @@ impl<L: Label> Monitor<L> {
         Prevalence::from_masses(self.classes.clone(), shares)
     }
 
-    /// Forgets the served rows and clears the alarm, once its cause has been put right. The limit
-    /// on false alarms holds across restarts.
+    /// Forgets the served rows and clears the alarm, once its cause has been fixed. The limit on
+    /// false alarms holds across restarts.
     pub fn restart(&mut self) {
         self.stream.restart();
         self.columns
             .iter_mut()
             .for_each(|column| column.served = [0.0; 3]);
     }
+}
+
+/// Not generic in the label, so that dependents do not compile it again.
+fn reference_of(is_positive: Weighted<'_, bool>, scores: &[f64]) -> Result<Reference> {
+    let (is_positive, weights) = is_positive.read("actual")?;
+    let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
+    Reference::fit(&Sides::of_flags(is_positive.to_vec()), &scores, &weights)
 }

@@ -15,13 +15,13 @@ pub(super) struct Knot {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Sketch {
+pub(super) struct RocSketch {
     /// Descending, from the highest score to the lowest.
     pub(super) knots: Vec<Knot>,
     pub(super) precision: Precision,
 }
 
-impl Sketch {
+impl RocSketch {
     /// Knots are spaced evenly in recall and in the logarithm of the false positives, whose
     /// relative error decides that of precision.
     pub(super) fn new(groups: &[ScoreGroup], sizes: [f64; 2], precision: Precision) -> Self {
@@ -47,19 +47,19 @@ impl Sketch {
 
     /// The false-positive rate and the recall: exact at the knots, and a straight line between.
     pub(super) fn rates(&self, threshold: f64) -> [f64; 2] {
-        let cut = self.precision.cut(threshold);
-        let reached = self.knots.partition_point(|knot| knot.score >= cut);
+        let threshold = self.precision.cut(threshold);
+        let reached = self.knots.partition_point(|knot| knot.score >= threshold);
         let Some(lower) = self.knots.get(reached) else {
             return [1.0; 2];
         };
         let Some(upper) = self.knots[..reached].last() else {
             return [0.0; 2];
         };
-        let along = (upper.score - cut) / (upper.score - lower.score);
+        let along = (upper.score - threshold) / (upper.score - lower.score);
         let sizes = self.knots[self.knots.len() - 1].at_or_above;
-        [0, 1].map(|side| {
-            let between = lower.above[side] - upper.at_or_above[side];
-            (upper.at_or_above[side] + along * between) / sizes[side]
+        [0, 1].map(|class| {
+            let between = lower.above[class] - upper.at_or_above[class];
+            (upper.at_or_above[class] + along * between) / sizes[class]
         })
     }
 }

@@ -1,21 +1,22 @@
-//! What a monitor makes of the rows so far.
+//! A monitor's estimate and alarm.
 
 use std::fmt;
 use std::sync::Arc;
 
 use super::follow;
-use super::reference::{Counts, Reference};
+use super::reference::{BinCounts, Reference};
 use crate::base::interval::critical_value;
 use crate::base::solve::bisect;
-use crate::prevalence::mixture::two_classes::{MARGIN, Table};
+use crate::prevalence::mixture::two_classes::{BinTable, MARGIN};
 use crate::{Interval, Result};
 
-/// What a [`Monitor`](super::Monitor) makes of the rows that it has been given.
+/// A [`Monitor`](super::Monitor)'s prevalence estimate and drift alarm, for the rows that it has
+/// been given.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Status {
     reference: Arc<Reference>,
     /// The rows of the window.
-    served: Counts,
+    served: BinCounts,
     /// The part of the window that has no rows yet.
     unfilled: f64,
     drifted: bool,
@@ -26,7 +27,7 @@ pub struct Status {
 impl Status {
     pub(super) fn new(
         reference: Arc<Reference>,
-        served: Counts,
+        served: BinCounts,
         unfilled: f64,
         drifted: bool,
     ) -> Self {
@@ -43,16 +44,17 @@ impl Status {
         Self { changes, ..self }
     }
 
-    /// For the [monitor of a fit to a table](crate::pipeline::Fitted::monitor), the columns in which
-    /// the latest rows have plainly more than twice the missing values, unseen levels or extreme numbers
-    /// that training had. Printing the status says how each has changed.
+    /// The columns in which the latest rows have clearly more than twice the training rate of
+    /// missing values, unseen levels or extreme numbers. Only the
+    /// [monitor](crate::pipeline::Fitted::monitor) of a pipeline fitted to a table has any.
+    /// Printing the status says how each has changed.
     ///
     /// A changed column need not move the scores, and so raises no [alarm](Self::drifted) by itself.
     pub fn changed_columns(&self) -> impl ExactSizeIterator<Item = &str> {
         self.changes.iter().map(|change| change.0.as_str())
     }
 
-    /// Whether the alarm has been raised: the scores were no mix of the reference's classes.
+    /// Whether the alarm has been raised: the scores were not a mixture of the reference's classes.
     ///
     /// It stays raised until a [restart](super::Monitor::restart). Trust neither the estimate nor
     /// the model's probabilities until there are fresh labels.
@@ -64,22 +66,22 @@ impl Status {
     /// A policy takes [`Monitor::prevalence`](super::Monitor::prevalence), which follows it as far
     /// as the evidence goes.
     ///
-    /// It is the likeliest share once half a row of each class is added, so it is never 0 or 1. It
-    /// starts at the share in the reference, whose pull is that of half a row of the rarer class
-    /// and is gone once the window is full.
+    /// It is the maximum-likelihood share with a pseudo-count of half a row for each class, so it
+    /// is never 0 or 1. Until the window is full, the pseudo-counts lean towards the reference's
+    /// prevalence, where the estimate starts.
     pub fn prevalence(&self) -> f64 {
-        let mix = self.reference.mix;
-        let extra = mix.map(|mass| mass / mix[0].min(mix[1]) - 1.0);
+        let class_masses = self.reference.class_masses;
+        let extra = class_masses.map(|mass| mass / class_masses[0].min(class_masses[1]) - 1.0);
         let prior = extra.map(|extra| (1.0 + self.unfilled * extra) / 2.0);
         self.table().best_share(prior)
     }
 
-    /// An approximate interval for the [prevalence](Self::prevalence), with the noise of the
-    /// reference as well as that of the served rows.
+    /// An approximate confidence interval for the [prevalence](Self::prevalence), with the noise of
+    /// the reference as well as that of the served rows.
     ///
-    /// It holds the shares that a likelihood-ratio test would not reject. It is for this one look,
-    /// and assumes what the alarm checks. The reference's error is the same at every look, so more
-    /// served rows narrow it only so far.
+    /// It holds the shares that a likelihood-ratio test would not reject. It is valid for one
+    /// status at a time, and assumes what the alarm checks. The reference's error is the same in
+    /// every status, so more served rows cannot remove it.
     ///
     /// # Errors
     ///
@@ -101,7 +103,7 @@ impl Status {
         ))
     }
 
-    /// How many rows the prevalence rests on.
+    /// The number of rows that the prevalence is estimated from.
     pub fn rows(&self) -> usize {
         self.served.iter().sum::<f64>().round() as usize
     }
@@ -119,7 +121,7 @@ impl Status {
         }
     }
 
-    fn table(&self) -> Table {
+    fn table(&self) -> BinTable {
         self.reference.table(1.0, &self.served)
     }
 }
@@ -130,7 +132,7 @@ impl fmt::Display for Status {
         f.write_str("prevalence ")?;
         fmt::Display::fmt(&interval, f)?;
         let alarm = if self.drifted {
-            "DRIFTED: more than the class mix has changed"
+            "DRIFTED: more than the prevalence has changed"
         } else {
             "no drift seen"
         };

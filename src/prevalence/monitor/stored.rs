@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::alarm::LONGEST_SPAN;
-use super::reference::{Counts, MAX_BINS, Reference};
-use super::sketch::{Knot, MAX_STEPS, Sketch};
-use super::stream::{self, Stream};
+use super::reference::{BinCounts, MAX_BINS, Reference};
+use super::sketch::{Knot, MAX_STEPS, RocSketch};
+use super::stream::{self, ServedRows};
 use crate::base::float::{Precision, power_of_two_below};
 use crate::base::input;
 use crate::base::stored::{Exact, check_classes, versioned};
@@ -39,20 +39,20 @@ versioned! {
         of_fitted: bool,
         /// The name, whether it is a category, its range, its usual shares and its served counts.
         #[versions(2..)]
-        columns: Vec<Column>,
+        columns: Vec<StoredProfile>,
     }
 }
 
-type Column = (String, bool, [Exact; 2], [Exact; 2], [Exact; 3]);
+type StoredProfile = (String, bool, [Exact; 2], [Exact; 2], [Exact; 3]);
 
 impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
     fn from(monitor: super::Monitor<L>) -> Self {
         let (stream, reference) = (&monitor.stream, &monitor.stream.reference);
-        let in_units = |counts: &Counts, unit: f64| {
+        let in_units = |counts: &BinCounts, unit: f64| {
             let bins = counts[..reference.bins()].iter();
             bins.map(|rows| (rows / unit) as u64).collect()
         };
-        let (whole, units) = (|counts: &Counts| in_units(counts, 1.0), reference.units);
+        let (whole, units) = (|counts: &BinCounts| in_units(counts, 1.0), reference.units);
         let knot = |knot: &Knot| {
             let rows = [knot.above, knot.at_or_above];
             let count = |at: usize| (rows[at / 2][at % 2] / units[at % 2]) as u64;
@@ -70,8 +70,8 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
         Self {
             version: 2,
             positive: monitor.positive,
-            cuts: reference.cuts.iter().copied().map(Exact).collect(),
-            reference: [0, 1].map(|side| in_units(&reference.counts[side], units[side])),
+            cuts: reference.edges.iter().copied().map(Exact).collect(),
+            reference: [0, 1].map(|class| in_units(&reference.counts[class], units[class])),
             knots: reference.sketch.knots.iter().map(knot).collect(),
             single_precision: reference.sketch.precision == Precision::Single,
             window: stream.window,
@@ -80,7 +80,7 @@ impl<L: Label> From<super::Monitor<L>> for Monitor<L> {
             looks: stream.looks,
             drifted: stream.drifted,
             units: Some(units.map(Exact)),
-            mix: Some(reference.mix.map(Exact)),
+            mix: Some(reference.class_masses.map(Exact)),
             fallback: Some(Exact(reference.fallback)),
             of_fitted: Some(monitor.of_fitted),
             columns: Some(monitor.columns.iter().map(column).collect()),
@@ -116,7 +116,7 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
             stored.window >= stream::SHORTEST_WINDOW,
             "160 or more",
         )?;
-        let stream = Stream {
+        let stream = ServedRows {
             reference: Arc::new(reference),
             window: stored.window,
             open: counts("open", &stored.open, bins)?,
@@ -124,7 +124,7 @@ impl<L: Label> TryFrom<Monitor<L>> for super::Monitor<L> {
             looks: stored.looks,
             drifted: stored.drifted,
         };
-        let profile = |(name, is_category, range, usual, served): Column| {
+        let profile = |(name, is_category, range, usual, served): StoredProfile| {
             let (usual, served) = (usual.map(|share| share.0), served.map(|rows| rows.0));
             let fit = usual.iter().all(|share| (0.0..=1.0).contains(share))
                 && served.iter().all(|rows| (0.0..=1e30).contains(rows));
@@ -187,7 +187,7 @@ fn reference<L>(stored: &Monitor<L>) -> Result<Reference> {
         "a last one with all rows of the reference",
     )?;
     let fit = reference
-        .mix
+        .class_masses
         .iter()
         .all(|mass| (1e-10..=1e21).contains(mass));
     require("mix", fit, "two masses from 1e-10 to 1e21")?;
@@ -197,11 +197,11 @@ fn reference<L>(stored: &Monitor<L>) -> Result<Reference> {
     Ok(reference)
 }
 
-fn sketch(knots: &[(Exact, [u64; 4])], units: [f64; 2], is_single: bool) -> Result<Sketch> {
-    let never_falls = |side: usize| {
+fn sketch(knots: &[(Exact, [u64; 4])], units: [f64; 2], is_single: bool) -> Result<RocSketch> {
+    let never_falls = |class: usize| {
         let rows = knots
             .iter()
-            .flat_map(|(_, rows)| [rows[side], rows[side + 2]]);
+            .flat_map(|(_, rows)| [rows[class], rows[class + 2]]);
         rows.is_sorted()
     };
     let scores = knots.iter().rev().map(|&(Exact(score), _)| score);
@@ -220,7 +220,7 @@ fn sketch(knots: &[(Exact, [u64; 4])], units: [f64; 2], is_single: bool) -> Resu
             at_or_above: [c, d],
         }
     };
-    Ok(Sketch {
+    Ok(RocSketch {
         knots: knots.iter().map(knot).collect(),
         precision: if is_single {
             Precision::Single
@@ -230,7 +230,7 @@ fn sketch(knots: &[(Exact, [u64; 4])], units: [f64; 2], is_single: bool) -> Resu
     })
 }
 
-fn counts(argument: &'static str, rows: &[u64], bins: usize) -> Result<Counts> {
+fn counts(argument: &'static str, rows: &[u64], bins: usize) -> Result<BinCounts> {
     require(argument, rows.len() == bins, "a count for each bin")?;
     Ok(std::array::from_fn(|bin| {
         rows.get(bin).map_or(0.0, |&n| n as f64)

@@ -1,11 +1,12 @@
 //! The running state: the latest rows, counted by bin.
 //!
 //! A *block* is one or more whole batches that together reach a sixteenth of the window. Batches
-//! are never cut, so the order within one plays no part.
+//! are never divided, so the order within one does not matter. The *open* block is the one that is
+//! still being filled.
 
 use std::sync::Arc;
 
-use super::reference::{Counts, MAX_BINS, Reference};
+use super::reference::{BinCounts, MAX_BINS, Reference};
 use super::{Status, alarm};
 use crate::base::probability::ProbabilityVector;
 use crate::{Error, Result};
@@ -16,14 +17,15 @@ pub(super) const SHORTEST_WINDOW: u64 = 10 * BLOCKS_PER_WINDOW;
 const LONGEST_WINDOW: u64 = 1_000_000_000_000;
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) struct Stream {
+pub(super) struct ServedRows {
     pub(super) reference: Arc<Reference>,
     pub(super) window: u64,
     /// The batches since the last block.
-    pub(super) open: Counts,
+    pub(super) open: BinCounts,
     /// Latest first, as many as the alarm looks back over.
-    pub(super) blocks: Vec<Counts>,
-    /// How many blocks there have ever been, with those that a restart ended after a look.
+    pub(super) blocks: Vec<BinCounts>,
+    /// How many blocks there have ever been, including open blocks that were tested and then ended
+    /// by a restart.
     pub(super) looks: u64,
     pub(super) drifted: bool,
 }
@@ -36,7 +38,7 @@ pub(super) fn check_window(rows: u64) -> Result<u64> {
     }
 }
 
-impl Stream {
+impl ServedRows {
     pub(super) fn new(reference: Reference) -> Self {
         Self {
             reference: Arc::new(reference),
@@ -55,13 +57,13 @@ impl Stream {
         }
         if self.open_rows() < (self.window / BLOCKS_PER_WINDOW) as f64 {
             self.drifted =
-                self.drifted || alarm::is_due_early(&self.reference, &self.open, before, look);
+                self.drifted || alarm::alarms_early(&self.reference, &self.open, before, look);
             return;
         }
         self.blocks.truncate(alarm::LONGEST_SPAN - 1);
         self.blocks.insert(0, std::mem::take(&mut self.open));
         self.looks = look;
-        self.drifted = self.drifted || alarm::is_due(&self.reference, &self.blocks, self.looks);
+        self.drifted = self.drifted || alarm::alarms(&self.reference, &self.blocks, self.looks);
     }
 
     fn open_rows(&self) -> f64 {
@@ -69,7 +71,7 @@ impl Stream {
     }
 
     pub(super) fn restart(&mut self) {
-        // The open block has spent its chance of a false alarm.
+        // The open block has spent its false-alarm probability.
         if self.open_rows() >= alarm::FEWEST_OPEN_ROWS {
             self.looks = self.looks.saturating_add(1);
         }

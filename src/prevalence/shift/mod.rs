@@ -1,4 +1,4 @@
-//! The change from one class mix to another.
+//! The change from one class prior to another.
 
 mod apply;
 
@@ -15,7 +15,7 @@ use crate::{Error, Label, Result};
 /// the smallest probability is still above 0. Sums stay finite, as a row sums to about 1.
 const LIFT: f64 = 1.0 / f64::MIN_POSITIVE;
 
-/// Moves probabilities from the class mix that they are calibrated at to another.
+/// Moves probabilities from the class prior at which they are calibrated to another.
 ///
 /// From prior `a` to prior `b`, each class's probability is multiplied by the factor `b_k / a_k`
 /// and the row is renormalised:
@@ -26,7 +26,7 @@ const LIFT: f64 = 1.0 / f64::MIN_POSITIVE;
 ///
 /// This is Bayes' rule, given two assumptions: the probabilities are calibrated at `a`, and the
 /// rows of each class look the same in both populations. Class weights, samplers and prevalence
-/// estimates all hand back one of these.
+/// estimates all return one of these.
 ///
 /// ```
 /// use counterweight::prevalence::{Prevalence, PriorShift};
@@ -150,14 +150,15 @@ impl<L: Label> PriorShift<L> {
     }
 
     /// The same shift over all of a model's `classes`, for when its training rows lacked some. Each
-    /// of those gets the smallest factor above 0.
+    /// added class gets the smallest factor above 0.
     ///
     /// # Errors
     ///
     /// If `classes` names one twice, or lacks one that this shift has.
     pub fn with_classes(&self, classes: impl IntoIterator<Item: Borrow<L>>) -> Result<Self> {
         let above_zero = self.factors().iter().copied().filter(|&f| f > 0.0);
-        let (classes, factors) = spread(&self.factors, classes, above_zero.fold(1.0, f64::min))?;
+        let (classes, factors) =
+            extend_to_classes(&self.factors, classes, above_zero.fold(1.0, f64::min))?;
         Self::from_sorted(classes, factors)
     }
 
@@ -180,7 +181,7 @@ impl<L: Label> PriorShift<L> {
         )
     }
 
-    /// One shift that does this one and then `next`: a → b followed by b → c is a → c.
+    /// One shift that applies this one and then `next`: a → b followed by b → c is a → c.
     ///
     /// # Errors
     ///
@@ -204,7 +205,7 @@ impl<L: Label> PriorShift<L> {
 }
 
 /// The declared `classes`, sorted, each with its `known` value or else that of an `absent` class.
-pub(crate) fn spread<L: Label>(
+pub(crate) fn extend_to_classes<L: Label>(
     known: &PerClass<L, f64>,
     classes: impl IntoIterator<Item: Borrow<L>>,
     absent: f64,

@@ -1,13 +1,13 @@
-//! The ends of a bootstrap interval, from the metric's values.
+//! The bounds of a bootstrap confidence interval, from the metric's values.
 //!
-//! Resamples hold only the rows that were seen, so their quantiles fall short in three ways. Each
-//! has a remedy that fades faster than the interval narrows:
+//! Resamples hold only the rows that were seen, so the percentile interval is too narrow in three
+//! ways. Each has a correction that shrinks faster than the interval does:
 //!
-//! | Shortfall | Remedy |
+//! | Problem | Correction |
 //! |---|---|
-//! | few rows understate their own variance | Student's widening, of the rarest class's part of it |
-//! | a few large errors may truly be more | a score interval's shift, from the skew of the values |
-//! | the rarest class may have a kind of row that was not seen | room for Wilson's share of such rows |
+//! | few rows understate their own variance | Student's t in place of z, for the rarest class's part of the variance |
+//! | rare large errors may be more common than in the sample | a shift as in a score interval, from the skewness of the values |
+//! | the rarest class may have a kind of row that was not seen | a margin from Wilson's upper bound for a count of 0 |
 
 use crate::base::special::normal;
 use crate::base::special::small_sample::{unseen_share, widening};
@@ -16,17 +16,17 @@ use crate::base::special::small_sample::{unseen_share, widening};
 const ROUNDING: f64 = 1e-9;
 
 /// The metric on each set of rows that it was given. All values are finite.
-pub(super) struct Values {
+pub(super) struct MetricValues {
     pub(super) estimate: f64,
     /// Ascending.
     pub(super) resamples: Vec<f64>,
-    /// With only the rarest class drawn anew.
+    /// With only the rarest class resampled.
     pub(super) rarest_redrawn: Vec<f64>,
     /// With each row of the rarest class twice.
     pub(super) rarest_doubled: f64,
 }
 
-impl Values {
+impl MetricValues {
     /// The lower and upper end, where `size` rows or groups hold the rarest of the `classes`.
     pub(super) fn ends(&self, level: f64, size: usize, classes: usize) -> [f64; 2] {
         let (z, size, estimate) = (normal::critical_value(level), size as f64, self.estimate);
@@ -41,7 +41,8 @@ impl Values {
         };
         let widened = (1.0 + rarest_part * (widening(z, size).powi(2) - 1.0)).sqrt();
 
-        // One class's rate owes all to that class, and a mean over many classes only a part.
+        // A rate of one class depends wholly on that class, and a mean over many classes only in
+        // part.
         let part = if is_flat { 1 } else { classes.max(2) - 1 };
         let unseen = match self.may_hide_rows(classes) {
             true => unseen_share(z, size) / part as f64,
@@ -58,9 +59,9 @@ impl Values {
         [end(-1.0, floor).max(floor), end(1.0, ceiling).min(ceiling)]
     }
 
-    /// Whether one unseen row in n could move the metric by 1 / n of its range. So it can if the
-    /// metric is a mean within the class, as recall and AUC are, which doubling the class leaves
-    /// alone. And if the class's rows all count alike, nothing shows that it cannot.
+    /// Whether one unseen row in n could move the metric by 1 / n of its range. It could if the
+    /// metric is a mean within the class, as recall and AUC are: doubling the class then changes
+    /// nothing. It is also assumed to if resampling the class never changes the metric.
     fn may_hide_rows(&self, classes: usize) -> bool {
         let is_same = |value: &f64| (value - self.estimate).abs() <= ROUNDING * value.abs();
         (classes > 1 && is_same(&self.rarest_doubled)) || self.rarest_redrawn.iter().all(is_same)

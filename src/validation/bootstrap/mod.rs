@@ -5,8 +5,8 @@ mod units;
 
 use ndarray::AsArray;
 
-use self::ends::Values;
-use self::units::{Units, WHAT};
+use self::ends::MetricValues;
+use self::units::{SamplingUnits, WHAT};
 use super::limits;
 use crate::base::label::Encoded;
 use crate::base::seed::Stream;
@@ -18,27 +18,35 @@ const RESAMPLES_PER_BATCH: usize = 256;
 /// The draws that show how much of the variance is due to the rarest class.
 const RAREST_REDRAWS: usize = 64;
 
-/// An interval for any metric of a fixed model on independent rows, from resamples of those rows.
+/// A bootstrap confidence interval for any metric of a fixed model on independent rows.
 ///
 /// Each resample draws as many rows as there are, with replacement, and one more for any class that
 /// would be missing. So class sizes vary, as they do between samples: precision and cost depend on
 /// them. The estimate is the metric of the rows as given.
 ///
-/// The ends start from quantiles of the metric over the resamples, and are widened for what few
-/// rows cannot show. If all of 10 positives were found, every resample has a recall of 1, and the
-/// interval is still 0.72 to 1. With thousands of rows in each class it is the percentile interval.
+/// The bounds are quantiles of the metric over the resamples, widened for small classes. If all of
+/// 10 positives were found, every resample has a recall of 1, and the interval is still 0.72 to 1.
+/// With thousands of rows in each class it is the percentile interval.
 ///
-/// Resampling cannot tell what a row that was never seen would do, so that rests on two
-/// assumptions:
+/// # Limits
 ///
-/// - The metric is a rate, or on the scale of one: a metric that never left 0 to 1 is taken to stay
-///   there, and one unseen row in n to move it by at most 1 / n of that range, or of the estimate
-///   if that is larger. Divide a cost by the largest that it could be.
-/// - The metric reads the rarest class, and with more than two classes reads them all alike. For
-///   one class of many, pass `labels` that say whether a row is of that class. For a false-positive
-///   rate, pass only the negative rows.
+/// The metric is evaluated only on rows that were seen, so no bootstrap can tell how much an unseen
+/// kind of row would change it. The widening therefore makes two assumptions:
 ///
-/// For one rate or an AUC, the intervals in [`metrics`](crate::metrics) need neither.
+/// - The metric is on the scale of a rate. If it never left [0, 1] it is assumed to stay there. One
+///   unseen row in n is assumed to move it by at most 1 / n of that range, or of the estimate if
+///   that is larger.
+/// - The metric depends on the rarest class, and with more than two classes on all of them equally.
+///   For one class of many, pass `labels` that say whether a row is of that class. For a
+///   false-positive rate, pass only the negative rows.
+///
+/// **A cost can break the first assumption.** If no false negative was seen, the metric never
+/// reveals what one costs, and the upper bound can be far too low. Use
+/// [`BinaryCosts::mean_cost_interval`](crate::cost::BinaryCosts::mean_cost_interval), which knows
+/// both costs. For other costs, divide the mean cost by the largest cost of one row, and multiply
+/// the bounds back.
+///
+/// For one rate or an AUC, the intervals in [`metrics`](crate::metrics) need neither assumption.
 ///
 /// ```
 /// use counterweight::ndarray::{Array1, Axis};
@@ -103,8 +111,8 @@ impl Bootstrap {
     ///
     /// # Errors
     ///
-    /// The earliest error from `metric`, as it is. Converted to that type: if `labels` is empty, the
-    /// level is not between 0 and 1, the resamples are outside their limits, or `metric`
+    /// The earliest error from `metric`, as it is. Also, converted to that type, if `labels` is
+    /// empty, the level is not between 0 and 1, the resamples are outside their limits, or `metric`
     /// is ever `None` or not finite. No resample is skipped, as that would bias the interval.
     pub fn interval<'a, L: Label + 'a, T: Into<Option<f64>>, E: From<Error> + Send>(
         &self,
@@ -113,7 +121,7 @@ impl Bootstrap {
         seed: u64,
     ) -> Result<Interval, E> {
         let labels = Encoded::new("labels", labels.into())?;
-        let units = Units::new(labels.rows_by_class(), None)?;
+        let units = SamplingUnits::new(labels.rows_by_class(), None)?;
         self.run(units, metric, seed)
     }
 
@@ -121,7 +129,7 @@ impl Bootstrap {
     /// the visits of a patient, or the [predictions of one row](crate::pipeline::OutOfFold::rows)
     /// in repeated cross-validation.
     ///
-    /// Every class is in every resample, and a class is worth as many rows as there are groups that
+    /// Every class is in every resample, and a class's sample size is the number of groups that
     /// hold it. A few dozen of the calls to `metric` redraw or repeat only the rarest class's rows
     /// of each group.
     ///
@@ -143,13 +151,13 @@ impl Bootstrap {
         input::same_length(("groups", groups.len()), ("labels", labels.len()))?;
         let labels = Encoded::new("labels", labels)?;
         let groups = Encoded::new("groups", groups)?.rows_by_class();
-        let units = Units::new(labels.rows_by_class(), Some(groups))?;
+        let units = SamplingUnits::new(labels.rows_by_class(), Some(groups))?;
         self.run(units, metric, seed)
     }
 
     fn run<T: Into<Option<f64>>, E: From<Error> + Send>(
         &self,
-        units: Units,
+        units: SamplingUnits,
         metric: impl Fn(&[usize]) -> Result<T, E> + Sync,
         seed: u64,
     ) -> Result<Interval, E> {
@@ -181,7 +189,7 @@ impl Bootstrap {
         let mut resamples = measure_all(self.resamples, &draw)?;
         resamples.sort_unstable_by(f64::total_cmp);
         let redraw = |index| units.rarest_redrawn(Stream::new(seed, &[index, 1]));
-        let values = Values {
+        let values = MetricValues {
             estimate,
             resamples,
             rarest_redrawn: measure_all(RAREST_REDRAWS, &redraw)?,

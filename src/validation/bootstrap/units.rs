@@ -6,8 +6,8 @@ use crate::base::{memory, order};
 
 pub(super) const WHAT: &str = "the bootstrap";
 
-/// What is drawn: rows or whole groups, numbered by first row so that names play no part.
-pub(super) struct Units {
+/// What is drawn: rows or whole groups, numbered by first row so that names do not matter.
+pub(super) struct SamplingUnits {
     of_row: Vec<u32>,
     count: usize,
     /// For each class in order of first row, the units that hold it.
@@ -17,7 +17,7 @@ pub(super) struct Units {
     rarest_rows: Vec<usize>,
 }
 
-impl Units {
+impl SamplingUnits {
     /// From the rows of each class, and the rows of each group if there are groups.
     pub(super) fn new(
         mut classes: Vec<Vec<usize>>,
@@ -83,7 +83,7 @@ impl Units {
         repeated(times.iter().copied())
     }
 
-    /// The rows as given, with only those of the rarest class drawn anew, a unit's all together.
+    /// The rows as given, with only those of the rarest class resampled, unit by unit.
     pub(super) fn rarest_redrawn(&self, mut stream: Stream) -> Result<Vec<usize>> {
         let (rows, holders) = (&self.rarest_rows, &self.classes[self.rarest]);
         let mut of_unit = memory::filled(WHAT, self.count, 0)?;

@@ -8,7 +8,7 @@ const PASSES: usize = 16;
 
 /// A group's rows of one class.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Cell {
+pub(super) struct GroupClassCount {
     pub(super) group: u32,
     pub(super) class: u32,
     pub(super) rows: u32,
@@ -39,15 +39,15 @@ impl<'a> Holdings<'a> {
         self.held[class as usize * self.shares.len() + part]
     }
 
-    pub(super) fn add(&mut self, group: &[Cell], part: usize) {
+    pub(super) fn add(&mut self, group: &[GroupClassCount], part: usize) {
         self.update(group, part, |held, rows| held + rows);
     }
 
-    pub(super) fn remove(&mut self, group: &[Cell], part: usize) {
+    pub(super) fn remove(&mut self, group: &[GroupClassCount], part: usize) {
         self.update(group, part, |held, rows| held - rows);
     }
 
-    fn update(&mut self, group: &[Cell], part: usize, change: impl Fn(u32, u32) -> u32) {
+    fn update(&mut self, group: &[GroupClassCount], part: usize, change: impl Fn(u32, u32) -> u32) {
         for cell in group {
             let held = &mut self.held[cell.class as usize * self.shares.len() + part];
             *held = change(*held, cell.rows);
@@ -58,13 +58,14 @@ impl<'a> Holdings<'a> {
     /// Moves groups to better parts, but never all of a class into one of the first `guarded`.
     pub(super) fn improve(
         &mut self,
-        largest_first: &[&[Cell]],
+        largest_first: &[&[GroupClassCount]],
         part_of_group: &mut [u32],
         guarded: usize,
     ) {
         for _ in 0..PASSES {
             let mut moved = false;
-            // Smallest first, so that a gap is filled by the group that disturbs least.
+            // Smallest first, so that a part which lacks a class gets the group that disturbs the
+            // balance least.
             for group in largest_first.iter().rev() {
                 let part = &mut part_of_group[group[0].group as usize];
                 self.remove(group, *part as usize);
@@ -79,7 +80,7 @@ impl<'a> Holdings<'a> {
     }
 
     /// Whether adding a group would bring all of some class into the part.
-    pub(super) fn strands(&self, group: &[Cell], part: usize) -> bool {
+    pub(super) fn strands(&self, group: &[GroupClassCount], part: usize) -> bool {
         group.iter().any(|cell| {
             (self.held(cell.class, part) + cell.rows) as usize
                 == self.class_sizes[cell.class as usize]
@@ -88,12 +89,12 @@ impl<'a> Holdings<'a> {
 
     /// Where a group that is in no part fits best: `current`, unless another part is better.
     ///
-    /// With `fill_gaps`, an empty part comes first, and then one that lacks the group's classes.
+    /// With `fill_absent`, an empty part comes first, and then one that lacks the group's classes.
     pub(super) fn best_part(
         &self,
-        group: &[Cell],
+        group: &[GroupClassCount],
         current: usize,
-        fill_gaps: bool,
+        fill_absent: bool,
         guarded: usize,
     ) -> usize {
         let cost = |part: usize| {
@@ -105,8 +106,8 @@ impl<'a> Holdings<'a> {
                 growth += rows * (2.0 * f64::from(held) + rows) / (size * size);
             }
             let (size, share) = (self.part_sizes[part], self.shares[part]);
-            let gaps = fill_gaps.then_some((size > 0, present));
-            (gaps, growth / share, f64::from(size) / share)
+            let presence = fill_absent.then_some((size > 0, present));
+            (presence, growth / share, f64::from(size) / share)
         };
         let mut best = (current, cost(current));
         for part in 0..self.shares.len() {

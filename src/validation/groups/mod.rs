@@ -1,4 +1,4 @@
-//! Deals whole groups into parts so that each class is spread as asked.
+//! Assigns whole groups to parts, so that each part gets its share of every class.
 //!
 //! With s(c, p) the share of class c's rows that are in part p, and t(p) the share asked for, the
 //! search lowers Σ (s(c, p) − t(p))² / t(p). Every class counts the same, however rare.
@@ -8,7 +8,7 @@ mod rescue;
 
 use ndarray::ArrayView1;
 
-use self::holdings::{Cell, Holdings};
+use self::holdings::{GroupClassCount, Holdings};
 use super::split::TRAIN_ONLY;
 use super::strata::check_enough;
 use super::structure::Structure;
@@ -18,7 +18,8 @@ use crate::base::seed::Stream;
 use crate::base::{input, memory, order};
 use crate::{Error, Label, Result};
 
-/// What each group holds. Groups and classes are numbered by first row, so names play no part.
+/// The rows of each class in each group. Groups and classes are numbered by first row, so names do
+/// not matter.
 #[derive(Debug)]
 pub(super) struct Groups {
     class_names: Vec<String>,
@@ -26,7 +27,7 @@ pub(super) struct Groups {
     group_of_row: Vec<u32>,
     group_count: usize,
     /// The cells of the groups that may be tested, by group and then class.
-    cells: Vec<Cell>,
+    cells: Vec<GroupClassCount>,
 }
 
 impl Groups {
@@ -54,9 +55,9 @@ impl Groups {
         let pairs = pairs.map(|(&group, class)| (u64::from(group), class as usize));
         let mut pairs = memory::collect("the groups", pairs)?;
         order::sort_keys(&mut pairs);
-        let mut cells: Vec<Cell> = pairs
+        let mut cells: Vec<GroupClassCount> = pairs
             .chunk_by(|a, b| a == b)
-            .map(|run| Cell {
+            .map(|run| GroupClassCount {
                 group: run[0].0 as u32,
                 class: run[0].1 as u32,
                 rows: run.len() as u32,
@@ -98,7 +99,7 @@ impl Groups {
 
     /// The part of every row. Each part is to get its share of every class, and the first `tested`
     /// parts must each leave some of every class to train on.
-    pub(super) fn deal(
+    pub(super) fn assign(
         &self,
         shares: &[f64],
         tested: usize,
@@ -131,16 +132,18 @@ impl Groups {
         memory::collect("the split", parts.map(|&at| part_of_group[at as usize]))
     }
 
-    /// The groups by their share of the classes. A seed blurs the sizes, or else groups of distinct
-    /// sizes would be dealt the same way in every repeat.
-    fn largest_first(&self, seed: Option<u64>) -> Vec<&[Cell]> {
+    /// The groups by their share of the classes. A seed perturbs the sizes, or else groups of
+    /// distinct sizes would be assigned the same way in every repeat.
+    fn largest_first(&self, seed: Option<u64>) -> Vec<&[GroupClassCount]> {
         let mut stream = seed.map(|seed| Stream::new(seed, &[]));
-        let groups: Vec<&[Cell]> = self.cells.chunk_by(|a, b| a.group == b.group).collect();
-        let share =
-            |cell: &Cell| f64::from(cell.rows) / self.class_sizes[cell.class as usize] as f64;
+        let groups: Vec<&[GroupClassCount]> =
+            self.cells.chunk_by(|a, b| a.group == b.group).collect();
+        let share = |cell: &GroupClassCount| {
+            f64::from(cell.rows) / self.class_sizes[cell.class as usize] as f64
+        };
         let falling = groups.iter().map(|group| {
             let blur = stream.as_mut().map_or(1.0, |stream| 0.5 + stream.unit());
-            !(blur * group.iter().map(share).sum::<f64>()).to_bits()
+            !order::float_key(blur * group.iter().map(share).sum::<f64>())
         });
         let mut order: Vec<_> = falling.zip(0..).collect();
         order::sort_keys(&mut order);

@@ -5,23 +5,24 @@
 
 use std::collections::BTreeSet;
 
-use super::holdings::{Cell, Holdings};
+use super::holdings::{GroupClassCount, Holdings};
 
-/// The most times that the search takes a placement back.
+/// The most times that the search backtracks.
 const MAX_RETREATS: usize = 1 << 20;
 
 /// Fills the empty `holdings` so that no class lies wholly in one of the first `tested` parts, and
 /// says whether it could. Each group tries first the part that it had.
 pub(super) fn rearrange(
     holdings: &mut Holdings<'_>,
-    groups: &[&[Cell]],
+    groups: &[&[GroupClassCount]],
     tested: usize,
     part_of_group: &mut [u32],
 ) -> bool {
     let order = tightest_first(groups, holdings.class_sizes.len());
     let parts = holdings.shares.len();
-    let part_at =
-        |group: &[Cell], turn| (part_of_group[group[0].group as usize] as usize + turn) % parts;
+    let part_at = |group: &[GroupClassCount], turn| {
+        (part_of_group[group[0].group as usize] as usize + turn) % parts
+    };
     // For each group placed so far, how many parts it has passed over.
     let mut turns = Vec::with_capacity(order.len());
     let (mut first_turn, mut retreats) = (0, 0);
@@ -51,7 +52,10 @@ pub(super) fn rearrange(
 
 /// Orders the groups so that each comes from the class with the fewest still to come. A choice that
 /// is forced then follows at once on what forces it.
-fn tightest_first<'a>(groups: &[&'a [Cell]], classes: usize) -> Vec<&'a [Cell]> {
+fn tightest_first<'a>(
+    groups: &[&'a [GroupClassCount]],
+    classes: usize,
+) -> Vec<&'a [GroupClassCount]> {
     let mut members = vec![Vec::new(); classes];
     for (at, group) in groups.iter().enumerate() {
         for cell in *group {

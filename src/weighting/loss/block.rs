@@ -70,7 +70,7 @@ impl Loss {
         sum
     }
 
-    /// Visits each row with its loss, slopes and curvatures.
+    /// Visits each row with its loss and its first and second derivatives.
     fn each_row<const N: usize>(
         &self,
         logits: &[[f32; N]],

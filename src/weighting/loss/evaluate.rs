@@ -17,14 +17,14 @@ use crate::base::{float, memory, parallel};
 use crate::data::Weighted;
 use crate::{Error, Float, Label, Result};
 
-/// Checked logits, with each row's side or the column of its class.
-enum Batch<'a> {
+/// Checked logits, with whether each row is positive, or the column of its class.
+enum LogitBatch<'a> {
     Sigmoid(Floats<'a>, &'a [bool]),
     Softmax(Floats<'a>, &'a [u32]),
 }
 
-impl Batch<'_> {
-    /// Refuses a row that has weight and rules out its own class.
+impl LogitBatch<'_> {
+    /// Returns an error for a row that has weight and rules out its own class.
     fn check_possible(&self, weights: &Weights<'_>) -> Result<()> {
         let (Self::Sigmoid(logits, _) | Self::Softmax(logits, _)) = self;
         for row in (0..logits.nrows()).filter(|&row| weights.get(row) > 0.0) {
@@ -76,9 +76,9 @@ impl Loss {
     ///
     /// # Errors
     ///
-    /// If an option is out of range, `actual` is empty, the lengths differ, a logit is NaN or is
-    /// infinite on the wrong side, or a result does not fit the type of the logits. Also if
-    /// `positive` does not occur and two other labels do, since it is then most likely misspelt.
+    /// If an option is out of range, `actual` is empty, the lengths differ, a logit is NaN or rules
+    /// out its row's own class, or a result does not fit the type of the logits. Also if `positive`
+    /// does not occur and two other labels do, since it is then most likely misspelt.
     pub fn evaluate_binary<'a, 'z, L, F: Float, Q: Ord + Debug + ?Sized>(
         &self,
         actual: impl Into<Weighted<'a, L>>,
@@ -104,7 +104,7 @@ impl Loss {
         let checked = Floats::vector("logits", logits, Allowed::SCORE, Empty::Refuse)?;
         self.fill(
             logits.raw_dim(),
-            &Batch::Sigmoid(checked, positives),
+            &LogitBatch::Sigmoid(checked, positives),
             weights,
         )
     }
@@ -128,24 +128,30 @@ impl Loss {
         let mut codes = Encoded::among("actual", actual, classes, weights, Empty::Refuse)?.codes;
         (codes.iter_mut()).for_each(|code| *code = columns[*code as usize]);
         let checked = Floats::matrix("logits", logits, Allowed::LOGIT, Empty::Refuse)?;
-        self.fill(logits.raw_dim(), &Batch::Softmax(checked, &codes), weights)
+        self.fill(
+            logits.raw_dim(),
+            &LogitBatch::Softmax(checked, &codes),
+            weights,
+        )
     }
 
     /// A row's loss, with its derivatives written into the two slices.
     fn row_loss(
         &self,
-        batch: &Batch<'_>,
+        batch: &LogitBatch<'_>,
         row: usize,
         slopes: &mut [f64],
         curvatures: &mut [f64],
     ) -> f64 {
-        let (Batch::Sigmoid(logits, _) | Batch::Softmax(logits, _)) = batch;
+        let (LogitBatch::Sigmoid(logits, _) | LogitBatch::Softmax(logits, _)) = batch;
         (slopes.iter_mut().zip(logits.row(row))).for_each(|(slope, logit)| *slope = logit);
         match batch {
-            Batch::Sigmoid(_, positives) => {
+            LogitBatch::Sigmoid(_, positives) => {
                 self.at_log_odds(positives[row], &mut slopes[0], &mut curvatures[0])
             }
-            Batch::Softmax(_, codes) => self.at_logits(codes[row] as usize, slopes, curvatures),
+            LogitBatch::Softmax(_, codes) => {
+                self.at_logits(codes[row] as usize, slopes, curvatures)
+            }
         }
     }
 
@@ -153,7 +159,7 @@ impl Loss {
     fn fill<F: Float, D: Dimension>(
         &self,
         shape: D,
-        batch: &Batch<'_>,
+        batch: &LogitBatch<'_>,
         weights: &Weights<'_>,
     ) -> Result<LossTerms<F, D>> {
         self.check()?;

@@ -52,8 +52,8 @@ impl Loss {
         Self::focal(0.0)
     }
 
-    /// Focal loss: `−(1 − p)^γ ln p`, which fades out the rows that are already easy. `gamma` runs
-    /// from 0, which is log loss, to 100; 2 is usual.
+    /// Focal loss: `−(1 − p)^γ ln p`, which down-weights the rows that are already easy. `gamma`
+    /// runs from 0, which is log loss, to 100; 2 is usual.
     ///
     /// It is not convex: on rows that the model gets wrong, the second derivative falls to 0 and
     /// below. So the [Hessian](LossTerms::hessian) has a floor, of the gradient's size times
@@ -77,7 +77,7 @@ impl Loss {
         Ok(())
     }
 
-    /// A row's loss. `slope` comes holding its log odds, and gets the first derivative.
+    /// A row's loss. `slope` holds its log odds on entry, and the first derivative on return.
     #[inline]
     fn at_log_odds(&self, is_positive: bool, slope: &mut f64, curvature: &mut f64) -> f64 {
         let sign = if is_positive { 1.0 } else { -1.0 };
@@ -86,8 +86,8 @@ impl Loss {
         point.loss
     }
 
-    /// The loss of a row of the class `own`. `slopes` comes holding its softmax logits, and gets the
-    /// first derivatives.
+    /// The loss of a row of the class `own`. `slopes` holds its softmax logits on entry, and the
+    /// first derivatives on return.
     fn at_logits(&self, own: usize, slopes: &mut [f64], curvatures: &mut [f64]) -> f64 {
         // Taking the largest rival out first keeps the margin exact under a common offset.
         let own_logit = std::mem::replace(&mut slopes[own], f64::NEG_INFINITY);
@@ -111,7 +111,7 @@ impl Loss {
 
     /// The loss of a row whose own class has log odds `margin`, and its derivatives in `margin`.
     #[inline]
-    fn at_margin(&self, margin: f64) -> Point {
+    fn at_margin(&self, margin: f64) -> MarginTerms {
         // p, q = 1 − p and both their logarithms come from one exponential, with no cancellation.
         let small = (-margin.abs()).exp();
         let (likely, tail) = (1.0 / (1.0 + small), small.ln_1p());
@@ -130,10 +130,10 @@ impl Loss {
         let focus = gamma * (p * ln_p);
         let slope = fade * (focus - q);
         let exact = fade * (focus * (q - gamma * p) + p * q * (2.0 * gamma + 1.0));
-        // A floor near 0 would turn the step the right way, and send it much too far. For log loss
-        // this one is the second derivative itself.
+        // A floor near 0 would give the step the right direction, but make it much too long. For
+        // log loss this one is the second derivative itself.
         let floor = -slope * ((gamma + p) / (gamma + 1.0));
-        Point {
+        MarginTerms {
             loss: fade * -ln_p,
             slope,
             curvature: exact.max(floor),
@@ -148,7 +148,7 @@ impl Default for Loss {
     }
 }
 
-struct Point {
+struct MarginTerms {
     loss: f64,
     slope: f64,
     curvature: f64,
