@@ -95,7 +95,7 @@ assert_traits! { [PartialEq + Display] LabelCounts, LabelThresholds }
 assert_traits! { [PartialEq + Default] LabelFolds }
 assert_traits! { [PartialEq] LabelScores }
 
-// Promises and pipelines.
+// Guarantees and pipelines.
 assert_traits! { [PartialEq + Display + Copy] Guarantee, GuaranteedThreshold }
 assert_traits! { [PartialEq + Display]
     Policy<L>, MulticlassPolicy<L, String>, Fitted<L, LogisticModel>,
@@ -106,6 +106,7 @@ const _: fn(Comparison<'static, ()>) -> Box<dyn Display + Send + Sync> = |it| Bo
 assert_traits! { [PartialEq] PredictionSets<L>, GroupedRanking, Audit, RecallFloors<L> }
 assert_traits! { [PartialEq + Display] Adaptive<L> }
 assert_traits! { [PartialEq + Copy + From<Guarantee> + From<BinaryCosts> + From<ColumnCosts>] Rule }
+assert_traits! { [PartialEq + Copy] ColumnCosts }
 assert_traits! { [Copy + Eq + Hash] Measure }
 assert_traits! { [PartialEq + Default + Learner<f32, L> + Learner<f64, L>] Logistic, Boosted }
 assert_traits! { [PartialEq + Classifier<f32> + Classifier<f64>] LogisticModel, BoostedModel, AnyModel }
@@ -191,6 +192,19 @@ fn results_outlive_what_they_do_not_need() -> Result<()> {
     assert_eq!(replayed(costs).len(), 5);
     assert!(rows.take(10).all(|row| row < 3));
     assert_eq!(new.nrows(), 1);
+    Ok(())
+}
+
+#[test]
+fn tables_and_sparse_rows_take_owned_or_borrowed_lists() -> Result<()> {
+    let (header, records) = (vec!["x".to_owned()], vec![vec![Some(1.5)]]);
+    let borrowed = Table::from_records(&header, &records, |_| false)?;
+    let parts: Vec<Table> = Table::from_records(header, records, |_| false)?.partition_by("x")?;
+    assert_eq!(parts, [borrowed.without(&[])?]);
+
+    let pairs = vec![vec![(3, 1.5_f32)]];
+    let borrowed: SparseRows<'static, f32> = SparseRows::from_rows(4, &pairs)?;
+    assert_eq!(SparseRows::from_rows(4, pairs)?, borrowed);
     Ok(())
 }
 

@@ -1,6 +1,7 @@
-//! What one run of a pipeline is given besides the rows.
+//! The options of one fit, cross-validation or comparison.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ndarray::AsArray;
 
@@ -11,8 +12,8 @@ use crate::{Error, Label, Result};
 
 /// The seed of one fit or comparison, and how the rows are split.
 ///
-/// Calls that take one also take a plain seed, or a [`Context`] that follows the progress and can
-/// cancel.
+/// Calls that take `FitOptions` also take a plain seed, or a [`Context`] that reports progress and
+/// can cancel.
 ///
 /// ```
 /// use counterweight::pipeline::FitOptions;
@@ -31,47 +32,53 @@ use crate::{Error, Label, Result};
 pub struct FitOptions<'a> {
     pub(super) context: Context<'a>,
     pub(super) splits: Option<&'a [Split]>,
-    /// `Some(None)` if they could not be read, which the fit reports.
-    groups: Option<Option<Structure>>,
-    times: Option<Option<Structure>>,
+    groups: Declared<u32>,
+    times: Declared<i64>,
 }
 
+/// A value for each row, if declared. An error in reading the values is left for the fit to report.
+type Declared<T> = Option<Result<Arc<[T]>>>;
+
 impl<'a> FitOptions<'a> {
-    /// A run with this seed and stratified random splits.
+    /// Options with this seed and stratified random splits.
     pub fn new(seed: u64) -> Self {
         Context::new(seed).into()
     }
 
-    /// Declares that rows come in groups, such as the payments of one account, with a label of any type
-    /// for each row. The group is then the unit: it stays on one side of every split, and
-    /// [guarantees](crate::metrics::GroupedRanking) and comparisons take groups for independent, not
-    /// rows. A guarantee is set on a third of the groups, or half if they are few, and is about new groups.
+    /// Declares that rows come in groups, such as the payments of one account. Give each row's
+    /// group, as a label of any type.
+    ///
+    /// A group is never split between training and test rows.
+    /// [Guarantees](crate::metrics::GroupedRanking) and comparisons treat groups, not rows, as
+    /// independent. A guarantee is set on a third of the groups, or half if they are few, and
+    /// applies to new groups.
     #[must_use]
     pub fn groups<'g, G: Label + 'g>(mut self, groups: impl AsArray<'g, G>) -> Self {
         let numbered = validation::number_by_first_row("groups", groups.into());
-        self.groups = Some(
-            numbered
-                .ok()
-                .map(|(numbers, _)| Structure::Groups(numbers.into())),
-        );
+        self.groups = Some(numbered.map(|(numbers, _)| numbers.into()));
         self
     }
 
     /// Declares each row's time, as an integer in any unit. Models are then tested only on later rows,
     /// in up to five [periods](crate::validation::TimeSplit).
     ///
-    /// A guarantee is set on the latest third, with up to 60 periods of it as groups. It claims no
-    /// confidence about the future, and the fit prints a backtest. To keep the rate in service, use
-    /// [`Adaptive`](super::Adaptive). Give times or [groups](Self::groups), not both.
+    /// A guarantee is set on the latest third of the rows, divided into up to 60 periods that act
+    /// as groups. It claims no confidence about the future, and printing the fit shows a backtest.
+    /// To keep the rate in production, use [`Adaptive`](super::Adaptive).
+    ///
+    /// With [groups](Self::groups) as well, models are tested on later rows of new groups: each
+    /// test period has the groups that start in it, and training has only rows from before it. If
+    /// the same groups will come back in production, give times alone.
     #[must_use]
     pub fn times<'t, T: Copy + TryInto<i64> + 't>(mut self, times: impl AsArray<'t, T>) -> Self {
         let times = validation::read_times(times.into());
-        self.times = Some(times.ok().map(|times| Structure::Times(times.into())));
+        self.times = Some(times.map(Arc::from));
         self
     }
 
-    /// Replaces the pipeline's own splits. Costs use every split. A guarantee uses the last: the model
-    /// is trained on its training rows and the threshold set on its test rows.
+    /// Replaces the pipeline's default splits. A cost rule uses every split. A guarantee uses only
+    /// the last: the model is trained on its training rows, and the threshold is set on its test
+    /// rows.
     ///
     /// Splits that were made by group or by time bring their [groups](Self::groups) or
     /// [times](Self::times) with them. For a [`Split::new`], declare those yourself.
@@ -82,42 +89,69 @@ impl<'a> FitOptions<'a> {
     }
 
     /// The groups or times of `rows` rows, as declared or else as the last split knows them.
-    pub(super) fn structure(&self, rows: usize) -> Result<Option<Structure>> {
-        let (argument, structure) = match (&self.groups, &self.times) {
-            (Some(_), Some(_)) => {
-                let expected = "groups, if new rows will be of new groups, or else times";
-                return Err(Error::parameter(
-                    "options",
-                    format_args!("both groups and times"),
-                    expected,
-                ));
-            }
-            (Some(groups), None) => ("groups", groups),
-            (None, Some(times)) => ("times", times),
-            (None, None) => match self.splits.and_then(<[Split]>::last) {
-                Some(Split {
-                    structure: known @ Some(_),
-                    ..
-                }) => ("splits", known),
-                _ => return Ok(None),
-            },
-        };
-        let expected = "one for each row, and times that fit i64";
-        let structure = structure.clone().ok_or_else(|| {
-            Error::parameter(argument, format_args!("empty or out of range"), expected)
-        })?;
-        input::same_length((argument, structure.len()), ("y", rows))?;
-        if let (Structure::Groups(groups), "groups") = (&structure, argument) {
-            self.splits
-                .into_iter()
-                .flatten()
+    ///
+    /// With both, each row is split by the time at which its group starts, which keeps groups
+    /// together. The rows' own times are then returned too, to keep later rows out of training.
+    pub(super) fn structure(&self, rows: usize) -> Result<(Option<Structure>, Option<Arc<[i64]>>)> {
+        let groups = checked("groups", &self.groups, rows)?;
+        let times = checked("times", &self.times, rows)?;
+        if let (Some(groups), Some(splits)) = (&groups, self.splits) {
+            splits
+                .iter()
                 .try_for_each(|split| check_apart(split, groups))?;
         }
-        Ok(Some(structure))
+        Ok(match (groups, times) {
+            (Some(groups), Some(times)) => {
+                let starts = Structure::Times(group_starts(&groups, &times)?);
+                (Some(starts), Some(times).filter(|_| self.splits.is_none()))
+            }
+            (Some(groups), None) => (Some(Structure::Groups(groups)), None),
+            (None, Some(times)) => (Some(Structure::Times(times)), None),
+            (None, None) => {
+                let last = self.splits.and_then(<[Split]>::last);
+                let known = last.and_then(|split| split.structure.clone());
+                if let Some(known) = &known {
+                    input::same_length(("splits", known.len()), ("y", rows))?;
+                }
+                (known, None)
+            }
+        })
     }
 }
 
-/// Checks that no group is on both sides of a split, whose rows are below the length of `groups`.
+fn checked<T>(
+    argument: &'static str,
+    declared: &Declared<T>,
+    rows: usize,
+) -> Result<Option<Arc<[T]>>> {
+    let Some(values) = declared else {
+        return Ok(None);
+    };
+    let values = values.clone()?;
+    input::same_length((argument, values.len()), ("y", rows))?;
+    Ok(Some(values))
+}
+
+/// For each row, the earliest time in its group.
+fn group_starts(groups: &[u32], times: &[i64]) -> Result<Arc<[i64]>> {
+    let mut starts = vec![i64::MAX; groups.len()];
+    for (&group, &time) in groups.iter().zip(times) {
+        starts[group as usize] = starts[group as usize].min(time);
+    }
+    let starts = Arc::<[i64]>::from_iter(groups.iter().map(|&group| starts[group as usize]));
+    if starts.windows(2).all(|pair| pair[0] == pair[1]) {
+        return Err(Error::Undefined {
+            quantity: "a split by both groups and times",
+            class: None,
+            cause: "every group starts at the same time, so give only times to test on later \
+                    rows, or only groups to test on new groups",
+        });
+    }
+    Ok(starts)
+}
+
+/// Checks that no group has both training and test rows. The split's rows are below the length of
+/// `groups`.
 fn check_apart(split: &Split, groups: &[u32]) -> Result<()> {
     let mut is_trained = vec![false; groups.len()];
     split
@@ -143,8 +177,8 @@ impl From<u64> for FitOptions<'_> {
     }
 }
 
-/// The callback is given the share of the models that are trained. It is also called during each
-/// search and whenever the learner reports, so it can cancel within a fit.
+/// The callback gets the share of the models that have been trained. It is also called during each
+/// neighbour search and whenever the learner reports progress, so it can cancel within a fit.
 impl<'a> From<Context<'a>> for FitOptions<'a> {
     fn from(context: Context<'a>) -> Self {
         Self {

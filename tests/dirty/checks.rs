@@ -1,7 +1,6 @@
 //! What counts as withstanding damage.
 
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
-use counterweight::data::Weighted;
 use counterweight::metrics::{BinaryCounts, Guarantee, Ranking};
 use counterweight::pipeline::{Classifier, Fitted, Pipeline, Rule};
 use counterweight::{Error, Float, Result};
@@ -93,8 +92,7 @@ fn fit<F: Float, M: Classifier<F> + Send>(
     aim: Aim,
     seed: u64,
 ) -> Result<Fitted<bool, M>> {
-    let Rows { x, y, weights } = &case.train;
-    let y = (weights.as_ref()).map_or(y.into(), |weights| Weighted::sampled(y, weights));
+    let (x, y) = (&case.train.x, case.train.labels());
     pipeline.fit_binary(&x.mapv(F::from_f64), y, &true, aim.rule(case), seed)
 }
 

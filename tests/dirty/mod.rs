@@ -2,12 +2,15 @@
 //!
 //! Each takes a table, damages it in one way, fits with each rule, and compares the outcome on new
 //! rows with that of the clean fit. A new learner gets a line in `subjects`, a new sampler comes
-//! from `samplers::table`, and a new kind of damage gets a line in `damage`.
+//! from `samplers::table`, and a new kind of damage gets a line in `damage`. Other ways to
+//! fit or decide get a line in `entry_points`.
 
 mod checks;
 mod damage;
+mod entry_points;
 mod subjects;
 
+use counterweight::data::Weighted;
 use ndarray::{Array2, Axis};
 use rand::RngExt;
 use rayon::prelude::*;
@@ -37,6 +40,12 @@ impl Rows {
             self.x.select(Axis(0), rows),
             rows.iter().map(|&row| self.y[row]).collect(),
         )
+    }
+
+    fn labels(&self) -> Weighted<'_, bool> {
+        (self.weights.as_ref()).map_or((&self.y).into(), |weights| {
+            Weighted::sampled(&self.y, weights)
+        })
     }
 
     fn of_class(&self, class: bool) -> Vec<usize> {

@@ -2,13 +2,14 @@
 
 use counterweight::Result;
 use counterweight::data::{Row, Table};
+use counterweight::neighbors::SparseRows;
 use counterweight::pipeline::{Logistic, Pipeline};
 use counterweight::validation::Split;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-use super::answers::{answer, hostile, refused};
+use super::answers::{answer, answers, hostile, refused};
 use super::inputs::{count, float};
 use crate::pipeline::costs;
 
@@ -70,6 +71,23 @@ hostile! {
         prop_assert_eq!(table.schema().levels(at).is_some(), at == 2);
     }
 
+    fn records(names in names(), rows in vec(vec(text(), 3), 0..6), last in vec(text(), 2..5)) {
+        let is_category = |name: &str| name == "c";
+        let ragged = answer(Table::from_records(names, rows.iter().chain([&last]), is_category));
+        prop_assert!(ragged.is_none() || last.len() == 3);
+        let Some(table) = answer(Table::from_records(names, &rows, is_category)) else { return Ok(()) };
+        prop_assert!(table.nrows() == rows.len() && !table.cells().iter().any(|cell| cell.is_infinite()));
+        prop_assert!(answer(table.without(&["a", "B"])).is_none_or(|rest| rest.schema().ncols() == 1));
+        for parts in answers(["a", "c"].map(|name| table.partition_by(name))) {
+            prop_assert_eq!(parts.iter().map(Table::nrows).sum::<usize>(), rows.len());
+        }
+    }
+
+    fn sparse_pairs(ncols in count(), rows in vec(vec((prop_oneof![count(), Just(0)], float()), 0..3), 0..3)) {
+        let is_valid = |x: SparseRows<f64>| x.nrows() == rows.len() && x.parts().1.iter().all(|&column| column < ncols);
+        prop_assert_ne!(answer(SparseRows::from_rows(ncols, &rows).map(is_valid)), Some(false));
+    }
+
     fn served_rows(names in names(), row in [text(), text(), text()], keep_case: bool) {
         let cells = |row: usize| [row % 5, row % 3, row % 4].map(|cell| cell.to_string());
         let x = table(["a", "b", "c"], &Vec::from_iter((0..20).map(cells)), false)?;
@@ -88,6 +106,14 @@ hostile! {
 #[test]
 fn an_endless_column_is_refused() {
     refused(Table::builder().integer("id", 0_u64..).build());
+    refused(Table::from_records(
+        ["id"],
+        (0_u64..).map(|id| [id]),
+        |_| false,
+    ));
+    refused(Table::from_records(["id"], [0_u64..], |_| false));
+    refused(SparseRows::from_rows(1, std::iter::repeat([(0, 1.0)])));
+    refused(SparseRows::from_rows(1, [std::iter::repeat((0, 1.0))]));
     let endless = std::iter::from_fn(|| Some("a"));
     refused(
         Table::builder()

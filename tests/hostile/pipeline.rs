@@ -125,7 +125,7 @@ hostile! {
             let counts = audit.counts(&Vec::from_iter(audit.rows().iter().filter_map(|&row| i.y.get(row).copied())), &1);
             answer(counts.and_then(|counts| crate::pipeline::costs().mean_cost_interval(&counts, edge)));
         }
-        for options in [FitOptions::new(0).groups(&groups), FitOptions::new(0).times(&groups)] {
+        for options in [FitOptions::new(0).groups(&groups), FitOptions::new(0).times(&groups), FitOptions::new(0).groups(&groups).times(&Vec::from_iter(0..i.y.len()))] {
             let fitted = answer(Pipeline::new(Logistic::new()).fit_binary(&i.x, &i.y, &1, rule, options));
             prop_assert!(fitted.is_none_or(|fitted| !fitted.to_string().contains("NaN")));
         }
@@ -232,9 +232,24 @@ hostile! {
             }
         }
         let candidates = pipelines(1, edge).map(|pipeline| ("candidate", pipeline));
-        if let Some(table) = answer(compare_multiclass(&candidates[..2], &i.x, &i.y, &costs, 0)) {
+        let rules = [RecallFloors::new(&costs), RecallFloors::new(&costs).floor(1, edge).confidence(0.5)];
+        for table in answers(rules.map(|rule| compare_multiclass(&candidates[..2], &i.x, &i.y, rule, 0))) {
             prop_assert!(table.chosen() < 2 && !table.to_string().contains("NaN"));
             answer(table.fit());
+        }
+    }
+
+    fn costs_by_a_column(i in inputs(), column in count(), [alarm, miss, edge] in [float(), float(), float()]) {
+        let costs = ColumnCosts::per_unit(column.saturating_sub(2), FalsePositive(alarm), FalseNegative(miss));
+        let (x, [plain, ..]) = (i.x.abs(), pipelines(1, 1.0));
+        for fitted in answers([
+            plain.fit_binary(&x, &i.y, &1, costs, 0),
+            compare(&[("only", plain.clone())], &x, &i.y, &1, costs.plus(FalsePositive(edge), FalseNegative(0.0)), 0).and_then(|table| table.fit()),
+        ]) {
+            let new = &x * edge;
+            if let Some(flagged) = answer(fitted.decide(&new)) {
+                prop_assert_eq!(fitted.row_costs(&new)?.decide(&fitted.probabilities(&new)?)?, flagged);
+            }
         }
     }
 

@@ -1,6 +1,7 @@
 //! Tables and rows: building, splitting, serving and saving them.
 
 mod building;
+mod reshaping;
 mod serving;
 mod stored;
 

@@ -52,12 +52,14 @@ pub fn two_columns(p: impl Iterator<Item = f64>) -> Result<Array2<f64>> {
 
 /// The cells of `x` that are not 0.
 pub fn sparse_rows(x: &Array2<f64>) -> Result<SparseRows<'static, f64>> {
-    let (mut starts, mut stored) = (vec![0], (Vec::new(), Vec::new()));
-    for row in x.rows() {
-        stored.extend(row.iter().copied().enumerate().filter(|cell| cell.1 != 0.0));
-        starts.push(stored.0.len());
-    }
-    SparseRows::from_vecs(x.ncols(), starts, stored.0, stored.1)
+    let rows = x
+        .rows()
+        .into_iter()
+        .map(|row| row.into_iter().copied().enumerate());
+    SparseRows::from_rows(
+        x.ncols(),
+        rows.map(|pairs| pairs.filter(|pair| pair.1 != 0.0)),
+    )
 }
 
 /// What [`Memoriser`] says about a row that it has not seen.

@@ -175,8 +175,8 @@ fn a_pipeline_keeps_groups_apart_and_rests_on_them() {
         ),
         (FitOptions::new(0).groups(&groups[1..]), "groups"),
         (
-            FitOptions::new(0).groups(&groups).times(&groups),
-            "both groups and times",
+            FitOptions::new(0).groups(&groups).times(&vec![7; y.len()]),
+            "every group starts at the same time",
         ),
         (FitOptions::new(0).times(&vec![u64::MAX; y.len()]), "times"),
     ] {
@@ -254,4 +254,58 @@ fn times_claim_no_confidence_and_print_a_backtest() {
         }
         assert!(!printed.contains("95%"), "{printed}");
     }
+}
+
+#[test]
+fn with_groups_and_times_a_model_is_tested_on_later_rows_of_new_groups() {
+    let (y, scores) = scored(9000, (0.2, 2.0), &mut common::rng(1));
+    // Each account is active for 40 days, so its rows straddle any date.
+    let accounts = Vec::from_iter((0..9000).map(|row| row * 7 % 900));
+    let days = Vec::from_iter((0..9000).map(|row| accounts[row] / 3 + row / 225));
+    let x = Array2::from_shape_fn((9000, 3), |(row, column)| {
+        [scores[row], accounts[row] as f64, days[row] as f64][column]
+    });
+    let pipeline = Pipeline::new(|rows: &Training<f64, bool>| {
+        let seen =
+            std::collections::HashSet::<u64>::from_iter(rows.x().column(1).mapv(|id| id as u64));
+        let latest = rows
+            .x()
+            .column(2)
+            .fold(0.0, |latest: f64, &day| latest.max(day));
+        Ok(move |x: ArrayView2<f64>| {
+            let is_new =
+                |row: ndarray::ArrayView1<f64>| !seen.contains(&(row[1] as u64)) && row[2] > latest;
+            match x.rows().into_iter().all(is_new) {
+                true => two_columns(x.column(0).iter().copied()),
+                false => Err(Error::custom("tested on a known group, or on the past")),
+            }
+        })
+    });
+    let options = FitOptions::new(0);
+    for one in [
+        options.clone().groups(&accounts),
+        options.clone().times(&days),
+    ] {
+        assert!(pipeline.cross_validate(&x, &y, one).is_err());
+    }
+    let both = options.groups(&accounts).times(&days);
+    assert!(
+        pipeline.cross_validate(&x, &y, both.clone()).unwrap()[0]
+            .rows()
+            .len()
+            > 7000
+    );
+    let comparison = compare(
+        &[("only", pipeline)],
+        &x,
+        &y,
+        &true,
+        Guarantee::recall(0.8),
+        both,
+    );
+    let printed = comparison.unwrap().fit().unwrap().to_string();
+    assert!(
+        printed.contains("no confidence about the future"),
+        "{printed}"
+    );
 }

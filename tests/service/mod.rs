@@ -5,6 +5,7 @@ mod audit;
 mod flights;
 mod floors;
 mod groups;
+mod jobs;
 mod monitor;
 
 use counterweight::metrics::BinaryCounts;
