@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use ndarray::{Array2, ArrayViewMut1};
 
-use super::cell::Value;
-use super::schema::{Kind, NamedColumn};
+use super::cell::CellValue;
+use super::schema::{ColumnKind, NamedColumn};
 use super::{Cell, Schema, Table};
 use crate::base::memory;
 use crate::{Error, Result};
@@ -31,7 +31,7 @@ pub(super) trait CellSource {
     fn min_len(&self) -> usize;
 
     /// Passes each cell to `read`, and stops at the first error.
-    fn for_each_cell(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()>;
+    fn for_each_cell(&mut self, read: &mut dyn FnMut(CellValue<'_>) -> Result<()>) -> Result<()>;
 }
 
 impl<I: Iterator<Item: Cell>> CellSource for I {
@@ -39,7 +39,7 @@ impl<I: Iterator<Item: Cell>> CellSource for I {
         self.size_hint().0
     }
 
-    fn for_each_cell(&mut self, read: &mut dyn FnMut(Value<'_>) -> Result<()>) -> Result<()> {
+    fn for_each_cell(&mut self, read: &mut dyn FnMut(CellValue<'_>) -> Result<()>) -> Result<()> {
         self.try_for_each(|cell| read(super::cell::value(&cell)))
     }
 }
@@ -57,12 +57,12 @@ impl TableBuilder {
     /// Text is parsed. `NaN`, `NA`, `N/A`, `#N/A`, `null` and `None` are missing values, and `true`
     /// and `false` are 1 and 0, in any letter case.
     pub fn number(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
-        self.add(name, Kind::Number, &mut cells.into_iter())
+        self.add(name, ColumnKind::Number, &mut cells.into_iter())
     }
 
     /// Adds a column of whole numbers, such as counts or days, read as by [`number`](Self::number).
     pub fn integer(self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
-        self.add(name, Kind::Integer, &mut cells.into_iter())
+        self.add(name, ColumnKind::Integer, &mut cells.into_iter())
     }
 
     /// Adds a categorical column, such as countries or ids. Its values are called *levels*.
@@ -71,7 +71,7 @@ impl TableBuilder {
     /// parsed, so `"07"` is a different level, and `"NA"` is a level too.
     pub fn category(mut self, name: &str, cells: impl IntoIterator<Item: Cell>) -> Self {
         self.keep_case_is_unused = false;
-        let kind = Kind::empty_category(self.keep_case);
+        let kind = ColumnKind::empty_category(self.keep_case);
         self.add(name, kind, &mut cells.into_iter())
     }
 
@@ -84,7 +84,7 @@ impl TableBuilder {
         self
     }
 
-    fn add(mut self, name: &str, kind: Kind, source: &mut dyn CellSource) -> Self {
+    fn add(mut self, name: &str, kind: ColumnKind, source: &mut dyn CellSource) -> Self {
         if self.error.is_none() {
             let name = name.to_owned();
             let mut column = NamedColumn { name, kind };
@@ -168,13 +168,13 @@ impl LevelCodes {
     pub(super) fn encode(
         &mut self,
         column: &NamedColumn,
-        value: &Value<'_>,
+        value: &CellValue<'_>,
         row: usize,
     ) -> Result<f64> {
         let cell = match column.kind {
-            Kind::Number => value.number(),
-            Kind::Integer => value.integer(),
-            Kind::Category { keep_case, .. } => {
+            ColumnKind::Number => value.number(),
+            ColumnKind::Integer => value.integer(),
+            ColumnKind::Category { keep_case, .. } => {
                 value.write_level(keep_case, &mut self.level);
                 Ok(self.code_of_level())
             }
@@ -196,7 +196,7 @@ impl LevelCodes {
     /// Stores a category's sorted levels in `column` and renumbers its `cells`, so that the codes
     /// do not depend on the order of the rows.
     pub(super) fn sort_levels(self, column: &mut NamedColumn, mut cells: ArrayViewMut1<'_, f64>) {
-        let Kind::Category { levels, .. } = &mut column.kind else {
+        let ColumnKind::Category { levels, .. } = &mut column.kind else {
             return;
         };
         let mut sorted = Vec::from_iter(self.codes);

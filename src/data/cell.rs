@@ -12,7 +12,7 @@ pub trait Cell: sealed::Sealed {}
 
 impl<T: sealed::Sealed + ?Sized> Cell for T {}
 
-pub(super) use sealed::Value;
+pub(super) use sealed::CellValue;
 
 mod sealed {
     use std::borrow::Cow;
@@ -20,7 +20,7 @@ mod sealed {
     use std::sync::Arc;
 
     #[derive(Debug, Clone, PartialEq)]
-    pub enum Value<'a> {
+    pub enum CellValue<'a> {
         Missing,
         Float(f64),
         Integer(i128),
@@ -29,13 +29,13 @@ mod sealed {
     }
 
     pub trait Sealed {
-        fn value(&self) -> Value<'_>;
+        fn value(&self) -> CellValue<'_>;
     }
 
     macro_rules! cells {
         ($($type:ty),+ => |$cell:ident| $value:expr) => {$(
             impl Sealed for $type {
-                fn value(&self) -> Value<'_> {
+                fn value(&self) -> CellValue<'_> {
                     let $cell = self;
                     $value
                 }
@@ -43,26 +43,26 @@ mod sealed {
         )+};
     }
 
-    cells!(f32, f64 => |cell| if cell.is_nan() { Value::Missing } else { Value::Float(crate::Float::to_f64(*cell)) });
-    cells!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |cell| Value::Integer(*cell as i128));
-    cells!(bool => |cell| Value::Bool(*cell));
-    cells!(char => |cell| Value::Text(cell.to_string().into()));
-    cells!(str, String, Box<str>, Rc<str>, Arc<str>, Cow<'_, str> => |cell| Value::Text(Cow::Borrowed(cell)));
+    cells!(f32, f64 => |cell| if cell.is_nan() { CellValue::Missing } else { CellValue::Float(crate::Float::to_f64(*cell)) });
+    cells!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize => |cell| CellValue::Integer(*cell as i128));
+    cells!(bool => |cell| CellValue::Bool(*cell));
+    cells!(char => |cell| CellValue::Text(cell.to_string().into()));
+    cells!(str, String, Box<str>, Rc<str>, Arc<str>, Cow<'_, str> => |cell| CellValue::Text(Cow::Borrowed(cell)));
 
     impl<T: Sealed> Sealed for Option<T> {
-        fn value(&self) -> Value<'_> {
-            self.as_ref().map_or(Value::Missing, T::value)
+        fn value(&self) -> CellValue<'_> {
+            self.as_ref().map_or(CellValue::Missing, T::value)
         }
     }
 
     impl<T: Sealed + ?Sized> Sealed for &T {
-        fn value(&self) -> Value<'_> {
+        fn value(&self) -> CellValue<'_> {
             T::value(self)
         }
     }
 }
 
-pub(super) fn value(cell: &impl Cell) -> Value<'_> {
+pub(super) fn value(cell: &impl Cell) -> CellValue<'_> {
     cell.value()
 }
 
@@ -74,14 +74,14 @@ const EXACT: f64 = (1_u64 << 53) as f64;
 /// The error says what was expected.
 type Parsed<T> = Result<T, &'static str>;
 
-impl Value<'_> {
-    pub(super) fn into_owned(self) -> Value<'static> {
+impl CellValue<'_> {
+    pub(super) fn into_owned(self) -> CellValue<'static> {
         match self {
-            Self::Missing => Value::Missing,
-            Self::Float(value) => Value::Float(value),
-            Self::Integer(value) => Value::Integer(value),
-            Self::Bool(value) => Value::Bool(value),
-            Self::Text(text) => Value::Text(Cow::Owned(text.into_owned())),
+            Self::Missing => CellValue::Missing,
+            Self::Float(value) => CellValue::Float(value),
+            Self::Integer(value) => CellValue::Integer(value),
+            Self::Bool(value) => CellValue::Bool(value),
+            Self::Text(text) => CellValue::Text(Cow::Owned(text.into_owned())),
         }
     }
 

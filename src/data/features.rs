@@ -82,7 +82,7 @@ impl<'a, F: Float> Features<'a, F> {
         input::same_length(("y", labels), ("x", self.nrows()))
     }
 
-    /// Checks that these rows can have the categories that a step `declares`.
+    /// Checks that a step `declares` no categorical columns for sparse rows.
     pub(crate) fn check_categories(&self, declares: &[usize]) -> Result<()> {
         if self.sparse().is_none() || declares.is_empty() {
             return Ok(());
@@ -91,7 +91,7 @@ impl<'a, F: Float> Features<'a, F> {
         Err(Error::parameter("categorical_columns", declares, expected))
     }
 
-    /// A copy of `rows`, of which there is one. All are below the number of rows.
+    /// A copy of `rows`, which is not empty and has no row past the end.
     pub(crate) fn gather(&self, rows: &[usize]) -> Result<OwnedFeatures<F>> {
         let schema = self.schema.clone();
         Ok(match &self.cells {

@@ -1,4 +1,4 @@
-//! Which columns of a served table differ from training, by their missing and novel cells.
+//! Detects drift in single columns of a served table, from their shares of missing and novel cells.
 
 use ndarray::Ix2;
 
@@ -8,10 +8,10 @@ use crate::base::order;
 
 /// The training rows that a numeric column's range is taken from.
 const SAMPLE: usize = 10_000;
-/// The share of those that lies beyond each end of the range.
+/// The share of the sample that lies beyond each end of the range.
 const TAIL: f64 = 0.005;
-/// A share has changed if it is this many standard errors above twice the usual one, and 1% more.
-const PLAINLY: f64 = 4.0;
+/// A share has changed if it exceeds twice the usual share plus 1%, by this many standard errors.
+const STANDARD_ERRORS: f64 = 4.0;
 
 /// One column in training, and in the latest rows.
 #[derive(Debug, Clone, PartialEq)]
@@ -62,7 +62,7 @@ impl Profile {
                     (ends.unwrap_or([0.0, -1.0]), 2.0 * TAIL)
                 }
             };
-            // One more of each allows for what a few rows did not show.
+            // Add one cell of each kind, since a small sample may show none.
             let usual =
                 [1.0 - cells.len() as f64 / len, novel].map(|share| (share + 1.0 / len).min(1.0));
             Self {
@@ -76,7 +76,7 @@ impl Profile {
         schema.names().enumerate().map(of_column).collect()
     }
 
-    /// Adds a batch of cells. Older ones fade, so that about `window` count.
+    /// Adds a batch of cells. Older cells decay, so that about the last `window` count.
     pub(crate) fn add(&mut self, cells: impl Iterator<Item = f64>, window: f64) {
         let mut added = [0.0; 3];
         for cell in cells {
@@ -91,7 +91,7 @@ impl Profile {
         self.served = [0, 1, 2].map(|at| self.served[at] * kept + added[at]);
     }
 
-    /// What has changed, if anything.
+    /// Describes the change, if there is one.
     pub(crate) fn change(&self) -> Option<String> {
         let novel = if self.is_category {
             "are unseen levels"
@@ -101,7 +101,8 @@ impl Profile {
         let rows = self.served[0];
         let describe = |(at, what): (usize, &str)| {
             let allowed = (2.0 * self.usual[at] + 0.01).min((1.0 + self.usual[at]) / 2.0);
-            let limit = rows * allowed + PLAINLY * (rows * allowed * (1.0 - allowed)).sqrt() + 2.0;
+            let limit =
+                rows * allowed + STANDARD_ERRORS * (rows * allowed * (1.0 - allowed)).sqrt() + 2.0;
             let [now, before] =
                 [self.served[at + 1] / rows, self.usual[at]].map(|share| 100.0 * share);
             (self.served[at + 1] > limit).then(|| format!("{now:.0}% {what}, against {before:.0}%"))

@@ -1,7 +1,7 @@
 //! Building a table one row at a time, as a CSV reader gives it.
 
 use super::builder::{CellSource, LevelCodes, reserve_cells};
-use super::schema::{Kind, NamedColumn};
+use super::schema::{ColumnKind, NamedColumn};
 use super::{Cell, Schema, Table};
 use crate::base::{input, memory};
 use crate::{Error, Result};
@@ -56,8 +56,8 @@ struct RecordReader {
 impl RecordReader {
     fn add_column(&mut self, name: &str, is_category: bool) {
         let kind = match is_category {
-            true => Kind::empty_category(false),
-            false => Kind::Number,
+            true => ColumnKind::empty_category(false),
+            false => ColumnKind::Number,
         };
         let name = name.to_owned();
         (self.columns).push((NamedColumn { name, kind }, LevelCodes::default()));

@@ -3,7 +3,7 @@
 use ndarray::{ArrayView1, AsArray};
 
 use super::Cell;
-use super::cell::{self, Value};
+use super::cell::{self, CellValue};
 use crate::Float;
 
 /// One row of named cells, for a pipeline that was fitted on a [`Table`](super::Table). For a
@@ -22,7 +22,7 @@ use crate::Float;
 pub struct Row<'a, F: Float = f64> {
     /// The cells, if the row was given as an array.
     pub(crate) values: Option<ArrayView1<'a, F>>,
-    pub(super) named: Vec<(String, Value<'static>)>,
+    pub(super) named: Vec<(String, CellValue<'static>)>,
 }
 
 impl Row<'_> {

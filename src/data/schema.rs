@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::cell::Value;
+use super::cell::CellValue;
 use crate::{Error, Result};
 
 /// A description of the columns: their number, which are categorical and, for a
@@ -33,16 +33,16 @@ pub struct Schema {
 )]
 pub(super) struct NamedColumn {
     pub(super) name: String,
-    pub(super) kind: Kind,
+    pub(super) kind: ColumnKind,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
+    serde(rename = "Kind", rename_all = "snake_case")
 )]
-pub(super) enum Kind {
+pub(super) enum ColumnKind {
     Number,
     Integer,
     Category {
@@ -52,7 +52,7 @@ pub(super) enum Kind {
     },
 }
 
-impl Kind {
+impl ColumnKind {
     /// A category whose levels are still to be read.
     pub(super) fn empty_category(keep_case: bool) -> Self {
         let levels = Vec::new();
@@ -79,7 +79,7 @@ impl Schema {
                 "occurs twice: give each column its own name",
             ));
         }
-        let is_category = |&at: &usize| matches!(columns[at].kind, Kind::Category { .. });
+        let is_category = |&at: &usize| matches!(columns[at].kind, ColumnKind::Category { .. });
         Ok(Self {
             ncols: columns.len(),
             categorical: (0..columns.len()).filter(is_category).collect(),
@@ -118,7 +118,9 @@ impl Schema {
                 true => self.columns[at].name.clone(),
                 false => at.to_string(),
             },
-            kind: source.map_or(Kind::Number, |source| self.columns[source].kind.clone()),
+            kind: source.map_or(ColumnKind::Number, |source| {
+                self.columns[source].kind.clone()
+            }),
         };
         Self::named(sources.iter().enumerate().map(column).collect())?.with_categories(&categorical)
     }
@@ -175,7 +177,8 @@ impl Schema {
     /// A table's columns of [whole numbers](super::TableBuilder::integer), ascending.
     pub fn integer_columns(&self) -> Vec<usize> {
         let is_integer = |at: &usize| {
-            self.columns[*at].kind == Kind::Integer && self.categorical.binary_search(at).is_err()
+            self.columns[*at].kind == ColumnKind::Integer
+                && self.categorical.binary_search(at).is_err()
         };
         (0..self.columns.len()).filter(is_integer).collect()
     }
@@ -184,8 +187,8 @@ impl Schema {
     /// list. An unseen level has the code after the last, and a missing value is NaN.
     pub fn levels(&self, column: usize) -> Option<&[String]> {
         match &self.columns.get(column)?.kind {
-            Kind::Category { levels, .. } => Some(levels),
-            Kind::Number | Kind::Integer => None,
+            ColumnKind::Category { levels, .. } => Some(levels),
+            ColumnKind::Number | ColumnKind::Integer => None,
         }
     }
 
@@ -235,13 +238,13 @@ fn missing(name: &str) -> Error {
 
 fn normalized(name: &str) -> String {
     let mut key = String::new();
-    Value::Text(name.into()).write_level(false, &mut key);
+    CellValue::Text(name.into()).write_level(false, &mut key);
     key
 }
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Kind, NamedColumn};
+    use super::{ColumnKind, NamedColumn};
     use crate::base::input;
     use crate::base::stored::versioned;
     use crate::{Error, Result};
@@ -275,7 +278,7 @@ mod stored {
             }
             input::same_length(("columns", stored.columns.len()), ("ncols", stored.ncols))?;
             for NamedColumn { name, kind } in &stored.columns {
-                if matches!(kind, Kind::Category { levels, .. } if !levels.is_sorted_by(|a, b| a < b))
+                if matches!(kind, ColumnKind::Category { levels, .. } if !levels.is_sorted_by(|a, b| a < b))
                 {
                     return Err(Error::column(
                         name,

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use ndarray::{ArrayView2, Axis, Ix2};
 
-use super::cell::Value;
-use super::schema::{Kind, NamedColumn};
+use super::cell::CellValue;
+use super::schema::{ColumnKind, NamedColumn};
 use super::{Features, Row, Schema};
 use crate::base::float::FloatView;
 use crate::base::memory::{self, AnyMatrix};
@@ -57,7 +57,7 @@ impl Schema {
         Features { schema, ..x }
     }
 
-    /// Positions and codes mean nothing across the two.
+    /// Named and unnamed columns cannot be mixed, as their positions and codes need not match.
     fn check_naming(&self, is_named: bool) -> Result<()> {
         let (found, expected) = match (self.is_named(), is_named) {
             (true, false) => (
@@ -73,7 +73,7 @@ impl Schema {
         Err(Error::parameter("x", format_args!("{found}"), expected))
     }
 
-    fn encode(&self, cells: &[(String, Value<'_>)]) -> Result<Vec<f64>> {
+    fn encode(&self, cells: &[(String, CellValue<'_>)]) -> Result<Vec<f64>> {
         let names = Vec::from_iter(cells.iter().map(|(name, _)| name.as_str()));
         let columns = self.columns.iter().zip(self.positions_among(&names)?);
         columns
@@ -95,7 +95,7 @@ impl Schema {
     ) -> Result<AnyMatrix> {
         let positions = self.positions_among(&Vec::from_iter(served.names()))?;
         let sources = (self.columns.iter().zip(positions))
-            .map(|(column, position)| Source::new(column, position, served));
+            .map(|(column, position)| ServedColumn::new(column, position, served));
         let mut sources = sources.collect::<Result<Vec<_>>>()?;
         let len = memory::area("the rows", cells.nrows(), self.ncols())?;
         let mut aligned = memory::with_capacity("the rows", len)?;
@@ -110,9 +110,9 @@ impl Schema {
 }
 
 impl NamedColumn {
-    /// A served value as a cell of this column. A fraction is welcome where training had integers.
-    fn encode(&self, value: &Value<'_>, row: Option<usize>) -> Result<f64> {
-        let Kind::Category { levels, keep_case } = &self.kind else {
+    /// Encodes a served value as a cell of this column. An integer column accepts fractions here.
+    fn encode(&self, value: &CellValue<'_>, row: Option<usize>) -> Result<f64> {
+        let ColumnKind::Category { levels, keep_case } = &self.kind else {
             return value
                 .number()
                 .map_err(|expected| value.error(&self.name, row, expected));
@@ -124,7 +124,7 @@ impl NamedColumn {
         }
         let code = |level: &String| levels.binary_search(level).ok();
         let codes = match (code(&level), value) {
-            (None, Value::Float(_) | Value::Integer(_)) => {
+            (None, CellValue::Float(_) | CellValue::Integer(_)) => {
                 spellings(&level).filter_map(|level| code(&level)).collect()
             }
             (code, _) => return Ok(code.unwrap_or(levels.len()) as f64),
@@ -137,7 +137,7 @@ impl NamedColumn {
     }
 }
 
-/// The other ways to write a whole number. A reader that infers types makes 7 of `007` and `7.0`.
+/// Other ways to write a whole number. A CSV reader that infers types reads `007` and `7.0` as 7.
 fn spellings(number: &str) -> impl Iterator<Item = String> {
     const MOST_DIGITS: usize = 20;
     let padded = (number.len() + 1..=MOST_DIGITS).map(move |width| format!("{number:0>width$}"));
@@ -145,26 +145,26 @@ fn spellings(number: &str) -> impl Iterator<Item = String> {
 }
 
 /// Where a trained column comes from in a served table.
-struct Source<'a> {
+struct ServedColumn<'a> {
     column: &'a NamedColumn,
     position: usize,
     /// The served column's levels, if it has any.
     levels: Option<&'a [String]>,
     /// Whether the served column holds numbers, and no trained level is one.
     has_numbers_for_words: bool,
-    /// What each cell becomes, by its bits. It is worked out when first met, as a batch may use few
-    /// of many levels.
+    /// A cache of encoded cells, by their bits. It is filled lazily, as a batch may use few of many
+    /// levels.
     known: HashMap<u64, f64>,
 }
 
-impl<'a> Source<'a> {
+impl<'a> ServedColumn<'a> {
     fn new(column: &'a NamedColumn, position: usize, served: &'a Schema) -> Result<Self> {
         let has_numbers_for_words = match (&column.kind, &served.columns[position].kind) {
             (
-                Kind::Category {
+                ColumnKind::Category {
                     keep_case: true, ..
                 },
-                Kind::Category {
+                ColumnKind::Category {
                     keep_case: false, ..
                 },
             ) => {
@@ -172,7 +172,7 @@ impl<'a> Source<'a> {
                     "was trained with its letter case: build this table with `keep_case(true)` too";
                 return Err(Error::column(&column.name, problem));
             }
-            (Kind::Category { levels, .. }, Kind::Number | Kind::Integer) => {
+            (ColumnKind::Category { levels, .. }, ColumnKind::Number | ColumnKind::Integer) => {
                 !levels.is_empty() && levels.iter().all(|level| level.parse::<f64>().is_err())
             }
             _ => false,
@@ -187,7 +187,7 @@ impl<'a> Source<'a> {
     }
 
     fn encode(&mut self, cell: f64, row: usize) -> Result<f64> {
-        let is_category = matches!(self.column.kind, Kind::Category { .. });
+        let is_category = matches!(self.column.kind, ColumnKind::Category { .. });
         if cell.is_nan() || (self.levels.is_none() && !is_category) {
             return Ok(cell);
         }
@@ -195,10 +195,10 @@ impl<'a> Source<'a> {
             return Ok(encoded);
         }
         let value = match self.levels.map(|levels| levels.get(cell as usize)) {
-            None => Value::Float(cell),
-            Some(Some(level)) => Value::Text(level.as_str().into()),
+            None => CellValue::Float(cell),
+            Some(Some(level)) => CellValue::Text(level.as_str().into()),
             // A preparation has put in a code of its own.
-            Some(None) => Value::Missing,
+            Some(None) => CellValue::Missing,
         };
         if self.has_numbers_for_words {
             let expected = "a category, as in training, and not its code";

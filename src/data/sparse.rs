@@ -7,9 +7,9 @@ use crate::{Error, Float, Result};
 
 /// Rows that are mostly zeros, such as word counts, in compressed sparse row (CSR) form.
 ///
-/// It borrows the three slices that sprs, faer and scipy all keep. The search and the samplers give
-/// the result that they would for the same rows in a dense array. They, the learners and a pipeline
-/// take memory linear in the values stored.
+/// It can borrow the three slices that sprs, faer and scipy all keep, or be [collected from
+/// rows](Self::from_rows). The neighbour search and the samplers give the same result as for a
+/// dense array. They, the learners and a pipeline use memory linear in the number of stored values.
 ///
 /// ```
 /// use counterweight::neighbors::{Metric, Search, SparseRows};

@@ -15,7 +15,7 @@ use crate::{Float, Result};
 ///
 /// Both kinds give the same rates, areas and mean costs. They differ in how much evidence a row is:
 ///
-/// | Kind | A weight of 3 means | Intervals and fits |
+/// | ColumnKind | A weight of 3 means | Intervals and fits |
 /// |---|---|---|
 /// | [`counts`](Self::counts) | three such rows were seen | as for the row repeated |
 /// | [`sampled`](Self::sampled) | one row was seen, and it stands for three | rest on the rows seen, and are the same at any scale of the weights |

@@ -25,7 +25,7 @@ pub(super) fn to_refitted(parts: Vec<HeldOut>, refitted: &[HeldOut]) -> Result<V
     let each = parts.iter().zip(refitted);
     match each.map(|(part, like)| rescaled(part, like)).collect() {
         Some(parts) => Ok(parts),
-        None => to_mix(parts, &refitted[0].learnt),
+        None => to_prior(parts, &refitted[0].learnt),
     }
 }
 
@@ -76,8 +76,8 @@ fn centred_logs(mut scores: Array2<f64>) -> (Array2<f64>, Array1<f64>) {
 /// lower. So scores pooled as they are would be biased against the labels. But if the model ignores
 /// its training prior, correcting each fold would add the opposite bias. That shows as fold means
 /// that lie further apart than before, and all folds then get the same correction.
-pub(super) fn to_mix(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<HeldOut>> {
-    let typical = typical_mix(&parts);
+pub(super) fn to_prior(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<HeldOut>> {
+    let typical = mean_prior(&parts);
     if variance_of_means(&corrected(&parts, &typical)?) > variance_of_means(&parts) {
         parts
             .iter_mut()
@@ -87,7 +87,7 @@ pub(super) fn to_mix(mut parts: Vec<HeldOut>, learnt: &[f64]) -> Result<Vec<Held
 }
 
 /// The mean training prior of the folds' models, up to a factor. There is at least one fold.
-pub(super) fn typical_mix(parts: &[HeldOut]) -> Vec<f64> {
+pub(super) fn mean_prior(parts: &[HeldOut]) -> Vec<f64> {
     let share = |part: &HeldOut, class: usize| part.learnt[class] / part.learnt.iter().sum::<f64>();
     let classes = 0..parts[0].learnt.len();
     classes

@@ -5,7 +5,7 @@ use std::fmt;
 use super::pooled::Pooled;
 use crate::base::table;
 use crate::metrics::{BinaryCounts, Guarantee};
-use crate::policy::Units;
+use crate::policy::GroupIds;
 use crate::validation::Structure;
 
 /// The held-out rows are divided into this many spans of time. The first is not tested.
@@ -46,7 +46,7 @@ pub(super) fn run(
             pooled.select(&rows(0..span)?),
             pooled.select(&rows(span..span + 1)?),
         );
-        let units = Units::of(structure, &before.rows);
+        let units = GroupIds::of(structure, &before.rows);
         let threshold = before
             .distinct(positive)
             .guaranteed(guarantee, Some(&units))

@@ -12,21 +12,23 @@ use crate::data::{Features, OwnedFeatures, Schema, Weighted};
 use crate::{Error, Float, Label, Result};
 
 /// Training rows that each step may change.
-pub(super) struct Batch<F: Float, L> {
+pub(super) struct TrainingBatch<F: Float, L> {
     pub(super) x: OwnedFeatures<F>,
     pub(super) y: Array1<L>,
     provenance: Provenance,
 }
 
-/// Where each row of a [`Batch`] comes from, and its weight. It is not generic, so it is compiled once.
+/// Where each row of a [`TrainingBatch`] comes from, and its weight. It is not generic, so it is compiled once.
 pub(super) struct Provenance {
-    /// The input row that each one is, or was made from.
+    /// For each row, the input row that it is or was made from.
     sources: Vec<usize>,
-    /// A number that each shares with its group or its copies, and with the rows that are made from them.
+    /// An id that each row shares with its group or its duplicates, and with rows synthesised from
+    /// them.
     units: Vec<usize>,
-    /// A learner sets their total against its penalty. So they have a mean of 1, unless they count.
+    /// A learner balances the total weight against its penalty, so weights have a mean of 1 unless
+    /// they are counts.
     weights: Option<Vec<f64>>,
-    /// Whether they are numbers of rows.
+    /// Whether the weights are counts.
     weights_count: bool,
 }
 
@@ -86,7 +88,7 @@ impl Provenance {
     }
 }
 
-impl<F: Float, L: Label> Batch<F, L> {
+impl<F: Float, L: Label> TrainingBatch<F, L> {
     /// A copy of the input rows that `provenance` names.
     pub(super) fn gather(
         x: &Features<'_, F>,
@@ -100,7 +102,8 @@ impl<F: Float, L: Label> Batch<F, L> {
         })
     }
 
-    /// Other rows, each made from the one of these that `rows` names.
+    /// A batch of the new rows `x` and `y`. For each, `rows` has the row of this batch that it was
+    /// made from.
     pub(super) fn replaced(&self, x: OwnedFeatures<F>, y: Array1<L>, rows: &[usize]) -> Self {
         let provenance = self.provenance.select(rows);
         Self { x, y, provenance }
@@ -128,7 +131,8 @@ impl<F: Float, L: Label> Batch<F, L> {
         self.provenance.reweigh(weights);
     }
 
-    /// Applies a preparation. A category stays one wherever the step puts it unchanged.
+    /// Applies a preparation. A categorical column stays categorical if the step copies it
+    /// unchanged.
     pub(super) fn prepare(&mut self, step: &impl Transform<F>) -> Result<()> {
         let before = self.x.view();
         let cells = model::to_prepare(&before)?;
@@ -192,7 +196,7 @@ fn random_order(len: usize, seed: u64) -> Vec<usize> {
     rows
 }
 
-/// Restates an error about a copy of these input `rows`.
+/// Rewrites an error about a copy of these input `rows`, so that it names the input row.
 pub(super) fn restate(mut error: Error, rows: &[usize]) -> Error {
     let restate = |row: &mut usize| *row = rows.get(*row).copied().unwrap_or(*row);
     match &mut error {

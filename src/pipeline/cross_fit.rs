@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::batch::{self, Batch};
+use super::batch::{self, TrainingBatch};
 use super::model::{self, Trained};
 use super::pooled::{HeldOut, Pooled};
 use super::recipe::Rebalancing;
@@ -17,16 +17,16 @@ use crate::learners::Fold;
 use crate::learners::folds::{self, Part, Side};
 use crate::{Float, Label, Result};
 
-/// The learner with its number of trees, and each part's model of that many.
+/// The learner with its chosen number of trees, and each fold's model with that many.
 type Chosen<M, T> = (Boosted, Vec<Learnt<Trained<M, T>>>);
 
-/// What cross-fitting leaves.
+/// The result of cross-fitting.
 pub(super) struct CrossFitted<'p, F: Float, L: Label, M, T> {
-    /// The scores of each part.
+    /// The held-out scores of each fold.
     pub(super) held_out: Vec<HeldOut>,
-    /// The model that gave the last of those.
+    /// The last fold's model.
     pub(super) last: Trained<M, T>,
-    /// The pipeline to refit, as the parts tuned it.
+    /// The pipeline to refit, with the number of trees that the folds chose.
     pub(super) tuned: Pipeline<'p, F, L, M, T>,
 }
 
@@ -46,7 +46,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
             let steps = if has_bags { 0 } else { parts.len() };
             let (chosen, models) = self.choose_trees(pipeline, (first, parts), (meter, steps))?;
             tuned = pipeline.with_trees(chosen);
-            // Of bags, only the first has been trained.
+            // With bags, only the first bag has been trained.
             if !has_bags {
                 trained = models.into_iter();
             }
@@ -76,16 +76,16 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         meter: &Meter<'_>,
     ) -> Result<Pooled> {
         let held_out = self.cross_fit(pipeline, parts, meter)?.held_out;
-        let learnt = alignment::typical_mix(&held_out);
-        let mut held_out = alignment::to_mix(held_out, &learnt)?;
+        let learnt = alignment::mean_prior(&held_out);
+        let mut held_out = alignment::to_prior(held_out, &learnt)?;
         if !pipeline.settings.calibrate {
             held_out = alignment::corrected(&held_out, &self.masses())?;
         }
         Ok(self.pool(&held_out))
     }
 
-    /// Trains the model to serve on `side`. If its learner stops early, it does so on folds of that
-    /// side: the user's splits as far as they lie within it, or else the pipeline's own.
+    /// Trains the model to serve on the rows of `side`. Any early stopping uses folds of those
+    /// rows.
     pub(super) fn train_alone<M: Classifier<F> + Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
@@ -102,7 +102,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         self.train(&pipeline.with_trees(chosen), (0, side), meter)
     }
 
-    /// Stops on the parts' test rows, which no sampler sees. That takes `steps` of the meter.
+    /// Stops early on the folds' test rows, which no sampler sees. That takes `steps` of the meter.
     fn choose_trees<M: Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
@@ -112,7 +112,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
         let (boosted, wrap) = pipeline.stopping.as_ref().expect("the learner stops early");
         let (mut folds, mut all) = (Vec::new(), Vec::new());
         for (part, number) in parts.iter().zip(1 + first..) {
-            let start = |mut rows: Batch<F, L>, context: &Context<'_>| {
+            let start = |mut rows: TrainingBatch<F, L>, context: &Context<'_>| {
                 let preparation = pipeline.fit_preparation(&mut rows, context)?;
                 let rows = pipeline.rebalanced(rows, self.classes(), context)?;
                 let training = rows.training(context.stage(LEARN))?;

@@ -6,7 +6,7 @@ use std::fmt::Debug;
 use super::cross_fit::CrossFitted;
 use super::model::Trained;
 use super::notes::Notes;
-use super::pooled::Pooled;
+use super::pooled::{HeldOut, Pooled};
 use super::run::Run;
 use super::steps::Learnt;
 use super::{
@@ -16,17 +16,17 @@ use super::{
 use crate::base::progress::Meter;
 use crate::data::{Features, Profile, Weighted};
 use crate::metrics::Guarantee;
-use crate::policy::{Cut, about, check_classes, find_positive, mix};
+use crate::policy::{FittedRule, about, check_classes, find_positive, mix};
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Error, Float, Label, Result};
 
-/// The model to serve, on its way to a policy.
+/// The model to serve, before its policy is fitted.
 struct Served<'r, M, T> {
     learnt: Learnt<Trained<M, T>>,
-    /// Held-out rows that stand for the model.
+    /// Held-out scores that represent the model.
     pooled: Option<Pooled>,
-    /// If those are out-of-fold: the last fold's model, and the rows held out from it.
-    last_fold: Option<(Trained<M, T>, Pooled)>,
+    /// If the scores are out-of-fold: the last fold's model, and its held-out scores.
+    last_fold: Option<(Trained<M, T>, HeldOut)>,
     notes: Notes,
     /// One step is left, for the policy.
     meter: Meter<'r>,
@@ -40,23 +40,24 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     /// | `rule` | The model is trained on | The policy is set on |
     /// |---|---|---|
     /// | [`BinaryCosts`](crate::cost::BinaryCosts), [`ColumnCosts`](super::ColumnCosts) | all rows | out-of-fold scores from 5 stratified folds, or as many as there are rare rows |
-    /// | [`Guarantee`] | two thirds of the rows | the other third, scored by that very model; up to half if the promise [needs](Guarantee::rows_needed) it, and half for precision |
+    /// | [`Guarantee`] | two thirds of the rows | the other third, scored by that same model; up to half if the guarantee [needs](Guarantee::rows_needed) it, and half for precision |
     ///
-    /// [Copies of a row](crate::manual::guide#copies-of-a-row) stay on one side of each split, and a
-    /// guarantee counts them once.
+    /// [Duplicate rows](crate::manual::guide#duplicate-rows) stay in the same fold, and a guarantee
+    /// counts them once.
     ///
-    /// `y` may be [`Weighted`], which counts in training and calibrating. A row that a sampler makes
-    /// takes the weight of its [source](crate::resampling::Origin::source). Counts must be whole
-    /// numbers, and a row's cases are split at random. A guarantee takes sampling weights as
-    /// [`Policy::fit`] does. For rows that come in groups or in time, see [`FitOptions`].
+    /// `y` may be [`Weighted`], and both training and calibration then use the weights. A row that
+    /// a sampler makes takes the weight of its [source](crate::resampling::Origin::source). Counts
+    /// must be whole numbers, and a row's cases are split at random. A guarantee takes sampling
+    /// weights as [`Policy::fit`] does. For rows that come in groups or in time, see
+    /// [`FitOptions`].
     ///
     /// # Errors
     ///
     /// If `x` is empty or differs from `y` in length, or `y` does not have two classes with
     /// `positive` among them. If the pipeline rebalances in two ways, or has weights for a learner
-    /// that does not support them. If a split names a row past the end, every training part lacks a
-    /// class, or the test parts do. If a step fails, or the model returns anything but
-    /// probabilities. For a guarantee, as for [`Policy::fit`].
+    /// that does not support them. If a split names a row past the end, every training fold lacks a
+    /// class, or the test folds together lack one. If a step fails, or the model returns anything
+    /// but probabilities. For a guarantee, as for [`Policy::fit`].
     pub fn fit_binary<'x, 'y, 'o, Q: Ord + Debug + ?Sized>(
         &self,
         x: impl Into<Features<'x, F>>,
@@ -82,14 +83,14 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         self.settings.check(run)?;
         let mut column_costs = None;
         let (mut served, cut) = match rule {
-            Rule::Costs(costs) => (self.fit_for_costs(run)?, Cut::Costs(costs)),
+            Rule::Costs(costs) => (self.fit_for_costs(run, true)?, FittedRule::Costs(costs)),
             Rule::ColumnCosts(costs) => {
                 let costs = column_costs.insert(costs.resolved(run.all.schema())?);
                 let weights = &run.all.weights;
                 let typical = costs
                     .of_training(run.all.features(), weights)?
                     .mean(weights)?;
-                (self.fit_for_costs(run)?, Cut::Costs(typical))
+                (self.fit_for_costs(run, true)?, FittedRule::Costs(typical))
             }
             Rule::Guarantee(guarantee) => {
                 let served =
@@ -97,11 +98,12 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
                 let pooled = served.pooled.as_ref().expect("a guarantee holds rows out");
                 let cut = pooled
                     .distinct(positive)
-                    .cut(rule, run.units(&pooled.rows).as_ref())?;
+                    .fit_rule(rule, run.units(&pooled.rows).as_ref())?;
                 (served, cut)
             }
         };
         let (watched, reference) = served.last_fold.take().unzip();
+        let reference = reference.map(|scores| run.pool(&[scores]));
         let reference = reference.as_ref().or(served.pooled.as_ref());
         let monitor = reference.and_then(|pooled| monitor(run, pooled, positive));
         if let (Some(pooled), Rule::Guarantee(guarantee)) = (&served.pooled, rule) {
@@ -110,7 +112,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         }
         let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
         let calibration = calibrated_on.map(|pooled| pooled.binary(positive).calibrate());
-        let (source, prevalence) = self.mixes(run, &served);
+        let (source, prevalence) = self.priors(run, &served);
         let policy = Policy::new(positive, calibration.transpose()?, source, prevalence, cut)?;
         served.meter.advance(1)?;
         Ok(Fitted {
@@ -124,12 +126,12 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         })
     }
 
-    /// Trains on any number of classes, and sets a [`MulticlassPolicy`] for the model. It is
+    /// Trains on any number of classes, and sets a [`MulticlassPolicy`] for the model. The model is
     /// trained on all rows, and calibrated on out-of-fold scores. Its probabilities have the
     /// classes in the order of the costs.
     ///
-    /// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. Floors are set on rows that are held out
-    /// from the model, as a guarantee is: half of them for several floors.
+    /// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. With floors, rows are held out from
+    /// training as for a guarantee: half of the rows if there are several floors.
     ///
     /// # Errors
     ///
@@ -158,7 +160,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         self.settings.check(run)?;
         let (guarantees, mut floors) = (rule.guarantees()?, Vec::new());
         let served = match guarantees.is_empty() {
-            true => self.fit_for_costs(run)?,
+            true => self.fit_for_costs(run, false)?,
             false => self.fit_for_guarantees(run, &guarantees, &|class, error| {
                 about(&run.classes()[class], error)
             })?,
@@ -173,7 +175,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         }
         let calibrated_on = served.pooled.as_ref().filter(|_| self.settings.calibrate);
         let calibration = calibrated_on.map(|pooled| pooled.calibrate(run.classes()));
-        let (source, prevalence) = self.mixes(run, &served);
+        let (source, prevalence) = self.priors(run, &served);
         let mut policy = MulticlassPolicy::new(
             calibration.transpose()?,
             source,
@@ -193,7 +195,12 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         })
     }
 
-    fn fit_for_costs<'r>(&self, run: &'r Run<'_, F, L>) -> Result<Served<'r, M, T>> {
+    /// `keeps_last_fold` is for a fit that will have a monitor.
+    fn fit_for_costs<'r>(
+        &self,
+        run: &'r Run<'_, F, L>,
+        keeps_last_fold: bool,
+    ) -> Result<Served<'r, M, T>> {
         if !self.settings.calibrate {
             let meter = run.start(2)?;
             return Ok(Served {
@@ -212,7 +219,10 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
             last,
             tuned,
         } = run.cross_fit(self, (0, &parts), &meter)?;
-        let last_fold = Some((last, run.pool(&held_out[held_out.len() - 1..])));
+        let last_fold = held_out
+            .last()
+            .filter(|_| keeps_last_fold)
+            .map(|scores| (last, scores.clone()));
         let learnt = run.train(&tuned, (0, &run.whole()), &meter)?;
         let mut refitted = Vec::with_capacity(parts.len());
         for part in &parts {
@@ -247,9 +257,9 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         })
     }
 
-    /// The class mix at which the scores are true, calibrated or else as learnt, and the mix to
-    /// give probabilities for.
-    fn mixes(
+    /// The class prior that the scores assume after any calibration, and the prior to give
+    /// probabilities for.
+    fn priors(
         &self,
         run: &Run<'_, F, L>,
         served: &Served<'_, M, T>,
@@ -263,7 +273,7 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
     }
 }
 
-/// `None` if the rows lack a class, or their scores take too few values to be watched.
+/// `None` if the rows lack a class, or their scores take too few values to be monitored.
 fn monitor<F: Float, L: Label>(
     run: &Run<'_, F, L>,
     pooled: &Pooled,

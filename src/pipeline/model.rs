@@ -10,7 +10,7 @@ use crate::data::{Cells, Features};
 use crate::learners::PREDICTIONS;
 use crate::{Error, Float, Label, Result};
 
-/// What training leaves.
+/// The result of training.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Trained<M, T> {
     pub(super) preparation: Option<T>,
@@ -64,15 +64,15 @@ impl<M, T> Trained<M, T> {
                 .scores(x, 2)
                 .map(|scores| [0, 1].map(|class| scores[[0, class]]));
         };
-        let (mut sums, mut said) = ([0.0; 2], [[0.0; 2]]);
+        let (mut sums, mut predicted) = ([0.0; 2], [[0.0; 2]]);
         for member in &self.members {
-            member.row_probabilities(cells.row(0), &mut said[0])?;
-            match said {
+            member.row_probabilities(cells.row(0), &mut predicted[0])?;
+            match predicted {
                 // The full check allocates, and would change nothing here.
                 [[a @ 0.0..=1.0, b @ 0.0..=1.0]] if (a + b - 1.0).abs() < 1e-9 => {
                     sums = [sums[0] + a, sums[1] + b]
                 }
-                _ => add(&mut sums, ndarray::aview2(&said), 2)?,
+                _ => add(&mut sums, ndarray::aview2(&predicted), 2)?,
             }
         }
         Ok(sums.map(|sum| sum / self.members.len() as f64))
@@ -118,11 +118,14 @@ fn mean(sums: Vec<f64>, (rows, classes): (usize, usize), members: usize) -> Resu
     Ok(memory::matrix(rows, classes, sums)? / members as f64)
 }
 
-fn add(sums: &mut [f64], said: ArrayView2<'_, f64>, classes: usize) -> Result<()> {
-    input::same_length((PREDICTIONS, said.nrows()), ("x", sums.len() / classes))?;
-    let said = ProbabilityTable::matrix(PREDICTIONS, said, classes, Empty::Refuse)?;
+fn add(sums: &mut [f64], predicted: ArrayView2<'_, f64>, classes: usize) -> Result<()> {
+    input::same_length(
+        (PREDICTIONS, predicted.nrows()),
+        ("x", sums.len() / classes),
+    )?;
+    let predicted = ProbabilityTable::matrix(PREDICTIONS, predicted, classes, Empty::Refuse)?;
     for (row, sums) in sums.chunks_exact_mut(classes).enumerate() {
-        (sums.iter_mut().zip(said.unnormalized(row))).for_each(|(sum, p)| *sum += p);
+        (sums.iter_mut().zip(predicted.unnormalized(row))).for_each(|(sum, p)| *sum += p);
     }
     Ok(())
 }

@@ -39,6 +39,12 @@ pub struct FitOptions<'a> {
 /// A value for each row, if declared. An error in reading the values is left for the fit to report.
 type Declared<T> = Option<Result<Arc<[T]>>>;
 
+/// Each row's group and its own time, where both were declared.
+pub(super) struct GroupsInTime {
+    pub(super) groups: Arc<[u32]>,
+    pub(super) times: Arc<[i64]>,
+}
+
 impl<'a> FitOptions<'a> {
     /// Options with this seed and stratified random splits.
     pub fn new(seed: u64) -> Self {
@@ -91,8 +97,11 @@ impl<'a> FitOptions<'a> {
     /// The groups or times of `rows` rows, as declared or else as the last split knows them.
     ///
     /// With both, each row is split by the time at which its group starts, which keeps groups
-    /// together. The rows' own times are then returned too, to keep later rows out of training.
-    pub(super) fn structure(&self, rows: usize) -> Result<(Option<Structure>, Option<Arc<[i64]>>)> {
+    /// together. The declared values are then returned too.
+    pub(super) fn structure(
+        &self,
+        rows: usize,
+    ) -> Result<(Option<Structure>, Option<GroupsInTime>)> {
         let groups = checked("groups", &self.groups, rows)?;
         let times = checked("times", &self.times, rows)?;
         if let (Some(groups), Some(splits)) = (&groups, self.splits) {
@@ -103,7 +112,7 @@ impl<'a> FitOptions<'a> {
         Ok(match (groups, times) {
             (Some(groups), Some(times)) => {
                 let starts = Structure::Times(group_starts(&groups, &times)?);
-                (Some(starts), Some(times).filter(|_| self.splits.is_none()))
+                (Some(starts), Some(GroupsInTime { groups, times }))
             }
             (Some(groups), None) => (Some(Structure::Groups(groups)), None),
             (None, Some(times)) => (Some(Structure::Times(times)), None),

@@ -10,7 +10,7 @@ use crate::policy::Scored;
 use crate::{Label, Result};
 
 /// One model's scores for rows that it was not trained on.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct HeldOut {
     /// The input rows. None has weight 0 or is a duplicate of an earlier row.
     pub(super) rows: Vec<usize>,
@@ -54,17 +54,18 @@ impl Pooled {
 
         let rows: Vec<usize> = parts.iter().flat_map(|part| &part.rows).copied().collect();
         let split_of = |(at, part): (usize, &HeldOut)| vec![at; part.rows.len()];
-        let with_copies = with_copies(weights, originals);
+        let with_duplicates = with_duplicates(weights, originals);
         let of_rows = |all: &[f64]| rows.iter().map(|&row| all[row]).collect::<Vec<_>>();
-        let with_copies = weights::with_mean_one(of_rows(&with_copies));
-        let with_copies = Some(with_copies).filter(|all| all.iter().any(|&weight| weight != 1.0));
+        let with_duplicates = weights::with_mean_one(of_rows(&with_duplicates));
+        let with_duplicates =
+            Some(with_duplicates).filter(|all| all.iter().any(|&weight| weight != 1.0));
         let counts: Option<Vec<_>> = parts.iter().map(|part| part.counts.as_deref()).collect();
         let counts = counts.map(|counts| counts.concat());
         Self {
             splits: parts.iter().enumerate().flat_map(split_of).collect(),
             codes: rows.iter().map(|&row| codes[row]).collect(),
             weights_count: counts.is_some(),
-            weights: counts.clone().or(with_copies),
+            weights: counts.clone().or(with_duplicates),
             own_weights: counts.or_else(|| weights.values().map(of_rows)),
             learnt: parts[0].learnt.clone(),
             rows,
@@ -148,7 +149,7 @@ impl Pooled {
 }
 
 /// For the first occurrence of each input row, its weight together with its duplicates.
-pub(super) fn with_copies(weights: &Weights<'_>, originals: &[usize]) -> Vec<f64> {
+pub(super) fn with_duplicates(weights: &Weights<'_>, originals: &[usize]) -> Vec<f64> {
     let mut sums = vec![0.0; originals.len()];
     for (row, &original) in originals.iter().enumerate() {
         sums[original] += weights.get(row);

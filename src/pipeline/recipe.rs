@@ -17,8 +17,8 @@ use crate::{Float, Label, Result};
 ///
 /// `M` is the learner's model, and `T` the fitted [preparation](Self::prepare).
 pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
-    pub(super) learner: Fit<'a, F, L, M>,
-    pub(super) preparation: Option<Fit<'a, F, L, T>>,
+    pub(super) learner: FitStep<'a, F, L, M>,
+    pub(super) preparation: Option<FitStep<'a, F, L, T>>,
     pub(super) settings: Settings<'a, F, L>,
     /// Set while the learner's number of trees is still to be chosen.
     pub(super) stopping: Option<Stopping<'a, M>>,
@@ -28,7 +28,8 @@ pub struct Pipeline<'a, F: Float, L: Label, M, T = ()> {
 pub(super) type Stopping<'a, M> = (Boosted, Arc<dyn Fn(BoostedModel) -> M + Send + Sync + 'a>);
 
 /// A step that learns a `T` from training rows.
-pub(super) type Fit<'a, F, L, T> = Arc<dyn Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a>;
+pub(super) type FitStep<'a, F, L, T> =
+    Arc<dyn Fn(&Training<'_, F, L>) -> Result<T> + Send + Sync + 'a>;
 
 /// What does not depend on the types of the model and the preparation.
 #[derive(Debug, Clone)]
@@ -210,7 +211,7 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
     fn converted<N: 'a, U>(
         self,
         model: fn(M) -> N,
-        preparation: impl FnOnce(Fit<'a, F, L, T>) -> Fit<'a, F, L, U>,
+        preparation: impl FnOnce(FitStep<'a, F, L, T>) -> FitStep<'a, F, L, U>,
     ) -> Pipeline<'a, F, L, N, U>
     where
         L: 'a,
@@ -247,7 +248,7 @@ impl<'a, F: Float, L: Label, M, T> Pipeline<'a, F, L, M, T> {
     {
         self.converted(
             |model| -> Box<dyn Classifier<F> + Send + Sync + 'a> { Box::new(model) },
-            |fit| -> Fit<'a, F, L, Box<dyn Transform<F> + Send + Sync + 'a>> {
+            |fit| -> FitStep<'a, F, L, Box<dyn Transform<F> + Send + Sync + 'a>> {
                 Arc::new(move |rows| Ok(Box::new(fit(rows)?)))
             },
         )

@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use super::batch::{self, Batch};
+use super::batch::{self, TrainingBatch};
 use super::model::Trained;
 use super::notes::Notes;
+use super::options::GroupsInTime;
 use super::pooled::{HeldOut, Pooled};
 use super::recipe::Settings;
 use super::run_rows::{self, RunRows};
@@ -16,7 +17,7 @@ use crate::base::progress::Meter;
 use crate::data::{Features, Weighted};
 use crate::learners::folds::{Part, Side, Splitter};
 use crate::learners::rows;
-use crate::policy::Units;
+use crate::policy::GroupIds;
 use crate::validation::{Split, Structure};
 use crate::{Error, Float, Label, Result};
 
@@ -25,9 +26,10 @@ pub(super) struct Run<'r, F: Float, L: Label> {
     pub(super) all: Training<'r, F, L>,
     pub(super) splits: Option<&'r [Split]>,
     pub(super) structure: Option<Structure>,
-    /// The rows that take part: not those of weight 0.
+    groups_in_time: Option<GroupsInTime>,
+    /// The rows whose weight is above 0.
     pub(super) rows: Vec<usize>,
-    /// For each row, the first row that it is a copy of, or else itself.
+    /// For each row, the first row that it is a duplicate of, or else itself.
     pub(super) originals: Vec<usize>,
 }
 
@@ -47,7 +49,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         if let Some(splits) = options.splits {
             Split::check_all(splits, len)?;
         }
-        let structure = options.structure(len)?;
+        let (structure, groups_in_time) = options.structure(len)?;
         let (rows, originals) = run_rows::rows_and_originals(
             &*rows::erased(all.features()),
             all.class_indices(),
@@ -57,6 +59,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             all,
             splits: options.splits,
             structure,
+            groups_in_time,
             rows,
             originals,
         })
@@ -70,6 +73,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
             weights: &self.all.weights,
             splits: self.splits,
             structure: self.structure.as_ref(),
+            groups_in_time: self.groups_in_time.as_ref(),
             rows: &self.rows,
             originals: &self.originals,
             seed: self.all.seed(),
@@ -100,13 +104,13 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 
     /// The groups or periods of these input `rows`, if the input has any.
-    pub(super) fn units(&self, rows: &[usize]) -> Option<Units> {
+    pub(super) fn units(&self, rows: &[usize]) -> Option<GroupIds> {
         self.structure
             .as_ref()
-            .map(|structure| Units::of(structure, rows))
+            .map(|structure| GroupIds::of(structure, rows))
     }
 
-    /// Keeps the parts that have every class to train on, as an early period may not.
+    /// Keeps the folds that have every class to train on, which an early period may not.
     pub(super) fn keep_trainable(&self, parts: &mut Vec<Part>) -> Result<Notes> {
         let missing =
             |class: usize, remedy| Error::missing_class("splits", &self.classes()[class], remedy);
@@ -118,7 +122,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         Meter::start(self.all.context().callback(), steps)
     }
 
-    /// Trains on one side of a split. Fits with the same `number` get the same seeds.
+    /// Trains on the rows of `side`. Fits with the same `number` get the same seeds.
     pub(super) fn train<M: Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
@@ -130,13 +134,13 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         meter.advance(1).map(|()| trained)
     }
 
-    /// Runs `task` on a copy of one side's rows, in the context of the fit with this `number`.
+    /// Runs `task` on a copy of the rows of `side`, in the context of the fit with this `number`.
     pub(super) fn with_batch<R>(
         &self,
         settings: &Settings<'_, F, L>,
         (number, side): (usize, &Side),
         meter: &Meter<'_>,
-        task: impl FnOnce(Batch<F, L>, &Context<'_>) -> Result<R>,
+        task: impl FnOnce(TrainingBatch<F, L>, &Context<'_>) -> Result<R>,
     ) -> Result<R> {
         let context = cancelling_context(self.all.context().stage(2 + number).seed(), meter);
         let result = task(self.batch(settings, side)?, &context);
@@ -145,16 +149,16 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         result.map_err(|error| self.erased().explain(error, side))
     }
 
-    fn batch(&self, settings: &Settings<'_, F, L>, side: &Side) -> Result<Batch<F, L>> {
+    fn batch(&self, settings: &Settings<'_, F, L>, side: &Side) -> Result<TrainingBatch<F, L>> {
         let (x, repeat) = (self.all.features(), settings.counts_rows());
-        Batch::gather(
+        TrainingBatch::gather(
             x,
             self.all.y(),
             self.erased().provenance(side, repeat, x.width())?,
         )
     }
 
-    /// What a model says about one side of a split.
+    /// A model's scores for these rows.
     pub(super) fn score<M: Classifier<F>, T: Transform<F>>(
         &self,
         learnt: &Learnt<Trained<M, T>>,
@@ -176,7 +180,8 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 }
 
-/// The context of one fit. Its steps count in units of their own, so their reports serve only to cancel.
+/// The context of one fit. Its steps report progress in their own units, so their reports are only
+/// used to cancel.
 fn cancelling_context<'m>(seed: u64, meter: &'m Meter<'_>) -> Context<'m> {
     Context::new(seed).on_progress(|_| match meter.advance(0) {
         Ok(()) => ControlFlow::Continue(()),

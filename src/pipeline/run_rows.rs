@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::batch::Provenance;
 use super::notes::Notes;
+use super::options::GroupsInTime;
 use super::pooled;
 use crate::base::weights::{WeightKind, Weights};
 use crate::base::{input, seed};
@@ -19,6 +20,7 @@ pub(super) struct RunRows<'r> {
     pub(super) weights: &'r Weights<'r>,
     pub(super) splits: Option<&'r [Split]>,
     pub(super) structure: Option<&'r Structure>,
+    pub(super) groups_in_time: Option<&'r GroupsInTime>,
     /// The rows whose weight is above 0.
     pub(super) rows: &'r [usize],
     /// For each row, the first row that it is a duplicate of, or else itself.
@@ -68,8 +70,8 @@ impl<'r> RunRows<'r> {
         Splitter::new(given, self.codes, self.originals, self.whole(), self.seed)
     }
 
-    /// The parts of `side` to stop early on: the user's splits as far as they lie within it, or else
-    /// the pipeline's own folds.
+    /// The folds of `side` for early stopping: the user's splits as far as they lie within it, or
+    /// else the pipeline's own folds.
     pub(super) fn stopping_parts(&self, side: &Side) -> Option<Vec<Part>> {
         let seed = seed::derive(self.seed, &[1, 0]);
         [self.splits, None].into_iter().find_map(|splits| {
@@ -84,7 +86,7 @@ impl<'r> RunRows<'r> {
         })
     }
 
-    /// The positions of the parts of each repeat. One ends where a row would be tested again.
+    /// The range of folds in each repeat. A new repeat starts where a row would be tested again.
     pub(super) fn repeats(&self, parts: &[Part]) -> Vec<Range<usize>> {
         let (mut starts, mut last_tested) = (vec![0], vec![None; self.originals.len()]);
         for (at, part) in parts.iter().enumerate().filter(|_| self.splits.is_some()) {
@@ -97,7 +99,7 @@ impl<'r> RunRows<'r> {
         starts.windows(2).map(|ends| ends[0]..ends[1]).collect()
     }
 
-    /// Keeps the parts that have every class to train on, as an early period may not.
+    /// Keeps the folds that have every class to train on, which an early period may not.
     /// `missing_class` makes the error for a class code and a remedy.
     pub(super) fn keep_trainable(
         &self,
@@ -106,9 +108,12 @@ impl<'r> RunRows<'r> {
     ) -> Result<Notes> {
         if parts.iter().all(|part| part.test.rows.is_empty()) {
             let found = format_args!("a list with no rows to test on");
-            let expected = "test rows that have weight and are no copies of training rows (and, to \
-                            compare for a guarantee, a split before the last)";
+            let expected = "test rows that have weight and are not duplicates of training rows \
+                            (and, to compare for a guarantee, a split before the last)";
             return Err(Error::parameter("splits", found, expected));
+        }
+        if let (Some(GroupsInTime { times, .. }), None) = (self.groups_in_time, self.splits) {
+            parts.iter_mut().for_each(|part| drop_future(part, times));
         }
         let (codes, classes) = (self.codes, self.classes);
         let untrained = |part: &Part| absent_classes(&mut part.train.rows.iter(), codes, classes);
@@ -125,9 +130,14 @@ impl<'r> RunRows<'r> {
             let remedy = "some of its rows must be held out, so it needs at least two that differ";
             return Err(missing_class(untested[0], remedy));
         }
-        let is_copy = |&(row, &original): &(usize, &usize)| row != original;
+        let is_duplicate = |&(row, &original): &(usize, &usize)| row != original;
         Ok(Notes {
-            copies: self.originals.iter().enumerate().filter(is_copy).count(),
+            copies: self
+                .originals
+                .iter()
+                .enumerate()
+                .filter(is_duplicate)
+                .count(),
             splits,
             skipped_splits: splits - parts.len(),
             backtest: Vec::new(),
@@ -142,8 +152,8 @@ impl<'r> RunRows<'r> {
             true => side.repeated(width)?,
             false => side.clone(),
         };
-        let units = match self.structure {
-            Some(Structure::Groups(groups)) => {
+        let units = match (self.structure, self.groups_in_time) {
+            (Some(Structure::Groups(groups)), _) | (_, Some(GroupsInTime { groups, .. })) => {
                 rows.iter().map(|&row| groups[row] as usize).collect()
             }
             _ if is_repeated => (0..rows.len()).collect(),
@@ -156,7 +166,7 @@ impl<'r> RunRows<'r> {
         Ok(Provenance::new(rows, units, weights, weights_count))
     }
 
-    /// Restates an error about one side for a caller who knows only the whole input.
+    /// Rewords an error about one training fold, for a caller who knows only the whole input.
     pub(super) fn explain(&self, mut error: Error, side: &Side) -> Error {
         let is_part = *side != self.whole();
         match &mut error {
@@ -173,11 +183,11 @@ impl<'r> RunRows<'r> {
         error
     }
 
-    /// The classes of a part's test rows, and weights that rebalance them as its training rows were
-    /// rebalanced to the masses `learnt`. A row weighs as much as all its copies.
+    /// The classes of a fold's test rows, with weights that rebalance them as its training rows
+    /// were rebalanced to the class totals `learnt`. A row's weight includes its duplicates.
     pub(super) fn as_learnt(&self, part: &Part, learnt: &[f64]) -> (Vec<u32>, Vec<f64>) {
         let (codes, weights) = (self.codes, self.weights);
-        let with_copies = pooled::with_copies(weights, self.originals);
+        let with_duplicates = pooled::with_duplicates(weights, self.originals);
         let mut given = vec![0.0; learnt.len()];
         for (at, &row) in part.train.rows.iter().enumerate() {
             given[codes[row] as usize] += part
@@ -192,12 +202,25 @@ impl<'r> RunRows<'r> {
                 .test
                 .counts
                 .as_ref()
-                .map_or(with_copies[row], |counts| counts[at]);
+                .map_or(with_duplicates[row], |counts| counts[at]);
             let class = codes[row] as usize;
             (codes[row], weight / given[class] * learnt[class] * scale)
         };
         part.test.rows.iter().enumerate().map(label).unzip()
     }
+}
+
+/// Removes the training rows that are not earlier than every test row. A group that started before
+/// the test period may have such rows.
+fn drop_future(Part { train, test }: &mut Part, times: &[i64]) {
+    let Some(start) = test.rows.iter().map(|&row| times[row]).min() else {
+        return;
+    };
+    if let Some(counts) = &mut train.counts {
+        let mut rows = train.rows.iter();
+        counts.retain(|_| rows.next().is_some_and(|&row| times[row] < start));
+    }
+    train.rows.retain(|&row| times[row] < start);
 }
 
 /// The codes below `classes` that none of `rows` has.

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use super::batch::Batch;
+use super::batch::TrainingBatch;
 use super::model::{self, Trained};
 use super::recipe::Rebalancing;
 use super::{Boosted, Learner, Pipeline, Transform};
@@ -13,7 +13,7 @@ use crate::resampling::{BalancedBags, Resampler};
 use crate::weighting::ClassWeights;
 use crate::{Error, Float, Label, Result};
 
-/// What was trained, and the class mix that it learnt from, up to a factor.
+/// A trained model, and each class's total weight in its training rows.
 pub(super) struct Learnt<M> {
     pub(super) model: M,
     pub(super) masses: Vec<f64>,
@@ -29,7 +29,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     /// Trains on `rows`, which have all the `classes`.
     pub(super) fn train(
         &self,
-        mut rows: Batch<F, L>,
+        mut rows: TrainingBatch<F, L>,
         classes: &[L],
         context: &Context<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
@@ -48,7 +48,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     /// Fits any preparation to `rows`, and applies it to them.
     pub(super) fn fit_preparation(
         &self,
-        rows: &mut Batch<F, L>,
+        rows: &mut TrainingBatch<F, L>,
         context: &Context<'_>,
     ) -> Result<Option<T>> {
         let mut preparation = None;
@@ -61,13 +61,13 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         Ok(preparation)
     }
 
-    /// The rows that the learner gets. Of bags, that is the first.
+    /// The rows that the learner gets. With bags, that is the first bag.
     pub(super) fn rebalanced(
         &self,
-        rows: Batch<F, L>,
+        rows: TrainingBatch<F, L>,
         classes: &[L],
         context: &Context<'_>,
-    ) -> Result<Batch<F, L>> {
+    ) -> Result<TrainingBatch<F, L>> {
         match self.settings.rebalancing() {
             None => Ok(rows),
             Some(Rebalancing::Sampler(sampler)) => {
@@ -85,7 +85,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         }
     }
 
-    /// A learner that stops early is `chosen` from here on.
+    /// The same pipeline, with its early-stopping learner replaced by `chosen`.
     pub(super) fn with_trees<'p>(&'p self, chosen: Boosted) -> Pipeline<'p, F, L, M, T> {
         let (_, wrap) = self.stopping.as_ref().expect("the learner stops early");
         Pipeline {
@@ -95,9 +95,13 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
         }
     }
 
-    /// The rows are shuffled because a learner that descends row by row learns most from the last,
+    /// The rows are shuffled because stochastic gradient descent learns most from the last rows,
     /// and a sampler or a sorted file puts one class there.
-    fn learn(&self, mut rows: Batch<F, L>, context: &Context<'_>) -> Result<Learnt<Vec<M>>> {
+    fn learn(
+        &self,
+        mut rows: TrainingBatch<F, L>,
+        context: &Context<'_>,
+    ) -> Result<Learnt<Vec<M>>> {
         rows.shuffle(context.stage(SHUFFLE).seed())?;
         let training = rows.training(context.stage(LEARN))?;
         Ok(Learnt {
@@ -108,11 +112,11 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
 
     fn resample(
         &self,
-        rows: Batch<F, L>,
+        rows: TrainingBatch<F, L>,
         classes: &[L],
         sampler: &dyn Resampler<F, L>,
         context: &Context<'_>,
-    ) -> Result<Batch<F, L>> {
+    ) -> Result<TrainingBatch<F, L>> {
         let context = context.stage(REBALANCE).standardizing();
         let resampled = sampler.resample_features(rows.x.view(), rows.y.view(), &context);
         let resampled = rows.in_input_terms(resampled)?;
@@ -127,7 +131,7 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
 
     fn bag(
         &self,
-        rows: &Batch<F, L>,
+        rows: &TrainingBatch<F, L>,
         classes: &[L],
         bags: &BalancedBags<L>,
         context: &Context<'_>,
@@ -161,13 +165,16 @@ impl<F: Float, L: Label, M: Send, T: Transform<F>> Pipeline<'_, F, L, M, T> {
     }
 }
 
-fn weigh<F: Float, L: Label>(mut rows: Batch<F, L>, by: &ClassWeights<L>) -> Result<Batch<F, L>> {
+fn weigh<F: Float, L: Label>(
+    mut rows: TrainingBatch<F, L>,
+    by: &ClassWeights<L>,
+) -> Result<TrainingBatch<F, L>> {
     let weights = by.sample_weights(rows.labels())?;
     rows.reweigh(weights.view());
     Ok(rows)
 }
 
-/// Each member counts alike in the mean, whatever its rows weigh.
+/// Adds one member's class prior. Members count equally, whatever their rows weigh.
 fn add_shares(sums: &mut [f64], masses: &[f64]) {
     let total: f64 = masses.iter().sum();
     (sums.iter_mut().zip(masses)).for_each(|(sum, mass)| *sum += mass / total);

@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::{Cut, Rule, Scored, Units, check_classes, check_shares, mix};
+use super::{FittedRule, GroupIds, Rule, Scored, check_classes, check_shares, mix};
 use crate::base::error::name;
 use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
@@ -21,27 +21,27 @@ use crate::metrics::{Evidence, Promised};
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
 
-/// All that stands between a two-class model and a decision: the classes, the calibration, the
-/// prevalence and the rule, in one value that can be saved.
+/// Turns a two-class model's scores into probabilities and decisions. It holds the classes, the
+/// calibration, the prevalence and the rule, in one value that can be saved.
 ///
-/// Every method takes *scores*: the probabilities of the positive class as the model gives them,
-/// with nothing applied. The model can be trained anywhere, on rebalanced rows too. Printing a
-/// policy says what it does and promises.
+/// Every method takes *scores*: the model's raw probabilities of the positive class. The model can
+/// be trained anywhere, also on rebalanced rows. Printing a policy shows what it does and
+/// guarantees.
 ///
 /// ```
 /// use counterweight::metrics::Guarantee;
 /// use counterweight::pipeline::Policy;
 /// use counterweight::prevalence::Prevalence;
 ///
-/// // Held-out rows, and what a model said about them.
-/// let said: Vec<f64> = (0..1000).map(|row| f64::from(row) / 1000.0).collect();
+/// // Held-out rows, and a model's scores for them.
+/// let scores: Vec<f64> = (0..1000).map(|row| f64::from(row) / 1000.0).collect();
 /// let actual: Vec<_> =
 ///     (0..1000).map(|row| if row >= 600 && row % 4 == 0 { "fraud" } else { "ok" }).collect();
 ///
-/// let policy = Policy::fit(&actual, &said, &"fraud", Guarantee::recall(0.9))?;
+/// let policy = Policy::fit(&actual, &scores, &"fraud", Guarantee::recall(0.9))?;
 /// assert!(policy.flags(0.7)? && !policy.flags(0.5)?);
 ///
-/// // Where fraud is rarer its probabilities fall, and the promise still holds.
+/// // Where fraud is rarer its probabilities fall, and the guarantee still holds.
 /// let moved = policy.at_prevalence(&Prevalence::new([("fraud", 0.01), ("ok", 0.99)])?)?;
 /// assert!(moved.probability(0.7)? < policy.probability(0.7)? / 5.0);
 /// assert!(moved.flags(0.7)?);
@@ -56,24 +56,24 @@ use crate::{Error, Float, Label, Result};
 )]
 pub struct Policy<L: Label> {
     pub(crate) positive: usize,
-    /// The class mix at which the scores are true, after any calibration.
+    /// The class prior that the scores assume, after any calibration.
     source: Prevalence<L>,
     prevalence: Prevalence<L>,
-    steps: Steps,
+    decider: Decider,
 }
 
-/// The arithmetic, which needs no labels.
+/// The part of a policy that does not depend on the label type.
 #[derive(Debug, Clone, PartialEq)]
-struct Steps {
+struct Decider {
     calibration: Option<Calibration>,
     /// The log odds that the move from `source` to `prevalence` adds.
     shift: f64,
-    cut: Cut,
-    /// That of `cut`, worked out once.
+    rule: FittedRule,
+    /// The threshold of `rule`, computed once.
     threshold: f64,
 }
 
-impl Steps {
+impl Decider {
     #[inline]
     fn probability(&self, score: f64) -> f64 {
         let log_odds = match &self.calibration {
@@ -86,9 +86,9 @@ impl Steps {
 
     #[inline]
     fn flags(&self, score: f64) -> bool {
-        match self.cut {
-            Cut::Costs(_) => self.probability(score) >= self.threshold,
-            Cut::Guarantee(_) => score >= self.threshold,
+        match self.rule {
+            FittedRule::Costs(_) => self.probability(score) >= self.threshold,
+            FittedRule::Guarantee(_) => score >= self.threshold,
         }
     }
 
@@ -113,20 +113,20 @@ impl<L: Label> Policy<L> {
     /// [`Guarantee`](crate::metrics::Guarantee).
     ///
     /// The scores are calibrated at the prevalence of these rows, which also undoes any
-    /// rebalancing. The calibration rises strictly, so it keeps the ranking, and never gives 0 or
-    /// 1.
+    /// rebalancing. The calibration is strictly increasing, so it keeps the ranking, and never
+    /// gives 0 or 1.
     ///
-    /// - It starts from a line in the log odds, as [`Platt`](crate::calibration::Platt) does, and
-    ///   is as safe from [confident mistakes](crate::calibration#confident-mistakes).
-    /// - The slope is drawn towards 1 as far as the evidence is thin. With up to about 10 positive
-    ///   rows, the scores are mostly just corrected for the prevalence. With many, scores that say
-    ///   nothing come out nearly flat.
+    /// - It starts as [`Platt`](crate::calibration::Platt) scaling of the log odds, and is as
+    ///   robust to [confident mistakes](crate::calibration#confident-mistakes).
+    /// - The fewer the rows, the more the slope is shrunk towards 1. With up to about 10 positive
+    ///   rows, the scores are mostly just corrected for the prevalence. With many, uninformative
+    ///   scores give nearly constant probabilities.
     /// - With 20 rows of each class or more, [`Isotonic`](crate::calibration::Isotonic) regression
     ///   is blended in if that clearly lowers the cross-validated log loss.
     ///
-    /// A guarantee holds only for the model that gave the scores, so do not refit it.
-    /// Its threshold keeps a billionth clear of them, so the rounding of a model that is saved and
-    /// loaded cannot carry tied scores across.
+    /// A guarantee holds only for the model that gave the scores, so do not refit that model. The
+    /// threshold stays a relative 1e-9 away from every held-out score, so rounding in a saved model
+    /// cannot move tied scores across it.
     ///
     /// `actual` may be [`Weighted`]. Counts give the policy of the rows repeated, and must be whole
     /// numbers for a guarantee. Sampling weights give the same policy at any scale. Where they
@@ -151,8 +151,8 @@ impl<L: Label> Policy<L> {
         Self::fit_rows(actual.into(), scores.into(), positive, rule.into(), None)
     }
 
-    /// As [`fit`](Self::fit), for rows that come in `groups`. A guarantee then takes
-    /// [the group as the unit](crate::metrics::GroupedRanking).
+    /// As [`fit`](Self::fit), for rows that come in `groups`. A guarantee then [treats groups as
+    /// independent](crate::metrics::GroupedRanking), not rows.
     ///
     /// # Errors
     ///
@@ -194,12 +194,12 @@ impl<L: Label> Policy<L> {
         let rows = with_weight(sides, &scores, &weights)?;
         let units = groups.map(|groups| {
             let with_weight = (0..).zip(groups).filter(|&(row, _)| weights.get(row) > 0.0);
-            Units {
+            GroupIds {
                 ids: with_weight.map(|row| row.1).collect(),
                 are_periods: false,
             }
         });
-        let cut = rows.cut(rule, units.as_ref())?;
+        let cut = rows.fit_rule(rule, units.as_ref())?;
         let prevalence = mix(&labels.classes, &labels.masses(&weights));
         let calibration = Some(rows.calibrate()?);
         Self::new(positive, calibration, prevalence.clone(), prevalence, cut)
@@ -211,30 +211,32 @@ impl<L: Label> Policy<L> {
         calibration: Option<Calibration>,
         source: Prevalence<L>,
         prevalence: Prevalence<L>,
-        cut: Cut,
+        cut: FittedRule,
     ) -> Result<Self> {
         check_classes(("prevalence", prevalence.classes()), source.classes())?;
         check_shares(&prevalence).and(check_shares(&source))?;
-        let log_odds =
-            |mix: &Prevalence<L>| mix.shares()[positive].ln() - mix.shares()[1 - positive].ln();
-        let steps = Steps {
+        let log_odds = |prior: &Prevalence<L>| {
+            prior.shares()[positive].ln() - prior.shares()[1 - positive].ln()
+        };
+        let decider = Decider {
             calibration,
             shift: log_odds(&prevalence) - log_odds(&source),
-            cut,
+            rule: cut,
             threshold: match cut {
-                Cut::Costs(costs) => costs.threshold(),
-                Cut::Guarantee(cut) => cut.threshold(),
+                FittedRule::Costs(costs) => costs.threshold(),
+                FittedRule::Guarantee(cut) => cut.threshold(),
             },
         };
         Ok(Self {
             positive,
             source,
             prevalence,
-            steps,
+            decider,
         })
     }
 
-    /// The policy for a population with another class mix, in which each class looks as before.
+    /// Returns the policy for a population with another class prior, assuming label shift: the rows
+    /// of each class look as before.
     ///
     /// The probabilities move, and a cost rule's decisions with them. A floor on recall or a
     /// ceiling on false positives holds at any prevalence, so its decisions stay as they are.
@@ -244,12 +246,11 @@ impl<L: Label> Policy<L> {
     /// If `prevalence` has other classes or a share of 0, or would void a floor on precision, which
     /// holds at one prevalence only.
     pub fn at_prevalence(&self, prevalence: &Prevalence<L>) -> Result<Self> {
-        let (calibration, cut) = (self.steps.calibration.clone(), self.steps.cut);
+        let (calibration, cut) = (self.decider.calibration.clone(), self.decider.rule);
         let (source, prevalence) = (self.source.clone(), prevalence.clone());
         let moved = Self::new(self.positive, calibration, source, prevalence, cut)?;
-        let is_about_precision =
-            matches!(cut, Cut::Guarantee(cut) if cut.guarantee().promised == Promised::Precision);
-        if is_about_precision && (moved.steps.shift - self.steps.shift).abs() > 1e-9 {
+        let is_about_precision = matches!(cut, FittedRule::Guarantee(cut) if cut.guarantee().promised == Promised::Precision);
+        if is_about_precision && (moved.decider.shift - self.decider.shift).abs() > 1e-9 {
             return Err(Error::Undefined {
                 quantity: "the policy at another prevalence",
                 class: None,
@@ -267,7 +268,7 @@ impl<L: Label> Policy<L> {
     /// If `score` is not a probability.
     #[inline]
     pub fn probability(&self, score: f64) -> Result<f64> {
-        Ok(self.steps.probability(probability::one("score", score)?))
+        Ok(self.decider.probability(probability::one("score", score)?))
     }
 
     /// Whether to flag a case with this score. It does not allocate.
@@ -277,7 +278,7 @@ impl<L: Label> Policy<L> {
     /// If `score` is not a probability.
     #[inline]
     pub fn flags(&self, score: f64) -> Result<bool> {
-        Ok(self.steps.flags(probability::one("score", score)?))
+        Ok(self.decider.flags(probability::one("score", score)?))
     }
 
     /// The [`probability`](Self::probability) of each score.
@@ -287,28 +288,28 @@ impl<L: Label> Policy<L> {
     /// If a score is not a probability.
     pub fn probabilities<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<F>> {
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
-        let steps = &self.steps;
+        let decider = &self.decider;
         let all = floats::collect(scores.len(), 1, &|rows, out| {
-            (rows.zip(out)).for_each(|(row, p)| *p = steps.probability(scores.get(row)));
+            (rows.zip(out)).for_each(|(row, p)| *p = decider.probability(scores.get(row)));
             Ok(())
         });
         all.map(Array1::from)
     }
 
-    /// Whether it [`flags`](Self::flags) each score.
+    /// Whether to [flag](Self::flags) each score.
     ///
     /// # Errors
     ///
     /// If a score is not a probability.
     pub fn decide<'s, F: Float>(&self, scores: impl AsArray<'s, F>) -> Result<Array1<bool>> {
         let scores = ProbabilityVector::new("scores", scores.into(), Empty::Allow)?;
-        self.steps.decide(&scores)
+        self.decider.decide(&scores)
     }
 
-    /// The lowest score that it flags, or +∞ if it flags none. `None` only for a policy loaded
-    /// from format version 1 whose calibration falls, so that it flags the low scores.
+    /// The lowest score that is flagged, or +∞ if none is. `None` only for a policy from format
+    /// version 1 with a decreasing calibration, which flags the low scores.
     pub fn threshold(&self) -> Option<f64> {
-        self.steps.lowest_flagged()
+        self.decider.lowest_flagged()
     }
 
     /// The two classes, sorted.
@@ -316,21 +317,21 @@ impl<L: Label> Policy<L> {
         self.prevalence.classes()
     }
 
-    /// The class that it flags.
+    /// The positive class, which is the one flagged.
     pub fn positive(&self) -> &L {
         &self.classes()[self.positive]
     }
 
-    /// The class mix that its probabilities are for.
+    /// The class prior that the probabilities assume.
     pub fn prevalence(&self) -> &Prevalence<L> {
         &self.prevalence
     }
 
-    /// What its decisions aim at.
+    /// The decision rule.
     pub fn rule(&self) -> Rule {
-        match self.steps.cut {
-            Cut::Costs(costs) => Rule::Costs(costs),
-            Cut::Guarantee(cut) => Rule::Guarantee(cut.guarantee()),
+        match self.decider.rule {
+            FittedRule::Costs(costs) => Rule::Costs(costs),
+            FittedRule::Guarantee(cut) => Rule::Guarantee(cut.guarantee()),
         }
     }
 }
@@ -368,7 +369,7 @@ impl<L: Label> fmt::Display for Policy<L> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (classes, at) = (self.classes(), self.positive);
         let prevalences = [self.source.shares()[at], self.prevalence.shares()[at]];
-        self.steps.describe(
+        self.decider.describe(
             f,
             [&name(&classes[at]), &name(&classes[1 - at])],
             prevalences,
@@ -376,8 +377,8 @@ impl<L: Label> fmt::Display for Policy<L> {
     }
 }
 
-impl Steps {
-    /// `prevalences` has the positive class's share where the scores are true, and in service.
+impl Decider {
+    /// `prevalences` has the positive class's prior as the scores assume it, and in production.
     fn describe(
         &self,
         f: &mut fmt::Formatter<'_>,
@@ -385,16 +386,17 @@ impl Steps {
         prevalences: [f64; 2],
     ) -> fmt::Result {
         write!(f, "flags {positive} against {negative} from a ")?;
-        match self.cut {
-            Cut::Costs(costs) => {
-                let (alarm, miss) = (costs.false_positive(), costs.false_negative());
+        match self.rule {
+            FittedRule::Costs(costs) => {
+                let [fp, fn_] = [costs.false_positive(), costs.false_negative()]
+                    .map(|cost| table::number(f, cost));
                 writeln!(f, "probability of {}", table::number(f, costs.threshold()))?;
                 writeln!(
                     f,
-                    "aims at the least cost: {alarm:?} a false alarm, {miss:?} a miss, if new rows are like the labelled ones"
+                    "aims at the least cost: {fp} a false positive, {fn_} a false negative, if new rows are like the labelled ones"
                 )?;
             }
-            Cut::Guarantee(cut) => {
+            FittedRule::Guarantee(cut) => {
                 let scope = match cut.guarantee().promised {
                     Promised::Precision => "this prevalence only",
                     _ => "any prevalence",
@@ -402,7 +404,7 @@ impl Steps {
                 writeln!(f, "score of {}", table::number(f, cut.threshold()))?;
                 match cut.evidence {
                     Evidence::Periods(_) => writeln!(f, "kept {}", cut.promise())?,
-                    _ => writeln!(f, "promises {}, at {scope}", cut.promise())?,
+                    _ => writeln!(f, "guarantees {}, at {scope}", cut.promise())?,
                 }
                 writeln!(f, "  {}", cut.evidence)?;
                 let counts = cut.counts();
@@ -435,7 +437,7 @@ impl Steps {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::{Calibration, Cut, Prevalence, find_positive};
+    use super::{Calibration, FittedRule, Prevalence, find_positive};
     use crate::base::stored::versioned;
     use crate::calibration::Platt;
     use crate::{Error, Label, Result};
@@ -450,7 +452,7 @@ mod stored {
             scores: Scores,
             source: Prevalence<L>,
             prevalence: Prevalence<L>,
-            rule: Cut,
+            rule: FittedRule,
         }
     }
 
@@ -468,10 +470,12 @@ mod stored {
                 version: 2,
                 positive: value.positive().clone(),
                 calibration: None,
-                scores: Some((value.steps.calibration).map_or(Scores::AsGiven, Scores::Calibrated)),
+                scores: Some(
+                    (value.decider.calibration).map_or(Scores::AsGiven, Scores::Calibrated),
+                ),
                 source: value.source,
                 prevalence: value.prevalence,
-                rule: value.steps.cut,
+                rule: value.decider.rule,
             }
         }
     }

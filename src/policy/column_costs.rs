@@ -9,9 +9,9 @@ use crate::data::{Features, Schema};
 use crate::learners::rows::{self, AnyRows};
 use crate::{Error, Float, Result};
 
-/// A [`Rule`](super::Rule) under which each row has its own costs: a fixed part, and a part for each
-/// unit of one numeric column. A row is flagged where that is expected to cost no more than letting
-/// it pass, exactly as by [`RowCosts`].
+/// A [`Rule`](super::Rule) with example-dependent costs: a fixed part, plus a part per unit of one
+/// numeric column, such as an amount. A row is flagged if flagging it has no higher expected cost
+/// than not flagging it, exactly as by [`RowCosts`].
 ///
 /// ```
 /// use counterweight::cost::{FalseNegative, FalsePositive};
@@ -34,8 +34,7 @@ use crate::{Error, Float, Result};
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 ///
-/// For costs that are no such function of a column, give the probabilities to
-/// [`RowCosts`].
+/// For costs of any other form, give the probabilities to [`RowCosts`].
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[cfg_attr(
     feature = "serde",
@@ -69,12 +68,12 @@ impl From<usize> for ColumnKey {
 }
 
 impl ColumnCosts {
-    /// What each error costs for each unit of `column`: a table's column by its name, or any column
-    /// by its position. For a name that is known only at run time, look up its
+    /// Sets what each error costs per unit of `column`, which is a table column's name or any
+    /// column's position. For a name that is known only at run time, look up its
     /// [position](Schema::position).
     ///
-    /// The fit checks that the costs and the column's cells are numbers from 0 up, and so does
-    /// each decision. A missing value is an error, and an entry that a sparse row leaves out is 0.
+    /// Fitting and deciding check that the costs and the column's cells are at least 0. A missing
+    /// value is an error, and an entry that a sparse row leaves out is 0.
     pub fn per_unit(
         column: impl Into<ColumnKey>,
         false_positive: FalsePositive,
@@ -87,20 +86,20 @@ impl ColumnCosts {
         }
     }
 
-    /// Sets what each error costs besides, whatever the column holds.
+    /// Sets the fixed part of each error's cost.
     #[must_use]
     pub fn plus(mut self, false_positive: FalsePositive, false_negative: FalseNegative) -> Self {
         self.fixed = [false_positive.0, false_negative.0];
         self
     }
 
-    /// Checks the costs and the column, and names that by its position.
+    /// Checks the costs and the column, and replaces the column's name by its position.
     pub(crate) fn resolved(self, schema: &Schema) -> Result<Self> {
         // Either part may be free, but not both.
         let is_free = |part: [f64; 2]| part == [0.0; 2];
-        for ([alarm, miss], other) in [(self.per_unit, self.fixed), (self.fixed, self.per_unit)] {
-            if !is_free([alarm, miss]) || is_free(other) {
-                BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss))?;
+        for ([fp, fn_], other) in [(self.per_unit, self.fixed), (self.fixed, self.per_unit)] {
+            if !is_free([fp, fn_]) || is_free(other) {
+                BinaryCosts::new(FalsePositive(fp), FalseNegative(fn_))?;
             }
         }
         let column = ColumnKey::Position(self.position(schema)?);
@@ -121,13 +120,13 @@ impl ColumnCosts {
         );
         Err(Error::parameter(
             "column",
-            format_args!("{}", label(schema, position)),
+            format_args!("{}", column_name(schema, position)),
             expected,
         ))
     }
 
     /// The costs of the rows `x`.
-    pub(crate) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<Stakes> {
+    pub(crate) fn of_rows<F: Float>(&self, x: &Features<'_, F>) -> Result<ErrorCosts> {
         self.of_training(x, &Weights::UNIT)
     }
 
@@ -136,7 +135,7 @@ impl ColumnCosts {
         &self,
         x: &Features<'_, F>,
         weights: &Weights<'_>,
-    ) -> Result<Stakes> {
+    ) -> Result<ErrorCosts> {
         self.of_amounts(&*rows::erased(x), x.schema(), weights)
     }
 
@@ -145,7 +144,7 @@ impl ColumnCosts {
         x: &dyn AnyRows,
         schema: &Schema,
         weights: &Weights<'_>,
-    ) -> Result<Stakes> {
+    ) -> Result<ErrorCosts> {
         let position = self.position(schema)?;
         let costs = |row| {
             let mut amount = [0.0];
@@ -171,20 +170,23 @@ impl ColumnCosts {
                 problem,
             ))
         };
-        (0..x.nrows()).map(costs).collect::<Result<_>>().map(Stakes)
+        (0..x.nrows())
+            .map(costs)
+            .collect::<Result<_>>()
+            .map(ErrorCosts)
     }
 
     pub(crate) fn describe(&self, schema: &Schema) -> String {
-        let ([alarm, miss], [unit_alarm, unit_miss]) = (self.fixed, self.per_unit);
-        let column = label(schema, self.position(schema).unwrap_or_default());
+        let ([fp, fn_], [unit_fp, unit_fn]) = (self.fixed, self.per_unit);
+        let column = column_name(schema, self.position(schema).unwrap_or_default());
         format!(
-            "costs grow with column {column}: {alarm:?} + {unit_alarm:?} a unit for a false alarm, \
-             {miss:?} + {unit_miss:?} a unit for a miss"
+            "costs grow with column {column}: a false positive costs {fp:?} + {unit_fp:?} a \
+             unit, and a false negative {fn_:?} + {unit_fn:?} a unit"
         )
     }
 }
 
-fn label(schema: &Schema, position: usize) -> String {
+fn column_name(schema: &Schema, position: usize) -> String {
     schema
         .names()
         .nth(position)
@@ -193,26 +195,22 @@ fn label(schema: &Schema, position: usize) -> String {
 
 /// For each row, the cost of a false positive and of a false negative.
 #[derive(Debug)]
-pub(crate) struct Stakes(pub(crate) Vec<[f64; 2]>);
+pub(crate) struct ErrorCosts(pub(crate) Vec<[f64; 2]>);
 
-impl Stakes {
-    pub(crate) fn flags(costs: [f64; 2], probability: f64) -> bool {
-        RowCosts::flags(costs, probability)
-    }
-
+impl ErrorCosts {
     pub(crate) fn decide(&self, probabilities: &Array1<f64>) -> Array1<bool> {
         let each = self.0.iter().zip(probabilities);
-        each.map(|(&costs, &p)| Self::flags(costs, p)).collect()
+        each.map(|(&costs, &p)| RowCosts::flags(costs, p)).collect()
     }
 
     pub(crate) fn mean(&self, weights: &Weights<'_>) -> Result<BinaryCosts> {
         let total = weights.total(self.0.len());
-        let [alarm, miss] = [0, 1].map(|error| {
+        let [fp, fn_] = [0, 1].map(|error| {
             let parts = (self.0.iter().zip(0..))
                 .map(|(costs, row)| weights.get(row) / total * costs[error]);
             parts.sum::<f64>().min(MAX_COST)
         });
-        BinaryCosts::new(FalsePositive(alarm), FalseNegative(miss)).map_err(|_| Error::Undefined {
+        BinaryCosts::new(FalsePositive(fp), FalseNegative(fn_)).map_err(|_| Error::Undefined {
             quantity: "the cheapest decision",
             class: None,
             cause: "no error costs anything on any row, so check the column of the costs",
@@ -220,7 +218,7 @@ impl Stakes {
     }
 }
 
-/// Only a fitted pipeline saves it, by then with a position.
+/// These costs are only saved within a fitted pipeline, where the column is a position.
 #[cfg(feature = "serde")]
 mod stored {
     use super::ColumnKey;

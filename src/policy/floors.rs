@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{Scored, Units};
+use super::{GroupIds, Scored};
 use crate::base::error::name;
 use crate::base::label;
 use crate::cost::CostMatrix;
@@ -124,7 +124,7 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
         &self,
         (scores, masses): (ArrayView2<'_, f64>, &[f64]),
         rows: &dyn Fn(usize) -> Scored,
-        units: Option<&Units>,
+        units: Option<&GroupIds>,
     ) -> Result<Vec<Floor>> {
         let guarantees = self.guarantees()?;
         let classes = Vec::from_iter(guarantees.iter().map(|&(_, class)| class));

@@ -1,4 +1,4 @@
-//! What turns a model's scores into probabilities and decisions. It is public under `pipeline`.
+//! Policies, which turn a model's scores into probabilities and decisions. `pipeline` exports them.
 
 mod adaptive;
 mod binary;
@@ -15,7 +15,7 @@ pub use floors::RecallFloors;
 pub(crate) use floors::{about, claimants};
 pub use multiclass::MulticlassPolicy;
 pub use rule::Rule;
-pub(crate) use rule::{Cut, Scored, Units};
+pub(crate) use rule::{FittedRule, GroupIds, Scored};
 
 use crate::base::label;
 use crate::prevalence::Prevalence;

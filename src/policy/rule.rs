@@ -50,9 +50,9 @@ impl From<Guarantee> for Rule {
 #[cfg_attr(
     feature = "serde",
     derive(serde::Serialize, serde::Deserialize),
-    serde(rename_all = "snake_case")
+    serde(rename = "Cut", rename_all = "snake_case")
 )]
-pub(crate) enum Cut {
+pub(crate) enum FittedRule {
     /// Applies to the final probability.
     Costs(BinaryCosts),
     /// Applies to the model's raw score, so that no adjustment of the probabilities can void it.
@@ -72,12 +72,12 @@ pub(crate) struct Scored {
 
 /// The group or the period of each held-out row.
 #[derive(Debug)]
-pub(crate) struct Units {
+pub(crate) struct GroupIds {
     pub(crate) ids: Vec<u32>,
     pub(crate) are_periods: bool,
 }
 
-impl Units {
+impl GroupIds {
     pub(crate) fn of(structure: &Structure, rows: &[usize]) -> Self {
         Self {
             ids: structure.units(rows),
@@ -104,10 +104,12 @@ impl Scored {
         Calibration::fit(self.labels(), &self.scores)
     }
 
-    pub(crate) fn cut(&self, rule: Rule, units: Option<&Units>) -> Result<Cut> {
+    pub(crate) fn fit_rule(&self, rule: Rule, units: Option<&GroupIds>) -> Result<FittedRule> {
         match rule {
-            Rule::Costs(costs) => Ok(Cut::Costs(costs)),
-            Rule::Guarantee(guarantee) => self.guaranteed(guarantee, units).map(Cut::Guarantee),
+            Rule::Costs(costs) => Ok(FittedRule::Costs(costs)),
+            Rule::Guarantee(guarantee) => {
+                self.guaranteed(guarantee, units).map(FittedRule::Guarantee)
+            }
             Rule::ColumnCosts(_) => {
                 let found = format_args!("costs by a column");
                 let expected = "one that needs only scores (give each row's costs to `RowCosts`)";
@@ -119,9 +121,10 @@ impl Scored {
     pub(crate) fn guaranteed(
         &self,
         guarantee: Guarantee,
-        units: Option<&Units>,
+        units: Option<&GroupIds>,
     ) -> Result<GuaranteedThreshold> {
-        let is_exact = units.is_none() && (self.weights_count || self.are_drawn_alike(guarantee));
+        let rows = (0..self.scores.len()).map(|row| (self.is_positive[row], self.weight(row)));
+        let is_exact = units.is_none() && (self.weights_count || guarantee.has_equal_weights(rows));
         let labels = match is_exact && !self.weights_count {
             true => (&self.is_positive).into(),
             false => self.labels(),
@@ -186,19 +189,5 @@ impl Scored {
         } else {
             below.midpoint(above).max(below.next_up())
         }
-    }
-
-    /// Sampling weights that are equal on all the rows that a promise is about leave its rate as it is.
-    fn are_drawn_alike(&self, guarantee: Guarantee) -> bool {
-        let matters = |row: &usize| match guarantee.promised {
-            Promised::Recall => self.is_positive[*row],
-            Promised::FalsePositiveRate => !self.is_positive[*row],
-            Promised::Precision => true,
-        };
-        let mut weights = (0..self.scores.len())
-            .filter(matters)
-            .map(|row| self.weight(row));
-        let first = weights.next();
-        weights.all(|weight| Some(weight) == first)
     }
 }

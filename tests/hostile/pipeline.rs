@@ -44,6 +44,14 @@ fn check_rows(result: Result<Array2<f64>>) {
     }
 }
 
+/// One row at a time, and sparse rows, give probabilities too.
+fn check_other_forms(model: &AnyModel, x: &Array2<f64>, classes: usize) {
+    check_rows(crate::pipeline::sparse_rows(x).and_then(|x| model.sparse_probabilities(&x)));
+    let mut p = Array2::zeros((1, classes));
+    let row = model.row_probabilities(x.row(0), p.as_slice_mut().unwrap());
+    check_rows(row.map(|()| p));
+}
+
 /// One score at a time must give what a batch gives.
 fn check_policy(policy: &Policy<u8>, scores: &Array1<f64>) {
     let singly: Result<Array1<f64>> = scores.iter().map(|&s| policy.probability(s)).collect();
@@ -100,7 +108,8 @@ hostile! {
         ]) {
             check_rows(model.probabilities(codes.view()));
             check_rows(model.probabilities((&i.x * edge).view()));
-            answers([model.intercepts(), model.effects(column, edge)]);
+            check_other_forms(&model.clone().into(), &(&i.x * edge), i.classes);
+            answers([model.intercepts(), model.coefficients(column), model.effects(column, edge)]);
         }
     }
 
@@ -164,7 +173,7 @@ hostile! {
         for model in answers([
             few.clone().trees(size.min(50)).leaves(size).fit(&rows),
             few.clone().penalty(edge).randomize(false).fit(&rows),
-            few.clone().learning_rate(edge).fit(&rows),
+            few.clone().learning_rate(edge).fit(&rows.clone().with_context(u64::MAX.into())),
             few.clone().loss(Loss::focal(edge)).fit(&rows),
             few.fit_with_offsets(&rows, &(&i.p * edge), &1),
             sparse.and_then(|x| few.fit(&Training::new(&x, &i.y)?)),
@@ -175,9 +184,10 @@ hostile! {
         ]) {
             check_rows(model.probabilities(codes.view()));
             check_rows(model.probabilities((&i.x * edge).view()));
+            check_other_forms(&model.clone().into(), &(&i.x * edge), i.classes);
             prop_assert!(model.importances()?.iter().all(|share| (0.0..=1.0 + 1e-9).contains(share)));
         }
-        let (plain, splits) = (Pipeline::new(stopping), two_folds(&i.y));
+        let (plain, splits) = (Pipeline::new(stopping).into_any(), two_folds(&i.y));
         for fitted in answers([
             plain.fit_binary(&i.x, Weighted::sampled(&i.y, &i.weights), &1, rule, 0),
             plain.fit_binary(&i.x, &i.y, &1, rule, FitOptions::new(0).splits(&splits)),

@@ -170,13 +170,14 @@ fn floors_are_compared_by_the_cost_that_their_fits_have() -> Result<()> {
     ];
     let (new, actual) = three_classes(10_000, 0);
     let (mut measured, mut later) = ([0.0; 2], [0.0; 2]);
-    for seed in 1..=20 {
-        let (x, y) = three_classes(3000, seed);
+    for seed in 1..=10 {
+        // With this many rows the floors are all but sure to be proved, so no failure is charged.
+        let (x, y) = three_classes(9000, seed);
         let comparison = compare_multiclass(&candidates, &x, &y, rule.clone(), seed)?;
         for (at, (_, pipeline)) in candidates.iter().enumerate() {
             let decisions = pipeline.fit(&x, &y, rule.clone(), seed)?.decide(&new)?;
-            measured[at] += comparison.value(at, Measure::Cost).unwrap() / 20.0;
-            later[at] += costs.realized_cost(&actual, &decisions)?.mean() / 20.0;
+            measured[at] += comparison.value(at, Measure::Cost).unwrap() / 10.0;
+            later[at] += costs.realized_cost(&actual, &decisions)?.mean() / 10.0;
             if at == comparison.chosen() {
                 assert_eq!(comparison.fit()?.decide(&new)?, decisions);
             }
@@ -188,7 +189,7 @@ fn floors_are_compared_by_the_cost_that_their_fits_have() -> Result<()> {
         compare_multiclass(&candidates, &x, &y, &costs, 1)?.value(0, Measure::Cost);
     println!("{measured:?} {later:?} {without_floors:?}");
     assert!(
-        (0..2).all(|at| (measured[at] / later[at] - 1.0).abs() < 0.12),
+        (0..2).all(|at| (measured[at] / later[at] - 1.0).abs() < 0.08),
         "{measured:?} for {later:?}"
     );
     assert!(without_floors < Some(0.8 * later[0]));

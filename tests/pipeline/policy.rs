@@ -183,7 +183,7 @@ fn it_prints_what_it_does_and_promises() {
     assert_eq!(
         moved.unwrap().to_string(),
         "flags true against false from a score of 0.7500\n\
-         promises recall at least 90% with 95% confidence, at any prevalence\n  \
+         guarantees recall at least 90% with 95% confidence, at any prevalence\n  \
          if rows are independent, and new ones are like the held-out ones\n\
          flagged 32 of 32 positives and 0 of 96 negatives when held out\n\
          gives probabilities for a prevalence of 0.1000, calibrated at 0.2500"

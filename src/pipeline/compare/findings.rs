@@ -12,13 +12,13 @@ use crate::{Interval, Result};
 const RISK: f64 = 0.05;
 
 /// A candidate's value of one measure, and its difference from the baseline.
-type Entry = (f64, Interval);
+type TableEntry = (f64, Interval);
 
 /// The measures of all candidates, and the choice among them.
 #[derive(Debug, Clone)]
 pub(super) struct Findings {
     pub(super) names: Vec<String>,
-    columns: Vec<(Measure, Vec<Option<Entry>>)>,
+    columns: Vec<(Measure, Vec<Option<TableEntry>>)>,
     /// The candidate that the others are compared with: the first that was not ruled out.
     baseline: usize,
     /// The candidates that were ruled out, each with the reason.
@@ -117,7 +117,7 @@ impl Findings {
         self.entry(candidate, measure).map(|entry| entry.1)
     }
 
-    fn entry(&self, candidate: usize, measure: Measure) -> Option<Entry> {
+    fn entry(&self, candidate: usize, measure: Measure) -> Option<TableEntry> {
         let (_, entries) = self.columns.iter().find(|column| column.0 == measure)?;
         *entries.get(candidate)?
     }

@@ -4,11 +4,11 @@ use ndarray::Array2;
 
 use super::floor_loss::{self, PlannedFloor};
 use super::guarantee_loss::PlannedGuarantee;
-use super::paired::{Clusters, Estimate};
+use super::paired::{Estimate, RowClusters};
 use crate::base::progress::Meter;
 use crate::metrics::{Promised, Ranking};
 use crate::pipeline::pooled::Pooled;
-use crate::policy::{Scored, Units};
+use crate::policy::{GroupIds, Scored};
 use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.
@@ -33,20 +33,20 @@ pub enum Measure {
 }
 
 /// Returns the realised cost of each held-out row, when decided from these probabilities.
-pub(super) type Costs<'a> = &'a dyn Fn(&Pooled, &Array2<f64>) -> Result<Vec<f64>>;
+pub(super) type RealizedCosts<'a> = &'a dyn Fn(&Pooled, &Array2<f64>) -> Result<Vec<f64>>;
 
 /// A rule, with what it takes to measure its loss.
 #[derive(Clone, Copy)]
-pub(super) enum Objective<'a> {
+pub(super) enum ComparedRule<'a> {
     /// Costs for two classes, with the positive class.
-    Costs(Costs<'a>, usize),
+    Costs(RealizedCosts<'a>, usize),
     /// A cost matrix, with any recall floors.
-    Actions(Costs<'a>, &'a [PlannedFloor]),
+    Actions(RealizedCosts<'a>, &'a [PlannedFloor]),
     /// A guarantee, with the positive class.
     Guarantee(PlannedGuarantee, usize),
 }
 
-impl Objective<'_> {
+impl ComparedRule<'_> {
     pub(super) fn measure(&self) -> Measure {
         match self {
             Self::Costs(..) | Self::Actions(..) => Measure::Cost,
@@ -62,32 +62,32 @@ impl Objective<'_> {
 #[derive(Debug)]
 pub(super) struct Measured {
     pub(super) estimates: Vec<(Measure, Estimate)>,
-    pub(super) clusters: Clusters,
+    pub(super) clusters: RowClusters,
 }
 
 impl Measured {
     /// `probabilities` are those that would be served for the `pooled` rows.
     pub(super) fn new(
-        (pooled, units): (&Pooled, Option<Units>),
+        (pooled, units): (&Pooled, Option<GroupIds>),
         probabilities: &Array2<f64>,
-        objective: Objective<'_>,
+        compared_rule: ComparedRule<'_>,
     ) -> Result<Self> {
         let own = |row: usize| probabilities[[row, pooled.codes[row] as usize]];
         let log_losses =
             Vec::from_iter((0..pooled.rows.len()).map(|row| -own(row).max(LEAST_PROBABILITY).ln()));
         let weight = |row| pooled.weight(row);
-        let (loss, positive) = match objective {
-            Objective::Costs(costs, positive) => (
+        let (loss, positive) = match compared_rule {
+            ComparedRule::Costs(costs, positive) => (
                 mean(&costs(pooled, probabilities)?, &weight),
                 Some(positive),
             ),
-            Objective::Actions(costs, floors) => {
+            ComparedRule::Actions(costs, floors) => {
                 let cheapest = costs(pooled, probabilities)?;
                 let mut cost = mean(&cheapest, &weight);
                 floor_loss::add(&mut cost, floors, pooled, &cheapest);
                 (cost, None)
             }
-            Objective::Guarantee(planned, positive) => {
+            ComparedRule::Guarantee(planned, positive) => {
                 (planned.loss(&pooled.binary(positive))?, Some(positive))
             }
         };
@@ -100,11 +100,11 @@ impl Measured {
         }
         estimates.extend([
             (Measure::LogLoss, mean(&log_losses, &weight)),
-            (objective.measure(), loss),
+            (compared_rule.measure(), loss),
         ]);
         Ok(Self {
             estimates,
-            clusters: Clusters {
+            clusters: RowClusters {
                 counts: pooled
                     .weights
                     .clone()

@@ -17,7 +17,7 @@ use self::findings::Findings;
 use self::floor_loss::PlannedFloor;
 use self::guarantee_loss::PlannedGuarantee;
 pub use self::measure::Measure;
-use self::measure::{Measured, Objective};
+use self::measure::{ComparedRule, Measured};
 use super::pooled::Pooled;
 use super::run::Run;
 use super::{
@@ -92,12 +92,13 @@ where
     let run: Run<'a, F, L> = Run::new(x.into(), y.into(), options.into())?;
     let positive = find_positive("y", run.classes(), positive)?;
     let (rule, mut splitter) = (rule.into(), run.splitter());
-    let by_costs = |splitter, stakes: &dyn Fn(usize) -> [f64; 2]| {
+    let by_costs = |splitter, error_costs: &dyn Fn(usize) -> [f64; 2]| {
         let costs = |pooled: &Pooled, p: &Array2<f64>| {
             let cost = |(at, &row): (usize, &usize)| {
-                let (stakes, is_positive) = (stakes(row), pooled.codes[at] as usize == positive);
-                let is_wrong = RowCosts::flags(stakes, p[[at, positive]]) != is_positive;
-                f64::from(is_wrong) * stakes[usize::from(is_positive)]
+                let (error_costs, is_positive) =
+                    (error_costs(row), pooled.codes[at] as usize == positive);
+                let is_wrong = RowCosts::flags(error_costs, p[[at, positive]]) != is_positive;
+                f64::from(is_wrong) * error_costs[usize::from(is_positive)]
             };
             Ok(pooled.rows.iter().enumerate().map(cost).collect())
         };
@@ -105,7 +106,7 @@ where
             candidates,
             &run,
             splitter,
-            Objective::Costs(&costs, positive),
+            ComparedRule::Costs(&costs, positive),
         )
     };
     let findings = match rule {
@@ -113,10 +114,10 @@ where
             [costs.false_positive(), costs.false_negative()]
         }),
         Rule::ColumnCosts(costs) => {
-            let stakes = costs
+            let error_costs = costs
                 .resolved(run.all.schema())?
                 .of_training(run.all.features(), &run.all.weights)?;
-            by_costs(splitter, &|row| stakes.0[row])
+            by_costs(splitter, &|row| error_costs.0[row])
         }
         Rule::Guarantee(guarantee) => {
             let calibration_set = splitter
@@ -129,7 +130,7 @@ where
                 candidates,
                 &run,
                 splitter,
-                Objective::Guarantee(
+                ComparedRule::Guarantee(
                     PlannedGuarantee {
                         guarantee,
                         held_out,
@@ -148,9 +149,9 @@ where
 /// As [`compare`], for any number of classes. It chooses by the cost of the actions, and then by
 /// log loss.
 ///
-/// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. With floors, the cost includes what
-/// keeping them is expected to cost, and the comparison leaves out the rows that their thresholds
-/// will be set on.
+/// `rule` is a `&CostMatrix`, or [`RecallFloors`] on one. With floors, the comparison leaves out
+/// the rows that their thresholds will be set on. The cost then includes the expected cost of
+/// keeping the floors, and a penalty for the risk that a floor cannot be proved.
 ///
 /// # Errors
 ///
@@ -184,7 +185,7 @@ where
         candidates,
         &run,
         splitter,
-        Objective::Actions(&of_actions, &floors),
+        ComparedRule::Actions(&of_actions, &floors),
     )?;
     let chosen = candidates[findings.chosen()].1.clone();
     Ok(Comparison::new(findings, move || {
@@ -224,7 +225,7 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
     candidates: &[(impl AsRef<str>, Pipeline<'_, F, L, M, T>)],
     run: &Run<'_, F, L>,
     splitter: Splitter<'_>,
-    objective: Objective<'_>,
+    compared_rule: ComparedRule<'_>,
 ) -> Result<Findings> {
     if candidates.is_empty() {
         return Err(Error::Empty {
@@ -260,7 +261,7 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
         let measured = Measured::new(
             (&pooled, run.units(&pooled.rows)),
             &probabilities,
-            objective,
+            compared_rule,
         )?;
         meter.advance(1).map(|()| Ok(measured))
     };
@@ -274,7 +275,7 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
         let (name, outcome) = measured.swap_remove(0);
         return Err(of_candidate(name, outcome.expect_err("all are errors")));
     }
-    Ok(Findings::new(&measured, objective.measure(), notes))
+    Ok(Findings::new(&measured, compared_rule.measure(), notes))
 }
 
 /// An optimistic effective sample size for one class of these rows.

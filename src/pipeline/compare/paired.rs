@@ -17,7 +17,7 @@ pub(super) struct Estimate {
 
 /// For each held-out row, its group or else its input row, and its split.
 #[derive(Debug)]
-pub(super) struct Clusters {
+pub(super) struct RowClusters {
     pub(super) rows: Vec<usize>,
     /// How many independent cases each row is, if that is not one.
     pub(super) counts: Option<Vec<f64>>,
@@ -28,7 +28,12 @@ pub(super) struct Clusters {
 
 /// The wider of two intervals. The one over rows is stable, but ignores the randomness of training
 /// and correlated rows. The one over splits includes both, but rests on few values.
-pub(super) fn difference(own: &Estimate, first: &Estimate, by: &Clusters, level: f64) -> Interval {
+pub(super) fn difference(
+    own: &Estimate,
+    first: &Estimate,
+    by: &RowClusters,
+    level: f64,
+) -> Interval {
     let standard_error = |clusters: &[usize], counts: Option<&[f64]>| {
         let mut sums = vec![0.0; clusters.iter().max().map_or(0, |last| last + 1)];
         for (row, &cluster) in clusters.iter().enumerate() {

@@ -44,15 +44,15 @@ versioned! {
 }
 
 #[derive(Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Model<T, M> {
+#[serde(deny_unknown_fields, rename = "Model")]
+struct StoredModel<T, M> {
     columns: usize,
     /// None or one. A list, because in JSON `Some` of a unit struct loads as `None`.
     preparation: T,
     members: M,
 }
 
-type Loaded<M, T> = Model<List<T, 0, 1>, List<M, 1, MOST_MEMBERS>>;
+type Loaded<M, T> = StoredModel<List<T, 0, 1>, List<M, 1, MOST_MEMBERS>>;
 
 fn trained<M, T>(mut model: Loaded<M, T>) -> Trained<M, T> {
     Trained {
@@ -62,8 +62,8 @@ fn trained<M, T>(mut model: Loaded<M, T>) -> Trained<M, T> {
 }
 
 impl<L: Label, M, T, P> Fitted<L, M, T, P> {
-    fn saved<'m>(&self, model: &'m Trained<M, T>) -> Model<&'m [T], &'m [M]> {
-        Model {
+    fn saved<'m>(&self, model: &'m Trained<M, T>) -> StoredModel<&'m [T], &'m [M]> {
+        StoredModel {
             columns: self.schema.ncols(),
             preparation: model.preparation.as_slice(),
             members: &model.members,
@@ -168,14 +168,14 @@ impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Deserializ
     for List<T, LEAST, MOST>
 {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_seq(Reader::<Self>(PhantomData))
+        deserializer.deserialize_seq(ListVisitor::<Self>(PhantomData))
     }
 }
 
-struct Reader<T>(PhantomData<T>);
+struct ListVisitor<T>(PhantomData<T>);
 
 impl<'de, T: Deserialize<'de>, const LEAST: usize, const MOST: usize> Visitor<'de>
-    for Reader<List<T, LEAST, MOST>>
+    for ListVisitor<List<T, LEAST, MOST>>
 {
     type Value = List<T, LEAST, MOST>;
 
