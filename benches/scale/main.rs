@@ -46,7 +46,7 @@ const MODULES: [(&str, &[Case]); 12] = [
 const MAX_RATIO: f64 = 15.0;
 
 /// After two rounds of a case, no further one starts once it has taken this long.
-const TIME_PER_CASE: Duration = Duration::from_millis(900);
+const TIME_PER_CASE: Duration = Duration::from_millis(1200);
 const MAX_ROUNDS: usize = 5;
 
 fn main() {

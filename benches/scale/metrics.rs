@@ -154,7 +154,7 @@ pub const MULTILABEL: &[Case] = &[
     ("`LabelScores`, 10,000 rows × {} tags", 100, |n| {
         label_scores(10_000, n)
     }),
-    ("`LabelCounts`, {} rows × 100 tags", 20_000, |n| {
+    ("`LabelCounts`, {} rows × 100 tags", 50_000, |n| {
         let (tags, scores) = tags(n, 100);
         let decisions = scores.mapv(|score| score > 1.0);
         measure(|| LabelCounts::new(&tags, &decisions))

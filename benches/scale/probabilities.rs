@@ -39,7 +39,7 @@ pub const PREVALENCE: &[Case] = &[
         let factors = (0..10).map(|class| (class, f64::from(class + 1)));
         measure(|| PriorShift::from_factors(factors)?.apply(&p))
     }),
-    ("`Monitor`, {} batches of 100", 300, |n| {
+    ("`Monitor`, {} batches of 100", 1000, |n| {
         let (y, p) = probabilities(100 * n);
         let mut monitor = Monitor::fit(&y[..10_000], &p[..10_000], &true).unwrap();
         measure(|| {

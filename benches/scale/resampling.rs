@@ -43,7 +43,7 @@ pub const RESAMPLING: &[Case] = &[
         usual(Adasyn::new(), n, 4)
     }),
     ("`KMeansSmote`, {} rows × 8", 20_000, |n| {
-        usual(KMeansSmote::new(), n, 8)
+        usual(KMeansSmote::new().min_share(0.05), n, 8)
     }),
     ("`Rose`, {} rows × 8", 100_000, |n| {
         usual(Rose::new(), n, 8)

@@ -182,7 +182,9 @@ impl Sides {
         weights: &Weights<'_>,
     ) -> Result<SortedScores> {
         let size = self.size(positive);
-        if weights.values().is_none() && size >= sort::FEWEST_KEYS {
+        // The bucket sort reads every row twice, which a rare class repays later.
+        let fewest = (self.len() / 8).clamp(sort::FEWEST_KEYS, 4 * sort::FEWEST_KEYS);
+        if weights.values().is_none() && size >= fewest {
             return SortedScores::from_keys(sort::keys(scores, &self.is_positive, positive, size)?);
         }
         let rows = self.side(positive).map(|row| (row, scores.get(row)));

@@ -13,7 +13,7 @@ use super::ties::{WHAT, to_key};
 use super::{memory, parallel};
 
 /// With fewer keys, a comparison sort is as fast.
-pub(super) const FEWEST_KEYS: usize = 1 << 17;
+pub(super) const FEWEST_KEYS: usize = 1 << 15;
 
 const KEYS_PER_BUCKET: usize = 1 << 14;
 

@@ -9,7 +9,7 @@ use ndarray::{ArrayView1, AsArray};
 use super::placement::{Placements, REGIONS};
 use super::{Ranking, labelled_rows};
 use crate::base::float::power_of_two_below;
-use crate::base::floats::Floats;
+use crate::base::floats::{BLOCK, Floats};
 use crate::base::parallel;
 use crate::base::sides::Sides;
 use crate::base::weights::Weights;
@@ -138,7 +138,7 @@ fn sum_by_region(
 ) -> Pairs {
     let mut pairs = Pairs::default();
     // A queue has scores, and their weights if there are any.
-    let mut queues = vec![(Vec::new(), Vec::new()); REGIONS];
+    let mut queues = [const { (Vec::new(), Vec::new()) }; REGIONS];
     let mut look_up = |(scores, weights): &mut (Vec<f64>, Vec<f64>)| {
         pairs.add(placements, scores, |at| {
             weights.get(at).copied().unwrap_or(1.0)
@@ -146,11 +146,16 @@ fn sum_by_region(
         scores.clear();
         weights.clear();
     };
-    let weights = weights.values();
+    let (weights, mut regions) = (weights.values(), [0; BLOCK]);
     scores.for_each_block(rows, |start, scores| {
-        for ((&score, &flag), row) in scores.iter().zip(&flags[start..]).zip(start..) {
+        // In a loop of their own, the regions do not hold up the writes to the queues.
+        for (region, &score) in regions.iter_mut().zip(scores) {
+            *region = placements.region(score) as u8;
+        }
+        let rows = scores.iter().zip(&regions).zip(&flags[start..]);
+        for (((&score, &region), &flag), row) in rows.zip(start..) {
             if flag == class {
-                let queue = &mut queues[placements.region(score)];
+                let queue = &mut queues[usize::from(region) % REGIONS];
                 queue.0.push(score);
                 if let Some(weights) = weights {
                     queue.1.push(weights[row] * per_unit);

@@ -83,68 +83,37 @@ impl Audit {
         others: usize,
         seed: u64,
     ) -> Result<Self> {
-        let mut unflagged = memory::collect("the audit", 0..flagged.len())?;
-        unflagged.retain(|&row| !flagged[row]);
+        const WHAT: &str = "the audit";
+        let keys = (0..flagged.len()).map(|row| (order::float_key(scores.get(row)), row));
+        let mut unflagged = memory::collect(WHAT, keys)?;
+        unflagged.retain(|&(_, row)| !flagged[row]);
         if others == 0 && !unflagged.is_empty() {
             let expected = "1 or more, as labels for flagged rows alone cannot show a miss";
             return Err(Error::parameter("others", others, expected));
         }
-        order::by_key(&mut unflagged, |&row| order::float_key(scores.get(row)));
-        let roots: f64 = unflagged.iter().map(|&row| scores.get(row).sqrt()).sum();
-        let even = 1.0 / unflagged.len() as f64;
-        let chance = |row: usize| {
-            let by_score = if roots > 0.0 {
-                scores.get(row).sqrt() / roots
+        order::sort_keys(&mut unflagged);
+        let roots = unflagged.iter().map(|&(_, row)| scores.get(row).sqrt());
+        let roots = memory::collect(WHAT, roots)?;
+        let (sum_of_roots, even) = (roots.iter().sum::<f64>(), 1.0 / roots.len() as f64);
+        // The chance of the unflagged row at this position in the order of scores.
+        let chance = |rank: usize| {
+            let by_score = if sum_of_roots > 0.0 {
+                roots[rank] / sum_of_roots
             } else {
                 even
             };
             let share = EVEN_SHARE * even + (1.0 - EVEN_SHARE) * by_score;
-            if others >= unflagged.len() {
+            if others >= roots.len() {
                 1.0
             } else {
                 (others as f64 * share).min(1.0)
             }
         };
 
-        // Rows with adjacent scores compete for each draw. Unlike taking every n-th row, this
-        // cannot line up with a periodic pattern in the rows.
-        let mut stream = Stream::new(seed, &[]);
-        let mut drawn = Vec::from_iter(
-            (0..flagged.len())
-                .filter(|&row| flagged[row])
-                .map(|row| (row, 1.0)),
-        );
-        let mut undecided: Option<(usize, f64)> = None;
-        for &row in &unflagged {
-            // The pivotal method: of two undecided rows, one has its chance moved to 0 or 1, and
-            // the other carries the remainder.
-            let Some((other, carried)) = undecided.filter(|_| chance(row) < 1.0) else {
-                match chance(row) {
-                    1.0 => drawn.push((row, 1.0)),
-                    chance => undecided = Some((row, chance)),
-                }
-                continue;
-            };
-            let sum = carried + chance(row);
-            undecided = Some(if sum < 1.0 {
-                (
-                    if stream.unit() * sum < carried {
-                        other
-                    } else {
-                        row
-                    },
-                    sum,
-                )
-            } else {
-                let is_other = stream.unit() * (2.0 - sum) < 1.0 - chance(row);
-                let (taken, left) = if is_other { (other, row) } else { (row, other) };
-                drawn.push((taken, 1.0 / chance(taken)));
-                (left, sum - 1.0)
-            });
-        }
-        let last = undecided.filter(|&(_, carried)| stream.unit() < carried);
-        drawn.extend(last.map(|(row, _)| (row, 1.0 / chance(row))));
-
+        let sampled = pivotal_sample(roots.len(), &chance, Stream::new(seed, &[]));
+        let sampled = (sampled.into_iter()).map(|rank| (unflagged[rank].1, 1.0 / chance(rank)));
+        let certain = (0..flagged.len()).filter(|&row| flagged[row]);
+        let mut drawn = Vec::from_iter(certain.map(|row| (row, 1.0)).chain(sampled));
         order::by_key(&mut drawn, |&(row, _)| row as u64);
         let (rows, weights): (Vec<usize>, Vec<f64>) = drawn.into_iter().unzip();
         Ok(Self {
@@ -202,6 +171,39 @@ impl Audit {
             positive,
         )
     }
+}
+
+/// Draws from `0..len`, each with its `chance`, by the pivotal method.
+///
+/// Adjacent items compete for each draw, so the sample is stratified along their order. Unlike taking
+/// every n-th item, this cannot line up with a periodic pattern.
+fn pivotal_sample(len: usize, chance: &dyn Fn(usize) -> f64, mut stream: Stream) -> Vec<usize> {
+    let (mut drawn, mut undecided) = (Vec::new(), None);
+    for next in 0..len {
+        let own = chance(next);
+        if own == 1.0 {
+            drawn.push(next);
+            continue;
+        }
+        // Of two undecided items, one has its chance moved to 0 or 1, and the other carries the rest.
+        undecided = Some(match undecided {
+            None => (next, own),
+            Some((other, carried)) => {
+                let sum: f64 = carried + own;
+                if sum < 1.0 {
+                    let keeps_other = stream.unit() * sum < carried;
+                    (if keeps_other { other } else { next }, sum)
+                } else {
+                    let takes_other = stream.unit() * (2.0 - sum) < 1.0 - own;
+                    drawn.push(if takes_other { other } else { next });
+                    (if takes_other { next } else { other }, sum - 1.0)
+                }
+            }
+        });
+    }
+    let last = undecided.filter(|&(_, carried)| stream.unit() < carried);
+    drawn.extend(last.map(|(item, _)| item));
+    drawn
 }
 
 /// Leaves out the rows.

@@ -1,24 +1,8 @@
 //! Metrics for classification with rare classes: confusion matrices, curves, thresholds and
 //! confidence intervals.
 //!
-//! Where 1 case in 100 is a fraud, flagging nothing is 99% accurate. Start from what the model
-//! gives you:
-//!
-//! | You have | Use | For |
-//! |---|---|---|
-//! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
-//! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, intervals |
-//! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
-//! | scores, and a rate to meet on new rows | [`Guarantee`] | a threshold with a guaranteed recall, precision or false positive rate |
-//! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
-//! | the same, and no class may be missed | [`PredictionSets`] | conformal prediction sets with the same coverage for every class |
-//! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
-//! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
-//! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
-//! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
-//! | scores of rows that come in groups | [`GroupedRanking`] | guarantees and intervals with the group as the unit |
-//! | labels only for the rows that you review | [`Audit`] | which rows to label, and recall from those labels |
-//! | decisions, and each row's group | [`SubgroupRates`] | a table of the rates by subgroup, with intervals |
+//! Where 1 case in 100 is a fraud, flagging nothing is 99% accurate. These metrics show what
+//! accuracy hides:
 //!
 //! ```
 //! use counterweight::metrics::{BinaryCounts, Ranking, Rate};
@@ -42,6 +26,24 @@
 //! assert!(best.counts().interval(Rate::Recall, 0.95)?.lower() < 0.5);
 //! # Ok::<(), counterweight::Error>(())
 //! ```
+//!
+//! Start from what the model gives you:
+//!
+//! | You have | Use | For |
+//! |---|---|---|
+//! | predicted classes | [`ConfusionMatrix`] | balanced accuracy, G-mean, MCC, averages, a report |
+//! | yes-or-no decisions | [`BinaryCounts`] | precision, recall, F-beta, intervals |
+//! | scores | [`Ranking`], [`roc_auc`] | curves, AUC, average precision, top k, the best threshold |
+//! | scores, and a rate to meet on new rows | [`Guarantee`] | a threshold with a guaranteed recall, precision or false positive rate |
+//! | probabilities of many classes | [`ClassScores`] | all of these by class, top-k accuracy, head and tail recall |
+//! | the same, and no class may be missed | [`PredictionSets`] | conformal prediction sets with the same coverage for every class |
+//! | other scores for many classes | [`MulticlassAuc`] | one-vs-rest and one-vs-one AUC |
+//! | two models' scores | [`AucComparison`] | a paired test of their AUCs |
+//! | probabilities | [`Losses`], [`Reliability`] | log loss, Brier score, calibration error |
+//! | batches, or many machines | [`ScoreTally`], [`Running`] | metrics that start empty, merge and are saved |
+//! | scores of rows that come in groups | [`GroupedRanking`] | guarantees and intervals with the group as the unit |
+//! | labels only for the rows that you review | [`Audit`] | which rows to label, and recall from those labels |
+//! | decisions, and each row's group | [`SubgroupRates`] | a table of the rates by subgroup, with intervals |
 //!
 //! # Conventions
 //!

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use ndarray::{ArrayView1, ArrayView2, AsArray, Ix2};
 
-use super::columns::{columns_per_task, copy_columns};
+use super::columns::{COLUMNS_AT_ONCE, copy_columns};
 use super::placement::Placements;
 use super::{labelled_rows, moments};
 use crate::base::float::power_of_two_below;
@@ -22,6 +22,8 @@ use crate::{Error, Float, Label, Result};
 
 /// The rows that are copied out of the matrix at a time, few enough to stay in the cache.
 const ROWS_AT_ONCE: usize = 1 << 12;
+
+const ROWS_PER_TASK: usize = 4 * ROWS_AT_ONCE;
 
 /// The one-vs-rest and one-vs-one ROC AUC of scores with a column for each class.
 ///
@@ -145,37 +147,56 @@ fn class_aucs(
     let mut class_of = vec![0; size];
     (0..size).for_each(|class| class_of[columns[class]] = class);
     let score = |row: usize, column: usize| scores.get(row * size + column);
-    // For each of some adjacent columns, its AUC against each class.
-    let against_each = |columns: Range<usize>| -> Result<Vec<Vec<f64>>> {
-        let mut sums = Vec::new();
-        for column in columns.clone() {
-            let rows = &rows_by_class[class_of[column]];
-            let own = rows.iter().map(|&row| (row, score(row, column)));
-            let own = SortedScores::of_rows(own, rows.len(), weights)?;
-            sums.push((Placements::new(&own, false)?, vec![(0.0, 0.0); size]));
-        }
-        for start in (0..codes.len()).step_by(ROWS_AT_ONCE) {
-            let rows = start..codes.len().min(start + ROWS_AT_ONCE);
-            let copies = copy_columns(rows, columns.clone(), score)?;
-            for ((placements, pairs), copy) in sums.iter_mut().zip(copies) {
-                placements.for_each(
+    let placements = parallel::map(0..size, |column| {
+        let rows = &rows_by_class[class_of[column]];
+        let own = rows.iter().map(|&row| (row, score(row, column)));
+        Placements::new(&SortedScores::of_rows(own, rows.len(), weights)?, false)
+    });
+    let placements = placements.into_iter().collect::<Result<Vec<_>>>()?;
+
+    // For each column and class: the weight of the correctly ordered pairs, and of all pairs.
+    let count_pairs = |rows: Range<usize>, columns: Range<usize>| -> Result<Vec<Vec<[f64; 2]>>> {
+        let mut sums = vec![vec![[0.0; 2]; size]; columns.len()];
+        for start in rows.clone().step_by(ROWS_AT_ONCE) {
+            let block = start..rows.end.min(start + ROWS_AT_ONCE);
+            let copies = copy_columns(block, columns.clone(), score)?;
+            for ((own, pairs), copy) in placements[columns.clone()]
+                .iter()
+                .zip(&mut sums)
+                .zip(copies)
+            {
+                own.for_each(
                     0..copy.len(),
                     |at| copy[at],
                     |at, placement| {
                         let other = codes[start + at] as usize;
                         let weight = weights.get(start + at) * per_unit[other];
-                        pairs[other].0 += weight * placement;
-                        pairs[other].1 += weight * placements.total();
+                        pairs[other][0] += weight * placement;
+                        pairs[other][1] += weight * own.total();
                     },
                 );
             }
         }
-        let aucs =
-            |pairs: &[(f64, f64)]| pairs.iter().map(|(ordered, all)| ordered / all).collect();
-        Ok(sums.iter().map(|(_, pairs)| aucs(pairs)).collect())
+        Ok(sums)
+    };
+    let against_each = |columns: Range<usize>| -> Result<Vec<Vec<f64>>> {
+        let stripes = parallel::try_map_ranges(codes.len(), ROWS_PER_TASK, |rows| {
+            count_pairs(rows, columns.clone())
+        })?;
+        let auc = |column: usize, class: usize| {
+            let sum = |at: usize| {
+                stripes
+                    .iter()
+                    .map(|sums| sums[column][class][at])
+                    .sum::<f64>()
+            };
+            sum(0) / sum(1)
+        };
+        let of_column = |column| (0..size).map(|class| auc(column, class)).collect();
+        Ok((0..columns.len()).map(of_column).collect())
     };
     // Every class has a row, so this table is no larger than the input.
-    let by_column = parallel::try_map_ranges(size, columns_per_task(size), against_each)?;
+    let by_column = parallel::try_map_ranges(size, COLUMNS_AT_ONCE, against_each)?;
     let by_column = Vec::from_iter(by_column.into_iter().flatten());
     let auc = Vec::from_iter(columns.iter().map(|&column| &by_column[column]));
 

@@ -98,7 +98,7 @@ impl Placements {
     /// only that part of the tables.
     #[inline]
     pub(super) fn region(&self, score: f64) -> usize {
-        self.buckets.index(ties::rank(score)) >> self.buckets.region_shift
+        self.buckets.index(score) >> self.buckets.region_shift
     }
 
     /// The placement of a score that beats every row.

@@ -21,11 +21,11 @@ use crate::metrics::{BinaryCounts, MetricValue, Undefined, WeightSummary};
 /// use counterweight::ndarray::array;
 ///
 /// let tags = array![[true, false], [true, true], [true, false]];
-/// let outcome = LabelCounts::new(&tags, &array![[true, false], [true, false], [true, false]])?;
+/// let counts = LabelCounts::new(&tags, &array![[true, false], [true, false], [true, false]])?;
 ///
 /// // Missing the rare tag costs the macro average more.
-/// assert_eq!(outcome.micro().recall(), Some(0.75));
-/// assert_eq!(outcome.macro_average(BinaryCounts::recall, Undefined::Skip)?, 0.5);
+/// assert_eq!(counts.micro().recall(), Some(0.75));
+/// assert_eq!(counts.macro_average(BinaryCounts::recall, Undefined::Skip)?, 0.5);
 /// # Ok::<(), counterweight::Error>(())
 /// ```
 #[doc(alias = "multilabel_confusion_matrix")]
@@ -135,7 +135,7 @@ impl fmt::Display for LabelCounts {
             [
                 vec![name],
                 rates.to_vec(),
-                vec![format!("{:.0}", counts.positives())],
+                vec![table::count(f, counts.positives())],
             ]
             .concat()
         };

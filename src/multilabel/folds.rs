@@ -107,12 +107,13 @@ fn check_rows(tags: ArrayView2<'_, bool>, parts: usize) -> Result<()> {
 /// The part of each row, where the parts are to get these `shares`.
 fn assign(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u32>> {
     let tags = Matrix::new("tags", tags)?;
+    let lists = TagLists::new(&tags)?;
     let mut stream = Stream::new(seed, &[]);
     let mut order = memory::collect("the rows", 0..tags.nrows())?;
     stream.shuffle(&mut order);
     let mut rows_of = memory::filled("the tags", tags.ncols(), Vec::new())?;
     for &row in &order {
-        tags_of(&tags, row).for_each(|tag| rows_of[tag].push(row));
+        lists.of(row).for_each(|tag| rows_of[tag].push(row));
     }
 
     let mut assignment = Assignment {
@@ -131,19 +132,19 @@ fn assign(tags: ArrayView2<'_, bool>, shares: &[f64], seed: u64) -> Result<Vec<u
     };
     while let Some(tag) = rarest(&unplaced) {
         for row in assignment.place(&rows_of[tag]) {
-            tags_of(&tags, row).for_each(|tag| unplaced[tag] -= 1);
+            lists.of(row).for_each(|tag| unplaced[tag] -= 1);
         }
     }
     assignment.place(&order);
     let mut parts: Vec<u32> = assignment.parts.into_iter().flatten().collect();
-    reach_every_part(&tags, &rows_of, shares.len(), &mut parts)?;
+    reach_every_part(&lists, &rows_of, shares.len(), &mut parts)?;
     Ok(parts)
 }
 
 /// Brings tags to the parts that lack them, which happens if all of a tag's rows were placed for
 /// the sake of other tags. A row moves only if its old part keeps a row of each of its tags.
 fn reach_every_part(
-    tags: &Matrix<'_, bool>,
+    lists: &TagLists,
     rows_of: &[Vec<usize>],
     count: usize,
     parts: &mut [u32],
@@ -159,7 +160,7 @@ fn reach_every_part(
             .collect();
         for &row in rows {
             let Some(&to) = lacking.last() else { break };
-            let (from, own) = (parts[row] as usize, tags_of(tags, row));
+            let (from, own) = (parts[row] as usize, lists.of(row));
             if own.clone().all(|tag| held[tag * count + from] > 1) {
                 for tag in own {
                     held[tag * count + from] -= 1;
@@ -173,10 +174,32 @@ fn reach_every_part(
     Ok(())
 }
 
-fn tags_of(tags: &Matrix<'_, bool>, row: usize) -> impl Iterator<Item = usize> + Clone {
-    (0..)
-        .zip(tags.row(row))
-        .filter_map(|(tag, &has)| has.then_some(tag))
+/// The tags of each row. Rows are visited in a random order, and these lists are far shorter to read
+/// than rows of the matrix.
+struct TagLists {
+    /// For each row and one more, where its list starts.
+    starts: Vec<usize>,
+    tags: Vec<usize>,
+}
+
+impl TagLists {
+    fn new(matrix: &Matrix<'_, bool>) -> Result<Self> {
+        let len = matrix.values().iter().filter(|&&has| has).count();
+        let mut tags = memory::with_capacity("the tags", len)?;
+        let mut starts = memory::with_capacity("the rows", matrix.nrows() + 1)?;
+        starts.push(0);
+        for row in matrix.rows() {
+            tags.extend((0..).zip(row).filter_map(|(tag, &has)| has.then_some(tag)));
+            starts.push(tags.len());
+        }
+        Ok(Self { starts, tags })
+    }
+
+    fn of(&self, row: usize) -> impl Iterator<Item = usize> + Clone {
+        self.tags[self.starts[row]..self.starts[row + 1]]
+            .iter()
+            .copied()
+    }
 }
 
 /// The parts of the rows that have been placed so far.

@@ -18,8 +18,8 @@
 //!
 //! let thresholds = scores.best_thresholds(BinaryCounts::f1)?;
 //! assert_eq!(thresholds.thresholds(), [0.8, 0.3, f64::INFINITY]);
-//! let outcome = LabelCounts::new(&tags, &thresholds.decide(&proba)?)?;
-//! assert_eq!(outcome.micro().f1(), Some(1.0));
+//! let counts = LabelCounts::new(&tags, &thresholds.decide(&proba)?)?;
+//! assert_eq!(counts.micro().f1(), Some(1.0));
 //! # Ok::<(), counterweight::Error>(())
 //! ```
 //!

@@ -177,6 +177,7 @@ hostile! {
             answer(restated).inspect(|restated| check_matrix(restated, b));
             answer(matrix.clone().with_classes(0..2));
             answer(matrix.merge(&matrix.clone()));
+            check_matrix(&matrix, b);
         }
     }
 
@@ -200,6 +201,7 @@ hostile! {
             AucComparison::new(Weighted::counts(&i.y, &i.weights), &i.p, &i.q, &1),
         ]) {
             within(0.0, 1.0, [Some(comparison.first()), comparison.p_value()]);
+            within(0.0, f64::INFINITY, [Some(comparison.standard_error()), comparison.z().map(f64::abs)]);
             check_interval(comparison.interval(level), -1.0);
         }
         for auc in answers([
@@ -223,9 +225,14 @@ hostile! {
             answer(counts.at_prevalence(level)).inspect(|restated| check_counts(restated, 0.9));
             answer(counts.merge(&{ counts }));
         }
-        answer(ConfusionMatrix::new(y, &i.predicted)).inspect(|matrix| check_matrix(matrix, level));
+        if let Some(mut matrix) = answer(ConfusionMatrix::new(y, &i.predicted)) {
+            check_matrix(&matrix, level);
+            answer(ConfusionMatrix::new(&i.predicted, &i.y).and_then(|other| matrix.merge(&other)));
+            check_matrix(&matrix, level);
+        }
         if let Some(rates) = answer(SubgroupRates::new(y, &flags, &1, &i.predicted)) {
             rates.per_group().for_each(|(_, counts)| check_counts(&counts, level));
+            answer(rates.group(&0));
             assert!(!rates.to_string().contains("NaN"));
         }
         if let Some(reliability) = answer(Reliability::new(y, &i.p, &1, Binning::Quantile(k))) {

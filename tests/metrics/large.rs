@@ -36,6 +36,23 @@ fn the_auc_of_two_large_classes_is_that_of_their_ranking() -> Result<(), Error> 
 }
 
 #[test]
+fn a_multiclass_auc_adds_up_over_many_rows() -> Result<(), Error> {
+    let actual = Vec::from_iter((0..40_000).map(|row| row * row % 1009 % 3));
+    let mut scores = gaussian(actual.len(), 3, 0);
+    (actual.iter().enumerate()).for_each(|(row, &class)| scores[[row, class]] += row as f64 / 2e4);
+    for (class, auc) in MulticlassAuc::new(&actual, &scores, 0..3)?
+        .one_vs_rest()
+        .iter()
+    {
+        close(
+            auc,
+            Ranking::new(&actual, scores.column(*class), class)?.roc_auc(),
+        );
+    }
+    Ok(())
+}
+
+#[test]
 fn each_of_many_columns_is_ranked_as_it_is_alone() -> Result<(), Error> {
     let (rows, columns) = (4300, 67);
     let classes = Vec::from_iter((0..columns).map(|column| column * 29 % columns));

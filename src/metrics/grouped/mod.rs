@@ -17,7 +17,7 @@ use crate::base::interval::critical_value;
 use crate::base::label::Encoded;
 use crate::base::sides::Sides;
 use crate::base::weights::{WeightKind, Weights};
-use crate::base::{float, memory, order};
+use crate::base::{float, memory, order, ties};
 use crate::data::Weighted;
 use crate::{Error, Float, Interval, Label, Result};
 
@@ -107,14 +107,16 @@ impl GroupedRanking {
         let ranking = Ranking::of_sides(sides, scores, &weights)?;
         let weights = weights.for_fit();
         let row = |at: usize| GroupedRow {
-            score: scores.get(at).min(f64::MAX) + 0.0,
+            score: ties::rank(scores.get(at)),
             weight: weights.get(at),
             group: groups.map_or(0, |groups| groups[at]),
             is_positive: sides.is_positive[at],
         };
-        let mut rows = memory::collect("the ranking", (0..sides.len()).map(row))?;
-        rows.retain(|row| row.weight > 0.0);
-        order::by_key(&mut rows, |row| !order::float_key(row.score));
+        let key = |at: usize| (!order::float_key(ties::rank(scores.get(at))), at);
+        let mut keys = memory::collect("the ranking", (0..sides.len()).map(key))?;
+        keys.retain(|&(_, at)| weights.get(at) > 0.0);
+        order::sort_keys(&mut keys);
+        let rows = memory::collect("the ranking", keys.into_iter().map(|(_, at)| row(at)))?;
         let last = groups.and_then(|groups| groups.iter().max());
         Ok(Self {
             ranking,

@@ -14,6 +14,7 @@
 //! to further starts, whose spacing is smaller than the sampling noise in a count of errors.
 
 use super::binomial::{errors_allowed, rows_needed};
+use crate::base::order;
 
 /// The share of its risk that each doubling, except the first, gives to the starts in between.
 const BETWEEN: f64 = 0.3;
@@ -51,7 +52,7 @@ impl PrecisionTests {
         if count > 1 {
             starts.extend(close_starts(starts[0].0, rows, spare));
         }
-        starts.sort_by(|a, b| b.0.total_cmp(&a.0));
+        order::by_key(&mut starts, |start| !order::float_key(start.0));
         Self {
             error_rate,
             starts,

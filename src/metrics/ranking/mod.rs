@@ -170,7 +170,7 @@ impl Ranking {
         }
     }
 
-    /// The same sample, with its weight laid out as `sides`.
+    /// The same sample, with these scores and weights for its positive and negative class.
     fn rearranged(&self, sides: [SortedScores; 2]) -> Self {
         Self {
             sample_sizes: self.sample_sizes,

@@ -4,6 +4,8 @@
 //! which the occupied pages fit in memory. That depends only on the [positions](super::position)
 //! seen, not on their order or batches.
 
+use crate::base::order;
+
 const PAGE_BITS: u32 = 5;
 const PAGE_BINS: usize = 1 << PAGE_BITS;
 
@@ -126,7 +128,7 @@ impl TallyBins {
     /// The occupied bins, ascending, each at its first position.
     pub(super) fn entries(&self) -> impl DoubleEndedIterator<Item = BinCounts> {
         let mut pages: Vec<_> = self.keys.iter().zip(&self.pages).collect();
-        pages.sort_unstable_by_key(|&(key, _)| key);
+        order::by_key(&mut pages, |&(&key, _)| key);
         let bins = pages.into_iter().flat_map(move |(key, page)| {
             let position = move |at: usize| (key << PAGE_BITS | at as u64) << self.shift;
             page.iter()
