@@ -19,9 +19,11 @@ pub const PREVALENCE: &[Case] = &[
     ("`MaximumLikelihood`, {} rows × 10 classes", 100_000, |n| {
         maximum_likelihood(n, 10)
     }),
-    ("`MaximumLikelihood`, 10,000 rows × {} classes", 30, |n| {
-        maximum_likelihood(10_000, n)
-    }),
+    (
+        "`MaximumLikelihood`, 10,000 rows × {} classes, which is quadratic in the classes",
+        30,
+        |n| maximum_likelihood(10_000, n),
+    ),
     ("`AdjustedCount`, {} rows of 10 classes", 1_000_000, |n| {
         let (actual, predicted) = predicted(n);
         measure(|| AdjustedCount::fit(&actual, &predicted)?.estimate(&predicted))

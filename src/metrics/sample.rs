@@ -1,8 +1,8 @@
 //! Confidence intervals from sampling weights.
 //!
-//! A sum of weights has the variance of a count of rows that each have the *typical* weight, Σw² /
-//! Σw. A sample can also miss heavy rows altogether, so the upper bound of a sum adds one *unseen*
-//! row (Fay and Feuer, 1997).
+//! A sum of weights has the variance of a count of rows that each weigh Σw² / Σw, the *typical*
+//! weight. A sample can also miss heavy rows altogether, so the upper bound of a sum adds one
+//! *unseen* row (Fay and Feuer, 1997).
 
 use super::moments::Mean;
 use super::share::{self, usable_size};
