@@ -91,8 +91,8 @@ impl<'a> Centers<'a> {
     }
 
     /// Replaces the centres by those of `other`, which has the same metric.
-    pub(crate) fn take_centers(&mut self, other: Centers<'_>) {
-        self.centers = other.centers;
+    pub(crate) fn copy_centers(&mut self, other: &Centers<'_>) {
+        self.centers.clone_from(&other.centers);
     }
 
     /// Replaces the centres by the means and most frequent categories of `count` clusters.

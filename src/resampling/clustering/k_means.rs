@@ -2,25 +2,27 @@
 //!
 //! With very many rows for each cluster, a sample locates the centres almost as well as all rows
 //! do. Lloyd's algorithm then runs on a weighted sample, and each row joins its nearest centre at
-//! the end. The start always sees all rows and the sample is stratified by it, so a small, remote
-//! cluster is not missed.
+//! the end. The seeds are drawn from all rows, and the sample favours rows that are far from them,
+//! so a small, remote cluster is not missed.
 
 use std::ops::ControlFlow::{Break, Continue};
 
-use super::seeding;
+use super::seeding::{self, Seeds};
 use crate::Result;
 use crate::base::order;
 use crate::base::progress::{Callback, Meter};
 use crate::base::seed::Stream;
 use crate::neighbors::{Centers, Distances};
-use crate::resampling::labels::subset;
 
 pub(super) const MAX_ITERATIONS: usize = 100;
 
 /// The iteration ends once the sum of squared distances falls by less than this share of itself.
 const TOLERANCE: f64 = 1e-4;
 
-/// The rows sampled from a cluster of the mean size or less. A larger cluster gives more.
+/// The same for a sample, whose own error is larger than this.
+const SAMPLE_TOLERANCE: f64 = 5e-4;
+
+/// The size of the sample, for each cluster. It is used if it is less than half of the rows.
 const SAMPLE_PER_CLUSTER: usize = 500;
 
 /// A partition of some rows into clusters, none of them empty. A row is identified by its position.
@@ -29,7 +31,6 @@ pub(super) struct Clusters<'a> {
     pub(super) centers: Centers<'a>,
     /// For each row, its cluster.
     pub(super) assigned: Vec<usize>,
-    count: usize,
 }
 
 impl<'a> Clusters<'a> {
@@ -43,93 +44,78 @@ impl<'a> Clusters<'a> {
         report: Callback<'_>,
     ) -> Result<Self> {
         let mut centers = Centers::new(distances, rows, &[])?;
-        let (assigned, count) = seeding::assign(&mut centers, count, stream, report)?;
-        let mut all = Self {
-            centers,
-            assigned,
-            count,
-        };
-        if rows.len() / count <= 2 * SAMPLE_PER_CLUSTER {
-            all.iterate(max_iterations, report)?;
-            return Ok(all);
+        let seeds = seeding::seeds(&mut centers, count, stream, report)?;
+        centers.move_to_rows(&seeds.positions);
+        let size = SAMPLE_PER_CLUSTER.saturating_mul(centers.count());
+        if rows.len() / 2 <= size {
+            return Self::iterated(centers, (max_iterations, TOLERANCE), report);
         }
-        let (positions, weights) = all.stratified_sample(stream);
-        let sampled_rows: Vec<usize> = positions.iter().map(|&at| rows[at]).collect();
-        let mut sample = Clusters {
-            centers: Centers::new(distances, &sampled_rows, &weights)?,
-            assigned: positions.iter().map(|&at| all.assigned[at]).collect(),
-            count,
-        };
-        sample.iterate(max_iterations, report)?;
-        sample.update_centers()?;
-        all.centers.take_centers(sample.centers);
-        all.reassign(&mut vec![0.0; rows.len()], report)?;
-        Ok(all)
+        let (sampled, weights) = sample(rows, seeds, size, stream);
+        let mut of_sample = Centers::new(distances, &sampled, &weights)?;
+        of_sample.copy_centers(&centers);
+        let mut fitted = Clusters::iterated(of_sample, (max_iterations, SAMPLE_TOLERANCE), report)?;
+        fitted.update_centers()?;
+        centers.copy_centers(&fitted.centers);
+        Self::around(centers, report)
     }
 
-    /// Lloyd's algorithm.
-    fn iterate(&mut self, max_iterations: usize, report: Callback<'_>) -> Result<()> {
+    /// The clusters of the rows that are nearest to each of the `centers`.
+    fn around(centers: Centers<'a>, report: Callback<'_>) -> Result<Self> {
+        let rows = centers.nrows();
+        let mut clusters = Self {
+            centers,
+            assigned: vec![0; rows],
+        };
+        clusters.reassign(&mut vec![0.0; rows], report)?;
+        Ok(clusters)
+    }
+
+    /// The clusters that Lloyd's algorithm reaches from these `centers`.
+    fn iterated(
+        centers: Centers<'a>,
+        (max_iterations, tolerance): (usize, f64),
+        report: Callback<'_>,
+    ) -> Result<Self> {
         let meter = Meter::start(report, max_iterations)?;
         // The caller sees iterations, but can cancel within one.
         let within = |_| meter.advance(0).map_or(Break(()), Continue);
+        let mut clusters = Self::around(centers, &within)?;
         let (mut previous, mut left) = (f64::INFINITY, max_iterations);
-        let (mut before, mut squared) = (Vec::new(), vec![0.0; self.assigned.len()]);
-        let total: f64 = (0..squared.len()).map(|at| self.centers.weight(at)).sum();
+        let (mut before, mut squared) = (Vec::new(), vec![0.0; clusters.assigned.len()]);
+        let total: f64 = (0..squared.len())
+            .map(|at| clusters.centers.weight(at))
+            .sum();
         while left > 0 {
-            self.update_centers()?;
-            before.clone_from(&self.assigned);
-            self.reassign(&mut squared, &within)?;
-            let share = |(at, squared)| squared / total * self.centers.weight(at);
+            clusters.update_centers()?;
+            before.clone_from(&clusters.assigned);
+            clusters.reassign(&mut squared, &within)?;
+            let share = |(at, squared)| squared / total * clusters.centers.weight(at);
             let mean: f64 = squared.iter().enumerate().map(share).sum();
-            if before == self.assigned || mean >= (1.0 - TOLERANCE) * previous {
+            if before == clusters.assigned || mean >= (1.0 - tolerance) * previous {
                 break;
             }
             (previous, left) = (mean, left - 1);
             meter.advance(1)?;
         }
-        meter.advance(left)
+        meter.advance(left).map(|()| clusters)
     }
 
     /// Moves each centre to the mean of its cluster.
     pub(super) fn update_centers(&mut self) -> Result<()> {
-        self.centers.move_to_means(&self.assigned, self.count)
+        self.centers
+            .move_to_means(&self.assigned, self.centers.count())
     }
 
     /// Assigns each row to its nearest centre, and sets its `squared` distance to that centre.
     fn reassign(&mut self, squared: &mut [f64], report: Callback<'_>) -> Result<()> {
         (self.centers).nearest((&mut self.assigned, squared), report)?;
-        fill_empty(&mut self.assigned, squared, self.count);
+        fill_empty(&mut self.assigned, squared, self.centers.count());
         Ok(())
-    }
-
-    /// The ascending positions of a random sample of each cluster, and the number of rows that
-    /// each sampled row stands for.
-    fn stratified_sample(&self, stream: &mut Stream) -> (Vec<usize>, Vec<f64>) {
-        let rows_per_draw = self.assigned.len() / self.count / SAMPLE_PER_CLUSTER;
-        let sizes = cluster_sizes(&self.assigned, self.count);
-        let draw = |&size: &usize| {
-            let drawn = (size / rows_per_draw).max(SAMPLE_PER_CLUSTER).min(size);
-            subset(size, drawn, stream)
-        };
-        // For each cluster, which of its rows are drawn, counting within the cluster.
-        let drawn: Vec<Vec<usize>> = sizes.iter().map(draw).collect();
-        let mut counts = vec![(0, 0); self.count];
-        let (mut positions, mut weights) = (Vec::new(), Vec::new());
-        for (at, &cluster) in self.assigned.iter().enumerate() {
-            let (seen, taken) = &mut counts[cluster];
-            if drawn[cluster].get(*taken) == Some(seen) {
-                positions.push(at);
-                weights.push(sizes[cluster] as f64 / drawn[cluster].len() as f64);
-                *taken += 1;
-            }
-            *seen += 1;
-        }
-        (positions, weights)
     }
 
     /// For each cluster, its row nearest to the centre: the first, on a tie.
     pub(super) fn representatives(&self) -> Result<Vec<usize>> {
-        let mut best = vec![(f64::INFINITY, 0); self.count];
+        let mut best = vec![(f64::INFINITY, 0); self.centers.count()];
         for (row, &cluster) in self.assigned.iter().enumerate() {
             let squared = self.centers.squared_distance(row, cluster)?;
             if squared < best[cluster].0 {
@@ -138,6 +124,29 @@ impl<'a> Clusters<'a> {
         }
         Ok(best.into_iter().map(|(_, row)| row).collect())
     }
+}
+
+/// A sample of about `size` of the `rows`, and the number of rows that each sampled row stands for.
+///
+/// Half of the sample is uniform, and half is in proportion to the squared distance from the
+/// `seeds`. The seeds themselves are always in it.
+fn sample(
+    rows: &[usize],
+    seeds: Seeds,
+    size: usize,
+    stream: &mut Stream,
+) -> (Vec<usize>, Vec<f64>) {
+    let share = (rows.len() as f64).recip();
+    let mean: f64 = seeds.squared.iter().map(|squared| squared * share).sum();
+    let (uniform, mean) = (0.5 * size as f64 * share, mean.max(f64::MIN_POSITIVE));
+    let mut probabilities = seeds.squared;
+    (probabilities.iter_mut()).for_each(|p| *p = (uniform * (1.0 + *p / mean)).min(1.0));
+    (seeds.positions.iter()).for_each(|&at| probabilities[at] = 1.0);
+    let drawn = rows
+        .iter()
+        .zip(probabilities)
+        .filter(|&(_, p)| stream.unit() < p);
+    drawn.map(|(&row, p)| (row, p.recip())).unzip()
 }
 
 /// The number of rows in each of `count` clusters.

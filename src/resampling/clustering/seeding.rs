@@ -6,7 +6,6 @@
 //! is rejection sampling from the same distribution. One search brings all rows up to date once
 //! rejections become frequent.
 
-use std::hint::select_unpredictable;
 use std::ops::ControlFlow::{Break, Continue};
 
 use crate::base::float;
@@ -15,14 +14,21 @@ use crate::base::seed::Stream;
 use crate::neighbors::Centers;
 use crate::{Error, Result};
 
-/// Draws up to `count` distinct seeds among the rows of `centers`. Returns each row's nearest seed,
-/// numbered from 0, and the number of seeds.
-pub(super) fn assign(
+/// The rows that k-means starts from.
+pub(super) struct Seeds {
+    /// The positions of distinct rows, at least one.
+    pub(super) positions: Vec<usize>,
+    /// Each row's squared distance to its nearest seed, perhaps without the last batch of seeds.
+    pub(super) squared: Vec<f64>,
+}
+
+/// Draws `count` seeds among the rows of `centers`, or one for each distinct row if those are fewer.
+pub(super) fn seeds(
     centers: &mut Centers<'_>,
     count: usize,
     stream: &mut Stream,
     report: Callback<'_>,
-) -> Result<(Vec<usize>, usize)> {
+) -> Result<Seeds> {
     let rows = centers.nrows();
     let count = count.min(rows);
     // A proposal is measured against each seed of its batch, and each batch costs one search of
@@ -30,32 +36,34 @@ pub(super) fn assign(
     let batch_size = 4 * rows.isqrt();
     let meter = Meter::start(report, count)?;
     let within = |_| meter.advance(0).map_or(Break(()), Continue);
-    let (mut assigned, mut squared) = (vec![0; rows], vec![f64::INFINITY; rows]);
+    let mut squared = vec![f64::INFINITY; rows];
     let (mut nearest, mut to_batch) = (vec![0; rows], vec![0.0; rows]);
-    let mut seeds = 0;
     let mut batch = vec![stream.below(rows)];
-    while !batch.is_empty() {
-        batch.sort_unstable();
+    let (mut positions, mut searched) = (batch.clone(), 0);
+    loop {
         centers.move_to_rows(&batch);
-        let searched = centers.nearest((&mut nearest, &mut to_batch), &within);
-        if let Err(Error::OutOfRange { .. }) = searched {
+        let outcome = centers.nearest((&mut nearest, &mut to_batch), &within);
+        if let Err(Error::OutOfRange { .. }) = outcome {
             // Seeds are rows, so a better error can name the two rows.
             centers.check_distances_from(batch[0])?;
         }
-        searched?;
-        let found = nearest.iter().zip(&to_batch);
-        for ((assigned, squared), (&nearest, &found)) in
-            assigned.iter_mut().zip(&mut squared).zip(found)
-        {
-            *assigned = select_unpredictable(found < *squared, seeds + nearest, *assigned);
-            *squared = found.min(*squared);
-        }
-        seeds += batch.len();
+        outcome?;
+        (squared.iter_mut().zip(&to_batch)).for_each(|(old, new)| *old = old.min(*new));
+        searched += batch.len();
         meter.advance(batch.len())?;
-        batch = draw(centers, &squared, (count - seeds).min(batch_size), stream);
+        batch = draw(
+            centers,
+            &squared,
+            (count - searched).min(batch_size),
+            stream,
+        );
+        batch.sort_unstable();
+        positions.extend(&batch);
+        if batch.is_empty() || positions.len() == count {
+            meter.advance(count - searched)?;
+            return Ok(Seeds { positions, squared });
+        }
     }
-    meter.advance(count - seeds)?;
-    Ok((assigned, seeds))
 }
 
 /// The positions of up to `wanted` more seeds, given each row's `squared` distance to the earlier

@@ -24,7 +24,7 @@ use crate::{Error, Label, Result};
 /// weight = (mean distance between the class's rows in the cluster) ^ exponent / (their number)
 /// ```
 ///
-/// The mean is over all pairs of up to 1,000 rows. If the class has more in a cluster, it is over a
+/// The mean is over all pairs of up to 250 rows. If the class has more in a cluster, it is over a
 /// sample of pairs, drawn by the seed, in which each row is paired with 128 others.
 ///
 /// Weights are rounded to row counts by the largest remainder method, so the target is met exactly.

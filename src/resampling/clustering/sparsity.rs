@@ -7,7 +7,7 @@ use crate::base::seed::Stream;
 use crate::neighbors::Distances;
 
 /// Up to this many rows, every pair is measured.
-const EXACT: usize = 1000;
+const EXACT: usize = 250;
 
 /// Beyond [`EXACT`], the rows are shuffled into a ring, and each is measured against this many
 /// after it. Every row then counts equally, so an outlier is neither missed nor counted twice.

@@ -68,10 +68,12 @@ impl<L: Label> CondensedNeighbors<L> {
 
 cleaner!(CondensedNeighbors);
 
-/// The number of parts that a range of rows is split into.
+/// The number of cohorts, each of which searches all of the store's additions once in a pass.
+const COHORTS: usize = 16;
+/// The number of parts that a cohort is split into, and each part in turn.
 const PARTS: usize = 8;
 /// Up to this many pairs of rows, measuring each is faster than starting a search.
-const MAX_PAIRS: usize = 1024;
+const MAX_PAIRS: usize = 4096;
 
 /// Consecutive rows outside the store.
 struct Cohort {
@@ -89,7 +91,7 @@ fn condense(remaining: &mut Remaining<'_>, initial_rows: usize) -> Result<()> {
         rows: rows.to_vec(),
         compared: 0,
     };
-    let size = outside.len().div_ceil(PARTS * PARTS).max(1);
+    let size = outside.len().div_ceil(COHORTS).max(1);
     let mut cohorts: Vec<Cohort> = outside.chunks(size).map(cohort).collect();
     drop(outside);
 

@@ -51,16 +51,24 @@ impl Remaining<'_> {
         // `k` entries for each query, once there has been a search.
         let mut lists: Vec<Near> = Vec::new();
         let (mut fresh, mut merged) = (Vec::new(), Vec::<Near>::new());
-        while !queries.is_empty() {
+        // The queries whose lists more friends could still change.
+        let mut open = queries.clone();
+        while !open.is_empty() {
             let report = self.input.report();
-            let found = (self.distances).nearest(&queries, &sample, k, Ties::Shuffled, report)?;
+            let found = (self.distances).nearest(&open, &sample, k, Ties::Shuffled, report)?;
             let mut found = found.into_entries();
             let mut earlier = lists.chunks_exact(k);
             let mut next = memory::with_capacity("the neighbour lists", queries.len() * k)?;
+            open.clear();
             queries.retain(|&query| {
+                let mut old = earlier.next().unwrap_or_default();
+                if is_final(old) {
+                    next.extend(old);
+                    return true;
+                }
                 fresh.clear();
                 fresh.extend(found.by_ref().take(k));
-                let (mut new, mut old) = (&fresh[..], earlier.next().unwrap_or_default());
+                let mut new = &fresh[..];
                 merged.clear();
                 for _ in 0..k {
                     let is_old = old.first().is_some_and(|old| old.0 <= new[0].0);
@@ -69,6 +77,7 @@ impl Remaining<'_> {
                 let stays = is_undecided(query, &merged);
                 if stays {
                     next.extend(&merged);
+                    open.extend((!is_final(&merged)).then_some(query));
                 }
                 stays
             });
@@ -85,4 +94,9 @@ impl Remaining<'_> {
         }
         Ok((queries, lists))
     }
+}
+
+/// Whether no row can be nearer than those in `list`, as for a row with many duplicates.
+fn is_final(list: &[Near]) -> bool {
+    list.last().is_some_and(|last| last.0 == 0.0)
 }
