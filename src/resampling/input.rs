@@ -29,7 +29,8 @@ pub(super) trait Sampler<L: Label> {
         None
     }
 
-    /// The search that the sampler's own options describe. A plan reads [`SamplerInput::search`] instead.
+    /// The search that the sampler's own options describe. A plan reads [`SamplerInput::search`]
+    /// instead.
     fn stated_search(&self) -> Search;
 }
 

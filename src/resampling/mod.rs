@@ -107,9 +107,9 @@
 //!
 //! # Sparse rows
 //!
-//! [`SparseRows`], such as the TF-IDF of texts, are resampled in memory linear in the stored values.
-//! The result equals that of the same rows written out in full, and a new row stores at most the
-//! columns of its two parents. A pipeline does not standardise them.
+//! [`SparseRows`], such as the TF-IDF of texts, are resampled in memory linear in the stored
+//! values. The result equals that of the same rows written out in full, and a new row stores at
+//! most the columns of its two parents. A pipeline does not standardise them.
 //!
 //! [`Rose`], [`SmoteNc`], [`SmoteN`], [`KMeansSmote`], [`ClusterCentroids`] and NearMiss-2 return
 //! an error for sparse rows, and so does a search that declares categories or missing values.

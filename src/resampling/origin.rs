@@ -30,10 +30,9 @@ use crate::base::{input, memory};
 pub enum Origin {
     /// This input row, or a copy of it, bit for bit.
     Row(usize),
-    /// A point between two input rows: each continuous column is
-    /// `base + step × (neighbor − base)`, computed in `f64`. The options of a search for
-    /// [categories, missing values, outliers and length](crate::resampling#categories-missing-values-and-embeddings)
-    /// then apply.
+    /// A point between two input rows: each continuous column is `base + step × (neighbor − base)`,
+    /// computed in `f64`. The options of a search for [categories, missing values, outliers and
+    /// length](crate::resampling#categories-missing-values-and-embeddings) then apply.
     #[non_exhaustive]
     Interpolated {
         /// The base row, which has the same class as the new row.

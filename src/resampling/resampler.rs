@@ -61,7 +61,8 @@ pub trait Resampler<F: Float, L: Label>: Debug + Send + Sync {
     ) -> Result<Resampled<F, L>>;
 
     /// As [`resample_views`](Self::resample_views), for rows of any kind with their schema.
-    /// Implement it too if your sampler takes sparse rows, reads the schema or runs another sampler.
+    /// Implement it too if your sampler takes sparse rows, reads the schema or runs another
+    /// sampler.
     ///
     /// By default it returns an error for sparse rows, and passes the values of an array or a table
     /// to `resample_views`. The result gets the input's schema, and a row with a category code that

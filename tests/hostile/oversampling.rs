@@ -77,7 +77,7 @@ fn check<F: Float>(sampler: &impl Resampler<F, u8>, x: &Array2<F>, y: &[u8]) {
         assert!(origin.is_synthetic() || row == x.row(origin.source()));
     }
     assert_eq!(out.features().nrows(), out.nrows());
-    assert!(answer(out.into_sparse()).is_none());
+    assert!(out.into_sparse().is_err());
 }
 
 #[track_caller]

@@ -1,5 +1,6 @@
 //! Tables with gaps and categories, cosine distance, and sparse rows.
 
+use counterweight::data::Table;
 use counterweight::neighbors::{Metric, Search, SparseRows};
 use counterweight::resampling::*;
 use ndarray::Array2;
@@ -80,6 +81,19 @@ hostile! {
         let random = Chain::new(RandomOver::new().target(Target::Ratio(0.5)), RandomUnder::new());
         let alike = both_ways!(smote, edited, adasyn, Chain::new(&smote, &edited), random);
         prop_assert!(!answers(alike).contains(&false));
+        if let Some((x, y)) = answer(smote.resample(&rows, &i.y, 1).and_then(Resampled::into_sparse)) {
+            prop_assert_eq!(x.nrows(), y.len());
+        }
+    }
+
+    fn a_table_keeps_its_schema(i in inputs(), k in count()) {
+        let levels = (0..i.x.nrows()).map(|row| ["a", "b", ""][row % 3]);
+        let table = Table::builder().number("n", i.x.iter().take(i.x.nrows()).copied());
+        let Ok(table) = table.category("c", levels).build() else { return Ok(()) };
+        let smote = Smote::new().neighbors(k).shrink_neighbors(true);
+        if let Some((x, y)) = answer(smote.resample(&table, &i.y, 1).and_then(Resampled::into_table)) {
+            prop_assert_eq!((x.schema(), x.nrows()), (table.schema(), y.len()));
+        }
     }
 
     fn sparse_rows_as_stated(

@@ -30,7 +30,8 @@ impl Kernel for Means<'_> {
                 *anchor = point;
             }
             *total += weight;
-            // In fours, because the compiler's own vector loop starts only at longer rows than most.
+            // In fours, because the compiler's own vector loop starts only at longer rows than
+            // most.
             let (sums, last_sums) =
                 self.centers[cluster * columns..][..columns].as_chunks_mut::<4>();
             let ((values, last_values), (firsts, last_firsts)) =

@@ -25,8 +25,9 @@ use crate::{Label, Result};
 ///
 /// The clustering starts from k-means++ and runs Lloyd's algorithm until no row moves, the sum of
 /// squared distances falls by less than 1 part in 10,000, or `max_iterations` is reached. With more
-/// than 1,000 rows for each centroid, the iterations use a weighted sample, and every row then
-/// joins its nearest centre. A centroid is always the mean of all rows in its cluster.
+/// than 1,000 rows for each centroid, the iterations use a weighted sample and stop at 5 parts in
+/// 10,000, and every row then joins its nearest centre. A centroid is always the mean of all rows
+/// in its cluster.
 ///
 /// A class with fewer distinct rows than its target gets each distinct row once, and a random
 /// sample of its other rows to make up the number.

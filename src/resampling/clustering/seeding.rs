@@ -22,7 +22,8 @@ pub(super) struct Seeds {
     pub(super) squared: Vec<f64>,
 }
 
-/// Draws `count` seeds among the rows of `centers`, or one for each distinct row if those are fewer.
+/// Draws `count` seeds among the rows of `centers`, or one for each distinct row if those are
+/// fewer.
 pub(super) fn seeds(
     centers: &mut Centers<'_>,
     count: usize,

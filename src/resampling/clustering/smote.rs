@@ -58,8 +58,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling returns an error wherever [`Smote`](crate::resampling::Smote) does, and for an option
-/// out of its range, and a class that must grow but has no cluster that qualifies
+/// Resampling returns an error wherever [`Smote`](crate::resampling::Smote) does, for an option out
+/// of its range, and for a class that must grow but has no cluster that qualifies
 /// ([`Error::NoBaseRows`]).
 #[derive(Debug, Clone, PartialEq)]
 pub struct KMeansSmote<L: Label> {
@@ -93,7 +93,8 @@ impl<L: Label> KMeansSmote<L> {
         }
     }
 
-    /// Sets the number of clusters, at most 1,000,000. There are never more than distinct rows.
+    /// Sets the number of clusters, at most 1,000,000. There are never more clusters than distinct
+    /// rows.
     #[must_use]
     pub fn clusters(mut self, clusters: usize) -> Self {
         self.clustering.clusters = clusters;

@@ -16,7 +16,8 @@ const MIN_RATE: f64 = 1e-12;
 ///
 /// So any order and any partitioning keep the same rows, on any machine, and a lower rate keeps a
 /// subset of what a higher one keeps. Each row is kept with its class's rate, so the sizes are met
-/// on average; for exact sizes of rows in memory, use [`RandomUnder`](crate::resampling::RandomUnder).
+/// on average; for exact sizes of rows in memory, use
+/// [`RandomUnder`](crate::resampling::RandomUnder).
 ///
 /// ```
 /// use counterweight::resampling::KeyedSampler;

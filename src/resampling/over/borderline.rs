@@ -48,9 +48,9 @@ pub enum BorderlineVersion {
 ///
 /// # Errors
 ///
-/// Resampling returns an error wherever [`Smote`](super::Smote) does, and for an input with no more
-/// than m rows, and a class that must grow but has no row on its border ([`Error::NoBaseRows`]).
-/// imbalanced-learn leaves such a class unchanged, without a warning.
+/// Resampling returns an error wherever [`Smote`](super::Smote) does, for an input with no more
+/// than m rows, and for a class that must grow but has no row on its border
+/// ([`Error::NoBaseRows`]). imbalanced-learn leaves such a class unchanged, without a warning.
 #[derive(Debug, Clone, PartialEq)]
 pub struct BorderlineSmote<L: Label> {
     target: Target<L>,

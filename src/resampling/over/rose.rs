@@ -9,7 +9,8 @@ use crate::resampling::input::SamplerInput;
 use crate::resampling::plan::Plan;
 use crate::{Label, Result};
 
-/// Repeats rows with normal noise added: the smoothed bootstrap of ROSE (Menardi and Torelli, 2014).
+/// Repeats rows with normal noise added: the smoothed bootstrap of ROSE (Menardi and Torelli,
+/// 2014).
 ///
 /// For a class of n rows with d numeric columns, the noise in a column has the standard deviation
 /// `shrinkage × (4 / ((d + 2) n))^(1 / (d + 4)) × σ`, where σ is the column's standard deviation

@@ -37,9 +37,9 @@ use crate::{Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling returns an error for a code that is not a whole number and a class that must grow but
-/// has no more than k rows. In a table or a pipeline NaN is a level of its own; on a bare array,
-/// give missing values a code.
+/// Resampling returns an error for a code that is not a whole number, and for a class that must
+/// grow but has no more than k rows. In a table or a pipeline NaN is a level of its own; on a bare
+/// array, give missing values a code.
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteN<L: Label> {
     target: Target<L>,

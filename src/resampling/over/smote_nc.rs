@@ -42,8 +42,8 @@ use crate::{Error, Label, Result};
 ///
 /// # Errors
 ///
-/// Resampling returns an error wherever [`Smote`](super::Smote) does, and for a code that is not a
-/// whole number, and rows with no numeric column, which need [`SmoteN`](super::SmoteN).
+/// Resampling returns an error wherever [`Smote`](super::Smote) does, for a code that is not a
+/// whole number, and for rows with no numeric column, which need [`SmoteN`](super::SmoteN).
 #[derive(Debug, Clone, PartialEq)]
 pub struct SmoteNc<L: Label> {
     target: Target<L>,

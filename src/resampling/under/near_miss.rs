@@ -12,11 +12,12 @@ use crate::{Error, Label, Result};
 
 /// NearMiss-1 and NearMiss-2 (Mani and Zhang, 2003): keeps the rows nearest to the minority class.
 ///
-/// Rows are ranked by their mean distance to its `neighbors` nearest minority rows (NearMiss-1), or
-/// to the [farthest](Self::farthest) ones (NearMiss-2). Each class keeps its rows with the lowest
-/// mean distance, the earlier row on a tie. The minority rows are those of the smallest class, or
-/// of all that tie for smallest; a minority row is never measured against itself. The seed is not
-/// used. The third method of the paper takes no target, and is [`NearMiss3`](super::NearMiss3).
+/// Rows are ranked by their mean distance to their `neighbors` nearest minority rows (NearMiss-1),
+/// or to the [farthest](Self::farthest) ones (NearMiss-2). Each class keeps its rows with the
+/// lowest mean distance, the earlier row on a tie. The minority rows are those of the smallest
+/// class, or of all that tie for smallest; a minority row is never measured against itself. The
+/// seed is not used. The third method of the paper takes no target, and is
+/// [`NearMiss3`](super::NearMiss3).
 ///
 /// The rows kept are by design unlike the rest of their class, so expect the correction to be
 /// inaccurate, and calibrate on held-out rows if you need probabilities.

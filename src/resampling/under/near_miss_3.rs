@@ -40,7 +40,7 @@ pub struct NearMiss3<L: Label> {
 }
 
 impl<L: Label> NearMiss3<L> {
-    /// Keeps 3 rows of each [majority class](Clean::Common) around every other row.
+    /// Keeps 3 rows of each [majority class](Clean::Common) around each protected row.
     pub fn new() -> Self {
         Self {
             neighbors: 3,

@@ -26,8 +26,9 @@ impl Remaining<'_> {
         enemies <= self.kept.len() / ROWS_PER_ENEMY
     }
 
-    /// Finds the `k` nearest rows to each of `queries` among `enemies` and `friends`, for as long as
-    /// the query `is_undecided`. The two lists are disjoint, and together have more than `k` rows.
+    /// Finds the `k` nearest rows to each of `queries` among `enemies` and `friends`, for as long
+    /// as the query `is_undecided`. The two lists are disjoint, and together have more than `k`
+    /// rows.
     ///
     /// `is_undecided` is given a query and its nearest rows so far, nearest first. Every round
     /// covers all enemies, so it may return false only if more friends cannot change the verdict.

@@ -6,7 +6,8 @@ use crate::Result;
 use crate::base::memory;
 
 const WHAT: &str = "the neighbour lists";
-/// At most this many times k + 1 witnesses are stored for a row, so memory stays linear in the rows.
+/// At most this many times k + 1 witnesses are stored for a row, so memory stays linear in the
+/// rows.
 const MAX_RATIO: usize = 16;
 
 /// A *witness* is the first row of a group of identical voters. Identical rows of a class always
