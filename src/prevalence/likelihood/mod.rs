@@ -35,6 +35,9 @@ use crate::{Error, Float, Label, Result};
 /// class, and unlabelled rows cannot show it. So the [interval](LikelihoodEstimate::interval) takes
 /// labelled rows, and [`SoftAdjustedCount`](super::SoftAdjustedCount) needs no calibration at all.
 ///
+/// The time grows with rows × classes², plus classes³: checking that the maximum is unique compares
+/// every pair of classes.
+///
 /// ```
 /// use counterweight::prevalence::{MaximumLikelihood, Prevalence};
 ///
