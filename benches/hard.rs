@@ -98,12 +98,12 @@ fn real_data(folder: &std::ffi::OsStr) {
         column.mapv_inplace(|value| if value.is_nan() { median } else { value });
     }
     let numeric = numeric.as_standard_layout().into_owned();
-    real_row("flights, gaps filled", &Search::new(), &numeric);
+    real_row("flights, 13 numeric columns", &Search::new(), &numeric);
     real_row("the same, standardised", &standardized, &numeric);
     let search = standardized
         .allow_missing(true)
         .categorical_columns(&raw::FLIGHT_CATEGORIES);
-    real_row("with gaps and categories", &search, &whole);
+    real_row("with missing values and categories", &search, &whole);
 }
 
 fn main() {

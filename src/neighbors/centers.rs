@@ -4,8 +4,8 @@ mod means;
 mod pairs;
 
 use super::encoding::Encoding;
-use super::points::deciding_mixed;
-use super::solve::{Data, Problem};
+use super::points::squared_mixed;
+use super::solve::{Problem, SearchPoints};
 use super::{Distances, Ties, few};
 use crate::base::input::Matrix;
 use crate::base::memory;
@@ -145,7 +145,7 @@ impl<'a> Centers<'a> {
         let all: Vec<usize> = (0..stacked.nrows()).collect();
         let problem = Problem::new(&all[..rows], &all[rows..], 1, Ties::ByRow)?;
         let points = self.encoding.points(&stacked, &problem.ranks, simd);
-        let found = problem.solve(Data::Dense(points, self.distances.backend), report);
+        let found = problem.solve(SearchPoints::Dense(points, self.distances.backend), report);
         let (indices, found) = found.map_err(about_centers)?.into_parts();
         (nearest.iter_mut().zip(indices)).for_each(|(center, index)| *center = index - rows);
         (squared.iter_mut().zip(found)).for_each(|(squared, found)| *squared = found);
@@ -175,7 +175,7 @@ impl<'a> Centers<'a> {
     }
 
     fn between(&self, a: &[f64], b: &[f64]) -> f64 {
-        deciding_mixed(a, b, self.encoding.scales(), self.encoding.numeric())
+        squared_mixed(a, b, self.encoding.scales(), self.encoding.numeric())
     }
 
     /// The squared distance from the row at position `at` to a centre.

@@ -1,4 +1,4 @@
-//! What a search refuses.
+//! The checks of a search's options and input.
 
 use super::encoding::MISSING_CODE;
 use super::{Metric, Rows, Search};
@@ -6,12 +6,12 @@ use crate::base::parallel;
 use crate::{Error, Result};
 
 const FINITE: &str = "a finite number";
-const GAP: &str = "a finite number (impute or drop missing values first, or set `allow_missing(true)` \
+const FINITE_OR_ALLOWED: &str = "a finite number (impute or drop missing values first, or set `allow_missing(true)` \
                    on the `Search`, with `categorical_columns` for category codes)";
 const CODE: &str = "a whole-number category code, as the column is declared categorical";
 
 impl Search {
-    /// Refuses options that do not fit `x`, and then the first value that cannot be measured.
+    /// Returns an error for options that do not fit `x`, or for the first value that cannot be measured.
     pub(crate) fn check(&self, x: Rows<'_>) -> Result<()> {
         self.check_options(x)?;
         if let Some((starts, columns)) = x.sparse_layout() {
@@ -42,12 +42,12 @@ impl Search {
     }
 
     fn check_options(&self, x: Rows<'_>) -> Result<()> {
-        let refusal = match (x.sparse_layout(), self.metric) {
+        let conflict = match (x.sparse_layout(), self.metric) {
             (Some(_), _) => Some("its default, as sparse rows hold only numbers"),
             (_, Metric::Cosine) => Some("its default, as cosine distance needs plain numbers"),
             _ => None,
         };
-        match (refusal, self.categorical.last()) {
+        match (conflict, self.categorical.last()) {
             (Some(expected), Some(_)) => Err(Error::parameter(
                 "categorical_columns",
                 &self.categorical,
@@ -65,15 +65,19 @@ impl Search {
     }
 
     fn check_row(&self, row: usize, values: &[f64]) -> Result<()> {
-        let is_refused =
+        let is_invalid =
             |value: &f64| value.is_infinite() | (value.is_nan() & !self.allows_missing());
-        if let Some(column) = values.iter().position(is_refused) {
-            let may_be_gap = values[column].is_nan() && self.metric == Metric::Euclidean;
+        if let Some(column) = values.iter().position(is_invalid) {
+            let may_be_missing = values[column].is_nan() && self.metric == Metric::Euclidean;
             return Err(invalid(
                 row,
                 column,
                 values[column],
-                if may_be_gap { GAP } else { FINITE },
+                if may_be_missing {
+                    FINITE_OR_ALLOWED
+                } else {
+                    FINITE
+                },
             ));
         }
         if self.any_codes {
@@ -89,7 +93,7 @@ impl Search {
                     row,
                     column,
                     code,
-                    "another code, as this one stands for a gap",
+                    "another code, as this one stands for a missing value",
                 ));
             }
         }

@@ -1,11 +1,12 @@
 //! Chooses how to search from the data, by counting work on a fixed sample and never by a clock.
 //!
 //! Brute force costs about the same on any rows of one shape. The tree's cost follows the
-//! dimensions that the rows really span, so it is tried: on a sixteenth of the candidates, and if
-//! that is not hopeless on all. Costs are in nanoseconds, fitted to the `hard` benchmark.
+//! dimensions that the rows really span, so it is tried first on a sixteenth of the candidates, and
+//! if that looks promising on all of them. Costs are in nanoseconds, fitted to the `hard` benchmark.
 
 use std::ops::ControlFlow;
 
+use super::categories::CategorySplit;
 use super::lists::{Entry, Member};
 use super::one_hot::OneHot;
 use super::points::{Points, sample};
@@ -18,16 +19,20 @@ use crate::base::progress::Meter;
 const THINNING: usize = 16;
 const ROWS_PER_LEAF: f64 = 14.0;
 /// An estimate from the thinned rows must exceed the budget by this much to rule the tree out.
-const DOUBT: f64 = 1.1;
+const MARGIN: f64 = 1.1;
 /// Rows of so few columns cannot span enough dimensions to rule it out.
 const FEW_COLUMNS: usize = 5;
 /// Rows that are looked at to find zeros, clusters and underflow.
 const SAMPLE: usize = 48;
 /// Without vector instructions brute force loses far more than the tree does.
 const BRUTE_FORCE_HANDICAP: f64 = if cfg!(feature = "simd") { 1.0 } else { 5.0 };
+/// Brute force measures many more rows where levels share its dummy columns, and the later passes
+/// of a split search have few queries.
+const WIDE_CATEGORY_HANDICAP: f64 = 3.0;
 
 pub(super) enum Method<'a> {
     Tree(Box<Tree<'a>>),
+    Categories(Box<CategorySplit<'a>>),
     BruteForce,
     Sparse,
 }
@@ -43,9 +48,7 @@ pub(super) fn choose<'a>(
     };
     let (queries, candidates) = (rows(|m| m.list.is_some()), rows(|m| m.candidate));
     let tree = |candidates| Box::new(Tree::new(points, candidates));
-    if backend == Backend::Tree || has_underflowing_mass(points, &candidates) {
-        return Ok(Method::Tree(tree(candidates)));
-    }
+    let needs_tree = backend == Backend::Tree || has_many_underflows(points, &candidates);
     let costs = Costs {
         points,
         k: k as f64,
@@ -57,29 +60,23 @@ pub(super) fn choose<'a>(
         (Some(sparse), dense) if sparse < dense => (Method::Sparse, sparse),
         (_, dense) => (Method::BruteForce, dense),
     };
-    let best_case = Work {
-        nodes: 2,
-        leaves: 2 + k / 8,
-    };
-    if backend == Backend::BruteForce
-        || costs.build() + costs.walks([best_case, Work::default()], 1.0) > budget
+    if (needs_tree || backend == Backend::Auto)
+        && let Some(split) = CategorySplit::new(points, &candidates)?
     {
-        return Ok(other);
-    }
-
-    let thinned: Vec<u32> = sample(&candidates, candidates.len() / THINNING)
-        .copied()
-        .collect();
-    if thinned.len() >= 16 && points.columns() > FEW_COLUMNS {
-        let (len, trials) = (thinned.len(), (queries.len() / 256).clamp(4, 24));
-        let work = probe(&mut tree(thinned), &queries, trials, k.div_ceil(THINNING))?;
-        // A walk that met all leaves will do so again, and one that met few will meet a few more.
-        let met = (work[0].leaves + work[1].leaves) as f64 / trials as f64;
-        let share = ((met - 1.5) * ROWS_PER_LEAF / len as f64).clamp(0.0, 1.0);
-        let growth = 2.0 * (THINNING as f64 / 2.0).powf(share.sqrt());
-        if costs.build() + costs.walks(work, growth / trials as f64) > DOUBT * budget {
-            return Ok(other);
+        let budget = budget * WIDE_CATEGORY_HANDICAP / split.passes(costs.candidates);
+        let costs = Costs {
+            points: split.rest(),
+            ..costs
+        };
+        if needs_tree || costs.tree_may_pay(&queries, &candidates, budget)? {
+            return Ok(Method::Categories(Box::new(split)));
         }
+    }
+    if needs_tree {
+        return Ok(Method::Tree(tree(candidates)));
+    }
+    if backend == Backend::BruteForce || !costs.tree_may_pay(&queries, &candidates, budget)? {
+        return Ok(other);
     }
     let (mut tree, trials) = (tree(candidates), (queries.len() / 128).clamp(4, 96));
     let work = probe(&mut tree, &queries, trials, k)?;
@@ -97,12 +94,13 @@ fn probe(tree: &mut Tree<'_>, queries: &[u32], trials: usize, k: usize) -> Resul
     tree.answer(
         queries.collect(),
         &Meter::start(&|_| ControlFlow::Continue(()), 0)?,
+        0,
     )
 }
 
 /// Whether many rows that differ are at a distance that underflows. They all tie, which only the
 /// tree can make use of.
-fn has_underflowing_mass(points: Points<'_>, rows: &[u32]) -> bool {
+fn has_many_underflows(points: Points<'_>, rows: &[u32]) -> bool {
     let rows: Vec<&[f64]> = sample(rows, SAMPLE).map(|&row| points.row(row)).collect();
     let is_tiny = |row: &&&[f64]| {
         row.iter()
@@ -128,6 +126,30 @@ impl Costs<'_> {
         self.points.columns() as f64
     }
 
+    /// Whether a tree may cost less than `budget`, judging by one on a sample of the candidates.
+    fn tree_may_pay(&self, queries: &[u32], candidates: &[u32], budget: f64) -> Result<bool> {
+        let k = self.k as usize;
+        let best_case = Work {
+            nodes: 2,
+            leaves: 2 + k / 8,
+        };
+        if self.build() + self.walks([best_case, Work::default()], 1.0) > budget {
+            return Ok(false);
+        }
+        let len = candidates.len() / THINNING;
+        if len < 16 || self.points.columns() <= FEW_COLUMNS {
+            return Ok(true);
+        }
+        let mut thinned = Tree::new(self.points, sample(candidates, len).copied().collect());
+        let trials = (queries.len() / 256).clamp(4, 24);
+        let work = probe(&mut thinned, queries, trials, k.div_ceil(THINNING))?;
+        // A walk that met all leaves will do so again, and one that met few will meet a few more.
+        let met = (work[0].leaves + work[1].leaves) as f64 / trials as f64;
+        let share = ((met - 1.5) * ROWS_PER_LEAF / len as f64).clamp(0.0, 1.0);
+        let growth = 2.0 * (THINNING as f64 / 2.0).powf(share.sqrt());
+        Ok(self.build() + self.walks(work, growth / trials as f64) <= MARGIN * budget)
+    }
+
     fn brute_force(&self, rows: &[u32]) -> f64 {
         let columns = OneHot::columns_for(self.points) as f64;
         let share = self.share_within_groups(rows);
@@ -143,13 +165,17 @@ impl Costs<'_> {
     /// The share of pairs that brute force compares. It is below 1 for tight clusters that lie far
     /// apart, which show as many close pairs and next to none a little less close.
     fn share_within_groups(&self, rows: &[u32]) -> f64 {
-        // Not spread evenly, which among sorted rows would take one from each cluster.
+        // Not evenly spaced, which among sorted rows would take one from each cluster.
         let drawn = |at| rows[Ties::Shuffled.rank(at) as usize % rows.len()];
         let drawn = (0..SAMPLE.min(rows.len() / 100)).map(drawn);
         let rows: Vec<&[f64]> = drawn.map(|row| self.points.row(row)).collect();
         let mut apart = Vec::new();
         for (at, row) in rows.iter().enumerate() {
-            apart.extend(rows[..at].iter().map(|other| self.points.rough(row, other)));
+            apart.extend(
+                rows[..at]
+                    .iter()
+                    .map(|other| self.points.approximate(row, other)),
+            );
         }
         let widest = float::max(&apart);
         let within = |share: f64| {

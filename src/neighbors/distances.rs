@@ -1,11 +1,10 @@
-//! The one way that samplers reach distance.
+//! Distances and searches under a fitted metric. Samplers measure rows only through this.
 
 use ndarray::Array2;
 
-use super::choice::{self, Method};
 use super::encoding::Encoding;
 use super::lanes::InstructionSet;
-use super::solve::{Data, Problem};
+use super::solve::{Problem, SearchPoints};
 use super::sparse::SparsePoints;
 use super::value_difference::ValueDifference;
 use super::{Backend, Inliers, Neighbors, Rows, Search, Ties, farthest, points};
@@ -19,9 +18,11 @@ pub(crate) struct Distances<'a> {
     inliers: Vec<Inliers>,
     pub(super) backend: Backend,
     pub(super) simd: InstructionSet,
-    /// If every distance from row 0 underflows, a row that differs from it all the same. Single
-    /// distances that underflow tie at 0, but here nothing would be left of the data.
+    /// A row that differs from row 0, if every distance from row 0 underflows. Single distances
+    /// that underflow tie at 0, but if all do the search returns an error.
     vanishing: Option<usize>,
+    /// Whether the rows are dense and have length 1.
+    are_unit: bool,
 }
 
 enum Form {
@@ -41,7 +42,13 @@ impl<'a> Distances<'a> {
                 (starts, columns, &rows.stored()?),
             )?),
         };
-        Ok(Self::with_form(rows, form, search.backend).checked())
+        let are_unit = matches!(&form, Form::Dense(encoding) if encoding.has_unit_rows(rows));
+        let distances = Self::with_form(rows, form, search.backend);
+        Ok(Self {
+            are_unit,
+            ..distances
+        }
+        .checked())
     }
 
     /// The value difference metric of SMOTE-N, for [`nearest`](Self::nearest) within a class.
@@ -64,6 +71,7 @@ impl<'a> Distances<'a> {
             backend,
             simd: InstructionSet::best(),
             vanishing: None,
+            are_unit: false,
         }
     }
 
@@ -80,7 +88,7 @@ impl<'a> Distances<'a> {
     fn checked(mut self) -> Self {
         let others = 1..self.rows.nrows();
         if others.clone().all(|row| {
-            self.deciding(0, row)
+            self.exact_squared(0, row)
                 .is_ok_and(|squared| squared < f64::MIN_POSITIVE)
         }) {
             self.vanishing = others.into_iter().find(|&row| self.differs_from_first(row));
@@ -88,8 +96,8 @@ impl<'a> Distances<'a> {
         self
     }
 
-    /// Whether a row has numbers of its own that rescaling would bring out. Rows at length 1 are on
-    /// the right scale already.
+    /// Whether a row differs from row 0 in a way that rescaling would reveal. Cosine distance has
+    /// rescaled the rows already.
     fn differs_from_first(&self, row: usize) -> bool {
         match &self.form {
             Form::Dense(encoding) => {
@@ -120,24 +128,30 @@ impl<'a> Distances<'a> {
         })
     }
 
-    fn deciding(&self, row: usize, other: usize) -> Result<f64> {
+    fn exact_squared(&self, row: usize, other: usize) -> Result<f64> {
         if let Form::Sparse(points) = &self.form {
             return Ok(points.between(row, other));
         }
         let encoding = self.encoding()?;
         let scales = encoding.scales();
-        if encoding.is_plain() {
-            return Ok(self.rows.deciding(row, other, scales));
-        }
-        let pair = encoding.pair(self.rows, row, other);
-        let (a, b) = pair.split_at(scales.len());
-        Ok(points::deciding_mixed(a, b, scales, encoding.numeric()))
+        let sum = if encoding.is_plain() {
+            self.rows.exact_squared(row, other, scales)
+        } else {
+            let pair = encoding.pair(self.rows, row, other);
+            let (a, b) = pair.split_at(scales.len());
+            points::squared_mixed(a, b, scales, encoding.numeric())
+        };
+        Ok(if self.are_unit {
+            points::snap_right_angle(sum)
+        } else {
+            sum
+        })
     }
 
-    /// The deciding squared distance between two rows.
+    /// The exact squared distance between two rows.
     pub(crate) fn squared(&self, row: usize, other: usize) -> Result<f64> {
         self.check_range()?;
-        let squared = Some(self.deciding(row, other)?).filter(|squared| squared.is_finite());
+        let squared = Some(self.exact_squared(row, other)?).filter(|squared| squared.is_finite());
         squared.ok_or(Error::DistanceOutOfRange { row, other })
     }
 
@@ -163,28 +177,39 @@ impl<'a> Distances<'a> {
     pub(super) fn with_data<T>(
         &self,
         problem: &Problem,
-        task: impl FnOnce(Data<'_>) -> Result<T>,
+        task: impl FnOnce(SearchPoints<'_>) -> Result<T>,
     ) -> Result<T> {
         self.check_range()?;
         if let Form::Sparse(points) = &self.form {
-            return task(Data::Sparse(points));
+            return task(SearchPoints::Sparse(points));
         }
         let encoding = self.encoding()?;
         let x = encoding.encode(self.rows, &problem.names)?;
-        let points = encoding.points(&x, &problem.ranks, self.simd);
-        task(Data::Dense(points, self.backend))
+        let points = points::Points {
+            are_unit: self.are_unit,
+            ..encoding.points(&x, &problem.ranks, self.simd)
+        };
+        task(SearchPoints::Dense(points, self.backend))
     }
 
-    /// Whether a search of `rows` against themselves would use the tree. They are more than `k`.
-    pub(crate) fn suits_tree(&self, rows: &[usize], k: usize) -> Result<bool> {
-        let Form::Dense(encoding) = &self.form else {
-            return Ok(false);
+    /// Whether rows at a right angle tie exactly, and no two rows are farther apart.
+    pub(super) fn end_at_right_angle(&self) -> Result<bool> {
+        let are_unit = match &self.form {
+            Form::Sparse(points) => points.are_unit,
+            _ => self.are_unit,
         };
-        let problem = Problem::new(rows, rows, k, Ties::Shuffled)?;
-        let x = encoding.encode(self.rows, rows)?;
-        let points = encoding.points(&x, &problem.ranks, self.simd);
-        let method = choice::choose(points, &problem.members()?, k, self.backend)?;
-        Ok(matches!(method, Method::Tree(_)))
+        if !are_unit {
+            return Ok(false);
+        }
+        let values = self.rows.stored()?;
+        let most = match self.rows.sparse_layout() {
+            Some((starts, _)) => starts
+                .windows(2)
+                .map(|ends| ends[1] - ends[0])
+                .fold(0, usize::max),
+            None => self.rows.ncols(),
+        };
+        Ok(points::always_snaps(most) && values.iter().all(|&value| value >= 0.0))
     }
 
     /// As [`nearest`](Self::nearest) among the `members` of one class, by the metric of SMOTE-NC.

@@ -1,11 +1,11 @@
 //! Turns a caller's dense rows into points that one formula can measure.
 //!
-//! A point holds the numbers, with a column's mean in each gap; then a 0 or 1 for each column that
-//! has gaps; then the category codes. For cosine distance it holds the row at length 1, and then a
+//! A point holds the numbers, with the column's mean for a missing one; then a 0 or 1 for each
+//! column that has missing values; then the category codes. For cosine distance it holds the row at length 1, and then a
 //! 1 if the row is all zeros.
 
 use super::lanes::InstructionSet;
-use super::points::Points;
+use super::points::{self, Points};
 use super::spread::{Inliers, Spread};
 use super::{Metric, Rows, Search};
 use crate::Result;
@@ -18,8 +18,8 @@ pub(super) const MISSING_CODE: f64 = f32::MIN as f64;
 #[derive(Debug, Clone)]
 pub(super) struct Encoding {
     /// The caller's columns that hold numbers, and those that hold codes.
-    numbers: Vec<Number>,
-    categorical: Vec<Category>,
+    numbers: Vec<NumericColumn>,
+    categorical: Vec<CategoricalColumn>,
     metric: Metric,
     /// The factor of each of a point's columns.
     scales: Vec<f64>,
@@ -27,24 +27,24 @@ pub(super) struct Encoding {
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Number {
+struct NumericColumn {
     column: usize,
     scale: f64,
-    /// If the column has gaps, its mean and its scaled standard deviation.
-    gap: Option<(f64, f64)>,
+    /// If the column has missing values, its mean and its scaled standard deviation.
+    missing: Option<(f64, f64)>,
     /// Known only if the column is standardised.
     inliers: Option<Inliers>,
     bounds: Option<(f64, f64)>,
 }
 
 #[derive(Debug, Clone)]
-struct Category {
+struct CategoricalColumn {
     column: usize,
-    /// The sorted codes, if a point holds their positions. The fast paths need whole numbers.
+    /// The sorted codes, if points hold a code's position instead of the code. The fast paths need whole numbers.
     levels: Option<Vec<f64>>,
 }
 
-impl Category {
+impl CategoricalColumn {
     fn fit(search: &Search, x: Rows<'_>, column: usize) -> Self {
         let is_unfit = |&code: &f64| code.fract() != 0.0 || code == MISSING_CODE;
         let codes = search.any_codes.then(|| x.column(column));
@@ -87,10 +87,10 @@ impl Encoding {
     pub(super) fn fit(search: &Search, x: Rows<'_>) -> Result<Self> {
         let standardizes = search.standardizes();
         let number = |column: usize| {
-            let mut number = Number {
+            let mut number = NumericColumn {
                 column,
                 scale: 1.0,
-                gap: None,
+                missing: None,
                 inliers: None,
                 bounds: None,
             };
@@ -98,8 +98,8 @@ impl Encoding {
                 return Ok(number);
             }
             let values = x.column(column);
-            let has_gaps = values.len() < x.nrows();
-            if standardizes || has_gaps {
+            let has_missing = values.len() < x.nrows();
+            if standardizes || has_missing {
                 let spread = Spread::new(values, 0);
                 let mut scaled = spread.deviation;
                 if standardizes {
@@ -108,17 +108,18 @@ impl Encoding {
                 if standardizes && search.metric == Metric::Euclidean {
                     (number.inliers, number.bounds) = (spread.inliers(column), spread.bounds());
                 }
-                number.gap = has_gaps.then_some((spread.mean, scaled));
+                number.missing = has_missing.then_some((spread.mean, scaled));
             }
             Ok(number)
         };
         let size = parallel::rows_per_chunk(x.nrows());
         let parts = parallel::try_map_ranges(x.ncols(), size, |columns| {
             let numeric = columns.filter(|at| search.categorical.binary_search(at).is_err());
-            numeric.map(number).collect::<Result<Vec<Number>>>()
+            numeric.map(number).collect::<Result<Vec<NumericColumn>>>()
         });
         let numbers = parts?.concat();
-        let categorical = (search.categorical.iter()).map(|&at| Category::fit(search, x, at));
+        let categorical =
+            (search.categorical.iter()).map(|&at| CategoricalColumn::fit(search, x, at));
         Ok(Self::new(
             numbers,
             categorical.collect(),
@@ -127,12 +128,17 @@ impl Encoding {
         ))
     }
 
-    /// Differing categories are `apart`.
-    fn new(numbers: Vec<Number>, categorical: Vec<Category>, apart: f64, metric: Metric) -> Self {
+    /// `apart` is the distance between two different levels of a category.
+    fn new(
+        numbers: Vec<NumericColumn>,
+        categorical: Vec<CategoricalColumn>,
+        apart: f64,
+        metric: Metric,
+    ) -> Self {
         let scales = match metric {
             Metric::Cosine => vec![1.0; numbers.len() + 1],
             Metric::Euclidean => (numbers.iter().map(|number| number.scale))
-                .chain(numbers.iter().filter_map(|number| Some(number.gap?.1)))
+                .chain(numbers.iter().filter_map(|number| Some(number.missing?.1)))
                 .chain(categorical.iter().map(|_| apart))
                 .collect(),
         };
@@ -147,11 +153,13 @@ impl Encoding {
     }
 
     /// The metric of SMOTE-NC for one class: differing categories are as far apart as the median of
-    /// the numeric columns' deviations among `members`, or failing that of those above 0, or else 1.
+    /// the numeric columns' standard deviations among `members`. If that is 0 it takes the median of
+    /// those above 0, or else 1.
     pub(super) fn within_class(&self, x: Rows<'_>, members: &[usize]) -> Self {
         let numbers = self.numbers.clone();
-        let spread =
-            |number: &Number| x.spread_among(members, number.column).deviation * number.scale;
+        let spread = |number: &NumericColumn| {
+            x.spread_among(members, number.column).deviation * number.scale
+        };
         let counted = numbers.iter().filter(|number| number.scale > 0.0);
         let mut spreads: Vec<f64> = counted.map(spread).collect();
         spreads.sort_unstable_by(f64::total_cmp);
@@ -180,7 +188,18 @@ impl Encoding {
         self.metric == Metric::Cosine
     }
 
-    /// Whether a row is its own point.
+    /// Whether every point has length 1, or is all zeros.
+    pub(super) fn has_unit_rows(&self, x: Rows<'_>) -> bool {
+        let (zeros, mut point) = (vec![0.0; self.scales.len()], vec![0.0; self.scales.len()]);
+        let is_unit = |row: usize| {
+            self.encode_into(x, &[row], &mut point);
+            points::is_unit_or_zero(points::exact_squared(&point, &zeros, &self.scales))
+        };
+        let has_only_numbers = self.scales.len() == self.numbers.len();
+        self.is_cosine() || has_only_numbers && (0..x.nrows()).all(is_unit)
+    }
+
+    /// Whether the points are the rows as they are.
     pub(super) fn is_plain(&self) -> bool {
         self.is_plain
     }
@@ -192,11 +211,9 @@ impl Encoding {
         simd: InstructionSet,
     ) -> Points<'a> {
         Points {
-            x,
-            scales: &self.scales,
             numeric: self.numeric(),
-            ranks,
             simd,
+            ..Points::plain(x, &self.scales, ranks)
         }
     }
 
@@ -248,9 +265,9 @@ impl Encoding {
                 if let Some((low, high)) = number.bounds {
                     point[at] = point[at].clamp(low, high);
                 }
-                if let Some((mean, _)) = number.gap {
-                    let is_gap = point[at].is_nan();
-                    (point[at], point[mark]) = if is_gap {
+                if let Some((mean, _)) = number.missing {
+                    let is_missing = point[at].is_nan();
+                    (point[at], point[mark]) = if is_missing {
                         (mean, 1.0)
                     } else {
                         (point[at], 0.0)

@@ -35,13 +35,13 @@ pub(super) fn squared_distances(
     let (queries, candidates) = (&problem.queries[..], &problem.candidates[..]);
     let mut farthest = memory::filled(WHAT, memory::area(WHAT, queries.len(), k)?, 0.0)?;
     let shortlists = match OneHot::new(points)? {
-        Some(dummies) => Shortlists::new(
+        Some(dummies) => LiftedLists::new(
             (dummies.points(points), dummies.shortfall),
             (queries, candidates),
             k + SPARE,
             report,
         )?,
-        None => Shortlists::new((points, 0.0), (queries, candidates), k + SPARE, report)?,
+        None => LiftedLists::new((points, 0.0), (queries, candidates), k + SPARE, report)?,
     };
     // Fills `out` with the largest squared distances from `query` to `rows`, ascending. Its distance
     // to itself is 0, so it displaces no other.
@@ -83,13 +83,13 @@ pub(super) fn squared_distances(
     memory::matrix(queries.len(), k, farthest)
 }
 
-struct Shortlists {
+struct LiftedLists {
     found: Neighbors,
     /// For each query, 2|q|² + C, raised to cover rounding and what dummy columns fall short by.
     ceilings: Vec<f64>,
 }
 
-impl Shortlists {
+impl LiftedLists {
     /// Lists of `len` candidates, or `None` if there are too few to need them or the lifted rows
     /// leave the range of `f64`.
     fn new(

@@ -22,7 +22,7 @@ pub(super) fn nearest(
 ) -> Result<()> {
     let count = candidates.len() as u64;
     let meter = Meter::start(report, queries.len() as u64 * count)?;
-    // The copies that fill the last vector lose every tie.
+    // The repeats that fill the last vector lose every tie.
     candidates.resize(candidates.len().next_multiple_of(LANES), candidates[0]);
     let mut columns = Vec::new();
     for rows in candidates.as_chunks::<LANES>().0 {

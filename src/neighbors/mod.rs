@@ -1,4 +1,4 @@
-//! Find each row's nearest rows, exactly. Every sampler that measures distance uses this search.
+//! Exact k-nearest-neighbour search. Every sampler that measures distance uses this search.
 //!
 //! ```
 //! use counterweight::ndarray::array;
@@ -20,36 +20,42 @@
 //! Here sⱼ is 1, or the reciprocal of the column's standard deviation if the search
 //! [standardises](Search::standardize). The fast paths only discard rows that provably cannot be
 //! among the nearest, so the result has the same bits for any [`Backend`], processor, thread count
-//! and memory layout. Memory is linear in the input and the output, and so is the cost of a mass of
-//! identical rows. Rows so close that the sum underflows are at distance 0, and tie.
+//! and memory layout. Memory is linear in the input and the output. Duplicate rows and categories
+//! with many levels, such as ids, do not make the search quadratic.
+//!
+//! Two cases tie although their sums differ. Rows so close that the sum underflows are at distance
+//! 0. And if all rows have length 1 or are all zeros, as with [`Metric::Cosine`], a sum within 2⁻³⁶
+//! of 2 is 2, so that rounding does not choose among rows at a right angle.
 //!
 //! | Data | Use |
 //! |---|---|
 //! | named columns of any kind | a [`Table`](crate::data::Table), which needs no options |
 //! | columns in different units | [`Search::standardize`] |
 //! | category codes | [`Search::categorical_columns`] |
-//! | gaps | [`Search::allow_missing`] |
+//! | missing values | [`Search::allow_missing`] |
 //! | embeddings or word counts | [`Metric::Cosine`] |
 //! | mostly zeros | [`SparseRows`] |
 
 mod brute_force;
-mod cells;
+mod categories;
 mod centers;
 mod check;
 mod choice;
-mod copies;
 mod distances;
+mod duplicate_groups;
+mod duplicates;
 mod encoding;
 mod farthest;
 mod few;
 mod found;
-mod groups;
 mod lanes;
 mod lists;
+mod locality;
 mod nearest;
 mod one_hot;
 mod points;
 mod poll;
+mod right_angles;
 mod rows;
 mod search;
 mod solve;

@@ -10,14 +10,15 @@ use crate::{Float, Result};
 
 impl Search {
     /// Each row's `k` nearest other rows, in an array, a [`Table`](crate::data::Table) or
-    /// [`SparseRows`](super::SparseRows). A copy of a row counts as another row, at distance 0.
+    /// [`SparseRows`](super::SparseRows). A duplicate row counts as another row, at distance 0.
     ///
     /// A table's categories and missing values need no options, and its numbers are
     /// [standardised](Self::standardize).
     ///
     /// Sparse rows give what the same rows do in an array, bit for bit, and the backend has no
-    /// effect. The work grows with the pairs of rows that share a column. A row that shares one
-    /// with fewer than `k` others may be measured against all.
+    /// effect. The work grows with the pairs of rows that share a column. Rows that share none
+    /// are not compared one by one, unless very many have equal lengths other than 1 and values that
+    /// are not counts: only rounding then orders them.
     ///
     /// # Errors
     ///

@@ -8,8 +8,8 @@ use crate::base::memory;
 /// The most dummy columns of one category. Further levels share them, so memory stays linear.
 const WIDTH: usize = 24;
 
-/// Two rows are no farther apart here than they are in truth, and their squared distance is short
-/// by at most `shortfall`.
+/// The squared distance between two of these points is at most the exact one, and at most
+/// `shortfall` below it.
 pub(super) struct OneHot {
     x: Matrix<'static, f64>,
     scales: Vec<f64>,

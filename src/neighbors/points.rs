@@ -6,10 +6,34 @@ use crate::Float;
 use crate::base::input::Matrix;
 use crate::base::parallel;
 
-/// The squared distance that decides: the terms are added from left to right, with no fused
+/// Between rows of length 1, a sum this close to 2 counts as exactly 2. Rows at a right angle then
+/// tie, whatever the order in which their terms were rounded.
+pub(super) const RIGHT_ANGLE_TOLERANCE: f64 = 1.0 / (1_u64 << 36) as f64;
+
+/// The squared distance of two rows of length 1, from the sum of its terms.
+#[inline(always)]
+pub(super) fn snap_right_angle(sum: f64) -> f64 {
+    if (sum - 2.0).abs() <= RIGHT_ANGLE_TOLERANCE {
+        2.0
+    } else {
+        sum
+    }
+}
+
+/// Whether rounding always stays within the tolerance, for rows of at most `values` non-zero values.
+pub(super) fn always_snaps(values: usize) -> bool {
+    (8 * values + 32) as f64 * f64::EPSILON < RIGHT_ANGLE_TOLERANCE / 2.0
+}
+
+/// Whether a row with this squared length has length 1 but for rounding, or is all zeros.
+pub(super) fn is_unit_or_zero(squared_length: f64) -> bool {
+    squared_length == 0.0 || (squared_length - 1.0).abs() <= RIGHT_ANGLE_TOLERANCE / 8.0
+}
+
+/// The exact squared distance, which decides the order: the terms are added from left to right, with no fused
 /// operation.
 #[inline]
-pub(super) fn deciding<F: Float>(a: &[F], b: &[F], scales: &[f64]) -> f64 {
+pub(super) fn exact_squared<F: Float>(a: &[F], b: &[F], scales: &[f64]) -> f64 {
     let differences = a.iter().zip(b).map(|(a, b)| a.to_f64() - b.to_f64());
     differences
         .zip(scales)
@@ -18,13 +42,53 @@ pub(super) fn deciding<F: Float>(a: &[F], b: &[F], scales: &[f64]) -> f64 {
 }
 
 /// The same for points whose columns from `numeric` on hold category codes.
-pub(super) fn deciding_mixed(a: &[f64], b: &[f64], scales: &[f64], numeric: usize) -> f64 {
+pub(super) fn squared_mixed(a: &[f64], b: &[f64], scales: &[f64], numeric: usize) -> f64 {
     let (numbers, categories) = scales.split_at(numeric);
     let codes = a[numeric..].iter().zip(&b[numeric..]).zip(categories);
     let differing = codes.filter(|((a, b), _)| a != b);
-    differing.fold(deciding(a, b, numbers), |sum, (_, scale)| {
+    differing.fold(exact_squared(a, b, numbers), |sum, (_, scale)| {
         sum + scale * scale
     })
+}
+
+/// Categorical columns that are left out of the points, and that count as differing for every pair.
+///
+/// All categorical columns have one scale, so adding their terms last gives the exact distance.
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Mismatches<'a> {
+    /// The whole points, one after another, and their width.
+    whole: (&'a [f64], usize),
+    columns: &'a [usize],
+    /// What each column adds to a squared distance.
+    cost: f64,
+}
+
+impl<'a> Mismatches<'a> {
+    pub(super) fn new(whole: Points<'a>, columns: &'a [usize]) -> Self {
+        let scale = whole.scales[whole.numeric];
+        Self {
+            whole: (whole.x.values(), whole.columns()),
+            columns,
+            cost: scale * scale,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_empty(&self) -> bool {
+        self.columns.is_empty()
+    }
+
+    #[inline(always)]
+    pub(super) fn add_to(&self, sum: f64) -> f64 {
+        self.columns.iter().fold(sum, |sum, _| sum + self.cost)
+    }
+
+    /// Whether two rows really differ in all these columns.
+    #[inline(always)]
+    pub(super) fn hold(&self, row: u32, other: u32) -> bool {
+        let code = |row: u32, column: usize| self.whole.0[row as usize * self.whole.1 + column];
+        (self.columns.iter()).all(|&column| code(row, column) != code(other, column))
+    }
 }
 
 /// Rows in `f64`, the factor of each column, and the instructions to measure them with.
@@ -37,9 +101,26 @@ pub(super) struct Points<'a> {
     pub(super) simd: InstructionSet,
     /// Of rows at one distance, that of lower rank is nearer.
     pub(super) ranks: &'a [u32],
+    /// Whether the rows have length 1, so that [`snap_right_angle`] applies.
+    pub(super) are_unit: bool,
+    /// Empty, except in the trees of a search that is split by category.
+    pub(super) mismatches: Mismatches<'a>,
 }
 
 impl<'a> Points<'a> {
+    /// Points that hold only numbers.
+    pub(super) fn plain(x: &'a Matrix<'a, f64>, scales: &'a [f64], ranks: &'a [u32]) -> Self {
+        Self {
+            x,
+            scales,
+            numeric: scales.len(),
+            simd: InstructionSet::best(),
+            ranks,
+            are_unit: false,
+            mismatches: Mismatches::default(),
+        }
+    }
+
     #[inline(always)]
     pub(super) fn columns(&self) -> usize {
         self.scales.len()
@@ -50,9 +131,42 @@ impl<'a> Points<'a> {
         self.x.row(row as usize)
     }
 
-    /// The deciding squared distance.
+    /// The exact squared distance.
     pub(super) fn between(&self, a: &[f64], b: &[f64]) -> f64 {
-        deciding_mixed(a, b, self.scales, self.numeric)
+        self.finish(squared_mixed(a, b, self.scales, self.numeric))
+    }
+
+    /// The exact squared distance, from the sum over the points' own columns. It is monotone.
+    #[inline(always)]
+    pub(super) fn finish(&self, sum: f64) -> f64 {
+        match self.are_unit {
+            true => snap_right_angle(sum),
+            false => self.mismatches.add_to(sum),
+        }
+    }
+
+    /// Bounds on the sums that [`finish`](Self::finish) turns into `squared`.
+    #[inline(always)]
+    pub(super) fn sums_at(&self, squared: f64) -> [f64; 2] {
+        let relative = match self.are_unit {
+            true => RIGHT_ANGLE_TOLERANCE,
+            false => 4.0 * f64::EPSILON * self.mismatches.columns.len() as f64,
+        };
+        let (sum, error) = (squared - self.mismatches.add_to(0.0), relative * squared);
+        [(sum - error).max(0.0), (sum + error).clamp(0.0, f64::MAX)]
+    }
+
+    /// The median of each column over some rows, of which there is at least one.
+    pub(super) fn median(&self, rows: &[u32]) -> Vec<f64> {
+        let mut values = Vec::new();
+        let median = |column: usize| {
+            values.clear();
+            values.extend(rows.iter().map(|&row| self.row(row)[column]));
+            *values
+                .select_nth_unstable_by(rows.len() / 2, f64::total_cmp)
+                .1
+        };
+        (0..self.columns()).map(median).collect()
     }
 
     #[inline(always)]
@@ -63,15 +177,15 @@ impl<'a> Points<'a> {
         }
     }
 
-    /// Offers `others` to the list of `row`, by the deciding distance.
+    /// Offers `others` to the list of `row`, by the exact distance.
     ///
     /// It is kept out of the kernels, where the compiler would use slow gather instructions.
     #[inline(never)]
     pub(super) fn measure(&self, row: u32, others: &[Ranked], list: &mut [Entry]) {
         for others in others.chunks(4) {
             let four = std::array::from_fn(|at| others[at.min(others.len() - 1)].row);
-            for (squared, other) in self.deciding_four(row, four).into_iter().zip(others) {
-                lists::offer(list, other.at(squared));
+            for (squared, other) in self.sums_to_four(row, four).into_iter().zip(others) {
+                lists::offer(list, other.at(self.finish(squared)));
             }
         }
     }
@@ -91,9 +205,9 @@ impl<'a> Points<'a> {
         std::hint::black_box(bits);
     }
 
-    /// From one row to four, side by side to hide the latency of the additions.
+    /// The sums from one row to four others, side by side to hide the latency of the additions.
     #[inline(always)]
-    fn deciding_four(&self, row: u32, others: [u32; 4]) -> [f64; 4] {
+    fn sums_to_four(&self, row: u32, others: [u32; 4]) -> [f64; 4] {
         let (numeric, row) = (self.numeric, self.row(row));
         let others = [
             self.row(others[0]),
@@ -128,7 +242,7 @@ impl<'a> Points<'a> {
 
     /// The distance, not squared, with its terms added in a faster order.
     #[inline(always)]
-    pub(super) fn rough(&self, a: &[f64], b: &[f64]) -> f64 {
+    pub(super) fn approximate(&self, a: &[f64], b: &[f64]) -> f64 {
         let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
         let (scales, scales_rest) = self.scales.as_chunks::<8>();
         let mut sums = [0.0; 8];
@@ -138,10 +252,10 @@ impl<'a> Points<'a> {
                 sums[lane] += scaled * scaled;
             }
         }
-        (sums.iter().sum::<f64>() + deciding(a_rest, b_rest, scales_rest)).sqrt()
+        (sums.iter().sum::<f64>() + exact_squared(a_rest, b_rest, scales_rest)).sqrt()
     }
 
-    /// The [`rough`](Self::rough) distance from each of `rows` to `point`.
+    /// The [`approximate`](Self::approximate) distance from each of `rows` to `point`.
     pub(super) fn distances(&self, rows: &[u32], point: &[f64]) -> Vec<f64> {
         let chunks = rows.chunks(parallel::rows_per_chunk(self.columns()));
         parallel::map(chunks, |rows| self.simd.run(FromPoint(self, rows, point))).concat()
@@ -149,15 +263,20 @@ impl<'a> Points<'a> {
 
     pub(super) fn rounding(&self) -> Rounding {
         let terms = self.columns() as f64 + 16.0;
+        let snapped = if self.are_unit {
+            RIGHT_ANGLE_TOLERANCE
+        } else {
+            0.0
+        };
         Rounding {
-            factor: 1.0 + terms * f64::EPSILON,
+            factor: 1.0 + terms * f64::EPSILON + snapped,
             floor: terms.sqrt() * 1e-161,
         }
     }
 }
 
-/// At most `count` items, one from each of as many equal stretches, at offsets that no period in the
-/// data follows.
+/// At most `count` items, one from each of `count` equal parts. The offsets are irregular, so
+/// periodic data does not bias the sample.
 pub(super) fn sample<T>(items: &[T], count: usize) -> impl ExactSizeIterator<Item = &T> {
     let count = count.min(items.len());
     (0..count).map(move |i| {
@@ -177,7 +296,7 @@ impl Kernel for FromPoint<'_> {
         let Self(points, rows, point) = self;
         let mut distances = Vec::with_capacity(rows.len());
         for &row in rows {
-            distances.push(points.rough(points.row(row), point));
+            distances.push(points.approximate(points.row(row), point));
         }
         distances
     }

@@ -8,13 +8,14 @@ use crate::Result;
 use crate::base::memory;
 use crate::base::progress::Callback;
 
-/// Identical rows of one class that vote on a row.
+/// Rows of one class that vote on a row, and are all at one distance from it.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Voters<'a> {
     pub(crate) squared: f64,
     pub(crate) rows: &'a [usize],
-    /// One for each of the rows, but for the row that is voted on if it is among them.
+    /// The number of rows, not counting the row that is voted on.
     pub(crate) votes: usize,
+    pub(super) are_duplicates: bool,
 }
 
 impl<'a> Voters<'a> {
@@ -23,14 +24,24 @@ impl<'a> Voters<'a> {
             squared: *squared,
             rows: std::slice::from_ref(row),
             votes: 1,
+            are_duplicates: true,
         }
+    }
+
+    /// The rows, in parts that are duplicates of one another.
+    pub(crate) fn duplicates(&self) -> std::slice::Chunks<'a, usize> {
+        self.rows.chunks(if self.are_duplicates {
+            self.rows.len()
+        } else {
+            1
+        })
     }
 }
 
-/// Is given identical rows of one class, and the voters of each of them, nearest first.
+/// Receives duplicate rows of one class, and their voters, nearest first.
 pub(super) type Visit<'a> = &'a mut dyn FnMut(&[usize], &[Voters<'_>]);
 
-/// Votes of `k` among some ascending candidates.
+/// A k-nearest-neighbour vote among some ascending candidates.
 #[derive(Clone, Copy)]
 pub(crate) struct Poll<'a> {
     pub(crate) distances: &'a Distances<'a>,
@@ -48,7 +59,7 @@ pub(crate) fn is_tied(list: &[Near], k: usize) -> bool {
 
 impl Poll<'_> {
     /// Visits each of the ascending `queries` once, in no particular order. They are all
-    /// candidates or none is, and each has `k` others among those. A candidate that is a copy of a
+    /// candidates or none is, and each has `k` others among those. A candidate that is a duplicate of a
     /// query may be visited with it.
     pub(crate) fn run(&self, queries: &[usize], visit: Visit<'_>) -> Result<()> {
         const WHAT: &str = "the neighbour lists";

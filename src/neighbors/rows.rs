@@ -12,25 +12,25 @@ use crate::{Float, Result};
 /// Borrowed rows, at least one, with at least one column.
 #[derive(Clone, Copy)]
 pub(crate) struct Rows<'a> {
-    cells: &'a dyn Cells,
+    source: &'a dyn RowSource,
     nrows: usize,
     ncols: usize,
 }
 
-/// The little that is compiled for each float type.
-trait Cells: Sync {
+/// The few operations that are compiled for each float type.
+trait RowSource: Sync {
     fn read(&self, row: usize, out: &mut [f64]);
     fn value(&self, row: usize, column: usize) -> f64;
     fn column(&self, column: usize) -> Vec<f64>;
     fn are_finite(&self, rows: Range<usize>) -> bool;
     fn stored(&self) -> Result<Cow<'_, [f64]>>;
-    fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
+    fn exact_squared(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
         let row_of = |row| {
             (0..scales.len())
                 .map(|column| self.value(row, column))
                 .collect::<Vec<f64>>()
         };
-        super::points::deciding(&row_of(row), &row_of(other), scales)
+        super::points::exact_squared(&row_of(row), &row_of(other), scales)
     }
     fn sparse_layout(&self) -> Option<(&[usize], &[usize])> {
         None
@@ -44,7 +44,7 @@ fn are_finite<F: Float>(values: &[F]) -> bool {
         .fold(true, |all, value| all & value.to_f64().is_finite())
 }
 
-impl<F: Float> Cells for Matrix<'_, F> {
+impl<F: Float> RowSource for Matrix<'_, F> {
     fn read(&self, row: usize, out: &mut [f64]) {
         for (out, value) in out.iter_mut().zip(&self.values()[row * self.ncols()..]) {
             *out = value.to_f64();
@@ -67,12 +67,12 @@ impl<F: Float> Cells for Matrix<'_, F> {
         float::widen(self.values().into())
     }
 
-    fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
-        super::points::deciding(self.row(row), self.row(other), scales)
+    fn exact_squared(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
+        super::points::exact_squared(self.row(row), self.row(other), scales)
     }
 }
 
-impl<F: Float> Cells for SparseRows<'_, F> {
+impl<F: Float> RowSource for SparseRows<'_, F> {
     fn read(&self, row: usize, out: &mut [f64]) {
         out.fill(0.0);
         for (row, out) in (row..).zip(out.chunks_mut(self.ncols())) {
@@ -112,7 +112,7 @@ impl<F: Float> Cells for SparseRows<'_, F> {
 impl<'a> Rows<'a> {
     pub(crate) fn dense<F: Float>(x: &'a Matrix<'_, F>) -> Self {
         Self {
-            cells: x,
+            source: x,
             nrows: x.nrows(),
             ncols: x.ncols(),
         }
@@ -120,7 +120,7 @@ impl<'a> Rows<'a> {
 
     pub(crate) fn sparse<F: Float>(x: &'a SparseRows<'_, F>) -> Self {
         Self {
-            cells: x,
+            source: x,
             nrows: x.nrows(),
             ncols: x.ncols(),
         }
@@ -135,45 +135,45 @@ impl<'a> Rows<'a> {
     }
 
     pub(crate) fn value(&self, row: usize, column: usize) -> f64 {
-        self.cells.value(row, column)
+        self.source.value(row, column)
     }
 
     /// Fills `out` with whole rows, from `row` on.
     pub(crate) fn read(&self, row: usize, out: &mut [f64]) {
-        self.cells.read(row, out);
+        self.source.read(row, out);
     }
 
     pub(super) fn are_finite(&self, rows: Range<usize>) -> bool {
-        self.cells.are_finite(rows)
+        self.source.are_finite(rows)
     }
 
     /// The row starts and the columns, if the rows are sparse.
     pub(crate) fn sparse_layout(&self) -> Option<(&'a [usize], &'a [usize])> {
-        self.cells.sparse_layout()
+        self.source.sparse_layout()
     }
 
     /// The stored values in `f64`, without a copy if they are that already.
     pub(crate) fn stored(&self) -> Result<Cow<'a, [f64]>> {
-        self.cells.stored()
+        self.source.stored()
     }
 
-    pub(super) fn deciding(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
-        self.cells.deciding(row, other, scales)
+    pub(super) fn exact_squared(&self, row: usize, other: usize, scales: &[f64]) -> f64 {
+        self.source.exact_squared(row, other, scales)
     }
 
     /// The values that a column has, without the missing ones.
     pub(super) fn column(&self, column: usize) -> Vec<f64> {
-        let mut values = self.cells.column(column);
+        let mut values = self.source.column(column);
         values.retain(|value| !value.is_nan());
         values
     }
 
-    /// The spread of a column over all rows.
+    /// A column's statistics over all rows.
     pub(crate) fn spread(&self, column: usize) -> Spread {
         Spread::new(self.column(column), 0)
     }
 
-    /// The spread of a column over those of some rows that have it.
+    /// A column's statistics over some rows, skipping missing values.
     pub(crate) fn spread_among(&self, rows: &[usize], column: usize) -> Spread {
         let values = rows.iter().map(|&row| self.value(row, column));
         Spread::new(values.filter(|value| !value.is_nan()).collect(), 0)

@@ -3,7 +3,7 @@
 use super::Rows;
 use crate::data::Schema;
 
-/// How candidates are narrowed down. Every backend gives the same result, bit for bit.
+/// The algorithm of a search. Every backend gives the same result, bit for bit.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Backend {
@@ -13,27 +13,27 @@ pub enum Backend {
     Auto,
     /// A k-d tree, for few columns, or rows that lie near few dimensions as most real tables do.
     Tree,
-    /// A vectorised pass over all pairs of rows, for many columns. Data that spans more than 1e153,
+    /// A vectorised pass over all pairs of rows, for many columns. SearchPoints that spans more than 1e153,
     /// or in which many distances underflow, goes to the tree instead.
     BruteForce,
 }
 
-/// What makes two rows near.
+/// The distance metric.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Metric {
-    /// The straight line between them.
+    /// Euclidean distance.
     #[default]
     Euclidean,
-    /// The angle between them, whatever their lengths: for embeddings and word counts.
+    /// Cosine distance, which ignores the rows' lengths: for embeddings and word counts.
     ///
     /// A row of zeros has no direction. It is at a right angle to every other row, and at distance
     /// 0 from other rows of zeros. [Standardising](Search::standardize) scales the columns first,
-    /// and does not centre them. Categories and gaps have no angle, and are refused.
+    /// and does not centre them. Categories and missing values give an error.
     Cosine,
 }
 
-/// An exact search for near rows, and the options of every sampler that measures distance.
+/// An exact nearest-neighbour search, and the options of every sampler that measures distance.
 ///
 /// ```
 /// use counterweight::ndarray::array;
@@ -47,7 +47,7 @@ pub enum Metric {
 /// ```
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Search {
-    /// `None` unless it was stated.
+    /// `None` unless the user set it.
     standardize: Option<bool>,
     pub(super) backend: Backend,
     pub(super) metric: Metric,
@@ -67,15 +67,16 @@ impl Search {
 
     /// Whether to measure each column in units of its standard deviation.
     ///
-    /// The deviations are those of the rows given, with divisor n. A column that is constant, or
+    /// The standard deviations are those of the rows given, with divisor n. A column that is constant, or
     /// constant but for rounding, is ignored. A sampler's output stays in the original units.
     ///
-    /// A deviation leaves out the column's outliers, so that a sentinel such as −9999 does not
-    /// flatten it. Of five values or more, an outlier is over 15 times as far from the median as
-    /// the ninth decile of such distances, which in a normal column is 25 deviations. That decile
-    /// skips the values at the median, and counts the least and the greatest value once each.
+    /// Outliers are left out of a column's standard deviation, so that a sentinel such as −9999 does
+    /// not shrink the other values. In a column of five values or more, an outlier is a value over
+    /// 15 times as far from the median as the 90th percentile of such distances. In a normal column
+    /// that is 25 standard deviations. The percentile skips values equal to the median, and counts
+    /// the minimum and the maximum once each.
     ///
-    /// An outlier keeps its distance, up to 1e100 deviations, so that the square stays in range.
+    /// An outlier keeps its distance from other rows, capped at 1e100 standard deviations.
     ///
     /// Unless this is called, dense Euclidean distance is standardised for a
     /// [`Table`](crate::data::Table) and in a [`Pipeline`](crate::pipeline::Pipeline), and everything
@@ -90,11 +91,11 @@ impl Search {
     ///
     /// Each category that differs adds 1 to the squared distance, so
     /// [standardise](Self::standardize) numbers that are on another scale. The number of levels
-    /// costs no memory. A sampler's new row takes all its categories from its nearer parent, so
+    /// costs no memory, and little time. A sampler's new row takes all its categories from its nearer parent, so
     /// dummy columns that are declared here stay valid.
     ///
-    /// The categorical columns of a table count without this, and so do those that another stage of
-    /// a chain or step of a pipeline declares. In a pipeline any finite value is a code.
+    /// A table's categorical columns need no declaration, nor do those that another stage of a chain
+    /// or step of a pipeline declares. In a pipeline any finite value is a code.
     ///
     /// ```
     /// use counterweight::ndarray::array;
@@ -114,14 +115,14 @@ impl Search {
         self
     }
 
-    /// Whether NaN stands for a missing value, instead of being refused. Unless this is called, it
-    /// does in a table or a pipeline, with dense rows and Euclidean distance.
+    /// Whether NaN stands for a missing value, instead of giving an error. By default it does
+    /// in a table or a pipeline, with dense rows and Euclidean distance.
     ///
     /// A missing number counts as its column's mean, and adds the column's variance to the squared
     /// distance where only one of the two rows lacks it. Both are taken over the values present,
     /// without [outliers](Self::standardize).
-    /// A missing category is a level of its own. Where either parent of a sampler's new row has a
-    /// gap, the row takes the nearer one's cell.
+    /// A missing category is a level of its own. If either parent of a sampler's new row has a
+    /// missing value, the row takes the nearer parent's value in that column.
     ///
     /// ```
     /// use counterweight::ndarray::array;
@@ -146,8 +147,8 @@ impl Search {
         self
     }
 
-    /// Whether a sampler scales each row that it interpolates to its parents' length, weighted as
-    /// they are. A point between two unit embeddings is otherwise shorter than either, which a model
+    /// Whether a sampler rescales each interpolated row to the weighted mean of its parents'
+    /// lengths. A point between two unit embeddings is otherwise shorter than either, which a model
     /// can learn as a sign of the class. It has no effect on which rows are near.
     ///
     /// By default it does so with [`Metric::Cosine`], and not otherwise.

@@ -1,13 +1,12 @@
-//! One search from start to finish: copies, a method, and the check of the result.
+//! One search from start to finish: duplicates, the choice of method, and the result.
 
 use super::brute_force;
 use super::choice::{self, Method};
-use super::lanes::InstructionSet;
 use super::lists::{self, Entry, Lists, Member};
 use super::points::Points;
 use super::sparse::{self, SparsePoints};
 use super::tree::Tree;
-use super::{Backend, Neighbors, Ties, copies, few};
+use super::{Backend, Neighbors, Ties, duplicates, few};
 use crate::base::input::Matrix;
 use crate::base::progress::{Callback, Meter};
 use crate::base::{input, memory, order, parallel};
@@ -26,7 +25,7 @@ pub(super) struct Problem {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Data<'a> {
+pub(super) enum SearchPoints<'a> {
     /// A point for each row of the problem.
     Dense(Points<'a>, Backend),
     /// A point for each of the caller's rows.
@@ -42,14 +41,9 @@ pub(super) fn euclidean(
     report: Callback<'_>,
 ) -> Result<Neighbors> {
     let problem = Problem::new(queries, candidates, k, Ties::ByRow)?;
-    let points = Points {
-        x,
-        scales: &vec![1.0; x.ncols()],
-        numeric: x.ncols(),
-        simd: InstructionSet::best(),
-        ranks: &problem.ranks,
-    };
-    problem.solve(Data::Dense(points, Backend::Auto), report)
+    let scales = vec![1.0; x.ncols()];
+    let points = Points::plain(x, &scales, &problem.ranks);
+    problem.solve(SearchPoints::Dense(points, Backend::Auto), report)
 }
 
 impl Problem {
@@ -70,16 +64,19 @@ impl Problem {
             });
         }
         let mut names = memory::with_capacity(WHAT, queries.len() + candidates.len())?;
-        let mut asking = memory::with_capacity(WHAT, queries.len())?;
-        let mut offered = memory::with_capacity(WHAT, candidates.len())?;
-        while asking.len() < queries.len() || offered.len() < candidates.len() {
+        let mut query_rows = memory::with_capacity(WHAT, queries.len())?;
+        let mut candidate_rows = memory::with_capacity(WHAT, candidates.len())?;
+        while query_rows.len() < queries.len() || candidate_rows.len() < candidates.len() {
             let next = |rows: &[usize], at: usize| rows.get(at).copied().unwrap_or(usize::MAX);
-            let (a, b) = (next(queries, asking.len()), next(candidates, offered.len()));
+            let (a, b) = (
+                next(queries, query_rows.len()),
+                next(candidates, candidate_rows.len()),
+            );
             if a <= b {
-                asking.push(names.len() as u32);
+                query_rows.push(names.len() as u32);
             }
             if b <= a {
-                offered.push(names.len() as u32);
+                candidate_rows.push(names.len() as u32);
             }
             names.push(a.min(b));
         }
@@ -87,8 +84,8 @@ impl Problem {
         let problem = Self {
             names,
             ranks,
-            queries: asking,
-            candidates: offered,
+            queries: query_rows,
+            candidates: candidate_rows,
             k,
         };
         let available = candidates.len() - usize::from(problem.overlaps());
@@ -103,13 +100,16 @@ impl Problem {
         self.names.len() < self.queries.len() + self.candidates.len()
     }
 
-    pub(super) fn solve(&self, data: Data<'_>, report: Callback<'_>) -> Result<Neighbors> {
+    pub(super) fn solve(&self, data: SearchPoints<'_>, report: Callback<'_>) -> Result<Neighbors> {
         let (queries, k) = (self.queries.len(), self.k);
         // The lists, the shortlists and the result are all held at once.
         memory::probe::<[Entry; 3]>(WHAT, memory::area(WHAT, queries, k)?)?;
         let (indices, squared) = match data {
-            Data::Dense(points, Backend::Auto)
-                if k == 1 && self.candidates.len() <= few::MOST && !self.overlaps() =>
+            SearchPoints::Dense(points, Backend::Auto)
+                if k == 1
+                    && !points.are_unit
+                    && self.candidates.len() <= few::MOST
+                    && !self.overlaps() =>
             {
                 self.among_few(points, report)?
             }
@@ -148,19 +148,21 @@ impl Problem {
         }
     }
 
-    fn fill_lists(&self, data: Data<'_>, report: Callback<'_>) -> Result<Lists> {
+    fn fill_lists(&self, data: SearchPoints<'_>, report: Callback<'_>) -> Result<Lists> {
         let mut lists = Lists::new(self.queries.len(), self.k)?;
         let mut members = self.members()?;
         let (names, ranks) = (&self.names[..], &self.ranks[..]);
         match data {
-            Data::Dense(points, _) => copies::settle(&points, ranks, &mut members, &mut lists),
-            Data::Sparse(points) => {
-                copies::settle(&(points, names), ranks, &mut members, &mut lists)
+            SearchPoints::Dense(points, _) => {
+                duplicates::settle(&points, ranks, &mut members, &mut lists)
+            }
+            SearchPoints::Sparse(points) => {
+                duplicates::settle(&(points, names), ranks, &mut members, &mut lists)
             }
         }
 
         // Where every distance overflows all rows tie, and a search would be slow to say so.
-        let overflows = |row, other: &Member| !self.deciding(data, row, other.row).is_finite();
+        let overflows = |row, other: &Member| !self.exact_squared(data, row, other.row).is_finite();
         if let Some(first) = members.iter().find(|member| member.list.is_some())
             && members
                 .iter()
@@ -173,15 +175,19 @@ impl Problem {
 
         let open = members.iter().filter(|m| m.list.is_some()).count();
         let candidates = || members.iter().filter(|m| m.candidate).map(|m| m.row);
-        let meter = Meter::start(report, open as u64 * candidates().count() as u64)?;
+        let pairs = open as u64 * candidates().count() as u64;
+        let meter = Meter::start(report, pairs)?;
         match data {
             _ if open == 0 => {}
-            Data::Sparse(points) => {
+            SearchPoints::Sparse(points) => {
                 sparse::search(points, (names, ranks), &members, &mut lists, &meter)?
             }
-            Data::Dense(points, backend) => {
+            SearchPoints::Dense(points, backend) => {
                 match choice::choose(points, &members, self.k, backend)? {
                     Method::Tree(tree) => tree.search(&members, &mut lists, &meter)?,
+                    Method::Categories(split) => {
+                        split.search(&members, &mut lists, (&meter, pairs))?
+                    }
                     Method::Sparse => {
                         let rows: Vec<usize> = (0..names.len()).collect();
                         sparse::search(
@@ -205,12 +211,12 @@ impl Problem {
     }
 
     pub(super) fn members(&self) -> Result<Vec<Member>> {
-        let bystander = |row| Member {
+        let without_role = |row| Member {
             row,
             list: None,
             candidate: false,
         };
-        let mut members = memory::collect(WHAT, (0..self.names.len() as u32).map(bystander))?;
+        let mut members = memory::collect(WHAT, (0..self.names.len() as u32).map(without_role))?;
         for (list, &row) in (0..).zip(&self.queries) {
             members[row as usize].list = Some(list);
         }
@@ -221,7 +227,7 @@ impl Problem {
     }
 
     /// The lists in order, as the caller's rows and the squared distances.
-    fn unpack(&self, data: Data<'_>, mut lists: Lists) -> Result<(Vec<usize>, Vec<f64>)> {
+    fn unpack(&self, data: SearchPoints<'_>, mut lists: Lists) -> Result<(Vec<usize>, Vec<f64>)> {
         let (k, rows) = (self.k, parallel::rows_per_chunk(self.k));
         let mut indices = memory::filled(WHAT, self.queries.len() * k, 0)?;
         let mut squared = memory::filled(WHAT, self.queries.len() * k, 0.0)?;
@@ -250,20 +256,20 @@ impl Problem {
         Ok((indices, squared))
     }
 
-    pub(super) fn deciding(&self, data: Data<'_>, row: u32, other: u32) -> f64 {
+    pub(super) fn exact_squared(&self, data: SearchPoints<'_>, row: u32, other: u32) -> f64 {
         match data {
-            Data::Dense(points, _) => points.between(points.row(row), points.row(other)),
-            Data::Sparse(points) => {
+            SearchPoints::Dense(points, _) => points.between(points.row(row), points.row(other)),
+            SearchPoints::Sparse(points) => {
                 points.between(self.names[row as usize], self.names[other as usize])
             }
         }
     }
 
     /// Scans all candidates, and names the first of the query's neighbours whose distance overflows.
-    fn check_slowly(&self, data: Data<'_>, query: u32) -> Result<()> {
+    fn check_slowly(&self, data: SearchPoints<'_>, query: u32) -> Result<()> {
         let mut list = vec![Entry::new(f64::INFINITY, u32::MAX, u32::MAX); self.k];
         for &other in self.candidates.iter().filter(|&&other| other != query) {
-            let squared = self.deciding(data, query, other);
+            let squared = self.exact_squared(data, query, other);
             lists::offer(
                 &mut list,
                 Entry::new(squared, self.ranks[other as usize], other),

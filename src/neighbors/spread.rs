@@ -11,7 +11,7 @@ use crate::{Error, Result};
 /// A value is an outlier at this many times the typical distance from the median. In a normal
 /// column that is 25 standard deviations.
 const FENCE: f64 = 15.0;
-/// Fewer values cannot tell an outlier from a wide spread.
+/// Fewer values cannot tell an outlier from a wide distribution.
 const FEWEST: usize = 5;
 /// The most deviations from the mean that a standardised outlier counts for.
 const FARTHEST: f64 = 1e100;
@@ -19,7 +19,7 @@ const FARTHEST: f64 = 1e100;
 /// values then fit 128 bits.
 const STEPS: f64 = (1_u64 << 46) as f64;
 
-/// The statistics of the values that are no outliers. All are 0 if there are no values.
+/// A column's statistics, without its outliers. All are 0 if there are no values.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct Spread {
     pub(super) mean: f64,
@@ -48,9 +48,9 @@ impl Inliers {
 }
 
 impl Spread {
-    /// Of finite `values`, and of so many `zeros` besides.
+    /// The statistics of finite `values` and a further number of `zeros`.
     pub(super) fn new(mut values: Vec<f64>, mut zeros: usize) -> Self {
-        // Zeros stay apart only where they are the median, and so can be no outliers.
+        // Zeros stay apart only where they are the median, and so cannot be outliers.
         if zeros <= values.len() {
             values.resize(values.len() + std::mem::take(&mut zeros), 0.0);
         }
@@ -81,7 +81,7 @@ impl Spread {
         self.extremes.map(|_| Inliers { column, low, high })
     }
 
-    /// The range to hold the values to, if a standardised distance could otherwise overflow.
+    /// The range to clamp the values to, if a standardised distance could otherwise overflow.
     pub(super) fn bounds(&self) -> Option<(f64, f64)> {
         let ((least, greatest), reach) = (self.extremes?, FARTHEST * self.deviation);
         let (low, high) = (self.mean - reach, self.mean + reach);
@@ -94,14 +94,14 @@ impl Spread {
             _ if self.deviation == 0.0 => Ok(0.0),
             scale if scale.is_finite() => Ok(scale),
             _ => Err(Error::OutOfRange {
-                quantity: "the spread of a column",
+                quantity: "the standard deviation of a column",
                 remedy: "rescale the columns",
             }),
         }
     }
 }
 
-/// The typical distance is the ninth decile among the values that differ from the median, so a
+/// The typical distance is the 90th percentile among the values that differ from the median, so a
 /// column of mostly zeros is judged by the rest. The least and the greatest value count once each,
 /// so a sentinel may be common. Returns those two if any value is dropped.
 fn drop_outliers(values: &mut Vec<f64>, zeros: usize) -> Option<(f64, f64)> {

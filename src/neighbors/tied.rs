@@ -1,13 +1,14 @@
 //! The voters of rows that have a tie at their k-th distance.
 //!
-//! Copies of one class are searched for as one row, so a mass costs time linear in its size. The
-//! search widens until it passes the tie, and a row that ties with very many is measured against
-//! all. Queries go in batches, so memory does not grow with the size of the ties.
+//! Duplicate rows of one class are searched for as one row, so they cost linear time. The search
+//! asks for more and more neighbours until it passes the tie, and a row that ties with very many is
+//! measured against all. Queries go in batches, so memory does not grow with the size of the ties.
 
 use super::Near;
 use super::Ties;
-use super::groups::Groups;
+use super::duplicate_groups::DuplicateGroups;
 use super::poll::{Poll, Visit, Voters};
+use super::right_angles::{RIGHT_ANGLE, RowsByClass};
 use super::solve::Problem;
 use crate::Result;
 use crate::base::progress::Meter;
@@ -15,14 +16,14 @@ use crate::base::{order, parallel};
 
 /// About the most neighbours that a batch holds.
 const BATCH: usize = 1 << 20;
-/// A row in a search's list costs about as much as measuring this many.
+/// One more neighbour in a search costs about as much as measuring this many rows.
 const SCAN_RATIO: usize = 32;
-/// Distinct rows that tie in such numbers tie everywhere, and no search can prune them.
+/// If more distinct rows than this tie, a search cannot prune them, and a scan is faster.
 const WIDEST: usize = 1024;
 
 /// Identical rows of one class, and the squared distance within which rows vote on them.
 #[derive(Clone, Copy)]
-struct Query<'a> {
+struct TiedQuery<'a> {
     rows: &'a [usize],
     radius: f64,
 }
@@ -34,23 +35,34 @@ impl Poll<'_> {
             return Ok(());
         }
         let rows: Vec<usize> = tied.iter().map(|near| near.1).collect();
-        let candidates = Groups::new(self.distances, self.candidates, self.classes)?;
+        let candidates = DuplicateGroups::new(self.distances, self.candidates, self.classes)?;
         let is_within = self.is_candidate(rows[0]);
-        let outside = (!is_within).then(|| Groups::new(self.distances, &rows, self.classes));
+        let outside =
+            (!is_within).then(|| DuplicateGroups::new(self.distances, &rows, self.classes));
         let outside = outside.transpose()?;
         let groups = outside.as_ref().unwrap_or(&candidates);
         let query = |&first: &usize| {
-            let copies = groups.of(first);
-            let at = copies.iter().find_map(|row| rows.binary_search(row).ok())?;
-            Some(Query {
-                rows: copies,
+            let duplicates = groups.of(first);
+            let at = duplicates
+                .iter()
+                .find_map(|row| rows.binary_search(row).ok())?;
+            Some(TiedQuery {
+                rows: duplicates,
                 radius: tied[at].0,
             })
         };
-        let mut queries: Vec<Query<'_>> = groups.firsts.iter().filter_map(query).collect();
+        let mut queries: Vec<TiedQuery<'_>> = groups.firsts.iter().filter_map(query).collect();
+
+        let at_right_angle = |query: &mut TiedQuery<'_>| query.radius == RIGHT_ANGLE;
+        let mut isolated = Vec::new();
+        if queries.iter_mut().any(at_right_angle) && self.distances.end_at_right_angle()? {
+            isolated.extend(queries.extract_if(.., at_right_angle));
+        }
+        let by_class =
+            (!isolated.is_empty()).then(|| RowsByClass::new(self.candidates, self.classes));
 
         let mut voters = Vec::new();
-        let mut answer = |query: &Query<'_>, others: &[Near]| {
+        let mut answer = |query: &TiedQuery<'_>, others: &[Near]| {
             let own = (is_within && query.rows.len() > 1).then_some((0.0, query.rows[0]));
             voters.clear();
             voters.extend(own.iter().chain(others).map(|&(squared, first)| {
@@ -60,13 +72,19 @@ impl Poll<'_> {
                     squared,
                     rows,
                     votes,
+                    are_duplicates: true,
                 }
             }));
+            if let Some(by_class) = by_class.as_ref().filter(|_| query.radius == RIGHT_ANGLE) {
+                let nearer = others.iter().flat_map(|near| candidates.of(near.1));
+                voters.extend(by_class.all_but(nearer.chain(query.rows).copied()));
+            }
             visit(query.rows, &voters);
         };
 
         let among = &candidates.firsts[..];
         let available = among.len() - usize::from(is_within);
+        self.list_nearer(&isolated, among, self.k.min(available), &mut answer)?;
         let mut width = 2 * (self.k + 1);
         while !queries.is_empty() && width <= WIDEST.min(available / SCAN_RATIO) {
             queries = self.widen(&queries, among, width, &mut answer)?;
@@ -78,14 +96,36 @@ impl Poll<'_> {
         self.scan(&queries, among, &mut answer)
     }
 
+    /// Answers the queries with the rows that are nearer than their tie, at most `width` of them.
+    fn list_nearer(
+        &self,
+        queries: &[TiedQuery<'_>],
+        among: &[usize],
+        width: usize,
+        answer: &mut dyn FnMut(&TiedQuery<'_>, &[Near]),
+    ) -> Result<()> {
+        if queries.is_empty() {
+            return Ok(());
+        }
+        let rows: Vec<usize> = queries.iter().map(|query| query.rows[0]).collect();
+        let lists: Vec<Near> = self.search(&rows, among, width)?.collect();
+        for (query, list) in queries.iter().zip(lists.chunks(width)) {
+            answer(
+                query,
+                &list[..list.partition_point(|near| near.0 < query.radius)],
+            );
+        }
+        Ok(())
+    }
+
     /// Answers the queries whose `width` nearest pass their tie, and returns the rest.
     fn widen<'q>(
         &self,
-        queries: &[Query<'q>],
+        queries: &[TiedQuery<'q>],
         among: &[usize],
         width: usize,
-        answer: &mut dyn FnMut(&Query<'_>, &[Near]),
-    ) -> Result<Vec<Query<'q>>> {
+        answer: &mut dyn FnMut(&TiedQuery<'_>, &[Near]),
+    ) -> Result<Vec<TiedQuery<'q>>> {
         let (mut left, mut list) = (Vec::new(), Vec::new());
         // Each batch indexes the candidates again, so it holds a few entries for each of them.
         for batch in queries.chunks(BATCH.max(8 * among.len()) / width) {
@@ -106,9 +146,9 @@ impl Poll<'_> {
     /// Answers the queries by measuring them against every candidate.
     fn scan(
         &self,
-        queries: &[Query<'_>],
+        queries: &[TiedQuery<'_>],
         among: &[usize],
-        answer: &mut dyn FnMut(&Query<'_>, &[Near]),
+        answer: &mut dyn FnMut(&TiedQuery<'_>, &[Near]),
     ) -> Result<()> {
         if queries.is_empty() {
             return Ok(());
@@ -117,11 +157,11 @@ impl Poll<'_> {
         let problem = Problem::new(&rows, among, 1, Ties::Shuffled)?;
         let meter = Meter::start(self.report, queries.len())?;
         self.distances.with_data(&problem, |data| {
-            let within = |(query, &at): (&Query<'_>, &u32)| {
+            let within = |(query, &at): (&TiedQuery<'_>, &u32)| {
                 let (mut nearer, mut last): (Vec<Near>, Vec<Near>) = (Vec::new(), Vec::new());
                 for &other in problem.candidates.iter().filter(|&&other| other != at) {
                     let near = (
-                        problem.deciding(data, at, other),
+                        problem.exact_squared(data, at, other),
                         problem.names[other as usize],
                     );
                     if near.0 < query.radius {

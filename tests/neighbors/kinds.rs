@@ -1,4 +1,4 @@
-//! Categories, gaps and cosine distance, against their definitions.
+//! Categories, missing values and cosine distance, against their definitions.
 
 use approx::assert_abs_diff_eq;
 use counterweight::Error;
@@ -80,14 +80,14 @@ pub fn table_distance(
 }
 
 #[test]
-fn categories_and_gaps_are_measured_as_documented() {
+fn categories_and_missing_values_are_measured_as_documented() {
     let (mut x, chance) = (gaussian(150, 7, 1) * 2.0 + 5.0, gaussian(150, 7, 2));
     x.column_mut(0).mapv_inplace(|value| (value / 3.0).round());
     x.column_mut(3).mapv_inplace(|value| (value * 9.0).round());
     x.column_mut(4).fill(3.0);
-    let gaps_above = [1.0, -0.5, 9.0, 1.0, 0.0, -9.0, 2.0];
+    let missing_above = [1.0, -0.5, 9.0, 1.0, 0.0, -9.0, 2.0];
     for ((row, column), value) in x.indexed_iter_mut() {
-        if chance[[row, column]] > gaps_above[column] {
+        if chance[[row, column]] > missing_above[column] {
             *value = f64::NAN;
         }
     }
@@ -102,7 +102,7 @@ fn categories_and_gaps_are_measured_as_documented() {
 }
 
 #[test]
-fn allowing_gaps_changes_nothing_where_there_are_none() {
+fn allowing_missing_values_changes_nothing_where_there_are_none() {
     let (x, search) = (gaussian(100, 4, 1), Search::new().standardize(true));
     let expected = search.nearest(&x, 3).unwrap();
     assert_eq!(

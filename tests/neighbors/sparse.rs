@@ -4,6 +4,10 @@ use std::ops::ControlFlow;
 
 use counterweight::Error;
 use counterweight::neighbors::{Backend, Metric, Search, SparseRows};
+use counterweight::resampling::{
+    Clean, CondensedNeighbors, EditedNeighbors, Editing, NeighborhoodCleaning, OneSidedSelection,
+    Resample, Resampler, TomekLinks, Vote,
+};
 use ndarray::Array2;
 use proptest::prelude::*;
 
@@ -70,6 +74,59 @@ fn dense_rows_that_are_nearly_all_zeros_equal_the_naive_search() {
         pairs(Search::new().nearest(&x, 5).unwrap()),
         expected(&x, 5)
     );
+}
+
+/// Three rare words to a row, weighted as TF-IDF would.
+fn rare_words(rows: usize, columns: usize) -> Array2<f64> {
+    let mut x = Array2::zeros((rows, columns));
+    for ((row, _), draw) in gaussian(rows, 3, 2).indexed_iter() {
+        x[[row, (1e9 * draw.abs()) as usize % columns]] = 0.3 + draw.abs();
+    }
+    x
+}
+
+#[test]
+fn rows_that_share_no_column_tie_and_go_by_index() {
+    let x = rare_words(200, 900);
+    let unit = &x
+        / &x.pow2()
+            .sum_axis(ndarray::Axis(1))
+            .sqrt()
+            .insert_axis(ndarray::Axis(1));
+    let dots = x.dot(&x.t());
+    for (search, x) in [
+        (Search::new().metric(Metric::Cosine), &x),
+        (Search::new(), &unit),
+    ] {
+        assert_equals_dense(search.clone(), x, 8);
+        let found = search
+            .clone()
+            .backend(Backend::BruteForce)
+            .nearest(x, 8)
+            .unwrap();
+        assert_eq!(found, search.nearest(x, 8).unwrap());
+        for (row, list) in pairs(found).chunks(8).enumerate() {
+            let disjoint = Vec::from_iter((0..200).filter(|&other| dots[[row, other]] == 0.0));
+            let sharing = 199 - disjoint.len();
+            assert!(list[..sharing].iter().all(|near| near.0 < 2.0));
+            assert!(
+                list[sharing..]
+                    .iter()
+                    .zip(disjoint)
+                    .all(|(near, other)| *near == (2.0, other))
+            );
+        }
+    }
+}
+
+#[test]
+fn counts_that_share_no_column_equal_the_naive_search() {
+    let x = rare_words(200, 900).mapv(f64::ceil);
+    assert_eq!(
+        pairs(Search::new().nearest(&x, 8).unwrap()),
+        expected(&x, 8)
+    );
+    assert_equals_dense(Search::new(), &x, 8);
 }
 
 #[test]
@@ -166,4 +223,31 @@ fn a_sparse_search_reports_progress_and_stops_when_told() {
     };
     assert_eq!(run(2.0).unwrap(), Search::new().nearest(&rows, 3).unwrap());
     assert!(matches!(run(0.3), Err(counterweight::Error::Cancelled)));
+}
+
+/// Rows of length 1 vote as runs. Doubled, they tie just as exactly, and are measured one by one.
+#[test]
+fn samplers_treat_rows_at_a_right_angle_as_any_other_tie() {
+    let mut x = Array2::zeros((150, 4 * 400));
+    for ((row, word), draw) in gaussian(150, 4, 3).indexed_iter() {
+        x[[row, 400 * word + (1e9 * draw.abs()) as usize % 400]] = 0.5;
+    }
+    let x = x.select(ndarray::Axis(0), &Vec::from_iter((0..150).chain(0..10)));
+    let y = Vec::from_iter((0..160).map(|row| [0, 1, 2, 0, 1, 0, 2][row % 7]));
+    let edited = EditedNeighbors::new()
+        .vote(Vote::Majority)
+        .clean(Clean::Only(vec![0]));
+    let samplers: [&dyn Resampler<f64, usize>; 6] = [
+        &TomekLinks::new().clean(Clean::All),
+        &edited,
+        &edited.clone().editing(Editing::Repeated),
+        &NeighborhoodCleaning::new(),
+        &CondensedNeighbors::new(),
+        &OneSidedSelection::new(),
+    ];
+    for (at, sampler) in samplers.into_iter().enumerate() {
+        let [unit, doubled] = [&x, &(&x * 2.0)].map(|x| sampler.resample(x, &y, 1).unwrap());
+        assert!(unit.y().len() < y.len(), "{at}");
+        assert_eq!(unit.x().to_owned() * 2.0, doubled.x(), "{at}");
+    }
 }

@@ -5,13 +5,13 @@ use rand::RngExt;
 
 use test_data::{gaussian, raw, rng};
 
-/// All 16 columns, with NaN for a gap and a code for a category. A cancelled flight is class 1.
+/// All 16 columns, with NaN for a missing value and a code for a category. A cancelled flight is class 1.
 pub fn flights() -> (Array2<f64>, Array1<i64>) {
     let (x, cancelled) = raw::flights();
     (x, cancelled.into_iter().map(i64::from).collect())
 }
 
-/// The 13 numeric columns, with each gap filled by its column's median.
+/// The 13 numeric columns, with each missing value filled by its column's median.
 pub fn numeric_flights() -> (Array2<f64>, Array1<i64>) {
     let (x, y) = flights();
     let mut x = x.slice(s![.., ..13]).to_owned();

@@ -1,13 +1,17 @@
-//! Finds clusters that are tiny beside the data around them. Only speed depends on the outcome.
+//! Finds clusters that are tiny beside their distance from the centre. Only speed depends on the
+//! outcome.
 
+use super::quantized::MAX_COLUMNS;
 use crate::base::parallel;
 use crate::neighbors::lists::Member;
 use crate::neighbors::points::{self, Points};
 
-/// Rows that are compared with one another to find clusters, at most.
+/// The most rows that are compared with one another to find clusters.
 const SAMPLE: usize = 128;
 /// A smaller cluster costs less to measure exactly than to search apart.
 const SMALLEST: usize = 64;
+/// Within this share of a ball's radius, rows are too small for `f32` even around the centre.
+const FINEST: f64 = 1e-20;
 const MAX_DEPTH: usize = 24;
 /// Within this radius no squared distance between rows, or to a centre, overflows.
 const MAX_RADIUS: f64 = 1e153;
@@ -34,26 +38,16 @@ pub(super) struct Group {
 }
 
 impl Group {
-    /// All members as one group, unless they lie too far apart for a grid.
+    /// All members as one group, unless they cannot be quantised.
     pub(super) fn whole(points: Points<'_>, members: &[Member]) -> Option<Self> {
-        Some(Self::new(points, members.to_vec())).filter(|all| all.ball.radius < MAX_RADIUS)
+        Some(Self::new(points, members.to_vec()))
+            .filter(|all| all.ball.radius < MAX_RADIUS && points.columns() <= MAX_COLUMNS)
     }
 
     fn new(points: Points<'_>, members: Vec<Member>) -> Self {
-        let sample = sample(&members, SAMPLE.min(members.len()));
-        let sample: Vec<&[f64]> = sample.into_iter().map(|row| points.row(row)).collect();
-        let mut center = sample[0].to_vec();
-        for row in &sample {
-            for ((center, value), first) in center.iter_mut().zip(*row).zip(sample[0]) {
-                *center += (value - first) / sample.len() as f64;
-            }
-        }
+        let center = points.median(&sample(&members, (members.len() / 8).clamp(7, 63)));
         let distances = points.distances(&rows(&members), &center);
-        let radius = if center.iter().all(|value| value.is_finite()) {
-            (points.rounding()).widen(distances.into_iter().fold(0.0, f64::max))
-        } else {
-            f64::INFINITY
-        };
+        let radius = (points.rounding()).widen(distances.into_iter().fold(0.0, f64::max));
         Self {
             members,
             ball: Ball { center, radius },
@@ -100,11 +94,13 @@ impl Group {
         let len = self.members.len();
         let mut waiting = sample(&self.members, SAMPLE.min(len / 8));
         let least = (SMALLEST * waiting.len()).div_ceil(len).max(2);
-        // With more columns the grid's margin grows and distances differ less, so crowds start wider.
-        let crowded = self.ball.radius / (1024 / points.columns()).clamp(8, 32) as f64;
+        // With more columns the bounds get wider and distances differ less, so crowds start wider.
+        let resolution = ((points.columns() as f64).sqrt() / 100.0).clamp(1.0 / 16.0, 0.25);
         let mut pivots = Vec::new();
         while let Some(pivot) = waiting.pop() {
             let distances = points.distances(&waiting, points.row(pivot));
+            let from_center = points.approximate(points.row(pivot), &self.ball.center);
+            let crowded = (resolution * from_center).max(FINEST * self.ball.radius);
             let mut crowd = distances.clone();
             crowd.retain(|&apart| apart < crowded);
             if crowd.len() >= least {

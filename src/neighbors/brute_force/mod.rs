@@ -2,35 +2,31 @@
 //!
 //! | Term | Meaning | File |
 //! |---|---|---|
-//! | grid | rows rounded to 16-bit integers within a *ball* around them | `grid` |
-//! | gap | half the squared distance of two rows on the grid, which is exact | `grid` |
-//! | gate | the largest gap at which a row may still be among a query's nearest | `grid` |
-//! | panel | 32 rounded rows, stored as *strips* of one `i32` for each row | `grid` |
-//! | block | up to 8 panels, the unit of work | `grid` |
-//! | meeting | the gaps between two blocks, found for a *batch* of 8 rows at a time | `kernel` |
-//! | floor | minus a gate, as the kernel's sums are minus the gaps | `shortlist` |
-//! | shortlist | the rows that passed a query's gate, and are not measured yet | `shortlist` |
-//! | sweep | all meetings on one grid | `sweep` |
-//! | group | rows with a grid of their own | `groups` |
-//! | visitor | a query of one group, in the sweep of another, its *host* | here |
-//! | shell | the visitors at about one distance from a host, which share a grid | here |
+//! | lower and upper bound | on half the squared distance of two rows, from their 16-bit form | `quantized` |
+//! | cutoff | the largest lower bound at which a row may still be among a query's nearest | `quantized` |
+//! | panel | 32 quantised rows, stored as *strips* of one `i32` for each row | `quantized` |
+//! | block | up to 8 panels, the unit of work | `quantized` |
+//! | batch | 8 rows that are compared with a block at a time | `kernel` |
+//! | shortlist | the rows that passed a query's cutoff, and are not measured yet | `shortlist` |
+//! | sweep | the comparison of all blocks that were quantised around one centre | `sweep` |
+//! | group | rows with a centre of their own, and a *ball* around it that holds them | `groups` |
+//! | visitor | a query of one group, in the sweep of another group, its *host* | here |
 //!
-//! A sweep rounds its rows and lets the blocks meet. A row that passes a gate joins a shortlist.
-//! When that fills, the gate narrows to its k-th gap, and what is left at the end is measured by the
-//! deciding formula.
+//! A row that passes a query's cutoff joins its shortlist. When the shortlist is full, the cutoff
+//! narrows to its k-th upper bound. What is left at the end is measured by the exact distance.
 //!
-//! Sixteen bits cannot tell apart the rows of a cluster that is tiny beside the whole data, so such
-//! clusters become groups. Each group is swept by itself, and then with the visitors that can
-//! reach it.
+//! Sixteen bits cannot tell apart the rows of a cluster that is tiny beside its distance from the
+//! centre, so such clusters become groups. Each group is swept by itself, and then with the visitors
+//! that can reach it.
 
-mod grid;
 mod groups;
 mod kernel;
+mod quantized;
 mod shortlist;
 mod sweep;
 
-use super::cells;
 use super::lists::{self, Lists, Member, Query};
+use super::locality;
 use super::one_hot::OneHot;
 use super::points::Points;
 use crate::Result;
@@ -40,14 +36,10 @@ use crate::base::progress::Meter;
 use groups::{Ball, Group};
 use sweep::Sweep;
 
-/// Visitors share a grid with those about as far away, so that one outlier does not coarsen it
-/// for all. Each shell ends this many times farther out than the last.
-const SHELL_RATIO: f64 = 4.0;
-const SHELLS: usize = 6;
-/// Up to this many columns, blocks of near rows narrow the gates early enough to repay the sorting.
+/// Up to this many columns, blocks of near rows narrow the cutoffs early enough to repay the sorting.
 const ORDERED_COLUMNS: usize = 16;
 
-/// Fills the lists. Returns `false`, and does nothing, if the rows lie too far apart for a grid.
+/// Fills the lists. Returns `false`, and does nothing, if the rows cannot be quantised.
 pub(super) fn search(
     exact: Points<'_>,
     members: &[Member],
@@ -71,12 +63,13 @@ pub(super) fn search(
     };
     let mut by_row = lists.by_row(&whole.members, points.x.nrows());
     let mut groups = whole.split(points);
-    // Seen from afar the rows of a small group all but tie, so it is best ruled out by the others.
+    // From far away the rows of a small group nearly tie. Visiting the large groups first often
+    // rules the small ones out.
     order::by_key(&mut groups, |group| !order::float_key(group.ball.radius));
     let mutual = parallel::map(&groups, |group| {
         let rows = group.rows(|member| member.candidate && member.list.is_some());
         match points.columns() {
-            ..=ORDERED_COLUMNS => cells::order(points, rows),
+            ..=ORDERED_COLUMNS => locality::order(points, rows),
             _ => rows.collect(),
         }
     });
@@ -110,26 +103,26 @@ pub(super) fn search(
             .collect();
         for (host, group) in groups.iter().enumerate() {
             let mut near = Vec::new();
-            let mut guests = 0;
+            let mut outsiders = 0;
             for (other, queries) in queries.iter_mut().enumerate().filter(|q| q.0 != host) {
-                guests += queries.len();
-                let apart = points.rough(&group.ball.center, &groups[other].ball.center);
+                outsiders += queries.len();
+                let apart = points.approximate(&group.ball.center, &groups[other].ball.center);
                 if group.ball.is_within(points, apart, reaches[other]) {
                     near.push(queries.as_mut_slice());
                 }
             }
-            visit(&sweep, group, near, guests)?;
+            visit(&sweep, group, near, outsiders)?;
         }
     }
     Ok(true)
 }
 
-/// Searches `host` for those of the `near` queries that can reach it, out of `guests` in all.
+/// Searches `host` for those of the `near` queries that can reach it, out of `outsiders` in all.
 fn visit(
     sweep: &Sweep<'_>,
     host: &Group,
     near: Vec<&mut [Query<'_>]>,
-    guests: usize,
+    outsiders: usize,
 ) -> Result<()> {
     let points = sweep.points;
     let rounding = points.rounding();
@@ -137,23 +130,18 @@ fn visit(
     if candidates.is_empty() {
         return Ok(());
     }
-    let mut shells: [(f64, Vec<Query<'_>>); SHELLS] =
-        std::array::from_fn(|_| (host.ball.radius, Vec::new()));
-    let mut skipped = guests as u64;
+    let (mut radius, mut visitors) = (host.ball.radius, Vec::new());
+    let mut skipped = outsiders as u64;
     let rows: Vec<u32> = near.iter().flat_map(|q| q.iter()).map(|q| q.0).collect();
     let distances = points.distances(&rows, &host.ball.center);
     for ((row, list), apart) in near.into_iter().flatten().zip(distances) {
         if (host.ball).is_within(points, apart, rounding.widen(lists::limit(list).sqrt())) {
-            let ends = (1..SHELLS as i32).map(|shell| host.ball.radius * SHELL_RATIO.powi(shell));
-            let (radius, visitors) = &mut shells[ends.filter(|&end| end < apart).count()];
-            *radius = radius.max(rounding.widen(apart));
-            visitors.push((*row, list));
+            radius = radius.max(rounding.widen(apart));
+            visitors.push((*row, &mut **list));
             skipped -= 1;
         }
     }
-    for (radius, visitors) in shells.into_iter().filter(|shell| !shell.1.is_empty()) {
-        let center = host.ball.center.clone();
-        sweep.run(&Ball { center, radius }, Vec::new(), visitors, &candidates)?;
-    }
+    let center = host.ball.center.clone();
+    sweep.run(&Ball { center, radius }, Vec::new(), visitors, &candidates)?;
     sweep.meter.advance(skipped * candidates.len() as u64)
 }

@@ -1,10 +1,10 @@
-//! Brings every block of queries together with every block of candidates, on one grid.
+//! Compares every block of queries with every block of candidates, around one centre.
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::grid::{Block, Grid, PANEL};
 use super::groups::Ball;
-use super::kernel::{BLOCK, Meeting};
+use super::kernel::{BLOCK, BlockPair};
+use super::quantized::{Block, PANEL, Quantizer};
 use super::shortlist::{Finish, Shortlists};
 use crate::Result;
 use crate::base::parallel;
@@ -17,10 +17,11 @@ use crate::neighbors::points::Points;
 const TASKS: usize = 16;
 
 pub(super) struct Sweep<'a> {
-    /// The points that are rounded, those that are measured, and the most that a squared distance
-    /// among the first falls short by.
+    /// The points that are quantised, with any categories as dummy columns.
     pub(super) points: Points<'a>,
+    /// The points that are measured.
     pub(super) exact: Points<'a>,
+    /// The most by which a squared distance among `points` is below that among `exact`.
     pub(super) shortfall: f64,
     pub(super) k: usize,
     pub(super) meter: &'a Meter<'a>,
@@ -43,22 +44,33 @@ impl Sweep<'_> {
         let mutual = queries.len();
         queries.extend(cut(visitors));
 
-        let mut grid = Grid::new(self.points, ball, self.shortfall);
+        let quantizer = Quantizer::new(self.points, ball, self.shortfall);
         let rows = queries.iter().map(|q| q.iter().map(|q| q.0).collect());
         let rows = rows.chain(passive.chunks(BLOCK).map(<[u32]>::to_vec));
-        let blocks = parallel::map(rows, |rows: Vec<u32>| {
+        let blocks = parallel::map(rows.enumerate(), |(at, rows): (usize, Vec<u32>)| {
             self.meter.check()?;
-            self.points.simd.run(Round(&grid, self.points, ball, &rows))
+            let block = self
+                .points
+                .simd
+                .run(Quantize(&quantizer, self.points, ball, &rows))?;
+            if at < queries.len() {
+                block.with_batches()
+            } else {
+                Ok(block)
+            }
         });
         let blocks: Vec<Block> = blocks.into_iter().collect::<Result<_>>()?;
-        blocks.iter().for_each(|block| grid.admit(block));
+        let quantizer = quantizer.for_blocks(&blocks);
         let passive = &blocks[queries.len()..];
 
         let lists = parallel::map(queries.into_iter().enumerate(), |(at, queries)| {
-            let mut lists = Shortlists::new(self.exact, grid, self.k, queries)?;
+            let mut lists = Shortlists::new(self.exact, quantizer, self.k, (&blocks[at], queries))?;
             if at < mutual {
-                self.meter
-                    .advance(self.meet((&blocks[at], &mut lists), (&blocks[at], None)))?;
+                self.meter.advance(self.compare(
+                    quantizer,
+                    (&blocks[at], &mut lists),
+                    (&blocks[at], None),
+                ))?;
             }
             Ok(Mutex::new(lists))
         });
@@ -76,7 +88,11 @@ impl Sweep<'_> {
                 return Ok(());
             }
             let (mut ours, mut theirs) = (lock(&lists[a]), lock(&lists[b]));
-            let pairs = self.meet((&blocks[a], &mut ours), (&blocks[b], Some(&mut theirs)));
+            let pairs = self.compare(
+                quantizer,
+                (&blocks[a], &mut ours),
+                (&blocks[b], Some(&mut theirs)),
+            );
             // The callback must not run while others may wait for these.
             drop((ours, theirs));
             self.meter.advance(pairs)
@@ -86,8 +102,11 @@ impl Sweep<'_> {
             let mut lists = lists.into_inner().unwrap_or_else(PoisonError::into_inner);
             let unmet = if at < mutual { &[] } else { &blocks[..mutual] };
             for other in unmet.iter().chain(passive) {
-                self.meter
-                    .advance(self.meet((&blocks[at], &mut lists), (other, None)))?;
+                self.meter.advance(self.compare(
+                    quantizer,
+                    (&blocks[at], &mut lists),
+                    (other, None),
+                ))?;
             }
             self.points.simd.run(Finish(lists));
             Ok(())
@@ -95,28 +114,33 @@ impl Sweep<'_> {
         done.into_iter().collect()
     }
 
-    /// Returns the pairs of a query and a candidate that it has dealt with.
-    fn meet<'a, 'b>(
+    /// Returns the number of pairs of a query and a candidate that were compared.
+    fn compare<'a, 'b>(
         &self,
+        quantizer: Quantizer,
         ours: (&'a Block, &'a mut Shortlists<'b>),
         theirs: (&'a Block, Option<&'a mut Shortlists<'b>>),
     ) -> usize {
         let directions = 1 + usize::from(theirs.1.is_some());
         let pairs = directions * ours.0.rows.len() * theirs.0.rows.len();
-        self.points.simd.run(Meeting { ours, theirs });
+        self.points.simd.run(BlockPair {
+            quantizer,
+            ours,
+            theirs,
+        });
         pairs
     }
 }
 
-struct Round<'a>(&'a Grid, Points<'a>, &'a Ball, &'a [u32]);
+struct Quantize<'a>(&'a Quantizer, Points<'a>, &'a Ball, &'a [u32]);
 
-impl Kernel for Round<'_> {
+impl Kernel for Quantize<'_> {
     type Output = Result<Block>;
 
     #[inline(always)]
     fn run<L: Lanes>(self, _: L) -> Result<Block> {
-        let Self(grid, points, ball, rows) = self;
-        grid.round(points, &ball.center, rows)
+        let Self(quantizer, points, ball, rows) = self;
+        quantizer.block(points, &ball.center, rows)
     }
 }
 

@@ -65,13 +65,27 @@ impl<S: Simd> super::Lanes for Detected<S> {
     }
 
     #[inline(always)]
+    fn add_pairs(self, a: S::i32s, b: S::i32s) -> S::i32s {
+        let (a, b): (S::i16s, S::i16s) = (a.bitcast(), b.bitcast());
+        (a + b).bitcast()
+    }
+
+    #[inline(always)]
+    fn lower_bound(self, halves: [S::i32s; 2], dot: S::i32s, steps: [S::i32s; 2]) -> S::i32s {
+        let (a, b): (S::f32s, S::f32s) = (halves[0].bitcast(), halves[1].bitcast());
+        let (s, t): (S::f32s, S::f32s) = (steps[0].bitcast(), steps[1].bitcast());
+        let dot: S::f32s = dot.to_float();
+        (dot * t).mul_add(-s, a + b).bitcast()
+    }
+
+    #[inline(always)]
     fn shift_left(self, ints: S::i32s, bits: u32) -> S::i32s {
         ints << bits
     }
 
     #[inline(always)]
     fn mark(self, marks: S::i32s, bit: i32, value: S::i32s, [a, b]: [S::i32s; 2]) -> S::i32s {
-        a.min(b).simd_gt(value).select(marks, marks | bit)
+        value.simd_gt(a.max(b)).select(marks, marks | bit)
     }
 
     #[inline(always)]

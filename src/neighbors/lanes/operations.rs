@@ -1,6 +1,7 @@
 //! What every instruction set provides.
 
-/// The operations of one instruction set. They are exact or correctly rounded, so all sets agree.
+/// The operations of one instruction set. Unless a method says otherwise, it is exact or correctly
+/// rounded, so all sets agree.
 pub(in crate::neighbors) trait Lanes: Copy {
     /// The number of `i32` in [`Ints`](Self::Ints): 4, 8 or 16.
     const WIDTH: usize;
@@ -14,17 +15,27 @@ pub(in crate::neighbors) trait Lanes: Copy {
     /// The first [`WIDTH`](Self::WIDTH) values.
     fn load(self, values: &[i32]) -> Self::Ints;
     fn store(self, ints: Self::Ints, values: &mut [i32]);
-    /// `sum + a · b`, where each lane of `a` and `b` holds two `i16`.
+    /// `sum + a · b`, where each lane of `a` and `b` holds two `i16`. Integer sums wrap.
     fn add_dot(self, sum: Self::Ints, a: Self::Ints, b: Self::Ints) -> Self::Ints;
     fn add(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    /// Adds lanes that hold two `i16` each.
+    fn add_pairs(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    /// The sum of `halves`, less `dot` times both `steps`. All but `dot` are the bits of an `f32`,
+    /// as is the result. Sets may differ in how often they round it.
+    fn lower_bound(
+        self,
+        halves: [Self::Ints; 2],
+        dot: Self::Ints,
+        steps: [Self::Ints; 2],
+    ) -> Self::Ints;
     fn shift_left(self, ints: Self::Ints, bits: u32) -> Self::Ints;
-    /// `marks` with `bit` set in each lane where `value` reaches either of the `floors`.
+    /// `marks` with `bit` set in each lane where `value` is at most either of the `cutoffs`.
     fn mark(
         self,
         marks: Self::Ints,
         bit: i32,
         value: Self::Ints,
-        floors: [Self::Ints; 2],
+        cutoffs: [Self::Ints; 2],
     ) -> Self::Ints;
     /// A bit for each lane that is not 0.
     fn nonzero(self, ints: Self::Ints) -> u64;
@@ -55,7 +66,7 @@ pub(in crate::neighbors) trait Lanes: Copy {
     fn outside_single(self, low: Self::Singles, high: Self::Singles, point: f32) -> Self::Singles;
     /// `weight` where a difference of whole numbers is not 0, and 0 where it is.
     fn weigh_mismatch(self, differences: Self::Singles, weight: f32) -> Self::Singles;
-    /// `sum + difference²`, rounded once or twice: the one method in which sets may differ.
+    /// `sum + difference²`, which a set may round once or twice.
     fn add_square_single(self, sum: Self::Singles, difference: Self::Singles) -> Self::Singles;
     /// Each value's bits, with its position in place of the lowest four.
     fn single_keys(self, values: Self::Singles) -> [u32; 16];

@@ -29,12 +29,24 @@ impl super::Lanes for Portable {
     #[inline(always)]
     fn add_dot(self, sum: [i32; 4], a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
         let low = |pair: i32| i32::from(pair as i16);
-        from_fn(|i| sum[i] + low(a[i]) * low(b[i]) + (a[i] >> 16) * (b[i] >> 16))
+        from_fn(|i| sum[i].wrapping_add(low(a[i]) * low(b[i]) + (a[i] >> 16) * (b[i] >> 16)))
     }
 
     #[inline(always)]
     fn add(self, a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
-        from_fn(|i| a[i] + b[i])
+        from_fn(|i| a[i].wrapping_add(b[i]))
+    }
+
+    #[inline(always)]
+    fn add_pairs(self, a: [i32; 4], b: [i32; 4]) -> [i32; 4] {
+        from_fn(|i| a[i].wrapping_add(b[i] & !0xffff) & !0xffff | a[i].wrapping_add(b[i]) & 0xffff)
+    }
+
+    #[inline(always)]
+    fn lower_bound(self, [a, b]: [[i32; 4]; 2], dot: [i32; 4], [s, t]: [[i32; 4]; 2]) -> [i32; 4] {
+        let real = |bits: i32| f32::from_bits(bits as u32);
+        let bound = |i: usize| real(a[i]) + real(b[i]) - dot[i] as f32 * real(t[i]) * real(s[i]);
+        from_fn(|i| bound(i).to_bits() as i32)
     }
 
     #[inline(always)]
@@ -44,7 +56,7 @@ impl super::Lanes for Portable {
 
     #[inline(always)]
     fn mark(self, marks: [i32; 4], bit: i32, value: [i32; 4], [a, b]: [[i32; 4]; 2]) -> [i32; 4] {
-        from_fn(|i| marks[i] | bit & -i32::from((value[i] >= a[i]) | (value[i] >= b[i])))
+        from_fn(|i| marks[i] | bit & -i32::from((value[i] <= a[i]) | (value[i] <= b[i])))
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
 //! Sparse rows, and the search among them.
 //!
-//! A column in which two rows are both 0 adds exactly 0 to the deciding sum. So merging their
+//! A column in which two rows are both 0 adds exactly 0 to the exact sum. So merging their
 //! stored values gives the very bits that dense rows would.
 
 mod index;
@@ -9,7 +9,7 @@ pub use crate::data::sparse::SparseRows;
 pub(super) use index::search;
 
 use super::encoding::normalize;
-use super::points::Points;
+use super::points::{self, Points};
 use super::spread::{Inliers, Spread};
 use super::{Metric, Search};
 use crate::base::{memory, parallel};
@@ -17,19 +17,19 @@ use crate::{Error, Result};
 
 const WHAT: &str = "the sparse rows to search";
 
-/// A column or a row, and a value.
-type Stored = (u32, f64);
+/// A non-zero value with its column, or in a transposed matrix its row.
+type Nonzero = (u32, f64);
 
-/// Lists of stored values, one after another.
+/// Compressed sparse rows or columns.
 #[derive(Debug)]
-struct Runs {
+struct Compressed {
     starts: Vec<usize>,
-    cells: Vec<Stored>,
+    cells: Vec<Nonzero>,
 }
 
-impl Runs {
+impl Compressed {
     #[inline]
-    fn get(&self, run: usize) -> &[Stored] {
+    fn get(&self, run: usize) -> &[Nonzero] {
         &self.cells[self.starts[run]..self.starts[run + 1]]
     }
 
@@ -68,7 +68,7 @@ impl Runs {
         Ok(parts.concat())
     }
 
-    /// Holds each value to its column's bounds, and lists the columns that have outliers. `names`
+    /// Clamps each value to its column's bounds, and lists the columns that have outliers. `names`
     /// has the caller's column of each value.
     fn bound_outliers(&mut self, spreads: &[Spread], names: &[usize]) -> Vec<Inliers> {
         let mut inliers = vec![None; spreads.len()];
@@ -83,12 +83,14 @@ impl Runs {
     }
 }
 
-/// Points as their values other than 0, with the factor of each column.
+/// Points stored as their non-zero values, with the factor of each column.
 #[derive(Debug)]
 pub(super) struct SparsePoints {
-    rows: Runs,
+    rows: Compressed,
     scales: Vec<f64>,
     pub(super) is_cosine: bool,
+    /// Whether every row has length 1, or is all zeros.
+    pub(super) are_unit: bool,
     /// Under the caller's column numbers.
     pub(super) inliers: Vec<Inliers>,
 }
@@ -109,7 +111,7 @@ impl SparsePoints {
             });
         }
         let cells = memory::collect(WHAT, numbers.into_iter().zip(values.iter().copied()))?;
-        let mut given = Runs {
+        let mut given = Compressed {
             starts: starts.to_vec(),
             cells,
         };
@@ -122,7 +124,7 @@ impl SparsePoints {
             }
         }
 
-        let mut rows = Runs {
+        let mut rows = Compressed {
             starts: vec![0],
             cells: memory::with_capacity(WHAT, values.len() + nrows)?,
         };
@@ -149,12 +151,16 @@ impl SparsePoints {
         if search.metric == Metric::Cosine {
             scales = vec![1.0; used + 1];
         }
-        Ok(Self {
+        let mut points = Self {
             rows,
             scales,
             is_cosine: search.metric == Metric::Cosine,
+            are_unit: false,
             inliers,
-        })
+        };
+        let is_unit = |row| points::is_unit_or_zero(points.squared_length(row));
+        points.are_unit = points.is_cosine || (0..nrows).all(is_unit);
+        Ok(points)
     }
 
     /// The same points as dense ones that have no categories.
@@ -165,13 +171,13 @@ impl SparsePoints {
             for row in rows {
                 let before = cells.len();
                 let values = (0..).zip(points.x.row(row).iter().copied());
-                cells.extend(values.filter(|cell: &Stored| cell.1 != 0.0));
+                cells.extend(values.filter(|cell: &Nonzero| cell.1 != 0.0));
                 lens.push(cells.len() - before);
             }
             (lens, cells)
         });
         let len = parts.iter().map(|part| part.1.len()).sum();
-        let mut rows = Runs {
+        let mut rows = Compressed {
             starts: vec![0],
             cells: memory::with_capacity(WHAT, len)?,
         };
@@ -184,20 +190,31 @@ impl SparsePoints {
             rows,
             scales: points.scales.to_vec(),
             is_cosine: false,
+            are_unit: points.are_unit,
             inliers: Vec::new(),
         })
     }
 
-    /// The values of a row in the columns that count.
-    pub(super) fn counted(&self, row: usize) -> impl Iterator<Item = &Stored> {
+    /// The values of a row in the columns whose factor is not 0.
+    pub(super) fn counted(&self, row: usize) -> impl Iterator<Item = &Nonzero> {
         (self.row(row).iter()).filter(|cell| self.scales[cell.0 as usize] > 0.0)
     }
 
-    pub(super) fn row(&self, row: usize) -> &[Stored] {
+    pub(super) fn row(&self, row: usize) -> &[Nonzero] {
         self.rows.get(row)
     }
 
-    /// The deciding squared distance.
+    /// A row's values times their columns' factors.
+    fn scaled(&self, row: usize) -> impl Iterator<Item = f64> {
+        let cells = self.row(row).iter();
+        cells.map(|&(column, value)| value * self.scales[column as usize])
+    }
+
+    fn squared_length(&self, row: usize) -> f64 {
+        self.scaled(row).fold(0.0, |sum, value| sum + value * value)
+    }
+
+    /// The exact squared distance.
     #[inline]
     pub(super) fn between(&self, row: usize, other: usize) -> f64 {
         let (a, b) = (self.row(row), self.row(other));
@@ -222,7 +239,11 @@ impl SparsePoints {
             .iter()
             .chain(&b[j..])
             .for_each(|&(column, value)| add(column, value));
-        sum
+        if self.are_unit {
+            points::snap_right_angle(sum)
+        } else {
+            sum
+        }
     }
 }
 

@@ -89,9 +89,9 @@ fn queries_and_candidates_that_differ() {
     }
 }
 
-/// Rows on a shell around the first, so that the grid alone would often pick the wrong ones.
+/// Rows on a shell around the first, so that 16 bits alone would often pick the wrong ones.
 #[test]
-fn distances_closer_together_than_the_grid_resolves() {
+fn distances_closer_together_than_16_bits_resolve() {
     for thickness in [1e-3, 1e-4, 1e-5, 1e-9, 1e-15] {
         for columns in [2, 3, 9] {
             let mut x = gaussian(400, columns, 4);
@@ -135,7 +135,7 @@ fn real_data() {
     }
 }
 
-/// The first row and its 15 nearest fill the 16 lanes that the first gate is taken from.
+/// The first row and its 15 nearest fill the 16 lanes that the first cutoff is taken from.
 #[test]
 fn evenly_spaced_rows_with_lists_about_a_vector_long() {
     let x = Array2::from_shape_fn((64, 1), |(row, _)| row as f64);

@@ -1,21 +1,25 @@
-//! Cuts the rows into nested cells of near ones. Only speed depends on where the cuts fall.
+//! Splits the rows into nested cells of near ones. Only speed depends on where the splits fall.
 
 use crate::base::order;
 use crate::base::parallel;
-use crate::neighbors::cells;
+use crate::neighbors::locality;
 use crate::neighbors::points::{Points, sample};
 
 /// The most children of a node, and the most rows of a leaf.
 pub(super) const FAN: usize = 16;
 
-/// Rows that are looked at to choose a cut.
+/// The fewest and the most rows that are looked at to choose a split. A poor split near the root
+/// slows every walk, so large cells get a large sample.
 const SAMPLE: usize = 32;
-/// Up to this many columns without repeats, even cuts are as good as any, and fill every leaf.
+const LARGEST_SAMPLE: usize = 512;
+/// Up to this many columns without repeats, even splits are as good as any, and fill every leaf.
 const EVEN_COLUMNS: usize = 5;
 const ROWS_PER_TASK: usize = 2048;
-/// The most rows planned for the leaves of one node, as cuts at gaps leave some partly empty.
+/// A split of this many rows waits for memory, and is shared among the threads.
+const ROWS_TO_SHARE: usize = 1 << 15;
+/// The most rows planned for the leaves of one node, as splits between repeated values leave some partly empty.
 const ROWS_PER_NODE: usize = 224;
-/// The children that a higher node is planned to have, which leaves room for uneven cuts.
+/// The children that a higher node is planned to have, which leaves room for uneven splits.
 const PLANNED_CHILDREN: usize = 14;
 
 /// A run of the ordered rows. It is a leaf if it has no children.
@@ -32,7 +36,7 @@ impl Cell {
     /// Orders `rows`, and returns the cell of them all, which is never a leaf.
     pub(super) fn root(points: Points<'_>, rows: &mut [u32]) -> Self {
         if points.columns() <= EVEN_COLUMNS && !has_repeats(points, rows) {
-            rows.copy_from_slice(&cells::order(points, rows.iter().copied()));
+            rows.copy_from_slice(&locality::order(points, rows.iter().copied()));
             let mut size = FAN;
             while size * FAN < rows.len() {
                 size *= FAN;
@@ -65,7 +69,7 @@ impl Cell {
         while planned * PLANNED_CHILDREN < len {
             planned *= PLANNED_CHILDREN;
         }
-        let mut cutter = Cutter::new(points);
+        let mut splitter = Splitter::new(points);
         let mut parts = Vec::with_capacity(FAN);
         parts.push((start, rows));
         while parts.len() < FAN {
@@ -74,7 +78,7 @@ impl Cell {
                 break;
             };
             let (start, rows) = parts.swap_remove(at);
-            let middle = cutter.cut(rows);
+            let middle = splitter.split(rows);
             let (left, right) = rows.split_at_mut(middle);
             parts.extend([(start, left), (start + middle, right)]);
         }
@@ -82,10 +86,18 @@ impl Cell {
             ..=FAN => Self::leaf(points, rows, start),
             _ => Self::node(points, rows, start),
         };
-        let children = match len {
+        let mut children: Vec<Self> = match len {
             ..ROWS_PER_TASK => parts.into_iter().map(child).collect(),
             _ => parallel::map(parts, child),
         };
+        // A child whose own children fit in its place saves a step of the walk.
+        while let Some(at) = (0..children.len())
+            .filter(|&at| (1..=FAN + 1 - children.len()).contains(&children[at].children.len()))
+            .max_by_key(|&at| children[at].len)
+        {
+            let child = children.swap_remove(at);
+            children.extend(child.children);
+        }
         Self::parent(start, len, children)
     }
 
@@ -121,9 +133,9 @@ fn has_repeats(points: Points<'_>, rows: &[u32]) -> bool {
     })
 }
 
-/// Cuts where a column falls into two groups. Real columns repeat their values, and a cut at the
+/// Splits where a column falls into two groups. Real columns repeat their values, and a split at the
 /// median would run through the repeats and leave cells that touch.
-struct Cutter<'a> {
+struct Splitter<'a> {
     points: Points<'a>,
     /// For each column of the sample: its mean, then the sum and the count of what exceeds that.
     means: Vec<f64>,
@@ -134,7 +146,7 @@ struct Cutter<'a> {
     keys: Vec<u64>,
 }
 
-impl<'a> Cutter<'a> {
+impl<'a> Splitter<'a> {
     fn new(points: Points<'a>) -> Self {
         let zeros = || vec![0.0; points.columns()];
         Self {
@@ -149,20 +161,31 @@ impl<'a> Cutter<'a> {
     }
 
     /// Orders `rows` into two parts, and returns the length of the first.
-    fn cut(&mut self, rows: &mut [u32]) -> usize {
+    fn split(&mut self, rows: &mut [u32]) -> usize {
         let (points, len) = (self.points, rows.len());
         let (column, threshold) = self.choose(rows);
         let (values, width) = (&points.x.values()[column..], points.columns());
         let value = move |row: u32| values[row as usize * width];
         if len <= ROWS_PER_NODE
-            && let Some(middle) = self.cut_into_full_leaves(rows, value, threshold)
+            && let Some(middle) = self.split_into_full_leaves(rows, value, threshold)
         {
             return middle;
         }
         // Both parts keep their order, so that rows are read from low addresses to high ones.
-        self.is_lower.clear();
-        self.is_lower
-            .extend(rows.iter().map(move |&row| value(row) <= threshold));
+        self.is_lower.resize(len, false);
+        let compare = |start: usize, is_lower: &mut [bool]| {
+            for (is_lower, &row) in is_lower.iter_mut().zip(&rows[start..]) {
+                *is_lower = value(row) <= threshold;
+            }
+        };
+        match len {
+            ..ROWS_TO_SHARE => compare(0, &mut self.is_lower),
+            _ => drop(parallel::map_chunks_mut(
+                &mut self.is_lower,
+                ROWS_TO_SHARE / 4,
+                compare,
+            )),
+        }
         self.upper.resize(len, 0);
         let mut middle = 0;
         for (at, &is_lower) in self.is_lower.iter().enumerate() {
@@ -174,25 +197,21 @@ impl<'a> Cutter<'a> {
         if middle.min(len - middle) > len / 16 {
             return middle;
         }
-        // Such lopsided cuts could make the tree as deep as the rows are many.
+        // Such lopsided splits could make the tree as deep as the rows are many.
         let order = |&a: &u32, &b: &u32| value(a).total_cmp(&value(b)).then(a.cmp(&b));
         rows.select_nth_unstable_by(len / 2, order);
         len / 2
     }
 
-    /// Cuts at the multiple of a leaf's rows that is nearest to `threshold`, unless that would part
+    /// Splits at the multiple of a leaf's rows that is nearest to `threshold`, unless that would part
     /// equal values.
-    fn cut_into_full_leaves(
+    fn split_into_full_leaves(
         &mut self,
         rows: &mut [u32],
         value: impl Fn(u32) -> f64,
         threshold: f64,
     ) -> Option<usize> {
-        // A key holds a row in its low half, and in its high half a rough order of the offset.
-        let key = |&row: &u32| {
-            let bits = (value(row) - threshold).to_bits();
-            (bits ^ ((bits as i64 >> 63) as u64 | 1 << 63)) >> 32 << 32 | u64::from(row)
-        };
+        let key = |&row: &u32| locality::keyed(value(row) - threshold, row);
         self.keys.clear();
         self.keys.extend(rows.iter().map(key));
         let below = self.keys.iter().filter(|&key| key >> 63 == 0).count();
@@ -211,7 +230,8 @@ impl<'a> Cutter<'a> {
     /// lower and its upper values.
     fn choose(&mut self, rows: &[u32]) -> (usize, f64) {
         let points = self.points;
-        let sample = rows.iter().step_by(rows.len().div_ceil(SAMPLE));
+        let size = (rows.len() / 32).clamp(SAMPLE, LARGEST_SAMPLE);
+        let sample = rows.iter().step_by(rows.len().div_ceil(size));
         let (count, first) = (sample.len() as f64, points.row(rows[0]));
         self.means.fill(0.0);
         self.excess.fill(0.0);
@@ -236,12 +256,12 @@ impl<'a> Cutter<'a> {
         let (mut best, mut widest) = (0, 0.0);
         for (column, scale) in points.scales.iter().enumerate() {
             // Any two categories are 1 apart, as in a column of zeros and ones.
-            let spread = match column < points.numeric {
+            let deviation = match column < points.numeric {
                 true => self.excess[column],
                 false => self.above[column] * (1.0 - self.above[column] / count),
             };
-            if spread * scale > widest {
-                (best, widest) = (column, spread * scale);
+            if deviation * scale > widest {
+                (best, widest) = (column, deviation * scale);
             }
         }
         let (excess, above) = (self.excess[best], self.above[best]);

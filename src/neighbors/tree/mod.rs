@@ -2,7 +2,7 @@
 //!
 //! `cells` decides which rows go together, and `nodes` lays them out and walks them. A query first
 //! walks a copy in `f32` (`screen`), which halves the memory that it reads, and the few rows that
-//! survive are measured. With few columns, or where `f32` cannot tell the rows apart, it walks a
+//! pass are measured exactly. With few columns, or where `f32` cannot tell the rows apart, it walks a
 //! copy in `f64` (`exact`).
 
 mod cells;
@@ -33,7 +33,7 @@ pub(super) struct Tree<'a> {
     /// The candidates, leaf by leaf.
     rows: Vec<Ranked>,
     root: Cell,
-    /// The two copies, each made when a query first needs it.
+    /// The `f32` and `f64` copies, each made when a query first needs it.
     rounded: Option<Node<f32>>,
     exact: Option<Node<f64>>,
     frame: Option<Frame>,
@@ -63,32 +63,36 @@ impl<'a> Tree<'a> {
         lists: &mut Lists,
         meter: &Meter<'_>,
     ) -> Result<()> {
-        let points = self.points;
-        let mut outsiders: Vec<u32> = members
-            .iter()
-            .filter(|m| !m.candidate)
-            .map(|m| m.row)
-            .collect();
-        if self.rows.len() * points.columns() > CACHED_VALUES && !outsiders.is_empty() {
-            Cell::root(points, &mut outsiders);
-        }
-        // In the tree's order, each query finds the nodes of the last one still in the cache.
-        let mut by_row = lists.by_row(members, points.x.nrows());
-        let queries = (self.rows.iter().map(|ranked| ranked.row).chain(outsiders))
+        let outsiders = members.iter().filter(|m| !m.candidate).map(|m| m.row);
+        let order = self.query_order(outsiders.collect());
+        let mut by_row = lists.by_row(members, self.points.x.nrows());
+        let queries = order
             .filter_map(|row| Some((row, by_row[row as usize].take()?)))
             .collect();
         drop(by_row);
-        self.answer(queries, meter).map(drop)
+        self.answer(queries, meter, self.rows.len() as u64)
+            .map(drop)
     }
 
-    /// Fills vacant lists. Returns the work of the walk in `f32`, and of that in `f64`.
+    /// The tree's rows and then `outsiders`, in an order in which each query finds the nodes of the
+    /// last one still in the cache.
+    pub(super) fn query_order(&self, mut outsiders: Vec<u32>) -> impl Iterator<Item = u32> {
+        if self.rows.len() * self.points.columns() > CACHED_VALUES && !outsiders.is_empty() {
+            Cell::root(self.points, &mut outsiders);
+        }
+        self.rows.iter().map(|ranked| ranked.row).chain(outsiders)
+    }
+
+    /// Fills the lists, which are vacant unless the points have mismatches, and advances `meter` by
+    /// `units` for each. Returns the work of the walk in `f32`, and of that in `f64`.
     pub(super) fn answer(
         &mut self,
         mut queries: Vec<Query<'_>>,
         meter: &Meter<'_>,
+        units: u64,
     ) -> Result<[Work; 2]> {
         let (points, rows) = (self.points, &self.rows[..]);
-        let advance = |queries: usize| meter.advance(queries as u64 * rows.len() as u64);
+        let advance = |queries: usize| meter.advance(queries as u64 * units);
         let mut total = [Work::default(); 2];
         if let Some(frame) = &self.frame {
             let convert = |row: &[f64], out: &mut [f32]| frame.convert(row, out);
@@ -99,7 +103,7 @@ impl<'a> Tree<'a> {
             let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
                 meter.check()?;
                 let len = queries.len();
-                let (work, left) = points.simd.run(screen::Screen {
+                let (work, left) = points.simd.run(screen::ScreenWalk {
                     root,
                     frame,
                     rows,
@@ -124,7 +128,7 @@ impl<'a> Tree<'a> {
             let done = parallel::map(queries.chunks_mut(QUERIES_PER_TASK), |queries| {
                 meter.check()?;
                 let len = queries.len();
-                let work = points.simd.run(exact::Exact {
+                let work = points.simd.run(exact::ExactWalk {
                     root,
                     rows,
                     points,

@@ -12,12 +12,12 @@ const ROWS_PER_TASK: u32 = 2048;
 /// One column of a leaf's rows, or one end of the boxes of a node's children.
 #[derive(Debug, Clone, Copy)]
 #[repr(align(64))]
-pub(super) struct Column<T>(pub(super) [T; FAN]);
+pub(super) struct LaneColumn<T>(pub(super) [T; FAN]);
 
 #[derive(Debug)]
 pub(super) struct Node<T> {
     /// The low and the high ends of the boxes, column by column, and then each leaf's columns.
-    columns: Box<[Column<T>]>,
+    columns: Box<[LaneColumn<T>]>,
     children: Box<[Child<T>]>,
 }
 
@@ -57,7 +57,7 @@ impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
             points.touch(rows.iter().map(|ranked| ranked.row));
         }
         let len = (2 + cell.children.len() - inner.len()) * width;
-        let mut columns = memory::filled("the search tree", len, Column([T::default(); FAN]))?;
+        let mut columns = memory::filled("the search tree", len, LaneColumn([T::default(); FAN]))?;
         let mut children = Vec::with_capacity(cell.children.len());
         let (mut inner, mut offset) = (inner.into_iter(), 2 * width);
         let (mut whole, mut ends) = (Vec::new(), vec![T::default(); 2 * width]);
@@ -108,7 +108,7 @@ impl<T: Copy + Default + PartialOrd + Send + Sync> Node<T> {
 }
 
 /// Turns rows into the columns of a leaf, and sets `ends` to their box.
-fn fill_leaf<T: Copy + PartialOrd>(rows: &[T], columns: &mut [Column<T>], ends: &mut [T]) {
+fn fill_leaf<T: Copy + PartialOrd>(rows: &[T], columns: &mut [LaneColumn<T>], ends: &mut [T]) {
     let width = columns.len();
     ends[..width].copy_from_slice(&rows[..width]);
     ends[width..].copy_from_slice(&rows[..width]);
@@ -131,17 +131,17 @@ fn stretch<T: Copy + PartialOrd>(ends: &mut [T], low: &[T], high: &[T]) {
     }
 }
 
-/// One query's side of a walk. Every method must be `#[inline(always)]`.
+/// What one query does during a walk. Every method must be `#[inline(always)]`.
 pub(super) trait Walker<T> {
     fn width(&self) -> usize;
     /// The distances to the boxes of `len` children, as the keys of a [`Queue`].
-    fn boxes(&self, ends: &[Column<T>], len: usize) -> [u32; FAN];
+    fn boxes(&self, ends: &[LaneColumn<T>], len: usize) -> [u32; FAN];
     /// The largest key of a box that may hold a neighbour.
     fn last_key(&self) -> u32;
-    /// Whether the box in `lane` holds only rows that are too far or lose a tie.
-    fn outranks(&self, ends: &[Column<T>], lane: usize, least_rank: u32) -> bool;
-    /// Takes in a leaf's rows. Returns whether to go on.
-    fn leaf(&mut self, columns: &[Column<T>], rows: &[Ranked]) -> bool;
+    /// Whether the box with this `key` holds only rows that are too far or lose a tie.
+    fn outranks(&self, ends: &[LaneColumn<T>], key: u32, least_rank: u32) -> bool;
+    /// Measures a leaf's rows. Returns whether to go on.
+    fn leaf(&mut self, columns: &[LaneColumn<T>], rows: &[Ranked]) -> bool;
 }
 
 /// Sixteen distances, to be taken in ascending order.
@@ -162,12 +162,17 @@ impl Queue {
         Self { keys, floor: 0 }
     }
 
-    /// The next lane, unless its key is above `last_key`, which is finite.
+    /// The next key, unless it is above `last_key`, which is finite.
     #[inline(always)]
-    pub(super) fn next(&mut self, lanes: impl Lanes, last_key: u32) -> Option<usize> {
+    pub(super) fn next(&mut self, lanes: impl Lanes, last_key: u32) -> Option<u32> {
         let key = u64::from(lanes.least_above(&self.keys, self.floor)) + u64::from(self.floor);
         self.floor = key as u32 + 1;
-        (key <= u64::from(last_key | (FAN as u32 - 1))).then_some(key as usize % FAN)
+        (key <= u64::from(last_key | (FAN as u32 - 1))).then_some(key as u32)
+    }
+
+    #[inline(always)]
+    pub(super) fn lane(key: u32) -> usize {
+        key as usize % FAN
     }
 }
 
@@ -197,7 +202,7 @@ impl<T> Node<T> {
             );
             work.nodes += 1;
             node = loop {
-                let Some(lane) = path[depth].1.next(lanes, walker.last_key()) else {
+                let Some(key) = path[depth].1.next(lanes, walker.last_key()) else {
                     if depth == 0 {
                         return true;
                     }
@@ -205,8 +210,8 @@ impl<T> Node<T> {
                     node = path[depth].0;
                     continue;
                 };
-                let child = &node.children[lane];
-                if walker.outranks(&node.columns, lane, child.least_rank) {
+                let child = &node.children[Queue::lane(key)];
+                if walker.outranks(&node.columns, key, child.least_rank) {
                     continue;
                 }
                 if let Some(inner) = &child.node {

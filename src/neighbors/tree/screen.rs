@@ -1,23 +1,24 @@
-//! The walk in `f32`, which leaves little more than a query's neighbours to be measured.
+//! The walk in `f32`, which filters the rows. Little more than a query's neighbours is then measured.
 //!
-//! `frame` says what a sum proves. Boxes are those of the rounded rows and go through the same
+//! `frame` derives the *cutoff*, the largest sum at which a row may still be a neighbour.
+//! Boxes are those of the rounded rows and go through the same
 //! monotone operations, so a box's sum never exceeds that of a row inside.
 
 use super::cells::FAN;
-use super::frame::{Frame, TRUSTED};
-use super::nodes::{Column, Node, Walker, Work};
+use super::frame::{Frame, TRUSTED, holds_codes};
+use super::nodes::{LaneColumn, Node, Walker, Work};
 use crate::neighbors::lanes::{Kernel, Lanes};
-use crate::neighbors::lists::{Entry, Query, Ranked};
+use crate::neighbors::lists::{self, Entry, Query, Ranked};
 use crate::neighbors::points::Points;
 
 /// What sums start from, read from `FAN − len` on: lanes beyond `len` lie at infinity.
 static STARTS: [[f32; FAN]; 2] = [[0.0; FAN], [f32::INFINITY; FAN]];
-/// The rows beyond 2k that may pass a query's gate before `f32` counts as too coarse for it.
+/// The rows beyond 2k that may pass a query's cutoff before `f32` counts as too coarse for it.
 const SPARE: usize = 48;
 /// A task stops trying once this many more queries have failed than succeeded.
 const PATIENCE: usize = 4;
 
-pub(super) struct Screen<'a, 'b> {
+pub(super) struct ScreenWalk<'a, 'b> {
     pub(super) root: &'a Node<f32>,
     pub(super) frame: &'a Frame,
     pub(super) rows: &'a [Ranked],
@@ -25,7 +26,7 @@ pub(super) struct Screen<'a, 'b> {
     pub(super) queries: &'a mut [Query<'b>],
 }
 
-impl<'b> Kernel for Screen<'_, 'b> {
+impl<'b> Kernel for ScreenWalk<'_, 'b> {
     /// Also the queries that are left to the exact walk.
     type Output = (Work, Vec<Query<'b>>);
 
@@ -37,6 +38,10 @@ impl<'b> Kernel for Screen<'_, 'b> {
         let mut passed = vec![(0, Ranked::default()); 2 * k + SPARE + 2 * FAN];
         let (mut survivors, mut answered) = (Vec::new(), Vec::new());
         let (mut path, mut work, mut left) = (Vec::new(), Work::default(), Vec::new());
+        // Only after an earlier pass can a list hold rows already.
+        let resumes = !points.mismatches.is_empty();
+        let resumed = self.queries.iter().filter(|_| resumes);
+        let limits: Vec<f64> = resumed.map(|query| lists::limit(query.1)).collect();
         for (at, (row, list)) in self.queries.iter_mut().enumerate() {
             frame.convert(points.row(*row), &mut query);
             let mut walker = ScreenWalker {
@@ -46,21 +51,27 @@ impl<'b> Kernel for Screen<'_, 'b> {
                 query: &query,
                 k,
                 intercept: frame.intercept(&query),
-                gate: f32::MAX,
+                cutoff: f32::MAX,
                 least: lanes.singles(&[f32::INFINITY; FAN]),
                 passed: &mut passed,
                 len: 0,
                 narrow_at: if k <= FAN { 2 * k + SPARE + FAN } else { k },
             };
-            let is_hopeful = 2 * left.len() < at + PATIENCE && walker.intercept < TRUSTED;
-            if is_hopeful
+            if let Some(&limit) = limits.get(at) {
+                walker.narrow_to(frame.convert_sum(points.sums_at(limit)[1]));
+            }
+            let is_worth_trying = 2 * left.len() < at + PATIENCE
+                && walker.intercept < TRUSTED
+                && holds_codes(points, *row);
+            if is_worth_trying
                 && self
                     .root
                     .walk(lanes, self.rows, &mut walker, &mut path, &mut work)
                 && walker.narrow()
-                && walker.gate < TRUSTED
+                && walker.cutoff < TRUSTED
             {
-                survivors.extend(walker.passed[..walker.len].iter().map(|passed| passed.1));
+                let passed = walker.passed[..walker.len].iter().map(|passed| passed.1);
+                survivors.extend(passed.filter(|other| points.mismatches.hold(*row, other.row)));
                 answered.push((*row, list, survivors.len()));
             } else {
                 left.push((*row, std::mem::take(list)));
@@ -71,7 +82,10 @@ impl<'b> Kernel for Screen<'_, 'b> {
         // A list is filled here, as the query's own is seldom in the cache.
         let (mut found, mut start) = (vec![Entry::VACANT; k], 0);
         for (row, list, end) in answered {
-            found.fill(Entry::VACANT);
+            match resumes {
+                true => found.copy_from_slice(list),
+                false => found.fill(Entry::VACANT),
+            }
             points.measure(row, &survivors[start..end], &mut found);
             list.copy_from_slice(&found);
             start = end;
@@ -88,10 +102,10 @@ struct ScreenWalker<'a, L: Lanes> {
     k: usize,
     intercept: f32,
     /// No row with a larger sum is among the nearest.
-    gate: f32,
+    cutoff: f32,
     /// The least sums so far, ascending.
     least: L::Singles,
-    /// The first `len` passed the gate of their time. Each is a sum's bits and a row.
+    /// The first `len` passed the cutoff when they were met. Each is a sum's bits and a row.
     passed: &'a mut [(u32, Ranked)],
     len: usize,
     narrow_at: usize,
@@ -100,7 +114,7 @@ struct ScreenWalker<'a, L: Lanes> {
 impl<L: Lanes> ScreenWalker<'_, L> {
     /// The sums to `len` boxes, whose ends in each column are the first and last of `N`.
     #[inline(always)]
-    fn sums<const N: usize>(&self, columns: &[Column<f32>], len: usize) -> L::Singles {
+    fn sums<const N: usize>(&self, columns: &[LaneColumn<f32>], len: usize) -> L::Singles {
         let lanes = self.lanes;
         let weights = &self.frame.weights;
         let (numbers, codes) = self.query.split_at(self.query.len() - weights.len());
@@ -128,8 +142,12 @@ impl<L: Lanes> ScreenWalker<'_, L> {
 
     #[inline(always)]
     fn narrow_to(&mut self, sum: f32) {
-        let gate = self.frame.slope * sum + self.intercept;
-        self.gate = if gate < self.gate { gate } else { self.gate };
+        let cutoff = self.frame.slope * sum + self.intercept;
+        self.cutoff = if cutoff < self.cutoff {
+            cutoff
+        } else {
+            self.cutoff
+        };
     }
 
     /// Drops the rows that no longer pass. Returns whether few enough are left.
@@ -140,7 +158,7 @@ impl<L: Lanes> ScreenWalker<'_, L> {
             let kth = kth_sum(&mut self.passed[..self.len], self.k);
             self.narrow_to(f32::from_bits(kth));
         }
-        let (mut kept, last) = (0, self.gate.to_bits());
+        let (mut kept, last) = (0, self.cutoff.to_bits());
         for at in 0..self.len {
             let passed = self.passed[at];
             self.passed[kept] = passed;
@@ -154,7 +172,7 @@ impl<L: Lanes> ScreenWalker<'_, L> {
     }
 }
 
-/// Apart from the walker, so that it is not compiled for each instruction set.
+/// Separate from the walker, so that it is not compiled for each instruction set.
 fn kth_sum(passed: &mut [(u32, Ranked)], k: usize) -> u32 {
     passed
         .select_nth_unstable_by_key(k - 1, |passed| passed.0)
@@ -165,7 +183,7 @@ fn kth_sum(passed: &mut [(u32, Ranked)], k: usize) -> u32 {
 #[inline(always)]
 fn difference<L: Lanes, const N: usize>(
     lanes: L,
-    ends: &[Column<f32>; N],
+    ends: &[LaneColumn<f32>; N],
     value: f32,
 ) -> L::Singles {
     match N {
@@ -185,24 +203,24 @@ impl<L: Lanes> Walker<f32> for ScreenWalker<'_, L> {
     }
 
     #[inline(always)]
-    fn boxes(&self, ends: &[Column<f32>], len: usize) -> [u32; FAN] {
+    fn boxes(&self, ends: &[LaneColumn<f32>], len: usize) -> [u32; FAN] {
         self.lanes.single_keys(self.sums::<2>(ends, len))
     }
 
     #[inline(always)]
     fn last_key(&self) -> u32 {
-        self.gate.to_bits()
+        self.cutoff.to_bits()
     }
 
     #[inline(always)]
-    fn outranks(&self, _: &[Column<f32>], _: usize, _: u32) -> bool {
+    fn outranks(&self, _: &[LaneColumn<f32>], _: u32, _: u32) -> bool {
         false
     }
 
     #[inline(always)]
-    fn leaf(&mut self, columns: &[Column<f32>], rows: &[Ranked]) -> bool {
+    fn leaf(&mut self, columns: &[LaneColumn<f32>], rows: &[Ranked]) -> bool {
         let (lanes, sums) = (self.lanes, self.sums::<1>(columns, rows.len()));
-        let mut passing = lanes.at_most(sums, self.gate);
+        let mut passing = lanes.at_most(sums, self.cutoff);
         if passing == 0 {
             return true;
         }

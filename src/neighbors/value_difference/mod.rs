@@ -15,12 +15,12 @@ type Share = (u32, f64);
 /// classes, as it lists only the pairs of them that occur.
 #[derive(Debug)]
 pub(super) struct ValueDifference {
-    columns: Vec<Column>,
+    columns: Vec<LevelShares>,
     classes: usize,
 }
 
 #[derive(Debug)]
-struct Column {
+struct LevelShares {
     /// For each row, its level.
     levels: Vec<u32>,
     /// Where each level's shares begin, and last where they all end.
@@ -32,7 +32,7 @@ impl ValueDifference {
     pub(super) fn new(x: Rows<'_>, classes: &[u32]) -> Result<Self> {
         let columns = parallel::map(0..x.ncols(), |column| {
             let cells = (0..x.nrows()).map(|row| (code_key(x.value(row, column)), row));
-            Column::new(memory::collect("the category codes", cells)?, classes)
+            LevelShares::new(memory::collect("the category codes", cells)?, classes)
         });
         Ok(Self {
             columns: columns.into_iter().collect::<Result<_>>()?,
@@ -54,7 +54,7 @@ impl ValueDifference {
         let present: Vec<_> = self.columns.iter().map(|c| c.present(members)).collect();
         let present = &present;
         let from = |query: usize| {
-            let table = |(column, (levels, _)): (&Column, &(Vec<u32>, _))| {
+            let table = |(column, (levels, _)): (&LevelShares, &(Vec<u32>, _))| {
                 let own = column.profile(column.levels[members[query]]);
                 let squared = |&level: &u32| squared_difference(own, column.profile(level));
                 levels.iter().map(squared).collect()
@@ -98,7 +98,7 @@ impl ValueDifference {
     }
 }
 
-impl Column {
+impl LevelShares {
     /// `cells` holds each row's code and index.
     fn new(mut cells: Vec<(u64, usize)>, classes: &[u32]) -> Result<Self> {
         order::sort_keys(&mut cells);

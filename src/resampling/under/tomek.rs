@@ -117,13 +117,13 @@ impl Links<'_> {
             return;
         }
         (rows.iter()).for_each(|&row| self.outvoted[row] = Some(nearest[0].squared));
-        for others in nearest {
-            if self.remaining.differ(rows[0], others.rows[0]) {
-                flag(&mut self.chosen, others.rows);
-            }
-            if self.is_mutual(rows[0], (others.squared, others.rows[0])) {
+        let own = rows[0];
+        let enemies = (nearest.iter()).filter(|others| self.remaining.differ(own, others.rows[0]));
+        for others in enemies.flat_map(Voters::duplicates) {
+            flag(&mut self.chosen, others);
+            if self.is_mutual(own, (nearest[0].squared, others[0])) {
                 flag(&mut self.linked, rows);
-                flag(&mut self.linked, others.rows);
+                flag(&mut self.linked, others);
             }
         }
     }

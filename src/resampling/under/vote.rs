@@ -1,6 +1,7 @@
 //! How a row's neighbours decide whether it stays.
 
 use super::remaining::Remaining;
+use super::witnesses::Witnesses;
 use crate::Result;
 use crate::neighbors::{Near, Voters, is_tied};
 use crate::resampling::votes::VoteWeights;
@@ -121,7 +122,8 @@ impl Remaining<'_> {
             let is_rejected = ballot.rejects(rows[0], voters.iter().copied());
             rows.iter().for_each(|&row| rejected[row] = is_rejected);
             firsts.clear();
-            firsts.extend(voters.iter().map(|voters| voters.rows[0]));
+            let groups = voters.iter().flat_map(Voters::duplicates);
+            firsts.extend(groups.map(|rows| rows[0]).take(Witnesses::most(k) + 1));
             record(rows, &firsts);
         };
         let poll = self.poll(&self.kept, k);

@@ -24,8 +24,13 @@ impl Witnesses {
         Ok(Self {
             ranges: memory::filled(WHAT, rows, 0..0)?,
             stored: memory::with_capacity(WHAT, memory::area(WHAT, rows, k)?)?,
-            most: MAX_RATIO * (k + 1),
+            most: Self::most(k),
         })
+    }
+
+    /// The most witnesses that are stored for one row.
+    pub(super) fn most(k: usize) -> usize {
+        MAX_RATIO * (k + 1)
     }
 
     /// Records the `witnesses` of some identical `rows`.

@@ -1,4 +1,4 @@
-//! Masses of identical rows, which tie everywhere and would make any search quadratic.
+//! Large groups of duplicate rows, which tie everywhere and would make any search quadratic.
 
 use super::lists::{self, Entry, Lists, Member};
 use super::points::Points;
@@ -6,11 +6,11 @@ use super::sparse::SparsePoints;
 use crate::base::order;
 use crate::base::parallel;
 
-/// Fewer copies than this cost a search less than finding them would.
-const MASS: usize = 6;
+/// Fewer duplicates than this cost a search less than finding them would.
+const FEWEST: usize = 6;
 const ROWS_PER_TASK: usize = 1024;
 
-/// Rows that can be told from their copies.
+/// Rows that can be hashed and compared.
 pub(super) trait Hashed: Sync {
     fn hash(&self, row: u32) -> u64;
     fn are_equal(&self, row: u32, other: u32) -> bool;
@@ -49,8 +49,8 @@ impl Hashed for (&SparsePoints, &[usize]) {
     }
 }
 
-/// Answers the queries that have `k` copies among the candidates, and keeps only the first `k` of
-/// those copies as candidates, by the `ranks` that break ties. `members` are in row order.
+/// Answers the queries that have `k` duplicates among the candidates, and keeps only the first `k` of
+/// those duplicates as candidates, by the `ranks` that break ties. `members` are in row order.
 pub(super) fn settle(
     points: &dyn Hashed,
     ranks: &[u32],
@@ -58,22 +58,25 @@ pub(super) fn settle(
     lists: &mut Lists,
 ) {
     let k = lists.k();
-    let crowded = crowded(points, members, MASS.max(k + 1));
+    let crowded = crowded(points, members, FEWEST.max(k + 1));
     for run in crowded.chunk_by(|a, b| a.0 == b.0) {
         let first = members[run[0].1].row;
-        let copies: Vec<usize> = run
+        let duplicates: Vec<usize> = run
             .iter()
             .map(|&(_, at)| at)
             .filter(|&at| points.are_equal(members[at].row, first))
             .collect();
-        let candidates = copies.iter().map(|&at| members[at]).filter(|m| m.candidate);
+        let candidates = duplicates
+            .iter()
+            .map(|&at| members[at])
+            .filter(|m| m.candidate);
         let rank = |row: u32| Entry::new(0.0, ranks[row as usize], row);
         let mut nearest: Vec<Entry> = candidates.map(|m| rank(m.row)).collect();
         if nearest.len() <= k {
             continue;
         }
         nearest.sort_unstable();
-        for at in copies {
+        for at in duplicates {
             let member = &mut members[at];
             member.candidate &= rank(member.row) < nearest[k];
             if let Some(list) = member.list.take() {
@@ -87,7 +90,7 @@ pub(super) fn settle(
     members.retain(|member| member.candidate || member.list.is_some());
 }
 
-/// The hashes and places, sorted, of the members that may have `least` copies.
+/// The hashes and places, sorted, of the members that may have `least` duplicates.
 fn crowded(points: &dyn Hashed, members: &[Member], least: usize) -> Vec<(u64, usize)> {
     let hashes = parallel::map(members.chunks(ROWS_PER_TASK), |members| {
         let hashes = members.iter().map(|member| points.hash(member.row));

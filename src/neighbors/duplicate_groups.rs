@@ -1,13 +1,13 @@
-//! Rows grouped with their copies of the same class.
+//! Rows grouped with their duplicates of the same class.
 
-use super::copies::{Hashed, mix};
-use super::solve::{Data, Problem};
+use super::duplicates::{Hashed, mix};
+use super::solve::{Problem, SearchPoints};
 use super::{Distances, Ties};
 use crate::Result;
 use crate::base::order;
 
 /// Groups in the order of their first rows, each ascending.
-pub(super) struct Groups {
+pub(super) struct DuplicateGroups {
     /// The first row of each, which stands for it in a search.
     pub(super) firsts: Vec<usize>,
     rows: Vec<usize>,
@@ -15,14 +15,14 @@ pub(super) struct Groups {
     starts: Vec<usize>,
 }
 
-impl Groups {
+impl DuplicateGroups {
     /// Groups some ascending `rows`, at least one. `classes` has the class of every input row.
     pub(super) fn new(distances: &Distances<'_>, rows: &[usize], classes: &[u32]) -> Result<Self> {
         let problem = Problem::new(&[], rows, 1, Ties::ByRow)?;
         let keys = distances.with_data(&problem, |data| {
             Ok(match data {
-                Data::Dense(points, _) => by_first_copy(&points, rows, classes),
-                Data::Sparse(points) => by_first_copy(&(points, rows), rows, classes),
+                SearchPoints::Dense(points, _) => by_first_duplicate(&points, rows, classes),
+                SearchPoints::Sparse(points) => by_first_duplicate(&(points, rows), rows, classes),
             })
         })?;
         let (mut firsts, mut starts) = (Vec::new(), vec![0]);
@@ -44,8 +44,8 @@ impl Groups {
     }
 }
 
-/// For each of `rows`, the position of its first copy and the row itself, sorted.
-fn by_first_copy(points: &dyn Hashed, rows: &[usize], classes: &[u32]) -> Vec<(u64, usize)> {
+/// For each of `rows`, the position of its first duplicate and the row itself, sorted.
+fn by_first_duplicate(points: &dyn Hashed, rows: &[usize], classes: &[u32]) -> Vec<(u64, usize)> {
     let hash = |at: usize| mix(points.hash(at as u32) ^ u64::from(classes[rows[at]]));
     let mut hashes: Vec<_> = (0..rows.len()).map(|at| (hash(at), at)).collect();
     order::sort_keys(&mut hashes);
@@ -53,14 +53,18 @@ fn by_first_copy(points: &dyn Hashed, rows: &[usize], classes: &[u32]) -> Vec<(u
     for run in hashes.chunk_by(|a, b| a.0 == b.0) {
         firsts.clear();
         for &(_, at) in run {
-            let is_copy = |&first: &usize| {
+            let is_duplicate = |&first: &usize| {
                 classes[rows[first]] == classes[rows[at]]
                     && points.are_equal(first as u32, at as u32)
             };
-            let first = firsts.iter().copied().find(is_copy).unwrap_or_else(|| {
-                firsts.push(at);
-                at
-            });
+            let first = firsts
+                .iter()
+                .copied()
+                .find(is_duplicate)
+                .unwrap_or_else(|| {
+                    firsts.push(at);
+                    at
+                });
             keys.push((first as u64, rows[at]));
         }
     }

@@ -1,7 +1,7 @@
-//! An order of rows in which near ones are mostly together.
+//! An order of rows in which near rows are mostly adjacent.
 
 use super::points::Points;
-use crate::base::parallel;
+use crate::base::{order, parallel};
 
 const SMALLEST: usize = 16;
 /// Rows that are looked at to choose the column to split.
@@ -15,7 +15,13 @@ pub(super) fn order(points: Points<'_>, rows: impl Iterator<Item = u32>) -> Vec<
     keys.into_iter().map(row).collect()
 }
 
-/// A key holds a row in its low half, and in its high half what the row is being ordered by.
+/// A key that holds `row` in its low half, and sorts roughly by `offset`. Half of a float's bits are
+/// enough, as only speed depends on the order.
+#[inline]
+pub(super) fn keyed(offset: f64, row: u32) -> u64 {
+    order::float_key(offset) >> 32 << 32 | u64::from(row)
+}
+
 fn row(key: u64) -> u32 {
     key as u32
 }
@@ -25,12 +31,9 @@ fn split(points: Points<'_>, keys: &mut [u64]) {
         return;
     }
     let column = widest(points, keys);
-    // Half of a float's bits order an offset well enough, as only speed depends on the order.
     let origin = points.row(row(keys[keys.len() / 2]))[column];
     for key in keys.iter_mut() {
-        let bits = (points.row(row(*key))[column] - origin).to_bits();
-        let ordered = bits ^ ((bits as i64 >> 63) as u64 | 1 << 63);
-        *key = ordered >> 32 << 32 | u64::from(row(*key));
+        *key = keyed(points.row(row(*key))[column] - origin, row(*key));
     }
     let middle = keys.len().next_power_of_two() / 2;
     keys.select_nth_unstable(middle);
@@ -47,11 +50,11 @@ fn split(points: Points<'_>, keys: &mut [u64]) {
 fn widest(points: Points<'_>, keys: &[u64]) -> usize {
     let rows: [&[f64]; SAMPLE] =
         std::array::from_fn(|i| points.row(row(keys[i * (keys.len() - 1) / (SAMPLE - 1)])));
-    let spread = |column: usize| {
+    let deviation = |column: usize| {
         let offsets = rows.map(|row| (row[column] - rows[0][column]) * points.scales[column]);
         let mean = offsets.iter().sum::<f64>() / SAMPLE as f64;
         offsets.iter().map(|v| (v - mean).abs()).sum::<f64>()
     };
-    let spreads = (0..points.columns()).map(|column| (spread(column), column));
-    (spreads.max_by(|a, b| a.0.total_cmp(&b.0))).map_or(0, |(_, column)| column)
+    let deviations = (0..points.columns()).map(|column| (deviation(column), column));
+    (deviations.max_by(|a, b| a.0.total_cmp(&b.0))).map_or(0, |(_, column)| column)
 }
