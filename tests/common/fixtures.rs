@@ -9,8 +9,8 @@ use serde_json::Value;
 
 use super::Format;
 
-/// The folder of stored values that no release has fixed yet.
-const UNRELEASED: &str = "v2";
+/// The folders of stored values, newest first. Only the first may change.
+const FOLDERS: [&str; 3] = ["v3", "v2", "v1"];
 
 pub fn fixture_path(name: &str) -> PathBuf {
     let package = PathBuf::from(env!("CARGO_MANIFEST_DIR"));
@@ -65,17 +65,23 @@ pub fn exact_json(json: &str) -> Value {
     value
 }
 
-/// The stored value `name` in today's format: from the last folder that has it.
+/// The fixtures named `name` in some of the [`FOLDERS`].
+fn stored_fixtures(name: &str, folders: &[&str]) -> Vec<Value> {
+    let files = (folders.iter()).map(|folder| format!("stored/{folder}/{name}.json"));
+    let files = files.filter(|file| fixture_path(file).exists());
+    files.map(|file| fixture(&file)).collect()
+}
+
+/// The stored value `name` in today's format: from the newest folder that has it.
 pub fn newest_fixture(name: &str) -> Value {
-    let files = [UNRELEASED, "v1"].map(|folder| format!("stored/{folder}/{name}.json"));
-    let file = files.iter().find(|file| fixture_path(file).exists());
-    fixture(file.unwrap_or_else(|| panic!("no fixture is named {name}")))
+    let newest = stored_fixtures(name, &FOLDERS).into_iter().next();
+    newest.unwrap_or_else(|| panic!("no fixture is named {name}"))
 }
 
 /// Checks that `value` is saved exactly as the newest fixture `name`, that the fixture loads as
-/// `value`, and that every format carries it.
+/// `value`, that older ones load too, and that every format carries it.
 ///
-/// With `COUNTERWEIGHT_PIN` set, a value that differs from its fixture is written to `stored/v2`.
+/// With `COUNTERWEIGHT_PIN` set, a value that differs from its fixture is written to `stored/v3`.
 #[track_caller]
 pub fn assert_stored<T>(name: &str, value: &T)
 where
@@ -84,15 +90,18 @@ where
     let saved = serde_json::to_value(value).unwrap();
     let text = serde_json::to_string(value).unwrap();
     if std::env::var_os("COUNTERWEIGHT_PIN").is_some() {
-        let released = format!("stored/v1/{name}.json");
-        if !fixture_path(&released).exists() || fixture(&released) != saved {
-            let file = fixture_path(&format!("stored/{UNRELEASED}/{name}.json"));
+        if stored_fixtures(name, &FOLDERS[1..]).first() != Some(&saved) {
+            let file = fixture_path(&format!("stored/{}/{name}.json", FOLDERS[0]));
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
             std::fs::write(file, format!("{text}\n")).unwrap();
         }
     }
     let hint = "a changed format needs a new version, and a fixture: set COUNTERWEIGHT_PIN=1";
     assert_eq!(saved, newest_fixture(name), "{hint}");
     assert_eq!(&T::deserialize(&saved).unwrap(), value);
+    for older in stored_fixtures(name, &FOLDERS[1..]) {
+        T::deserialize(older).unwrap();
+    }
 
     let is_misread = serde_json::from_str::<Value>(&text).unwrap() != saved;
     for format in Format::ALL {
