@@ -1,7 +1,6 @@
 //! Finds clusters that are tiny beside their distance from the centre. Only speed depends on the
 //! outcome.
 
-use super::quantized::MAX_COLUMNS;
 use crate::base::parallel;
 use crate::neighbors::lists::Member;
 use crate::neighbors::points::{self, Points};
@@ -15,6 +14,8 @@ const FINEST: f64 = 1e-20;
 const MAX_DEPTH: usize = 24;
 /// Within this radius no squared distance between rows, or to a centre, overflows.
 const MAX_RADIUS: f64 = 1e153;
+/// With more columns, rounding could take up much of a quantised row's range.
+const MAX_COLUMNS: usize = 1 << 26;
 
 /// A centre, and a radius that no row's true distance from it exceeds.
 #[derive(Debug)]

@@ -23,8 +23,6 @@ use crate::neighbors::points::{Points, Rounding};
 const MAX_NORM: f64 = 46_300.0;
 /// The kernel adds two coordinates in 16 bits.
 const MAX_COORDINATE: f64 = 16_383.0;
-/// With more columns, rounding could take up a large part of [`MAX_NORM`].
-pub(super) const MAX_COLUMNS: usize = 1 << 26;
 /// The ball's radius in the units of u. With [`MIN_STEP`], it keeps all products normal in `f32`.
 const RADIUS: f64 = (1_u64 << 50) as f64;
 const MIN_STEP: f64 = 1.0 / (1_u64 << 55) as f64;
