@@ -19,8 +19,8 @@ pub(super) struct Flag {
 pub(super) struct FeatureBlock {
     rows: usize,
     numbers: Vec<f64>,
-    /// The numeric features that are not 0 in every row. Those of outliers mostly are.
-    nonzero: Vec<usize>,
+    /// The feature of each column of `numbers`, ascending.
+    features: Vec<usize>,
     /// By row, then by feature.
     flags: Vec<Flag>,
     /// The flags' values, for sparse rows. Empty if all are 1.
@@ -40,11 +40,9 @@ impl FeatureBlock {
             flags[next[flag.row as usize]] = flag;
             next[flag.row as usize] += 1;
         }
-        let columns = numbers.chunks_exact(rows).enumerate();
-        let nonzero = columns.filter(|(_, column)| column.iter().any(|&value| value != 0.0));
         Self {
             rows,
-            nonzero: nonzero.map(|(feature, _)| feature).collect(),
+            features: (0..numbers.len() / rows).collect(),
             numbers,
             flags,
             values: Vec::new(),
@@ -57,10 +55,27 @@ impl FeatureBlock {
         Self {
             rows: constant.len(),
             numbers: constant,
-            nonzero: vec![0],
+            features: vec![0],
             flags,
             values,
         }
+    }
+
+    /// Drops the numeric features that are 0 in every row, as those of outliers mostly are. This
+    /// changes how the logits are rounded, so prediction does not use it.
+    pub(super) fn without_zero_columns(mut self) -> Self {
+        let mut kept = 0;
+        for at in 0..self.features.len() {
+            if self.column(at).iter().any(|&value| value != 0.0) {
+                (self.numbers).copy_within(at * self.rows..(at + 1) * self.rows, kept * self.rows);
+                self.features[kept] = self.features[at];
+                kept += 1;
+            }
+        }
+        self.features.truncate(kept);
+        self.numbers.truncate(kept * self.rows);
+        self.numbers.shrink_to_fit();
+        self
     }
 
     /// Visits each flag's row, feature and value.
@@ -83,20 +98,21 @@ impl FeatureBlock {
         self.numbers.len() + self.flags.len()
     }
 
-    fn column(&self, feature: usize) -> &[f64] {
-        &self.numbers[feature * self.rows..][..self.rows]
+    fn column(&self, at: usize) -> &[f64] {
+        &self.numbers[at * self.rows..][..self.rows]
     }
 
-    /// Adds to the sum of each of these numeric `features` its dot product with `values`.
-    fn add_dots(&self, features: &[usize], values: &[f64], sums: &mut [f64]) {
-        let (pairs, rest) = features.as_chunks::<2>();
-        for &[a, b] in pairs {
-            let dots = dot_both(values, self.column(a), self.column(b));
-            sums[a] += dots[0];
-            sums[b] += dots[1];
+    /// Adds the dot product of `values` with each of the first `columns` to its feature's sum.
+    fn add_dots(&self, columns: usize, values: &[f64], sums: &mut [f64]) {
+        let (fours, rest) = self.features[..columns].as_chunks::<4>();
+        for (features, first) in fours.iter().zip((0..).step_by(4)) {
+            let four = &self.numbers[first * self.rows..][..4 * self.rows];
+            for (&feature, dot) in features.iter().zip(four_dots(values, four)) {
+                sums[feature] += dot;
+            }
         }
-        for &feature in rest {
-            sums[feature] += dot(values, self.column(feature));
+        for (&feature, at) in rest.iter().zip(4 * fours.len()..) {
+            sums[feature] += dot(values, self.column(at));
         }
     }
 
@@ -107,13 +123,15 @@ impl FeatureBlock {
             // Four columns at a time, to load and store each logit less often.
             let fours = self.numbers.chunks_exact(4 * self.rows);
             let (rest, done) = (fours.remainder(), 4 * fours.len());
-            for (four, [p, q, r, s]) in fours.zip(coefficients.as_chunks::<4>().0) {
+            for (four, features) in fours.zip(self.features.as_chunks::<4>().0) {
+                let [p, q, r, s] = features.map(|feature| coefficients[feature]);
                 let [a, b, c, d] = [0, 1, 2, 3].map(|at| &four[at * self.rows..][..logits.len()]);
                 for row in 0..logits.len() {
                     logits[row] += (p * a[row] + q * b[row]) + (r * c[row] + s * d[row]);
                 }
             }
-            for (column, coefficient) in rest.chunks_exact(self.rows).zip(&coefficients[done..]) {
+            for (column, &feature) in rest.chunks_exact(self.rows).zip(&self.features[done..]) {
+                let coefficient = coefficients[feature];
                 for (logit, value) in logits.iter_mut().zip(column) {
                     *logit += coefficient * value;
                 }
@@ -126,7 +144,7 @@ impl FeatureBlock {
     pub(super) fn add_transposed(&self, values: &[f64], width: usize, sums: &mut [f64]) {
         let outputs = values.chunks_exact(self.rows);
         for (values, sums) in outputs.zip(sums.chunks_exact_mut(width)) {
-            self.add_dots(&self.nonzero, values, sums);
+            self.add_dots(self.features.len(), values, sums);
             self.each_flag(|row, feature, value| sums[feature] += values[row] * value);
         }
     }
@@ -144,17 +162,13 @@ impl FeatureBlock {
     ) {
         let mut weighted = [0.0; ROWS];
         let weighted = &mut weighted[..self.rows];
-        for (at, &feature) in self.nonzero.iter().enumerate() {
-            let column = self.column(feature);
+        for (at, &feature) in self.features.iter().enumerate() {
+            let column = self.column(at);
             for ((weighted, value), weight) in weighted.iter_mut().zip(column).zip(weights) {
                 *weighted = weight * value;
             }
             if feature < size {
-                self.add_dots(
-                    &self.nonzero[..=at],
-                    weighted,
-                    &mut corner[feature * size..],
-                );
+                self.add_dots(at + 1, weighted, &mut corner[feature * size..]);
             } else {
                 diagonal[feature - size] += dot(weighted, column);
             }
@@ -163,50 +177,90 @@ impl FeatureBlock {
             return self
                 .each_flag(|row, at, value| diagonal[at - size] += weights[row] * value * value);
         }
-        let (mut numbers, mut first) = (vec![0.0; self.numbers.len() / self.rows], 0);
-        for flags in self.flags.chunk_by(|a, b| a.row == b.row) {
-            let row = flags[0].row as usize;
-            for &feature in &self.nonzero {
-                numbers[feature] = weights[row] * self.numbers[feature * self.rows + row];
+        if !self.flags.is_empty() {
+            self.add_flags_by_numbers(weights, size, corner);
+            match &self.values[..] {
+                [] => self.add_flags_by_flags(weights, size, corner, |_| 1.0),
+                values => self.add_flags_by_flags(weights, size, corner, |at| values[at]),
             }
-            let value = |at: usize| self.values.get(first + at).copied().unwrap_or(1.0);
-            for (at, flag) in flags.iter().enumerate() {
-                let (sums, own) = (
-                    &mut corner[flag.feature as usize * size..][..size],
-                    value(at),
-                );
-                sums.iter_mut()
-                    .zip(&numbers)
-                    .for_each(|(sum, n)| *sum += own * n);
-                for (before, other) in flags[..=at].iter().enumerate() {
-                    sums[other.feature as usize] += weights[row] * own * value(before);
+        }
+    }
+
+    /// Adds to the Gram matrix the products of flags with numeric features.
+    ///
+    /// It transposes a tile of `TILE` adjacent features at a time, so that each flag takes one
+    /// vector addition of fixed length. Features that the block lacks are 0 there.
+    fn add_flags_by_numbers(&self, weights: &[f64], size: usize, gram: &mut [f64]) {
+        const TILE: usize = 8;
+        let mut columns = self.numbers.chunks_exact(self.rows);
+        for features in self.features.chunk_by(|a, b| a / TILE == b / TILE) {
+            let (first, mut tile) = (features[0] / TILE * TILE, [[0.0; TILE]; ROWS]);
+            for (feature, column) in features.iter().zip(&mut columns) {
+                for ((row, value), weight) in tile.iter_mut().zip(column).zip(weights) {
+                    row[feature % TILE] = weight * value;
                 }
             }
-            first += flags.len();
+            self.each_flag(|row, feature, value| {
+                let add = |sums: &mut [f64]| {
+                    (sums.iter_mut().zip(tile[row])).for_each(|(sum, x)| *sum += value * x)
+                };
+                let sums = &mut gram[feature * size + first..];
+                match sums.first_chunk_mut::<TILE>() {
+                    Some(sums) => add(sums),
+                    None => add(sums),
+                }
+            });
+        }
+    }
+
+    /// Adds to the Gram matrix the products of flags with flags. `value` takes a flag's position.
+    fn add_flags_by_flags(
+        &self,
+        weights: &[f64],
+        size: usize,
+        gram: &mut [f64],
+        value: impl Fn(usize) -> f64,
+    ) {
+        let mut first_of_row = 0;
+        for (at, flag) in self.flags.iter().enumerate() {
+            if flag.row != self.flags[first_of_row].row {
+                first_of_row = at;
+            }
+            let weighted = weights[flag.row as usize] * value(at);
+            let sums = &mut gram[flag.feature as usize * size..][..size];
+            for (other, position) in self.flags[first_of_row..=at].iter().zip(first_of_row..) {
+                sums[other.feature as usize] += weighted * value(position);
+            }
         }
     }
 }
 
-/// The dot products of `shared` with `a` and with `b`. Each value of `shared` is loaded once.
-fn dot_both(shared: &[f64], a: &[f64], b: &[f64]) -> [f64; 2] {
-    const LANES: usize = 8;
-    let [(shared, shared_rest), (a, a_rest), (b, b_rest)] =
-        [shared, a, b].map(<[f64]>::as_chunks::<LANES>);
-    let (mut with_a, mut with_b) = ([0.0; LANES], [0.0; LANES]);
-    for ((shared, a), b) in shared.iter().zip(a).zip(b) {
-        for lane in 0..LANES {
-            with_a[lane] += shared[lane] * a[lane];
-            with_b[lane] += shared[lane] * b[lane];
+/// The dot products of `values` with four adjacent `columns`. Each of `values` is loaded once.
+fn four_dots(values: &[f64], columns: &[f64]) -> [f64; 4] {
+    let rows = values.len();
+    let mut dots = partial_dots(values, columns).map(|[a, b, c, d]| (a + c) + (b + d));
+    for row in rows - rows % 4..rows {
+        for (at, dot) in dots.iter_mut().enumerate() {
+            *dot += values[row] * columns[at * rows + row];
         }
     }
-    [
-        total(&with_a) + dot(shared_rest, a_rest),
-        total(&with_b) + dot(shared_rest, b_rest),
-    ]
+    dots
 }
 
-/// Not inlined, or the compiler would vectorise across the two products and not along the rows.
+/// Four running sums for each column, over whole groups of four rows. If this were inlined, the
+/// compiler would vectorise across the columns and not along the rows.
 #[inline(never)]
-fn total([a, b, c, d, e, f, g, h]: &[f64; 8]) -> f64 {
-    ((a + c) + (e + g)) + ((b + d) + (f + h))
+fn partial_dots(values: &[f64], columns: &[f64]) -> [[f64; 4]; 4] {
+    let (rows, values) = (values.len(), values.as_chunks::<4>().0);
+    let column = |at: usize| &columns[at * rows..].as_chunks::<4>().0[..values.len()];
+    let columns = [column(0), column(1), column(2), column(3)];
+    let mut sums = [[0.0; 4]; 4];
+    for (group, values) in values.iter().enumerate() {
+        for (sums, column) in sums.iter_mut().zip(columns) {
+            for lane in 0..4 {
+                sums[lane] += values[lane] * column[group][lane];
+            }
+        }
+    }
+    sums
 }

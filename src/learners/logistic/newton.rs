@@ -11,6 +11,11 @@ use crate::{Error, Result};
 
 /// The fit ends when a step is predicted to lower the loss by less than this fraction.
 const TOLERANCE: f64 = 1e-10;
+/// Below this gap the Hessian hardly changes from step to step, so the last one is tried again.
+const REUSE_BELOW: f64 = 1e-5;
+/// A step from a reused Hessian is taken only if the gap has shrunk by this factor. It has not where
+/// the curvature is still falling, as when the classes are separable.
+const REUSE_SHRINKAGE: f64 = 1e-3;
 const MAX_HALVINGS: i32 = 60;
 const MAX_PRODUCTS: usize = 1000;
 const PROGRESS_UNITS: u64 = 1000;
@@ -21,6 +26,8 @@ pub(super) struct Descent<'a> {
     done: u64,
     /// The most Hessian-vector products that a step has needed so far, or an initial guess.
     products: usize,
+    /// The last Hessian that was factored whole.
+    hessian: Option<Preconditioner>,
 }
 
 /// A Newton step, and whether it was found to the accuracy asked for.
@@ -35,6 +42,7 @@ impl<'a> Descent<'a> {
             report,
             done: 0,
             products: 10,
+            hessian: None,
         };
         descent.report()?;
         Ok(descent)
@@ -62,7 +70,10 @@ impl<'a> Descent<'a> {
             let gradient = objective.gradient(&point)?;
             // Far from the minimum a rough step is as good as an exact one.
             let accuracy = relative_gap.sqrt().clamp(1e-4, 0.1);
-            let step = self.step(objective, &gradient, accuracy, 1e-8 * TOLERANCE * scale)?;
+            let step = match self.reused_step(&gradient, relative_gap, scale) {
+                Some(step) => step,
+                None => self.step(objective, &gradient, accuracy, 1e-8 * TOLERANCE * scale)?,
+            };
             // Half of this, the Newton decrement, estimates how far the loss is above its minimum.
             let decrement = -dot(&gradient, &step.change);
             relative_gap = decrement.abs() / scale;
@@ -70,6 +81,8 @@ impl<'a> Descent<'a> {
 
             // Where the loss is nearly linear, a full step would overshoot by any amount.
             let longest = (10.0 * (1.0 + largest(&point)) / largest(&step.change)).min(1.0);
+            // The loss cannot fall below 0, which its tangent reaches at this length.
+            let longest = longest.min(relative_gap.recip());
             let mut has_moved = false;
             for halvings in 0..if is_last { 1 } else { MAX_HALVINGS } {
                 let length = longest * 0.5_f64.powi(halvings);
@@ -109,6 +122,16 @@ impl<'a> Descent<'a> {
         })
     }
 
+    /// The step by the last Hessian, if that is as good as a new one. `last_gap` is relative to `scale`.
+    fn reused_step(&self, gradient: &[f64], last_gap: f64, scale: f64) -> Option<Step> {
+        let hessian = self.hessian.as_ref().filter(|_| last_gap <= REUSE_BELOW)?;
+        let change = hessian.solve(&Vec::from_iter(gradient.iter().map(|slope| -slope)));
+        (dot(gradient, &change).abs() <= REUSE_SHRINKAGE * last_gap * scale).then_some(Step {
+            change,
+            is_accurate: true,
+        })
+    }
+
     /// Solves H · step = −gradient, until the squared residual is `accuracy` times what it was at
     /// first, or below `noise`.
     fn step(
@@ -118,12 +141,14 @@ impl<'a> Descent<'a> {
         accuracy: f64,
         noise: f64,
     ) -> Result<Step> {
+        self.hessian = None;
         let size = Preconditioner::affordable_size(objective, self.products);
         let preconditioner = Preconditioner::new(objective, size)?;
         self.report()?;
         let mut residual: Vec<f64> = gradient.iter().map(|slope| -slope).collect();
         let mut direction = preconditioner.solve(&residual);
         if preconditioner.is_exact() {
+            self.hessian = Some(preconditioner);
             return Ok(Step {
                 change: direction,
                 is_accurate: true,

@@ -207,7 +207,7 @@ impl<'a> Objective<'a> {
         let blocks = parallel::try_map_ranges(rows.len(), ROWS, |range| {
             let (rows, shares) = (&rows[range.clone()], &shares[range]);
             Ok(TrainingBlock {
-                features: encoding.encode(x, rows)?,
+                features: encoding.encode(x, rows)?.without_zero_columns(),
                 codes: rows.iter().map(|&row| outcomes.codes[row]).collect(),
                 shares,
                 offsets: outcomes.offsets_of(rows, outputs),

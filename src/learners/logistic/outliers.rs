@@ -7,6 +7,8 @@
 //!
 //! The neighbour search has a simpler rule, in `neighbors/spread.rs`: one distant fence, which only has to keep a column's scale sane. A linear model also needs the groups, to give each a coefficient, and is harmed by nearer outliers, since one far value has high leverage.
 
+use std::cmp::Ordering;
+
 use crate::Result;
 use crate::base::float::Precision;
 use crate::base::memory;
@@ -51,7 +53,7 @@ pub(super) fn split(cells: &[f64]) -> Result<Option<Partition>> {
             }
         }
     }
-    scratch.sort_unstable_by(f64::total_cmp);
+    scratch.sort_unstable_by(compare);
     let lower = scratch.partition_point(|&cell| cell < center.value);
     let (below, above) = scratch.split_at_mut(lower);
     below.reverse();
@@ -176,7 +178,8 @@ struct Center {
 
 impl Center {
     fn find(cells: &[f64], scratch: &mut Vec<f64>) -> Option<Self> {
-        scratch.extend(cells.iter().filter(|cell| !cell.is_nan()));
+        scratch.extend_from_slice(cells);
+        scratch.retain(|cell| !cell.is_nan());
         let present = scratch.len();
         let is_single = scratch.iter().all(|&cell| f64::from(cell as f32) == cell);
         let precision = if is_single {
@@ -216,10 +219,15 @@ impl Center {
     }
 }
 
+/// Orders numbers that are not NaN, faster than `total_cmp`.
+fn compare(a: &f64, b: &f64) -> Ordering {
+    a.partial_cmp(b).unwrap_or(Ordering::Equal)
+}
+
 /// The upper median.
 fn median(values: &mut [f64]) -> Option<f64> {
     let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, compare).1)
 }
 
 /// The median distance. If more cells are tied at the median than lie nearer, the typical distance
@@ -234,6 +242,6 @@ fn typical(mut distances: &mut [f64]) -> Option<f64> {
         if nearer == 0 || tied <= nearer {
             return Some(median);
         }
-        distances = distances.select_nth_unstable_by(nearer, f64::total_cmp).0;
+        distances = distances.select_nth_unstable_by(nearer, compare).0;
     }
 }

@@ -9,6 +9,7 @@
 use super::outliers::{self, Partition, distance};
 use crate::Result;
 use crate::base::float::power_of_two_below;
+use crate::base::solve::dot;
 
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Scaling {
@@ -98,7 +99,14 @@ impl Scaling {
         // The difference of halves cannot overflow.
         let standard = |cell: f64| (0.5 * cell - 0.5 * self.mean) / self.deviation * 2.0;
         let first = features.len();
-        features.extend(cells.iter().map(|&cell| self.bounded(cell)));
+        let [low, high] = [self.tails[0].bound, self.tails[1].bound];
+        // A fold with no early exit vectorises.
+        let is_within =
+            (cells.iter()).fold(true, |all, &cell| all & (low <= cell) & (cell <= high));
+        match is_within {
+            true => features.extend_from_slice(cells),
+            false => features.extend(cells.iter().map(|&cell| self.bounded(cell))),
+        }
         // In a loop of its own, the division vectorises.
         features[first..]
             .iter_mut()
@@ -147,17 +155,35 @@ fn moments(cells: &[f64], shares: &[f64], [low, high]: [f64; 2]) -> (f64, f64) {
     // digits of a column that is far from 0.
     let unit = power_of_two_below(high.max(-low));
     let (per_unit, origin) = (unit.recip(), low / unit);
-    let average = |term: &dyn Fn(f64) -> f64| {
-        let (mut sum, mut mass) = (0.0, 0.0);
-        for (&cell, share) in cells.iter().zip(shares) {
-            if (low <= cell) & (cell <= high) {
-                (sum, mass) = (sum + share * term(cell * per_unit - origin), mass + share);
-            }
-        }
-        sum / mass
-    };
-    let center = average(&|value| value);
-    let variance = average(&|value| (value - center) * (value - center));
+    let in_bulk = |cell: f64| (low <= cell) & (cell <= high);
+    let value = |cell: f64| cell * per_unit - origin;
+    let mass = weighted_sum(cells, shares, in_bulk, |_| 1.0);
+    let center = weighted_sum(cells, shares, in_bulk, value) / mass;
+    let variance = weighted_sum(cells, shares, in_bulk, |cell| {
+        (value(cell) - center) * (value(cell) - center)
+    }) / mass;
     let mean = ((origin + center) * unit).clamp(low, high);
     (mean, (variance.sqrt() * unit).min(f64::MAX))
+}
+
+/// The sum of `term` times the share over the cells that are `included`, in lanes that vectorise.
+fn weighted_sum(
+    cells: &[f64],
+    shares: &[f64],
+    included: impl Fn(f64) -> bool,
+    term: impl Fn(f64) -> f64,
+) -> f64 {
+    const CHUNK: usize = 256;
+    let mut terms = [0.0; CHUNK];
+    let chunk = |(cells, shares): (&[f64], &[f64])| {
+        for (place, &cell) in terms.iter_mut().zip(cells) {
+            *place = if included(cell) { term(cell) } else { 0.0 };
+        }
+        dot(&terms[..cells.len()], shares)
+    };
+    cells
+        .chunks(CHUNK)
+        .zip(shares.chunks(CHUNK))
+        .map(chunk)
+        .sum()
 }
