@@ -344,7 +344,7 @@ impl<'a> Objective<'a> {
     fn blocks_per_task(&self, len: usize) -> usize {
         const MOST_TASKS: usize = 64;
         let work = self.stored.saturating_mul(self.outputs);
-        let affordable = (self.stored / len.max(1)).max(2);
+        let affordable = (self.stored / len.max(1) / 4).max(2);
         let tasks = (work / parallel::CHUNK).clamp(1, MOST_TASKS.min(affordable));
         self.blocks.len().div_ceil(tasks)
     }

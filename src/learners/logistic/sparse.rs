@@ -54,15 +54,25 @@ impl Sparse {
         })
     }
 
+    /// The position of `column` among those seen in training.
+    fn position(&self, column: usize) -> Option<usize> {
+        // It is below the column's index by at most the number of unseen columns.
+        let first = column.saturating_sub(self.ncols - self.columns.len());
+        let candidates = self
+            .columns
+            .get(first..self.columns.len().min(column + 1))?;
+        candidates.binary_search(&column).ok().map(|at| first + at)
+    }
+
     /// A cell's feature, and its value there. Nothing for a missing value or an unseen column.
     pub(super) fn features_of(&self, column: usize, cell: f64) -> Option<(usize, f64)> {
-        let at = self.columns.binary_search(&column).ok()?;
+        let at = self.position(column)?;
         let value = (cell / self.units[at]).clamp(-BOUND, BOUND);
         (!value.is_nan()).then_some((1 + at, value))
     }
 
     pub(super) fn slope(&self, column: usize) -> Option<(usize, f64)> {
-        let at = self.columns.binary_search(&column).ok()?;
+        let at = self.position(column)?;
         Some((1 + at, self.units[at].recip()))
     }
 
