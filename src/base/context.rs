@@ -107,7 +107,8 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The callback itself, to hand to [`Search::nearest_with`](crate::neighbors::Search::nearest_with).
+    /// The callback itself, to hand to
+    /// [`Search::nearest_with`](crate::neighbors::Search::nearest_with).
     pub fn callback(&self) -> Callback<'_> {
         &*self.callback
     }

@@ -31,7 +31,8 @@ const MAX_COUNTED: usize = 1 << 18;
 /// The most keys in one slot of a counting sort that are left to insertion.
 const MAX_INSERTED: u32 = 24;
 
-/// The ascending keys of the `size` rows whose flag is `positive`. `size` is at least [`FEWEST_KEYS`].
+/// The ascending keys of the `size` rows whose flag is `positive`. `size` is at least
+/// [`FEWEST_KEYS`].
 pub(super) fn keys(
     scores: &Floats,
     flags: &[bool],

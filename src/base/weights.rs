@@ -137,8 +137,8 @@ impl Floats<'_> {
     }
 }
 
-/// Kish's effective sample size, (Σw)² / Σw²: the number of equally weighted rows whose mean would be as precise. 0 if there is
-/// no weight.
+/// Kish's effective sample size, (Σw)² / Σw²: the number of equally weighted rows whose mean would
+/// be as precise. 0 if there is no weight.
 pub(crate) fn effective_size(weights: impl Iterator<Item = f64> + Clone) -> f64 {
     let unit = float::power_of_two_below(weights.clone().fold(0.0, f64::max));
     let add = |(sum, squares): (f64, f64), weight: f64| (sum + weight, squares + weight * weight);

@@ -108,7 +108,8 @@ impl TreeSample {
         !self.starts.is_empty()
     }
 
-    /// `drawn` comes in lists, with its rows ascending. Its derivatives are in units of `weight` rows.
+    /// `drawn` comes in lists, with its rows ascending. Its derivatives are in units of `weight`
+    /// rows.
     pub(super) fn refill(
         &mut self,
         blocks: &[BinBlock],

@@ -17,7 +17,7 @@ pub(super) struct Scored {
     /// Each row's weight over `heaviest`.
     pub(super) weights: Vec<f32>,
     pub(super) heaviest: f64,
-    /// BinBlock by block, and within a block output by output.
+    /// Block by block, and within a block output by output.
     pub(super) logits: Vec<[f32; ROWS]>,
     outputs: usize,
     /// The trees that the logits include.

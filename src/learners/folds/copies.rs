@@ -1,6 +1,10 @@
 //! Finds duplicate rows: those that repeat an earlier row's features and label.
 //!
-//! A model that has trained on a row has also seen its duplicates, so they must stay on one side of a split, and they add no evidence. But equal rows can also be independent observations, as in a table of a few categories, and holding those out together would hide from the model what it will meet again. The labels tell the two apart: duplicates always share their label, and independent observations of a rare class seldom do.
+//! A model that has trained on a row has also seen its duplicates, so they must stay on one side of
+//! a split, and they add no evidence. But equal rows can also be independent observations, as in a
+//! table of a few categories, and holding those out together would hide from the model what it will
+//! meet again. The labels tell the two apart: duplicates always share their label, and independent
+//! observations of a rare class seldom do.
 
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 

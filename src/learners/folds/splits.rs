@@ -186,8 +186,8 @@ impl<'a> Splitter<'a> {
         to_stop_on(self.folds().ok()?, self.codes, classes)
     }
 
-    /// The part that `guarantees` are set on, each with the code of its positive class. `name` can add that
-    /// class to an error.
+    /// The part that `guarantees` are set on, each with the code of its positive class. `name` can
+    /// add that class to an error.
     pub(crate) fn holdout(
         &self,
         guarantees: &[(Guarantee, usize)],

@@ -16,7 +16,8 @@ pub(super) fn folds(
     let splits = match structure {
         Structure::Groups(_) => {
             let codes = Vec::from_iter(rows.iter().map(|&row| codes[row]));
-            // Groups that alone hold a class are never tested, which can leave too few for more folds.
+            // Groups that alone hold a class are never tested, which can leave too few for more
+            // folds.
             let split = |folds| {
                 StratifiedKFold::new()
                     .folds(folds)

@@ -82,9 +82,9 @@ const MAX_ITERATIONS: usize = 1_000_000;
 ///
 /// With two classes, each column's penalty is multiplied by 8 / (1 + 2 |r|)², so that words which
 /// mark a class are shrunk less than noise. Here r is the naive Bayes log-count ratio
-/// ln((f₁ + a) / (f₀ + a)), f is the share of a class's rows that have a value in the column, and a is
-/// 0.1 / (the smaller class's size) + 1 / (the larger class's size). The factor is at most 1 over the
-/// share of all rows that have a value, so a column without zeros keeps the plain penalty.
+/// ln((f₁ + a) / (f₀ + a)), f is the share of a class's rows that have a value in the column, and a
+/// is 0.1 / (the smaller class's size) + 1 / (the larger class's size). The factor is at most 1
+/// over the share of all rows that have a value, so a column without zeros keeps the plain penalty.
 ///
 /// # Outliers
 ///

@@ -11,7 +11,7 @@ use crate::{Error, Result};
 
 /// The fit ends when a step is predicted to lower the loss by less than this fraction.
 const TOLERANCE: f64 = 1e-10;
-/// Below this gap the Hessian hardly changes from step to step, so the last one is tried again.
+/// Below this optimality gap the Hessian hardly changes, so the last one is tried again.
 const REUSE_BELOW: f64 = 1e-5;
 /// A step from a reused Hessian is taken only if the gap has shrunk by this factor. It has not where
 /// the curvature is still falling, as when the classes are separable.
@@ -122,7 +122,8 @@ impl<'a> Descent<'a> {
         })
     }
 
-    /// The step by the last Hessian, if that is as good as a new one. `last_gap` is relative to `scale`.
+    /// The step by the last Hessian, if that is as good as a new one. `last_gap` is relative to
+    /// `scale`.
     fn reused_step(&self, gradient: &[f64], last_gap: f64, scale: f64) -> Option<Step> {
         let hessian = self.hessian.as_ref().filter(|_| last_gap <= REUSE_BELOW)?;
         let change = hessian.solve(&Vec::from_iter(gradient.iter().map(|slope| -slope)));
