@@ -41,10 +41,11 @@ pub(super) fn fit(
     let (tails, trial) = knee::choose(&rows, &|tails, near| {
         likelihood(tails)?.fit(family.biased, near, Accuracy::trial(rows.size()))
     })?;
-    let solution = match family.shrunk {
-        true => likelihood(tails)?.shrink(trial),
-        false => likelihood(tails)?.fit(family.biased, Some(&trial), Accuracy::FULL)?,
-    };
+    let likelihood = likelihood(tails)?;
+    let mut solution = likelihood.fit(family.biased, Some(&trial), Accuracy::FULL)?;
+    if family.shrunk {
+        solution = likelihood.shrink(solution);
+    }
     let temperature = solution.temperature;
     let mut biases = match absent.is_empty() {
         true => solution.biases,
