@@ -1,4 +1,4 @@
-//! Chooses how to search from the data, by counting work on a fixed sample and never by a clock.
+//! Chooses how to search from the data and the vector width, by counting work on a fixed sample and never by a clock.
 //!
 //! Brute force costs about the same on any rows of one shape. The tree's cost follows the
 //! dimensions that the rows really span, so it is tried first on a sixteenth of the candidates, and
@@ -24,8 +24,6 @@ const MARGIN: f64 = 1.1;
 const FEW_COLUMNS: usize = 5;
 /// Rows that are looked at to find zeros, clusters and underflow.
 const SAMPLE: usize = 48;
-/// Without vector instructions brute force loses far more than the tree does.
-const BRUTE_FORCE_HANDICAP: f64 = if cfg!(feature = "simd") { 1.0 } else { 5.0 };
 /// Brute force measures many more rows where levels share its dummy columns, and the later passes
 /// of a split search have few queries.
 const WIDE_CATEGORY_HANDICAP: f64 = 3.0;
@@ -152,12 +150,18 @@ impl Costs<'_> {
 
     fn brute_force(&self, rows: &[u32]) -> f64 {
         let columns = OneHot::columns_for(self.points) as f64;
+        // Narrow vectors slow brute force far more than they slow the tree.
+        let slowdown = match self.points.simd.width() {
+            16 => 1.1,
+            8 => 2.3,
+            _ => 5.0,
+        };
         let share = self.share_within_groups(rows);
         let pairs = (self.queries * self.candidates - self.mutual * self.mutual / 2.0) * share;
         let rows = self.queries + self.candidates - self.mutual;
         // Of n rows that a query meets, about k ln(n / k) are for a time among its nearest.
         let turnover = |share: f64| (share * self.candidates / self.k).ln_1p();
-        pairs * (0.07 + 0.0065 * columns) * BRUTE_FORCE_HANDICAP
+        pairs * (0.07 + 0.0065 * columns) * slowdown
             + rows * (30.0 + 2.0 * columns)
             + self.queries * (200.0 + 130.0 * self.k * turnover(share) / turnover(1.0))
     }

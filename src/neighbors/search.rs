@@ -8,7 +8,7 @@ use crate::data::Schema;
 #[non_exhaustive]
 pub enum Backend {
     /// Tries the tree on a fixed sample of rows, and takes it if it does less work than brute force
-    /// would. The choice depends on the data alone, never on a clock.
+    /// would. The choice depends on the data and the processor's vector width, never on a clock.
     #[default]
     Auto,
     /// A k-d tree, for few columns, or rows that lie near few dimensions as most real tables do.

@@ -220,7 +220,11 @@ impl Quantizer {
     /// The largest lower bound of a row whose exact squared distance is at most `limit`.
     #[inline(always)]
     pub(super) fn cutoff_at_limit(&self, limit: f64) -> i32 {
-        self.cutoff(limit.sqrt())
+        if limit < f64::MAX {
+            self.cutoff(limit.sqrt())
+        } else {
+            OPEN
+        }
     }
 
     /// The largest lower bound of a row that may be as near to a query as a row with the bound

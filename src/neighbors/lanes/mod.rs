@@ -43,6 +43,19 @@ impl InstructionSet {
         lower.chain([Self::Portable, Self::best()]).collect()
     }
 
+    /// The number of `i32` in a vector.
+    pub(super) fn width(self) -> usize {
+        struct Width;
+        impl Kernel for Width {
+            type Output = usize;
+
+            fn run<L: Lanes>(self, _: L) -> usize {
+                L::WIDTH
+            }
+        }
+        self.run(Width)
+    }
+
     pub(super) fn run<K: Kernel>(self, kernel: K) -> K::Output {
         match self {
             #[cfg(any(test, not(feature = "simd")))]
