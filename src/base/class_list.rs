@@ -81,7 +81,7 @@ impl<L: Label> ClassList<L> {
         weights: &Weights<'_>,
     ) -> Result<Vec<u32>> {
         let mut codes =
-            Encoded::among(argument, labels, &self.sorted, weights, Empty::Refuse)?.codes;
+            Encoded::among(argument, labels, &self.sorted, weights, Empty::Reject)?.codes;
         if !self.positions.is_sorted() {
             (codes.iter_mut()).for_each(|code| *code = self.positions[*code as usize] as u32);
         }

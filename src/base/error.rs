@@ -379,6 +379,22 @@ pub enum Error {
 }
 
 impl Error {
+    /// Replaces the rows of `x` that this error names, for an error about a copy of the input.
+    pub(crate) fn with_rows(mut self, input_row: &dyn Fn(usize) -> Option<usize>) -> Self {
+        let replace = |row: &mut usize| *row = input_row(*row).unwrap_or(*row);
+        match &mut self {
+            Self::InvalidValue {
+                argument: "x", row, ..
+            } => replace(row),
+            Self::DistanceOutOfRange { row, other } => {
+                replace(row);
+                replace(other);
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// Wraps a message or an error of your own, for a sampler or learner of yours to return.
     ///
     /// ```

@@ -14,14 +14,14 @@ pub(super) const COPY: &str = "a contiguous copy of the input";
 /// not.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Empty {
-    Refuse,
+    Reject,
     Allow,
 }
 
 impl Empty {
     pub(crate) fn check(self, argument: &'static str, rows: usize) -> Result<()> {
         match self {
-            Self::Refuse => non_empty(argument, rows),
+            Self::Reject => non_empty(argument, rows),
             Self::Allow => Ok(()),
         }
     }

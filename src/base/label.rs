@@ -177,7 +177,7 @@ impl<L: Label> Encoded<L> {
         labels: ArrayView1<'_, L>,
         classes: &[L],
     ) -> Result<Self> {
-        Self::among(argument, labels, classes, &Weights::UNIT, Empty::Refuse)
+        Self::among(argument, labels, classes, &Weights::UNIT, Empty::Reject)
     }
 
     /// Encodes labels against sorted, non-empty `classes`, which must include the label of every

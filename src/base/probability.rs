@@ -206,7 +206,7 @@ impl<'a> ProbabilityTable<'a> {
     /// renormalised only if its row misses 1 by more than its float type's rounding, because
     /// renormalising could move a value that equals the threshold below it.
     #[inline]
-    pub(crate) fn for_cut(&self, row: usize, class: usize) -> f64 {
+    pub(crate) fn for_threshold(&self, row: usize, class: usize) -> f64 {
         let sum: f64 = self.unnormalized(row).sum();
         let rounding = self.values.precision().epsilon() * self.classes() as f64;
         let is_whole = (sum - 1.0).abs() <= rounding;

@@ -87,7 +87,7 @@ impl Sides {
         positive: &Q,
         weights: &Weights<'_>,
     ) -> Result<Self> {
-        let sides = Self::read("actual", actual, positive, Empty::Refuse)?;
+        let sides = Self::read("actual", actual, positive, Empty::Reject)?;
         sides.require_both(&positive, weights).map(|()| sides)
     }
 

@@ -9,7 +9,7 @@ use super::labelled::BinaryLabels;
 use super::limits::ClampRange;
 use super::logistic::{self, Feature, LogisticFit};
 use super::newton::Accuracy;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use super::tails::Tails;
 use super::{line, map_rows};
 use crate::base::float::{logit, sigmoid, softplus};
@@ -152,7 +152,7 @@ fn low_end(log_odds: f64) -> f64 {
 
 /// The best fit with no negative slope. The loss is convex, so if the unconstrained optimum has
 /// one, the answer is the best valid optimum with one or both slopes fixed at 0.
-fn rising_fit(sorted: &SortedScores) -> Result<LogisticFit<2>> {
+fn rising_fit(sorted: &LabelledScores) -> Result<LogisticFit<2>> {
     let (low, high) = (
         &Feature::new(sorted, low_end)?,
         &Feature::new(sorted, softplus)?,

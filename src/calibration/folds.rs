@@ -1,6 +1,6 @@
 //! Assigns the cases of a calibration set to cross-validation folds.
 
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use crate::Result;
 use crate::base::memory;
 use crate::base::seed::Stream;
@@ -10,7 +10,7 @@ pub(super) const FOLDS: usize = 5;
 const FEW: f64 = 200.0;
 const WHAT: &str = "the folds";
 
-/// How many of each tie's [cases](SortedScores::cases) are in each fold.
+/// How many of each tie's [cases](LabelledScores::cases) are in each fold.
 ///
 /// The first case of each tie is stratified by class, and the others fall at random. Assigning them
 /// in rotation would give every fold the same chance clusters, and reward a fit for following those.
@@ -23,7 +23,7 @@ pub(super) struct Folds {
 }
 
 impl Folds {
-    pub(super) fn new(sorted: &SortedScores) -> Result<Self> {
+    pub(super) fn new(sorted: &LabelledScores) -> Result<Self> {
         let in_turn = (0..sorted.ties.len()).map(|at| (at % FOLDS) as u8);
         let mut firsts = memory::collect(WHAT, in_turn)?;
         let mut stream = Stream::new(0, &[]);

@@ -8,7 +8,7 @@ use ndarray::{Array1, AsArray};
 
 use super::labelled::BinaryLabels;
 use super::map_rows;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
 use crate::base::table;
@@ -99,7 +99,7 @@ impl Isotonic {
     }
 
     /// The scores are finite.
-    pub(super) fn of_sample(sorted: &SortedScores) -> Self {
+    pub(super) fn of_sample(sorted: &LabelledScores) -> Self {
         let runs = pool(sorted);
         let (mut scores, mut probabilities) = (Vec::new(), Vec::new());
         for (run, rate) in runs.iter().zip(uncertain_rates(&runs, sorted)) {
@@ -158,7 +158,7 @@ impl Isotonic {
 }
 
 /// Merges the distinct scores into ascending runs whose rates strictly increase.
-fn pool(sorted: &SortedScores) -> Vec<Run> {
+fn pool(sorted: &LabelledScores) -> Vec<Run> {
     let mut runs: Vec<Run> = Vec::new();
     for group in sorted.groups() {
         match runs.last_mut() {
@@ -193,7 +193,7 @@ fn pool_last(runs: &mut Vec<Run>) {
 }
 
 /// The rate of each run, with those of 0 and 1 moved inwards.
-fn uncertain_rates(runs: &[Run], sorted: &SortedScores) -> Vec<f64> {
+fn uncertain_rates(runs: &[Run], sorted: &LabelledScores) -> Vec<f64> {
     let mut rates: Vec<f64> = runs.iter().map(Run::rate).collect();
     // Half a row of the class that the run lacks.
     let unseen = |run: &Run, class: usize| {
@@ -254,7 +254,7 @@ mod stored {
         fn try_from(stored: Isotonic) -> Result<Self> {
             let [scores, probabilities] = [stored.scores, stored.probabilities]
                 .map(|list| list.iter().map(|number| number.0).collect::<Vec<_>>());
-            Floats::vector("scores", (&scores).into(), Allowed::FINITE, Empty::Refuse)?;
+            Floats::vector("scores", (&scores).into(), Allowed::FINITE, Empty::Reject)?;
             let lengths = (probabilities.len(), scores.len());
             input::same_length(("probabilities", lengths.0), ("scores", lengths.1))?;
             let allowed = |p| (0.0..=1.0).contains(&p);

@@ -7,7 +7,7 @@ use ndarray::ArrayView1;
 
 use super::evidence;
 use super::limits::ClampRange;
-use super::sorted_scores::{self, SortedScores};
+use super::sorted_scores::{self, LabelledScores};
 use crate::base::float::logit;
 use crate::base::floats::{Allowed, Floats};
 use crate::base::input::Empty;
@@ -39,7 +39,7 @@ impl<'a> BinaryLabels<'a> {
         positive: &Q,
     ) -> Result<(Self, ProbabilityVector<'p>)> {
         let (actual, weights) = actual.read("actual")?;
-        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Refuse)?;
+        let p = ProbabilityVector::new("probabilities", probabilities, Empty::Reject)?;
         Ok((
             Self::new(actual, ("probabilities", p.len()), positive, weights)?,
             p,
@@ -53,7 +53,7 @@ impl<'a> BinaryLabels<'a> {
         positive: &Q,
     ) -> Result<(Self, Floats<'s>)> {
         let (actual, weights) = actual.read("actual")?;
-        let scores = Floats::vector("scores", scores, allowed, Empty::Refuse)?;
+        let scores = Floats::vector("scores", scores, allowed, Empty::Reject)?;
         Ok((
             Self::new(actual, ("scores", scores.len()), positive, weights)?,
             scores,
@@ -89,14 +89,14 @@ impl<'a> BinaryLabels<'a> {
     }
 
     /// The rows sorted by their `scores`.
-    pub(super) fn sorted(&self, scores: &Floats<'_>) -> Result<SortedScores> {
+    pub(super) fn sorted(&self, scores: &Floats<'_>) -> Result<LabelledScores> {
         match self.weights.kind() {
             WeightKind::Counts => self.counted(scores),
             WeightKind::Sampled => self.sampled(scores),
         }
     }
 
-    fn sampled(&self, scores: &Floats<'_>) -> Result<SortedScores> {
+    fn sampled(&self, scores: &Floats<'_>) -> Result<LabelledScores> {
         let tie = |row| Tie {
             score: scores.get(row),
             mass: self.weights.get(row),
@@ -105,10 +105,10 @@ impl<'a> BinaryLabels<'a> {
         ties.extend(self.kept_of(false).map(tie));
         let negatives = ties.len();
         ties.extend(self.kept_of(true).map(tie));
-        Ok(SortedScores::of_rows(ties, negatives))
+        Ok(LabelledScores::of_rows(ties, negatives))
     }
 
-    fn counted(&self, scores: &Floats<'_>) -> Result<SortedScores> {
+    fn counted(&self, scores: &Floats<'_>) -> Result<LabelledScores> {
         let [positives, negatives] = self.sides.both_sorted(scores, &self.weights)?;
         let most = positives.ties().most() + negatives.ties().most();
         let mut ties = memory::with_capacity(sorted_scores::WHAT, most)?;
@@ -123,12 +123,15 @@ impl<'a> BinaryLabels<'a> {
             )
         };
         let one_row = evidence::one_row(&[false, true].map(totals));
-        Ok(SortedScores::of_counts(ties, first_positive, one_row))
+        Ok(LabelledScores::of_counts(ties, first_positive, one_row))
     }
 
     /// The rows sorted by the log odds of their clamped probabilities. Returns an error if they
     /// rank backwards.
-    pub(super) fn log_odds(&self, p: &ProbabilityVector<'_>) -> Result<(SortedScores, ClampRange)> {
+    pub(super) fn log_odds(
+        &self,
+        p: &ProbabilityVector<'_>,
+    ) -> Result<(LabelledScores, ClampRange)> {
         let limits = ClampRange::fit(self.kept().map(|row| p.get(row)));
         let log_odds = p.iter().map(|p| logit(limits.clamp(p)));
         let log_odds = memory::collect("a copy of the input", log_odds)?;

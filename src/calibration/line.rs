@@ -5,7 +5,7 @@ use std::cell::Cell;
 use super::evidence;
 use super::logistic::{self, Feature, LogisticFit, Targets};
 use super::newton::Accuracy;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use super::tails::Tails;
 use crate::Result;
 
@@ -21,7 +21,7 @@ const ROUNDING: f64 = 1e-9;
 /// scores. Otherwise it is at least [`FLATTEST`] standard errors, or `natural` if that is less.
 /// `near` is a warm start.
 pub(super) fn rising(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     natural: f64,
     near: Option<LogisticFit<1>>,
     accuracy: Accuracy,
@@ -43,7 +43,7 @@ pub(super) fn rising(
 }
 
 /// Chooses the tails for a [`rising`] line.
-pub(super) fn tails(sorted: &SortedScores, natural: f64) -> Tails {
+pub(super) fn tails(sorted: &LabelledScores, natural: f64) -> Tails {
     let last = Cell::new(None);
     Tails::choose(sorted, &|sorted| {
         let fit = rising(sorted, natural, last.get(), Accuracy::trial(sorted.rows))?;
@@ -55,7 +55,7 @@ pub(super) fn tails(sorted: &SortedScores, natural: f64) -> Tails {
 /// The line whose slope is shrunk towards 1 where the evidence is weak, and whose mean probability
 /// is the prevalence. The scores are log odds.
 pub(super) fn shrunk(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     near: Option<LogisticFit<1>>,
     accuracy: Accuracy,
 ) -> Result<LogisticFit<1>> {
@@ -85,7 +85,7 @@ pub(super) fn shrunk(
 }
 
 /// The offset to the log odds that makes their mean probability equal the prevalence.
-pub(super) fn correction(sorted: &SortedScores) -> Result<f64> {
+pub(super) fn correction(sorted: &LabelledScores) -> Result<f64> {
     let feature = Feature::new(sorted, |score| score)?;
     let unchanged = LogisticFit {
         slopes: [1.0],

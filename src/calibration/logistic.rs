@@ -1,7 +1,7 @@
 //! Logistic regression on one or two features, toward Platt's smoothed targets.
 
 use super::newton::{self, Accuracy, DenseTerms, Expansion};
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use crate::base::float::{sigmoid, softplus};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
@@ -19,7 +19,7 @@ pub(super) struct Feature {
 
 impl Feature {
     /// `value` gives the feature of a score.
-    pub(super) fn new(sorted: &SortedScores, value: impl Fn(f64) -> f64) -> Result<Self> {
+    pub(super) fn new(sorted: &LabelledScores, value: impl Fn(f64) -> f64) -> Result<Self> {
         let values = sorted.ties.iter().map(|tie| value(tie.score));
         let mut values = memory::collect("a copy of the input", values)?;
         let (mut lowest, mut highest, mut mean) = (f64::INFINITY, f64::NEG_INFINITY, 0.0);
@@ -50,7 +50,7 @@ impl Feature {
 
     /// The standard error of the feature's slope, if the feature is independent of the labels. 0
     /// for a constant.
-    pub(super) fn standard_error(&self, sorted: &SortedScores) -> f64 {
+    pub(super) fn standard_error(&self, sorted: &LabelledScores) -> f64 {
         if self.half_range == 0.0 {
             return 0.0;
         }
@@ -76,7 +76,7 @@ pub(super) enum Targets {
 
 impl Targets {
     /// How far the targets of negative and positive rows lie from 0 and 1.
-    fn offsets(self, sorted: &SortedScores) -> [f64; 2] {
+    fn offsets(self, sorted: &LabelledScores) -> [f64; 2] {
         match self {
             Self::Labels => [0.0; 2],
             Self::Smoothed => sorted.masses.map(|mass| 1.0 / (sorted.worth(mass) + 2.0)),
@@ -98,7 +98,7 @@ pub(super) struct LogisticFit<const N: usize> {
 /// Fits the slopes and the intercept. `near` is a warm start, from a fit to similar rows.
 pub(super) fn fit<const N: usize>(
     method: &'static str,
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     features: [&Feature; N],
     near: Option<LogisticFit<N>>,
     accuracy: Accuracy,
@@ -121,7 +121,7 @@ pub(super) fn fit<const N: usize>(
 /// Fits the intercept, with the feature's slope fixed.
 pub(super) fn fit_intercept(
     method: &'static str,
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     (feature, slope): (&Feature, f64),
     targets: Targets,
     near: Option<LogisticFit<1>>,
@@ -153,7 +153,7 @@ impl<const N: usize> LogisticFit<N> {
 /// intercept alone.
 fn minimize(
     method: &'static str,
-    (sorted, offsets): (&SortedScores, [f64; 2]),
+    (sorted, offsets): (&LabelledScores, [f64; 2]),
     (slopes, near): (usize, Option<Vec<f64>>),
     accuracy: Accuracy,
     expand: &dyn Fn(&[f64]) -> Expansion,
@@ -172,7 +172,7 @@ fn minimize(
 }
 
 /// The best intercept of a model without features.
-fn flat_log_odds(sorted: &SortedScores, offsets: [f64; 2]) -> f64 {
+fn flat_log_odds(sorted: &LabelledScores, offsets: [f64; 2]) -> f64 {
     let [negative, positive] = sorted.masses;
     let toward_positive = positive * (1.0 - offsets[1]) + negative * offsets[0];
     let toward_negative = negative * (1.0 - offsets[0]) + positive * offsets[1];
@@ -181,7 +181,7 @@ fn flat_log_odds(sorted: &SortedScores, offsets: [f64; 2]) -> f64 {
 }
 
 fn in_original_units<const N: usize>(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     features: [&Feature; N],
     slopes: [f64; N],
     point: &[f64],
@@ -215,7 +215,7 @@ fn check_finite(values: &[f64]) -> Result<()> {
 }
 
 fn expand_all<const N: usize>(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     features: [&Feature; N],
     offsets: [f64; 2],
     point: &[f64],
@@ -227,7 +227,7 @@ fn expand_all<const N: usize>(
 }
 
 fn expand<const N: usize>(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     features: [&Feature; N],
     offsets: [f64; 2],
     point: &[f64],
@@ -291,12 +291,12 @@ mod tests {
     const WEIGHTS: [f64; 4] = [4.0, 3.0, 1.0, 2.0];
 
     /// Each row's score is its position.
-    fn sorted() -> SortedScores {
+    fn sorted() -> LabelledScores {
         let tie = |row: usize| Tie {
             score: row as f64,
             mass: WEIGHTS[row],
         };
-        SortedScores::of_counts((0..4).map(tie).collect(), 2, 1.0)
+        LabelledScores::of_counts((0..4).map(tie).collect(), 2, 1.0)
     }
 
     #[test]

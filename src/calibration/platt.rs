@@ -8,7 +8,7 @@ use ndarray::{Array1, AsArray};
 use super::labelled::BinaryLabels;
 use super::limits::ClampRange;
 use super::newton::Accuracy;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use super::tails::Tails;
 use super::{line, map_rows};
 use crate::base::float::{logit, sigmoid};
@@ -127,7 +127,7 @@ impl Platt {
         })
     }
 
-    fn rising(sorted: SortedScores, limits: Option<ClampRange>) -> Result<Self> {
+    fn rising(sorted: LabelledScores, limits: Option<ClampRange>) -> Result<Self> {
         let natural = limits.map_or(f64::INFINITY, |_| 1.0);
         let tails = line::tails(&sorted, natural);
         let fit = line::rising(

@@ -19,7 +19,7 @@ const BIN: f64 = 1.0 / 16.0;
 
 /// Each pair is for the negative and then the positive class. Both have weight above 0.
 #[derive(Debug)]
-pub(super) struct SortedScores {
+pub(super) struct LabelledScores {
     /// The negative rows and then the positive ones, each ascending. Scores may repeat.
     pub(super) ties: Vec<Tie>,
     negatives: usize,
@@ -33,7 +33,7 @@ pub(super) struct SortedScores {
     kind: WeightKind,
 }
 
-impl SortedScores {
+impl LabelledScores {
     /// The first `negatives` of `ties` are negative, and a weight of `one_row` counts as a row.
     pub(super) fn of_counts(ties: Vec<Tie>, negatives: usize, one_row: f64) -> Self {
         let classes: [&[Tie]; 2] = ties.split_at(negatives).into();

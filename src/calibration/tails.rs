@@ -7,7 +7,7 @@
 use std::fmt;
 
 use super::evidence::CONVINCING;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use crate::Result;
 use crate::base::float::sigmoid;
 use crate::base::table;
@@ -84,8 +84,8 @@ impl Tails {
     ///
     /// A tail is left alone unless that is convincingly worse, or it holds outliers.
     pub(super) fn choose(
-        sorted: &SortedScores,
-        log_loss: &dyn Fn(&SortedScores) -> Result<f64>,
+        sorted: &LabelledScores,
+        log_loss: &dyn Fn(&LabelledScores) -> Result<f64>,
     ) -> Self {
         let sorted = sorted.condensed();
         let Some((middle, candidates)) = candidates(&sorted) else {
@@ -137,7 +137,7 @@ impl Tails {
 /// `None` for constant scores.
 ///
 /// Both classes weigh the same here, so the middle lies where they meet, however rare one is.
-fn candidates(sorted: &SortedScores) -> Option<(f64, [Vec<KneeCandidate>; 2])> {
+fn candidates(sorted: &LabelledScores) -> Option<(f64, [Vec<KneeCandidate>; 2])> {
     let masses = |weights: [f64; 2]| -> Vec<Tie> {
         let tie = |group: ScoreGroup| Tie {
             score: group.score,

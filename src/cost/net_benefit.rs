@@ -92,7 +92,7 @@ impl NetBenefitCurve {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         input::same_length(("probabilities", p.len()), ("actual", actual.len()))?;
-        let p = ProbabilityVector::new("probabilities", p, Empty::Refuse)?;
+        let p = ProbabilityVector::new("probabilities", p, Empty::Reject)?;
         Self::of_sides(
             &Sides::both(actual, positive, weights)?,
             &p,
@@ -112,7 +112,7 @@ impl NetBenefitCurve {
             highest: 1.0_f64.next_down(),
             expected: "a probability from 0 up to, but not including, 1",
         };
-        let thresholds = Floats::vector("thresholds", thresholds, allowed, Empty::Refuse)?;
+        let thresholds = Floats::vector("thresholds", thresholds, allowed, Empty::Reject)?;
         let scores = Floats::from_values(memory::collect("the ranking", p.iter())?);
         let ranking = Ranking::of_sides(sides, &scores, weights)?;
         // The first step is at +∞, so every threshold has one at or above it.

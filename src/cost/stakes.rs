@@ -64,7 +64,7 @@ impl Pricing<'_, '_, '_> {
             actual,
             positive,
             &self.weights,
-            Empty::Refuse,
+            Empty::Reject,
         )?)
     }
 
@@ -75,7 +75,7 @@ impl Pricing<'_, '_, '_> {
     pub(super) fn expected<F: Float>(&self, p: ArrayView1<'_, F>) -> Result<CostSummary> {
         let rows = ("probabilities", p.len());
         input::same_length(("decisions", self.decisions.len()), rows)?;
-        self.of_probabilities(&ProbabilityVector::new("probabilities", p, Empty::Refuse)?)
+        self.of_probabilities(&ProbabilityVector::new("probabilities", p, Empty::Reject)?)
     }
 
     fn of_probabilities(&self, p: &ProbabilityVector<'_>) -> Result<CostSummary> {

@@ -88,7 +88,7 @@ impl<L: Label> ClassScores<L> {
         let (actual, columns) = labelled_rows::read_actual(actual, matrix, classes, &weights)?;
         // Checked before sorting, so that an error names the caller's column.
         let given =
-            ProbabilityTable::matrix(argument, probabilities, columns.len(), Empty::Refuse)?;
+            ProbabilityTable::matrix(argument, probabilities, columns.len(), Empty::Reject)?;
         Ok(Self {
             actual,
             probabilities: given.reordered(&columns)?,

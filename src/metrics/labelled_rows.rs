@@ -21,7 +21,7 @@ pub(super) fn read_scores<'s, F: Float>(
 ) -> Result<Floats<'s>> {
     input::same_length((argument, scores.len()), ("actual", rows))?;
     input::non_empty("actual", rows)?;
-    Floats::vector(argument, scores, Allowed::SCORE, Empty::Refuse)
+    Floats::vector(argument, scores, Allowed::SCORE, Empty::Reject)
 }
 
 /// Reads which rows are positive, and each row's predicted probability of being positive.
@@ -52,6 +52,6 @@ pub(super) fn read_actual<L: Label>(
     let named = classes.into_iter().map(|class| L::clone(class.borrow()));
     let (classes, columns) = label::sorted_pairs("classes", named.zip(0..))?;
     input::column_per_class(matrix, found, classes.len())?;
-    let actual = Encoded::among("actual", actual, &classes, weights, Empty::Refuse)?;
+    let actual = Encoded::among("actual", actual, &classes, weights, Empty::Reject)?;
     Ok((actual, columns))
 }

@@ -149,7 +149,7 @@ impl Losses {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         let (sides, p) =
-            labelled_rows::read_binary(actual, probabilities, positive, weights, Empty::Refuse)?;
+            labelled_rows::read_binary(actual, probabilities, positive, weights, Empty::Reject)?;
         Ok(Self::of_sides(&sides, &p, weights))
     }
 

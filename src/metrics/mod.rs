@@ -127,7 +127,7 @@ pub use class_scores::ClassScores;
 pub(crate) use columns::{columns_per_task, copy_columns};
 pub use confusion::ConfusionMatrix;
 pub use grouped::GroupedRanking;
-pub(crate) use guarantee::{Evidence, Promised};
+pub(crate) use guarantee::{Evidence, GuaranteedRate};
 pub use guarantee::{Guarantee, GuaranteedThreshold, PredictionSets};
 pub use loss::Losses;
 pub use metric_value::MetricValue;

@@ -75,7 +75,7 @@ impl<L: Label> MulticlassAuc<L> {
     ) -> Result<Self> {
         let matrix = ("scores", scores.dim());
         let (actual, columns) = labelled_rows::read_actual(actual, matrix, classes, weights)?;
-        let scores = Floats::matrix("scores", scores, Allowed::SCORE, Empty::Refuse)?;
+        let scores = Floats::matrix("scores", scores, Allowed::SCORE, Empty::Reject)?;
         Self::of_encoded(&actual, &scores, &columns, weights)
     }
 

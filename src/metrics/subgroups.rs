@@ -68,7 +68,7 @@ impl<G: Label> SubgroupRates<G> {
         let (decisions, groups) = (decisions.into(), groups.into());
         let (actual, weights) = actual.into().read_paired(("decisions", decisions.len()))?;
         input::same_length(("groups", groups.len()), ("actual", actual.len()))?;
-        let sides = Sides::named("actual", actual, positive, &weights, Empty::Refuse)?;
+        let sides = Sides::named("actual", actual, positive, &weights, Empty::Reject)?;
         let (decisions, groups) = (
             input::contiguous(decisions)?,
             Encoded::new("groups", groups)?,

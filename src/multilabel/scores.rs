@@ -45,7 +45,7 @@ impl LabelScores {
         scores: impl AsArray<'s, F, Ix2>,
     ) -> Result<Self> {
         let (tags, weights) = tags.into().read("tags")?;
-        let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Refuse)?;
+        let scores = Floats::matrix("scores", scores.into(), Allowed::SCORE, Empty::Reject)?;
         Self::rank(tags, &scores, &weights)
     }
 

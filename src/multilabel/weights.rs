@@ -69,7 +69,7 @@ pub fn correct_for_weights<'p, 'w, F: Float, W: Float>(
     probabilities: impl AsArray<'p, F, Ix2>,
     weights: impl AsArray<'w, W>,
 ) -> Result<Array2<F>> {
-    let weights = Floats::vector("weights", weights.into(), WEIGHT, Empty::Refuse)?;
+    let weights = Floats::vector("weights", weights.into(), WEIGHT, Empty::Reject)?;
     let (view, tags) = (probabilities.into(), weights.len());
     column_per_tag("probabilities", view.ncols(), tags)?;
     let predicted = Floats::matrix("probabilities", view, probability::RANGE, Empty::Allow)?;

@@ -6,7 +6,7 @@ mod pairs;
 use super::encoding::Encoding;
 use super::points::squared_mixed;
 use super::solve::{Problem, SearchPoints};
-use super::{Distances, Ties, few};
+use super::{Distances, TieOrder, few};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::progress::Callback;
@@ -143,7 +143,7 @@ impl<'a> Centers<'a> {
         self.stack()?;
         let stacked = Matrix::from_values(&self.stacked[..], columns);
         let all: Vec<usize> = (0..stacked.nrows()).collect();
-        let problem = Problem::new(&all[..rows], &all[rows..], 1, Ties::ByRow)?;
+        let problem = Problem::new(&all[..rows], &all[rows..], 1, TieOrder::ByRow)?;
         let points = self.encoding.points(&stacked, &problem.ranks, simd);
         let found = problem.solve(SearchPoints::Dense(points, self.distances.backend), report);
         let (indices, found) = found.map_err(about_centers)?.into_parts();

@@ -1,7 +1,7 @@
 //! The checks of a search's options and input.
 
 use super::encoding::MISSING_CODE;
-use super::{Metric, Rows, Search};
+use super::{InputRows, Metric, Search};
 use crate::base::parallel;
 use crate::{Error, Result};
 
@@ -12,7 +12,7 @@ const CODE: &str = "a whole-number category code, as the column is declared cate
 
 impl Search {
     /// Returns an error for options that do not fit `x`, or for the first value that cannot be measured.
-    pub(crate) fn check(&self, x: Rows<'_>) -> Result<()> {
+    pub(crate) fn check(&self, x: InputRows<'_>) -> Result<()> {
         self.check_options(x)?;
         if let Some((starts, columns)) = x.sparse_layout() {
             if x.are_finite(0..x.nrows()) {
@@ -41,7 +41,7 @@ impl Search {
         checked.map(drop)
     }
 
-    fn check_options(&self, x: Rows<'_>) -> Result<()> {
+    fn check_options(&self, x: InputRows<'_>) -> Result<()> {
         let conflict = match (x.sparse_layout(), self.metric) {
             (Some(_), _) => Some("its default, as sparse rows hold only numbers"),
             (_, Metric::Cosine) => Some("its default, as cosine distance needs plain numbers"),

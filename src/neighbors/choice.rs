@@ -11,7 +11,7 @@ use super::lists::{Entry, Member};
 use super::one_hot::OneHot;
 use super::points::{Points, sample};
 use super::tree::{Tree, Work};
-use super::{Backend, Ties};
+use super::{Backend, TieOrder};
 use crate::Result;
 use crate::base::float;
 use crate::base::progress::Meter;
@@ -170,7 +170,7 @@ impl Costs<'_> {
     /// apart, which show as many close pairs and next to none a little less close.
     fn share_within_groups(&self, rows: &[u32]) -> f64 {
         // Not evenly spaced, which among sorted rows would take one from each cluster.
-        let drawn = |at| rows[Ties::Shuffled.rank(at) as usize % rows.len()];
+        let drawn = |at| rows[TieOrder::Shuffled.rank(at) as usize % rows.len()];
         let drawn = (0..SAMPLE.min(rows.len() / 100)).map(drawn);
         let rows: Vec<&[f64]> = drawn.map(|row| self.points.row(row)).collect();
         let mut apart = Vec::new();

@@ -7,13 +7,13 @@ use super::lanes::InstructionSet;
 use super::solve::{Problem, SearchPoints};
 use super::sparse::SparsePoints;
 use super::value_difference::ValueDifference;
-use super::{Backend, Inliers, Neighbors, Rows, Search, Ties, farthest, points};
+use super::{Backend, Inliers, InputRows, Neighbors, Search, TieOrder, farthest, points};
 use crate::base::progress::Callback;
 use crate::{Error, Result};
 
 /// Rows and the metric fitted to them. Every list of rows here is strictly ascending.
 pub(crate) struct Distances<'a> {
-    pub(super) rows: Rows<'a>,
+    pub(super) rows: InputRows<'a>,
     form: Form,
     inliers: Vec<Inliers>,
     pub(super) backend: Backend,
@@ -33,7 +33,7 @@ enum Form {
 
 impl<'a> Distances<'a> {
     /// Fits the metric of `search` to all `rows`, which have passed [`Search::check`].
-    pub(crate) fn new(search: &Search, rows: Rows<'a>) -> Result<Self> {
+    pub(crate) fn new(search: &Search, rows: InputRows<'a>) -> Result<Self> {
         let form = match rows.sparse_layout() {
             None => Form::Dense(Encoding::fit(search, rows)?),
             Some((starts, columns)) => Form::Sparse(SparsePoints::fit(
@@ -53,12 +53,12 @@ impl<'a> Distances<'a> {
 
     /// The value difference metric of SMOTE-N, for [`nearest`](Self::nearest) within a class.
     /// `classes` has each row's class, numbered from 0.
-    pub(crate) fn value_difference(rows: Rows<'a>, classes: &[u32]) -> Result<Self> {
+    pub(crate) fn value_difference(rows: InputRows<'a>, classes: &[u32]) -> Result<Self> {
         let form = Form::Levels(ValueDifference::new(rows, classes)?);
         Ok(Self::with_form(rows, form, Backend::Auto))
     }
 
-    fn with_form(rows: Rows<'a>, form: Form, backend: Backend) -> Self {
+    fn with_form(rows: InputRows<'a>, form: Form, backend: Backend) -> Self {
         let inliers = match &form {
             Form::Dense(encoding) => encoding.inliers(),
             Form::Sparse(points) => points.inliers.clone(),
@@ -81,7 +81,7 @@ impl<'a> Distances<'a> {
     }
 
     /// The same search on other rows, under another encoding.
-    fn with_rows<'b>(&self, rows: Rows<'b>, encoding: Encoding) -> Distances<'b> {
+    fn with_rows<'b>(&self, rows: InputRows<'b>, encoding: Encoding) -> Distances<'b> {
         Distances::with_form(rows, Form::Dense(encoding), self.backend)
     }
 
@@ -163,7 +163,7 @@ impl<'a> Distances<'a> {
         queries: &[usize],
         candidates: &[usize],
         k: usize,
-        ties: Ties,
+        ties: TieOrder,
         report: Callback<'_>,
     ) -> Result<Neighbors> {
         let problem = Problem::new(queries, candidates, k, ties)?;
@@ -222,7 +222,7 @@ impl<'a> Distances<'a> {
     ) -> Result<Neighbors> {
         let encoding = self.encoding()?.within_class(self.rows, members);
         let distances = self.with_rows(self.rows, encoding).checked();
-        distances.nearest(queries, members, k, Ties::ByRow, report)
+        distances.nearest(queries, members, k, TieOrder::ByRow, report)
     }
 
     /// For each of `queries`, the squared distances to its `k` farthest `candidates`, ascending.
@@ -234,7 +234,7 @@ impl<'a> Distances<'a> {
         report: Callback<'_>,
     ) -> Result<Array2<f64>> {
         let (problem, encoding) = (
-            Problem::new(queries, candidates, k, Ties::ByRow)?,
+            Problem::new(queries, candidates, k, TieOrder::ByRow)?,
             self.encoding()?,
         );
         self.check_range()?;

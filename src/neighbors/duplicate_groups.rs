@@ -2,7 +2,7 @@
 
 use super::duplicates::{Hashed, mix};
 use super::solve::{Problem, SearchPoints};
-use super::{Distances, Ties};
+use super::{Distances, TieOrder};
 use crate::Result;
 use crate::base::order;
 
@@ -18,7 +18,7 @@ pub(super) struct DuplicateGroups {
 impl DuplicateGroups {
     /// Groups some ascending `rows`, at least one. `classes` has the class of every input row.
     pub(super) fn new(distances: &Distances<'_>, rows: &[usize], classes: &[u32]) -> Result<Self> {
-        let problem = Problem::new(&[], rows, 1, Ties::ByRow)?;
+        let problem = Problem::new(&[], rows, 1, TieOrder::ByRow)?;
         let keys = distances.with_data(&problem, |data| {
             Ok(match data {
                 SearchPoints::Dense(points, _) => by_first_duplicate(&points, rows, classes),

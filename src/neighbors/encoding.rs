@@ -4,10 +4,10 @@
 //! column that has missing values; then the category codes. For cosine distance it holds the row at length 1, and then a
 //! 1 if the row is all zeros.
 
+use super::column_stats::{ColumnStats, Inliers};
 use super::lanes::InstructionSet;
 use super::points::{self, Points};
-use super::spread::{Inliers, Spread};
-use super::{Metric, Rows, Search};
+use super::{InputRows, Metric, Search};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::{float, memory, order, parallel};
@@ -45,7 +45,7 @@ struct CategoricalColumn {
 }
 
 impl CategoricalColumn {
-    fn fit(search: &Search, x: Rows<'_>, column: usize) -> Self {
+    fn fit(search: &Search, x: InputRows<'_>, column: usize) -> Self {
         let is_unfit = |&code: &f64| code.fract() != 0.0 || code == MISSING_CODE;
         let codes = search.any_codes.then(|| x.column(column));
         let mut levels = codes.filter(|codes| codes.iter().any(is_unfit));
@@ -84,7 +84,7 @@ pub(crate) fn code_key(code: f64) -> u64 {
 }
 
 impl Encoding {
-    pub(super) fn fit(search: &Search, x: Rows<'_>) -> Result<Self> {
+    pub(super) fn fit(search: &Search, x: InputRows<'_>) -> Result<Self> {
         let standardizes = search.standardizes();
         let number = |column: usize| {
             let mut number = NumericColumn {
@@ -100,15 +100,15 @@ impl Encoding {
             let values = x.column(column);
             let has_missing = values.len() < x.nrows();
             if standardizes || has_missing {
-                let spread = Spread::new(values, 0);
-                let mut scaled = spread.deviation;
+                let stats = ColumnStats::new(values, 0);
+                let mut scaled = stats.deviation;
                 if standardizes {
-                    (number.scale, scaled) = (spread.standardizing()?, f64::from(scaled > 0.0));
+                    (number.scale, scaled) = (stats.standardizing()?, f64::from(scaled > 0.0));
                 }
                 if standardizes && search.metric == Metric::Euclidean {
-                    (number.inliers, number.bounds) = (spread.inliers(column), spread.bounds());
+                    (number.inliers, number.bounds) = (stats.inliers(column), stats.bounds());
                 }
-                number.missing = has_missing.then_some((spread.mean, scaled));
+                number.missing = has_missing.then_some((stats.mean, scaled));
             }
             Ok(number)
         };
@@ -155,16 +155,17 @@ impl Encoding {
     /// The metric of SMOTE-NC for one class: differing categories are as far apart as the median of
     /// the numeric columns' standard deviations among `members`. If that is 0 it takes the median of
     /// those above 0, or else 1.
-    pub(super) fn within_class(&self, x: Rows<'_>, members: &[usize]) -> Self {
+    pub(super) fn within_class(&self, x: InputRows<'_>, members: &[usize]) -> Self {
         let numbers = self.numbers.clone();
-        let spread = |number: &NumericColumn| {
-            x.spread_among(members, number.column).deviation * number.scale
-        };
+        let stats =
+            |number: &NumericColumn| x.stats_among(members, number.column).deviation * number.scale;
         let counted = numbers.iter().filter(|number| number.scale > 0.0);
-        let mut spreads: Vec<f64> = counted.map(spread).collect();
-        spreads.sort_unstable_by(f64::total_cmp);
-        let varying = &spreads[spreads.partition_point(|&spread| spread == 0.0)..];
-        let apart = median(&spreads).or_else(|| median(varying)).unwrap_or(1.0);
+        let mut statistics: Vec<f64> = counted.map(stats).collect();
+        statistics.sort_unstable_by(f64::total_cmp);
+        let varying = &statistics[statistics.partition_point(|&stats| stats == 0.0)..];
+        let apart = median(&statistics)
+            .or_else(|| median(varying))
+            .unwrap_or(1.0);
         Self::new(numbers, self.categorical.clone(), apart, self.metric)
     }
 
@@ -189,7 +190,7 @@ impl Encoding {
     }
 
     /// Whether every point has length 1, or is all zeros.
-    pub(super) fn has_unit_rows(&self, x: Rows<'_>) -> bool {
+    pub(super) fn has_unit_rows(&self, x: InputRows<'_>) -> bool {
         let (zeros, mut point) = (vec![0.0; self.scales.len()], vec![0.0; self.scales.len()]);
         let is_unit = |row: usize| {
             self.encode_into(x, &[row], &mut point);
@@ -218,7 +219,7 @@ impl Encoding {
     }
 
     /// The points of some ascending rows. They are in `f64`, so the search is compiled once.
-    pub(super) fn encode<'a>(&self, x: Rows<'a>, rows: &[usize]) -> Result<Matrix<'a, f64>> {
+    pub(super) fn encode<'a>(&self, x: InputRows<'a>, rows: &[usize]) -> Result<Matrix<'a, f64>> {
         if self.is_plain() && rows.len() == x.nrows() {
             return Ok(Matrix::from_values(x.stored()?, x.ncols()));
         }
@@ -233,13 +234,13 @@ impl Encoding {
     }
 
     /// The points of two rows, one after the other.
-    pub(super) fn pair(&self, x: Rows<'_>, row: usize, other: usize) -> Vec<f64> {
+    pub(super) fn pair(&self, x: InputRows<'_>, row: usize, other: usize) -> Vec<f64> {
         let mut points = vec![0.0; 2 * self.scales.len()];
         self.encode_into(x, &[row, other], &mut points);
         points
     }
 
-    fn encode_into(&self, x: Rows<'_>, rows: &[usize], points: &mut [f64]) {
+    fn encode_into(&self, x: InputRows<'_>, rows: &[usize], points: &mut [f64]) {
         let points = points.chunks_mut(self.scales.len()).zip(rows);
         if self.is_plain() {
             return points.for_each(|(point, &row)| x.read(row, point));

@@ -41,6 +41,7 @@ mod categories;
 mod centers;
 mod check;
 mod choice;
+mod column_stats;
 mod distances;
 mod duplicate_groups;
 mod duplicates;
@@ -60,7 +61,6 @@ mod rows;
 mod search;
 mod solve;
 mod sparse;
-mod spread;
 #[cfg(test)]
 mod tests;
 mod tied;
@@ -75,4 +75,6 @@ pub use found::Neighbors;
 pub(crate) use poll::{Poll, Voters, is_tied};
 pub use search::{Backend, Metric, Search};
 pub use sparse::SparseRows;
-pub(crate) use {centers::Centers, distances::Distances, rows::Rows, spread::Inliers, ties::Ties};
+pub(crate) use {
+    centers::Centers, column_stats::Inliers, distances::Distances, rows::InputRows, ties::TieOrder,
+};

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use super::{Distances, Neighbors, Progress, Rows, Search, Ties};
+use super::{Distances, InputRows, Neighbors, Progress, Search, TieOrder};
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;
 use crate::data::{Cells, Features, Schema};
@@ -59,16 +59,16 @@ impl Search {
         k: usize,
         report: Callback<'_>,
     ) -> Result<Neighbors> {
-        let among = |rows: Rows<'_>| self.nearest_of_all(rows, x.schema(), k, report);
+        let among = |rows: InputRows<'_>| self.nearest_of_all(rows, x.schema(), k, report);
         match &x.cells {
-            Cells::Dense(cells) => among(Rows::dense(&Matrix::new("x", cells.view())?)),
-            Cells::Sparse(rows) => among(Rows::sparse(rows)),
+            Cells::Dense(cells) => among(InputRows::dense(&Matrix::new("x", cells.view())?)),
+            Cells::Sparse(rows) => among(InputRows::sparse(rows)),
         }
     }
 
     fn nearest_of_all(
         &self,
-        x: Rows<'_>,
+        x: InputRows<'_>,
         schema: &Schema,
         k: usize,
         report: Callback<'_>,
@@ -76,7 +76,8 @@ impl Search {
         let search = self.clone().resolved(x, schema, false);
         search.check(x)?;
         let rows: Vec<usize> = (0..x.nrows()).collect();
-        let found = Distances::new(&search, x)?.nearest(&rows, &rows, k, Ties::ByRow, report)?;
+        let found =
+            Distances::new(&search, x)?.nearest(&rows, &rows, k, TieOrder::ByRow, report)?;
         Ok(Neighbors {
             metric: self.metric,
             ..found

@@ -3,7 +3,7 @@
 //! A search for k + 1 rows shows whether there is such a tie. Only the rows that have one go on to
 //! the wider searches in `tied`.
 
-use super::{Distances, Near, Ties};
+use super::{Distances, Near, TieOrder};
 use crate::Result;
 use crate::base::memory;
 use crate::base::progress::Callback;
@@ -116,7 +116,8 @@ impl Poll<'_> {
         among: &[usize],
         width: usize,
     ) -> Result<impl ExactSizeIterator<Item = Near> + use<>> {
-        let found = (self.distances).nearest(queries, among, width, Ties::Shuffled, self.report)?;
+        let found =
+            (self.distances).nearest(queries, among, width, TieOrder::Shuffled, self.report)?;
         Ok(found.into_entries())
     }
 }

@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::SparseRows;
-use super::spread::Spread;
+use super::column_stats::ColumnStats;
 use crate::base::float;
 use crate::base::input::Matrix;
 use crate::{Float, Result};
 
 /// Borrowed rows, at least one, with at least one column.
 #[derive(Clone, Copy)]
-pub(crate) struct Rows<'a> {
+pub(crate) struct InputRows<'a> {
     source: &'a dyn RowSource,
     nrows: usize,
     ncols: usize,
@@ -109,7 +109,7 @@ impl<F: Float> RowSource for SparseRows<'_, F> {
     }
 }
 
-impl<'a> Rows<'a> {
+impl<'a> InputRows<'a> {
     pub(crate) fn dense<F: Float>(x: &'a Matrix<'_, F>) -> Self {
         Self {
             source: x,
@@ -169,13 +169,13 @@ impl<'a> Rows<'a> {
     }
 
     /// A column's statistics over all rows.
-    pub(crate) fn spread(&self, column: usize) -> Spread {
-        Spread::new(self.column(column), 0)
+    pub(crate) fn stats(&self, column: usize) -> ColumnStats {
+        ColumnStats::new(self.column(column), 0)
     }
 
     /// A column's statistics over some rows, skipping missing values.
-    pub(crate) fn spread_among(&self, rows: &[usize], column: usize) -> Spread {
+    pub(crate) fn stats_among(&self, rows: &[usize], column: usize) -> ColumnStats {
         let values = rows.iter().map(|&row| self.value(row, column));
-        Spread::new(values.filter(|value| !value.is_nan()).collect(), 0)
+        ColumnStats::new(values.filter(|value| !value.is_nan()).collect(), 0)
     }
 }

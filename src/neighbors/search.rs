@@ -1,6 +1,6 @@
 //! The options of a search.
 
-use super::Rows;
+use super::InputRows;
 use crate::data::Schema;
 
 /// The algorithm of a search. Every backend gives the same result, bit for bit.
@@ -167,7 +167,7 @@ impl Search {
 
     /// This search with what is known about `x`: the categories of its `schema` and, in a table or
     /// a pipeline, the defaults for real data.
-    pub(crate) fn resolved(self, x: Rows<'_>, schema: &Schema, in_pipeline: bool) -> Self {
+    pub(crate) fn resolved(self, x: InputRows<'_>, schema: &Schema, in_pipeline: bool) -> Self {
         let mut search = self.and_categorical(schema.categorical_columns());
         search.any_codes = in_pipeline;
         let is_dense_euclidean = x.sparse_layout().is_none() && search.metric == Metric::Euclidean;

@@ -6,7 +6,7 @@ use super::lists::{self, Entry, Lists, Member};
 use super::points::Points;
 use super::sparse::{self, SparsePoints};
 use super::tree::Tree;
-use super::{Backend, Neighbors, Ties, duplicates, few};
+use super::{Backend, Neighbors, TieOrder, duplicates, few};
 use crate::base::input::Matrix;
 use crate::base::progress::{Callback, Meter};
 use crate::base::{input, memory, order, parallel};
@@ -40,7 +40,7 @@ pub(super) fn euclidean(
     k: usize,
     report: Callback<'_>,
 ) -> Result<Neighbors> {
-    let problem = Problem::new(queries, candidates, k, Ties::ByRow)?;
+    let problem = Problem::new(queries, candidates, k, TieOrder::ByRow)?;
     let scales = vec![1.0; x.ncols()];
     let points = Points::plain(x, &scales, &problem.ranks);
     problem.solve(SearchPoints::Dense(points, Backend::Auto), report)
@@ -52,7 +52,7 @@ impl Problem {
         queries: &[usize],
         candidates: &[usize],
         k: usize,
-        ties: Ties,
+        ties: TieOrder,
     ) -> Result<Self> {
         const WHAT: &str = "the rows to search";
         input::at_least("k", k, 1)?;

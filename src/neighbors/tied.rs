@@ -5,7 +5,7 @@
 //! measured against all. Queries go in batches, so memory does not grow with the size of the ties.
 
 use super::Near;
-use super::Ties;
+use super::TieOrder;
 use super::duplicate_groups::DuplicateGroups;
 use super::poll::{Poll, Visit, Voters};
 use super::right_angles::{RIGHT_ANGLE, RowsByClass};
@@ -154,7 +154,7 @@ impl Poll<'_> {
             return Ok(());
         }
         let rows: Vec<usize> = queries.iter().map(|query| query.rows[0]).collect();
-        let problem = Problem::new(&rows, among, 1, Ties::Shuffled)?;
+        let problem = Problem::new(&rows, among, 1, TieOrder::Shuffled)?;
         let meter = Meter::start(self.report, queries.len())?;
         self.distances.with_data(&problem, |data| {
             let within = |(query, &at): (&TiedQuery<'_>, &u32)| {

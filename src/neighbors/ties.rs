@@ -2,7 +2,7 @@
 
 /// An order of the rows, for breaking ties.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Ties {
+pub(crate) enum TieOrder {
     /// The lower index first.
     ByRow,
     /// One fixed pseudo-random order, for searches across classes. It gives what shuffling the rows
@@ -10,7 +10,7 @@ pub(crate) enum Ties {
     Shuffled,
 }
 
-impl Ties {
+impl TieOrder {
     /// The row of lower rank wins a tie. No two of the first 2³² rows share a rank.
     #[inline]
     pub(crate) fn rank(self, row: usize) -> u32 {

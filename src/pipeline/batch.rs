@@ -197,19 +197,8 @@ fn random_order(len: usize, seed: u64) -> Vec<usize> {
 }
 
 /// Rewrites an error about a copy of these input `rows`, so that it names the input row.
-pub(super) fn restate(mut error: Error, rows: &[usize]) -> Error {
-    let restate = |row: &mut usize| *row = rows.get(*row).copied().unwrap_or(*row);
-    match &mut error {
-        Error::InvalidValue {
-            argument: "x", row, ..
-        } => restate(row),
-        Error::DistanceOutOfRange { row, other } => {
-            restate(row);
-            restate(other);
-        }
-        _ => {}
-    }
-    error
+pub(super) fn restate(error: Error, rows: &[usize]) -> Error {
+    error.with_rows(&|row| rows.get(row).copied())
 }
 
 /// For each column of `prepared`, the category or integer column of `x` that it repeats, if any.

@@ -14,7 +14,7 @@ use crate::base::context::Context;
 use crate::base::progress::Meter;
 use crate::data::{OwnedFeatures, Schema};
 use crate::learners::Fold;
-use crate::learners::folds::{self, Part, Side};
+use crate::learners::folds::{self, FoldRows, Part};
 use crate::{Float, Label, Result};
 
 /// The learner with its chosen number of trees, and each fold's model with that many.
@@ -89,7 +89,7 @@ impl<F: Float, L: Label> Run<'_, F, L> {
     pub(super) fn train_alone<M: Classifier<F> + Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
-        side: &Side,
+        side: &FoldRows,
         meter: &Meter<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
         let Some((boosted, _)) = &pipeline.stopping else {

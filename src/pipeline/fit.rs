@@ -16,7 +16,7 @@ use super::{
 use crate::base::progress::Meter;
 use crate::data::{Features, Profile, Weighted};
 use crate::metrics::Guarantee;
-use crate::policy::{FittedRule, about, check_classes, find_positive, mix};
+use crate::policy::{FittedRule, about, check_classes, class_prior, find_positive};
 use crate::prevalence::{Monitor, Prevalence};
 use crate::{Error, Float, Label, Result};
 
@@ -265,10 +265,13 @@ impl<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>> Pipeline<'_, 
         served: &Served<'_, M, T>,
     ) -> (Prevalence<L>, Prevalence<L>) {
         let masses = (served.pooled.as_ref()).map_or_else(|| run.masses(), Pooled::masses);
-        let prevalence = mix(run.classes(), &masses);
+        let prevalence = class_prior(run.classes(), &masses);
         match self.settings.calibrate {
             true => (prevalence.clone(), prevalence),
-            false => (mix(run.classes(), &served.learnt.masses), prevalence),
+            false => (
+                class_prior(run.classes(), &served.learnt.masses),
+                prevalence,
+            ),
         }
     }
 }

@@ -123,7 +123,7 @@ fn add(sums: &mut [f64], predicted: ArrayView2<'_, f64>, classes: usize) -> Resu
         (PREDICTIONS, predicted.nrows()),
         ("x", sums.len() / classes),
     )?;
-    let predicted = ProbabilityTable::matrix(PREDICTIONS, predicted, classes, Empty::Refuse)?;
+    let predicted = ProbabilityTable::matrix(PREDICTIONS, predicted, classes, Empty::Reject)?;
     for (row, sums) in sums.chunks_exact_mut(classes).enumerate() {
         (sums.iter_mut().zip(predicted.unnormalized(row))).for_each(|(sum, p)| *sum += p);
     }

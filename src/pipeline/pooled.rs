@@ -6,7 +6,7 @@ use crate::base::float::sigmoid;
 use crate::base::weights::{self, Weights};
 use crate::calibration::Temperature;
 use crate::data::Weighted;
-use crate::policy::Scored;
+use crate::policy::BinaryScores;
 use crate::{Label, Result};
 
 /// One model's scores for rows that it was not trained on.
@@ -14,7 +14,7 @@ use crate::{Label, Result};
 pub(super) struct HeldOut {
     /// The input rows. None has weight 0 or is a duplicate of an earlier row.
     pub(super) rows: Vec<usize>,
-    /// As for a [`Side`](crate::learners::folds::Side).
+    /// As for a [`FoldRows`](crate::learners::folds::FoldRows).
     pub(super) counts: Option<Vec<f64>>,
     pub(super) scores: Array2<f64>,
     /// Each class's total weight in the model's training rows, after rebalancing.
@@ -104,8 +104,8 @@ impl Pooled {
     }
 
     /// The class in the column `positive` against the other.
-    pub(super) fn binary(&self, positive: usize) -> Scored {
-        Scored {
+    pub(super) fn binary(&self, positive: usize) -> BinaryScores {
+        BinaryScores {
             is_positive: (self.codes.iter().map(|&code| code as usize == positive)).collect(),
             scores: self.scores.column(positive).to_vec(),
             weights: self.weights.clone(),
@@ -114,8 +114,8 @@ impl Pooled {
     }
 
     /// As [`binary`](Self::binary), with duplicate rows counted once.
-    pub(super) fn distinct(&self, positive: usize) -> Scored {
-        Scored {
+    pub(super) fn distinct(&self, positive: usize) -> BinaryScores {
+        BinaryScores {
             weights: self.own_weights.clone(),
             ..self.binary(positive)
         }

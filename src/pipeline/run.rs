@@ -15,7 +15,7 @@ use crate::base::context::Context;
 use crate::base::memory;
 use crate::base::progress::Meter;
 use crate::data::{Features, Weighted};
-use crate::learners::folds::{Part, Side, Splitter};
+use crate::learners::folds::{FoldRows, Part, Splitter};
 use crate::learners::rows;
 use crate::policy::GroupIds;
 use crate::validation::{Split, Structure};
@@ -86,7 +86,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     }
 
     /// All the rows that take part.
-    pub(super) fn whole(&self) -> Side {
+    pub(super) fn whole(&self) -> FoldRows {
         self.erased().whole()
     }
 
@@ -126,7 +126,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     pub(super) fn train<M: Send, T: Transform<F>>(
         &self,
         pipeline: &Pipeline<'_, F, L, M, T>,
-        side: (usize, &Side),
+        side: (usize, &FoldRows),
         meter: &Meter<'_>,
     ) -> Result<Learnt<Trained<M, T>>> {
         let train = |batch, context: &Context<'_>| pipeline.train(batch, self.classes(), context);
@@ -138,7 +138,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     pub(super) fn with_batch<R>(
         &self,
         settings: &Settings<'_, F, L>,
-        (number, side): (usize, &Side),
+        (number, side): (usize, &FoldRows),
         meter: &Meter<'_>,
         task: impl FnOnce(TrainingBatch<F, L>, &Context<'_>) -> Result<R>,
     ) -> Result<R> {
@@ -149,7 +149,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
         result.map_err(|error| self.erased().explain(error, side))
     }
 
-    fn batch(&self, settings: &Settings<'_, F, L>, side: &Side) -> Result<TrainingBatch<F, L>> {
+    fn batch(&self, settings: &Settings<'_, F, L>, side: &FoldRows) -> Result<TrainingBatch<F, L>> {
         let (x, repeat) = (self.all.features(), settings.counts_rows());
         TrainingBatch::gather(
             x,
@@ -162,7 +162,7 @@ impl<'r, F: Float, L: Label> Run<'r, F, L> {
     pub(super) fn score<M: Classifier<F>, T: Transform<F>>(
         &self,
         learnt: &Learnt<Trained<M, T>>,
-        Side { rows, counts }: &Side,
+        FoldRows { rows, counts }: &FoldRows,
     ) -> Result<HeldOut> {
         let x = self.all.features().gather(rows)?;
         let scores = learnt.model.scores(&x.view(), self.classes().len());

@@ -8,7 +8,7 @@ use super::options::GroupsInTime;
 use super::pooled;
 use crate::base::weights::{WeightKind, Weights};
 use crate::base::{input, seed};
-use crate::learners::folds::{self, MOST_CASES, Part, Side, Splitter};
+use crate::learners::folds::{self, FoldRows, MOST_CASES, Part, Splitter};
 use crate::learners::rows::AnyRows;
 use crate::validation::{Split, Structure};
 use crate::{Error, Result};
@@ -61,8 +61,8 @@ pub(super) fn rows_and_originals(
 
 impl<'r> RunRows<'r> {
     /// All the rows that take part.
-    pub(super) fn whole(&self) -> Side {
-        Side::whole(self.rows.to_vec(), counts(self.weights))
+    pub(super) fn whole(&self) -> FoldRows {
+        FoldRows::whole(self.rows.to_vec(), counts(self.weights))
     }
 
     pub(super) fn splitter(&self) -> Splitter<'r> {
@@ -72,7 +72,7 @@ impl<'r> RunRows<'r> {
 
     /// The folds of `side` for early stopping: the user's splits as far as they lie within it, or
     /// else the pipeline's own folds.
-    pub(super) fn stopping_parts(&self, side: &Side) -> Option<Vec<Part>> {
+    pub(super) fn stopping_parts(&self, side: &FoldRows) -> Option<Vec<Part>> {
         let seed = seed::derive(self.seed, &[1, 0]);
         [self.splits, None].into_iter().find_map(|splits| {
             Splitter::new(
@@ -146,9 +146,14 @@ impl<'r> RunRows<'r> {
 
     /// The input rows and weights that a fit on `side` starts from. With `repeat`, counted rows of
     /// `width` cells are repeated and get no weights.
-    pub(super) fn provenance(&self, side: &Side, repeat: bool, width: usize) -> Result<Provenance> {
+    pub(super) fn provenance(
+        &self,
+        side: &FoldRows,
+        repeat: bool,
+        width: usize,
+    ) -> Result<Provenance> {
         let is_repeated = repeat && side.counts.is_some();
-        let Side { rows, counts } = match is_repeated {
+        let FoldRows { rows, counts } = match is_repeated {
             true => side.repeated(width)?,
             false => side.clone(),
         };
@@ -167,7 +172,7 @@ impl<'r> RunRows<'r> {
     }
 
     /// Rewords an error about one training fold, for a caller who knows only the whole input.
-    pub(super) fn explain(&self, mut error: Error, side: &Side) -> Error {
+    pub(super) fn explain(&self, mut error: Error, side: &FoldRows) -> Error {
         let is_part = *side != self.whole();
         match &mut error {
             Error::ClassTooSmall { remedy, .. } if is_part => {

@@ -11,7 +11,7 @@ use std::fmt::Debug;
 use ndarray::AsArray;
 
 use crate::cost::BinaryCosts;
-use crate::metrics::{Binning, Promised, Ranking, Reliability};
+use crate::metrics::{Binning, GuaranteedRate, Ranking, Reliability};
 use crate::policy::Adaptive;
 use crate::{Error, Float, Label, Result};
 use panels::ModelCurves;
@@ -81,7 +81,7 @@ pub fn curves<'a, 'n, 'p, L: Label + Borrow<Q> + 'a, Q: Ord + Debug + ?Sized, F:
 pub fn service<L: Label>(live: &Adaptive<L>) -> Result<String> {
     let recall = live
         .guarantee()
-        .filter(|guarantee| guarantee.promised == Promised::Recall);
+        .filter(|guarantee| guarantee.rate == GuaranteedRate::Recall);
     draw::page(&panels::service(
         &live.history(),
         recall.map(|guarantee| 1.0 - guarantee.error_rate()),

@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
-use super::{FittedRule, GroupIds, Rule, Scored, check_classes, check_shares, mix};
+use super::{BinaryScores, FittedRule, GroupIds, Rule, check_classes, check_shares, class_prior};
 use crate::base::error::name;
 use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
@@ -17,7 +17,7 @@ use crate::base::weights::{WeightKind, Weights};
 use crate::base::{floats, memory, table};
 use crate::calibration::Calibration;
 use crate::data::Weighted;
-use crate::metrics::{Evidence, Promised};
+use crate::metrics::{Evidence, GuaranteedRate};
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
 
@@ -187,7 +187,7 @@ impl<L: Label> Policy<L> {
         let (actual, weights) = actual.read("actual")?;
         let labels = Encoded::new("actual", actual)?;
         let positive = find_positive("actual", &labels.classes, positive)?;
-        let scores = ProbabilityVector::new("scores", scores, Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", scores, Empty::Reject)?;
         input::same_length(("scores", scores.len()), ("actual", labels.codes.len()))?;
         let sides = Sides::of_codes(&labels.codes, Some(positive))?;
         sides.require_both(&labels.classes[positive], &weights)?;
@@ -200,7 +200,7 @@ impl<L: Label> Policy<L> {
             }
         });
         let cut = rows.fit_rule(rule, units.as_ref())?;
-        let prevalence = mix(&labels.classes, &labels.masses(&weights));
+        let prevalence = class_prior(&labels.classes, &labels.masses(&weights));
         let calibration = Some(rows.calibrate()?);
         Self::new(positive, calibration, prevalence.clone(), prevalence, cut)
     }
@@ -249,7 +249,7 @@ impl<L: Label> Policy<L> {
         let (calibration, cut) = (self.decider.calibration.clone(), self.decider.rule);
         let (source, prevalence) = (self.source.clone(), prevalence.clone());
         let moved = Self::new(self.positive, calibration, source, prevalence, cut)?;
-        let is_about_precision = matches!(cut, FittedRule::Guarantee(cut) if cut.guarantee().promised == Promised::Precision);
+        let is_about_precision = matches!(cut, FittedRule::Guarantee(cut) if cut.guarantee().rate == GuaranteedRate::Precision);
         if is_about_precision && (moved.decider.shift - self.decider.shift).abs() > 1e-9 {
             return Err(Error::Undefined {
                 quantity: "the policy at another prevalence",
@@ -337,8 +337,12 @@ impl<L: Label> Policy<L> {
 }
 
 /// The rows whose weight is above 0.
-fn with_weight(sides: Sides, scores: &ProbabilityVector, weights: &Weights) -> Result<Scored> {
-    let mut rows = Scored {
+fn with_weight(
+    sides: Sides,
+    scores: &ProbabilityVector,
+    weights: &Weights,
+) -> Result<BinaryScores> {
+    let mut rows = BinaryScores {
         is_positive: sides.is_positive,
         scores: memory::collect("the scores", scores.iter())?,
         weights: None,
@@ -397,14 +401,14 @@ impl Decider {
                 )?;
             }
             FittedRule::Guarantee(cut) => {
-                let scope = match cut.guarantee().promised {
-                    Promised::Precision => "this prevalence only",
+                let scope = match cut.guarantee().rate {
+                    GuaranteedRate::Precision => "this prevalence only",
                     _ => "any prevalence",
                 };
                 writeln!(f, "score of {}", table::number(f, cut.threshold()))?;
                 match cut.evidence {
-                    Evidence::Periods(_) => writeln!(f, "kept {}", cut.promise())?,
-                    _ => writeln!(f, "guarantees {}, at {scope}", cut.promise())?,
+                    Evidence::Periods(_) => writeln!(f, "kept {}", cut.description())?,
+                    _ => writeln!(f, "guarantees {}, at {scope}", cut.description())?,
                 }
                 writeln!(f, "  {}", cut.evidence)?;
                 let counts = cut.counts();

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView2;
 
-use super::{GroupIds, Scored};
+use super::{BinaryScores, GroupIds};
 use crate::base::error::name;
 use crate::base::label;
 use crate::cost::CostMatrix;
@@ -123,7 +123,7 @@ impl<L: Label, A: Label> RecallFloors<L, A> {
     pub(crate) fn prove(
         &self,
         (scores, masses): (ArrayView2<'_, f64>, &[f64]),
-        rows: &dyn Fn(usize) -> Scored,
+        rows: &dyn Fn(usize) -> BinaryScores,
         units: Option<&GroupIds>,
     ) -> Result<Vec<Floor>> {
         let guarantees = self.guarantees()?;

@@ -15,7 +15,7 @@ pub use floors::RecallFloors;
 pub(crate) use floors::{about, claimants};
 pub use multiclass::MulticlassPolicy;
 pub use rule::Rule;
-pub(crate) use rule::{FittedRule, GroupIds, Scored};
+pub(crate) use rule::{BinaryScores, FittedRule, GroupIds};
 
 use crate::base::label;
 use crate::prevalence::Prevalence;
@@ -54,7 +54,7 @@ fn check_shares<L: Label>(prevalence: &Prevalence<L>) -> Result<()> {
 /// The prevalence of `classes` that have these total weights.
 ///
 /// A class with none counts as half the smallest other, since a share of 0 would rule it out.
-pub(crate) fn mix<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
+pub(crate) fn class_prior<L: Label>(classes: &[L], masses: &[f64]) -> Prevalence<L> {
     Prevalence::from_masses(classes.to_vec(), above_zero(masses))
 }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use ndarray::{Array1, Array2, ArrayView2, AsArray, Axis, Ix2};
 
 use super::floors::{self, Floor};
-use super::{RecallFloors, Scored, check_classes, check_shares, mix};
+use super::{BinaryScores, RecallFloors, check_classes, check_shares, class_prior};
 use crate::base::error::name;
 use crate::base::input::{self, Empty};
 use crate::base::label::Encoded;
@@ -88,14 +88,14 @@ impl<L: Label, A: Label> MulticlassPolicy<L, A> {
         let costs = &rule.costs;
         let (actual, weights) = actual.into().read("actual")?;
         let sorted = costs.classes.sorted();
-        let labels = Encoded::among("actual", actual, sorted, &weights, Empty::Refuse)?;
+        let labels = Encoded::among("actual", actual, sorted, &weights, Empty::Reject)?;
         let scores = (costs.classes).sort_columns(read(scores.into(), sorted.len())?);
         input::same_length(("scores", scores.nrows()), ("actual", labels.codes.len()))?;
-        let prevalence = mix(sorted, &labels.masses(&weights));
+        let prevalence = class_prior(sorted, &labels.masses(&weights));
         let mut floors = Vec::new();
         if rule.has_floors() {
             let kept = Vec::from_iter((0..scores.nrows()).filter(|&row| weights.get(row) > 0.0));
-            let rows = |class: usize| Scored {
+            let rows = |class: usize| BinaryScores {
                 is_positive: kept
                     .iter()
                     .map(|&row| labels.codes[row] as usize == class)
@@ -241,7 +241,7 @@ impl<L: Label, A: Label> fmt::Display for MulticlassPolicy<L, A> {
             writeln!(
                 f,
                 "gives {class} from a score of {threshold}, for {}",
-                cut.promise()
+                cut.description()
             )?;
         }
         if let Some(first) = self.floors.first() {

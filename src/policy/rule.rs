@@ -6,7 +6,7 @@ use crate::base::sides::Sides;
 use crate::calibration::{Calibration, Direction};
 use crate::cost::BinaryCosts;
 use crate::data::Weighted;
-use crate::metrics::{GroupedRanking, Guarantee, GuaranteedThreshold, Promised, Ranking};
+use crate::metrics::{GroupedRanking, Guarantee, GuaranteedRate, GuaranteedThreshold, Ranking};
 use crate::validation::Structure;
 use crate::{Error, Result};
 
@@ -61,7 +61,7 @@ pub(crate) enum FittedRule {
 
 /// Held-out rows of two classes, and a model's score for the positive class.
 #[derive(Debug)]
-pub(crate) struct Scored {
+pub(crate) struct BinaryScores {
     pub(crate) is_positive: Vec<bool>,
     pub(crate) scores: Vec<f64>,
     /// All above 0.
@@ -86,7 +86,7 @@ impl GroupIds {
     }
 }
 
-impl Scored {
+impl BinaryScores {
     pub(crate) fn weight(&self, row: usize) -> f64 {
         self.weights.as_ref().map_or(1.0, |weights| weights[row])
     }
@@ -161,9 +161,9 @@ impl Scored {
         };
         // A pipeline's caller counts all rows, so say which ones are too few.
         if let (Err(Error::TooFewRows { rows, .. }), true) = (&mut found, is_exact) {
-            *rows = match guarantee.promised {
-                Promised::FalsePositiveRate => "held-out negative rows",
-                Promised::Recall | Promised::Precision => "held-out positive rows",
+            *rows = match guarantee.rate {
+                GuaranteedRate::FalsePositiveRate => "held-out negative rows",
+                GuaranteedRate::Recall | GuaranteedRate::Precision => "held-out positive rows",
             };
         }
         found.map(|cut| cut.moved_to(self.clear_of_scores(cut.threshold())))

@@ -77,7 +77,7 @@ impl<'a> ProbabilityRows<'a> {
         classes: usize,
     ) -> Result<Self> {
         let (view, weights) = rows.read(argument)?;
-        let table = ProbabilityTable::matrix(argument, view, classes, Empty::Refuse)?;
+        let table = ProbabilityTable::matrix(argument, view, classes, Empty::Reject)?;
         Ok(Self::new(table, weights))
     }
 
@@ -91,7 +91,7 @@ impl<'a> ProbabilityRows<'a> {
         let (view, weights) = rows.read(argument)?;
         let expected = "2 (for more, give a matrix with a column for each class)";
         let positive = label::positive_of_two(source, classes, positive, expected)?;
-        let vector = ProbabilityVector::new(argument, view, Empty::Refuse)?;
+        let vector = ProbabilityVector::new(argument, view, Empty::Reject)?;
         let table = ProbabilityTable::binary(vector, positive);
         Ok(Self::new(table, weights))
     }

@@ -10,7 +10,7 @@ use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::base::progress::Callback;
 use crate::data::Schema;
-use crate::neighbors::{Distances, Poll, Rows, Search};
+use crate::neighbors::{Distances, InputRows, Poll, Search};
 use crate::{Error, Float, Label, Result};
 
 /// A sampler that reads the features. It resolves the options that name classes, and leaves the
@@ -36,7 +36,7 @@ pub(super) trait Sampler<L: Label> {
 
 /// One run of a sampler. The values of `x` have not been checked.
 pub(super) struct SamplerInput<'a> {
-    pub(super) x: Rows<'a>,
+    pub(super) x: InputRows<'a>,
     pub(super) schema: &'a Schema,
     /// The sampler's search, with what the schema and a pipeline add to it.
     pub(super) search: Search,
@@ -49,7 +49,7 @@ impl<'a> SamplerInput<'a> {
     /// What `sampler` decides for the rows `x`.
     pub(super) fn plan<L: Label>(
         sampler: &(impl Sampler<L> + ?Sized),
-        (x, schema): (Rows<'_>, &Schema),
+        (x, schema): (InputRows<'_>, &Schema),
         (classes, labels): (&[L], &GroupedLabels),
         context: &Context<'_>,
     ) -> Result<Plan> {
@@ -135,11 +135,11 @@ impl<'a> SamplerInput<'a> {
 /// Runs `task` on the rows of `x`. Any copy of them is freed before the output is allocated.
 pub(super) fn with_rows(
     x: &FloatView<'_, Ix2>,
-    task: &dyn Fn(Rows<'_>) -> Result<Plan>,
+    task: &dyn Fn(InputRows<'_>) -> Result<Plan>,
 ) -> Result<Plan> {
     match x {
-        FloatView::Single(x) => task(Rows::dense(&row_major(x.view())?)),
-        FloatView::Double(x) => task(Rows::dense(&row_major(x.view())?)),
+        FloatView::Single(x) => task(InputRows::dense(&row_major(x.view())?)),
+        FloatView::Double(x) => task(InputRows::dense(&row_major(x.view())?)),
     }
 }
 

@@ -8,7 +8,7 @@ use crate::{Error, Result};
 /// The origins of a result, in the most compact form that the sampler allows.
 #[derive(Debug, Clone)]
 pub(super) enum Origins {
-    Rows(Vec<usize>),
+    InputRows(Vec<usize>),
     Listed(Vec<Origin>),
     /// The whole input, and then new rows.
     Grown {
@@ -24,7 +24,7 @@ impl Origins {
 
     pub(super) fn len(&self) -> usize {
         match self {
-            Self::Rows(rows) => rows.len(),
+            Self::InputRows(rows) => rows.len(),
             Self::Listed(origins) => origins.len(),
             Self::Grown { kept, new } => kept + new.len(),
         }
@@ -32,7 +32,7 @@ impl Origins {
 
     pub(super) fn get(&self, row: usize) -> Origin {
         match self {
-            Self::Rows(rows) => Origin::Row(rows[row]),
+            Self::InputRows(rows) => Origin::Row(rows[row]),
             Self::Listed(origins) => origins[row],
             Self::Grown { kept, .. } if row < *kept => Origin::Row(row),
             Self::Grown { kept, new } => new.origin(row - kept),
@@ -42,7 +42,7 @@ impl Origins {
     #[inline]
     pub(super) fn source(&self, row: usize) -> usize {
         match self {
-            Self::Rows(rows) => rows[row],
+            Self::InputRows(rows) => rows[row],
             _ => self.get(row).source(),
         }
     }
@@ -54,23 +54,8 @@ impl Origins {
 
     /// Rewrites an error that names these rows, which the caller never sees, to name their source
     /// rows.
-    pub(super) fn restate(&self, mut error: Error) -> Error {
-        let restate = |row: &mut usize| {
-            if *row < self.len() {
-                *row = self.source(*row);
-            }
-        };
-        match &mut error {
-            Error::InvalidValue {
-                argument: "x", row, ..
-            } => restate(row),
-            Error::DistanceOutOfRange { row, other } => {
-                restate(row);
-                restate(other);
-            }
-            _ => {}
-        }
-        error
+    pub(super) fn restate(&self, error: Error) -> Error {
+        error.with_rows(&|row| (row < self.len()).then(|| self.source(row)))
     }
 
     pub(super) fn iter(

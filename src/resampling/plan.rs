@@ -22,7 +22,7 @@ impl Plan {
     pub(super) fn drawn(labels: &GroupedLabels, rows: Vec<usize>) -> Self {
         Self {
             sizes: labels.count(rows.iter().copied()),
-            origins: Origins::Rows(rows),
+            origins: Origins::InputRows(rows),
             centroids: Vec::new(),
             exact: true,
         }

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::{Context, Origin, SparseRows, categories, origin, write, write_sparse};
 use crate::base::{input, memory};
 use crate::data::{Cells, Features, OwnedFeatures, Schema, Table};
-use crate::neighbors::Rows;
+use crate::neighbors::InputRows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::{Error, Float, Label, Result};
 
@@ -152,12 +152,12 @@ impl<F: Float, L: Label> Resampled<F, L> {
         }
         Self::by_labels(x, y, |classes, labels| {
             write::check_room::<F, L>(sampler.grown_rows(classes, &labels.counts)?, x)?;
-            let plan = |rows: Rows<'_>| {
+            let plan = |rows: InputRows<'_>| {
                 SamplerInput::plan(sampler, (rows, x.schema()), (classes, labels), context)
             };
             match &x.cells {
                 Cells::Dense(cells) => with_rows(&F::erase(cells.view()), &plan),
-                Cells::Sparse(rows) => plan(Rows::sparse(rows)),
+                Cells::Sparse(rows) => plan(InputRows::sparse(rows)),
             }
         })
     }

@@ -56,7 +56,7 @@ pub(super) fn features(
 fn fill<F: Float>(x: ArrayView2<'_, F>, plan: &Plan, out: &mut [F]) -> Result<()> {
     let columns = x.ncols();
     match &plan.origins {
-        Origins::Rows(rows) => memory::copy_rows(x, Some(rows), out),
+        Origins::InputRows(rows) => memory::copy_rows(x, Some(rows), out),
         Origins::Listed(origins) => {
             let (head, tail) = out.split_at_mut(out.len() - plan.centroids.len());
             let kept = origins[..head.len() / columns].iter();

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::base::memory;
-use crate::neighbors::{Rows, SparseRows};
+use crate::neighbors::{InputRows, SparseRows};
 use crate::resampling::Origin;
 use crate::resampling::origins::Origins;
 use crate::resampling::write::FEATURES;
@@ -16,7 +16,7 @@ pub(super) fn features<F: Float>(
 ) -> Result<SparseRows<'static, F>> {
     let (starts, columns, given) = x.parts();
     let writer = SparseWriter {
-        x: Rows::sparse(x),
+        x: InputRows::sparse(x),
         starts,
         columns,
         origins,
@@ -40,7 +40,7 @@ enum RowValues<'a> {
 }
 
 struct SparseWriter<'a> {
-    x: Rows<'a>,
+    x: InputRows<'a>,
     starts: &'a [usize],
     columns: &'a [usize],
     origins: &'a Origins,

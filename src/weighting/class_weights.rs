@@ -204,8 +204,8 @@ impl<L: Label> ClassWeights<L> {
         weights: &Weights<'_>,
     ) -> Result<f64> {
         input::same_length(("losses", losses.len()), ("labels", labels.len()))?;
-        let encoded = Encoded::among("labels", labels, self.classes(), weights, Empty::Refuse)?;
-        let losses = Floats::vector("losses", losses, Allowed::FINITE, Empty::Refuse)?;
+        let encoded = Encoded::among("labels", labels, self.classes(), weights, Empty::Reject)?;
+        let losses = Floats::vector("losses", losses, Allowed::FINITE, Empty::Reject)?;
 
         // Each class's mean is taken first, and every weight is brought near 1 before it is used,
         // so that no product leaves the range of f64 whatever their scale.

@@ -89,12 +89,12 @@ where
 {
     let saved = serde_json::to_value(value).unwrap();
     let text = serde_json::to_string(value).unwrap();
-    if std::env::var_os("COUNTERWEIGHT_PIN").is_some() {
-        if stored_fixtures(name, &FOLDERS[1..]).first() != Some(&saved) {
-            let file = fixture_path(&format!("stored/{}/{name}.json", FOLDERS[0]));
-            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
-            std::fs::write(file, format!("{text}\n")).unwrap();
-        }
+    if std::env::var_os("COUNTERWEIGHT_PIN").is_some()
+        && stored_fixtures(name, &FOLDERS[1..]).first() != Some(&saved)
+    {
+        let file = fixture_path(&format!("stored/{}/{name}.json", FOLDERS[0]));
+        std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+        std::fs::write(file, format!("{text}\n")).unwrap();
     }
     let hint = "a changed format needs a new version, and a fixture: set COUNTERWEIGHT_PIN=1";
     assert_eq!(saved, newest_fixture(name), "{hint}");

@@ -8,7 +8,7 @@ use crate::calibration::evidence::CONVINCING;
 use crate::calibration::folds::{FOLDS, Folds};
 use crate::calibration::logistic::{LogisticFit, row_loss};
 use crate::calibration::newton::Accuracy;
-use crate::calibration::sorted_scores::SortedScores;
+use crate::calibration::sorted_scores::LabelledScores;
 use crate::calibration::{Isotonic, line};
 
 /// With fewer rows in a class, cross-validation would choose by luck.
@@ -19,7 +19,7 @@ const SHARES: [f64; 3] = [0.3, 0.6, 0.9];
 /// Isotonic regression's share of the log odds. It is the share with the least loss among those
 /// that beat the line by [`CONVINCING`] and by a standard error, or else 0. `whole` is the line
 /// fitted to all the rows.
-pub(super) fn isotonic_share(sorted: &SortedScores, whole: LogisticFit<1>) -> Result<f64> {
+pub(super) fn isotonic_share(sorted: &LabelledScores, whole: LogisticFit<1>) -> Result<f64> {
     if sorted.counts.iter().any(|&rows| rows < FEWEST_ROWS) {
         return Ok(0.0);
     }
@@ -43,7 +43,7 @@ pub(super) fn isotonic_share(sorted: &SortedScores, whole: LogisticFit<1>) -> Re
 
 /// For each share, the log loss that blending saves on one fold, and the variance of that saving.
 fn held_out_gains(
-    sorted: &SortedScores,
+    sorted: &LabelledScores,
     held_out: &[(usize, f64)],
     whole: LogisticFit<1>,
 ) -> Result<[[f64; 2]; SHARES.len()]> {

@@ -10,7 +10,7 @@ use ndarray::aview1;
 use super::labelled::BinaryLabels;
 use super::limits::ClampRange;
 use super::newton::Accuracy;
-use super::sorted_scores::SortedScores;
+use super::sorted_scores::LabelledScores;
 use super::tails::Tails;
 use super::{Isotonic, Platt, line};
 use crate::Result;
@@ -60,7 +60,7 @@ impl Calibration {
     /// Fits to held-out rows, in any order.
     pub(crate) fn fit(is_positive: Weighted<'_, bool>, scores: &[f64]) -> Result<Self> {
         let (is_positive, weights) = is_positive.read("actual")?;
-        let p = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
+        let p = ProbabilityVector::new("scores", aview1(scores), Empty::Reject)?;
         let labels = BinaryLabels::new(is_positive, ("scores", p.len()), &true, weights)?;
         // Exact 0 and 1 are infinite.
         let log_odds = memory::collect("a copy of the input", p.iter().map(logit))?;
@@ -85,7 +85,7 @@ impl Calibration {
 
 impl BlendedLine {
     /// `sorted` has been flattened by `tails`.
-    fn fit(sorted: SortedScores, tails: Tails) -> Result<Self> {
+    fn fit(sorted: LabelledScores, tails: Tails) -> Result<Self> {
         let line = line::shrunk(&sorted.condensed(), None, Accuracy::FULL)?;
         let share = blend::isotonic_share(&sorted, line)?;
         let mut curve = Self {
@@ -109,7 +109,7 @@ impl BlendedLine {
 }
 
 /// Chooses the tails for the line. A tail that needs no knee gets one at its end of `limits`.
-fn tails(sorted: &SortedScores, limits: ClampRange) -> Result<Tails> {
+fn tails(sorted: &LabelledScores, limits: ClampRange) -> Result<Tails> {
     let limits = <[f64; 2]>::from(limits).map(logit);
     let clamped = sorted.copy()?.map(|z| z.clamp(limits[0], limits[1]));
     let mut tails = line::tails(&clamped, 1.0);

@@ -160,7 +160,7 @@ mod stored {
             input::same_length(("biases", stored.biases.len()), classes)?;
             input::at_least("classes", stored.classes.len(), 2)?;
             let biases: Vec<f64> = stored.biases.iter().map(|bias| bias.0).collect();
-            Floats::vector("biases", (&biases).into(), Allowed::FINITE, Empty::Refuse)?;
+            Floats::vector("biases", (&biases).into(), Allowed::FINITE, Empty::Reject)?;
             let tails = stored.tails.unwrap_or(Tails::NONE);
             if tails.flatten(0.0) != 0.0 {
                 return Err(Error::parameter(

@@ -83,7 +83,7 @@ impl Chooser<'_> {
         let precision = p.given().precision();
         if let Some((class, threshold)) = self.as_threshold(order) {
             let cut = precision.cut(threshold);
-            let is_below = |row| p.for_cut(row, class) < cut;
+            let is_below = |row| p.for_threshold(row, class) < cut;
             return for_each_row(p.nrows(), 2, |row| order[usize::from(is_below(row))] as u32);
         }
         // Rounding to `f32` moves each of two equal sums by up to half its epsilon.

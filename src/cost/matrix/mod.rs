@@ -204,7 +204,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
         input::same_length((argument, given.nrows()), ("classes", classes.len()))?;
         check_columns(argument, given.ncols(), actions.len())?;
         let mut costs = room(classes.len(), actions.len())?;
-        let given = Floats::matrix(argument, given, ANY_COST, Empty::Refuse)?;
+        let given = Floats::matrix(argument, given, ANY_COST, Empty::Reject)?;
         // Adding 0 turns −0 into 0.
         costs.extend(given.iter().map(|cost| sign * cost + 0.0));
         Self::from_cells(classes, actions, costs)
@@ -212,7 +212,7 @@ impl<L: Label, A: Label> CostMatrix<L, A> {
 
     fn from_cells(classes: ClassList<L>, actions: ClassList<A>, costs: Vec<f64>) -> Result<Self> {
         let table = Matrix::from_values(&costs[..], actions.len());
-        Floats::matrix("costs", table.view(), ANY_COST, Empty::Refuse)?;
+        Floats::matrix("costs", table.view(), ANY_COST, Empty::Reject)?;
         let least = |row: &[f64]| row.iter().copied().fold(f64::INFINITY, f64::min);
         Ok(Self {
             least: costs.chunks(actions.len()).map(least).collect(),

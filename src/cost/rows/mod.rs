@@ -212,7 +212,7 @@ impl RowCosts {
         positive: &Q,
     ) -> Result<Sides> {
         self.check_rows(argument, labels.len())?;
-        let sides = Sides::named(argument, labels, positive, &Weights::UNIT, Empty::Refuse)?;
+        let sides = Sides::named(argument, labels, positive, &Weights::UNIT, Empty::Reject)?;
         if sides.size(true) > 0 {
             return Ok(sides);
         }

@@ -44,7 +44,7 @@ impl RowCosts {
 
     fn scores<'s, F: Float>(&self, scores: ArrayView1<'s, F>) -> Result<Floats<'s>> {
         self.check_rows("scores", scores.len())?;
-        Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)
+        Floats::vector("scores", scores, Allowed::SCORE, Empty::Reject)
     }
 
     fn cheapest(&self, sides: &Sides, scores: &Floats, weights: Weights) -> Result<BestThreshold> {

@@ -13,7 +13,7 @@ use crate::base::context::Context;
 use crate::base::progress::Meter;
 use crate::base::weights::{WeightKind, Weights};
 use crate::data::Features;
-use crate::learners::folds::{self, Part, Side, Splitter};
+use crate::learners::folds::{self, FoldRows, Part, Splitter};
 use crate::learners::{Training, rows};
 use crate::{Float, Label, Result};
 
@@ -110,7 +110,7 @@ impl Boosted {
                 &own
             }
         };
-        let taking_part = Side {
+        let taking_part = FoldRows {
             rows: cases.rows.to_vec(),
             counts: counts.map(<[f64]>::to_vec),
         };
@@ -127,7 +127,7 @@ impl Boosted {
         let rare = folds::rare_cases(&parts, cases.codes);
 
         let weights = (cases.weights.values()).map(|own| folds::by_input_row(cases.rows, own, len));
-        let weights_of = |side: &Side| {
+        let weights_of = |side: &FoldRows| {
             let of_rows = |all: &Vec<f64>| side.rows.iter().map(|&row| all[row]).collect();
             Weights::of_values(
                 side.counts

@@ -7,4 +7,4 @@ mod structured;
 
 pub(crate) use copies::originals;
 pub(crate) use counts::{MOST_CASES, can_deal};
-pub(crate) use splits::{Part, Side, Splitter, by_input_row, rare_cases};
+pub(crate) use splits::{FoldRows, Part, Splitter, by_input_row, rare_cases};

@@ -3,7 +3,7 @@
 
 use super::{counts, structured};
 use crate::base::{memory, seed};
-use crate::metrics::{Guarantee, Promised};
+use crate::metrics::{Guarantee, GuaranteedRate};
 use crate::validation::{Split, StratifiedKFold, StratifiedSplit, Structure};
 use crate::{Error, Result};
 
@@ -18,14 +18,14 @@ const CELLS_BESIDE_A_ROW: usize = 4;
 /// Input rows to train on and input rows to score.
 #[derive(Debug, Clone)]
 pub(crate) struct Part {
-    pub(crate) train: Side,
+    pub(crate) train: FoldRows,
     /// Only the first of each set of duplicate rows, which stands for the set. None has a duplicate
     /// in `train`.
-    pub(crate) test: Side,
+    pub(crate) test: FoldRows,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Side {
+pub(crate) struct FoldRows {
     /// Ascending.
     pub(crate) rows: Vec<usize>,
     /// Where the weights are counts, how many cases of each row are on this side.
@@ -70,7 +70,7 @@ pub(crate) fn by_input_row(rows: &[usize], values: &[f64], len: usize) -> Vec<f6
     all
 }
 
-impl Side {
+impl FoldRows {
     /// The cases outside the largest class.
     fn rare(&self, codes: &[u32]) -> f64 {
         let sizes = self.sizes(codes);
@@ -132,7 +132,7 @@ impl<'a> Splitter<'a> {
         (given, structure): (Option<&'a [Split]>, Option<&'a Structure>),
         codes: &'a [u32],
         originals: &'a [usize],
-        Side { rows, counts }: Side,
+        FoldRows { rows, counts }: FoldRows,
         seed: u64,
     ) -> Self {
         let counts = counts.map(|counts| by_input_row(&rows, &counts, codes.len()));
@@ -196,7 +196,7 @@ impl<'a> Splitter<'a> {
         let (mut classes, mut needs) = (Vec::new(), Vec::new());
         for &(guarantee, positive) in guarantees {
             needs.push(guarantee.rows_needed()?);
-            classes.push(if guarantee.promised == Promised::FalsePositiveRate {
+            classes.push(if guarantee.rate == GuaranteedRate::FalsePositiveRate {
                 1 - positive
             } else {
                 positive
@@ -237,7 +237,7 @@ impl<'a> Splitter<'a> {
             }
             // Precision is the hardest to prove, as one sample must do for every threshold. Recall
             // floors on several classes compete for the same rows.
-            let is_hard = guarantee.promised == Promised::Precision || guarantees.len() > 1;
+            let is_hard = guarantee.rate == GuaranteedRate::Precision || guarantees.len() > 1;
             share = share
                 .max((needed as f64 + 0.25) / found as f64)
                 .max(if is_hard { 0.5 } else { 0.0 });
@@ -252,7 +252,7 @@ impl<'a> Splitter<'a> {
     }
 
     /// Keeps these cases and their duplicates out of all later parts.
-    pub(crate) fn set_aside(&mut self, cases: &Side) {
+    pub(crate) fn set_aside(&mut self, cases: &FoldRows) {
         match (&mut self.counts, &cases.counts) {
             (Some(left), Some(taken)) => {
                 (cases.rows.iter().zip(taken)).for_each(|(&row, taken)| left[row] -= taken);
@@ -262,8 +262,8 @@ impl<'a> Splitter<'a> {
         }
     }
 
-    fn whole(&self, rows: Vec<usize>) -> Side {
-        Side::whole(rows, self.counts.as_deref())
+    fn whole(&self, rows: Vec<usize>) -> FoldRows {
+        FoldRows::whole(rows, self.counts.as_deref())
     }
 
     /// The originals among the rows, and their classes.
@@ -288,7 +288,7 @@ impl<'a> Splitter<'a> {
         let side = |counts: &[f64]| {
             let cases = self.rows.iter().copied().zip(counts.iter().copied());
             let (rows, counts) = cases.filter(|&(_, count)| count > 0.0).unzip();
-            Side {
+            FoldRows {
                 rows,
                 counts: Some(counts),
             }

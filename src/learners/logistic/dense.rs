@@ -50,14 +50,14 @@ pub(super) fn infinite(row: usize, column: usize, value: f64) -> Error {
 /// What training found in one column.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct ColumnEncoding {
-    pub(super) values: ColumnKind,
+    pub(super) values: ColumnValues,
     /// Whether a cell was missing. If so, a flag marks missing values, after the flags of any
     /// levels.
     pub(super) has_missing: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum ColumnKind {
+pub(super) enum ColumnValues {
     /// Numbers that vary only by rounding error, and so get no feature.
     Constant,
     Numbers(Scaling),
@@ -65,7 +65,7 @@ pub(super) enum ColumnKind {
     Levels(Vec<f64>),
 }
 
-impl ColumnKind {
+impl ColumnValues {
     fn levels(mut cells: Vec<f64>) -> Self {
         cells.retain(|cell| !cell.is_nan());
         cells.sort_unstable_by(f64::total_cmp);
@@ -82,7 +82,7 @@ impl ColumnEncoding {
 
     fn flags(&self) -> usize {
         let levels = match &self.values {
-            ColumnKind::Levels(levels) => levels.len(),
+            ColumnValues::Levels(levels) => levels.len(),
             _ => 0,
         };
         levels + usize::from(self.has_missing)
@@ -93,14 +93,14 @@ impl ColumnEncoding {
     fn flag_of(&self, cell: f64) -> Option<usize> {
         match &self.values {
             _ if cell.is_nan() => self.has_missing.then(|| self.flags() - 1),
-            ColumnKind::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(&cell)).ok(),
+            ColumnValues::Levels(levels) => levels.binary_search_by(|l| l.total_cmp(&cell)).ok(),
             _ => None,
         }
     }
 
     fn scaling(&self) -> Option<&Scaling> {
         match &self.values {
-            ColumnKind::Numbers(scaling) => Some(scaling),
+            ColumnValues::Numbers(scaling) => Some(scaling),
             _ => None,
         }
     }
@@ -160,9 +160,9 @@ impl Dense {
             check_finite(column, rows, &cells)?;
             let has_missing = cells.iter().any(|cell| cell.is_nan());
             let values = if is_categorical[column] {
-                ColumnKind::levels(cells)
+                ColumnValues::levels(cells)
             } else {
-                Scaling::fit(&cells, shares)?.map_or(ColumnKind::Constant, ColumnKind::Numbers)
+                Scaling::fit(&cells, shares)?.map_or(ColumnValues::Constant, ColumnValues::Numbers)
             };
             Ok(ColumnEncoding {
                 values,

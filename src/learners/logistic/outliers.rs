@@ -5,7 +5,7 @@
 //! cells outside the core are sorted. Neither weights, nor units, nor the order of rows play a
 //! part.
 //!
-//! The neighbour search has a simpler rule, in `neighbors/spread.rs`: one distant fence, which only
+//! The neighbour search has a simpler rule, in `neighbors/column_stats.rs`: one distant fence, which only
 //! has to keep a column's scale sane. A linear model also needs the groups, to give each a
 //! coefficient, and is harmed by nearer outliers, since one far value has high leverage.
 

@@ -66,9 +66,9 @@ impl From<super::LogisticModel> for LogisticModel {
         let column = |column: &dense::ColumnEncoding| Column {
             gaps: column.has_missing,
             values: match &column.values {
-                dense::ColumnKind::Constant => Values::Constant,
-                dense::ColumnKind::Levels(levels) => Values::Levels(exact(levels)),
-                dense::ColumnKind::Numbers(scaling) => {
+                dense::ColumnValues::Constant => Values::Constant,
+                dense::ColumnValues::Levels(levels) => Values::Levels(exact(levels)),
+                dense::ColumnValues::Numbers(scaling) => {
                     tails.push(scaling.tails.each_ref().map(Tail::save));
                     Values::Numbers {
                         mean: Exact(scaling.mean),
@@ -148,12 +148,12 @@ fn load_dense(columns: &[Column], tails: Option<Vec<[Tail; 2]>>) -> Result<Dense
     let mut tails = tails.into_iter().flatten();
     let load = |column: &Column| {
         let values = match &column.values {
-            Values::Constant => dense::ColumnKind::Constant,
-            Values::Levels(levels) => dense::ColumnKind::Levels(load_levels(levels)?),
+            Values::Constant => dense::ColumnValues::Constant,
+            Values::Levels(levels) => dense::ColumnValues::Levels(load_levels(levels)?),
             Values::Numbers { mean, deviation } => {
                 let mean = input::finite("mean", mean.0)?;
                 let [low, high] = (tails.next()).unwrap_or_else(|| OUTWARDS.map(Tail::unbounded));
-                dense::ColumnKind::Numbers(Scaling {
+                dense::ColumnValues::Numbers(Scaling {
                     mean,
                     deviation: input::positive("deviation", deviation.0)?,
                     tails: [low.load(mean, OUTWARDS[0])?, high.load(mean, OUTWARDS[1])?],

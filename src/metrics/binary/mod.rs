@@ -147,7 +147,7 @@ impl BinaryCounts {
         weights: &Weights<'_>,
     ) -> Result<Self> {
         input::same_length(("decisions", decisions.len()), ("actual", actual.len()))?;
-        let sides = Sides::named("actual", actual, positive, weights, Empty::Refuse)?;
+        let sides = Sides::named("actual", actual, positive, weights, Empty::Reject)?;
         Ok(Self::of_sides(
             &sides,
             &input::contiguous(decisions)?,
@@ -164,7 +164,7 @@ impl BinaryCounts {
     ) -> Result<Self> {
         check_threshold(threshold)?;
         let scores = labelled_rows::read_scores("scores", scores, actual.len())?;
-        let sides = Sides::named("actual", actual, positive, weights, Empty::Refuse)?;
+        let sides = Sides::named("actual", actual, positive, weights, Empty::Reject)?;
         Ok(Self::of_sides(
             &sides,
             &scores.reaching(threshold)?,

@@ -135,7 +135,7 @@ impl<L: Label> ConfusionMatrix<L> {
             highest: f64::MAX,
             expected: "a finite count, 0 or more",
         };
-        let counts = Floats::matrix("counts", counts, allowed, Empty::Refuse)?;
+        let counts = Floats::matrix("counts", counts, allowed, Empty::Reject)?;
         let cells = cells::of_table(
             (0..size * size).map(|at| counts.get(columns[at / size] * size + columns[at % size])),
             size,

@@ -87,7 +87,7 @@ impl GroupedRanking {
         let (actual, weights) = actual.into().read_paired(("scores", scores.len()))?;
         input::same_length(("groups", groups.len()), ("actual", actual.len()))?;
         let sides = Sides::both(actual, positive, &weights)?;
-        let scores = Floats::vector("scores", scores, Allowed::SCORE, Empty::Refuse)?;
+        let scores = Floats::vector("scores", scores, Allowed::SCORE, Empty::Reject)?;
         Self::of_sides(
             &sides,
             &scores,

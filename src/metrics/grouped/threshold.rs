@@ -6,7 +6,7 @@ use crate::base::special::normal::critical_value;
 use crate::base::weights::WeightKind;
 use crate::metrics::guarantee::{Evidence, binomial};
 use crate::metrics::sample::{self, WeightSummary};
-use crate::metrics::{Guarantee, GuaranteedThreshold, Promised};
+use crate::metrics::{Guarantee, GuaranteedRate, GuaranteedThreshold};
 use crate::{Error, Result};
 
 /// For precision, each candidate threshold flags this many times as many rows as the one before.
@@ -114,13 +114,15 @@ impl GroupedRanking {
             heaviest: (!is_even).then(|| counted.clone().map(|row| row.weight).fold(0.0, f64::max)),
         };
         let (rows, risk) = (by_group.rows(), guarantee.risk());
-        let threshold = match guarantee.promised {
-            Promised::Recall => last_safe(self.rows.iter().rev(), true, by_group, &test(risk)),
-            Promised::FalsePositiveRate => {
+        let threshold = match guarantee.rate {
+            GuaranteedRate::Recall => {
+                last_safe(self.rows.iter().rev(), true, by_group, &test(risk))
+            }
+            GuaranteedRate::FalsePositiveRate => {
                 last_safe(self.rows.iter(), false, by_group, &test(risk))
                     .map(|score| self.ranking.just_above(score))
             }
-            Promised::Precision => {
+            GuaranteedRate::Precision => {
                 let candidates = (self.rows.len() as f64 / needed).max(1.0).ln() / GROWTH.ln();
                 let found = self.lowest_precise(needed, &test(risk / (candidates.floor() + 1.0)));
                 Some(found.ok_or(Error::Infeasible {

@@ -8,6 +8,6 @@ mod threshold;
 
 pub use sets::PredictionSets;
 pub use target::Guarantee;
-pub(crate) use target::Promised;
+pub(crate) use target::GuaranteedRate;
 pub(crate) use threshold::Evidence;
 pub use threshold::GuaranteedThreshold;

@@ -81,7 +81,7 @@ impl<L: Label> PredictionSets<L> {
             "probabilities",
             probabilities.into(),
             classes.len(),
-            Empty::Refuse,
+            Empty::Reject,
         )?;
         input::same_length(("probabilities", p.nrows()), ("actual", labels.codes.len()))?;
 

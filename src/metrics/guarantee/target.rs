@@ -30,7 +30,7 @@ use crate::{Error, Result};
     serde(into = "stored::Guarantee", try_from = "stored::Guarantee")
 )]
 pub struct Guarantee {
-    pub(crate) promised: Promised,
+    pub(crate) rate: GuaranteedRate,
     limit: f64,
     confidence: f64,
 }
@@ -42,7 +42,7 @@ pub struct Guarantee {
     derive(serde::Serialize, serde::Deserialize),
     serde(rename_all = "snake_case")
 )]
-pub(crate) enum Promised {
+pub(crate) enum GuaranteedRate {
     Recall,
     FalsePositiveRate,
     Precision,
@@ -51,23 +51,23 @@ pub(crate) enum Promised {
 impl Guarantee {
     /// At least this share of the positive cases is flagged, at any prevalence.
     pub fn recall(floor: f64) -> Self {
-        Self::new(Promised::Recall, floor)
+        Self::new(GuaranteedRate::Recall, floor)
     }
 
     /// At most this share of the negative cases is flagged, at any prevalence.
     pub fn false_positive_rate(ceiling: f64) -> Self {
-        Self::new(Promised::FalsePositiveRate, ceiling)
+        Self::new(GuaranteedRate::FalsePositiveRate, ceiling)
     }
 
     /// At least this share of the flagged cases is positive, at the prevalence of the population
     /// that the rows were drawn from. So those rows must not have been chosen by their class.
     pub fn precision(floor: f64) -> Self {
-        Self::new(Promised::Precision, floor)
+        Self::new(GuaranteedRate::Precision, floor)
     }
 
-    fn new(promised: Promised, limit: f64) -> Self {
+    fn new(rate: GuaranteedRate, limit: f64) -> Self {
         Self {
-            promised,
+            rate,
             limit,
             confidence: 0.95,
         }
@@ -93,8 +93,8 @@ impl Guarantee {
     }
 
     pub(crate) fn check(&self) -> Result<()> {
-        let argument = match self.promised {
-            Promised::FalsePositiveRate => "ceiling",
+        let argument = match self.rate {
+            GuaranteedRate::FalsePositiveRate => "ceiling",
             _ => "floor",
         };
         input::unit_open(argument, self.limit)?;
@@ -107,10 +107,10 @@ impl Guarantee {
 
     /// Whether the guaranteed rate depends on rows of this class.
     pub(crate) fn is_about(&self, is_positive: bool) -> bool {
-        match self.promised {
-            Promised::Recall => is_positive,
-            Promised::FalsePositiveRate => !is_positive,
-            Promised::Precision => true,
+        match self.rate {
+            GuaranteedRate::Recall => is_positive,
+            GuaranteedRate::FalsePositiveRate => !is_positive,
+            GuaranteedRate::Precision => true,
         }
     }
 
@@ -132,8 +132,8 @@ impl Guarantee {
     /// The highest rate of false negatives, false positives or false discoveries that meets the
     /// guarantee.
     pub(crate) fn error_rate(&self) -> f64 {
-        match self.promised {
-            Promised::FalsePositiveRate => self.limit,
+        match self.rate {
+            GuaranteedRate::FalsePositiveRate => self.limit,
             _ => (1.0 - self.limit).min(1_f64.next_down()),
         }
     }
@@ -145,10 +145,10 @@ impl Guarantee {
 
     /// The guarantee in words, without its confidence.
     pub(crate) fn target(&self) -> String {
-        let rate = match self.promised {
-            Promised::Recall => "recall at least",
-            Promised::FalsePositiveRate => "false-positive rate at most",
-            Promised::Precision => "precision at least",
+        let rate = match self.rate {
+            GuaranteedRate::Recall => "recall at least",
+            GuaranteedRate::FalsePositiveRate => "false-positive rate at most",
+            GuaranteedRate::Precision => "precision at least",
         };
         format!("{rate} {}%", percent(self.limit))
     }
@@ -172,14 +172,14 @@ pub(super) fn percent(share: f64) -> f64 {
 
 #[cfg(feature = "serde")]
 mod stored {
-    use super::Promised;
+    use super::GuaranteedRate;
     use crate::base::stored::versioned;
     use crate::{Error, Result};
 
     versioned! {
         #[versions(1..=1)]
         pub(super) struct Guarantee {
-            rate: Promised,
+            rate: GuaranteedRate,
             limit: f64,
             confidence: f64,
         }
@@ -189,7 +189,7 @@ mod stored {
         fn from(value: super::Guarantee) -> Self {
             Self {
                 version: 1,
-                rate: value.promised,
+                rate: value.rate,
                 limit: value.limit,
                 confidence: value.confidence,
             }

@@ -6,7 +6,7 @@ use ndarray::{Array1, AsArray};
 
 use super::binomial::{errors_allowed, rows_needed};
 use super::precision::PrecisionTests;
-use super::{Guarantee, Promised};
+use super::{Guarantee, GuaranteedRate};
 use crate::metrics::{BestThreshold, BinaryCounts, Ranking};
 use crate::{Error, Float, Result};
 
@@ -77,7 +77,7 @@ impl GuaranteedThreshold {
         counts: BinaryCounts,
         evidence: Evidence,
     ) -> Result<Self> {
-        check_decides(guarantee.promised, &counts).map(|()| Self {
+        check_decides(guarantee.rate, &counts).map(|()| Self {
             threshold,
             guarantee,
             counts,
@@ -90,7 +90,7 @@ impl GuaranteedThreshold {
     }
 
     /// The guarantee in words, with a confidence only where one is claimed.
-    pub(crate) fn promise(&self) -> String {
+    pub(crate) fn description(&self) -> String {
         match self.evidence {
             Evidence::Periods(_) => self.guarantee.target(),
             _ => self.guarantee.to_string(),
@@ -129,7 +129,7 @@ impl GuaranteedThreshold {
 
 impl fmt::Display for GuaranteedThreshold {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "threshold {:?}: {}", self.threshold, self.promise())
+        write!(f, "threshold {:?}: {}", self.threshold, self.description())
     }
 }
 
@@ -181,10 +181,10 @@ impl Ranking {
     pub fn guaranteed_threshold(&self, guarantee: Guarantee) -> Result<GuaranteedThreshold> {
         guarantee.check()?;
         let [positive, negative] = self.row_weights();
-        let weight = match guarantee.promised {
-            Promised::Recall => positive,
-            Promised::FalsePositiveRate => negative,
-            Promised::Precision => positive.filter(|_| positive == negative),
+        let weight = match guarantee.rate {
+            GuaranteedRate::Recall => positive,
+            GuaranteedRate::FalsePositiveRate => negative,
+            GuaranteedRate::Precision => positive.filter(|_| positive == negative),
         };
         let Some(weight) = weight else {
             return Err(undefined(
@@ -214,16 +214,16 @@ impl Ranking {
             errors_allowed(found, rate, risk)
                 .ok_or_else(|| too_few(rows, found, rows_needed(rate, risk)))
         };
-        let found = match guarantee.promised {
-            Promised::Recall => {
+        let found = match guarantee.rate {
+            GuaranteedRate::Recall => {
                 let allowed = allowed("positive rows", positives)?;
                 (self.thresholds()).find(|(_, counts)| rows_in(counts.false_negatives()) <= allowed)
             }
-            Promised::FalsePositiveRate => {
+            GuaranteedRate::FalsePositiveRate => {
                 let allowed = allowed("negative rows", rows_in(self.negatives()))?;
                 self.lowest_passing(|counts, _| rows_in(counts.false_positives()) <= allowed)
             }
-            Promised::Precision => {
+            GuaranteedRate::Precision => {
                 let mut tests = PrecisionTests::new(rows_in(self.total()), rate, risk);
                 let needed = tests.positives_needed();
                 let found = self.lowest_passing(|counts, next_rows| {
@@ -265,19 +265,19 @@ impl Ranking {
 }
 
 /// Returns an error for counts that meet the guarantee without any help from the scores.
-fn check_decides(promised: Promised, counts: &BinaryCounts) -> Result<()> {
+fn check_decides(promised: GuaranteedRate, counts: &BinaryCounts) -> Result<()> {
     let flags_every_negative = counts.true_negatives() == 0.0;
     match promised {
-        Promised::Recall if flags_every_negative => Err(undefined(
+        GuaranteedRate::Recall if flags_every_negative => Err(undefined(
             "it would flag every negative row, as too many positive rows score no higher than the \
              lowest of those, so lower the floor, label more positive rows, or use a model with \
              finer scores (a forest needs more trees or larger leaves)",
         )),
-        Promised::Precision if flags_every_negative => Err(undefined(
+        GuaranteedRate::Precision if flags_every_negative => Err(undefined(
             "it would flag every negative row, as the share of positive rows is itself above the \
              floor, so raise the floor",
         )),
-        Promised::FalsePositiveRate if counts.flagged() == 0.0 => Err(undefined(
+        GuaranteedRate::FalsePositiveRate if counts.flagged() == 0.0 => Err(undefined(
             "it would flag no row, as too many negative rows have the highest score, so raise the \
              ceiling, label more negative rows, or use a model with finer scores",
         )),

@@ -87,7 +87,7 @@ impl Reliability {
             .into()
             .read_paired(("probabilities", probabilities.len()))?;
         let (sides, p) =
-            labelled_rows::read_binary(actual, probabilities, positive, &weights, Empty::Refuse)?;
+            labelled_rows::read_binary(actual, probabilities, positive, &weights, Empty::Reject)?;
         Self::of_sides(&sides, &p, binning, &weights)
     }
 
@@ -103,7 +103,7 @@ impl Reliability {
         let highest = actual.iter().enumerate().map(|(row, &class)| {
             let predicted = probabilities.most_probable(row);
             right.push(predicted == class as usize);
-            probabilities.for_cut(row, predicted)
+            probabilities.for_threshold(row, predicted)
         });
         let highest = memory::collect(WHAT, highest)?;
         let precision = probabilities.given().precision();

@@ -10,7 +10,7 @@
 //! The last two terms belong to one row each, and are summed once. Partial sums may wrap, which
 //! does no harm as the total fits.
 
-use super::quantized::{BATCH, BatchColumns, Block, PANEL, Panel, Quantizer, Strip};
+use super::quantized::{BATCH, BatchColumns, Block, PANEL, PanelStrips, Quantizer, Strip};
 use super::shortlist::{CLOSED, Shortlists};
 use crate::neighbors::lanes::{Kernel, Lanes};
 
@@ -125,7 +125,7 @@ const fn uses_winograd<L: Lanes>() -> bool {
 impl<'a> QueryBatch<'a> {
     /// The batch that starts at the row `first` of `block`, which is in `panel`.
     #[inline(always)]
-    fn new<L: Lanes>(block: &'a Block, panel: Panel<'_>, first: usize, slack: i32) -> Self {
+    fn new<L: Lanes>(block: &'a Block, panel: PanelStrips<'_>, first: usize, slack: i32) -> Self {
         let width = panel.coordinates.len();
         let coordinates = &block.batches[first / BATCH * width..][..width];
         let mut starts = [slack; BATCH];
@@ -174,7 +174,7 @@ impl BatchBounds {
         &mut self,
         lanes: L,
         ours: &QueryBatch<'_>,
-        (theirs, their_cutoffs): (Panel<'_>, &Strip),
+        (theirs, their_cutoffs): (PanelStrips<'_>, &Strip),
         (at, start, skipped): (usize, usize, usize),
     ) {
         assert!(start <= PANEL - 2 * L::WIDTH);

@@ -56,7 +56,7 @@ pub(super) type BatchColumns = [[i32; BATCH]; 2];
 
 /// The strips of a panel. A lane with no row has an infinite h, and so passes no cutoff.
 #[derive(Clone, Copy)]
-pub(super) struct Panel<'a> {
+pub(super) struct PanelStrips<'a> {
     /// The bits of the lowered h.
     pub(super) halves: &'a Strip,
     /// The bits of s.
@@ -84,9 +84,9 @@ pub(super) struct Block {
 
 impl Block {
     #[inline(always)]
-    pub(super) fn panels(&self) -> impl ExactSizeIterator<Item = Panel<'_>> {
+    pub(super) fn panels(&self) -> impl ExactSizeIterator<Item = PanelStrips<'_>> {
         let panels = self.strips.chunks_exact(self.strips_per_panel);
-        panels.map(|strips| Panel {
+        panels.map(|strips| PanelStrips {
             halves: &strips[0],
             steps: &strips[1],
             own_terms: &strips[2],

@@ -121,7 +121,7 @@ mod tests {
     use crate::base::input::Matrix;
     use crate::base::seed::Stream;
     use crate::neighbors::lanes::InstructionSet;
-    use crate::neighbors::{Rows, Search};
+    use crate::neighbors::{InputRows, Search};
 
     #[test]
     fn every_instruction_set_gives_the_mean_of_the_single_distances() {
@@ -129,7 +129,7 @@ mod tests {
         let values: Vec<f64> = (0..600).map(|_| 3.0 * stream.below(7) as f64).collect();
         let x = Matrix::from_values(values, 3);
         let search = Search::new().standardize(true).categorical_columns(&[1]);
-        let mut distances = Distances::new(&search, Rows::dense(&x)).unwrap();
+        let mut distances = Distances::new(&search, InputRows::dense(&x)).unwrap();
         let rows: Vec<usize> = (0..200).step_by(2).collect();
         let meter = Meter::start(&|_| Continue(()), 0).unwrap();
         for (repeated, followers) in [(0, 100), (40, 40), (0, 1)] {

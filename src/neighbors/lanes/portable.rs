@@ -169,7 +169,7 @@ impl super::Lanes for Portable {
     }
 }
 
-// Unlike `min` and `max` these make no promise for NaN, and so are one instruction.
+// Unlike `min` and `max` these give no guarantee for NaN, and so are one instruction.
 #[inline(always)]
 fn lesser(a: f32, b: f32) -> f32 {
     if a < b { a } else { b }

@@ -8,9 +8,9 @@ mod index;
 pub use crate::data::sparse::SparseRows;
 pub(super) use index::search;
 
+use super::column_stats::{ColumnStats, Inliers};
 use super::encoding::normalize;
 use super::points::{self, Points};
-use super::spread::{Inliers, Spread};
 use super::{Metric, Search};
 use crate::base::{memory, parallel};
 use crate::{Error, Result};
@@ -57,25 +57,25 @@ impl Compressed {
         Ok(Self { starts, cells })
     }
 
-    fn spreads(&self, rows: usize, columns: usize) -> Result<Vec<Spread>> {
+    fn statistics(&self, rows: usize, columns: usize) -> Result<Vec<ColumnStats>> {
         let by_column = self.transposed(0..rows, columns)?;
-        let spread = |column| {
+        let stats = |column| {
             let stored = by_column.get(column);
             let values = stored.iter().map(|cell| cell.1).collect();
-            Spread::new(values, rows - stored.len())
+            ColumnStats::new(values, rows - stored.len())
         };
-        let parts = parallel::map_ranges(columns, 256, |part| Vec::from_iter(part.map(spread)));
+        let parts = parallel::map_ranges(columns, 256, |part| Vec::from_iter(part.map(stats)));
         Ok(parts.concat())
     }
 
     /// Clamps each value to its column's bounds, and lists the columns that have outliers. `names`
     /// has the caller's column of each value.
-    fn bound_outliers(&mut self, spreads: &[Spread], names: &[usize]) -> Vec<Inliers> {
-        let mut inliers = vec![None; spreads.len()];
+    fn bound_outliers(&mut self, statistics: &[ColumnStats], names: &[usize]) -> Vec<Inliers> {
+        let mut inliers = vec![None; statistics.len()];
         for ((column, value), &name) in self.cells.iter_mut().zip(names) {
-            let spread = &spreads[*column as usize];
-            inliers[*column as usize] = spread.inliers(name);
-            if let Some((low, high)) = spread.bounds() {
+            let stats = &statistics[*column as usize];
+            inliers[*column as usize] = stats.inliers(name);
+            if let Some((low, high)) = stats.bounds() {
                 *value = value.clamp(low, high);
             }
         }
@@ -117,10 +117,10 @@ impl SparsePoints {
         };
         let (mut scales, mut inliers) = (vec![1.0; used], Vec::new());
         if search.standardizes() {
-            let spreads = given.spreads(nrows, used)?;
-            scales = (spreads.iter().map(Spread::standardizing)).collect::<Result<_>>()?;
+            let statistics = given.statistics(nrows, used)?;
+            scales = (statistics.iter().map(ColumnStats::standardizing)).collect::<Result<_>>()?;
             if search.metric == Metric::Euclidean {
-                inliers = given.bound_outliers(&spreads, columns);
+                inliers = given.bound_outliers(&statistics, columns);
             }
         }
 

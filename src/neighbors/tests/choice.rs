@@ -10,11 +10,13 @@ use crate::neighbors::choice::{Method, choose};
 use crate::neighbors::lists::{Entry, Member};
 use crate::neighbors::points::Points;
 use crate::neighbors::tree::Tree;
-use crate::neighbors::{Backend, Ties};
+use crate::neighbors::{Backend, TieOrder};
 use test_data::gaussian;
 
 fn with_points<T>(x: &Array2<f64>, then: impl FnOnce(Points<'_>) -> T) -> T {
-    let ranks: Vec<u32> = (0..x.nrows()).map(|row| Ties::Shuffled.rank(row)).collect();
+    let ranks: Vec<u32> = (0..x.nrows())
+        .map(|row| TieOrder::Shuffled.rank(row))
+        .collect();
     let (x, scales) = (Matrix::new("x", x.view()).unwrap(), vec![1.0; x.ncols()]);
     then(Points::plain(&x, &scales, &ranks))
 }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use crate::base::input::Matrix;
 use crate::neighbors::lanes::InstructionSet;
 use crate::neighbors::{
-    Backend, Centers, Distances, Metric, Poll, Progress, Rows, Search, Ties, Voters,
+    Backend, Centers, Distances, InputRows, Metric, Poll, Progress, Search, TieOrder, Voters,
 };
 use test_data::gaussian;
 
@@ -45,7 +45,7 @@ fn ranked(x: &Matrix<'_, f64>, query: usize, candidates: &[usize]) -> Vec<(f64, 
     };
     let others = candidates.iter().filter(|&&row| row != query);
     let mut all: Vec<(f64, usize)> = others.map(|&row| (squared(row), row)).collect();
-    all.sort_by_cached_key(|&(squared, row)| (squared.to_bits(), Ties::Shuffled.rank(row)));
+    all.sort_by_cached_key(|&(squared, row)| (squared.to_bits(), TieOrder::Shuffled.rank(row)));
     all
 }
 
@@ -63,11 +63,13 @@ fn every_method_breaks_ties_in_the_shuffled_order() {
             let expected: Vec<_> = lists.flat_map(|list| list.into_iter().take(k)).collect();
             for backend in [Backend::Auto, Backend::Tree, Backend::BruteForce] {
                 let mut distances =
-                    Distances::new(&search.clone().backend(backend), Rows::dense(&x)).unwrap();
+                    Distances::new(&search.clone().backend(backend), InputRows::dense(&x)).unwrap();
                 for simd in InstructionSet::all() {
                     distances.simd = simd;
-                    let found = distances
-                        .nearest(queries, candidates, k, Ties::Shuffled, &|_| Continue(()));
+                    let found =
+                        distances.nearest(queries, candidates, k, TieOrder::Shuffled, &|_| {
+                            Continue(())
+                        });
                     let (rows, squared) = found.unwrap().into_parts();
                     let found: Vec<_> = squared.into_iter().zip(rows).collect();
                     assert!(
@@ -110,7 +112,7 @@ fn a_search_split_by_category_equals_the_naive_one() {
         let x = many_levels(all.len(), numeric, levels);
         let search = Search::new().categorical_columns(&[numeric, numeric + 1, numeric + 2]);
         let mut distances =
-            Distances::new(&search.backend(Backend::Tree), Rows::dense(&x)).unwrap();
+            Distances::new(&search.backend(Backend::Tree), InputRows::dense(&x)).unwrap();
         for (queries, candidates) in [(&all, &all), (&thirds, &most)] {
             let lists: Vec<_> = queries
                 .iter()
@@ -126,7 +128,7 @@ fn a_search_split_by_category_equals_the_naive_one() {
                     *last.lock().unwrap() = progress;
                     Continue(())
                 };
-                let found = distances.nearest(queries, candidates, k, Ties::Shuffled, &report);
+                let found = distances.nearest(queries, candidates, k, TieOrder::Shuffled, &report);
                 let expected = lists.iter().flat_map(|list| list[..k].iter().copied());
                 assert!(
                     found.unwrap().into_entries().eq(expected),
@@ -150,7 +152,8 @@ fn rows_at_a_right_angle_all_vote() {
     }
     (0..5).for_each(|row| x[[row * 11 + 1, 399]] = 0.3);
     let x = Matrix::finite("x", x.view()).unwrap();
-    let distances = Distances::new(&Search::new().metric(Metric::Cosine), Rows::dense(&x)).unwrap();
+    let distances =
+        Distances::new(&Search::new().metric(Metric::Cosine), InputRows::dense(&x)).unwrap();
     let classes: Vec<u32> = (0..90).map(|row| row % 5 / 2).collect();
     let all: Vec<usize> = (0..90).collect();
     for (queries, candidates) in [(&all[..], &all[..]), (&all[..30], &all[30..])] {
@@ -204,7 +207,7 @@ fn the_farthest_rows_and_single_pairs_count_categories() {
     let all: Vec<usize> = (0..150).collect();
     for (numeric, spread) in TABLES {
         let (x, search) = table(all.len(), numeric, spread);
-        let distances = Distances::new(&search, Rows::dense(&x)).unwrap();
+        let distances = Distances::new(&search, InputRows::dense(&x)).unwrap();
         let found = distances
             .farthest(&all, &all, 3, &|_| Continue(()))
             .unwrap();
@@ -239,7 +242,7 @@ fn a_centre_has_the_mean_of_what_is_present_and_the_commonest_category() {
     ];
     let x = Matrix::from_values(rows.as_flattened(), 2);
     let search = Search::new().categorical_columns(&[0]).allow_missing(true);
-    let distances = Distances::new(&search, Rows::dense(&x)).unwrap();
+    let distances = Distances::new(&search, InputRows::dense(&x)).unwrap();
     let (rows, assigned) = ([0, 1, 2, 3, 4, 5], [0, 0, 0, 1, 1, 1]);
     let mut centers = Centers::new(&distances, &rows, &[]).unwrap();
     centers.move_to_means(&assigned, 2).unwrap();

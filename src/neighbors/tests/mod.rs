@@ -10,7 +10,7 @@ use ndarray::Array2;
 use test_data::{gaussian, hard, naive};
 
 use super::lanes::InstructionSet;
-use super::{Backend, Distances, Progress, Rows, Search, Ties};
+use super::{Backend, Distances, InputRows, Progress, Search, TieOrder};
 use crate::base::input::Matrix;
 
 #[track_caller]
@@ -26,9 +26,9 @@ fn check(name: &str, x: &Array2<f64>, queries: &[usize], candidates: &[usize], k
                 ControlFlow::Continue(())
             };
             let mut distances =
-                Distances::new(&Search::new().backend(backend), Rows::dense(&matrix)).unwrap();
+                Distances::new(&Search::new().backend(backend), InputRows::dense(&matrix)).unwrap();
             distances.simd = simd;
-            let found = distances.nearest(queries, candidates, k, Ties::ByRow, &report);
+            let found = distances.nearest(queries, candidates, k, TieOrder::ByRow, &report);
             let (rows, squared) = found.expect(&case).into_parts();
             assert_eq!(rows.dim(), (queries.len(), k));
             let mut pairs = squared.into_iter().zip(rows).zip(&expected);

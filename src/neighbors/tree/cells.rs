@@ -69,7 +69,7 @@ impl Cell {
         while planned * PLANNED_CHILDREN < len {
             planned *= PLANNED_CHILDREN;
         }
-        let mut splitter = Splitter::new(points);
+        let mut splitter = CellSplitter::new(points);
         let mut parts = Vec::with_capacity(FAN);
         parts.push((start, rows));
         while parts.len() < FAN {
@@ -135,7 +135,7 @@ fn has_repeats(points: Points<'_>, rows: &[u32]) -> bool {
 
 /// Splits where a column falls into two groups. Real columns repeat their values, and a split at the
 /// median would run through the repeats and leave cells that touch.
-struct Splitter<'a> {
+struct CellSplitter<'a> {
     points: Points<'a>,
     /// For each column of the sample: its mean, then the sum and the count of what exceeds that.
     means: Vec<f64>,
@@ -146,7 +146,7 @@ struct Splitter<'a> {
     keys: Vec<u64>,
 }
 
-impl<'a> Splitter<'a> {
+impl<'a> CellSplitter<'a> {
     fn new(points: Points<'a>) -> Self {
         let zeros = || vec![0.0; points.columns()];
         Self {

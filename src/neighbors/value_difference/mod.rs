@@ -2,7 +2,7 @@
 
 mod scan;
 
-use super::{Neighbors, Rows, code_key, solve};
+use super::{InputRows, Neighbors, code_key, solve};
 use crate::Result;
 use crate::base::input::Matrix;
 use crate::base::progress::Callback;
@@ -29,7 +29,7 @@ struct LevelShares {
 }
 
 impl ValueDifference {
-    pub(super) fn new(x: Rows<'_>, classes: &[u32]) -> Result<Self> {
+    pub(super) fn new(x: InputRows<'_>, classes: &[u32]) -> Result<Self> {
         let columns = parallel::map(0..x.ncols(), |column| {
             let cells = (0..x.nrows()).map(|row| (code_key(x.value(row, column)), row));
             LevelShares::new(memory::collect("the category codes", cells)?, classes)

@@ -9,7 +9,7 @@ use super::paired::Estimate;
 use crate::base::order;
 use crate::metrics::Guarantee;
 use crate::pipeline::pooled::Pooled;
-use crate::policy::{Scored, claimants};
+use crate::policy::{BinaryScores, claimants};
 
 /// One floor, before its threshold is set.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ pub(super) fn add(cost: &mut Estimate, floors: &[PlannedFloor], pooled: &Pooled,
 
 impl PlannedFloor {
     /// The mean of `extra_costs`, each times the probability that its row is overridden.
-    fn expected_cost(&self, rows: &Scored, extra_costs: &[f64]) -> Estimate {
+    fn expected_cost(&self, rows: &BinaryScores, extra_costs: &[f64]) -> Estimate {
         let len = rows.scores.len();
         let positive_weight = |row: usize| f64::from(rows.is_positive[row]) * rows.weight(row);
         let total: f64 = (0..len).map(|row| rows.weight(row)).sum();
@@ -105,7 +105,7 @@ mod tests {
             costs: Vec::new(),
         };
         let with = |weights: &[f64]| {
-            let rows = Scored {
+            let rows = BinaryScores {
                 is_positive: vec![true, false, true, false, false, true, false],
                 scores: vec![0.9, 0.9, 0.7, 0.8, 0.2, 0.2, 0.1],
                 weights: Some(weights.to_vec()),

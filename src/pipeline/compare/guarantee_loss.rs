@@ -8,8 +8,8 @@
 
 use super::paired::Estimate;
 use crate::Result;
-use crate::metrics::{BinaryCounts, Guarantee, Promised, Ranking};
-use crate::policy::Scored;
+use crate::metrics::{BinaryCounts, Guarantee, GuaranteedRate, Ranking};
+use crate::policy::BinaryScores;
 
 /// A guarantee, and the numbers of negative and of positive rows that it will be set on.
 #[derive(Debug, Clone, Copy)]
@@ -31,11 +31,11 @@ struct ThresholdTest {
 
 impl PlannedGuarantee {
     /// The expected loss. For precision it ignores the correction for testing many thresholds.
-    pub(super) fn loss(&self, rows: &Scored) -> Result<Estimate> {
+    pub(super) fn loss(&self, rows: &BinaryScores) -> Result<Estimate> {
         let thresholds: Vec<_> = Ranking::new(rows.labels(), &rows.scores, &true)?
             .thresholds()
             .collect();
-        let is_miss = self.guarantee.promised != Promised::Recall;
+        let is_miss = self.guarantee.rate != GuaranteedRate::Recall;
         let flagged = |at: usize| count(&thresholds[at].1, is_miss, true);
         let total = flagged(thresholds.len() - 1);
 
@@ -113,10 +113,10 @@ impl PlannedGuarantee {
 
     /// Whether such a row is misclassified, and whether it is in the error rate's denominator.
     fn role(&self, is_positive: bool, is_flagged: bool) -> (bool, bool) {
-        let is_counted = match self.guarantee.promised {
-            Promised::Recall => is_positive,
-            Promised::FalsePositiveRate => !is_positive,
-            Promised::Precision => is_flagged,
+        let is_counted = match self.guarantee.rate {
+            GuaranteedRate::Recall => is_positive,
+            GuaranteedRate::FalsePositiveRate => !is_positive,
+            GuaranteedRate::Precision => is_flagged,
         };
         (is_positive != is_flagged, is_counted)
     }

@@ -6,9 +6,9 @@ use super::floor_loss::{self, PlannedFloor};
 use super::guarantee_loss::PlannedGuarantee;
 use super::paired::{Estimate, RowClusters};
 use crate::base::progress::Meter;
-use crate::metrics::{Promised, Ranking};
+use crate::metrics::{GuaranteedRate, Ranking};
 use crate::pipeline::pooled::Pooled;
-use crate::policy::{GroupIds, Scored};
+use crate::policy::{BinaryScores, GroupIds};
 use crate::{Error, Label, Result};
 
 /// The least probability that log loss reads, so that one row cannot make it infinite.
@@ -50,9 +50,9 @@ impl ComparedRule<'_> {
     pub(super) fn measure(&self) -> Measure {
         match self {
             Self::Costs(..) | Self::Actions(..) => Measure::Cost,
-            Self::Guarantee(planned, _) => match planned.guarantee.promised {
-                Promised::Recall => Measure::FalsePositiveRate,
-                Promised::FalsePositiveRate | Promised::Precision => Measure::MissRate,
+            Self::Guarantee(planned, _) => match planned.guarantee.rate {
+                GuaranteedRate::Recall => Measure::FalsePositiveRate,
+                GuaranteedRate::FalsePositiveRate | GuaranteedRate::Precision => Measure::MissRate,
             },
         }
     }
@@ -198,7 +198,7 @@ fn mean(values: &[f64], weight: &dyn Fn(usize) -> f64) -> Estimate {
 
 /// A positive row adds its own precision to the mean, and every row moves the precision of the
 /// positive rows at or below it.
-fn average_precision(rows: &Scored) -> Result<Estimate> {
+fn average_precision(rows: &BinaryScores) -> Result<Estimate> {
     let ranking = Ranking::new(rows.labels(), &rows.scores, &true)?;
     let value = ranking.average_precision();
     let thresholds: Vec<_> = ranking.thresholds().collect();
@@ -233,7 +233,7 @@ mod tests {
     #[test]
     fn a_rows_influence_is_the_derivative_by_its_weight() {
         let with = |weights: Vec<f64>| {
-            let rows = Scored {
+            let rows = BinaryScores {
                 is_positive: vec![true, false, true, false, false, true, false],
                 scores: vec![0.9, 0.9, 0.7, 0.8, 0.2, 0.2, 0.1],
                 weights: Some(weights),

@@ -27,7 +27,7 @@ use super::{
 use crate::base::weights;
 use crate::cost::RowCosts;
 use crate::data::{Features, Weighted};
-use crate::learners::folds::{Side, Splitter};
+use crate::learners::folds::{FoldRows, Splitter};
 use crate::policy::{about, check_classes, find_positive};
 use crate::{Error, Float, Label, Result};
 
@@ -279,7 +279,7 @@ fn measure<F: Float, L: Label, M: Classifier<F> + Send, T: Transform<F>>(
 }
 
 /// An optimistic effective sample size for one class of these rows.
-fn effective_rows<F: Float, L: Label>(run: &Run<'_, F, L>, side: &Side, class: usize) -> f64 {
+fn effective_rows<F: Float, L: Label>(run: &Run<'_, F, L>, side: &FoldRows, class: usize) -> f64 {
     let codes = run.all.class_indices();
     let rows = side.sizes(codes).get(class).copied().unwrap_or(0.0);
     let Some(units) = run.units(&side.rows) else {

@@ -21,7 +21,7 @@ use crate::base::probability::ProbabilityVector;
 use crate::base::solve::bisect;
 use crate::base::{memory, order, table};
 use crate::data::Weighted;
-use crate::metrics::{BinaryCounts, Guarantee, Promised};
+use crate::metrics::{BinaryCounts, Guarantee, GuaranteedRate};
 use crate::{Error, Float, Label, Result};
 
 /// The most rows that the labels of one batch stand for.
@@ -120,7 +120,7 @@ impl<L: Label> Adaptive<L> {
         let (actual, scores) = (actual.into(), scores.into());
         let mut live = Self::new(Policy::fit(actual, scores, positive, rule)?)?;
         let (actual, weights) = actual.read("actual")?;
-        let scores = ProbabilityVector::new("scores", scores, Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", scores, Empty::Reject)?;
         // The lightest row stands for itself, whatever the scale.
         let above_zero = weights
             .values()
@@ -152,10 +152,10 @@ impl<L: Label> Adaptive<L> {
         let share = policy.prevalence().shares()[policy.positive];
         let control = match policy.rule() {
             Rule::Guarantee(guarantee) => {
-                let unit = match guarantee.promised {
-                    Promised::Recall => 1.0,
-                    Promised::FalsePositiveRate => ((1.0 - share) / share).clamp(1.0, 1e6),
-                    Promised::Precision => {
+                let unit = match guarantee.rate {
+                    GuaranteedRate::Recall => 1.0,
+                    GuaranteedRate::FalsePositiveRate => ((1.0 - share) / share).clamp(1.0, 1e6),
+                    GuaranteedRate::Precision => {
                         let expected = "costs, a floor on recall or a ceiling on false positives";
                         return Err(Error::parameter(
                             "rule",
@@ -311,7 +311,7 @@ impl<L: Label> Adaptive<L> {
         let guarantee = self.guarantee();
         match (&mut self.control, guarantee) {
             (Control::Debt(debt), Some(guarantee)) => {
-                let (errors, right) = if guarantee.promised == Promised::Recall {
+                let (errors, right) = if guarantee.rate == GuaranteedRate::Recall {
                     (fn_, tp)
                 } else {
                     (fp, tn)
@@ -339,7 +339,7 @@ impl<L: Label> Adaptive<L> {
     fn remember(&mut self, rows: &[(bool, f64, f64)]) -> bool {
         let is_recall = self
             .guarantee()
-            .is_some_and(|guarantee| guarantee.promised == Promised::Recall);
+            .is_some_and(|guarantee| guarantee.rate == GuaranteedRate::Recall);
         let Control::Debt(debt) = &mut self.control else {
             return true;
         };
@@ -364,8 +364,8 @@ impl<L: Label> Adaptive<L> {
         let found = match (&self.control, self.start.rule()) {
             (Control::Debt(debt), Rule::Guarantee(guarantee)) => debt
                 .least_safety(guarantee.error_rate())
-                .map(|boundary| match guarantee.promised {
-                    Promised::Recall => boundary.max(0.0),
+                .map(|boundary| match guarantee.rate {
+                    GuaranteedRate::Recall => boundary.max(0.0),
                     _ => (-boundary).next_up(),
                 }),
             (Control::Shift(shift), Rule::Costs(costs)) if shift.log_odds != 0.0 => {
@@ -416,8 +416,8 @@ fn shifted<L: Label>(policy: &Policy<L>, shift: &Shift, score: f64) -> f64 {
 }
 
 fn error_rate(guarantee: Guarantee, [tp, fp, fn_, tn]: [f64; 4]) -> Option<f64> {
-    match guarantee.promised {
-        Promised::Recall => ratio(fn_, tp + fn_),
+    match guarantee.rate {
+        GuaranteedRate::Recall => ratio(fn_, tp + fn_),
         _ => ratio(fp, fp + tn),
     }
 }
@@ -450,7 +450,7 @@ impl<L: Label> fmt::Display for Adaptive<L> {
         match (&self.control, self.guarantee()) {
             (Control::Debt(debt), Some(guarantee)) => {
                 write!(f, "\n{} is {standing} to date", guarantee.target())?;
-                if turned_away == 0.0 || guarantee.promised != Promised::Recall {
+                if turned_away == 0.0 || guarantee.rate != GuaranteedRate::Recall {
                     let most = debt.slack / 2.0;
                     write!(
                         f,
@@ -474,7 +474,7 @@ impl<L: Label> fmt::Display for Adaptive<L> {
             )?;
             if self
                 .guarantee()
-                .is_some_and(|guarantee| guarantee.promised == Promised::Recall)
+                .is_some_and(|guarantee| guarantee.rate == GuaranteedRate::Recall)
                 && !self.is_on_target()
             {
                 write!(

@@ -119,7 +119,7 @@ impl<L: Label> AdjustedCount<L> {
             predicted,
             &actual.classes,
             weights,
-            Empty::Refuse,
+            Empty::Reject,
         )?;
         let sizes = sample::class_sizes(&actual.classes, &actual.codes, weights)?;
         let mut rates = vec![0.0; classes * classes];
@@ -172,7 +172,7 @@ impl<L: Label> AdjustedCount<L> {
             predicted,
             &self.classes,
             weights,
-            Empty::Refuse,
+            Empty::Reject,
         )?;
         let mut shares = predicted.masses(weights);
         let size: f64 = shares.iter().sum();

@@ -115,7 +115,7 @@ impl<L: Label> Monitor<L> {
         let expected =
             "2 (to monitor one class of many, give `true` for it and `false` for the others)";
         let positive = label::positive_of_two("actual", &classes, positive, expected)?;
-        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Refuse)?;
+        let scores = ProbabilityVector::new("scores", scores.into(), Empty::Reject)?;
         let sides = Sides::of_codes(&codes, Some(positive))?;
         Reference::fit(&sides, &scores, &weights).map(|rows| Self::new(classes, positive, rows))
     }
@@ -251,6 +251,6 @@ impl<L: Label> Monitor<L> {
 /// Not generic in the label, so that dependents do not compile it again.
 fn reference_of(is_positive: Weighted<'_, bool>, scores: &[f64]) -> Result<Reference> {
     let (is_positive, weights) = is_positive.read("actual")?;
-    let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Refuse)?;
+    let scores = ProbabilityVector::new("scores", aview1(scores), Empty::Reject)?;
     Reference::fit(&Sides::of_flags(is_positive.to_vec()), &scores, &weights)
 }

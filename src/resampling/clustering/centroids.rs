@@ -1,7 +1,7 @@
 //! Undersampling by cluster centroids.
 
 use super::k_means::{Clusters, MAX_ITERATIONS};
-use crate::neighbors::{Rows, Search};
+use crate::neighbors::{InputRows, Search};
 use crate::resampling::builder::setter;
 use crate::resampling::input::{Sampler, SamplerInput};
 use crate::resampling::labels::subset;
@@ -169,7 +169,7 @@ fn plan(
     Plan::with_centroids(labels, kept, centroids, &sources)
 }
 
-fn take_categories_and_missing(center: &mut [f64], x: Rows<'_>, row: usize, search: &Search) {
+fn take_categories_and_missing(center: &mut [f64], x: InputRows<'_>, row: usize, search: &Search) {
     for (column, cell) in center.iter_mut().enumerate() {
         let value = x.value(row, column);
         if value.is_nan() || search.categorical().binary_search(&column).is_ok() {
@@ -182,7 +182,7 @@ fn take_categories_and_missing(center: &mut [f64], x: Rows<'_>, row: usize, sear
 /// it.
 fn restore_lengths(
     centers: &mut [f64],
-    x: Rows<'_>,
+    x: InputRows<'_>,
     rows: &[usize],
     assigned: &[usize],
     search: &Search,

@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering::{Greater, Less};
 
-use crate::neighbors::{Inliers, Rows};
+use crate::neighbors::{Inliers, InputRows};
 
 /// Returns the ascending rows to cluster, at least one, and the groups that are set aside. A group
 /// is the rows with an outlier at one end of one column, if they are fewer than the mean cluster
 /// size.
 pub(super) fn set_apart(
-    x: Rows<'_>,
+    x: InputRows<'_>,
     inliers: &[Inliers],
     clusters: usize,
 ) -> (Vec<usize>, Vec<Vec<usize>>) {

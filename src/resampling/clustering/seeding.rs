@@ -100,12 +100,12 @@ fn draw(centers: &Centers<'_>, squared: &[f64], wanted: usize, stream: &mut Stre
 mod tests {
     use super::*;
     use crate::base::input::Matrix;
-    use crate::neighbors::{Distances, Rows, Search};
+    use crate::neighbors::{Distances, InputRows, Search};
 
     #[test]
     fn stale_distances_give_the_distribution_of_fresh_ones() {
         let x = Matrix::from_values(vec![0.0, 1.0, 3.0, 4.0], 1);
-        let distances = Distances::new(&Search::new(), Rows::dense(&x)).unwrap();
+        let distances = Distances::new(&Search::new(), InputRows::dense(&x)).unwrap();
         let mut stream = Stream::new(1, &[]);
         let (rows, from_row_0, runs) = ([0, 1, 2, 3], [0.0, 1.0, 9.0, 16.0], 40_000);
         let centers = Centers::new(&distances, &rows, &[]).unwrap();

@@ -9,7 +9,7 @@ use super::Growths;
 use crate::base::input::{self, Matrix};
 use crate::base::memory;
 use crate::data::Features;
-use crate::neighbors::Rows;
+use crate::neighbors::InputRows;
 use crate::prevalence::{ClassCounts, PriorShift};
 use crate::resampling::change::SizeChange;
 use crate::resampling::input::{Sampler, SamplerInput, row_major, sparse_error};
@@ -62,7 +62,7 @@ impl<'a, F: Float, L: Label> NewRows<'a, F, L> {
         let (plan, change) = SizeChange::planned(y, |classes, labels| {
             SamplerInput::plan(
                 sampler,
-                (Rows::dense(&x), features.schema()),
+                (InputRows::dense(&x), features.schema()),
                 (classes, labels),
                 context,
             )

@@ -3,7 +3,7 @@
 use super::blend::Blend;
 use super::{Growth, Growths};
 use crate::base::parallel;
-use crate::neighbors::{Distances, Inliers, Rows, Search, Ties};
+use crate::neighbors::{Distances, Inliers, InputRows, Search, TieOrder};
 use crate::resampling::input::SamplerInput;
 use crate::resampling::limits;
 use crate::resampling::plan::Plan;
@@ -91,7 +91,8 @@ impl GrowthOptions {
         if k == 0 {
             return Ok(growth);
         }
-        let found = distances.nearest(growth.bases(), members, k, Ties::ByRow, input.report())?;
+        let found =
+            distances.nearest(growth.bases(), members, k, TieOrder::ByRow, input.report())?;
         Ok(growth.toward(found.into_parts().0.into_raw_vec_and_offset().0, k))
     }
 
@@ -123,7 +124,7 @@ impl GrowthOptions {
     }
 
     /// Checks that the integer columns exist, are not declared categorical, and hold whole numbers.
-    fn check_integers(&self, x: Rows<'_>) -> Result<()> {
+    fn check_integers(&self, x: InputRows<'_>) -> Result<()> {
         let stated = self.stated_search();
         let is_categorical = |column: &&usize| stated.categorical().binary_search(column).is_ok();
         if let Some(both) = self.integer.iter().find(is_categorical) {
@@ -141,7 +142,7 @@ pub(in crate::resampling) fn sorted(columns: &[usize]) -> Vec<usize> {
     columns
 }
 
-fn check_whole(x: Rows<'_>, columns: &[usize]) -> Result<()> {
+fn check_whole(x: InputRows<'_>, columns: &[usize]) -> Result<()> {
     let Some(&last) = columns.last() else {
         return Ok(());
     };

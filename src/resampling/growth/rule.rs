@@ -10,7 +10,7 @@ use super::votes::{CategoryVotes, ColumnSets};
 use crate::base::input::Matrix;
 use crate::base::memory;
 use crate::base::seed::{self, Stream};
-use crate::neighbors::Rows;
+use crate::neighbors::InputRows;
 use crate::resampling::Origin;
 use crate::{Float, Result};
 
@@ -120,7 +120,7 @@ impl Growth {
     /// Fills `columns` with the most frequent value among each base's `width` rows of `voters`.
     pub(in crate::resampling) fn voted(
         mut self,
-        x: Rows<'_>,
+        x: InputRows<'_>,
         columns: &ColumnSets,
         voters: &[usize],
         width: usize,

@@ -3,7 +3,7 @@
 use crate::base::input::Matrix;
 use crate::base::seed::Stream;
 use crate::base::{memory, order};
-use crate::neighbors::{Rows, code_key};
+use crate::neighbors::{InputRows, code_key};
 use crate::{Float, Result};
 
 /// The categorical columns, in sets that a new row takes from one voter.
@@ -14,7 +14,7 @@ use crate::{Float, Result};
 pub(in crate::resampling) struct ColumnSets(Vec<Vec<usize>>);
 
 impl ColumnSets {
-    pub(in crate::resampling) fn new(x: Rows<'_>, columns: &[usize]) -> Self {
+    pub(in crate::resampling) fn new(x: InputRows<'_>, columns: &[usize]) -> Self {
         let is_dummy = |&column: &usize| {
             let codes = (0..x.nrows()).map(|row| x.value(row, column));
             let mut codes = codes.filter(|code| !code.is_nan());
@@ -45,7 +45,7 @@ pub(super) struct CategoryVotes {
 impl CategoryVotes {
     /// `voters` holds `width` rows of `x` for each base.
     pub(super) fn count(
-        x: Rows<'_>,
+        x: InputRows<'_>,
         sets: &ColumnSets,
         voters: &[usize],
         width: usize,
@@ -107,6 +107,6 @@ impl CategoryVotes {
     }
 }
 
-fn code(x: Rows<'_>, row: usize, column: usize) -> u64 {
+fn code(x: InputRows<'_>, row: usize, column: usize) -> u64 {
     code_key(x.value(row, column))
 }

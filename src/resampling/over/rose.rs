@@ -101,8 +101,8 @@ fn plan(
     let is_numeric = |column: &usize| categorical.binary_search(column).is_err();
     let size = parallel::rows_per_chunk(input.x.nrows());
     let overall = parallel::map_ranges(input.x.ncols(), size, |columns| {
-        let spread = |column| is_numeric(&column).then(|| input.x.spread(column));
-        columns.map(spread).collect::<Vec<_>>()
+        let stats = |column| is_numeric(&column).then(|| input.x.stats(column));
+        columns.map(stats).collect::<Vec<_>>()
     });
     let grow = |(class, count): (usize, usize)| {
         let members = &input.labels.rows[class];
@@ -114,7 +114,7 @@ fn plan(
             .map(|(column, all_rows)| {
                 all_rows.map_or(Noise::default(), |all_rows| {
                     // A minority class may lie wholly among the outliers of the column.
-                    let own = input.x.spread_among(members, column);
+                    let own = input.x.stats_among(members, column);
                     Noise {
                         deviation: own.deviation * bandwidth * shrinkage,
                         low: all_rows.low.min(own.low),

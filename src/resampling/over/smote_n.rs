@@ -1,7 +1,7 @@
 //! SMOTE-N.
 
 use crate::base::memory;
-use crate::neighbors::{Distances, Ties};
+use crate::neighbors::{Distances, TieOrder};
 use crate::resampling::Target;
 use crate::resampling::builder::setter;
 use crate::resampling::growth::{ColumnSets, Growth, GrowthOptions, oversampler};
@@ -89,7 +89,7 @@ fn plan(options: &GrowthOptions, input: &SamplerInput<'_>, sizes: &[usize]) -> R
         let mut growth = Growth::even(class, members, count, input.seed());
         if k > 0 {
             let bases = growth.bases();
-            let found = distances.nearest(bases, members, k, Ties::ByRow, input.report())?;
+            let found = distances.nearest(bases, members, k, TieOrder::ByRow, input.report())?;
             let mut voters = memory::with_capacity("the voters", bases.len() * (k + 1))?;
             for (base, near) in bases.iter().zip(found.indices().rows()) {
                 voters.extend([base].into_iter().chain(near));

@@ -1,7 +1,7 @@
 //! NearMiss-1 and NearMiss-2.
 
 use crate::base::order;
-use crate::neighbors::{Search, Ties};
+use crate::neighbors::{Search, TieOrder};
 use crate::resampling::Target;
 use crate::resampling::builder::setter;
 use crate::resampling::input::{Sampler, SamplerInput};
@@ -119,7 +119,7 @@ fn plan(k: usize, farthest: bool, input: &SamplerInput<'_>, mut room: Vec<usize>
     let squared = if farthest {
         distances.farthest(&queries, &minority, k, input.report())?
     } else {
-        let found = distances.nearest(&queries, &minority, k, Ties::ByRow, input.report())?;
+        let found = distances.nearest(&queries, &minority, k, TieOrder::ByRow, input.report())?;
         found.into_parts().1
     };
     let lists = squared.rows().into_iter();

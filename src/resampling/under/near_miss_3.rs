@@ -3,7 +3,7 @@
 use super::Clean;
 use super::cleaner::cleaner;
 use super::remaining::Remaining;
-use crate::neighbors::{Search, Ties};
+use crate::neighbors::{Search, TieOrder};
 use crate::resampling::builder::setter;
 use crate::resampling::limits;
 use crate::{Error, Label, Result};
@@ -95,7 +95,7 @@ fn keep_nearest(remaining: &mut Remaining<'_>, k: usize) -> Result<()> {
         let (members, report) = (&labels.rows[class], remaining.input.report());
         let found = remaining
             .distances
-            .nearest(&protected, members, k, Ties::ByRow, report)?;
+            .nearest(&protected, members, k, TieOrder::ByRow, report)?;
         found.indices().for_each(|&row| stays[row] = true);
     }
     remaining.kept.retain(|&row| stays[row]);

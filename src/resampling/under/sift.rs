@@ -8,7 +8,7 @@
 use super::remaining::Remaining;
 use crate::Result;
 use crate::base::memory;
-use crate::neighbors::{Near, Ties};
+use crate::neighbors::{Near, TieOrder};
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
@@ -56,7 +56,7 @@ impl Remaining<'_> {
         let mut open = queries.clone();
         while !open.is_empty() {
             let report = self.input.report();
-            let found = (self.distances).nearest(&open, &sample, k, Ties::Shuffled, report)?;
+            let found = (self.distances).nearest(&open, &sample, k, TieOrder::Shuffled, report)?;
             let mut found = found.into_entries();
             let mut earlier = lists.chunks_exact(k);
             let mut next = memory::with_capacity("the neighbour lists", queries.len() * k)?;

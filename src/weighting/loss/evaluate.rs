@@ -90,7 +90,7 @@ impl Loss {
     {
         let (actual, weights) = actual.into().read("actual")?;
         let positives =
-            Sides::named("actual", actual, positive, &weights, Empty::Refuse)?.is_positive;
+            Sides::named("actual", actual, positive, &weights, Empty::Reject)?.is_positive;
         self.sigmoid(&positives, logits.into(), &weights)
     }
 
@@ -101,7 +101,7 @@ impl Loss {
         weights: &Weights<'_>,
     ) -> Result<LossTerms<F, Ix1>> {
         input::same_length(("logits", logits.len()), ("actual", positives.len()))?;
-        let checked = Floats::vector("logits", logits, Allowed::SCORE, Empty::Refuse)?;
+        let checked = Floats::vector("logits", logits, Allowed::SCORE, Empty::Reject)?;
         self.fill(
             logits.raw_dim(),
             &LogitBatch::Sigmoid(checked, positives),
@@ -125,9 +125,9 @@ impl Loss {
         }
         input::same_length(("logits", logits.nrows()), ("actual", actual.len()))?;
         input::column_per_class("logits", logits.ncols(), classes.len())?;
-        let mut codes = Encoded::among("actual", actual, classes, weights, Empty::Refuse)?.codes;
+        let mut codes = Encoded::among("actual", actual, classes, weights, Empty::Reject)?.codes;
         (codes.iter_mut()).for_each(|code| *code = columns[*code as usize]);
-        let checked = Floats::matrix("logits", logits, Allowed::LOGIT, Empty::Refuse)?;
+        let checked = Floats::matrix("logits", logits, Allowed::LOGIT, Empty::Reject)?;
         self.fill(
             logits.raw_dim(),
             &LogitBatch::Softmax(checked, &codes),

@@ -21,7 +21,7 @@ const STEPS: f64 = (1_u64 << 46) as f64;
 
 /// A column's statistics, without its outliers. All are 0 if there are no values.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Spread {
+pub(crate) struct ColumnStats {
     pub(super) mean: f64,
     /// With divisor n. It is 0 if the values differ only by rounding.
     pub(crate) deviation: f64,
@@ -47,7 +47,7 @@ impl Inliers {
     }
 }
 
-impl Spread {
+impl ColumnStats {
     /// The statistics of finite `values` and a further number of `zeros`.
     pub(super) fn new(mut values: Vec<f64>, mut zeros: usize) -> Self {
         // Zeros stay apart only where they are the median, and so cannot be outliers.
@@ -62,7 +62,7 @@ impl Spread {
         if low > high {
             return Self::default();
         }
-        let mut spread = Self {
+        let mut stats = Self {
             mean: low,
             deviation: 0.0,
             low,
@@ -70,9 +70,9 @@ impl Spread {
             extremes,
         };
         if !differ_by_rounding(low, high) {
-            (spread.mean, spread.deviation) = moments(&values, zeros, low, high);
+            (stats.mean, stats.deviation) = moments(&values, zeros, low, high);
         }
-        spread
+        stats
     }
 
     /// `None` if the `column` has no outliers.
@@ -193,9 +193,9 @@ mod tests {
     #[test]
     fn the_zeros_of_a_sparse_column_cost_no_time() {
         let rows = 1 << 30;
-        let spread = Spread::new(vec![3.0], rows - 1);
-        assert_eq!(spread.mean, 3.0 / rows as f64);
-        assert!((spread.deviation * 32768.0 - 3.0).abs() < 1e-8);
+        let stats = ColumnStats::new(vec![3.0], rows - 1);
+        assert_eq!(stats.mean, 3.0 / rows as f64);
+        assert!((stats.deviation * 32768.0 - 3.0).abs() < 1e-8);
     }
 
     #[test]
@@ -203,7 +203,10 @@ mod tests {
         let values = [0.3, -1.7, 2.9, 0.4, -9999.0];
         for zeros in 0..12 {
             let written = [&vec![0.0; zeros][..], &values].concat();
-            let both = [Spread::new(values.to_vec(), zeros), Spread::new(written, 0)];
+            let both = [
+                ColumnStats::new(values.to_vec(), zeros),
+                ColumnStats::new(written, 0),
+            ];
             assert_eq!(format!("{:?}", both[0]), format!("{:?}", both[1]));
             assert_eq!((both[0].low, both[0].high), (-1.7, 2.9));
         }
