@@ -2,7 +2,6 @@
 
 use std::hint::black_box;
 
-use counterweight::calibration::Platt;
 use counterweight::cost::{BinaryCosts, FalseNegative, FalsePositive};
 use counterweight::metrics::Losses;
 use counterweight::pipeline::{Classifier, Learner, Logistic, Policy, Training};
@@ -36,15 +35,17 @@ pub fn logistic() -> Row {
 pub fn policy() -> Row {
     let sigmoid = |logit: f64| 1.0 / (1.0 + (-logit).exp());
     let (y, scores) = scored(1_000_000);
-    let said = scores.mapv(sigmoid).to_vec();
+    let probabilities = scores.mapv(sigmoid).to_vec();
     let costs = BinaryCosts::new(FalsePositive(1.0), FalseNegative(20.0)).unwrap();
-    let policy = Policy::fit(&y, &said, &1, costs).unwrap();
-    let flagged = |flags: &dyn Fn(f64) -> bool| said.iter().filter(|&&p| flags(p)).count();
+    let policy = Policy::fit(&y, &probabilities, &1, costs).unwrap();
+    let flagged = |flags: &dyn Fn(f64) -> bool| probabilities.iter().filter(|&&p| flags(p)).count();
     let (ours, count) = time(|| flagged(&|p| policy.flags(black_box(p)).unwrap()));
 
-    let platt = Platt::fit(&y, &said, &1).unwrap();
-    let (slope, intercept, cut) = (platt.slope(), platt.intercept(), costs.threshold());
-    let by_hand = |p: f64| sigmoid(slope * (p / (1.0 - p)).ln() + intercept) >= cut;
+    // The policy's own line in the log odds, from two points of it.
+    let logit = |p: f64| (p / (1.0 - p)).ln();
+    let at = |z: f64| logit(policy.probability(sigmoid(z)).unwrap());
+    let (slope, intercept, threshold) = (at(1.0) - at(0.0), at(0.0), costs.threshold());
+    let by_hand = |p: f64| sigmoid(slope * logit(p) + intercept) >= threshold;
     let (peer, expected) = time(|| flagged(&|p| by_hand(black_box(p))));
     assert_eq!(count, expected);
     Row {
