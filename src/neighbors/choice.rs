@@ -85,6 +85,20 @@ pub(super) fn choose<'a>(
     })
 }
 
+/// Whether a tree would clearly beat brute force, if all points were searched against themselves.
+pub(super) fn favors_tree(points: Points<'_>, k: usize) -> Result<bool> {
+    let rows = Vec::from_iter(0..points.x.nrows() as u32);
+    let len = rows.len() as f64;
+    let costs = Costs {
+        points,
+        k: k as f64,
+        queries: len,
+        candidates: len,
+        mutual: len,
+    };
+    costs.tree_may_pay(&rows, &rows, costs.brute_force(&rows) / 2.0)
+}
+
 /// The work of `trials` of the queries.
 fn probe(tree: &mut Tree<'_>, queries: &[u32], trials: usize, k: usize) -> Result<[Work; 2]> {
     let mut entries = vec![Entry::VACANT; trials * k];

@@ -2,6 +2,7 @@
 
 use ndarray::Array2;
 
+use super::choice;
 use super::encoding::Encoding;
 use super::lanes::InstructionSet;
 use super::solve::{Problem, SearchPoints};
@@ -190,6 +191,16 @@ impl<'a> Distances<'a> {
             ..encoding.points(&x, &problem.ranks, self.simd)
         };
         task(SearchPoints::Dense(points, self.backend))
+    }
+
+    /// Whether `rows`, which are more than `k`, lie so near a few dimensions that a search among
+    /// them is cheap. It is an estimate from a sixteenth of them.
+    pub(crate) fn span_few_dimensions(&self, rows: &[usize], k: usize) -> Result<bool> {
+        let problem = Problem::new(rows, rows, k, TieOrder::Shuffled)?;
+        self.with_data(&problem, |data| match data {
+            SearchPoints::Dense(points, _) => choice::favors_tree(points, k),
+            SearchPoints::Sparse(_) => Ok(false),
+        })
     }
 
     /// Whether rows at a right angle tie exactly, and no two rows are farther apart.

@@ -2,8 +2,8 @@
 //!
 //! A query's *friends* are the rows of its own class, and its *enemies* are the other rows. Most
 //! majority rows are safe: among all enemies and a small sample of friends their neighbours are
-//! friends already, and more friends can only confirm that. So the friends are searched in ever
-//! larger samples, each only by the queries that are still undecided.
+//! friends already, and more friends can only confirm that. So the friends are searched in
+//! samples that double in size, each only by the queries that are still undecided.
 
 use super::remaining::Remaining;
 use crate::Result;
@@ -12,18 +12,24 @@ use crate::neighbors::{Near, TieOrder};
 
 /// The fewest candidates that repay the cost of starting a search.
 const SMALLEST_SAMPLE: usize = 128;
-/// The first sample has at least this many friends for each enemy.
-const FRIENDS_PER_ENEMY: usize = 2;
-/// Each round multiplies the friends searched so far by this. With so few rounds, sifting costs
-/// about as much as one search where a tree suits the rows, and far less where it does not.
-const GROWTH: usize = 4;
 /// Sifting pays only while at most one row in this many is an enemy.
 const ROWS_PER_ENEMY: usize = 8;
+/// Sifting costs a query about as much as brute force among this many rows for each enemy.
+const COST_PER_ENEMY: usize = 4;
 
 impl Remaining<'_> {
-    /// Whether sifting with this many `enemies` is faster than one search among all kept rows.
-    pub(super) fn sifting_pays(&self, enemies: usize) -> bool {
-        enemies <= self.kept.len() / ROWS_PER_ENEMY
+    /// Whether sifting this many `queries` is faster than one search among all kept rows. It is not
+    /// where a tree answers a query for less.
+    pub(super) fn sifting_pays(&self, queries: usize, enemies: usize, k: usize) -> Result<bool> {
+        if enemies > self.kept.len() / ROWS_PER_ENEMY {
+            return Ok(false);
+        }
+        let size = COST_PER_ENEMY * enemies;
+        if queries <= self.kept.len() / 2 || size <= k.max(SMALLEST_SAMPLE) {
+            return Ok(true);
+        }
+        let sample = self.kept.iter().step_by(self.kept.len() / size);
+        Ok(!(self.distances).span_few_dimensions(&Vec::from_iter(sample.copied()), k)?)
     }
 
     /// Finds the `k` nearest rows to each of `queries` among `enemies` and `friends`, for as long
@@ -40,9 +46,7 @@ impl Remaining<'_> {
         k: usize,
         mut is_undecided: impl FnMut(usize, &[Near]) -> bool,
     ) -> Result<(Vec<usize>, Vec<Near>)> {
-        let least = (FRIENDS_PER_ENEMY * enemies.len())
-            .max(k + 1)
-            .max(SMALLEST_SAMPLE);
+        let least = enemies.len().max(k + 1).max(SMALLEST_SAMPLE);
         let mut stride = 1 << (friends.len() / least).max(1).ilog2();
         let mut sample: Vec<usize> = friends.iter().copied().step_by(stride).collect();
         sample.extend(enemies);
@@ -86,12 +90,8 @@ impl Remaining<'_> {
             if stride == 1 {
                 break;
             }
-            let finer = (stride / GROWTH).max(1);
-            let unseen = (0..friends.len())
-                .step_by(finer)
-                .filter(|at| at % stride != 0);
-            sample = unseen.map(|at| friends[at]).collect();
-            stride = finer;
+            sample = Vec::from_iter(friends[stride / 2..].iter().copied().step_by(stride));
+            stride /= 2;
         }
         Ok((queries, lists))
     }

@@ -101,7 +101,7 @@ impl Remaining<'_> {
         self.check_voters(k)?;
         let (largest, rest) = self.largest_and_rest();
         let (mut undecided, mut lists) = (Vec::new(), Vec::new());
-        if self.kept.len() > k + 1 && self.sifting_pays(rest.len()) {
+        if self.kept.len() > k + 1 && self.sifting_pays(queries.len(), rest.len(), k)? {
             let is_minority = |row: &usize| self.differ(*row, largest[0]);
             let majority;
             (queries, majority) = queries.into_iter().partition(is_minority);
