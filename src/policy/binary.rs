@@ -69,8 +69,8 @@ struct Decider {
     /// The log odds that the move from `source` to `prevalence` adds.
     shift: f64,
     rule: FittedRule,
-    /// The threshold of `rule`, computed once.
-    threshold: f64,
+    /// The lowest score that is flagged, unless the calibration is decreasing.
+    lowest_flagged: Option<f64>,
 }
 
 impl Decider {
@@ -86,17 +86,21 @@ impl Decider {
 
     #[inline]
     fn flags(&self, score: f64) -> bool {
+        (self.lowest_flagged).map_or_else(|| self.meets_rule(score), |lowest| score >= lowest)
+    }
+
+    fn meets_rule(&self, score: f64) -> bool {
         match self.rule {
-            FittedRule::Costs(_) => self.probability(score) >= self.threshold,
-            FittedRule::Guarantee(_) => score >= self.threshold,
+            FittedRule::Costs(costs) => self.probability(score) >= costs.threshold(),
+            FittedRule::Guarantee(cut) => score >= cut.threshold(),
         }
     }
 
-    fn lowest_flagged(&self) -> Option<f64> {
-        match (self.flags(0.0), self.flags(1.0)) {
+    fn find_lowest_flagged(&self) -> Option<f64> {
+        match (self.meets_rule(0.0), self.meets_rule(1.0)) {
             (true, true) => Some(0.0),
             (true, false) => None,
-            (false, true) => Some(bisect(0.0, 1.0, |score| !self.flags(score)).next_up()),
+            (false, true) => Some(bisect(0.0, 1.0, |score| !self.meets_rule(score)).next_up()),
             (false, false) => Some(f64::INFINITY),
         }
     }
@@ -218,15 +222,13 @@ impl<L: Label> Policy<L> {
         let log_odds = |prior: &Prevalence<L>| {
             prior.shares()[positive].ln() - prior.shares()[1 - positive].ln()
         };
-        let decider = Decider {
+        let mut decider = Decider {
             calibration,
             shift: log_odds(&prevalence) - log_odds(&source),
             rule: cut,
-            threshold: match cut {
-                FittedRule::Costs(costs) => costs.threshold(),
-                FittedRule::Guarantee(cut) => cut.threshold(),
-            },
+            lowest_flagged: None,
         };
+        decider.lowest_flagged = decider.find_lowest_flagged();
         Ok(Self {
             positive,
             source,
@@ -309,7 +311,7 @@ impl<L: Label> Policy<L> {
     /// The lowest score that is flagged, or +∞ if none is. `None` only for a policy from format
     /// version 1 with a decreasing calibration, which flags the low scores.
     pub fn threshold(&self) -> Option<f64> {
-        self.decider.lowest_flagged()
+        self.decider.lowest_flagged
     }
 
     /// The two classes, sorted.
