@@ -33,8 +33,8 @@ const FALLING: f64 = 3.0;
 /// [`fit_scores`](Self::fit_scores), s is the score itself. In both cases the [tails are
 /// flattened](super#confident-mistakes) if they would distort the line.
 ///
-/// The line minimises log loss against Platt's targets, which keep it finite on separable data: (P
-/// + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones. With
+/// The line minimises log loss against Platt's targets, which keep it finite on separable data:
+/// (P + 1) / (P + 2) for each of P positive rows, and 1 / (N + 2) for each of N negative ones. With
 /// [weights](super#weights), P and N are effective sample sizes.
 ///
 /// The slope is at least a quarter of its standard error, so a few unlucky rows cannot reverse the

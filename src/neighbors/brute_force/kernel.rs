@@ -213,15 +213,15 @@ impl BatchBounds {
             let their_steps = lanes.load(&theirs.steps.0[start..]);
             let their_cutoffs = lanes.load(&their_cutoffs.0[start..]);
             let mut marks = lanes.splat(0);
-            for (row, &sum) in (skipped..).zip(sums) {
+            for (row, &sum) in (skipped..skipped + ROWS).zip(sums).rev() {
                 let halves = [lanes.splat(ours.halves[row]), their_halves];
                 let steps = [lanes.splat(ours.steps[row]), their_steps];
                 let lower = lanes.lower_bound(halves, sum, steps);
                 lanes.store(lower, &mut self.lower[at][row].0[start..]);
                 let cutoffs = [lanes.splat(ours.cutoffs[row]), their_cutoffs];
-                marks = lanes.mark(marks, 1 << row, lower, cutoffs);
+                marks = lanes.add(lanes.add(marks, marks), lanes.exceeds(lower, cutoffs));
             }
-            self.add_marks(lanes, marks, at, start);
+            self.add_marks::<L, ROWS>(lanes, marks, (at, start, skipped));
         }
     }
 
@@ -232,19 +232,28 @@ impl BatchBounds {
         for (at, their_cutoffs) in their_cutoffs.iter().enumerate() {
             for start in (0..PANEL).step_by(L::WIDTH) {
                 let (mut marks, theirs) = (lanes.splat(0), lanes.load(&their_cutoffs.0[start..]));
-                for (row, lower) in self.lower[at].iter().enumerate() {
+                for (row, lower) in self.lower[at].iter().enumerate().rev() {
                     let cutoffs = [lanes.splat(ours.cutoffs[row]), theirs];
-                    marks = lanes.mark(marks, 1 << row, lanes.load(&lower.0[start..]), cutoffs);
+                    let failed = lanes.exceeds(lanes.load(&lower.0[start..]), cutoffs);
+                    marks = lanes.add(lanes.add(marks, marks), failed);
                 }
-                self.add_marks(lanes, marks, at, start);
+                self.add_marks::<L, BATCH>(lanes, marks, (at, start, 0));
             }
         }
     }
 
+    /// Sets the marks of `ROWS` rows from `skipped` on. `failed` has −2ⁱ for the i-th of them if it
+    /// passes neither cutoff, which takes two additions a row to collect.
     #[inline(always)]
-    fn add_marks<L: Lanes>(&mut self, lanes: L, marks: L::Ints, panel: usize, start: usize) {
+    fn add_marks<L: Lanes, const ROWS: usize>(
+        &mut self,
+        lanes: L,
+        failed: L::Ints,
+        (panel, start, skipped): (usize, usize, usize),
+    ) {
         let word = &mut self.marks[panel / MARKED].0[start..];
-        let marks = lanes.shift_left(marks, (panel % MARKED * BATCH) as u32);
+        let marks = lanes.add(failed, lanes.splat((1 << ROWS) - 1));
+        let marks = lanes.shift_left(marks, (panel % MARKED * BATCH + skipped) as u32);
         lanes.store(lanes.add(lanes.load(word), marks), word);
     }
 }

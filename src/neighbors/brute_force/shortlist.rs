@@ -91,12 +91,13 @@ impl<'a> Shortlists<'a> {
         step: i32,
         panels: impl Iterator<Item = (&'s Strip, &'s Strip)>,
     ) {
-        let mut least = [OPEN; SHORT];
+        let (mut least, quantizer) = ([OPEN; SHORT], self.quantizer);
         for (lower, steps) in panels {
-            for start in [0, SHORT] {
-                for (lane, least) in (start..).zip(&mut least) {
-                    let upper = self.quantizer.upper(lower.0[lane], [step, steps.0[lane]]);
-                    *least = upper.min(*least);
+            let steps = steps.0.as_chunks::<SHORT>().0;
+            for (lower, steps) in lower.0.as_chunks::<SHORT>().0.iter().zip(steps) {
+                for lane in 0..SHORT {
+                    let upper = quantizer.upper(lower[lane], [step, steps[lane]]);
+                    least[lane] = least[lane].min(upper);
                 }
             }
         }

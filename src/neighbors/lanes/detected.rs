@@ -84,8 +84,10 @@ impl<S: Simd> super::Lanes for Detected<S> {
     }
 
     #[inline(always)]
-    fn mark(self, marks: S::i32s, bit: i32, value: S::i32s, [a, b]: [S::i32s; 2]) -> S::i32s {
-        value.simd_gt(a.max(b)).select(marks, marks | bit)
+    fn exceeds(self, value: S::i32s, [a, b]: [S::i32s; 2]) -> S::i32s {
+        value
+            .simd_gt(a.max(b))
+            .select(self.splat(-1), self.splat(0))
     }
 
     #[inline(always)]

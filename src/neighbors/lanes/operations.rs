@@ -29,14 +29,8 @@ pub(in crate::neighbors) trait Lanes: Copy {
         steps: [Self::Ints; 2],
     ) -> Self::Ints;
     fn shift_left(self, ints: Self::Ints, bits: u32) -> Self::Ints;
-    /// `marks` with `bit` set in each lane where `value` is at most either of the `cutoffs`.
-    fn mark(
-        self,
-        marks: Self::Ints,
-        bit: i32,
-        value: Self::Ints,
-        cutoffs: [Self::Ints; 2],
-    ) -> Self::Ints;
+    /// −1 in each lane where `value` exceeds both `cutoffs`, and 0 in the others.
+    fn exceeds(self, value: Self::Ints, cutoffs: [Self::Ints; 2]) -> Self::Ints;
     /// A bit for each lane that is not 0.
     fn nonzero(self, ints: Self::Ints) -> u64;
 

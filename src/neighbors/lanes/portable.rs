@@ -55,8 +55,8 @@ impl super::Lanes for Portable {
     }
 
     #[inline(always)]
-    fn mark(self, marks: [i32; 4], bit: i32, value: [i32; 4], [a, b]: [[i32; 4]; 2]) -> [i32; 4] {
-        from_fn(|i| marks[i] | bit & -i32::from((value[i] <= a[i]) | (value[i] <= b[i])))
+    fn exceeds(self, value: [i32; 4], [a, b]: [[i32; 4]; 2]) -> [i32; 4] {
+        from_fn(|i| -i32::from((value[i] > a[i]) & (value[i] > b[i])))
     }
 
     #[inline(always)]
