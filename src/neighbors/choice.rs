@@ -164,18 +164,18 @@ impl Costs<'_> {
 
     fn brute_force(&self, rows: &[u32]) -> f64 {
         let columns = OneHot::columns_for(self.points) as f64;
-        // Narrow vectors slow brute force far more than they slow the tree.
-        let slowdown = match self.points.simd.width() {
-            16 => 1.1,
-            8 => 2.3,
-            _ => 5.0,
+        // What a pair costs, and each of its columns. The tree depends far less on the vector width.
+        let (per_pair, per_column) = match self.points.simd.width() {
+            16 => (0.09, 0.0065),
+            8 => (0.2, 0.0095),
+            _ => (0.35, 0.033),
         };
         let share = self.share_within_groups(rows);
         let pairs = (self.queries * self.candidates - self.mutual * self.mutual / 2.0) * share;
         let rows = self.queries + self.candidates - self.mutual;
         // Of n rows that a query meets, about k ln(n / k) are for a time among its nearest.
         let turnover = |share: f64| (share * self.candidates / self.k).ln_1p();
-        pairs * (0.07 + 0.0065 * columns) * slowdown
+        pairs * (per_pair + per_column * columns)
             + rows * (30.0 + 2.0 * columns)
             + self.queries * (200.0 + 130.0 * self.k * turnover(share) / turnover(1.0))
     }
