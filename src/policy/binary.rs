@@ -5,19 +5,18 @@ use std::fmt::{self, Debug};
 
 use ndarray::{Array1, ArrayView1, AsArray};
 
+use super::decider::Decider;
 use super::{BinaryScores, FittedRule, GroupIds, Rule, check_classes, check_shares, class_prior};
 use crate::base::error::name;
-use crate::base::float::{logit, sigmoid};
 use crate::base::input::{self, Empty};
 use crate::base::label::{self, Encoded};
 use crate::base::probability::{self, ProbabilityVector};
 use crate::base::sides::Sides;
-use crate::base::solve::bisect;
 use crate::base::weights::{WeightKind, Weights};
-use crate::base::{floats, memory, table};
+use crate::base::{floats, memory};
 use crate::calibration::Calibration;
 use crate::data::Weighted;
-use crate::metrics::{Evidence, GuaranteedRate};
+use crate::metrics::GuaranteedRate;
 use crate::prevalence::Prevalence;
 use crate::{Error, Float, Label, Result};
 
@@ -60,55 +59,6 @@ pub struct Policy<L: Label> {
     source: Prevalence<L>,
     prevalence: Prevalence<L>,
     decider: Decider,
-}
-
-/// The part of a policy that does not depend on the label type.
-#[derive(Debug, Clone, PartialEq)]
-struct Decider {
-    calibration: Option<Calibration>,
-    /// The log odds that the move from `source` to `prevalence` adds.
-    shift: f64,
-    rule: FittedRule,
-    /// The lowest score that is flagged, unless the calibration is decreasing.
-    lowest_flagged: Option<f64>,
-}
-
-impl Decider {
-    #[inline]
-    fn probability(&self, score: f64) -> f64 {
-        let log_odds = match &self.calibration {
-            Some(calibration) => calibration.log_odds(score),
-            None if self.shift == 0.0 => return score,
-            None => logit(score),
-        };
-        sigmoid(log_odds + self.shift)
-    }
-
-    #[inline]
-    fn flags(&self, score: f64) -> bool {
-        (self.lowest_flagged).map_or_else(|| self.meets_rule(score), |lowest| score >= lowest)
-    }
-
-    fn meets_rule(&self, score: f64) -> bool {
-        match self.rule {
-            FittedRule::Costs(costs) => self.probability(score) >= costs.threshold(),
-            FittedRule::Guarantee(cut) => score >= cut.threshold(),
-        }
-    }
-
-    fn find_lowest_flagged(&self) -> Option<f64> {
-        match (self.meets_rule(0.0), self.meets_rule(1.0)) {
-            (true, true) => Some(0.0),
-            (true, false) => None,
-            (false, true) => Some(bisect(0.0, 1.0, |score| !self.meets_rule(score)).next_up()),
-            (false, false) => Some(f64::INFINITY),
-        }
-    }
-
-    fn decide(&self, scores: &ProbabilityVector<'_>) -> Result<Array1<bool>> {
-        let flags = scores.iter().map(|score| self.flags(score));
-        memory::collect("the decisions", flags).map(Array1::from)
-    }
 }
 
 impl<L: Label> Policy<L> {
@@ -222,13 +172,7 @@ impl<L: Label> Policy<L> {
         let log_odds = |prior: &Prevalence<L>| {
             prior.shares()[positive].ln() - prior.shares()[1 - positive].ln()
         };
-        let mut decider = Decider {
-            calibration,
-            shift: log_odds(&prevalence) - log_odds(&source),
-            rule: cut,
-            lowest_flagged: None,
-        };
-        decider.lowest_flagged = decider.find_lowest_flagged();
+        let decider = Decider::new(calibration, log_odds(&prevalence) - log_odds(&source), cut);
         Ok(Self {
             positive,
             source,
@@ -380,64 +324,6 @@ impl<L: Label> fmt::Display for Policy<L> {
             [&name(&classes[at]), &name(&classes[1 - at])],
             prevalences,
         )
-    }
-}
-
-impl Decider {
-    /// `prevalences` has the positive class's prior as the scores assume it, and in production.
-    fn describe(
-        &self,
-        f: &mut fmt::Formatter<'_>,
-        [positive, negative]: [&str; 2],
-        prevalences: [f64; 2],
-    ) -> fmt::Result {
-        write!(f, "flags {positive} against {negative} from a ")?;
-        match self.rule {
-            FittedRule::Costs(costs) => {
-                let [fp, fn_] = [costs.false_positive(), costs.false_negative()]
-                    .map(|cost| table::number(f, cost));
-                writeln!(f, "probability of {}", table::number(f, costs.threshold()))?;
-                writeln!(
-                    f,
-                    "aims at the least cost: {fp} a false positive, {fn_} a false negative, if new rows are like the labelled ones"
-                )?;
-            }
-            FittedRule::Guarantee(cut) => {
-                let scope = match cut.guarantee().rate {
-                    GuaranteedRate::Precision => "this prevalence only",
-                    _ => "any prevalence",
-                };
-                writeln!(f, "score of {}", table::number(f, cut.threshold()))?;
-                match cut.evidence {
-                    Evidence::Periods(_) => writeln!(f, "kept {}", cut.description())?,
-                    _ => writeln!(f, "guarantees {}, at {scope}", cut.description())?,
-                }
-                writeln!(f, "  {}", cut.evidence)?;
-                let counts = cut.counts();
-                let hits = format!(
-                    "{:.0} of {:.0}",
-                    counts.true_positives(),
-                    counts.positives()
-                );
-                let alarms = format!(
-                    "{:.0} of {:.0}",
-                    counts.false_positives(),
-                    counts.negatives()
-                );
-                writeln!(
-                    f,
-                    "flagged {hits} positives and {alarms} negatives when held out"
-                )?;
-            }
-        }
-        let [from, to] = prevalences.map(|share| table::number(f, share));
-        write!(f, "gives probabilities for a prevalence of {to}, ")?;
-        match (&self.calibration, self.shift == 0.0) {
-            (Some(_), true) => write!(f, "calibrated there"),
-            (Some(_), false) => write!(f, "calibrated at {from}"),
-            (None, true) => write!(f, "as the model does"),
-            (None, false) => write!(f, "corrected from {from}"),
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod adaptive;
 mod binary;
 mod column_costs;
+mod decider;
 mod floors;
 mod multiclass;
 mod rule;
